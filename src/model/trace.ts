@@ -1,0 +1,59 @@
+import type { Batch, Table } from './batch';
+import type { Domain, Operation } from './operation';
+
+/** What every reader gives and every writer takes. It can be read any number of times. */
+export interface Trace {
+  /** Every process that loaded a traced library, whether or not it recorded anything. */
+  readonly processes: readonly Process[];
+  /** Why the trace is not complete; empty if it is. */
+  readonly problems: readonly Problem[];
+  close(): void;
+}
+
+/** Who a process is: all that output names and metadata are made from. */
+export interface Identity {
+  readonly hostname: string;
+  readonly pid: number;
+  readonly parentPid: number;
+  readonly groupId: number;
+  readonly sessionId: number;
+  /** How many children its parent had when it began. */
+  readonly siblings: number;
+  readonly command: readonly string[];
+  readonly cwd: string;
+  /** Only the variables that the run asked to keep. */
+  readonly environment: Readonly<Record<string, string>>;
+}
+
+export interface Process extends Identity {
+  /** The `CLOCK_BOOTTIME` that all times of this process count from. No time is negative. */
+  readonly originNs: bigint;
+  readonly startNs: number;
+  readonly endNs: number;
+  readonly operations: readonly Operation[];
+  /** Every name that a record uses, once each. Valid Unicode: other bytes are spelled `\xNN`. */
+  readonly names: readonly string[];
+  /** The ids of the threads that have records, ascending. */
+  readonly threads: readonly number[];
+  /** Records per domain; a domain without records is absent. */
+  readonly counts: ReadonlyMap<Domain, number>;
+  /** Calls and ranges that never ended, outermost first on each thread. No table holds them. */
+  readonly unfinished: readonly UnfinishedCall[];
+  /** A table's records. Those of one thread come in the order in which they ended. */
+  read<T extends Table>(table: T): Iterable<Batch<T>>;
+}
+
+export interface UnfinishedCall {
+  readonly operation: Operation;
+  readonly name: string;
+  readonly thread: number;
+  readonly correlation: number;
+  readonly startNs: number;
+}
+
+export interface Problem {
+  readonly kind: 'dropped' | 'damaged' | 'cut' | 'unhooked';
+  /** One sentence for the user: the cause and, if there is one, the cure. */
+  readonly message: string;
+  readonly pid?: number;
+}
