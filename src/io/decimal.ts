@@ -1,0 +1,96 @@
+/**
+ * Decimal text, laid four digits at a time without making a string.
+ *
+ * Every `put` takes the position to write at and returns the position after the text. It stores whole
+ * words, so it may overwrite a few bytes beyond that: `NUMBER_BYTES` of room always suffice.
+ */
+export const NUMBER_BYTES = 24;
+
+const E8 = 100_000_000;
+const MINUS = 0x2d;
+
+/** The characters of 0000 to 9999, each as a little-endian word. */
+const QUADS = new Int32Array(10_000);
+for (let n = 0; n < QUADS.length; n++) {
+  const [a, b, c, d] = [(n / 1000) | 0, ((n / 100) | 0) % 10, ((n / 10) | 0) % 10, n % 10];
+  QUADS[n] = 0x30303030 | a | (b << 8) | (c << 16) | (d << 24);
+}
+
+/** Lays an integer of at most 2^53 in size. NaN, the model's "unknown", lays nothing. */
+export function putInteger(view: DataView, at: number, value: number): number {
+  return value >= 0 && value < E8 ? putSmall(view, at, value | 0) : putLarge(view, at, value);
+}
+
+/** Lays `originNs + offset` exactly, for any 64-bit sum. */
+export class TimestampPrinter {
+  private readonly originHigh: number;
+  private readonly originLow: number;
+  // Neighbouring times share all but their last eight digits. These are the shared digits, how many
+  // they are, and the first offset that has them.
+  private readonly upper = new DataView(new ArrayBuffer(NUMBER_BYTES));
+  private upperLength = 0;
+  private windowStart = Number.NaN;
+
+  constructor(originNs: bigint) {
+    this.originHigh = Number(originNs / BigInt(E8));
+    this.originLow = Number(originNs % BigInt(E8));
+  }
+
+  /** `offset` is a whole number from 0 to 2^53. NaN lays nothing. */
+  put(view: DataView, at: number, offset: number): number {
+    const low = offset - this.windowStart;
+    if (!(low >= 0 && low < E8)) return this.putInNewWindow(view, at, offset);
+    const { upper } = this;
+    view.setInt32(at, upper.getInt32(0, true), true);
+    view.setInt32(at + 4, upper.getInt32(4, true), true);
+    view.setInt32(at + 8, upper.getInt32(8, true), true);
+    return putEight(view, at + this.upperLength, low | 0);
+  }
+
+  private putInNewWindow(view: DataView, at: number, offset: number): number {
+    if (!Number.isFinite(offset)) return at;
+    const whole = Math.floor(offset / E8);
+    const rest = offset - whole * E8 + this.originLow;
+    const carry = Math.floor(rest / E8);
+    const high = this.originHigh + whole + carry;
+    const low = rest - carry * E8;
+    if (high <= 0) return putInteger(view, at, high * E8 + low);
+    this.windowStart = offset - low;
+    this.upperLength = putInteger(this.upper, 0, high);
+    return putEight(view, putInteger(view, at, high), low | 0);
+  }
+}
+
+function putLarge(view: DataView, at: number, value: number): number {
+  if (!Number.isFinite(value)) return at;
+  if (value < 0) {
+    view.setUint8(at, MINUS);
+    return putInteger(view, at + 1, -value);
+  }
+  const high = Math.floor(value / E8);
+  return putEight(view, putSmall(view, at, high | 0), (value - high * E8) | 0);
+}
+
+/** Up to eight digits. */
+function putSmall(view: DataView, at: number, value: number): number {
+  if (value < 10_000) return putLeading(view, at, value);
+  const high = (value / 10_000) | 0;
+  const next = putLeading(view, at, high);
+  view.setInt32(next, QUADS[value - high * 10_000], true);
+  return next + 4;
+}
+
+/** Up to four digits. */
+function putLeading(view: DataView, at: number, value: number): number {
+  const zeros = value < 100 ? (value < 10 ? 3 : 2) : value < 1000 ? 1 : 0;
+  view.setInt32(at, QUADS[value] >> (zeros * 8), true);
+  return at + 4 - zeros;
+}
+
+/** Exactly eight digits. */
+function putEight(view: DataView, at: number, value: number): number {
+  const high = (value / 10_000) | 0;
+  view.setInt32(at, QUADS[high], true);
+  view.setInt32(at + 4, QUADS[value - high * 10_000], true);
+  return at + 8;
+}

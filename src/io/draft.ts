@@ -1,0 +1,94 @@
+import { closeSync, mkdirSync, openSync, readSync, renameSync, rmSync, unlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { writeFully } from './write-fully';
+
+/** An output that is being written. */
+export interface Draft {
+  readonly fd: number;
+  /** Makes it visible, now that it is whole. */
+  publish(): void;
+  /** Cleans up. Called last, whether or not it was published. */
+  release(): void;
+}
+
+/** A hidden file beside `path`, which takes that name when whole. */
+export function draftFile(path: string): Draft {
+  mkdirSync(dirname(path), { recursive: true });
+  const temporary = temporaryIn(dirname(path));
+  const fd = openSync(temporary, 'wx');
+  let open = true;
+  return {
+    fd,
+    publish() {
+      // Network file systems report a full disk only on closing.
+      open = false;
+      closeSync(fd);
+      renameSync(temporary, path);
+    },
+    release() {
+      rmSync(temporary, { force: true });
+      if (open) closeSync(fd);
+    },
+  };
+}
+
+/** Outputs that share one descriptor. The first writes to it; those opened meanwhile wait on disk. */
+export class SharedStream {
+  private busy = false;
+  private readonly waiting: number[] = [];
+
+  constructor(private readonly fd: number) {}
+
+  draft(): Draft {
+    if (this.busy) return this.spool();
+    this.busy = true;
+    const release = (): void => {
+      this.busy = false;
+      this.drain();
+    };
+    return { fd: this.fd, publish: release, release };
+  }
+
+  private spool(): Draft {
+    const path = temporaryIn(tmpdir());
+    const fd = openSync(path, 'wx+', 0o600);
+    unlinkSync(path);
+    let published = false;
+    return {
+      fd,
+      publish: () => {
+        published = true;
+        this.waiting.push(fd);
+        if (!this.busy) this.drain();
+      },
+      release: () => {
+        if (!published) closeSync(fd);
+      },
+    };
+  }
+
+  private drain(): void {
+    const spools = this.waiting.splice(0);
+    try {
+      for (const spool of spools) copy(spool, this.fd);
+    } finally {
+      for (const spool of spools) closeSync(spool);
+    }
+  }
+}
+
+/** Short, so that it fits wherever the final name does; random, as hosts may share the folder. */
+function temporaryIn(folder: string): string {
+  return `${folder}/.rocprof-ts-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
+}
+
+function copy(from: number, to: number): void {
+  const chunk = Buffer.allocUnsafe(256 * 1024);
+  for (let position = 0; ; ) {
+    const size = readSync(from, chunk, 0, chunk.length, position);
+    if (size === 0) return;
+    writeFully(to, chunk.subarray(0, size));
+    position += size;
+  }
+}
