@@ -1,0 +1,60 @@
+import type { ByteWriter } from '../../io/byte-writer';
+import { NUMBER_BYTES, putInteger, TimestampPrinter } from '../../io/decimal';
+import { PhraseCache } from '../../io/phrase';
+import type { Batch } from '../../model/batch';
+import type { Domain } from '../../model/operation';
+import type { Process } from '../../model/trace';
+import { headerRow, textCell } from './cell';
+
+const COLUMNS = [
+  'Domain',
+  'Function',
+  'Process_Id',
+  'Thread_Id',
+  'Correlation_Id',
+  'Start_Timestamp',
+  'End_Timestamp',
+];
+const COMMA = 0x2c;
+const NEWLINE = 0x0a;
+
+/** Writes the `*_api_trace` files: each call goes to the file of its domain. */
+export class CallRows {
+  private readonly outByOperation: (ByteWriter | undefined)[];
+  private readonly kinds: PhraseCache;
+  private readonly names: PhraseCache;
+  private readonly threads: PhraseCache;
+  private readonly clock: TimestampPrinter;
+
+  constructor(process: Process, outs: ReadonlyMap<Domain, ByteWriter>) {
+    this.outByOperation = process.operations.map(({ domain }) => outs.get(domain));
+    this.kinds = new PhraseCache((operation) => `${textCell(process.operations[operation].kind)},`);
+    this.names = new PhraseCache((name) => `${textCell(process.names[name])},`);
+    this.threads = new PhraseCache((thread) => `${process.pid},${Number.isNaN(thread) ? '' : thread},`);
+    this.clock = new TimestampPrinter(process.originNs);
+    for (const out of outs.values()) out.text(headerRow(COLUMNS));
+  }
+
+  write({ length, operation, name, thread, correlation, start, end }: Batch<'calls'>): void {
+    const { outByOperation, kinds, names, threads, clock } = this;
+    for (let row = 0; row < length; row++) {
+      const out = outByOperation[operation[row] | 0];
+      if (out === undefined) continue;
+      const kind = kinds.get(operation[row]);
+      const text = names.get(name[row]);
+      const ids = threads.get(thread[row]);
+      let at = out.reserve(kind.length + text.length + ids.length + 3 * (NUMBER_BYTES + 1));
+      const { view } = out;
+      at = kind.put(view, at);
+      at = text.put(view, at);
+      at = ids.put(view, at);
+      at = putInteger(view, at, correlation[row]);
+      view.setUint8(at++, COMMA);
+      at = clock.put(view, at, start[row]);
+      view.setUint8(at++, COMMA);
+      at = clock.put(view, at, end[row]);
+      view.setUint8(at++, NEWLINE);
+      out.commit(at);
+    }
+  }
+}

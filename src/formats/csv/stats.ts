@@ -1,0 +1,27 @@
+import type { ByteWriter } from '../../io/byte-writer';
+import type { NamedStats } from '../../stats/compute';
+import { fixed, scientific } from '../../stats/printf';
+import { headerRow, textCell } from './cell';
+
+const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage', 'MinNs', 'MaxNs', 'StdDev'];
+
+/** One `*_stats` file. Percentages are of the sum of its rows. */
+export function writeStatsTable(out: ByteWriter, rows: readonly NamedStats[]): void {
+  const sumNs = Number(rows.reduce((sum, { tally }) => sum + tally.totalNs, 0n));
+  out.text(headerRow(COLUMNS));
+  for (const { name, tally } of rows) {
+    const { count, totalNs, meanNs, minNs, maxNs, deviationNs } = tally;
+    const share = percentage(sumNs === 0 ? 0 : (Number(totalNs) / sumNs) * 100);
+    const cells = [textCell(name), count, totalNs, real(meanNs), share, minNs, maxNs, real(deviationNs)];
+    out.text(`${cells.join(',')}\n`);
+  }
+}
+
+function real(value: number): string {
+  return value > 0.01 ? fixed(value, 6) : scientific(value, 8);
+}
+
+function percentage(value: number): string {
+  if (value >= 1) return fixed(value, 2);
+  return value > 0.01 ? fixed(value, 4) : scientific(value, 3);
+}
