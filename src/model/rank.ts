@@ -1,0 +1,41 @@
+export interface Rank {
+  readonly rank: number;
+  /** 1 if the launcher does not tell. */
+  readonly size: number;
+}
+
+/**
+ * Each launcher's variable for the rank, then those for the world size. Slurm comes last, because the
+ * ranks that `mpirun` or `torchrun` start inside a job inherit its variables.
+ */
+const LAUNCHERS: readonly (readonly string[])[] = [
+  ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE'],
+  ['PMI_RANK', 'PMI_SIZE'],
+  ['RANK', 'WORLD_SIZE'],
+  ['MV2_COMM_WORLD_RANK', 'MV2_COMM_WORLD_SIZE'],
+  ['MPI_RANKID', 'MPI_NRANKS'],
+  ['MPI_LOCALRANKID', 'MPI_LOCALNRANKS'],
+  ['MPI_RANK', 'MPI_SIZE'],
+  ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS', 'SLURM_NTASKS'],
+];
+
+/** Every variable that `rankOf` reads. */
+export const RANK_VARIABLES: readonly string[] = LAUNCHERS.flat();
+
+/** A process's place in a parallel job. Rank and size always come from the same launcher. */
+export function rankOf(environment: Readonly<Record<string, string | undefined>>): Rank | undefined {
+  for (const variables of LAUNCHERS) {
+    const [rank, ...sizes] = variables.map((name) => wholeNumber(environment[name]));
+    if (rank !== undefined) return { rank, size: sizes.find(Boolean) ?? 1 };
+  }
+  return undefined;
+}
+
+/** Whether `variable` holds a rank, as opposed to a size or anything else. */
+export function holdsRank(variable: string): boolean {
+  return LAUNCHERS.some(([rank]) => rank === variable);
+}
+
+function wholeNumber(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
+}
