@@ -1,0 +1,84 @@
+// Debian packages: installed from the machine's own release, or unpacked from any suite.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cacheRoot, withLock } from './cache.mjs';
+import { isPresent, outputOf, run, SetupError, say } from './shell.mjs';
+
+const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
+
+/** @param {{ apt: string, provides: string }[]} packages */
+export function installMissing(packages) {
+  withLock(join(cacheRoot, 'apt'), () => {
+    const missing = packages.filter(({ provides }) => !isPresent(provides));
+    if (missing.length === 0) return;
+    const names = missing.map(({ apt }) => apt);
+    const install = ['apt-get', 'install', '-y', '--no-install-recommends', ...names];
+    if (process.getuid?.() !== 0 || !isPresent('apt-get')) {
+      throw new SetupError(
+        `Missing: ${missing.map(({ provides }) => provides).join(', ')}. On Debian, run:\n` +
+          `  sudo apt-get update && sudo ${install.join(' ')}`,
+      );
+    }
+    say(`Installing ${names.join(', ')}`);
+    try {
+      run(['apt-get', 'update', '-q']);
+    } catch {
+      say('Going on with the package lists that could be updated');
+    }
+    run([...install, '-q', '-o', 'DPkg::Lock::Timeout=600'], {
+      env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+    });
+  });
+}
+
+/** The Debian mirror that this machine uses, if apt can fetch from one. */
+export function debianMirror() {
+  if (!isPresent('apt-get') || !isPresent(KEYRING)) return undefined;
+  if (process.env.ROCPROF_TS_DEBIAN_MIRROR) return process.env.ROCPROF_TS_DEBIAN_MIRROR;
+  const system = readFileSync('/etc/os-release', 'utf8');
+  if (!/^ID=debian$/m.test(system)) return undefined;
+  const release = system.match(/^VERSION_CODENAME=(.*)$/m)?.[1];
+  const list = [
+    'apt-get',
+    'indextargets',
+    '--format',
+    '$(REPO_URI)',
+    `Release: ${release}`,
+    'Component: main',
+  ];
+  // Only lists that were already fetched tell Debian's archive from a vendor's.
+  const uris = outputOf([...list, 'Origin: Debian']) || outputOf([...list, '--no-release-info']);
+  return uris.split('\n')[0] || undefined;
+}
+
+/**
+ * Unpacks through an apt state of its own, which needs no root and leaves the system's alone.
+ * @param {import('./needs.mjs').DebianSource} source
+ * @param {string} folder
+ */
+export function unpack({ suite, debs, withDependencies }, folder) {
+  const state = join(folder, 'apt');
+  const archives = join(state, 'archives');
+  for (const part of ['lists', 'archives']) mkdirSync(join(state, part, 'partial'), { recursive: true });
+  writeFileSync(join(state, 'sources.list'), `deb [signed-by=${KEYRING}] ${debianMirror()} ${suite} main\n`);
+  // Read after the system's settings: their proxies apply, but their hooks would touch the system.
+  writeFileSync(
+    join(state, 'apt.conf'),
+    `Dir::Etc::SourceList "${state}/sources.list"; Dir::Etc::SourceParts "-";
+     Dir::State "${state}"; Dir::State::status "/dev/null"; Dir::Cache "${state}";
+     APT::Sandbox::User "root"; Acquire::Languages "none"; Acquire::Retries "3";
+     #clear APT::Update::Pre-Invoke;
+     #clear APT::Update::Post-Invoke;
+     #clear APT::Update::Post-Invoke-Success;\n`,
+  );
+  const apt = ['apt-get', '-q', '-c', join(state, 'apt.conf')];
+  const fetch = withDependencies
+    ? ['install', '-y', '--download-only', '--no-install-recommends']
+    : ['download'];
+  run([...apt, 'update', '--error-on=any']);
+  run([...apt, ...fetch, ...debs], { cwd: archives });
+  for (const file of readdirSync(archives)) {
+    if (file.endsWith('.deb')) run(['dpkg', '-x', join(archives, file), folder]);
+  }
+  rmSync(state, { recursive: true });
+}

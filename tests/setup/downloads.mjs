@@ -1,0 +1,59 @@
+// Brings the rows of `downloads` into the cache, and finds them again.
+import { cacheEntry, fill, isWhole } from './cache.mjs';
+import { debianMirror, unpack } from './debian.mjs';
+import { downloads } from './needs.mjs';
+import { isPresent, run, say } from './shell.mjs';
+
+/** @param {string} name */
+function lookUp(name) {
+  const row = downloads.find((download) => download.name === name);
+  if (!row) throw new Error(`tests/setup/needs.mjs has no download named ${name}`);
+  return { row, folder: cacheEntry(name, { ...row, goals: undefined }) };
+}
+
+/**
+ * The folder of a download, if it is in the cache.
+ * @param {string} name
+ */
+export function downloaded(name) {
+  const { folder } = lookUp(name);
+  return isWhole(folder) ? folder : undefined;
+}
+
+/**
+ * Fetches a download. If the machine has no client for it, says so and goes on: something else may do.
+ * @param {string} name
+ */
+export function download(name) {
+  const { row, folder } = lookUp(name);
+  if (isWhole(folder)) return;
+  if ('conda' in row) {
+    const conda = ['micromamba', 'mamba', 'conda'].find(isPresent);
+    if (!conda) return say(`No ${name}: it takes micromamba, mamba or conda on PATH`);
+    fill(folder, () => {
+      say(`Fetching ${row.conda.join(', ')} from conda-forge`);
+      run([
+        conda,
+        'create',
+        '-y',
+        '-q',
+        '-p',
+        folder,
+        '--override-channels',
+        '-c',
+        'conda-forge',
+        ...row.conda,
+      ]);
+    });
+  } else {
+    if (!debianMirror()) {
+      return say(
+        `No ${name}: it takes apt-get, debian-archive-keyring and, off Debian, ROCPROF_TS_DEBIAN_MIRROR`,
+      );
+    }
+    fill(folder, () => {
+      say(`Fetching ${row.debs.join(', ')} from Debian ${row.suite}`);
+      unpack(row, folder);
+    });
+  }
+}

@@ -1,0 +1,48 @@
+// Everything the tests, the demo and the benchmarks need from outside npm. A new need is one row.
+
+/** @typedef {'demo' | 'test' | 'full' | 'bench' | 'lint'} Goal */
+
+/** @type {Goal[]} */
+const TESTS = ['test', 'full'];
+/** @type {Goal[]} */
+const RUNS = [...TESTS, 'demo', 'bench'];
+
+/**
+ * Debian packages, installed only when `provides` (a command, or an absolute path) is missing.
+ * Those that only serve to compile HIP are left out where an installed ROCm has its own compiler.
+ * @type {{ apt: string, provides: string, goals: Goal[], hipCompiler?: true }[]}
+ */
+export const systemPackages = [
+  { apt: 'g++', provides: 'g++', goals: RUNS },
+  { apt: 'make', provides: 'make', goals: RUNS },
+  { apt: 'cmake', provides: 'cmake', goals: RUNS },
+  { apt: 'python3', provides: 'python3', goals: RUNS }, // node-gyp, when npm compiles better-sqlite3
+  { apt: 'libdrm-dev', provides: '/usr/include/libdrm/amdgpu.h', goals: RUNS },
+  { apt: 'clang-19', provides: 'clang++-19', goals: RUNS, hipCompiler: true },
+  { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, hipCompiler: true },
+  { apt: 'lld-19', provides: 'ld.lld-19', goals: RUNS, hipCompiler: true },
+  { apt: 'llvm-19', provides: 'llvm-objcopy-19', goals: RUNS, hipCompiler: true },
+  { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },
+];
+
+/**
+ * @typedef {{ conda: string[] }} CondaSource An environment of conda-forge packages.
+ * @typedef {{ suite: string, debs: string[], withDependencies?: true }} DebianSource Packages to unpack.
+ * @typedef {{ name: string, goals: Goal[] } & (CondaSource | DebianSource)} Download
+ */
+
+/**
+ * Unpacked into the cache, which takes no root. `downloaded(name)` gives the folder.
+ * @type {Download[]}
+ */
+export const downloads = [
+  { name: 'hip-6.3.3', conda: ['hip-runtime-amd=6.3.3'], goals: RUNS },
+  { name: 'hip-6.1.0', conda: ['hip-runtime-amd=6.1.0'], goals: TESTS },
+  { name: 'hip-6.0.2', conda: ['hip-runtime-amd=6.0.2'], goals: TESTS },
+  // conda-forge's runtimes come without HIP headers, and no released Debian has those of HIP 6.
+  { name: 'hip-headers', suite: 'forky', debs: ['libamdhip64-dev'], goals: RUNS },
+  { name: 'device-libs', suite: 'trixie', debs: ['rocm-device-libs-17'], goals: RUNS },
+  { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: RUNS },
+  { name: 'hip-trixie', suite: 'trixie', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },
+  { name: 'hip-forky', suite: 'forky', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },
+];

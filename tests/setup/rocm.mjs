@@ -1,0 +1,71 @@
+// The ROCm runtimes on this machine: in the cache, or installed.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { downloaded } from './downloads.mjs';
+
+/**
+ * @typedef {object} Runtime
+ * @property {string} version Of HIP: 6.3.3, or only major and minor (6.4) if not from conda-forge.
+ * @property {string} prefix Holds `include/hsa`, and `include/hip` if not from conda-forge.
+ * @property {string} libraries The folder of libamdhip64 and libhsa-runtime64.
+ * @property {string} hipLibrary The path of libamdhip64.
+ * @property {string} [loader] The dynamic loader of the newer glibc that came with it.
+ */
+
+/**
+ * @param {string} prefix
+ * @param {string} [version]
+ * @returns {Runtime | undefined}
+ */
+function runtimeIn(prefix, version) {
+  const libraries = ['lib', 'lib64', 'lib/x86_64-linux-gnu']
+    .map((folder) => join(prefix, folder))
+    .find((folder) => existsSync(join(folder, 'libamdhip64.so')));
+  version ??= headerVersion(prefix);
+  if (!libraries || !version) return undefined;
+  return { version, prefix, libraries, hipLibrary: join(libraries, 'libamdhip64.so') };
+}
+
+/** @param {string} prefix */
+function headerVersion(prefix) {
+  const header = join(prefix, 'include/hip/hip_version.h');
+  if (!existsSync(header)) return undefined;
+  const numbers = readFileSync(header, 'utf8').match(/(?<=#define HIP_VERSION_(MAJOR|MINOR) )\d+/g);
+  return numbers?.join('.');
+}
+
+/** @param {string} version */
+function condaRuntime(version) {
+  const folder = downloaded(`hip-${version}`);
+  return folder ? runtimeIn(folder, version) : undefined;
+}
+
+/** @param {string} suite */
+function debianRuntime(suite) {
+  const folder = downloaded(`hip-${suite}`);
+  const runtime = folder ? runtimeIn(join(folder, 'usr')) : undefined;
+  return runtime && { ...runtime, loader: join(runtime.libraries, 'ld-linux-x86-64.so.2') };
+}
+
+export const installedRuntime = [process.env.ROCM_PATH, '/opt/rocm', '/usr']
+  .map((prefix) => (prefix ? runtimeIn(prefix) : undefined))
+  .find(Boolean);
+
+/** The clang that comes with AMD's own builds of ROCm. */
+export const installedCompiler = [`${installedRuntime?.prefix}/llvm/bin/clang++`].find(existsSync);
+
+/** What runs on the virtual GPU unless a test chooses. */
+export function preferredRuntime() {
+  return condaRuntime('6.3.3') ?? installedRuntime ?? debianRuntime('forky');
+}
+
+/**
+ * The runtimes in the cache, the preferred one first.
+ * @param {{ withDebian: boolean }} options
+ */
+export function availableRuntimes({ withDebian }) {
+  const debian = withDebian ? ['trixie', 'forky'].map(debianRuntime) : [];
+  return [preferredRuntime(), ...['6.1.0', '6.0.2'].map(condaRuntime), ...debian]
+    .filter((runtime) => runtime !== undefined)
+    .filter((runtime, index, all) => all.findIndex(({ prefix }) => prefix === runtime.prefix) === index);
+}

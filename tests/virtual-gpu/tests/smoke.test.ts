@@ -1,0 +1,55 @@
+// The other tests take the virtual GPU's log as the truth, so check it against AMD's runtimes alone.
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import {
+  type BuildOptions,
+  buildApp,
+  type GpuOperation,
+  readGpuLog,
+  runtimes,
+  tempFolder,
+  untraced,
+} from '../../support/index.js';
+
+const TOLERANCE_NS = 1000n;
+
+const build = (name: string, options?: BuildOptions) => buildApp(`../virtual-gpu/tests/${name}`, options);
+const isNear = (a: bigint, b: bigint) => a - b <= TOLERANCE_NS && b - a <= TOLERANCE_NS;
+const only = (op: string, log: GpuOperation[]) => log.filter((record) => record.op === op);
+const subjectOf = (record: GpuOperation) => (record.op === 'dispatch' ? record.kernel_object : record.bytes);
+
+describe.each(runtimes)('HIP $version', (runtime) => {
+  test('copies, fills, launches and replays graphs on two GPUs', async () => {
+    const run = await untraced([await build('hip_smoke', { runtime })]);
+    expect(run, run.stderr).toMatchObject({ exitCode: 0, stdout: 'hip_smoke: ok on 2 device(s)\n' });
+  });
+});
+
+test('serves a pure HSA program', async () => {
+  const run = await untraced([await build('hsa_smoke', { link: ['hsa'] })]);
+  expect(run.exitCode, run.stderr).toBe(0);
+});
+
+test('logs the times that the runtime reports to a tool', async () => {
+  const [program, probe] = await Promise.all([build('hip_smoke'), build('probe', { shared: true })]);
+  const probeLog = join(tempFolder(), 'probe.jsonl');
+  const run = await untraced([program], { env: { HSA_TOOLS_LIB: probe, PROBE_LOG: probeLog } });
+  expect(run.exitCode, run.stderr).toBe(0);
+  const [truth, reported] = [run.gpuLog(), readGpuLog(probeLog)];
+
+  // ROCr's own kernels run on internal queues, which a queue hook does not see.
+  const visible = truth.filter((record) => record.op === 'dispatch' && !record.name.startsWith('<rocr'));
+  expect(only('dispatch', reported)).toHaveLength(visible.length);
+
+  const happened = (seen: GpuOperation) =>
+    truth.some(
+      (real) =>
+        (seen.op === 'dispatch' ? subjectOf(real) : real.bytes) === subjectOf(seen) &&
+        isNear(real.start, seen.start) &&
+        isNear(real.end, seen.end),
+    );
+  for (const op of ['dispatch', 'copy'])
+    expect(only(op, reported).filter((seen) => !happened(seen))).toEqual([]);
+  for (const op of ['dispatch', 'copy', 'scratch_alloc', 'scratch_free'])
+    expect(only(op, reported)).not.toEqual([]);
+});
