@@ -1,5 +1,5 @@
 // Debian packages: installed from the machine's own release, or unpacked from any suite.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cacheRoot, withLock } from './cache.mjs';
 import { isPresent, outputOf, run, SetupError, say } from './shell.mjs';
@@ -80,5 +80,7 @@ export function unpack({ suite, debs, withDependencies }, folder) {
   for (const file of readdirSync(archives)) {
     if (file.endsWith('.deb')) run(['dpkg', '-x', join(archives, file), folder]);
   }
+  // libLLVM looks for its dependencies in $ORIGIN/../lib and then only among the system's.
+  if (withDependencies) symlinkSync('x86_64-linux-gnu', join(folder, 'usr/lib/lib'));
   rmSync(state, { recursive: true });
 }

@@ -9,19 +9,19 @@ const RUNS = [...TESTS, 'demo', 'bench'];
 
 /**
  * Debian packages, installed only when `provides` (a command, or an absolute path) is missing.
- * Those that only serve to compile HIP are left out where an installed ROCm has its own compiler.
- * @type {{ apt: string, provides: string, goals: Goal[], hipCompiler?: true }[]}
+ * `unless` names what makes one needless: the clang of an installed ROCm, or running on a physical GPU.
+ * @type {{ apt: string, provides: string, goals: Goal[], unless?: 'rocmClang' | 'physicalGpu' }[]}
  */
 export const systemPackages = [
   { apt: 'g++', provides: 'g++', goals: RUNS },
   { apt: 'make', provides: 'make', goals: RUNS },
   { apt: 'cmake', provides: 'cmake', goals: RUNS },
   { apt: 'python3', provides: 'python3', goals: RUNS }, // node-gyp, when npm compiles better-sqlite3
-  { apt: 'libdrm-dev', provides: '/usr/include/libdrm/amdgpu.h', goals: RUNS },
-  { apt: 'clang-19', provides: 'clang++-19', goals: RUNS, hipCompiler: true },
-  { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, hipCompiler: true },
-  { apt: 'lld-19', provides: 'ld.lld-19', goals: RUNS, hipCompiler: true },
-  { apt: 'llvm-19', provides: 'llvm-objcopy-19', goals: RUNS, hipCompiler: true },
+  { apt: 'libdrm-dev', provides: '/usr/include/libdrm/amdgpu.h', goals: RUNS, unless: 'physicalGpu' },
+  { apt: 'clang-19', provides: 'clang++-19', goals: RUNS, unless: 'rocmClang' },
+  { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, unless: 'rocmClang' },
+  { apt: 'lld-19', provides: 'ld.lld-19', goals: RUNS, unless: 'rocmClang' },
+  { apt: 'llvm-19', provides: 'llvm-objcopy-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },
 ];
 
@@ -33,6 +33,7 @@ export const systemPackages = [
 
 /**
  * Unpacked into the cache, which takes no root. `downloaded(name)` gives the folder.
+ * The rows named `hip-*` are left out when an installed ROCm runs on a physical GPU.
  * @type {Download[]}
  */
 export const downloads = [

@@ -39,5 +39,8 @@ export function wantsPhysicalGpu(goal) {
   if (choice !== 'physical' && choice !== 'virtual') {
     throw new SetupError(`ROCPROF_TS_GPU is "${choice}". Set it to "physical" or "virtual".`);
   }
+  if (choice === 'physical' && physicalArchitectures().length === 0) {
+    throw new SetupError('ROCPROF_TS_GPU is "physical", but /dev/kfd offers this user no AMD GPU.');
+  }
   return choice === 'physical';
 }
