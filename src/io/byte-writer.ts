@@ -6,7 +6,7 @@ import { writeFully } from './write-fully';
 /** Few system calls, yet the kernel copies the bytes out of the L2 cache. */
 const CAPACITY = 256 * 1024;
 /** A `put` stores whole words, so the last one of a record may overshoot. */
-const SLACK = 4;
+const SLACK = 8;
 
 /**
  * Lays bytes in one reused buffer, and writes them to a descriptor whenever it is full.

@@ -25,9 +25,10 @@ export function putInteger(view: DataView, at: number, value: number): number {
 export class TimestampPrinter {
   private readonly originHigh: number;
   private readonly originLow: number;
-  // Neighbouring times share all but their last eight digits. These are the shared digits, how many
-  // they are, and the first offset that has them.
-  private readonly upper = new DataView(new ArrayBuffer(NUMBER_BYTES));
+  // Neighbouring times share all but their last eight digits. These are the shared digits (as two
+  // words), how many they are, and the first offset that has them.
+  private readonly upper = new Float64Array(2);
+  private readonly upperView = new DataView(this.upper.buffer);
   private upperLength = 0;
   private windowStart = Number.NaN;
 
@@ -40,10 +41,8 @@ export class TimestampPrinter {
   put(view: DataView, at: number, offset: number): number {
     const low = offset - this.windowStart;
     if (!(low >= 0 && low < E8)) return this.putInNewWindow(view, at, offset);
-    const { upper } = this;
-    view.setInt32(at, upper.getInt32(0, true), true);
-    view.setInt32(at + 4, upper.getInt32(4, true), true);
-    view.setInt32(at + 8, upper.getInt32(8, true), true);
+    view.setFloat64(at, this.upper[0], true);
+    view.setFloat64(at + 8, this.upper[1], true);
     return putEight(view, at + this.upperLength, low | 0);
   }
 
@@ -56,7 +55,7 @@ export class TimestampPrinter {
     const low = rest - carry * E8;
     if (high <= 0) return putInteger(view, at, high * E8 + low);
     this.windowStart = offset - low;
-    this.upperLength = putInteger(this.upper, 0, high);
+    this.upperLength = putInteger(this.upperView, 0, high);
     return putEight(view, putInteger(view, at, high), low | 0);
   }
 }

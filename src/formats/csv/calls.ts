@@ -21,31 +21,30 @@ const NEWLINE = 0x0a;
 /** Writes the `*_api_trace` files: each call goes to the file of its domain. */
 export class CallRows {
   private readonly outByOperation: (ByteWriter | undefined)[];
-  private readonly kinds: PhraseCache;
   private readonly names: PhraseCache;
   private readonly threads: PhraseCache;
   private readonly clock: TimestampPrinter;
 
   constructor(process: Process, outs: ReadonlyMap<Domain, ByteWriter>) {
     this.outByOperation = process.operations.map(({ domain }) => outs.get(domain));
-    this.kinds = new PhraseCache((operation) => `${textCell(process.operations[operation].kind)},`);
-    this.names = new PhraseCache((name) => `${textCell(process.names[name])},`);
+    const kinds = process.operations.map(({ kind }) => textCell(kind));
+    this.names = new PhraseCache(
+      (name, operation) => `${kinds[operation]},${textCell(process.names[name])},`,
+    );
     this.threads = new PhraseCache((thread) => `${process.pid},${Number.isNaN(thread) ? '' : thread},`);
     this.clock = new TimestampPrinter(process.originNs);
     for (const out of outs.values()) out.text(headerRow(COLUMNS));
   }
 
   write({ length, operation, name, thread, correlation, start, end }: Batch<'calls'>): void {
-    const { outByOperation, kinds, names, threads, clock } = this;
+    const { outByOperation, names, threads, clock } = this;
     for (let row = 0; row < length; row++) {
       const out = outByOperation[operation[row] | 0];
       if (out === undefined) continue;
-      const kind = kinds.get(operation[row]);
-      const text = names.get(name[row]);
+      const text = names.get(name[row], operation[row]);
       const ids = threads.get(thread[row]);
-      let at = out.reserve(kind.length + text.length + ids.length + 3 * (NUMBER_BYTES + 1));
+      let at = out.reserve(text.length + ids.length + 3 * (NUMBER_BYTES + 1));
       const { view } = out;
-      at = kind.put(view, at);
       at = text.put(view, at);
       at = ids.put(view, at);
       at = putInteger(view, at, correlation[row]);
