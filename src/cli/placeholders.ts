@@ -15,8 +15,8 @@ interface Key {
 
 const KEYS: Record<string, Key> = {
   argv: { value: ({ command }) => command.map(argument).join('_') },
-  args: { value: ({ command }) => command.slice(1).map(argument).join('_') },
-  argt: { value: (who) => tag(who) + who.command.slice(1).map(argument).join('') },
+  args: { value: args },
+  argt: { value: (who) => tag(who) + args(who) },
   tag: { value: tag },
   hostname: { value: (who) => flatten(who.hostname) },
   pid: { value: (who) => who.pid },
@@ -125,6 +125,10 @@ function timeKey(name: string, format: string): Key {
 
 function tag({ command }: Identity): string {
   return argument(basename(command[0] ?? ''));
+}
+
+function args({ command }: Identity): string {
+  return command.slice(1).map(argument).join('_');
 }
 
 function argument(text: string): string {
