@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.16)
+project(rocprof-ts CXX ASM)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+find_package(Threads REQUIRED)
+find_program(NODE node REQUIRED)
+execute_process(COMMAND ${NODE} -p process.execPath OUTPUT_VARIABLE build_node OUTPUT_STRIP_TRAILING_WHITESPACE)
+
+include_directories(native ${CMAKE_BINARY_DIR})
+add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections)
+if("$ENV{ROCPROF_TS_WERROR}")
+  add_compile_options(-Werror)
+endif()
+# The runtimes may need a newer libstdc++ than the system's, so we must never be the ones to load it.
+add_link_options(-static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+
+# The tracer: preloaded into the program.
+file(GLOB api_tables CONFIGURE_DEPENDS schemas/api/*.tsv)
+set(generated ${CMAKE_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/stamp
+  BYPRODUCTS ${generated}/operations.h ${generated}/wrappers.cpp
+  COMMAND ${NODE} ${CMAKE_SOURCE_DIR}/dist/generate.cjs ${generated}
+  COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
+  DEPENDS ${api_tables} ${CMAKE_SOURCE_DIR}/dist/generate.cjs
+  COMMENT "Generating wrappers from schemas/api"
+  VERBATIM)
+add_custom_target(generate DEPENDS ${generated}/stamp)
+
+file(GLOB_RECURSE tracer_sources CONFIGURE_DEPENDS native/tracer/*.cpp native/tracer/*.S)
+add_library(rocprof-ts-tracer SHARED ${generated}/wrappers.cpp ${tracer_sources})
+add_dependencies(rocprof-ts-tracer generate)
+# Without clean-ups of ours, the program's exceptions pass through the wrappers by its own unwinder.
+target_compile_options(rocprof-ts-tracer PRIVATE
+  $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti -fasynchronous-unwind-tables -mprfchw>)
+target_link_options(rocprof-ts-tracer PRIVATE
+  LINKER:--version-script=${CMAKE_SOURCE_DIR}/native/tracer/exports.map LINKER:-z,nodelete LINKER:-z,defs)
+target_link_libraries(rocprof-ts-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# The addon: the collector, loaded into the CLI.
+execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+file(GLOB addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
+add_library(addon MODULE ${addon_sources})
+set_target_properties(addon PROPERTIES PREFIX "" SUFFIX .node)
+target_include_directories(addon SYSTEM PRIVATE ${CMAKE_JS_INC})
+set_source_files_properties(native/addon/addon.cpp PROPERTIES COMPILE_DEFINITIONS
+  "NAPI_VERSION=8;NODE_ADDON_API_CPP_EXCEPTIONS;NODE_ADDON_API_CPP_EXCEPTIONS_ALL;GIT_REVISION=\"${git_revision}\";COMPILER_ID=\"${CMAKE_CXX_COMPILER_ID}\";COMPILER_VERSION=\"${CMAKE_CXX_COMPILER_VERSION}\"")
+target_link_libraries(addon PRIVATE Threads::Threads)
+
+# The stub: the command itself.
+file(GLOB stub_sources CONFIGURE_DEPENDS native/stub/*.cpp)
+add_executable(rocprof-ts ${stub_sources})
+set_target_properties(rocprof-ts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)
+target_compile_definitions(rocprof-ts PRIVATE BUILD_NODE="${build_node}")

@@ -1,0 +1,74 @@
+// The JavaScript face of the native code. src/capture/addon.ts has its types.
+#include <napi.h>
+
+#include "addon/checksum.h"
+#include "addon/collector.h"
+#include "protocol/shared_memory.h"
+
+namespace rocprof_ts {
+namespace {
+
+std::string_view bytes_in(const Napi::Value& value) {
+  const auto array = value.As<Napi::Uint8Array>();
+  return {reinterpret_cast<const char*>(array.Data()), array.ByteLength()};
+}
+
+class JsCollector : public Napi::ObjectWrap<JsCollector> {
+ public:
+  static Napi::Function define(Napi::Env env) {
+    return DefineClass(env, "Collector",
+                       {InstanceMethod<&JsCollector::environment>("environment"),
+                        InstanceMethod<&JsCollector::set_modes>("setModes"),
+                        InstanceMethod<&JsCollector::append>("append"), InstanceMethod<&JsCollector::start>("start"),
+                        InstanceMethod<&JsCollector::stop>("stop")});
+  }
+
+  explicit JsCollector(const Napi::CallbackInfo& call)
+      : ObjectWrap(call), collector_(call[0].As<Napi::Number>().Int32Value(), bytes_in(call[1])) {}
+
+ private:
+  Napi::Value environment(const Napi::CallbackInfo& call) {
+    auto variables = Napi::Object::New(call.Env());
+    variables[kCollectorVariable] = collector_.address();
+    return variables;
+  }
+
+  void set_modes(const Napi::CallbackInfo& call) { collector_.set_modes(bytes_in(call[0])); }
+
+  Napi::Value append(const Napi::CallbackInfo& call) {
+    const auto type = BlockType(call[0].As<Napi::Number>().Uint32Value());
+    const bool written = collector_.capture().append(type, bytes_in(call[1]));
+    return Napi::Number::New(call.Env(), written ? 0 : collector_.capture().error());
+  }
+
+  void start(const Napi::CallbackInfo&) { collector_.start(); }
+
+  Napi::Value stop(const Napi::CallbackInfo& call) {
+    collector_.stop();
+    auto result = Napi::Object::New(call.Env());
+    result["unwritten"] = double(collector_.unwritten());
+    result["errno"] = collector_.capture().error();
+    return result;
+  }
+
+  Collector collector_;
+};
+
+Napi::Value js_checksum(const Napi::CallbackInfo& call) {
+  return Napi::Number::New(call.Env(), checksum(bytes_in(call[0])));
+}
+
+Napi::Object init(Napi::Env env, Napi::Object exports) {
+  exports["Collector"] = JsCollector::define(env);
+  exports["checksum"] = Napi::Function::New<js_checksum>(env);
+  exports["compilerId"] = COMPILER_ID;
+  exports["compilerVersion"] = COMPILER_VERSION;
+  exports["gitRevision"] = GIT_REVISION;
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(addon, init)
+
+}  // namespace rocprof_ts

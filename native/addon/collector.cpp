@@ -1,0 +1,134 @@
+#include "addon/collector.h"
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <random>
+#include <stdexcept>
+
+#include "addon/anchor.h"
+#include "protocol/futex.h"
+
+namespace rocprof_ts {
+namespace {
+
+// Spinning would slow the producers down, so the collector sleeps between passes: briefly while they
+// are busy, and long enough otherwise to cost an idle job nothing.
+constexpr uint64_t kMinSleepNs = 500'000, kMaxSleepNs = 16'000'000;
+constexpr uint64_t kBusyBytes = kRingBytes / 16;
+
+// Frequent at first, for short runs, and at least every second, as NTP keeps adjusting the clock.
+constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'000'000'000;
+
+constexpr size_t kSpareRings = kRingsPerSegment / 2;
+
+uint64_t random_token() {
+  std::random_device source;
+  return uint64_t{source()} << 32 | source();
+}
+
+}  // namespace
+
+Collector::Collector(int capture_fd, std::string_view variables)
+    : token_(random_token()), use_tsc_(tsc_is_reliable()), capture_(capture_fd) {
+  if (control_) keep_spare_rings(0);
+  if (rings_.empty()) throw std::runtime_error("System V shared memory is not available");
+  if (variables.size() >= sizeof control_->variables) throw std::runtime_error("too many variables to record");
+  variables.copy(control_->variables, variables.size());
+  control_->token = token_;
+  control_->use_tsc = use_tsc_;
+  control_->collector.reset();
+}
+
+std::string Collector::address() const { return std::to_string(control_.id()) + ":" + std::to_string(token_); }
+
+void Collector::set_modes(std::string_view modes) {
+  for (size_t operation = 0; operation < kMaxOperations; operation++) {
+    control_->modes[operation].store(operation < modes.size() ? uint8_t(modes[operation]) : 0,
+                                     std::memory_order_relaxed);
+  }
+}
+
+void Collector::start() {
+  started_ns_ = boottime_ns();
+  anchor();
+  std::promise<void> holding;
+  thread_ = std::thread([this, &holding] {
+    pthread_setname_np(pthread_self(), "collector");
+    control_->collector.hold();
+    holding.set_value();
+    run();
+  });
+  holding.get_future().wait();
+}
+
+void Collector::stop() {
+  if (!thread_.joinable()) return;
+  stopping_ = true;
+  ring_bell(control_->doorbell);
+  thread_.join();
+}
+
+uint64_t Collector::unwritten() const {
+  uint64_t total = 0;
+  for (const RingReader& ring : rings_) total += ring.unwritten();
+  return total;
+}
+
+void Collector::run() {
+  uint64_t sleep_ns = kMinSleepNs;
+  for (uint32_t bell = control_->doorbell; !stopping_; bell = control_->doorbell) {
+    if (boottime_ns() >= next_anchor_ns_) anchor();
+    sleep_ns = drain_rings(false) >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
+    sleep_until_rung(control_->doorbell, bell, sleep_ns);
+  }
+  set_modes({});
+  drain_rings(true);
+  anchor();
+}
+
+// Returns the largest backlog that it found.
+uint64_t Collector::drain_rings(bool last) {
+  uint64_t largest = 0;
+  size_t free_rings = 0;
+  for (size_t index = 0; index < rings_.size(); index++) {
+    RingReader& ring = rings_[index];
+    const bool ended = ring.producer_ended();
+    const uint64_t drained = ring.drain(capture_);
+    if (drained) control_->heartbeat++;
+    largest = std::max(largest, drained);
+    if (ended || last) ring.save_frames(capture_);
+    if (ended) {
+      ring.reset();
+      control_->claimed[index] = 0;
+    }
+    free_rings += !control_->claimed[index];
+  }
+  const uint64_t dropped = control_->dropped;
+  if (dropped > reported_drops_ &&
+      capture_.append(BlockType::kLoss, bytes_of(Loss{LossCause::kNoRing, dropped - reported_drops_}))) {
+    reported_drops_ = dropped;
+  }
+  keep_spare_rings(free_rings);
+  control_->heartbeat++;
+  return largest;
+}
+
+void Collector::keep_spare_rings(size_t free_rings) {
+  if (free_rings >= kSpareRings) return;
+  SharedSegment<Segment> segment;
+  control_->exhausted = !segment || segments_.size() == kMaxSegments;
+  if (control_->exhausted) return;
+  for (Ring& ring : segment->rings) rings_.emplace_back(ring);
+  control_->segment_ids[segments_.size()] = segment.id();
+  segments_.push_back(std::move(segment));
+  control_->segments = uint32_t(segments_.size());
+}
+
+void Collector::anchor() {
+  const Anchor now = take_anchor(use_tsc_);
+  capture_.append(BlockType::kAnchor, bytes_of(now));
+  next_anchor_ns_ = now.ns + std::clamp((now.ns - started_ns_) / 16, kMinAnchorIntervalNs, kMaxAnchorIntervalNs);
+}
+
+}  // namespace rocprof_ts

@@ -1,0 +1,49 @@
+// Owns a run's shared memory, and the thread that empties its rings into the capture file.
+#pragma once
+
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "addon/ring_reader.h"
+#include "addon/shared_segment.h"
+
+namespace rocprof_ts {
+
+class Collector {
+ public:
+  // `variables` is for Control::variables. Throws if shared memory is not to be had.
+  Collector(int capture_fd, std::string_view variables);
+  ~Collector() { stop(); }
+
+  // The value of kCollectorVariable.
+  std::string address() const;
+  void set_modes(std::string_view modes);
+  CaptureWriter& capture() { return capture_; }
+
+  void start();
+  // Returns after a last drain. Processes that are still running go on untraced.
+  void stop();
+
+  // Records that the disk refused. Valid after stop().
+  uint64_t unwritten() const;
+
+ private:
+  void run();
+  uint64_t drain_rings(bool last);
+  void keep_spare_rings(size_t free_rings);
+  void anchor();
+
+  SharedSegment<Control> control_;
+  const uint64_t token_;
+  const bool use_tsc_;
+  std::vector<SharedSegment<Segment>> segments_;
+  std::vector<RingReader> rings_;
+  CaptureWriter capture_;
+
+  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
+  std::atomic<bool> stopping_{false};
+  std::thread thread_;
+};
+
+}  // namespace rocprof_ts

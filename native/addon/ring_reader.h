@@ -1,0 +1,34 @@
+// The collector's end of a ring.
+#pragma once
+
+#include "addon/capture_writer.h"
+#include "protocol/shared_memory.h"
+
+namespace rocprof_ts {
+
+class RingReader {
+ public:
+  explicit RingReader(Ring& ring) : ring_(ring) { reset(); }
+
+  // Ask before drain(): what a thread wrote is all there once it has ended.
+  bool producer_ended() const { return ring_.header.producer.broken(); }
+
+  // Moves all published records to the capture. Returns their size.
+  uint64_t drain(CaptureWriter& capture);
+  void save_frames(CaptureWriter& capture) const;
+  // Readies the ring for another thread.
+  void reset();
+
+  // Records that were taken from the ring, but that the disk refused.
+  uint64_t unwritten() const { return unwritten_; }
+
+ private:
+  Origin origin() const { return {ring_.header.process, ring_.header.pid, ring_.header.thread}; }
+  void report_drops(CaptureWriter& capture);
+
+  Ring& ring_;
+  uint64_t tail_ = 0, reported_drops_ = 0, unwritten_ = 0;
+  bool scribbled_ = false;
+};
+
+}  // namespace rocprof_ts

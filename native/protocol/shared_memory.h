@@ -1,0 +1,123 @@
+// How traced programs hand records to the collector.
+//
+//   thread ─► ring ─┐
+//   thread ─► ring ─┼─► collector thread ─► capture file      (records.h, capture_file.h)
+//   thread ─► ring ─┘         │
+//      ▲                      ▼
+//      └──────────────── control block
+//
+// The collector, a thread of the CLI, creates all of this memory. The *control block* says what to
+// trace and lists the *segments*, each of which holds a few *rings*. A thread of any process claims
+// a free ring at its first record and is its only producer until it ends.
+//
+// The memory is System V shared memory, marked for removal as soon as it is made. It has no file, so
+// nothing outlives the last process, and neither the size of /dev/shm nor `ulimit -f` limits it. It
+// needs no descriptor, which a launcher could close: the environment carries its id. Only its owner
+// can attach it.
+//
+// Both sides learn of the other's death from a robust mutex, which the kernel marks when the thread
+// holding it exits, is killed or execs. Nobody ever waits for these mutexes.
+//
+// A program can scribble on any of this. The collector keeps its own copy of whatever it relies on.
+#pragma once
+
+#include <linux/futex.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace rocprof_ts {
+
+// "<id of the control block>:<its token>", in decimal.
+constexpr char kCollectorVariable[] = "ROCPROF_TS_COLLECTOR";
+
+// 2 MiB hold some 2 ms of a thread that does nothing but call HIP. Untouched pages cost nothing.
+constexpr uint64_t kRingBytes = 2 << 20;
+constexpr uint32_t kRingsPerSegment = 16;
+constexpr uint32_t kMaxSegments = 512;
+constexpr uint32_t kMaxRings = kRingsPerSegment * kMaxSegments;
+constexpr uint32_t kMaxOperations = 4096;
+constexpr uint32_t kVisibleFrames = 64;
+
+// What to do about one operation. The CLI may change all but kHook while the program runs.
+enum Mode : uint8_t {
+  kHook = 1,       // intercept it at all
+  kRecord = 2,     // write a record when it returns
+  kArguments = 4,  // with its arguments
+};
+
+// Tells whether the thread that called hold() is gone.
+class Lifeline {
+ public:
+  void reset() {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&mutex_, &attributes);
+  }
+  void hold() { pthread_mutex_trylock(&mutex_); }
+  bool broken() const { return __atomic_load_n(&mutex_.__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_OWNER_DIED; }
+
+ private:
+  pthread_mutex_t mutex_;
+};
+
+struct Control {
+  // Written by the collector and read on every call, so kept apart from what changes often.
+  uint64_t token;  // random, since on another host the same id may name anything
+  uint32_t use_tsc;
+  std::atomic<uint8_t> modes[kMaxOperations];
+  char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL
+
+  alignas(64) Lifeline collector;
+  std::atomic<uint32_t> heartbeat;  // changes as long as the collector makes progress
+  std::atomic<uint32_t> doorbell;   // a futex that wakes it early
+  std::atomic<uint32_t> processes;  // hands out process keys; a pid is not one, as exec keeps it
+  std::atomic<uint64_t> dropped;    // records of threads that got no ring
+
+  std::atomic<uint32_t> segments;
+  std::atomic<uint32_t> exhausted;  // no further segment could be made
+  int32_t segment_ids[kMaxSegments];
+  std::atomic<uint8_t> claimed[kMaxRings];  // set by a producer, cleared by the collector
+};
+
+// A call or range that has begun and not ended.
+struct Frame {
+  uint64_t start;
+  uint64_t correlation;
+  uint32_t operation;
+  uint32_t text;  // a range's message
+};
+static_assert(sizeof(Frame) == 24);
+
+// Lets the CLI say what was in progress at a crash or a hang. Deeper frames are only counted.
+struct FrameStack {
+  std::atomic<uint32_t> depth;
+  Frame frames[kVisibleFrames];
+};
+
+struct RingHeader {
+  // Positions count bytes from the ring's creation and never wrap.
+  alignas(64) std::atomic<uint64_t> head;  // the producer's release store publishes a record
+  std::atomic<uint64_t> dropped;
+  alignas(64) std::atomic<uint64_t> tail;  // the collector has written everything before it
+
+  alignas(64) Lifeline producer;
+  uint32_t process, pid, thread;
+
+  alignas(64) FrameStack calls;
+  FrameStack ranges;
+};
+
+struct Ring {
+  RingHeader header;
+  alignas(4096) char data[kRingBytes];
+};
+
+struct Segment {
+  Ring rings[kRingsPerSegment];
+};
+
+}  // namespace rocprof_ts

@@ -1,0 +1,46 @@
+#include "stub/cli_process.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+#include <vector>
+
+namespace rocprof_ts {
+namespace {
+
+// These are meant for the program. They would slow Node down, or break it.
+constexpr const char* kProgramOnly[] = {"LD_PRELOAD", "LD_AUDIT", "NODE_OPTIONS", "NODE_EXTRA_CA_CERTS"};
+
+// The folder above bin/, wherever links to the command lie.
+std::string package_root() {
+  char self[PATH_MAX] = {};
+  std::string path = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? self : "";
+  for (int level = 0; level < 2; level++) path = path.substr(0, path.rfind('/'));
+  return path;
+}
+
+}  // namespace
+
+void become_cli(char** arguments, bool has_channel) {
+  for (const char* name : kProgramOnly) unsetenv(name);
+  if (has_channel) setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
+
+  std::string script = package_root() + "/dist/rocprof-ts.cjs";
+  std::string node = "node";
+  std::vector<char*> command{node.data(), script.data()};
+  for (char** word = arguments + 1; *word; word++) command.push_back(*word);
+  command.push_back(nullptr);
+
+  // The Node that built the package matches its native modules, and batch jobs often have no other.
+  execv(BUILD_NODE, command.data());
+  execvp("node", command.data());
+  fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20 or later on PATH.\n", strerror(errno));
+  _exit(1);
+}
+
+}  // namespace rocprof_ts

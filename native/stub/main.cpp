@@ -1,0 +1,18 @@
+// bin/rocprof-ts. Node changes much of the state that a program inherits (descriptors, limits, signal
+// dispositions, bytes that are not UTF-8) before any JavaScript runs. So this stub keeps that state,
+// starts the CLI beside itself, and forks the program when the CLI says so:
+//
+//   stub ─┬─ program    the stub's own process group, terminal and state
+//         ├─ witness    tells signals sent to the group from those sent to the stub alone
+//         └─ node       a session of its own, so that Ctrl-C and Ctrl-Z do not stop the collector
+#include <algorithm>
+#include <cstring>
+
+#include "stub/cli_process.h"
+#include "stub/supervisor.h"
+
+int main(int count, char** arguments) {
+  const bool has_program = std::any_of(arguments, arguments + count, [](const char* word) { return !strcmp(word, "--"); });
+  if (!has_program) rocprof_ts::become_cli(arguments, false);
+  rocprof_ts::Supervisor(count, arguments).run();
+}

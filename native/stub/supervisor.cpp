@@ -1,0 +1,168 @@
+#include "stub/supervisor.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "protocol/clock.h"
+#include "stub/cli_process.h"
+#include "stub/descriptors.h"
+
+namespace rocprof_ts {
+namespace {
+
+// `timeout` and mpirun send their signal twice. The second must not cut the export short.
+constexpr uint64_t kEchoNs = 100'000'000;
+
+bool is_stop_request(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
+
+bool is_end_request(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT; }
+
+bool is_ignored(int signal) {
+  struct sigaction action;
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// Takes the signal's default action, and returns if that was to stop and we have been continued.
+void suffer(int signal) {
+  struct sigaction by_default {}, before;
+  by_default.sa_handler = SIG_DFL;
+  sigaction(signal, &by_default, &before);
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  raise(signal);
+  sigprocmask(SIG_UNBLOCK, &one, nullptr);
+  sigprocmask(SIG_BLOCK, &one, nullptr);
+  sigaction(signal, &before, nullptr);
+}
+
+[[noreturn]] void fail(const char* action) {
+  fprintf(stderr, "rocprof-ts: cannot %s: %s. Check the limits that `ulimit -a` shows.\n", action, strerror(errno));
+  _exit(1);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(int count, char** arguments) : count_(count), arguments_(arguments) {
+  hold_standard_streams();
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &inherited_.blocked);
+  // With SIGCHLD ignored, no exit status would be kept for us.
+  struct sigaction by_default {};
+  by_default.sa_handler = SIG_DFL;
+  sigaction(SIGCHLD, &by_default, &inherited_.on_child);
+  signals_ = signalfd(-1, &all, SFD_CLOEXEC);
+  if (signals_ < 0) fail("watch for signals");
+  start_cli();
+  witness_.start(arguments);
+}
+
+void Supervisor::start_cli() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) fail("make a socket");
+  cli_ = fork();
+  if (cli_ < 0) fail("fork");
+  if (cli_ == 0) {
+    setsid();
+    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    dup2(ends[1], kChannelFd);
+    fcntl(kChannelFd, F_SETFD, 0);
+    close_from(kChannelFd + 1);
+    sigprocmask(SIG_SETMASK, &inherited_.blocked, nullptr);
+    become_cli(arguments_, true);
+  }
+  close(ends[1]);
+  channel_ = ends[0];
+}
+
+void Supervisor::run() {
+  for (;;) {
+    pollfd watched[] = {{signals_, POLLIN, 0}, {channel_, POLLIN, 0}};
+    poll(watched, 2, -1);
+    signalfd_siginfo signal;
+    if (watched[0].revents && read(signals_, &signal, sizeof signal) > 0) on_signal(int(signal.ssi_signo));
+    else if (watched[1].revents) read_channel();
+  }
+}
+
+void Supervisor::read_channel() {
+  char bytes[4096];
+  const ssize_t size = read(channel_, bytes, sizeof bytes);
+  if (size <= 0) channel_ = -1;
+  for (ssize_t index = 0; index < size; index++) {
+    if (bytes[index]) {
+      field_ += bytes[index];
+    } else if (!field_.empty()) {
+      request_.push_back(std::move(field_));
+      field_.clear();
+    } else {
+      launch(request_);
+      request_.clear();
+    }
+  }
+}
+
+void Supervisor::launch(const std::vector<std::string>& request) {
+  char** command = arguments_ + count_ - std::stoi(request.at(0));
+  const pid_t pid = start_program(command, {request.begin() + 1, request.end()}, inherited_);
+  if (pid < 0) return tell_cli("failed", -pid);
+  program_ = pid;
+  tell_cli("started", pid);
+}
+
+void Supervisor::tell_cli(const char* event, long number) const {
+  const std::string line = event + (" " + std::to_string(number)) + "\n";
+  send(channel_, line.data(), line.size(), MSG_NOSIGNAL);
+}
+
+void Supervisor::on_signal(int signal) {
+  if (signal == SIGCHLD) return reap();
+  const bool sent_to_group = witness_.saw(signal);
+  if (!program_) return on_signal_without_program(signal);
+  if (!sent_to_group || getpgid(program_) != getpgrp()) kill(program_, signal);
+  if (is_stop_request(signal) || signal == SIGCONT) asked_to_stop_ = signal != SIGCONT;
+}
+
+void Supervisor::on_signal_without_program(int signal) {
+  if (is_ignored(signal)) return;
+  if (is_stop_request(signal)) suffer(signal);
+  if (is_end_request(signal) && boottime_ns() - program_ended_ns_ > kEchoNs) kill(cli_, signal);
+}
+
+void Supervisor::reap() {
+  int status;
+  if (program_ && waitpid(program_, &status, WNOHANG | WUNTRACED) == program_) {
+    if (!WIFSTOPPED(status)) {
+      program_ = 0;
+      program_ended_ns_ = boottime_ns();
+      fatal_signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+      tell_cli(fatal_signal_ ? "killed" : "exited", fatal_signal_ ? fatal_signal_ : WEXITSTATUS(status));
+    } else if (asked_to_stop_ || is_stop_request(WSTOPSIG(status))) {
+      // The shell waits for us, not for the program. A SIGSTOP aimed at the program alone is left
+      // to its sender, who will not continue us.
+      suffer(WSTOPSIG(status));
+    }
+  }
+  // If the CLI dies first, the program runs on, and we with it.
+  if (!program_ && waitpid(cli_, &status, WNOHANG) == cli_) finish(status);
+}
+
+void Supervisor::finish(int cli_status) {
+  witness_.stop();
+  const int signal = fatal_signal_ ? fatal_signal_ : WIFSIGNALED(cli_status) ? WTERMSIG(cli_status) : 0;
+  if (!signal) _exit(WEXITSTATUS(cli_status));
+  const rlimit no_core{0, 0};  // ours would replace the program's
+  setrlimit(RLIMIT_CORE, &no_core);
+  suffer(signal);
+  _exit(128 + signal);
+}
+
+}  // namespace rocprof_ts

@@ -1,0 +1,42 @@
+// Stands where the program would: passes signals on to it, and stops and ends as it does.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "stub/program.h"
+#include "stub/witness.h"
+
+namespace rocprof_ts {
+
+class Supervisor {
+ public:
+  Supervisor(int count, char** arguments);
+  [[noreturn]] void run();
+
+ private:
+  void start_cli();
+  void read_channel();
+  void launch(const std::vector<std::string>& request);
+  void tell_cli(const char* event, long number) const;
+
+  void on_signal(int signal);
+  void on_signal_without_program(int signal);
+  void reap();
+  [[noreturn]] void finish(int cli_status);
+
+  const int count_;
+  char** const arguments_;
+  SignalState inherited_;
+  Witness witness_;
+  int signals_, channel_ = -1;
+  std::string field_;
+  std::vector<std::string> request_;
+
+  pid_t cli_, program_ = 0;
+  bool asked_to_stop_ = false;
+  int fatal_signal_ = 0;  // that ended the program
+  uint64_t program_ended_ns_ = 0;
+};
+
+}  // namespace rocprof_ts

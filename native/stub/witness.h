@@ -1,0 +1,23 @@
+// A signal sent to our process group has reached the program already, and one sent to the stub alone has
+// not, but to the stub the two look the same. An idle process in the group gets only the first sort.
+#pragma once
+
+#include <sys/types.h>
+
+namespace rocprof_ts {
+
+class Witness {
+ public:
+  // Signals must be blocked already. `arguments` are the stub's own.
+  void start(char** arguments);
+  void stop();
+
+  // Whether the witness got `signal` too. Asking uses it up.
+  bool saw(int signal) const;
+
+ private:
+  pid_t pid_ = -1;
+  int socket_ = -1;
+};
+
+}  // namespace rocprof_ts

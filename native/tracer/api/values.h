@@ -1,0 +1,79 @@
+// The types that generated wrappers are declared with. Each is passed exactly as the C type it stands
+// for, so no ROCm header is needed, and each knows its place in a record (protocol/records.h).
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include "tracer/core/thread.h"
+
+namespace rocprof_ts {
+
+// What a void function leaves in the result register.
+struct Nothing {
+  uint32_t ignored;
+};
+
+// A struct of integers and pointers, passed by value.
+template <uint32_t Bytes>
+struct Struct {
+  uint32_t words[Bytes / 4];
+};
+
+struct Text {
+  const char* characters;
+};
+
+// Where the function writes a scalar result of this size.
+template <uint32_t Bytes>
+struct Output {
+  const void* pointer;
+};
+
+template <class T>
+[[gnu::always_inline]] inline char* put(char* at, const T& value) {
+  uint64_t words[padded(sizeof(T)) / 8] = {};
+  memcpy(words, &value, sizeof(T));
+  memcpy(at, words, sizeof words);
+  return at + sizeof words;
+}
+
+// An argument, from the call's entry until its record is written.
+template <class T>
+struct Kept {
+  static constexpr uint32_t kBytes = padded(sizeof(T));
+  Kept(Thread&, const T& argument) : value(argument) {}
+  char* write(char* at, bool) const { return put(at, value); }
+  T value;
+};
+
+template <>
+struct Kept<Text> {
+  static constexpr uint32_t kBytes = 16;
+  Kept(Thread& thread, Text text) : value(text), id(thread.intern(text.characters)) {}
+  char* write(char* at, bool) const { return put(put(at, value), id); }
+  Text value;
+  uint32_t id;
+};
+
+template <uint32_t Bytes>
+struct Kept<Output<Bytes>> {
+  static constexpr uint32_t kBytes = 16;
+  Kept(Thread&, Output<Bytes> output) : value(output) {}
+  // After a failure the pointer may be the very thing that was wrong.
+  char* write(char* at, bool succeeded) const {
+    uint64_t result = 0;
+    if (succeeded && value.pointer) memcpy(&result, value.pointer, Bytes);
+    return put(put(at, value), result);
+  }
+  Output<Bytes> value;
+};
+
+template <class Result>
+uint32_t low_bits(const Result& result) {
+  uint32_t bits = 0;
+  if constexpr (!std::is_same_v<Result, Nothing>) memcpy(&bits, &result, std::min(sizeof result, sizeof bits));
+  return bits;
+}
+
+}  // namespace rocprof_ts

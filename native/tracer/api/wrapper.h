@@ -1,0 +1,69 @@
+// The functions that go into a dispatch table. Each slot gets a few instructions of its own; the
+// recording is shared by all functions of one signature.
+#pragma once
+
+#include "generated/operations.h"
+#include "tracer/api/table.h"
+#include "tracer/api/values.h"
+#include "tracer/core/call.h"
+
+namespace rocprof_ts {
+
+// What each slot held before, for each loaded copy of its library.
+inline void* originals[kMaxCopies][kOperationCount];
+
+template <class Function>
+struct Wrappers;
+
+template <class Result, class... Parameters>
+struct Wrappers<Result(Parameters...)> {
+  using Function = Result (*)(Parameters...);
+
+  template <Operation kOperation, int kCopy>
+  static Result wrapper(Parameters... arguments) {
+    const auto original = reinterpret_cast<Function>(originals[kCopy][kOperation]);
+    const uint8_t mode = session::mode(kOperation);
+    if (!(mode & kRecord)) return original(arguments...);
+    return mode & kArguments ? with_arguments(arguments..., original, kOperation)
+                             : without_arguments(arguments..., original, kOperation);
+  }
+
+ private:
+  // The extra parameters come last, so that the program's own stay in their registers.
+  [[gnu::noipa]] static Result without_arguments(Parameters... arguments, Function original, Operation operation) {
+    Thread* thread = Thread::current();
+    if (UNLIKELY(!thread)) return original(arguments...);
+    Call call(*thread, operation);
+    const Result result = original(arguments...);
+    call.finish(RecordType::kCall, low_bits(result), 0, [](char*) {});
+    return result;
+  }
+
+  [[gnu::noipa]] static Result with_arguments(Parameters... arguments, Function original, Operation operation) {
+    Thread* thread = Thread::current();
+    if (UNLIKELY(!thread)) return original(arguments...);
+    return keeping(*thread, original, operation, Kept<Parameters>(*thread, arguments)...);
+  }
+
+  [[gnu::always_inline]] static Result keeping(Thread& thread, Function original, Operation operation,
+                                               const Kept<Parameters>&... kept) {
+    constexpr uint32_t kResultBytes = sizeof(Result) > 4 ? padded(sizeof(Result)) : 0;
+    Call call(thread, operation);
+    const Result result = original(kept.value...);
+    call.finish(RecordType::kCall, low_bits(result), (kResultBytes + ... + Kept<Parameters>::kBytes),
+                [&]([[maybe_unused]] char* at) __attribute__((always_inline)) {
+                  if constexpr (kResultBytes > 0) at = put(at, result);
+                  ((at = kept.write(at, low_bits(result) == 0)), ...);
+                });
+    return result;
+  }
+};
+
+template <Operation kOperation, class Function>
+void* wrapper_for(int copy) {
+  static_assert(kMaxCopies == 2);
+  return copy ? reinterpret_cast<void*>(&Wrappers<Function>::template wrapper<kOperation, 1>)
+              : reinterpret_cast<void*>(&Wrappers<Function>::template wrapper<kOperation, 0>);
+}
+
+}  // namespace rocprof_ts

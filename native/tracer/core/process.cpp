@@ -1,0 +1,93 @@
+#include "tracer/core/process.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <string>
+
+#include "tracer/core/thread.h"
+
+namespace rocprof_ts::process {
+namespace {
+
+std::atomic<uint32_t> current_key{0};
+std::atomic<bool> introduced{false};
+uint64_t start_ticks;
+
+std::string read_file(const std::string& path) {
+  std::string content;
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return content;
+  char chunk[4096];
+  for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) > 0;) content.append(chunk, size_t(size));
+  close(fd);
+  return content;
+}
+
+uint64_t count_siblings() {
+  const std::string parent = std::to_string(getppid());
+  const std::string pids = read_file("/proc/" + parent + "/task/" + parent + "/children");
+  return std::max<uint64_t>(1, uint64_t(std::count(pids.begin(), pids.end(), ' ')));
+}
+
+bool is_wanted(const std::string& name) {
+  const char* const end = std::end(session::control->variables);
+  for (const char* pattern = session::control->variables; pattern < end && *pattern; pattern += strlen(pattern) + 1) {
+    if (fnmatch(pattern, name.c_str(), 0) == 0) return true;
+  }
+  return false;
+}
+
+// Filtered here, so that the rest, which may hold secrets, never reaches a file.
+std::string wanted_environment() {
+  std::string wanted;
+  for (char** entry = environ; entry && *entry; entry++) {
+    if (is_wanted({*entry, strcspn(*entry, "=")})) wanted.append(*entry, strlen(*entry) + 1);
+  }
+  return wanted;
+}
+
+void begin_in_child() {
+  Thread::abandon_parent();
+  fork_generation++;
+  current_key = 0;
+  introduced = false;
+  correlation_ids.last = 0;
+  start_ticks = session::ticks();
+}
+
+void record_exit(int status, void*) {
+  if (introduced) publish_fact(Fact::kExit, {session::ticks(), uint64_t(status & 0xff)});
+}
+
+}  // namespace
+
+void follow() {
+  start_ticks = session::ticks();
+  pthread_atfork(nullptr, nullptr, begin_in_child);
+  on_exit(record_exit, nullptr);
+}
+
+uint32_t key() {
+  uint32_t none = 0;
+  if (current_key == none) current_key.compare_exchange_strong(none, ++session::control->processes);
+  return current_key;
+}
+
+void introduce(RingWriter& ring) {
+  if (introduced.exchange(true)) return;
+  utsname system{};
+  uname(&system);
+  char cwd[PATH_MAX];
+  if (!getcwd(cwd, sizeof cwd)) cwd[0] = '\0';
+  introduced = ring.publish_fact(
+      Fact::kProcess, {start_ticks, uint64_t(getppid()), uint64_t(getpgrp()), uint64_t(getsid(0)), count_siblings()},
+      {system.nodename, cwd, read_file("/proc/self/cmdline"), wanted_environment()});
+}
+
+}  // namespace rocprof_ts::process

@@ -1,0 +1,30 @@
+// The traced process as a whole: who it is, and its forks and exit.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace rocprof_ts {
+class RingWriter;
+}
+
+namespace rocprof_ts::process {
+
+// Every traced call of every thread takes the next one, so it has a cache line to itself.
+struct alignas(128) CorrelationIds {
+  std::atomic<uint64_t> last{0};
+};
+inline CorrelationIds correlation_ids;
+
+inline uint64_t next_correlation() { return correlation_ids.last.fetch_add(1, std::memory_order_relaxed) + 1; }
+
+// Starts to follow forks and the exit. Once, when the collector is found.
+void follow();
+
+// Unique among all processes of the run.
+uint32_t key();
+
+// Writes who this process is, unless that is done.
+void introduce(RingWriter& ring);
+
+}  // namespace rocprof_ts::process

@@ -1,0 +1,116 @@
+#include "tracer/core/ring_writer.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include <algorithm>
+
+#include "protocol/futex.h"
+
+namespace rocprof_ts {
+namespace {
+
+using session::control;
+
+// How often a producer reads the collector's position, whose cache line is another core's.
+constexpr uint64_t kStrideBytes = 64 << 10;
+
+// A forked child inherits the mappings, so this table stays true in it.
+std::atomic<Segment*> attached[kMaxSegments];
+
+Segment* segment_at(uint32_t index) {
+  Segment* known = attached[index];
+  if (known) return known;
+  auto* fresh = static_cast<Segment*>(shmat(control->segment_ids[index], nullptr, 0));
+  if (fresh == MAP_FAILED) return nullptr;
+  madvise(fresh, sizeof(Segment), MADV_DONTDUMP);
+  if (attached[index].compare_exchange_strong(known, fresh)) return fresh;
+  shmdt(fresh);
+  return known;
+}
+
+bool claim_free(uint32_t& index) {
+  const uint32_t rings = std::min(control->segments.load(), kMaxSegments) * kRingsPerSegment;
+  for (index = 0; index < rings; index++) {
+    if (!control->claimed[index] && !control->claimed[index].exchange(1)) return true;
+  }
+  return false;
+}
+
+std::string_view cut(std::string_view text) { return text.substr(0, kMaxTextBytes); }
+
+char* put_word(char* at, uint64_t word) { return static_cast<char*>(mempcpy(at, &word, sizeof word)); }
+
+}  // namespace
+
+Ring* RingWriter::claim(uint32_t& index) {
+  bool claimed = false;
+  session::await_collector([&] { return (claimed = claim_free(index)) || control->exhausted; });
+  if (!claimed) return nullptr;
+  if (Segment* segment = segment_at(index / kRingsPerSegment)) return &segment->rings[index % kRingsPerSegment];
+  control->claimed[index] = 0;
+  return nullptr;
+}
+
+void RingWriter::open(Ring& ring) {
+  header_ = &ring.header;
+  data_ = ring.data;
+  head_ = limit_ = ring.header.head;
+  writing_ = false;
+  header_->producer.hold();
+}
+
+void RingWriter::abandon() {
+  static RingHeader nowhere;
+  header_ = &nowhere;
+  data_ = nullptr;
+  limit_ = 0;
+}
+
+bool RingWriter::drop() {
+  header_->dropped.fetch_add(1, std::memory_order_relaxed);
+  return false;
+}
+
+bool RingWriter::wait_until_free(uint64_t position) {
+  return session::await_collector([&] {
+    header_->head.store(head_, std::memory_order_release);  // in case the program scribbled on it
+    return position - header_->tail.load(std::memory_order_acquire) <= kRingBytes;
+  });
+}
+
+bool RingWriter::make_room(uint32_t bytes) {
+  if (!data_) return false;
+  const KeepErrno keep_errno;
+  const uint64_t before_end = kRingBytes - head_ % kRingBytes;
+  const uint64_t gap = before_end < bytes ? before_end : 0;
+  if (!wait_until_free(head_ + gap + bytes)) return false;
+  if (gap) {
+    const RecordHeader padding = RecordHeader::of(RecordType::kPadding, 0, uint32_t(gap));
+    memcpy(data_ + head_ % kRingBytes, &padding, sizeof padding);
+    head_ += gap;
+  }
+  const uint64_t tail = header_->tail.load(std::memory_order_acquire);
+  limit_ = std::min({head_ + kStrideBytes, tail + kRingBytes, head_ - head_ % kRingBytes + kRingBytes});
+  // Only a burst gets this far ahead of the collector's timer. One call per lap is enough.
+  if ((head_ - tail) / kStrideBytes == kRingBytes / kStrideBytes / 2) ring_bell(control->doorbell);
+  return true;
+}
+
+bool RingWriter::publish_fact(Fact fact, Numbers numbers, Texts texts) {
+  uint32_t bytes = uint32_t(sizeof(FactRecord) + 8 * numbers.size());
+  for (std::string_view text : texts) bytes += 8 + padded(cut(text).size());
+  return publish(bytes, [&](char* at) {
+    const FactRecord record{RecordHeader::of(RecordType::kFact, uint16_t(fact), bytes), uint16_t(numbers.size()),
+                            uint16_t(texts.size())};
+    memset(at, 0, bytes);
+    at = static_cast<char*>(mempcpy(at, &record, sizeof record));
+    for (uint64_t number : numbers) at = put_word(at, number);
+    for (std::string_view text : texts) {
+      at = put_word(at, cut(text).size());
+      at += padded(text.copy(at, kMaxTextBytes));
+    }
+  });
+}
+
+}  // namespace rocprof_ts

@@ -1,0 +1,58 @@
+// The producer's end of a ring.
+#pragma once
+
+#include <cstring>
+#include <initializer_list>
+#include <string_view>
+
+#include "tracer/core/session.h"
+
+namespace rocprof_ts {
+
+using Numbers = std::initializer_list<uint64_t>;
+using Texts = std::initializer_list<std::string_view>;
+
+class RingWriter {
+ public:
+  // Finds a free ring for the calling thread, which may mean waiting for the collector to add some.
+  static Ring* claim(uint32_t& index);
+
+  void open(Ring& ring);
+  // Leaves the ring to the parent process. Whatever is still written goes nowhere.
+  void abandon();
+
+  RingHeader& header() { return *header_; }
+
+  // Has `fill` write a record of `bytes` in place, and publishes it. False if it was dropped.
+  // As a rule this takes no lock and makes no system call.
+  template <class Fill>
+  [[gnu::always_inline]] bool publish(uint32_t bytes, Fill fill) {
+    // A signal handler that calls a traced library must not write into the record it interrupted.
+    if (UNLIKELY(writing_)) return drop();
+    const Raised writing(writing_);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (UNLIKELY(head_ + bytes > limit_) && !make_room(bytes)) return drop();
+    const uint64_t end = head_ + bytes;
+    // The collector read these lines last; asking for them early hides the wait.
+    __builtin_prefetch(data_ + (end + 512) % kRingBytes, 1);
+    fill(data_ + head_ % kRingBytes);
+    header_->head.store(head_ = end, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return true;
+  }
+
+  bool publish_fact(Fact fact, Numbers numbers, Texts texts = {});
+
+ private:
+  bool make_room(uint32_t bytes);
+  bool wait_until_free(uint64_t position);
+  bool drop();
+
+  RingHeader* header_;
+  char* data_;
+  uint64_t head_;
+  uint64_t limit_;  // up to here, records can be written without a look at the collector
+  bool writing_;
+};
+
+}  // namespace rocprof_ts

@@ -1,0 +1,84 @@
+#include "tracer/core/session.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "protocol/futex.h"
+#include "tracer/core/process.h"
+
+namespace rocprof_ts::session {
+namespace {
+
+constexpr uint64_t kPatienceNs = 1'000'000'000;
+constexpr uint64_t kNapNs = 50'000;
+// A longer nap means that this process was suspended, which is no fault of the collector's.
+constexpr uint64_t kLongestCountedNapNs = 20'000'000;
+
+Control detached;
+std::atomic<int64_t> stalled_heartbeat{-1};
+
+Control* open_control(const char* address) {
+  int id;
+  uint64_t token;
+  shmid_ds segment;
+  if (sscanf(address, "%d:%" SCNu64, &id, &token) != 2) return nullptr;
+  if (shmctl(id, IPC_STAT, &segment) != 0 || segment.shm_segsz != sizeof(Control)) return nullptr;
+  auto* found = static_cast<Control*>(shmat(id, nullptr, 0));
+  if (found == MAP_FAILED) return nullptr;
+  if (found->token == token) return found;
+  shmdt(found);
+  return nullptr;
+}
+
+void find_collector() {
+  const char* address = getenv(kCollectorVariable);
+  if (!address) return;
+  if (Control* found = open_control(address)) {
+    control = found;
+    process::follow();
+    return;
+  }
+  dprintf(STDERR_FILENO,
+          "rocprof-ts: process %d (%s) is not traced: its collector has ended, or runs on another host or as "
+          "another user. Across hosts, put rocprof-ts after the launcher: srun rocprof-ts ... -- ./app\n",
+          getpid(), program_invocation_short_name);
+}
+
+}  // namespace
+
+Control* control = &detached;
+
+bool attach() {
+  const KeepErrno keep_errno;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, find_collector);
+  return control != &detached;
+}
+
+bool collector_is_gone() { return control == &detached || control->collector.broken(); }
+
+bool await_collector(const std::function<bool()>& ready) {
+  uint64_t waited_ns = 0;
+  for (uint32_t heartbeat = control->heartbeat; !ready();) {
+    if (heartbeat == stalled_heartbeat || collector_is_gone()) return false;
+    const uint64_t before = boottime_ns();
+    ring_bell(control->doorbell);
+    sleep_until_rung(control->heartbeat, heartbeat, kNapNs);
+    waited_ns += std::min(boottime_ns() - before, kLongestCountedNapNs);
+    if (control->heartbeat != heartbeat) {
+      heartbeat = control->heartbeat;
+      waited_ns = 0;
+    } else if (waited_ns >= kPatienceNs) {
+      stalled_heartbeat = heartbeat;
+    }
+  }
+  return true;
+}
+
+}  // namespace rocprof_ts::session

@@ -1,0 +1,77 @@
+#include "tracer/core/text_table.h"
+
+namespace rocprof_ts {
+namespace {
+
+// A program that never repeats a message must not grow without end, so a full table starts over.
+constexpr size_t kMaxEntries = 1 << 16;
+constexpr size_t kMaxBytes = 4 << 20;
+
+struct TextIds {
+  std::atomic<uint32_t> last{0};
+};
+
+template <class Word>
+uint64_t load(const char* at) {
+  Word word;
+  memcpy(&word, at, sizeof word);
+  return word;
+}
+
+uint32_t hash_of(std::string_view text) {
+  const auto mix = [](uint64_t hash, uint64_t word) {
+    const __uint128_t product = __uint128_t(hash ^ word) * 0x9e37'79b9'7f4a'7c15;
+    return uint64_t(product) ^ uint64_t(product >> 64);
+  };
+  const char *at = text.data(), *end = at + text.size();
+  uint64_t hash = text.size();
+  if (text.size() >= 8) {
+    for (; at + 8 < end; at += 8) hash = mix(hash, load<uint64_t>(at));
+    return uint32_t(mix(hash, load<uint64_t>(end - 8)));
+  }
+  if (text.size() >= 4) return uint32_t(mix(hash, load<uint32_t>(at) << 32 | load<uint32_t>(end - 4)));
+  for (; at < end; at++) hash = hash << 8 | uint8_t(*at);
+  return uint32_t(mix(hash, 0));
+}
+
+}  // namespace
+
+inline TextTable::Entry& TextTable::find(std::string_view text, uint32_t hash) {
+  for (size_t at = hash;; at++) {
+    Entry& entry = entries_[at & (entries_.size() - 1)];
+    if (!entry.id) return entry;
+    if (entry.hash == hash && text == std::string_view(bytes_.data() + entry.offset, entry.size)) return entry;
+  }
+}
+
+uint32_t TextTable::intern(const char* characters, RingWriter& ring) {
+  if (!characters) return 0;
+  const std::string_view text = characters;
+  const uint32_t hash = hash_of(text);
+  const uint32_t id = find(text, hash).id;
+  return UNLIKELY(!id) ? add(text, hash, ring) : id;
+}
+
+[[gnu::noinline]] uint32_t TextTable::add(std::string_view text, uint32_t hash, RingWriter& ring) {
+  const KeepErrno keep_errno;
+  const uint32_t id = ++per_process<TextIds>().last;
+  if (!ring.publish_fact(Fact::kText, {id, text.size()}, {text})) return 0;
+  if (text.size() > kMaxTextBytes) return id;
+  make_room();
+  find(text, hash) = {id, hash, uint32_t(bytes_.size()), uint32_t(text.size())};
+  bytes_ += text;
+  count_++;
+  return id;
+}
+
+void TextTable::make_room() {
+  if (count_ >= kMaxEntries || bytes_.size() >= kMaxBytes) *this = {};
+  if (count_ * 2 < entries_.size()) return;
+  std::vector<Entry> old(entries_.size() * 2);
+  old.swap(entries_);
+  for (const Entry& entry : old) {
+    if (entry.id) find({bytes_.data() + entry.offset, entry.size}, entry.hash) = entry;
+  }
+}
+
+}  // namespace rocprof_ts

@@ -1,0 +1,50 @@
+#include "tracer/core/thread.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace rocprof_ts {
+namespace {
+
+// A ring is only free again once its thread has ended, so the next owner can take over the state.
+// That needs no thread-exit hook, after which a runtime could still call us.
+struct ThreadsByRing {
+  Thread* threads[kMaxRings];
+};
+
+}  // namespace
+
+Thread* Thread::adopt() {
+  if (session::collector_is_gone()) return nullptr;
+  const KeepErrno keep_errno;
+  uint32_t index;
+  Ring* claimed = RingWriter::claim(index);
+  if (!claimed) {
+    session::control->dropped++;
+    return nullptr;
+  }
+  Thread*& thread = per_process<ThreadsByRing>().threads[index];
+  if (!thread) thread = new Thread();
+  thread->open(*claimed);
+  current_ = thread;
+  process::introduce(thread->ring);
+  return thread;
+}
+
+void Thread::open(Ring& claimed) {
+  id = uint32_t(syscall(SYS_gettid));
+  open_call = pushed_range = started_range = call_depth = 0;
+  ranges.clear();
+  claimed.header.process = process::key();
+  claimed.header.pid = uint32_t(getpid());
+  claimed.header.thread = id;
+  ring.open(claimed);
+}
+
+void Thread::abandon_parent() {
+  // The fork may have come from inside a traced call, whose wrapper still holds the old state.
+  if (current_) current_->ring.abandon();
+  current_ = nullptr;
+}
+
+}  // namespace rocprof_ts

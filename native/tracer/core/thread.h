@@ -1,0 +1,91 @@
+// What the tracer keeps for each thread that records.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "tracer/core/process.h"
+#include "tracer/core/text_table.h"
+
+namespace rocprof_ts {
+
+// A call or marker from its entry on.
+struct Span {
+  uint64_t start, correlation, ancestor;
+  Operation operation;
+  uint32_t text;
+};
+
+struct PushedRange {
+  Span span;
+  int depth;  // as roctx counts it, with the ranges that were not recorded
+};
+
+class Thread {
+ public:
+  // Null if no ring is to be had, in which case the caller's record counts as dropped.
+  static Thread* current() { return UNLIKELY(!current_) ? adopt() : current_; }
+  static Thread* existing() { return current_; }
+  // For the one thread of a forked child.
+  static void abandon_parent();
+
+  uint32_t intern(const char* text) { return texts_.intern(text, ring); }
+
+  // Ids grow with time, so the innermost of all that is open has the highest.
+  uint64_t innermost() const {
+    return std::max({open_call, pushed_range, started_range.load(std::memory_order_relaxed)});
+  }
+
+  [[gnu::always_inline]] Span begin(Operation operation, uint32_t text = 0) {
+    const uint64_t ancestor = innermost(), correlation = process::next_correlation();
+    return {session::ticks(), correlation, ancestor, operation, text};
+  }
+
+  // Writes the record of `span`, and has `fill` add `argument_bytes` behind it.
+  template <class Fill>
+  [[gnu::always_inline]] void publish(RecordType type, const Span& span, uint64_t end, uint32_t value,
+                                      uint32_t place, uint32_t argument_bytes, Fill fill) {
+    const uint32_t bytes = sizeof(CallRecord) + argument_bytes;
+    ring.publish(bytes, [&](char* at) __attribute__((always_inline)) {
+      new (at) CallRecord{RecordHeader::of(type, span.operation, bytes),
+                          value,
+                          span.start,
+                          end,
+                          uint32_t(span.correlation),
+                          uint32_t(span.ancestor),
+                          uint16_t(span.correlation >> 32),
+                          uint16_t(span.ancestor >> 32),
+                          place};
+      fill(at + sizeof(CallRecord));
+    });
+  }
+
+  RingWriter ring;
+  uint32_t id;
+
+  // The innermost open id of each sort, or 0. Any thread can stop a started range.
+  uint64_t open_call, pushed_range;
+  std::atomic<uint64_t> started_range;
+
+  uint32_t call_depth;
+  std::vector<PushedRange> ranges;
+
+ private:
+  static Thread* adopt();
+  void open(Ring& claimed);
+
+  TextTable texts_;
+  static inline THREAD_LOCAL Thread* current_ = nullptr;
+};
+
+// Makes `span` visible to the collector as the frame at `depth`.
+inline void show_frame(FrameStack& stack, uint32_t depth, const Span& span) {
+  if (depth < kVisibleFrames) stack.frames[depth] = {span.start, span.correlation, span.operation, span.text};
+  stack.depth.store(depth + 1, std::memory_order_release);
+}
+
+inline void publish_fact(Fact fact, Numbers numbers, Texts texts = {}) {
+  if (Thread* thread = Thread::current()) thread->ring.publish_fact(fact, numbers, texts);
+}
+
+}  // namespace rocprof_ts

@@ -1,0 +1,49 @@
+// A shared library loaded in this process.
+#pragma once
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/records.h"
+
+namespace rocprof_ts {
+
+class Library {
+ public:
+  // The loaded libraries whose file name holds `name`. Wheels add a hash to the names of their copies.
+  static std::vector<Library> named(const char* name);
+  static std::optional<Library> containing(const void* address);
+
+  // Opens the handle, which also keeps the library, and with it our patches, from being unloaded.
+  // Waits if another thread is still loading it.
+  bool pin();
+
+  // Looks in the library and its dependencies, which the tracer is never among.
+  template <class Function = void>
+  Function* symbol(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(handle, name));
+  }
+
+  // True for the first caller only, so that no library is hooked twice. Takes no lock, because
+  // callers may hold the loader's.
+  bool claim() const;
+  bool claimed() const;
+
+  // Tells the CLI how it was hooked, or why not. `late`: it may have been called before.
+  void report(const char* name, Hooking hooking, bool late = false) const;
+
+  std::string path;
+  uintptr_t base;
+  const ElfW(Phdr) * segments;
+  size_t segment_count;
+  void* handle = nullptr;
+};
+
+// Whether the object that holds `address` names a dependency that `matches`. Allocates nothing.
+bool depends_on(const void* address, bool (*matches)(const char* file));
+
+}  // namespace rocprof_ts

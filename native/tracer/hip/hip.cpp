@@ -1,0 +1,58 @@
+#include "tracer/hip/hip.h"
+
+#include "generated/operations.h"
+#include "tracer/core/thread.h"
+#include "tracer/discovery/table_scan.h"
+#include "tracer/hip/callback.h"
+
+namespace rocprof_ts::hip {
+namespace {
+
+constexpr char kName[] = "HIP";
+
+// From the 437 slots of HIP 6.1 to four times today's.
+constexpr uint64_t kMinRuntimeTableBytes = 3504, kMaxRuntimeTableBytes = 16384;
+constexpr uint64_t kCompilerTableBytes = 80;
+
+// Each table is filled by the first call through it. Neither of these starts the runtime.
+void fill_tables(const Library& library) {
+  if (auto* name_of = library.symbol<const char*(uint32_t)>("hipApiName")) name_of(0);
+  const uint64_t bad_magic[3] = {};
+  if (auto* register_binary = library.symbol<void*(const void*)>("__hipRegisterFatBinary")) register_binary(bad_magic);
+}
+
+Hooking hook_by_scan(const Library& library) {
+  DispatchTable* runtime = scan_for_table(library, kMinRuntimeTableBytes, kMaxRuntimeTableBytes);
+  DispatchTable* compiler = scan_for_table(library, kCompilerTableBytes, kCompilerTableBytes);
+  if (!runtime || !compiler) return Hooking::kNoTable;
+  const bool patched = patch(api::hip, *runtime, library.handle) && patch(api::hip_compiler, *compiler, library.handle);
+  return patched ? Hooking::kScan : Hooking::kTooManyCopies;
+}
+
+bool wanted() { return session::attach() && (api::hip.wanted() || api::hip_compiler.wanted()); }
+
+}  // namespace
+
+void hook(Library& library, Moment moment) {
+  if (!wanted()) return;
+  const bool late = moment == Moment::kRuntimeStart;
+  // New in 6.1, as the tables are. On those releases the callback's data has a layout we do not know.
+  if (!library.symbol("hipDrvGraphAddMemsetNode")) {
+    if (library.claim()) library.report(kName, hook_by_callback(library), late);
+    return;
+  }
+  // Filling the tables would fire the handshake before the program has set up a profiler of its own.
+  // If none has come by the time HSA starts, RTLD_DEEPBIND has led it past us.
+  if (library.symbol(kHandshake) && !late) return;
+  fill_tables(library);
+  if (library.claim()) library.report(kName, hook_by_scan(library), late);
+}
+
+void take_tables(const char* name, DispatchTable** tables, uint64_t, Library& library) {
+  Api* api = !strcmp(name, "hip") ? &api::hip : !strcmp(name, "hip_compiler") ? &api::hip_compiler : nullptr;
+  if (!api || !wanted()) return;
+  const bool patched = patch(*api, *tables[0], library.handle);
+  if (library.claim()) library.report(kName, patched ? Hooking::kHandshake : Hooking::kTooManyCopies);
+}
+
+}  // namespace rocprof_ts::hip

@@ -1,0 +1,114 @@
+#include "tracer/roctx/markers.h"
+
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "generated/operations.h"
+#include "tracer/core/call.h"
+
+namespace rocprof_ts::markers {
+namespace {
+
+// Counts every push, recorded or not, so that each pop finds its own range.
+THREAD_LOCAL int depth = 0;
+
+Thread* recording(Operation operation) { return session::mode(operation) & kRecord ? Thread::current() : nullptr; }
+
+[[gnu::always_inline]] inline void publish(Thread& writer, RecordType type, const Span& span, uint64_t end,
+                                           uint32_t opener) {
+  writer.publish(type, span, end, span.text, opener, 0, [](char*) {});
+}
+
+class StartedRanges {
+ public:
+  struct Range {
+    Span span;
+    Thread* opener;
+    uint32_t opener_id;  // the Thread passes to another when this one ends
+  };
+
+  void add(uint64_t key, const Range& range) {
+    const std::lock_guard lock(mutex_);
+    ranges_[key] = range;
+    by_thread_.emplace(range.opener_id, range.span.correlation);
+    range.opener->started_range = range.span.correlation;
+  }
+
+  bool take(uint64_t key, Range& range) {
+    const std::lock_guard lock(mutex_);
+    const auto found = ranges_.find(key);
+    if (found == ranges_.end()) return false;
+    range = found->second;
+    ranges_.erase(found);
+    by_thread_.erase({range.opener_id, range.span.correlation});
+    uint64_t closed = range.span.correlation;
+    range.opener->started_range.compare_exchange_strong(closed, newest_of(range.opener_id));
+    return true;
+  }
+
+ private:
+  uint64_t newest_of(uint32_t thread) const {
+    auto newest = by_thread_.lower_bound({thread + 1, 0});
+    return newest != by_thread_.begin() && (--newest)->first == thread ? newest->second : 0;
+  }
+
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, Range> ranges_;
+  std::set<std::pair<uint32_t, uint64_t>> by_thread_;
+};
+
+}  // namespace
+
+void mark(const char* message) {
+  Thread* thread = recording(op::roctxMarkA);
+  if (!thread) return;
+  const Span span = thread->begin(op::roctxMarkA, thread->intern(message));
+  publish(*thread, RecordType::kMarker, span, span.start, thread->id);
+}
+
+int push(const char* message) {
+  if (Thread* thread = recording(op::roctxThreadRangeA)) {
+    const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
+    show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
+    thread->ranges.push_back({span, depth});
+    thread->pushed_range = span.correlation;
+  }
+  return depth++;
+}
+
+int pop() {
+  if (depth == 0) return -1;
+  depth--;
+  Thread* thread = Thread::existing();
+  if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return depth;
+  const uint64_t end = session::ticks();
+  std::vector<PushedRange>& ranges = thread->ranges;
+  thread->ring.header().ranges.depth.store(uint32_t(ranges.size() - 1), std::memory_order_relaxed);
+  publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
+  ranges.pop_back();
+  thread->pushed_range = ranges.empty() ? 0 : ranges.back().span.correlation;
+  return depth;
+}
+
+void start(uint64_t key, const char* message) {
+  Thread* thread = recording(op::roctxProcessRangeA);
+  if (!thread) return;
+  const Span span = thread->begin(op::roctxProcessRangeA, thread->intern(message));
+  publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
+  per_process<StartedRanges>().add(key, {span, thread, thread->id});
+}
+
+void stop(uint64_t key) {
+  StartedRanges::Range range;
+  if (!per_process<StartedRanges>().take(key, range)) return;
+  if (Thread* thread = Thread::current()) {
+    publish(*thread, RecordType::kMarker, range.span, session::ticks(), range.opener_id);
+  }
+}
+
+void call(Operation operation) {
+  if (Thread* thread = recording(operation)) Call(*thread, operation).finish(RecordType::kCall, 0, 0, [](char*) {});
+}
+
+}  // namespace rocprof_ts::markers

@@ -1,0 +1,66 @@
+// Run by the build: writes the tracer's operation ids and wrappers into the folder it is given.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Parameter, ValueType } from '../model/operation';
+import { type ApiFunction, catalog } from './catalog';
+
+/** The types of native/tracer/api/values.h. The fewer there are, the more wrappers share their code. */
+function valueType({ kind, bytes }: ValueType): string {
+  if (kind === 'void') return 'Nothing';
+  if (kind === 'text') return 'Text';
+  if (kind === 'float') return bytes === 4 ? 'float' : 'double';
+  if (kind === 'struct' && bytes !== 8) return `Struct<${bytes}>`;
+  return `uint${bytes * 8}_t`;
+}
+
+function parameterType({ type, output }: Parameter): string {
+  return output ? `Output<${output.bytes}>` : valueType(type);
+}
+
+function slot({ name, returns, parameters, since, generated }: ApiFunction): string {
+  const signature = `${valueType(returns)}(${parameters.map(parameterType).join(', ')})`;
+  const wrapper = generated ? `wrapper_for<op::${name}, ${signature}>` : 'nullptr';
+  return `    {"${name}", ${wrapper}, ${!/^\d/.test(since)}},`;
+}
+
+const functions = catalog();
+const tables = [...new Set(functions.filter(({ generated }) => generated).map(({ table }) => table))];
+
+const header = `#pragma once
+#include "tracer/api/table.h"
+namespace rocprof_ts {
+constexpr Operation kOperationCount = ${functions.length};
+namespace op {
+${functions.map(({ name }, id) => `constexpr Operation ${name} = ${id};`).join('\n')}
+}
+namespace api {
+${tables.map((table) => `extern Api ${table};`).join('\n')}
+}
+}
+`;
+
+function tableDefinition(table: string): string {
+  const members = functions.filter((member) => member.table === table);
+  return `static const Slot ${table}_slots[] = {
+${members.map(slot).join('\n')}
+};
+Api ${table}{op::${members[0].name}, ${table}_slots, ${members.length}, {}};`;
+}
+
+const wrappers = `#include "tracer/api/wrapper.h"
+namespace rocprof_ts::api {
+static_assert(kOperationCount < kMaxOperations);
+${tables.map(tableDefinition).join('\n')}
+}
+`;
+
+/** Leaves an unchanged file alone, so that the build does not compile it again. */
+function update(name: string, code: string): void {
+  const path = join(process.argv[2], name);
+  const content = `// Generated from schemas/api.\n${code}`;
+  if (!existsSync(path) || readFileSync(path, 'utf8') !== content) writeFileSync(path, content);
+}
+
+mkdirSync(process.argv[2], { recursive: true });
+update('operations.h', header);
+update('wrappers.cpp', wrappers);

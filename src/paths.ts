@@ -1,0 +1,8 @@
+import { join } from 'node:path';
+
+// Both this file and the bundles made from it lie one folder below the package's root.
+const root = join(import.meta.dirname, '..');
+
+export const SCHEMAS = join(root, 'schemas');
+export const TRACER_LIBRARY = join(root, 'build/lib/librocprof-ts-tracer.so');
+export const ADDON = join(root, 'build/lib/addon.node');
