@@ -16,11 +16,11 @@ std::string_view bytes_in(const Napi::Value& value) {
 class JsCollector : public Napi::ObjectWrap<JsCollector> {
  public:
   static Napi::Function define(Napi::Env env) {
-    return DefineClass(env, "Collector",
-                       {InstanceMethod<&JsCollector::environment>("environment"),
-                        InstanceMethod<&JsCollector::set_modes>("setModes"),
-                        InstanceMethod<&JsCollector::append>("append"), InstanceMethod<&JsCollector::start>("start"),
-                        InstanceMethod<&JsCollector::stop>("stop")});
+    return DefineClass(
+        env, "Collector",
+        {InstanceMethod<&JsCollector::environment>("environment"),
+         InstanceMethod<&JsCollector::set_modes>("setModes"), InstanceMethod<&JsCollector::append>("append"),
+         InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::stop>("stop")});
   }
 
   explicit JsCollector(const Napi::CallbackInfo& call)

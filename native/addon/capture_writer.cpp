@@ -46,7 +46,8 @@ bool CaptureWriter::write_all(iovec* parts, int count) {
       return false;
     }
     end += written;
-    for (; count > 0 && size_t(written) >= parts->iov_len; parts++, count--) written -= ssize_t(parts->iov_len);
+    for (; count > 0 && size_t(written) >= parts->iov_len; parts++, count--)
+      written -= ssize_t(parts->iov_len);
     if (count > 0) *parts = {static_cast<char*>(parts->iov_base) + written, parts->iov_len - size_t(written)};
   }
   size_ = end;

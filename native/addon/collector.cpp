@@ -33,14 +33,17 @@ Collector::Collector(int capture_fd, std::string_view variables)
     : token_(random_token()), use_tsc_(tsc_is_reliable()), capture_(capture_fd) {
   if (control_) keep_spare_rings(0);
   if (rings_.empty()) throw std::runtime_error("System V shared memory is not available");
-  if (variables.size() >= sizeof control_->variables) throw std::runtime_error("too many variables to record");
+  if (variables.size() >= sizeof control_->variables)
+    throw std::runtime_error("too many variables to record");
   variables.copy(control_->variables, variables.size());
   control_->token = token_;
   control_->use_tsc = use_tsc_;
   control_->collector.reset();
 }
 
-std::string Collector::address() const { return std::to_string(control_.id()) + ":" + std::to_string(token_); }
+std::string Collector::address() const {
+  return std::to_string(control_.id()) + ":" + std::to_string(token_);
+}
 
 void Collector::set_modes(std::string_view modes) {
   for (size_t operation = 0; operation < kMaxOperations; operation++) {
@@ -128,7 +131,8 @@ void Collector::keep_spare_rings(size_t free_rings) {
 void Collector::anchor() {
   const Anchor now = take_anchor(use_tsc_);
   capture_.append(BlockType::kAnchor, bytes_of(now));
-  next_anchor_ns_ = now.ns + std::clamp((now.ns - started_ns_) / 16, kMinAnchorIntervalNs, kMaxAnchorIntervalNs);
+  next_anchor_ns_ =
+      now.ns + std::clamp((now.ns - started_ns_) / 16, kMinAnchorIntervalNs, kMaxAnchorIntervalNs);
 }
 
 }  // namespace rocprof_ts

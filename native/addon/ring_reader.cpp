@@ -28,7 +28,8 @@ uint64_t RingReader::drain(CaptureWriter& capture) {
   uint64_t backlog = head - tail_;
   // The producer's next record puts a scribbled position right again, so just leave the ring until then.
   const bool scribbled = backlog > kRingBytes || backlog % 8;
-  if (scribbled && !scribbled_) capture.append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}), origin());
+  if (scribbled && !scribbled_)
+    capture.append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}), origin());
   if ((scribbled_ = scribbled)) backlog = 0;
 
   for (const uint64_t end = tail_ + backlog; tail_ < end;) {
@@ -57,7 +58,8 @@ void RingReader::save_frames(CaptureWriter& capture) const {
     open.insert(open.end(), stack->frames, stack->frames + std::min(stack->depth.load(), kVisibleFrames));
   }
   if (open.empty()) return;
-  capture.append(BlockType::kFrames, {reinterpret_cast<const char*>(open.data()), open.size() * sizeof(Frame)}, origin());
+  capture.append(BlockType::kFrames,
+                 {reinterpret_cast<const char*>(open.data()), open.size() * sizeof(Frame)}, origin());
 }
 
 void RingReader::reset() {

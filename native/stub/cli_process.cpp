@@ -39,7 +39,8 @@ void become_cli(char** arguments, bool has_channel) {
   // The Node that built the package matches its native modules, and batch jobs often have no other.
   execv(BUILD_NODE, command.data());
   execvp("node", command.data());
-  fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20 or later on PATH.\n", strerror(errno));
+  fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20 or later on PATH.\n",
+          strerror(errno));
   _exit(1);
 }
 

@@ -12,7 +12,8 @@
 #include "stub/supervisor.h"
 
 int main(int count, char** arguments) {
-  const bool has_program = std::any_of(arguments, arguments + count, [](const char* word) { return !strcmp(word, "--"); });
+  const bool has_program =
+      std::any_of(arguments, arguments + count, [](const char* word) { return !strcmp(word, "--"); });
   if (!has_program) rocprof_ts::become_cli(arguments, false);
   rocprof_ts::Supervisor(count, arguments).run();
 }

@@ -22,7 +22,9 @@ constexpr uint64_t kEchoNs = 100'000'000;
 
 bool is_stop_request(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
 
-bool is_end_request(int signal) { return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT; }
+bool is_end_request(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 bool is_ignored(int signal) {
   struct sigaction action;
@@ -31,7 +33,7 @@ bool is_ignored(int signal) {
 
 // Takes the signal's default action, and returns if that was to stop and we have been continued.
 void suffer(int signal) {
-  struct sigaction by_default {}, before;
+  struct sigaction by_default{}, before;
   by_default.sa_handler = SIG_DFL;
   sigaction(signal, &by_default, &before);
   sigset_t one;
@@ -44,7 +46,8 @@ void suffer(int signal) {
 }
 
 [[noreturn]] void fail(const char* action) {
-  fprintf(stderr, "rocprof-ts: cannot %s: %s. Check the limits that `ulimit -a` shows.\n", action, strerror(errno));
+  fprintf(stderr, "rocprof-ts: cannot %s: %s. Check the limits that `ulimit -a` shows.\n", action,
+          strerror(errno));
   _exit(1);
 }
 
@@ -56,7 +59,7 @@ Supervisor::Supervisor(int count, char** arguments) : count_(count), arguments_(
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &inherited_.blocked);
   // With SIGCHLD ignored, no exit status would be kept for us.
-  struct sigaction by_default {};
+  struct sigaction by_default{};
   by_default.sa_handler = SIG_DFL;
   sigaction(SIGCHLD, &by_default, &inherited_.on_child);
   signals_ = signalfd(-1, &all, SFD_CLOEXEC);
@@ -88,8 +91,10 @@ void Supervisor::run() {
     pollfd watched[] = {{signals_, POLLIN, 0}, {channel_, POLLIN, 0}};
     poll(watched, 2, -1);
     signalfd_siginfo signal;
-    if (watched[0].revents && read(signals_, &signal, sizeof signal) > 0) on_signal(int(signal.ssi_signo));
-    else if (watched[1].revents) read_channel();
+    if (watched[0].revents && read(signals_, &signal, sizeof signal) > 0)
+      on_signal(int(signal.ssi_signo));
+    else if (watched[1].revents)
+      read_channel();
   }
 }
 

@@ -50,3 +50,8 @@ function rankSuffix({ directory, file }: OutputPattern, who: Identity): string {
 function placeOf(prefix: string): string {
   return resolve(`${prefix}_`);
 }
+
+/** The descriptor that `-d stdout` or `-d stderr` sends everything to. As in rocprofv3, both mean stdout. */
+export function outputStream({ directory }: OutputPattern): number | undefined {
+  return directory === 'stdout' || directory === 'stderr' ? 1 : undefined;
+}

@@ -1,6 +1,7 @@
-import { closeSync, mkdirSync, openSync, readSync, renameSync, rmSync, unlinkSync } from 'node:fs';
+import { closeSync, openSync, readSync, renameSync, rmSync, unlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
+import { makeFolders } from './folders';
 import { writeFully } from './write-fully';
 
 /** An output that is being written. */
@@ -14,7 +15,7 @@ export interface Draft {
 
 /** A hidden file beside `path`, which takes that name when whole. */
 export function draftFile(path: string): Draft {
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolders(dirname(path));
   const temporary = temporaryIn(dirname(path));
   const fd = openSync(temporary, 'wx');
   let open = true;

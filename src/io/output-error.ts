@@ -1,12 +1,12 @@
-import { getSystemErrorMap } from 'node:util';
+import { causeOf, UserError } from '../errors';
 
 /** A result could not be written. The message names the file and the cause. */
-export class OutputError extends Error {
+export class OutputError extends UserError {
   constructor(
     readonly path: string,
     cause: unknown,
   ) {
-    super(`cannot write ${path}: ${describe(cause)}`, { cause });
+    super(`cannot write ${path}: ${causeOf(cause)}`, { cause });
   }
 }
 
@@ -17,11 +17,4 @@ export function blaming<T>(path: string, step: () => T): T {
   } catch (error) {
     throw error instanceof OutputError ? error : new OutputError(path, error);
   }
-}
-
-/** Node's own text for a system error names the call and our temporary file, which help nobody. */
-function describe(cause: unknown): string {
-  if (!(cause instanceof Error)) return String(cause);
-  const known = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0);
-  return known ? `${known[1]} (${known[0]})` : cause.message;
 }

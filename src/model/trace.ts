@@ -3,6 +3,9 @@ import type { Domain, Operation } from './operation';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
 export interface Trace {
+  /** The rocprof-ts that took the trace, with the command that it ran. */
+  readonly launcher: Identity;
+  readonly launchedAt: Date;
   /** Every process that loaded a traced library, whether or not it recorded anything. */
   readonly processes: readonly Process[];
   /** Why the trace is not complete; empty if it is. */
@@ -50,6 +53,9 @@ export interface UnfinishedCall {
   readonly correlation: number;
   readonly startNs: number;
 }
+
+/** How a process ended. */
+export type Ending = { readonly status: number } | { readonly signal: number };
 
 export interface Problem {
   readonly kind: 'dropped' | 'damaged' | 'cut' | 'unhooked';

@@ -48,7 +48,13 @@ export function identity(overrides: Partial<Identity> = {}): Identity {
 }
 
 export function memoryTrace(...processes: PlainProcess[]): Trace {
-  return { processes: processes.map(memoryProcess), problems: [], close() {} };
+  return {
+    launcher: identity(),
+    launchedAt: new Date(0),
+    processes: processes.map(memoryProcess),
+    problems: [],
+    close() {},
+  };
 }
 
 export function memoryProcess(plain: PlainProcess = {}): Process {

@@ -72,7 +72,8 @@ struct Kept<Output<Bytes>> {
 template <class Result>
 uint32_t low_bits(const Result& result) {
   uint32_t bits = 0;
-  if constexpr (!std::is_same_v<Result, Nothing>) memcpy(&bits, &result, std::min(sizeof result, sizeof bits));
+  if constexpr (!std::is_same_v<Result, Nothing>)
+    memcpy(&bits, &result, std::min(sizeof result, sizeof bits));
   return bits;
 }
 

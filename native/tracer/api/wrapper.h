@@ -30,7 +30,8 @@ struct Wrappers<Result(Parameters...)> {
 
  private:
   // The extra parameters come last, so that the program's own stay in their registers.
-  [[gnu::noipa]] static Result without_arguments(Parameters... arguments, Function original, Operation operation) {
+  [[gnu::noipa]] static Result without_arguments(Parameters... arguments, Function original,
+                                                 Operation operation) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
     Call call(*thread, operation);
@@ -39,7 +40,8 @@ struct Wrappers<Result(Parameters...)> {
     return result;
   }
 
-  [[gnu::noipa]] static Result with_arguments(Parameters... arguments, Function original, Operation operation) {
+  [[gnu::noipa]] static Result with_arguments(Parameters... arguments, Function original,
+                                              Operation operation) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
     return keeping(*thread, original, operation, Kept<Parameters>(*thread, arguments)...);

@@ -8,7 +8,10 @@ namespace rocprof_ts {
 class Call {
  public:
   [[gnu::always_inline]] Call(Thread& thread, Operation operation)
-      : thread_(thread), outer_(thread.open_call), depth_(thread.call_depth++), span_(thread.begin(operation)) {
+      : thread_(thread),
+        outer_(thread.open_call),
+        depth_(thread.call_depth++),
+        span_(thread.begin(operation)) {
     thread.open_call = span_.correlation;
     show_frame(thread.ring.header().calls, depth_, span_);
   }

@@ -37,7 +37,8 @@ uint64_t count_siblings() {
 
 bool is_wanted(const std::string& name) {
   const char* const end = std::end(session::control->variables);
-  for (const char* pattern = session::control->variables; pattern < end && *pattern; pattern += strlen(pattern) + 1) {
+  for (const char* pattern = session::control->variables; pattern < end && *pattern;
+       pattern += strlen(pattern) + 1) {
     if (fnmatch(pattern, name.c_str(), 0) == 0) return true;
   }
   return false;
@@ -86,7 +87,8 @@ void introduce(RingWriter& ring) {
   char cwd[PATH_MAX];
   if (!getcwd(cwd, sizeof cwd)) cwd[0] = '\0';
   introduced = ring.publish_fact(
-      Fact::kProcess, {start_ticks, uint64_t(getppid()), uint64_t(getpgrp()), uint64_t(getsid(0)), count_siblings()},
+      Fact::kProcess,
+      {start_ticks, uint64_t(getppid()), uint64_t(getpgrp()), uint64_t(getsid(0)), count_siblings()},
       {system.nodename, cwd, read_file("/proc/self/cmdline"), wanted_environment()});
 }
 

@@ -16,7 +16,9 @@ struct alignas(128) CorrelationIds {
 };
 inline CorrelationIds correlation_ids;
 
-inline uint64_t next_correlation() { return correlation_ids.last.fetch_add(1, std::memory_order_relaxed) + 1; }
+inline uint64_t next_correlation() {
+  return correlation_ids.last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 // Starts to follow forks and the exit. Once, when the collector is found.
 void follow();

@@ -47,7 +47,8 @@ Ring* RingWriter::claim(uint32_t& index) {
   bool claimed = false;
   session::await_collector([&] { return (claimed = claim_free(index)) || control->exhausted; });
   if (!claimed) return nullptr;
-  if (Segment* segment = segment_at(index / kRingsPerSegment)) return &segment->rings[index % kRingsPerSegment];
+  if (Segment* segment = segment_at(index / kRingsPerSegment))
+    return &segment->rings[index % kRingsPerSegment];
   control->claimed[index] = 0;
   return nullptr;
 }
@@ -101,8 +102,8 @@ bool RingWriter::publish_fact(Fact fact, Numbers numbers, Texts texts) {
   uint32_t bytes = uint32_t(sizeof(FactRecord) + 8 * numbers.size());
   for (std::string_view text : texts) bytes += 8 + padded(cut(text).size());
   return publish(bytes, [&](char* at) {
-    const FactRecord record{RecordHeader::of(RecordType::kFact, uint16_t(fact), bytes), uint16_t(numbers.size()),
-                            uint16_t(texts.size())};
+    const FactRecord record{RecordHeader::of(RecordType::kFact, uint16_t(fact), bytes),
+                            uint16_t(numbers.size()), uint16_t(texts.size())};
     memset(at, 0, bytes);
     at = static_cast<char*>(mempcpy(at, &record, sizeof record));
     for (uint64_t number : numbers) at = put_word(at, number);

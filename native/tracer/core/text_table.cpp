@@ -40,7 +40,8 @@ inline TextTable::Entry& TextTable::find(std::string_view text, uint32_t hash) {
   for (size_t at = hash;; at++) {
     Entry& entry = entries_[at & (entries_.size() - 1)];
     if (!entry.id) return entry;
-    if (entry.hash == hash && text == std::string_view(bytes_.data() + entry.offset, entry.size)) return entry;
+    if (entry.hash == hash && text == std::string_view(bytes_.data() + entry.offset, entry.size))
+      return entry;
   }
 }
 

@@ -9,13 +9,15 @@ std::atomic<const void*> claimed_libraries[64];
 
 template <class Visit>
 void each_object(Visit visit) {
-  dl_iterate_phdr([](dl_phdr_info* object, size_t, void* data) { return int((*static_cast<Visit*>(data))(*object)); },
-                  &visit);
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t, void* data) { return int((*static_cast<Visit*>(data))(*object)); },
+      &visit);
 }
 
 bool holds(const dl_phdr_info& object, const void* address) {
   return std::any_of(object.dlpi_phdr, object.dlpi_phdr + object.dlpi_phnum, [&](const ElfW(Phdr) & segment) {
-    return segment.p_type == PT_LOAD && uintptr_t(address) - (object.dlpi_addr + segment.p_vaddr) < segment.p_memsz;
+    return segment.p_type == PT_LOAD &&
+           uintptr_t(address) - (object.dlpi_addr + segment.p_vaddr) < segment.p_memsz;
   });
 }
 
@@ -26,7 +28,8 @@ Library library_of(const dl_phdr_info& object) {
 const ElfW(Dyn) * dynamic_section(const dl_phdr_info& object) {
   for (size_t index = 0; index < object.dlpi_phnum; index++) {
     const ElfW(Phdr)& segment = object.dlpi_phdr[index];
-    if (segment.p_type == PT_DYNAMIC) return reinterpret_cast<const ElfW(Dyn)*>(object.dlpi_addr + segment.p_vaddr);
+    if (segment.p_type == PT_DYNAMIC)
+      return reinterpret_cast<const ElfW(Dyn)*>(object.dlpi_addr + segment.p_vaddr);
   }
   return nullptr;
 }
@@ -41,7 +44,8 @@ bool needs(const dl_phdr_info& object, bool (*matches)(const char*)) {
   // The loader relocates this entry in place, unless the section is read-only.
   if (!holds(object, reinterpret_cast<void*>(strings))) strings += object.dlpi_addr;
   for (const auto* entry = entries; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_NEEDED && matches(reinterpret_cast<const char*>(strings + entry->d_un.d_val))) return true;
+    if (entry->d_tag == DT_NEEDED && matches(reinterpret_cast<const char*>(strings + entry->d_un.d_val)))
+      return true;
   }
   return false;
 }
@@ -81,7 +85,8 @@ bool Library::claim() const {
 }
 
 bool Library::claimed() const {
-  return std::find(std::begin(claimed_libraries), std::end(claimed_libraries), segments) != std::end(claimed_libraries);
+  return std::find(std::begin(claimed_libraries), std::end(claimed_libraries), segments) !=
+         std::end(claimed_libraries);
 }
 
 void Library::report(const char* name, Hooking hooking, bool late) const {

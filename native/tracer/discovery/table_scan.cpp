@@ -18,7 +18,8 @@ std::vector<Range> segments_with(const Library& library, uint32_t flag) {
   for (size_t index = 0; index < library.segment_count; index++) {
     const ElfW(Phdr)& segment = library.segments[index];
     const uintptr_t begin = library.base + segment.p_vaddr;
-    if (segment.p_type == PT_LOAD && (segment.p_flags & flag)) ranges.push_back({begin, begin + segment.p_memsz});
+    if (segment.p_type == PT_LOAD && (segment.p_flags & flag))
+      ranges.push_back({begin, begin + segment.p_memsz});
   }
   return ranges;
 }
@@ -39,7 +40,8 @@ class Scan {
       if (resident_only) mincore(reinterpret_cast<void*>(first_page), data.end - first_page, resident.data());
       for (size_t page = 0; page < resident.size(); page++) {
         if (!(resident[page] & 1)) continue;
-        const uintptr_t begin = first_page + page * kPageBytes, end = std::min(begin + kPageBytes, data.end - 7);
+        const uintptr_t begin = first_page + page * kPageBytes,
+                        end = std::min(begin + kPageBytes, data.end - 7);
         for (uintptr_t at = begin; at < end; at += 8) {
           auto* table = reinterpret_cast<DispatchTable*>(at);
           if (is_table(*table, data.end - at)) hits.push_back(table);

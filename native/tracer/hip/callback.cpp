@@ -68,7 +68,8 @@ Operation operation_named(const char* name) {
 }  // namespace
 
 Hooking hook_by_callback(const Library& library) {
-  auto* register_callback = library.symbol<void(int (*)(uint32_t, uint32_t, void*))>("hipRegisterTracerCallback");
+  auto* register_callback =
+      library.symbol<void(int (*)(uint32_t, uint32_t, void*))>("hipRegisterTracerCallback");
   auto* name_of = library.symbol<const char*(uint32_t)>("hipApiName");
   if (!register_callback || !name_of) return Hooking::kTooOld;
   const int index = copy_count++;

@@ -18,14 +18,16 @@ constexpr uint64_t kCompilerTableBytes = 80;
 void fill_tables(const Library& library) {
   if (auto* name_of = library.symbol<const char*(uint32_t)>("hipApiName")) name_of(0);
   const uint64_t bad_magic[3] = {};
-  if (auto* register_binary = library.symbol<void*(const void*)>("__hipRegisterFatBinary")) register_binary(bad_magic);
+  if (auto* register_binary = library.symbol<void*(const void*)>("__hipRegisterFatBinary"))
+    register_binary(bad_magic);
 }
 
 Hooking hook_by_scan(const Library& library) {
   DispatchTable* runtime = scan_for_table(library, kMinRuntimeTableBytes, kMaxRuntimeTableBytes);
   DispatchTable* compiler = scan_for_table(library, kCompilerTableBytes, kCompilerTableBytes);
   if (!runtime || !compiler) return Hooking::kNoTable;
-  const bool patched = patch(api::hip, *runtime, library.handle) && patch(api::hip_compiler, *compiler, library.handle);
+  const bool patched =
+      patch(api::hip, *runtime, library.handle) && patch(api::hip_compiler, *compiler, library.handle);
   return patched ? Hooking::kScan : Hooking::kTooManyCopies;
 }
 

@@ -13,7 +13,9 @@ namespace {
 // Counts every push, recorded or not, so that each pop finds its own range.
 THREAD_LOCAL int depth = 0;
 
-Thread* recording(Operation operation) { return session::mode(operation) & kRecord ? Thread::current() : nullptr; }
+Thread* recording(Operation operation) {
+  return session::mode(operation) & kRecord ? Thread::current() : nullptr;
+}
 
 [[gnu::always_inline]] inline void publish(Thread& writer, RecordType type, const Span& span, uint64_t end,
                                            uint32_t opener) {
@@ -108,7 +110,8 @@ void stop(uint64_t key) {
 }
 
 void call(Operation operation) {
-  if (Thread* thread = recording(operation)) Call(*thread, operation).finish(RecordType::kCall, 0, 0, [](char*) {});
+  if (Thread* thread = recording(operation))
+    Call(*thread, operation).finish(RecordType::kCall, 0, 0, [](char*) {});
 }
 
 }  // namespace rocprof_ts::markers

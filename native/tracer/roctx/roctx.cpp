@@ -12,9 +12,18 @@ namespace {
 
 // In the order of the newer library's three tables. The older one has the first five.
 enum Function {
-  kMark, kPush, kPop, kStart, kStop, kGetThreadId,
-  kPause, kResume,
-  kNameThread, kNameAgent, kNameDevice, kNameStream,
+  kMark,
+  kPush,
+  kPop,
+  kStart,
+  kStop,
+  kGetThreadId,
+  kPause,
+  kResume,
+  kNameThread,
+  kNameAgent,
+  kNameDevice,
+  kNameStream,
   kFunctionCount
 };
 constexpr Function kTableStarts[] = {kMark, kPause, kNameThread, kFunctionCount};
@@ -49,7 +58,9 @@ struct Front {
     if (!forwarding) markers::mark(message);
     forward(kMark, 0, message);
   }
-  static int push(const char* message) { return forward(kPush, forwarding ? 0 : markers::push(message), message); }
+  static int push(const char* message) {
+    return forward(kPush, forwarding ? 0 : markers::push(message), message);
+  }
   static int pop() { return forward(kPop, forwarding ? 0 : markers::pop()); }
 
   static uint64_t start(const char* message) {
@@ -88,11 +99,21 @@ int on_callback(uint32_t domain, uint32_t function, void* data) {
   if (forwarding || domain != kRoctxDomain || !data) return 0;
   const auto& [message, id] = *static_cast<Data*>(data);
   switch (function) {
-    case kMark: markers::mark(message); break;
-    case kPush: markers::push(message); break;
-    case kPop: markers::pop(); break;
-    case kStart: markers::start(kOlderKeys | id, message); break;
-    case kStop: markers::stop(kOlderKeys | id); break;
+    case kMark:
+      markers::mark(message);
+      break;
+    case kPush:
+      markers::push(message);
+      break;
+    case kPop:
+      markers::pop();
+      break;
+    case kStart:
+      markers::start(kOlderKeys | id, message);
+      break;
+    case kStop:
+      markers::stop(kOlderKeys | id);
+      break;
   }
   return 0;
 }
@@ -115,7 +136,8 @@ Front<library_functions> exported() {
 void hook(Library& library, Moment moment) {
   if (!library.symbol(kNames[kPush]) || !library.claim()) return;
   // Where both libraries are loaded, the first takes the calls, as it would without us.
-  if (!library_functions.functions[kPush] && library.symbol(kNames[kPause])) library_functions.key_space = kNewerKeys;
+  if (!library_functions.functions[kPush] && library.symbol(kNames[kPause]))
+    library_functions.key_space = kNewerKeys;
   for (int function = 0; function < kFunctionCount; function++) {
     void*& next = library_functions.functions[function];
     if (!next) next = library.symbol(kNames[function]);
@@ -140,7 +162,8 @@ void take_tables(const char* name, DispatchTable** tables, uint64_t count, Libra
     const size_t first = kTableStarts[table], size = kTableStarts[table + 1] - first;
     for (size_t slot = 0; slot < std::min(size, tables[table]->slot_count()); slot++) {
       if (!wrappers[first + slot]) continue;
-      replace_slot(tables[table]->slots()[slot], wrappers[first + slot], table_functions.functions[first + slot]);
+      replace_slot(tables[table]->slots()[slot], wrappers[first + slot],
+                   table_functions.functions[first + slot]);
     }
   }
   library.report("roctx", Hooking::kHandshake);
@@ -158,7 +181,9 @@ EXPORT int roctxNameOsThread(const char* name) { return exported().forward(kName
 EXPORT int roctxNameHsaAgent(const char* name, const void* agent) {
   return exported().forward(kNameAgent, 0, name, agent);
 }
-EXPORT int roctxNameHipDevice(const char* name, int device) { return exported().forward(kNameDevice, 0, name, device); }
+EXPORT int roctxNameHipDevice(const char* name, int device) {
+  return exported().forward(kNameDevice, 0, name, device);
+}
 EXPORT int roctxNameHipStream(const char* name, const void* stream) {
   return exported().forward(kNameStream, 0, name, stream);
 }

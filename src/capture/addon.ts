@@ -1,0 +1,26 @@
+import { ADDON } from '../paths';
+
+/** native/addon/collector.h explains these. */
+export interface Collector {
+  /** The variables by which a tracer finds this collector. */
+  environment(): Record<string, string>;
+  /** One byte of `Mode` bits for each operation. */
+  setModes(modes: Uint8Array): void;
+  /** Returns 0, or the errno of a failed write. */
+  append(blockType: number, payload: Uint8Array): number;
+  start(): void;
+  stop(): { unwritten: number; errno: number };
+}
+
+interface Addon {
+  Collector: new (captureFd: number, variablePatterns: Uint8Array) => Collector;
+  checksum(bytes: Uint8Array): number;
+  readonly compilerId: string;
+  readonly compilerVersion: string;
+  readonly gitRevision: string;
+}
+
+const loading = { exports: {} };
+process.dlopen(loading, ADDON);
+
+export const addon = loading.exports as Addon;

@@ -1,0 +1,106 @@
+// The reader's view of native/protocol, where all of this is explained.
+
+export const FILE_MAGIC = 'rocprof-ts\r\n';
+export const FILE_HEADER_BYTES = 16;
+export const CAPTURE_VERSION = 1;
+
+export const BLOCK_MAGIC = 0xb10c75f7;
+export const BLOCK_HEADER_BYTES = 32;
+/** One whole ring. */
+export const MAX_PAYLOAD_BYTES = 2 << 20;
+/** Byte offsets in a `BlockHeader`. The checksum covers everything from `Type` on. */
+export enum BlockField {
+  Checksum = 4,
+  Type = 8,
+  Bytes = 12,
+  Process = 16,
+  Pid = 20,
+  Thread = 24,
+}
+
+export enum BlockType {
+  Launch,
+  Anchor,
+  Records,
+  Frames,
+  Loss,
+  End,
+}
+
+export enum LossCause {
+  RingFull,
+  NoRing,
+  Scribbled,
+}
+
+export enum Mode {
+  Hook = 1,
+  Record = 2,
+  Arguments = 4,
+}
+
+export enum RecordType {
+  Padding,
+  Fact,
+  Call,
+  CallWithoutResult,
+  Marker,
+  RangeStarted,
+}
+
+export enum FactType {
+  Process,
+  Text,
+  Library,
+  Exit,
+}
+
+export enum Hooking {
+  Handshake,
+  Scan,
+  Callback,
+  TooOld,
+  NoTable,
+  TooManyCopies,
+}
+
+// Records are read as 32-bit cells, the first of which is the `RecordHeader`.
+export const cellsOf = (header: number): number => (header & 0xffff) * 2;
+export const typeOf = (header: number): RecordType => header >>> 28;
+export const detailOf = (header: number): number => (header >>> 16) & 0xfff;
+
+/** Cells of a `CallRecord`. */
+export enum CallCell {
+  Value = 1,
+  Start = 2,
+  End = 4,
+  Correlation = 6,
+  Ancestor = 7,
+  HighBits = 8,
+  Place = 9,
+  Arguments = 10,
+}
+
+/** Cells of a `Frame`. */
+export enum FrameCell {
+  Start = 0,
+  Correlation = 2,
+  Operation = 4,
+  Text = 5,
+  Size = 6,
+}
+
+export const TWO_32 = 2 ** 32;
+
+/** A 64-bit field that is known to stay below 2^53. */
+export const wideAt = (cells: Uint32Array, at: number): number => cells[at] + cells[at + 1] * TWO_32;
+
+export const correlationAt = (cells: Uint32Array, record: number): number =>
+  cells[record + CallCell.Correlation] + (cells[record + CallCell.HighBits] & 0xffff) * TWO_32;
+
+export const ancestorAt = (cells: Uint32Array, record: number): number =>
+  cells[record + CallCell.Ancestor] + (cells[record + CallCell.HighBits] >>> 16) * TWO_32;
+
+/** `bytes` must start at a multiple of 4. */
+export const cellsIn = (bytes: Buffer): Uint32Array =>
+  new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);

@@ -1,0 +1,96 @@
+import { closeSync, openSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { catalog } from '../api/catalog';
+import { causeOf, UserError } from '../errors';
+import type { Ending, Identity } from '../model/trace';
+import { addon, type Collector } from './addon';
+import { BlockType, Mode } from './layout';
+import { type EndBlock, encodeMetadata } from './metadata';
+
+export interface RecordingOptions {
+  /** Where the capture grows. It must exist. */
+  readonly folder: string;
+  readonly launcher: Identity;
+  /** The tables of schemas/api/tables.tsv to trace. */
+  readonly tables: ReadonlySet<string>;
+  readonly keepArguments: boolean;
+  /** Shell patterns of the variables that each process records. */
+  readonly variables: readonly string[];
+}
+
+/** A capture that is being written: from its construction, traced processes can join. */
+export class Recording {
+  readonly path: string;
+  private readonly fd: number;
+  private readonly collector: Collector;
+
+  constructor(options: RecordingOptions) {
+    [this.path, this.fd] = createCapture(options);
+    try {
+      this.collector = startCollector(this.fd, options);
+    } catch (error) {
+      closeSync(this.fd);
+      rmSync(this.path);
+      throw error;
+    }
+  }
+
+  /** What a process must have in its environment to join. */
+  get environment(): Record<string, string> {
+    return this.collector.environment();
+  }
+
+  /** Returns the last block too, since a full disk may not have taken it. */
+  finish(ending?: Ending): EndBlock {
+    const { unwritten, errno } = this.collector.stop();
+    const end = { ending, writeFailure: errno ? { cause: causeOf(errno), records: unwritten } : undefined };
+    this.collector.append(BlockType.End, encodeMetadata(end));
+    closeSync(this.fd);
+    return end;
+  }
+}
+
+/** Never replaces a file: one of that name is what an interrupted run left to be recovered. */
+function createCapture({ folder, launcher }: RecordingOptions): [string, number] {
+  for (let attempt = 1; ; attempt++) {
+    const path = join(
+      folder,
+      `${launcher.hostname}_${launcher.pid}${attempt > 1 ? `_${attempt}` : ''}.capture`,
+    );
+    try {
+      return [path, openSync(path, 'wx')];
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw unwritable(folder, error);
+    }
+  }
+}
+
+function startCollector(
+  fd: number,
+  { folder, launcher, tables, keepArguments, variables }: RecordingOptions,
+): Collector {
+  let collector: Collector;
+  try {
+    collector = new addon.Collector(fd, Buffer.from(variables.map((pattern) => `${pattern}\0`).join('')));
+  } catch (error) {
+    throw new UserError(
+      `cannot start the collector: ${causeOf(error)}. Check \`ipcs -l\` and \`ulimit -v\`.`,
+    );
+  }
+  const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
+  const errno = collector.append(
+    BlockType.Launch,
+    encodeMetadata({ launcher, launchedAtMs: Date.now(), operations }),
+  );
+  if (errno) throw unwritable(folder, errno);
+  const traced = Mode.Hook | Mode.Record | (keepArguments ? Mode.Arguments : 0);
+  collector.setModes(Uint8Array.from(catalog(), ({ table }) => (tables.has(table) ? traced : 0)));
+  collector.start();
+  return collector;
+}
+
+function unwritable(folder: string, error: unknown): UserError {
+  return new UserError(
+    `cannot write in ${folder}: ${causeOf(error)}. Choose another folder with -d or --tmp-dir.`,
+  );
+}

@@ -1,0 +1,22 @@
+import { CommanderError } from 'commander';
+import { UsageError, UserError } from '../errors';
+import { say } from './console';
+import { ExitStatus } from './exit-status';
+import { parseCommandLine } from './options';
+import { run } from './run';
+
+/** Runs the command, and returns its exit status. */
+export async function main(words: readonly string[]): Promise<number> {
+  try {
+    return await run(parseCommandLine(words));
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      if (error.exitCode === 0) return ExitStatus.Success;
+      say(error.message.replace(/\n(?=\(Did you mean)/, ' '), 'see rocprof-ts --help');
+      return ExitStatus.Usage;
+    }
+    if (!(error instanceof UserError)) throw error;
+    say(`error: ${error.message}`);
+    return error instanceof UsageError ? ExitStatus.Usage : ExitStatus.Failure;
+  }
+}

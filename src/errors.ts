@@ -1,0 +1,15 @@
+import { getSystemErrorMap } from 'node:util';
+
+/** A failure that the user can mend. Its message names the cause and the cure, and is all they see. */
+export class UserError extends Error {}
+
+/** The command line itself is wrong. */
+export class UsageError extends UserError {}
+
+/** Words for an errno or a failed system call. Node's own name the call and our temporary files. */
+export function causeOf(error: unknown): string {
+  const errno = typeof error === 'number' ? -error : (error as NodeJS.ErrnoException).errno;
+  const known = getSystemErrorMap().get(errno ?? 0);
+  if (known) return `${known[1]} (${known[0]})`;
+  return error instanceof Error ? error.message : `error ${error}`;
+}

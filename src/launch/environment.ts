@@ -1,0 +1,34 @@
+import { basename, dirname } from 'node:path';
+import { UserError } from '../errors';
+import { TRACER_LIBRARY } from '../paths';
+
+/** `prepend` and `append` add to a colon-separated list, and keep what the user has in it. */
+export interface EnvironmentEdit {
+  readonly how: 'set' | 'prepend' | 'append';
+  readonly name: string;
+  readonly value: string;
+}
+
+/** All that the program's environment gains. `collector` is how its tracer finds us. */
+export function tracingEnvironment(collector: Readonly<Record<string, string>>): EnvironmentEdit[] {
+  // Without the second, a ROCr that has met another tool's handshake would not load ours.
+  const variables = { ...collector, HSA_TOOLS_ROCPROFILER_V1_TOOLS: '1' };
+  return [
+    ...Object.entries(variables).map(([name, value]): EnvironmentEdit => ({ how: 'set', name, value })),
+    ...preloadTracer(),
+  ];
+}
+
+/** The loader splits LD_PRELOAD at spaces too, and has no way to escape one. Its search path allows them. */
+function preloadTracer(): EnvironmentEdit[] {
+  if (TRACER_LIBRARY.includes(':')) {
+    throw new UserError(
+      `the loader cannot preload ${TRACER_LIBRARY}. Install rocprof-ts where the path has no colon.`,
+    );
+  }
+  if (!TRACER_LIBRARY.includes(' ')) return [{ how: 'append', name: 'LD_PRELOAD', value: TRACER_LIBRARY }];
+  return [
+    { how: 'append', name: 'LD_LIBRARY_PATH', value: dirname(TRACER_LIBRARY) },
+    { how: 'append', name: 'LD_PRELOAD', value: basename(TRACER_LIBRARY) },
+  ];
+}

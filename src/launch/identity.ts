@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import type { Identity } from '../model/trace';
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/** Who the launcher is, for naming what belongs to the whole run. `variables` are shell patterns. */
+export function launcherIdentity(
+  pid: number,
+  command: readonly string[],
+  variables: readonly string[],
+): Identity {
+  const status = readProc(`${pid}/stat`);
+  // The name in parentheses can hold anything; after it come the state and these.
+  const [parentPid = 0, groupId = 0, sessionId = 0] = status
+    .slice(status.lastIndexOf(')'))
+    .split(' ')
+    .slice(2)
+    .map(Number);
+  const wanted = new RegExp(`^(${variables.join('|').replaceAll('*', '.*')})$`);
+  const environment = Object.entries(process.env).filter(([name]) => wanted.test(name));
+  return {
+    hostname: hostname(),
+    pid,
+    parentPid,
+    groupId,
+    sessionId,
+    siblings: Math.max(1, readProc(`${parentPid}/task/${parentPid}/children`).split(' ').length - 1),
+    command,
+    cwd: process.cwd(),
+    environment: Object.fromEntries(environment) as Record<string, string>,
+  };
+}

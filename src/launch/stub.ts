@@ -1,0 +1,55 @@
+import { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import { UserError } from '../errors';
+import type { Ending } from '../model/trace';
+import type { EnvironmentEdit } from './environment';
+import { whyNotRunnable } from './program';
+
+const CHANNEL_FD = 3;
+const EDIT_LETTERS = { set: '=', prepend: '<', append: '>' } as const;
+
+export interface Started {
+  readonly pid: number;
+  /** Undefined if the stub was killed first. The program then runs on without us. */
+  readonly ended: Promise<Ending | undefined>;
+}
+
+/**
+ * The native stub (native/stub) that started this process, and that starts the program for it.
+ *
+ * We send fields that each end in NUL, and an empty one after the last: how many of the stub's last
+ * arguments are the command, then the edits to its environment. It answers in lines: `started PID` and
+ * later `exited STATUS` or `killed SIGNAL`, or else `failed ERRNO`.
+ */
+export class Stub {
+  readonly pid = Number(process.env.ROCPROF_TS_STUB);
+  private readonly channel: Socket;
+  private readonly lines: AsyncIterator<string, undefined>;
+
+  constructor() {
+    if (this.pid !== process.ppid) throw new UserError('run bin/rocprof-ts, not the script behind it.');
+    this.channel = new Socket({ fd: CHANNEL_FD });
+    this.lines = createInterface({ input: this.channel })[Symbol.asyncIterator]();
+  }
+
+  /** `command` must be the end of our own command line: the stub runs its original bytes. */
+  async start(command: readonly string[], edits: readonly EnvironmentEdit[]): Promise<Started> {
+    const fields = edits.map(({ how, name, value }) => `${EDIT_LETTERS[how]}${name}=${value}`);
+    this.channel.write(`${[command.length, ...fields].join('\0')}\0\0`);
+    const [event, number] = await this.nextEvent();
+    if (event !== 'started') throw new UserError(whyNotRunnable(command[0], number));
+    const ended = this.nextEvent().then(([how, number]) =>
+      how === 'exited' ? { status: number } : how === 'killed' ? { signal: number } : undefined,
+    );
+    return { pid: number, ended };
+  }
+
+  private async nextEvent(): Promise<[string, number]> {
+    const line = await this.lines.next().then(
+      ({ value }) => value,
+      () => undefined,
+    );
+    const [event, number] = (line ?? '').split(' ');
+    return [event, Number(number)];
+  }
+}

@@ -1,0 +1,25 @@
+import { isUtf8 } from 'node:buffer';
+
+/** Decodes a program's bytes without loss: those that are not UTF-8 are spelled `\xNN`. */
+export function decodeText(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  let text = '';
+  for (let at = 0; at < bytes.length; ) {
+    const lead = bytes[at];
+    const character = bytes.subarray(at, at + (lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4));
+    const valid = isUtf8(character);
+    text += valid ? character.toString() : `\\x${lead.toString(16)}`;
+    at += valid ? character.length : 1;
+  }
+  return text;
+}
+
+/** Spells out control characters, so that a terminal shows them and does not obey them. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+/** "1 record", "12,345 records". Not `toLocaleString`, whose first use loads ICU for 10 ms. */
+export function counted(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
+}
