@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const folders = ['unit', 'e2e'];
+const folders = ['unit', 'e2e', 'bench'];
 if (process.env.ROCPROF_TS_FULL === '1') folders.push('full');
 if (process.env.ROCPROF_TS_GPU !== 'physical') folders.push('virtual-gpu');
 

@@ -5,7 +5,9 @@
 /** @type {Goal[]} */
 const TESTS = ['test', 'full'];
 /** @type {Goal[]} */
-const RUNS = [...TESTS, 'demo', 'bench'];
+const BENCH = [...TESTS, 'bench'];
+/** @type {Goal[]} */
+const RUNS = [...BENCH, 'demo'];
 
 /**
  * Debian packages, installed only when `provides` (a command, or an absolute path) is missing.
@@ -22,6 +24,10 @@ export const systemPackages = [
   { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'lld-19', provides: 'ld.lld-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'llvm-19', provides: 'llvm-objcopy-19', goals: RUNS, unless: 'rocmClang' },
+  { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: BENCH },
+  { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: BENCH },
+  { apt: 'babeltrace2', provides: 'babeltrace2', goals: BENCH },
+  { apt: 'uftrace', provides: 'uftrace', goals: BENCH },
   { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },
 ];
 

@@ -1,0 +1,26 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { projectRoot } from '../setup/cache.mjs';
+import { markdownTable, type Target } from './report.js';
+
+// The benchmark itself fails if a record of ours or of a peer is missing.
+test('the benchmark measures every group beside its peers', async () => {
+  const { stdout } = await execa({ cwd: projectRoot, preferLocal: true })`tsx tests/bench/main.ts --quick`;
+  for (const peer of ['two `rdtsc`', 'LTTng-UST', 'uftrace', 'C++ `fprintf`', '1 million calls']) {
+    expect(stdout).toContain(`| ${peer} |`);
+  }
+  expect(stdout).not.toMatch(/NaN|undefined/);
+});
+
+test.each<[Target, string]>([
+  [{ atMost: 0.5 }, '0.25 / 0.50x | at most 0.5x | met'],
+  [{ atMost: 0.4 }, '0.25 / 0.50x | at most 0.4x | **missed**'],
+  [{ timesBelow: 2 }, '4.0 / 2.0x below | 2x below | met'],
+  [{ timesBelow: 3 }, '4.0 / 2.0x below | 3x below | **missed**'],
+])('the target %o must hold in CPU and in wall time', (target, cells) => {
+  const ours = { cpu: 10, wall: 20 };
+  const other = { cpu: 40, wall: 40 };
+  expect(markdownTable([{ measure: 'call', unit: 'ns', ours, beside: 'peer', other, target }])).toContain(
+    cells,
+  );
+});

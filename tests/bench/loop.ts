@@ -1,0 +1,31 @@
+// programs/loop.cpp, which every tracer is timed on.
+import { execa, type Options } from 'execa';
+import { buildApp } from '../support/apps.js';
+import { gpuEnvironment } from '../support/machine.js';
+import type { Times } from './measure.js';
+
+export interface Loop {
+  readonly workload: 'rdtsc' | 'device' | 'copy' | 'range';
+  readonly threads: number;
+  /** On each thread. */
+  readonly calls: number;
+  readonly keepArguments: boolean;
+}
+
+export function buildLoop(flags: string[] = []): Promise<string> {
+  return buildApp('../bench/programs/loop', { link: ['hip', 'roctx'], flags });
+}
+
+export const plainLoop = await buildLoop();
+
+/** `command` ends in the loop program. */
+export function startLoop([file, ...words]: string[], loop: Loop, env: Options['env'] = {}) {
+  const { workload, threads, calls } = loop;
+  return execa(file, [...words, workload, `${threads}`, `${calls}`], {
+    env: { ...gpuEnvironment(), ...env },
+  });
+}
+
+export async function timeLoop(command: string[], loop: Loop, env?: Options['env']): Promise<Times> {
+  return JSON.parse((await startLoop(command, loop, env)).stdout);
+}

@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { openCapture } from '../../../src/capture/open.js';
+import { projectRoot } from '../../setup/cache.mjs';
+import { type Loop, plainLoop, timeLoop } from '../loop.js';
+import { expectRecords, type Times } from '../measure.js';
+
+const RECORD_NAMES = {
+  rdtsc: '',
+  device: 'hipGetDevice',
+  copy: 'hipMemcpy2DAsync',
+  range: 'attention.forward',
+};
+
+/** Its outputs are `<folder>/run_*`. */
+export function tracedLoop(folder: string, formats: string[]): string[] {
+  const flags = ['--hip-trace', '--marker-trace', '-f', ...formats, '-d', folder, '-o', 'run'];
+  return [join(projectRoot, 'bin/rocprof-ts'), ...flags, '--', plainLoop];
+}
+
+export async function timeOurs(loop: Loop, folder: string): Promise<Times> {
+  const times = await timeLoop(tracedLoop(folder, [loop.keepArguments ? 'capture' : 'csv']), loop);
+  await (loop.keepArguments ? expectInCapture : expectInCsv)(loop, folder);
+  return times;
+}
+
+export async function expectInCsv({ workload, threads, calls }: Loop, folder: string): Promise<void> {
+  const file = join(folder, `run_${workload === 'range' ? 'marker' : 'hip'}_api_trace.csv`);
+  const { stdout } = await execa('grep', ['-cF', `"${RECORD_NAMES[workload]}"`, file]);
+  expectRecords('rocprof-ts', Number(stdout), threads * calls);
+}
+
+/** Counts only calls that have their arguments. */
+function expectInCapture({ workload, threads, calls }: Loop, folder: string): void {
+  const trace = openCapture(join(folder, 'run_results.capture'));
+  const [traced] = trace.processes;
+  const wanted = traced.names.indexOf(RECORD_NAMES[workload]);
+  let found = 0;
+  for (const { length, name, argumentsSize } of traced.read('calls')) {
+    for (let row = 0; row < length; row++) found += Number(name[row] === wanted && argumentsSize[row] > 0);
+  }
+  trace.close();
+  expectRecords('rocprof-ts', found, threads * calls);
+}
