@@ -60,12 +60,13 @@ export function unpack({ suite, debs, withDependencies }, folder) {
   const state = join(folder, 'apt');
   const archives = join(state, 'archives');
   for (const part of ['lists', 'archives']) mkdirSync(join(state, part, 'partial'), { recursive: true });
+  writeFileSync(join(state, 'status'), ''); // Nothing counts as installed.
   writeFileSync(join(state, 'sources.list'), `deb [signed-by=${KEYRING}] ${debianMirror()} ${suite} main\n`);
   // Read after the system's settings: their proxies apply, but their hooks would touch the system.
   writeFileSync(
     join(state, 'apt.conf'),
     `Dir::Etc::SourceList "${state}/sources.list"; Dir::Etc::SourceParts "-";
-     Dir::State "${state}"; Dir::State::status "/dev/null"; Dir::Cache "${state}";
+     Dir::State "${state}"; Dir::State::status "${state}/status"; Dir::Cache "${state}";
      APT::Sandbox::User "root"; Acquire::Languages "none"; Acquire::Retries "3";
      #clear APT::Update::Pre-Invoke;
      #clear APT::Update::Post-Invoke;
