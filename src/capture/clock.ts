@@ -57,5 +57,5 @@ export class Clock {
 
 /** A scribbled stamp can be anything. */
 function bounded(ns: number): number {
-  return ns < 0 ? 0 : ns > Number.MAX_SAFE_INTEGER ? Number.MAX_SAFE_INTEGER : ns;
+  return Math.min(Math.max(ns, 0), Number.MAX_SAFE_INTEGER);
 }

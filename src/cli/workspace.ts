@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, rmdirSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, rmdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { causeOf, UserError } from '../errors';
+import { draftFile } from '../io/draft';
 import { makeFolders } from '../io/folders';
 import type { Identity } from '../model/trace';
 import type { Config } from './config';
@@ -47,15 +48,17 @@ export class Workspace {
   }
 }
 
-/** Tests the nearest folder that exists, as the rest of the name may depend on the process. */
+/**
+ * Tries the nearest folder that exists, as the rest of the name may depend on the process. Permissions
+ * alone do not tell, for root or on a network file system.
+ */
 function requireWritable(wanted: string): void {
   let folder = wanted;
   while (!existsSync(folder) && dirname(folder) !== folder) folder = dirname(folder);
-  if (!statSync(folder).isDirectory()) throw unwritable(folder, 'it is a file', '-d');
   try {
-    accessSync(folder, constants.W_OK | constants.X_OK);
+    draftFile(join(folder, 'probe')).release();
   } catch (error) {
-    throw unwritable(folder, causeOf(error), '-d');
+    throw unwritable(folder, causeOf(error), '-d or -o');
   }
 }
 

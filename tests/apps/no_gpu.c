@@ -1,0 +1,7 @@
+// Uses no GPU library at all.
+#include <stdio.h>
+
+int main(void) {
+  puts("ran");
+  return 0;
+}
