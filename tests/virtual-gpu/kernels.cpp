@@ -79,8 +79,7 @@ unsigned count_arguments(std::string_view note, const std::string& symbol) {
   return count;
 }
 
-Kernel describe(Memory& memory, uint64_t kernel_object, const Descriptor& descriptor) {
-  if (const char* name = builtin_name(descriptor)) return {name};
+Kernel describe(Memory& memory, uint64_t kernel_object) {
   const uint64_t base = find_image(memory, kernel_object);
   const std::string symbol = base ? symbol_at(memory, base, kernel_object) : "";
   if (symbol.empty()) return {};
@@ -91,8 +90,10 @@ Kernel describe(Memory& memory, uint64_t kernel_object, const Descriptor& descri
 
 const Kernel& Kernels::identify(uint64_t kernel_object) {
   const Descriptor& descriptor = *memory_.at<Descriptor>(kernel_object);  // faults if unloaded
+  // Never remembered by address: after a second hsa_init they swap places, with no cache flush.
+  if (const char* name = builtin_name(descriptor)) return builtin_ = {name};
   auto [it, is_new] = known_.try_emplace(kernel_object);
-  if (is_new) it->second = describe(memory_, kernel_object, descriptor);
+  if (is_new) it->second = describe(memory_, kernel_object);
   return it->second;
 }
 
