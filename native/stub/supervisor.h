@@ -1,6 +1,7 @@
 // Stands where the program would: passes signals on to it, and stops and ends as it does.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
