@@ -24,7 +24,7 @@ file(GLOB api_tables CONFIGURE_DEPENDS schemas/api/*.tsv)
 set(generated ${CMAKE_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/stamp
-  BYPRODUCTS ${generated}/operations.h ${generated}/wrappers.cpp
+  BYPRODUCTS ${generated}/operations.h ${generated}/wrappers.cpp ${generated}/hip_callbacks.h
   COMMAND ${NODE} ${CMAKE_SOURCE_DIR}/dist/generate.cjs ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
   DEPENDS ${api_tables} ${CMAKE_SOURCE_DIR}/dist/generate.cjs

@@ -1,8 +1,9 @@
-// Run by the build: writes the tracer's operation ids and wrappers into the folder it is given.
+// Run by the build: writes the tracer's operation ids, wrappers and callback layouts into the folder it is given.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Parameter, ValueType } from '../model/operation';
 import { type ApiFunction, catalog } from './catalog';
+import { CALLBACK_RELEASES, type CallbackFunction, callbackFunctions } from './hip-callback';
 
 /** The types of native/tracer/api/values.h. The fewer there are, the more wrappers share their code. */
 function valueType({ kind, bytes }: ValueType): string {
@@ -54,6 +55,34 @@ ${tables.map(tableDefinition).join('\n')}
 }
 `;
 
+/** The types of native/tracer/hip/callback_layout.h. */
+function fieldKind({ type, output }: Parameter): string {
+  if (output) return 'kOutput';
+  if (type.kind === 'text') return 'kText';
+  return type.name === 'hipStream_t' ? 'kStream' : 'kValue';
+}
+
+function callbackEntry({ name, function: member, offsets }: CallbackFunction): string {
+  const layouts = CALLBACK_RELEASES.map((release) => {
+    const fields = offsets[release]?.map((offset, index) => {
+      const parameter = member.parameters[index];
+      return `{${offset}, ${parameter.type.bytes}, Field::${fieldKind(parameter)}}`;
+    });
+    return `{${fields?.length ?? 0}, {${fields?.join(', ') ?? ''}}}`;
+  });
+  return `    {"${name}", op::${member.name}, {${layouts.join(', ')}}},`;
+}
+
+const callbacks = `#pragma once
+#include "generated/operations.h"
+#include "tracer/hip/callback_layout.h"
+namespace rocprof_ts::hip {
+constexpr CallbackFunction kCallbackFunctions[] = {
+${callbackFunctions().map(callbackEntry).join('\n')}
+};
+}
+`;
+
 /** Leaves an unchanged file alone, so that the build does not compile it again. */
 function update(name: string, code: string): void {
   const path = join(process.argv[2], name);
@@ -64,3 +93,4 @@ function update(name: string, code: string): void {
 mkdirSync(process.argv[2], { recursive: true });
 update('operations.h', header);
 update('wrappers.cpp', wrappers);
+update('hip_callbacks.h', callbacks);

@@ -48,6 +48,15 @@ export const downloads = [
   { name: 'hip-6.0.2', conda: ['hip-runtime-amd=6.0.2'], goals: TESTS },
   // conda-forge's runtimes come without HIP headers, and no released Debian has those of HIP 6.
   { name: 'hip-headers', suite: 'forky', debs: ['libamdhip64-dev'], goals: RUNS },
+  // For the layout of HIP 5.7's callback data.
+  { name: 'headers-5.7', suite: 'trixie', debs: ['libamdhip64-dev'], goals: TESTS },
+  // Too old to trace. With these few libraries it loads on Debian 12 and 13.
+  {
+    name: 'too-old-5.2',
+    suite: 'bookworm',
+    debs: ['libamdhip64-5', 'libhsa-runtime64-1', 'libhsakmt1', 'libnuma1', 'libelf1'],
+    goals: TESTS,
+  },
   { name: 'device-libs', suite: 'trixie', debs: ['rocm-device-libs-17'], goals: RUNS },
   { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: RUNS },
   { name: 'hip-trixie', suite: 'trixie', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },

@@ -9,7 +9,8 @@ namespace {
 
 constexpr Traceable kTraceables[] = {
     {"libamdhip64", "hip", hip::hook, hip::take_tables},
-    {"roctx", "roctx", roctx::hook, roctx::take_tables},
+    {"libroctx64", "roctx", roctx::hook_older, nullptr},
+    {"librocprofiler-sdk-roctx", "roctx", roctx::hook_newer, roctx::take_tables},
 };
 
 // Hooking calls dlsym and the libraries themselves, which must not start another round.
@@ -67,6 +68,7 @@ EXPORT int rocprofiler_register_library_api_table(const char* name, uint32_t (*i
   using Handshake = decltype(rocprofiler_register_library_api_table);
   constexpr int kNoTools = 1;
   const Raised raised(hooking);
+  const KeepErrno keep_errno;
   std::optional<Library> library = Library::containing(count ? tables[0] : nullptr);
   if (!library) library = Library::containing(__builtin_return_address(0));
 
@@ -78,7 +80,8 @@ EXPORT int rocprofiler_register_library_api_table(const char* name, uint32_t (*i
 
   if (library && name && count) {
     for (const Traceable& traceable : kTraceables) {
-      traceable.take_tables(name, reinterpret_cast<DispatchTable**>(tables), count, *library);
+      if (traceable.take_tables)
+        traceable.take_tables(name, reinterpret_cast<DispatchTable**>(tables), count, *library);
     }
   }
   dlerror();

@@ -17,7 +17,7 @@ struct Traceable {
   const char* symbol_prefix;  // of its functions
   // Hooks a loaded copy, if now is the time. Called until the copy is claimed.
   void (*hook)(Library& library, Moment moment);
-  // Takes the tables of a register handshake, if `name` is one of its own.
+  // Takes the tables of a register handshake, if `name` is one of its own. Null if it has none.
   void (*take_tables)(const char* name, DispatchTable** tables, uint64_t count, Library& library);
 };
 

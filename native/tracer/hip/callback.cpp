@@ -1,7 +1,11 @@
 #include "tracer/hip/callback.h"
 
-#include "generated/operations.h"
+#include <climits>
+#include <cstdlib>
+
+#include "generated/hip_callbacks.h"
 #include "tracer/api/table.h"
+#include "tracer/api/values.h"
 #include "tracer/core/call.h"
 
 namespace rocprof_ts::hip {
@@ -9,7 +13,7 @@ namespace {
 
 constexpr uint32_t kApiDomain = 3;
 constexpr uint32_t kMaxIds = 1024;
-constexpr Operation kUnknown = kOperationCount;
+constexpr CallbackLayout kNotKept{};
 
 using Phase = void (*)(uint32_t id, void* block);
 
@@ -20,49 +24,98 @@ struct Phases {
   Phase enter, exit;
 };
 
+struct Traced {
+  Operation operation = kOperationCount;  // which is never recorded
+  const CallbackLayout* layout = &kNotKept;
+};
+
 struct Copy {
   size_t phases_offset;
-  Operation operations[kMaxIds];  // HIP's ids differ between releases
+  Traced functions[kMaxIds];  // by HIP's ids, which differ between releases
 };
-Copy copies[kMaxCopies];
+std::atomic<const Copy*> copies[kMaxCopies];
 std::atomic<int> copy_count{0};
+
+struct OpenCall {
+  Call call;
+  Thread& thread;
+  const CallbackLayout& arguments;
+  uint32_t text;
+};
 
 // The calls that this thread is inside. They nest only as deep as HIP calls itself.
 constexpr uint32_t kMaxDepth = 8;
 struct OpenCalls {
   uint32_t depth;
-  std::aligned_storage_t<sizeof(Call), alignof(Call)> calls[kMaxDepth];
+  std::aligned_storage_t<sizeof(OpenCall), alignof(OpenCall)> calls[kMaxDepth];
+
+  OpenCall& innermost() { return reinterpret_cast<OpenCall&>(calls[depth - 1]); }
 };
 THREAD_LOCAL OpenCalls open_calls;
 
-void on_exit(uint32_t, void*) {
-  auto& call = reinterpret_cast<Call&>(open_calls.calls[--open_calls.depth]);
-  call.finish(RecordType::kCallWithoutResult, 0, 0, [](char*) {});
+// HIP has filled in the arguments, and the function has not begun.
+void on_enter(uint32_t, void* block) {
+  OpenCall& open = open_calls.innermost();
+  const Field* field = open.arguments.find(Field::kText);
+  if (!field) return;
+  // HIP duplicates the string for its tracer, and never frees it.
+  char* text = *reinterpret_cast<char**>(static_cast<char*>(block) + field->offset);
+  open.text = open.thread.intern(text);
+  const KeepErrno keep_errno;
+  free(text);
+}
+
+void on_exit(uint32_t, void* block) {
+  OpenCall& open = open_calls.innermost();
+  uint32_t bytes = 0;
+  for (const Field& field : open.arguments) bytes += padded(field.bytes) + 8 * field.has_extra_word();
+  open.call.finish(RecordType::kCallWithoutResult, 0, bytes, [&](char* at) {
+    memset(at, 0, bytes);
+    for (const Field& field : open.arguments) {
+      memcpy(at, static_cast<char*>(block) + field.offset, field.bytes);
+      at += padded(field.bytes);
+      // An output is not read: nothing says that the call succeeded.
+      if (field.has_extra_word()) at = put(at, field.kind == Field::kText ? open.text : 0);
+    }
+  });
+  open_calls.depth--;
 }
 
 template <int kCopy>
 int on_call(uint32_t domain, uint32_t id, void* block) {
   constexpr int kTrace = 0, kSkip = -1;
-  const Copy& copy = copies[kCopy];
   if (domain != kApiDomain || id >= kMaxIds || !block) return kSkip;
-  const Operation operation = copy.operations[id];
-  if (!(session::mode(operation) & kRecord)) return kSkip;
+  const Copy& copy = *copies[kCopy].load(std::memory_order_acquire);
+  const auto& [operation, layout] = copy.functions[id];
+  const uint8_t mode = session::mode(operation);
+  if (!(mode & kRecord)) return kSkip;
   Thread* thread = Thread::current();
   if (!thread || open_calls.depth == kMaxDepth) return kSkip;
+
+  const CallbackLayout& arguments = mode & kArguments ? *layout : kNotKept;
+  // HIP reads a correlation id from here, to stamp its own commands with.
+  *static_cast<uint64_t*>(block) = 0;
   auto* phases = reinterpret_cast<Phases*>(static_cast<char*>(block) + copy.phases_offset);
-  phases->enter = nullptr;
+  phases->enter = arguments.count ? on_enter : nullptr;  // without it, HIP fills in no arguments
   phases->exit = on_exit;
-  new (&open_calls.calls[open_calls.depth++]) Call(*thread, operation);
+  new (&open_calls.calls[open_calls.depth++]) OpenCall{Call(*thread, operation), *thread, arguments, 0};
   return kTrace;
 }
 
-Operation operation_named(const char* name) {
-  for (const Api* api : {&api::hip, &api::hip_compiler}) {
-    for (size_t index = 0; name && index < api->slot_count; index++) {
-      if (!strcmp(api->slots[index].name, name)) return Operation(api->first_operation + index);
-    }
+// Asking HIP 5 for its version would start the runtime, so only its file's name can tell.
+std::optional<Release> release_of(const Library& library) {
+  if (library.symbol("hipGetDevicePropertiesR0600")) return k6_0;
+  char path[PATH_MAX];
+  if (realpath(library.path.c_str(), path) && strstr(basename(path), ".so.5.7.")) return k5_7;
+  return std::nullopt;
+}
+
+Traced function_named(const char* name, std::optional<Release> release) {
+  for (const CallbackFunction& function : kCallbackFunctions) {
+    if (name && !strcmp(function.name, name))
+      return {function.operation, release ? &function.layouts[*release] : &kNotKept};
   }
-  return kUnknown;
+  return {};
 }
 
 }  // namespace
@@ -75,9 +128,11 @@ Hooking hook_by_callback(const Library& library) {
   const int index = copy_count++;
   if (index >= kMaxCopies) return Hooking::kTooManyCopies;
 
-  Copy& copy = copies[index];
-  copy.phases_offset = library.symbol("hipGetDevicePropertiesR0600") ? 1520 : 840;
-  for (uint32_t id = 0; id < kMaxIds; id++) copy.operations[id] = operation_named(name_of(id));
+  const std::optional<Release> release = release_of(library);
+  auto* copy = new Copy;
+  copy->phases_offset = release == k6_0 ? 1520 : 840;
+  for (uint32_t id = 0; id < kMaxIds; id++) copy->functions[id] = function_named(name_of(id), release);
+  copies[index] = copy;
   register_callback(index ? on_call<1> : on_call<0>);
   return Hooking::kCallback;
 }

@@ -131,27 +131,45 @@ Front<library_functions> exported() {
   return {};
 }
 
-}  // namespace
-
-void hook(Library& library, Moment moment) {
-  if (!library.symbol(kNames[kPush]) || !library.claim()) return;
-  // Where both libraries are loaded, the first takes the calls, as it would without us.
-  if (!library_functions.functions[kPush] && library.symbol(kNames[kPause]))
-    library_functions.key_space = kNewerKeys;
+// Where both libraries are loaded, the first takes the calls, as it would without us.
+void forward_exports_to(const Library& library, uint64_t key_space) {
+  if (!library_functions.functions[kPush]) library_functions.key_space = key_space;
   for (int function = 0; function < kFunctionCount; function++) {
     void*& next = library_functions.functions[function];
     if (!next) next = library.symbol(kNames[function]);
   }
+}
+
+std::atomic<bool> tables_taken{false};
+
+}  // namespace
+
+void hook_older(Library& library, Moment moment) {
+  if (!library.claim()) return;
+  forward_exports_to(library, kOlderKeys);
   auto* register_callback = library.symbol<void(decltype(on_callback)*)>("roctxRegisterTracerCallback");
   if (!register_callback || !wanted()) return;
   register_callback(on_callback);
   library.report("roctx", Hooking::kCallback, moment == Moment::kRuntimeStart);
 }
 
+void hook_newer(Library& library, Moment moment) {
+  forward_exports_to(library, kNewerKeys);
+  // Until HSA starts, the program may still want to set up a profiler of its own before the handshake.
+  const bool can_wait = moment == Moment::kBeforeUse && !tables_taken;
+  if (can_wait || !library.claim() || !wanted()) return;
+  // Any call brings the handshake, unless RTLD_DEEPBIND leads it past us.
+  const Raised unrecorded(forwarding);
+  uint64_t thread;
+  if (auto* get_thread_id = library.symbol<int(uint64_t*)>(kNames[kGetThreadId]);
+      get_thread_id && !tables_taken)
+    get_thread_id(&thread);
+  if (!tables_taken) library.report("roctx", Hooking::kNoTable);
+}
+
 void take_tables(const char* name, DispatchTable** tables, uint64_t count, Library& library) {
-  static std::atomic<bool> taken{false};
   if (strcmp(name, "roctx") != 0 || !wanted()) return;
-  if (taken.exchange(true)) return library.report("roctx", Hooking::kTooManyCopies);
+  if (tables_taken.exchange(true)) return library.report("roctx", Hooking::kTooManyCopies);
   using Table = Front<table_functions>;
   void* const wrappers[kFunctionCount] = {
       reinterpret_cast<void*>(Table::mark),  reinterpret_cast<void*>(Table::push),

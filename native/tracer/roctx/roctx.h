@@ -7,7 +7,8 @@
 
 namespace rocprof_ts::roctx {
 
-void hook(Library& library, Moment moment);
+void hook_older(Library& library, Moment moment);
+void hook_newer(Library& library, Moment moment);
 void take_tables(const char* name, DispatchTable** tables, uint64_t count, Library& library);
 
 }  // namespace rocprof_ts::roctx

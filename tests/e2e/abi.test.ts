@@ -1,0 +1,155 @@
+// The tables under schemas/api against AMD's real headers, and the tracer's own link-time surface.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { describe, expect, test } from 'vitest';
+import { catalog } from '../../src/api/catalog.js';
+import { enumName } from '../../src/api/enums.js';
+import { CALLBACK_RELEASES, callbackFunctions } from '../../src/api/hip-callback.js';
+import { readRows } from '../../src/api/tsv.js';
+import type { Parameter, ValueType } from '../../src/model/operation.js';
+import { TRACER_LIBRARY } from '../../src/paths.js';
+import { projectRoot } from '../setup/cache.mjs';
+import { downloaded } from '../setup/downloads.mjs';
+
+/** The conditions that the compiler finds false, and any other error. */
+async function falseAmong(
+  conditions: string[],
+  headers = 'hip-headers',
+  include = 'abi.h',
+): Promise<string[]> {
+  expect(conditions.length).toBeGreaterThan(0);
+  const source = [`#include <${include}>`, ...conditions.map((it) => `static_assert(${it}, "${it}");`)];
+  const folders = [join(String(downloaded(headers)), 'usr/include'), join(projectRoot, 'tests/apps')];
+  const { stderr } = await execa({ input: source.join('\n'), reject: false, env: { LC_ALL: 'C' } })`
+    g++ -std=c++17 -fsyntax-only -w -D__HIP_PLATFORM_AMD__ ${folders.map((it) => `-I${it}`)} -xc++ -`;
+  return stderr.split('\n').filter((line) => line.includes('error'));
+}
+
+/** As tests/apps/abi.h spells them. */
+function classOf({ kind, bytes }: ValueType): string {
+  return `Is<${kind[0].toUpperCase()}${kind.slice(1)}, ${bytes}>`;
+}
+
+function parameterClass({ type, output }: Parameter): string {
+  return output ? `Output<${classOf(output)}>` : classOf(type);
+}
+
+describe("AMD's headers", () => {
+  const STRUCTS: Record<string, string> = {
+    hip: 'HipDispatchTable',
+    hip_compiler: 'HipCompilerDispatchTable',
+  };
+  const inHeaders = catalog().filter(({ table, since }) => STRUCTS[table] && since.startsWith('6.'));
+
+  test('every slot: its position, parameters and result', async () => {
+    const conditions = inHeaders.flatMap(({ table, name, index, returns, parameters }) => {
+      const classes = [classOf(returns), ...parameters.map(parameterClass)].join(', ');
+      return [
+        `offsetof(${STRUCTS[table]}, ${name}_fn) == ${8 + 8 * index}`,
+        `has_signature<${classes}>(decltype(${STRUCTS[table]}::${name}_fn){})`,
+      ];
+    });
+    const sizes = Object.entries(STRUCTS).map(
+      ([table, struct]) =>
+        `sizeof(${struct}) <= ${8 + 8 * catalog().filter((it) => it.table === table).length}`,
+    );
+    expect(await falseAmong([...conditions, ...sizes])).toEqual([]);
+  });
+
+  test('a wrong class, size or count would be noticed', async () => {
+    const wrong = ['Is<Pointer, 8>, Is<Signed, 8>', 'Is<Pointer, 8>, Is<Unsigned, 4>', 'Is<Pointer, 8>'];
+    wrong.push('Output<Is<Float, 8>>, Is<Unsigned, 8>', 'Is<Text, 8>, Is<Unsigned, 8>');
+    const conditions = wrong.map((classes) => `has_signature<Is<Enum, 4>, ${classes}>(t_hipMalloc{})`);
+    expect(await falseAmong(conditions)).toHaveLength(wrong.length);
+  });
+
+  test('every struct that is passed by value', async () => {
+    const rows = readRows('structs.tsv');
+    const conditions = rows.flatMap(([type, size, align, , fields]) => [
+      `sizeof(${type}) == ${size} && alignof(${type}) == ${align}`,
+      ...fields.split('|').map((field) => {
+        const [name, fieldType, offset] = field.split(/[:@]/);
+        return `offsetof(${type}, ${name}) == ${offset} && std::is_same_v<decltype(${type}::${name}), ${fieldType}>`;
+      }),
+    ]);
+    expect(await falseAmong(conditions)).toEqual([]);
+    const passed = catalog()
+      .flatMap(({ returns, parameters }) => [returns, ...parameters.map(({ type }) => type)])
+      .filter(({ kind }) => kind === 'struct');
+    expect(new Set(passed.map(({ name }) => name.replace('const ', '')))).toEqual(
+      new Set(rows.map(([type]) => type)),
+    );
+  });
+
+  test('every enumerator, of every enum that is passed, returned or stored', async () => {
+    const rows = readRows('enums.tsv');
+    expect(await falseAmong(rows.map(([type, name, value]) => `${type}::${name} == ${value}`))).toEqual([]);
+    const used = inHeaders
+      .flatMap(({ returns, parameters }) => [
+        returns,
+        ...parameters.map(({ type, output }) => output ?? type),
+      ])
+      .filter(({ kind, name }) => kind === 'enum' && !rows.some(([type]) => type === name));
+    expect(used).toEqual([]);
+  });
+
+  test('an enum value is looked up by its type', () => {
+    expect(enumName('hipMemcpyKind', 1)).toBe('hipMemcpyHostToDevice');
+    expect(enumName('hipError_t', 2)).toBe('hipErrorOutOfMemory');
+    expect(enumName('hipError_t', -5)).toBeUndefined();
+  });
+});
+
+describe("the callback's data", () => {
+  // No header of 6.0 can be installed. arguments-every-function.test.ts checks its offsets on the runtime.
+  test('every offset of 5.7 is that of a field that its header fills', async () => {
+    const headers = join(String(downloaded('headers-5.7')), 'usr/include');
+    const header = readFileSync(join(headers, 'hip/amd_detail/hip_prof_str.h'), 'utf8');
+    const conditions = callbackFunctions().flatMap(({ name, function: { parameters }, offsets }) => {
+      const filled = header.match(new RegExp(`(?<=cb_data\\.)args\\.${name}\\.\\w+(?= =)`, 'g')) ?? [];
+      return (offsets['5.7'] ?? []).map(
+        (offset, index) =>
+          `offsetof(hip_api_data_t, ${filled[index]}) == ${offset} && ` +
+          `sizeof(hip_api_data_t::${filled[index]}) == ${parameters[index].type.bytes}`,
+      );
+    });
+    conditions.push('sizeof(hip_api_data_t) == 840', 'offsetof(hip_api_data_t, correlation_id) == 0');
+    expect(await falseAmong(conditions, 'headers-5.7', 'abi_callback.h')).toEqual([]);
+  });
+
+  test.each(CALLBACK_RELEASES)('%s: a layout has what the tracer counts on', (release) => {
+    for (const { name, function: member, offsets } of callbackFunctions()) {
+      const types = member.parameters.map(({ type }) => type);
+      if (!offsets[release]) continue;
+      expect(offsets[release], name).toHaveLength(types.length);
+      expect(member.returns.bytes, name).toBeLessThanOrEqual(4);
+      expect(types.filter(({ kind }) => kind === 'text').length, name).toBeLessThanOrEqual(1);
+      expect(types.filter((type) => type.name === 'hipStream_t').length, name).toBeLessThanOrEqual(1);
+    }
+  });
+});
+
+describe('the tracer', () => {
+  test('needs only libc', async () => {
+    const { stdout } = await execa`readelf --dynamic ${TRACER_LIBRARY}`;
+    const needed = stdout.match(/(?<=\(NEEDED\).*\[).*(?=\])/g);
+    expect(needed?.filter((name) => !name.startsWith('ld-linux'))).toEqual(['libc.so.6']);
+  });
+
+  test('exports only its hooks', async () => {
+    const { stdout } = await execa`nm --dynamic --defined-only --just-symbols ${TRACER_LIBRARY}`;
+    const roctx = ['MarkA', 'RangePushA', 'RangePop', 'RangeStartA', 'RangeStop', 'GetThreadId'];
+    roctx.push(
+      'ProfilerPause',
+      'ProfilerResume',
+      'NameOsThread',
+      'NameHsaAgent',
+      'NameHipDevice',
+      'NameHipStream',
+    );
+    const hooks = ['HSA_AMD_TOOL_PRIORITY', 'OnLoad', 'OnUnload', '__gmon_start__', 'dlsym'];
+    hooks.push('rocprofiler_register_library_api_table', ...roctx.map((name) => `roctx${name}`));
+    expect(stdout.split('\n').sort()).toEqual(hooks.sort());
+  });
+});

@@ -1,0 +1,162 @@
+// Every way in which a program can reach HIP.
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { catalog } from '../../src/api/catalog.js';
+import { downloaded } from '../setup/downloads.mjs';
+import { capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
+import { buildApp, type Run, type Runtime, runtimes, tempFolder, trace, untraced } from '../support/index.js';
+
+const COMPLETE = 'complete: no record was lost';
+const HIP_ERROR_INVALID_DEVICE = 101;
+
+function functionsOf(run: Run): string[] {
+  expect(run.exitCode, run.stderr).toBe(0);
+  return capturedCalls(run).map(({ name }) => name);
+}
+
+/** Linked to HSA, because RTLD_DEEPBIND would lead a later-loaded one past the virtual GPU. */
+function pluginLoader(runtime?: Runtime): Promise<string> {
+  return buildApp('load_plugin', { runtime, link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
+}
+
+describe.each(runtimes)('HIP $version', (runtime) => {
+  const launch = ['__hipPushCallConfiguration', '__hipPopCallConfiguration', 'hipLaunchKernel'];
+  const work = ['hipMalloc', ...launch, 'hipDeviceSynchronize', 'hipFree'];
+  const oneKernel = hasDispatchTable(runtime)
+    ? ['__hipRegisterFatBinary', '__hipRegisterFunction', ...work, '__hipUnregisterFatBinary']
+    : work;
+  const byHandle = ['hipPeekAtLastError', 'hipSetDevice'];
+
+  async function traceCopies(count: number): Promise<Run> {
+    const copies = Array.from({ length: count - 1 }, () =>
+      join(tempFolder(), `libamdhip64-1a2b3c.so.${runtime.version}.0`),
+    );
+    for (const copy of copies) copyFileSync(runtime.hipLibrary, copy);
+    const app = await buildApp('hip_by_handle', { runtime });
+    const run = await trace(['--hip-trace'], [app, runtime.hipLibrary, ...copies]);
+    expect(run.stdout, run.stderr).toBe(`0 ${HIP_ERROR_INVALID_DEVICE}\n`.repeat(count));
+    return run;
+  }
+
+  test('linked', async () => {
+    const run = await trace(['--hip-trace'], [await buildApp('one_kernel', { runtime })]);
+    expect(functionsOf(run)).toEqual(oneKernel);
+    expect(run.stderr).toContain(COMPLETE);
+  });
+
+  test.each([
+    ['--hip-runtime-trace', 'hip'],
+    ['--hip-compiler-trace', '__hip'],
+  ])('%s takes only its own table', async (flag, prefix) => {
+    const run = await trace([flag], [await buildApp('one_kernel', { runtime })]);
+    expect(functionsOf(run)).toEqual(oneKernel.filter((name) => name.startsWith(prefix)));
+  });
+
+  test.each(['local', 'deepbind'])('linked to a plugin that is loaded %s', async (mode) => {
+    const plugin = await buildApp('one_kernel', { runtime, shared: true });
+    const loader = mode === 'local' ? buildApp('load_plugin', { runtime }) : pluginLoader(runtime);
+    const run = await trace(['--hip-trace'], [await loader, mode, plugin]);
+    expect(functionsOf(run)).toEqual(oneKernel);
+    expect(run.stderr).toContain(COMPLETE);
+  });
+
+  test('reached by dlopen and dlsym', async () => {
+    const run = await traceCopies(1);
+    expect(functionsOf(run)).toEqual(byHandle);
+    expect(run.stderr).toContain(COMPLETE);
+  });
+
+  test('loaded twice', async () => {
+    const run = await traceCopies(2);
+    expect(functionsOf(run)).toEqual([...byHandle, ...byHandle]);
+    expect(capturedCalls(run).flatMap((call) => call.arguments?.map(({ value }) => value))).toEqual([
+      101, 102,
+    ]);
+    expect(run.stderr).toContain(COMPLETE);
+  });
+
+  test('a third copy runs, and is said to be missing', async () => {
+    const run = await traceCopies(3);
+    expect(functionsOf(run)).toEqual([...byHandle, ...byHandle]);
+    expect(run.stderr).toMatch(/incomplete: HIP \(.*libamdhip64-1a2b3c.*\) is one copy more/);
+  });
+});
+
+test.each(runtimes.filter(({ version }) => version === '5.7'))(
+  'HIP 5 under a name without its version is traced without arguments',
+  async (runtime) => {
+    const copy = join(tempFolder(), 'libamdhip64.so');
+    copyFileSync(runtime.hipLibrary, copy);
+    const run = await trace(['--hip-trace'], [await buildApp('hip_by_handle', { runtime }), copy]);
+    expect(functionsOf(run)).toEqual(['hipPeekAtLastError', 'hipSetDevice']);
+    expect(capturedCalls(run)[1].arguments).toBeUndefined();
+  },
+);
+
+describe("the handshake, with stand-ins for AMD's own HIP and librocprofiler-register", () => {
+  const calls = ['__hipPushCallConfiguration', 'hipInit', 'hipGetDeviceCount', 'hipPeekAtLastError'];
+  const released = catalog().filter(({ table, since }) => table === 'hip' && /^\d/.test(since)).length;
+
+  /** Also checks that the program and the other tool see what they would without us. */
+  async function traceStandIn(mode: string, env: Record<string, string>): Promise<Run> {
+    const register = await buildApp('stand-ins/register_stand_in', { shared: true });
+    const hip = await buildApp('stand-ins/amdhip64_stand_in', {
+      shared: true,
+      link: ['hsa'],
+      flags: [register],
+    });
+    const command =
+      mode === 'linked' ? [await buildApp('call_run', { flags: [hip] })] : [await pluginLoader(), mode, hip];
+    const run = await trace(['--hip-trace'], command, { env });
+    expect(run.stdout, run.stderr).toBe((await untraced(command, { env })).stdout);
+    expect(run.stdout).toContain('result 0, count 3\nthe empty slot is empty');
+    return run;
+  }
+
+  test.each(['linked', 'local'])('%s: another tool gets the table first', async (mode) => {
+    const run = await traceStandIn(mode, { SLOTS: '474', OTHER_TOOL: '1' });
+    expect(functionsOf(run)).toEqual(calls);
+    expect(capturedCalls(run).map(({ ancestor }) => ancestor)).toEqual([0, 0, 0, 3]);
+    expect(run.stdout).toContain('wraps libamdhip64_stand_in.so\nhandshake 0\nthe other tool sees a call');
+    expect(run.stderr).toContain(COMPLETE);
+  });
+
+  test.each([
+    { slots: 437, changed: 437 },
+    { slots: 690, changed: released },
+  ])('of $slots slots, it changes only those that it knows', async ({ slots, changed }) => {
+    const run = await traceStandIn('local', { SLOTS: String(slots) });
+    expect(functionsOf(run)).toEqual(calls);
+    expect(run.stdout).toContain('handshake 1');
+    expect(run.stderr).toContain(`changed up to slot ${changed}\n`);
+  });
+
+  test('led past us by RTLD_DEEPBIND, the table is found when HSA starts', async () => {
+    const run = await traceStandIn('deepbind', { SLOTS: '474' });
+    expect(functionsOf(run)).toEqual(calls.slice(2));
+    expect(run.stderr).toMatch(/incomplete: HIP .* was found only when HSA started/);
+  });
+
+  test('a table that another tool has wrapped behind our back is said to be missing', async () => {
+    const run = await traceStandIn('deepbind', { SLOTS: '474', OTHER_TOOL: '1' });
+    expect(run.stderr).toMatch(/incomplete: HIP .* has no dispatch table that we recognise/);
+  });
+});
+
+test("Debian 12's HIP 5.2.3 runs as it would alone, and is said to be too old", async () => {
+  const libraries = join(String(downloaded('too-old-5.2')), 'usr/lib/x86_64-linux-gnu');
+  const old = {
+    version: '5.2',
+    prefix: libraries,
+    libraries,
+    hipLibrary: join(libraries, 'libamdhip64.so.5'),
+  };
+  const command = [await buildApp('hip_by_handle', { runtime: old }), old.hipLibrary];
+  const options = { env: { HIP_VISIBLE_DEVICES: '-1' } };
+  const run = await trace(['--hip-trace'], command, options);
+  expect(run.exitCode, run.stderr).toBe(0);
+  expect(run.stdout).toBe((await untraced(command, options)).stdout);
+  expect(run.stderr).toContain('no trace:');
+  expect(run.stderr).toContain(`HIP (${old.hipLibrary}) is older than ROCm 5.4`);
+});
