@@ -10,6 +10,9 @@ export interface Scale {
   readonly million: number;
 }
 
+/** For cases that take seconds. */
+export const fewerRepeats = (scale: Scale): Scale => ({ ...scale, repeats: Math.min(scale.repeats, 3) });
+
 export type Group = (scale: Scale) => Promise<Row[]>;
 
 /** Nanoseconds for one call or row. */

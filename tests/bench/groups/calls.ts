@@ -29,7 +29,7 @@ export const calls: Group = (scale) =>
   withLttng(async (timeLttng) => {
     const rows: Row[] = [];
     for (const { name, floors, lttngTarget, ...settings } of CASES) {
-      const loop: Loop = { threads: 1, calls: 2 * scale.million, keepArguments: false, ...settings };
+      const loop: Loop = { threads: 1, calls: scale.million, keepArguments: false, ...settings };
       // The peers' loops then take about as long as ours.
       const shorter = { ...loop, calls: loop.calls / 10 };
       const samples = await interleave(scale, {

@@ -5,7 +5,16 @@ import { execa } from 'execa';
 import { projectRoot } from '../../setup/cache.mjs';
 import { buildApp } from '../../support/apps.js';
 import { type Loop, startLoop } from '../loop.js';
-import { type Group, inScratchFolder, interleave, medianTimes, type Times } from '../measure.js';
+import {
+  fewerRepeats,
+  type Group,
+  inScratchFolder,
+  interleave,
+  medianTimes,
+  type Scale,
+  type Times,
+} from '../measure.js';
+import type { Row } from '../report.js';
 import { expectInCsv, tracedLoop } from '../tracers/ours.js';
 
 /** Bundled as the CLI is, since tsx's modules run at another speed. */
@@ -22,9 +31,14 @@ async function bundleExporter(folder: string): Promise<string> {
   return outfile;
 }
 
-export const csv: Group = (scale) =>
-  inScratchFolder(async (source) => {
-    const loop: Loop = { workload: 'device', threads: 1, calls: 2 * scale.million, keepArguments: true };
+function compare(scale: Scale, millions: number): Promise<Row> {
+  return inScratchFolder(async (source) => {
+    const loop: Loop = {
+      workload: 'device',
+      threads: 1,
+      calls: millions * scale.million,
+      keepArguments: true,
+    };
     await startLoop(tracedLoop(source, ['csv', 'capture']), loop);
     await expectInCsv(loop, source);
     const rowsIn = (folder: string) => join(folder, 'run_hip_api_trace.csv');
@@ -42,14 +56,16 @@ export const csv: Group = (scale) =>
       ours: (folder) => time([process.execPath, exporter, capture, join(folder, 'run')], folder),
       fprintf: (folder) => time([fprintf, rowsIn(source), rowsIn(folder)], folder),
     });
-    return [
-      {
-        measure: 'CSV export, per row',
-        unit: 'ns',
-        ours: medianTimes(samples.ours),
-        beside: 'C++ `fprintf`',
-        other: medianTimes(samples.fprintf),
-        target: { timesBelow: 2 },
-      },
-    ];
+    return {
+      measure: `CSV export, per row of ${millions} million`,
+      unit: 'ns',
+      ours: medianTimes(samples.ours),
+      beside: 'C++ `fprintf`',
+      other: medianTimes(samples.fprintf),
+      target: { timesBelow: 2 },
+    };
   });
+}
+
+// Node's compiler takes a fixed time to warm up, so the size matters.
+export const csv: Group = async (scale) => [await compare(scale, 1), await compare(fewerRepeats(scale), 10)];

@@ -1,7 +1,7 @@
 // The CLI's peak resident memory, while it records and exports.
 import { readFileSync } from 'node:fs';
 import { type Loop, startLoop } from '../loop.js';
-import { type Group, interleave, median } from '../measure.js';
+import { fewerRepeats, type Group, interleave, median } from '../measure.js';
 import { expectInCsv, tracedLoop } from '../tracers/ours.js';
 
 const POLL_MS = 5;
@@ -35,11 +35,12 @@ async function peakMib(calls: number, folder: string): Promise<number> {
   return peak;
 }
 
-export const memory: Group = async ({ million, repeats }) => {
-  const samples = await interleave(
-    { million, repeats: Math.min(repeats, 3) },
-    { short: (folder) => peakMib(million, folder), long: (folder) => peakMib(10 * million, folder) },
-  );
+export const memory: Group = async (scale) => {
+  const { million } = scale;
+  const samples = await interleave(fewerRepeats(scale), {
+    short: (folder) => peakMib(million, folder),
+    long: (folder) => peakMib(10 * million, folder),
+  });
   const row = { measure: 'CLI peak memory, 10 million calls', unit: 'MiB', ours: median(samples.long) };
   return [
     { ...row, beside: '1 million calls', other: median(samples.short), target: { atMost: 1.1 } },
