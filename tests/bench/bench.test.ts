@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { projectRoot } from '../setup/cache.mjs';
-import { markdownTable, type Target } from './report.js';
+import { type Target, tableRow } from './report.js';
 
 // The benchmark itself fails if a record of ours or of a peer is missing.
 test('the benchmark measures every group beside its peers', async () => {
@@ -20,7 +20,5 @@ test.each<[Target, string]>([
 ])('the target %o must hold in CPU and in wall time', (target, cells) => {
   const ours = { cpu: 10, wall: 20 };
   const other = { cpu: 40, wall: 40 };
-  expect(markdownTable([{ measure: 'call', unit: 'ns', ours, beside: 'peer', other, target }])).toContain(
-    cells,
-  );
+  expect(tableRow({ measure: 'call', unit: 'ns', ours, beside: 'peer', other, target })).toContain(cells);
 });

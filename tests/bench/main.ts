@@ -1,4 +1,4 @@
-// npm run bench -- [--quick] [group...]: prints a Markdown table for docs/performance.md.
+// npm run bench -- [--quick] [--repeats N] [group...]: prints a Markdown table for docs/performance.md.
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
 import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
@@ -6,30 +6,31 @@ import { calls } from './groups/calls.js';
 import { csv } from './groups/csv.js';
 import { memory } from './groups/memory.js';
 import type { Group, Scale } from './measure.js';
-import { markdownTable, type Row } from './report.js';
+import { TABLE_HEADER, tableRow } from './report.js';
 
 const GROUPS: Record<string, Group> = { calls, csv, memory };
 
-const FULL: Scale = { repeats: 7, million: 1_000_000 };
+const FULL: Scale = { repeats: 5, million: 1_000_000 };
 const QUICK: Scale = { repeats: 1, million: 5_000 };
 
 program
   .name('npm run bench --')
   .addArgument(new Argument('[group...]', 'default: all').choices(Object.keys(GROUPS)))
   .option('--quick', 'only check that the benchmark works')
+  .option('--repeats <count>', 'rounds to take the median of', Number, FULL.repeats)
   .parse();
-const scale = program.opts().quick ? QUICK : FULL;
-
-const load = loadavg()[0];
-const rows: Row[] = [];
-for (const name of program.args.length > 0 ? program.args : Object.keys(GROUPS)) {
-  console.error(`Measuring ${name}...`);
-  rows.push(...(await GROUPS[name](scale)));
-}
+const { quick, repeats } = program.opts<{ quick?: true; repeats: number }>();
+if (!Number.isInteger(repeats) || repeats < 1) program.error('--repeats takes a whole number from 1.');
+const scale = quick ? QUICK : { ...FULL, repeats };
 
 console.log(
-  `${availableParallelism()} cores of ${cpus()[0].model}, load ${load.toFixed(1)} at the start, Node ${process.versions.node}, ` +
+  `${availableParallelism()} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)} at the start, Node ${process.versions.node}, ` +
     `HIP ${defaultRuntime.version} on ${isPhysicalGpu ? 'a physical' : 'the virtual'} GPU.`,
 );
-console.log(scale === QUICK ? 'A quick run: its figures mean nothing.' : 'Pairs are CPU / wall time.');
-console.log(`\n${markdownTable(rows)}`);
+console.log(
+  quick ? 'A quick run: its figures mean nothing.' : `Medians of ${repeats}. Pairs are CPU / wall time.`,
+);
+console.log(`\n${TABLE_HEADER}`);
+for (const name of program.args.length > 0 ? program.args : Object.keys(GROUPS)) {
+  for (const row of await GROUPS[name](scale)) console.log(tableRow(row));
+}

@@ -40,7 +40,8 @@ function cells({ measure, unit, beside, target, ...row }: Row): string[] {
   ];
 }
 
-export function markdownTable(rows: readonly Row[]): string {
-  const lines = [HEADER, HEADER.map(() => '---'), ...rows.map(cells)];
-  return lines.map((line) => `| ${line.join(' | ')} |`).join('\n');
-}
+const line = (texts: string[]): string => `| ${texts.join(' | ')} |`;
+
+export const TABLE_HEADER = `${line(HEADER)}\n${line(HEADER.map(() => '---'))}`;
+
+export const tableRow = (row: Row): string => line(cells(row));
