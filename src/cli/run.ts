@@ -2,6 +2,8 @@ import { rmSync } from 'node:fs';
 import type { EndBlock } from '../capture/metadata';
 import { openCapture } from '../capture/open';
 import { Recording } from '../capture/recording';
+import { UserError } from '../errors';
+import { HeldFile } from '../io/held-file';
 import { tracingEnvironment } from '../launch/environment';
 import { launcherIdentity } from '../launch/identity';
 import { Stub } from '../launch/stub';
@@ -34,24 +36,37 @@ const RECORDED_VARIABLES = [
 
 /** Traces the program and writes its outputs. Returns the exit status. */
 export async function run(config: Config): Promise<number> {
-  const { path, end } = await record(config);
-  if (!end.ending) {
-    say(`the launcher was killed. What was recorded until then is in ${path}`);
-    return ExitStatus.Failure;
-  }
-  const trace = openCapture(path, end);
-  const exported = exportTrace(trace, config.output);
-  const kept = settleCapture(path, trace, config.output, exported);
-  if (!config.output.quiet) say(...closingLines(trace, exported, config));
-  say(...exported.failures.map((failure) => `error: ${failure}`));
-  if (kept) say(`the records are kept in ${kept}`);
-
+  const { capture, end } = await record(config);
+  const written = writeOutputs(capture, end, config);
+  if (!end.ending) return ExitStatus.Failure;
   // After a signal, the stub ends by that signal whatever we return.
   const status = 'status' in end.ending ? end.ending.status : 128 + end.ending.signal;
-  return status === 0 && exported.failures.length > 0 ? ExitStatus.Unwritten : status;
+  return status === 0 && !written ? ExitStatus.Unwritten : status;
 }
 
-async function record(config: Config): Promise<{ path: string; end: EndBlock }> {
+/** Returns whether all were written. No failure here may hide how the program ended. */
+function writeOutputs(capture: HeldFile, end: EndBlock, config: Config): boolean {
+  try {
+    capture.restore();
+    if (!end.ending) {
+      say(`the launcher was killed. What was recorded until then is in ${capture.path}`);
+      return false;
+    }
+    const trace = openCapture(capture.path, end);
+    const exported = exportTrace(trace, config.output);
+    const kept = settleCapture(capture.path, trace, config.output, exported);
+    if (!config.output.quiet) say(...closingLines(trace, exported, config));
+    say(...exported.failures.map((failure) => `error: ${failure}`));
+    if (kept) say(`the records are kept in ${kept}`);
+    return exported.failures.length === 0;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    say(`error: ${error.message}`);
+    return false;
+  }
+}
+
+async function record(config: Config): Promise<{ capture: HeldFile; end: EndBlock }> {
   const { command, sources, output } = config;
   const stub = new Stub();
   const variables = [...RECORDED_VARIABLES, ...variablesNamedIn(`${output.directory}/${output.file}`)];
@@ -66,8 +81,9 @@ async function record(config: Config): Promise<{ path: string; end: EndBlock }> 
       keepArguments: output.formats.has('capture'),
       variables,
     });
+    const capture = new HeldFile(recording.path);
     const program = await stub.start(command, tracingEnvironment(recording.environment));
-    return { path: recording.path, end: recording.finish(await program.ended) };
+    return { capture, end: recording.finish(await program.ended) };
   } catch (error) {
     recording?.finish();
     if (recording) rmSync(recording.path);

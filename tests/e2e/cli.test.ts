@@ -44,6 +44,22 @@ describe('outputs', () => {
     expect(run.files()).toEqual([]);
   });
 
+  test('survive a program that deletes the output folder', async () => {
+    const script = '"$0" 2; rm -r out; "$0" 3; exit 7';
+    const run = await trace(['--hip-trace', '-d', 'out', '-o', '%arg1%'], ['sh', '-c', script, loop]);
+    expect(run.exitCode, run.stderr).toBe(7);
+    for (const count of [2, 3]) expect(run.csv(`out/${count}_hip_api_trace`)).toHaveLength(count);
+    expect(run.stderr).toContain(run.file('_results.capture').slice(run.folder.length + 1));
+  });
+
+  test.each([
+    [0, 3],
+    [7, 7],
+  ])('that have lost their place turn status %i into %i', async (own, status) => {
+    const run = await trace(['-d', 'out'], ['sh', '-c', `rm -r out; touch out; exit ${own}`]);
+    expect(run).toMatchObject({ exitCode: status, stderr: expect.stringContaining('cannot write out/') });
+  });
+
   test('that cannot be written give status 3, and the capture is kept', async () => {
     const cwd = tempFolder();
     mkdirSync(join(cwd, 'x_hip_api_trace.csv/taken'), { recursive: true });
