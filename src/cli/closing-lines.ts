@@ -1,7 +1,8 @@
+import { constants } from 'node:os';
 import { whyNotTraceable } from '../launch/program';
 import { DOMAINS } from '../model/operation';
 import { counted } from '../model/text';
-import type { Trace } from '../model/trace';
+import type { Ending, Trace } from '../model/trace';
 import type { Config } from './config';
 import { type Exported, processesWithRecords } from './export';
 
@@ -9,13 +10,13 @@ import { type Exported, processesWithRecords } from './export';
 const MAX_PROBLEMS = 8;
 
 /** What was written, how much it holds, and whether anything is missing. */
-export function closingLines(trace: Trace, exported: Exported, config: Config): string[] {
+export function closingLines(trace: Trace, exported: Exported, config: Config, ending: Ending): string[] {
   const problems = [...new Set(trace.problems.map(({ message }) => `incomplete: ${message}`))];
   if (problems.length > MAX_PROBLEMS) {
     problems.splice(MAX_PROBLEMS, Infinity, `and ${counted(problems.length - MAX_PROBLEMS, 'more problem')}`);
   }
   if (processesWithRecords(trace).length === 0)
-    return [`no trace: ${whyNoTrace(trace, config)}`, ...problems];
+    return [`no trace: ${whyNoTrace(trace, config, ending)}`, ...problems];
   return [
     // The wording is rocprofv3's, which scripts search for.
     ...exported.files.map((path) => `Opened result file: ${path}`),
@@ -33,13 +34,24 @@ function recordCounts(trace: Trace): string {
   return `records: ${totals.join(', ')}, from ${counted(processes.length, 'process', 'processes')}`;
 }
 
-function whyNoTrace({ processes, problems }: Trace, { command, sources }: Config): string {
+function whyNoTrace({ processes, problems }: Trace, { command, sources }: Config, ending: Ending): string {
   if (sources.size === 0) return 'every tracing flag was turned off. Turn one on, such as --hip-trace.';
   if (problems.length > 0) return 'nothing could be recorded.';
   const flags = [...sources].map((source) => `--${source}-trace`).join(', ');
-  const noCalls = `${command[0]} made no call that is traced by ${flags}.`;
-  if (processes.length > 0) return `${noCalls} See --help for the other tracing flags.`;
-  return (
-    whyNotTraceable(command[0]) ?? `${noCalls} If it starts the GPU program, it must pass its environment on.`
-  );
+  const untraceable = processes.length === 0 && whyNotTraceable(command[0]);
+  if (untraceable) return untraceable;
+  const noCalls = `made no call that is traced by ${flags}.`;
+  const failure = failureIn(ending);
+  if (failure) return `${command[0]} ${failure}, and had ${noCalls}`;
+  const cure =
+    processes.length > 0
+      ? 'See --help for the other tracing flags.'
+      : 'If it starts the GPU program, it must pass its environment on.';
+  return `${command[0]} ${noCalls} ${cure}`;
+}
+
+function failureIn(ending: Ending): string | undefined {
+  if ('status' in ending) return ending.status ? `exited with status ${ending.status}` : undefined;
+  const [name] = Object.entries(constants.signals).find(([, number]) => number === ending.signal) ?? [];
+  return `was ended by ${name ?? `signal ${ending.signal}`}`;
 }

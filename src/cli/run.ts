@@ -55,7 +55,7 @@ function writeOutputs(capture: HeldFile, end: EndBlock, config: Config): boolean
     const trace = openCapture(capture.path, end);
     const exported = exportTrace(trace, config.output);
     const kept = settleCapture(capture.path, trace, config.output, exported);
-    if (!config.output.quiet) say(...closingLines(trace, exported, config));
+    if (!config.output.quiet) say(...closingLines(trace, exported, config, end.ending));
     say(...exported.failures.map((failure) => `error: ${failure}`));
     if (kept) say(`the records are kept in ${kept}`);
     return exported.failures.length === 0;

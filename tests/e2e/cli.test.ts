@@ -183,3 +183,13 @@ describe('runs the program, and says why there is no trace, if it', () => {
     await expectNoTrace(['--marker-trace'], [loop, '3'], /made no call that is traced by --marker-trace/);
   });
 });
+
+test.each([
+  ['exit 127', 'exited with status 127'],
+  ['kill -TERM $$', 'was ended by SIGTERM'],
+])('a program that fails before its first call is not blamed on the flags: %s', async (script, ending) => {
+  const { stderr } = await trace(['--marker-trace'], ['sh', '-c', script]);
+  expect(stderr).toBe(
+    `rocprof-ts: no trace: sh ${ending}, and had made no call that is traced by --marker-trace.\n`,
+  );
+});
