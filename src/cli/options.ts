@@ -33,7 +33,15 @@ function parseSwitch(text: string): boolean {
 function addFormats(text: string, earlier: Format[] = []): Format[] {
   const formats = text.toLowerCase().split(/[\s,;:]+/) as Format[];
   if (formats.every((format) => FORMATS.includes(format))) return [...earlier, ...formats];
-  throw new InvalidArgumentError(`Choose from ${FORMATS.join(', ')}.`);
+  // The flag takes several words, so it swallows a program that follows it.
+  const hint = earlier.length > 0 ? ` ${SEPARATOR_HINT}` : '';
+  throw new InvalidArgumentError(`Choose from ${FORMATS.join(', ')}.${hint}`);
+}
+
+/** With `-d $UNSET --stats`, the next flag would silently become the folder. */
+function parsePath(text: string): string {
+  if (!text.startsWith('--')) return text;
+  throw new InvalidArgumentError(`That looks like a flag. Give a value, or write ./${text} if it is one.`);
 }
 
 function switchOption(flags: string, help: string): Option {
@@ -60,15 +68,15 @@ function defineCommand(): Command {
   for (const option of tracingOptions.values()) command.addOption(option);
   return command
     .optionsGroup('Output:')
-    .option('-d, --output-directory <folder>', 'where to write (default: the working folder)')
-    .option('-o, --output-file <prefix>', 'how file names begin (default: %hostname%/%pid%)')
+    .option('-d, --output-directory <folder>', 'where to write (default: the working folder)', parsePath)
+    .option('-o, --output-file <prefix>', 'how file names begin (default: %hostname%/%pid%)', parsePath)
     .option(
       '-f, --output-format <format...>',
       `${FORMATS.join(', ')} (default: ${DEFAULT_FORMATS.join(' ')})`,
       addFormats,
     )
     .addOption(switchOption('--stats', 'also write statistics per name and per domain'))
-    .option('--tmp-dir <folder>', 'where the capture grows (default: the output folder)')
+    .option('--tmp-dir <folder>', 'where the capture grows (default: the output folder)', parsePath)
     .addOption(switchOption('--quiet', 'print no closing lines'))
     .optionsGroup('About:')
     .version(versionText(), '-v, --version', 'print the version')

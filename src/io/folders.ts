@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 
 /**
  * Makes a folder and its parents, and adds those that it made to the front of `made`. Node's own
@@ -7,7 +7,7 @@ import { dirname, resolve } from 'node:path';
  */
 export function makeFolders(folder: string, made: string[] = []): void {
   if (existsSync(folder)) return;
-  makeFolders(dirname(resolve(folder)), made);
+  if (dirname(folder) !== folder) makeFolders(dirname(folder), made);
   try {
     mkdirSync(folder);
     made.unshift(folder);

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { causeOf, UserError } from '../errors';
 import type { Identity } from '../model/trace';
 
 function readProc(path: string): string {
@@ -7,6 +8,14 @@ function readProc(path: string): string {
     return readFileSync(`/proc/${path}`, 'latin1');
   } catch {
     return '';
+  }
+}
+
+function workingFolder(): string {
+  try {
+    return process.cwd();
+  } catch (error) {
+    throw new UserError(`cannot find the working folder: ${causeOf(error)}. Change to one that exists.`);
   }
 }
 
@@ -33,7 +42,7 @@ export function launcherIdentity(
     sessionId,
     siblings: Math.max(1, readProc(`${parentPid}/task/${parentPid}/children`).split(' ').length - 1),
     command,
-    cwd: process.cwd(),
+    cwd: workingFolder(),
     environment: Object.fromEntries(environment) as Record<string, string>,
   };
 }

@@ -38,6 +38,11 @@ describe('outputs', () => {
     expect(run.files()).toEqual(['out/warm/call_loop-3-r2_hip_api_trace.csv']);
   });
 
+  test('go to a folder that is named by way of a new one', async () => {
+    const run = await trace(['-f', 'csv', '-d', 'a/../b', '-o', 'x'], [loop, '3']);
+    expect(run.files()).toEqual(['b/x_hip_api_trace.csv']);
+  });
+
   test('go to stdout with -d stdout', async () => {
     const run = await trace(['--hip-trace', '-f', 'csv', '-d', 'stdout'], [loop, '3']);
     expect(run.stdout.match(/"hipGetDevice"/g)).toHaveLength(3);
@@ -122,6 +127,8 @@ describe('refuses, before anything runs,', () => {
     ['an unknown format', ['-f', 'xml', ...marks], 2, /'xml'.*Choose from csv/],
     ['a switch with another value', ['--stats=maybe', ...marks], 2, /'maybe'.*yes or no/],
     ['a program without --', ['-o', 'x', 'touch', 'ran'], 2, /Put -- before the program/],
+    ['the same after -f', ['-f', 'csv', 'touch', 'ran'], 2, /Put -- before the program/],
+    ['a flag in place of a folder', ['-d', '--stats', ...marks], 2, /'--stats'.*looks like a flag/],
     ['no program', ['--hip-trace', '--'], 2, /no program to run/],
     ['a missing program', ['-d', 'a/b', '--', './nope'], 1, /\.\/nope does not exist/],
     ['a program that is not on PATH', ['--', 'job.sh'], 1, /write \.\/job.sh/],
@@ -192,4 +199,10 @@ test.each([
   expect(stderr).toBe(
     `rocprof-ts: no trace: sh ${ending}, and had made no call that is traced by --marker-trace.\n`,
   );
+});
+
+test('a deleted working folder is refused in one line', async () => {
+  const run = await untraced(['sh', '-c', 'mkdir a; cd a; rmdir ../a; exec "$0" -- echo ran', rocprofTs]);
+  expect(run).toMatchObject({ exitCode: 1, stdout: '' });
+  expect(run.stderr).toMatch(/^rocprof-ts: error: cannot find the working folder: .*\n$/);
 });
