@@ -67,6 +67,12 @@ describe.each(runtimes)('HIP $version', (runtime) => {
     expect(run.stderr).toContain(COMPLETE);
   });
 
+  test('reached by dlsym from many threads at once', async () => {
+    const app = await buildApp('hip_by_handle_at_once', { runtime, flags: ['-pthread'] });
+    const run = await trace(['--hip-trace'], [app, runtime.hipLibrary]);
+    expect(functionsOf(run)).toEqual(Array(8).fill('hipPeekAtLastError'));
+  });
+
   test('loaded twice', async () => {
     const run = await traceCopies(2);
     expect(functionsOf(run)).toEqual([...byHandle, ...byHandle]);

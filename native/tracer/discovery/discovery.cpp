@@ -1,5 +1,7 @@
 #include "tracer/discovery/discovery.h"
 
+#include <unistd.h>
+
 #include "tracer/core/thread.h"
 #include "tracer/hip/hip.h"
 #include "tracer/roctx/roctx.h"
@@ -15,6 +17,23 @@ constexpr Traceable kTraceables[] = {
 
 // Hooking calls dlsym and the libraries themselves, which must not start another round.
 THREAD_LOCAL bool hooking = false;
+
+// A library counts as claimed from the moment that one thread begins to hook it.
+struct HooksInProgress {
+  std::atomic<int> count{0};
+  std::atomic<bool> given_up{false};
+};
+
+// Not a lock: from a constructor, the caller holds the loader's, which the hooking thread needs.
+void await_other_threads() {
+  constexpr int kNapUs = 1000, kMaxNaps = 1000;
+  const KeepErrno keep_errno;
+  auto& hooks = per_process<HooksInProgress>();
+  for (int naps = 0; hooks.count > 0 && !hooks.given_up; naps++) {
+    if (naps == kMaxNaps) hooks.given_up = true;
+    usleep(kNapUs);
+  }
+}
 
 bool is_traceable_file(const char* file) {
   return std::any_of(std::begin(kTraceables), std::end(kTraceables),
@@ -42,7 +61,9 @@ void discover(Moment moment) {
   for (const Traceable& traceable : kTraceables) {
     for (Library& library : Library::named(traceable.file)) {
       if (library.claimed() || !library.pin()) continue;
+      per_process<HooksInProgress>().count++;
       traceable.hook(library, moment);
+      per_process<HooksInProgress>().count--;
       dlerror();  // our failed look-ups are not the program's
     }
   }
@@ -58,7 +79,10 @@ EXPORT void __gmon_start__() {
 extern "C" void* before_dlsym(void* handle, const char* name) {
   static std::atomic<void*> real{nullptr};
   if (!real.load(std::memory_order_relaxed)) real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-  if (handle != RTLD_NEXT && name && is_traceable_symbol(name)) discover(Moment::kBeforeUse);
+  if (handle != RTLD_NEXT && name && is_traceable_symbol(name) && !hooking) {
+    discover(Moment::kBeforeUse);
+    await_other_threads();
+  }
   return real.load(std::memory_order_relaxed);
 }
 
