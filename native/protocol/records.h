@@ -19,6 +19,10 @@ enum class RecordType : uint16_t {
   kCallWithoutResult = 3,  // seen on a path that does not show what the call returned
   kMarker = 4,
   kRangeStarted = 5,  // a start/stop range is on no thread's stack; this shows one that never stops
+  kLaunched = 6,      // likewise for a kernel or copy that never ends
+  kDispatch = 7,
+  kCopy = 8,
+  kMemory = 9,
 };
 
 struct RecordHeader {
@@ -47,12 +51,76 @@ struct CallRecord {
 };
 static_assert(sizeof(CallRecord) == 40);
 
+// The host's side of a piece of GPU work.
+struct Cause {
+  uint64_t correlation;  // the innermost id open on the thread
+  uint64_t call;         // the outermost API call open on it, or 0
+  uint64_t range;        // the innermost range pushed on it, or 0
+  uint32_t range_text;
+  uint32_t thread, stream;
+  uint32_t graph, node;  // the executable graph being launched, or 0; the place in that launch, from 0
+  uint32_t in_hip;       // whether a HIP call that we follow was open
+};
+
+constexpr uint32_t kNoAgent = UINT32_MAX;
+
+// How dispatch, copy and memory records begin.
+struct Work {
+  RecordHeader header;
+  uint32_t agent;  // the runtime's node number; a copy's destination
+  uint64_t start, end;
+  Cause cause;
+};
+static_assert(sizeof(Work) == 72);
+
+// Work that the GPU times. Its start and end are CLOCK_BOOTTIME nanoseconds as the runtime gives them,
+// which can drift out of the two host stamps (ticks) that must enclose them.
+struct QueuedWork : Work {
+  uint64_t id;  // from 1; dispatches and copies count apart
+  uint64_t enqueued, seen_done;
+};
+
+struct DispatchRecord : QueuedWork {
+  uint64_t queue;
+  uint32_t kernel;  // 0 if it was not loaded through an executable
+  uint32_t grid[3], workgroup[3];
+  uint32_t private_bytes, group_bytes, reserved;
+};
+static_assert(sizeof(DispatchRecord) == 144);
+
+enum class HostMemory : uint32_t { kUnknown = 0, kPinned = 1, kPageable = 2 };
+
+struct CopyRecord : QueuedWork {
+  uint64_t bytes, source, destination;
+  uint32_t source_agent;
+  HostMemory host_memory;
+};
+static_assert(sizeof(CopyRecord) == 128);
+
+// An allocation or a free, of scratch too. Start and end are ticks.
+struct MemoryRecord : Work {
+  uint64_t ancestor;  // the id around `cause.correlation`
+  uint64_t address, bytes;
+  uint64_t queue, flags;  // of scratch
+};
+static_assert(sizeof(MemoryRecord) == 112);
+
+struct LaunchedRecord {
+  RecordHeader header;
+  uint32_t kernel;
+  uint64_t id, enqueued, correlation;
+  uint32_t thread, stream;
+};
+static_assert(sizeof(LaunchedRecord) == 40);
+
 // Rare records share one shape: numbers (a word each), then texts (a word of length, then padded bytes).
 enum class Fact : uint16_t {
-  kProcess = 0,  // start (ticks), parent, group, session, siblings; host, cwd, argv, environment
-  kText = 1,     // id, length before any cut; the text. Id 0 stands for a null or lost string.
-  kLibrary = 2,  // Hooking, whether calls may have come before it; name, path
-  kExit = 3,     // time (ticks), status
+  kProcess = 0,       // start (ticks), parent, group, session, siblings; host, cwd, argv, environment
+  kText = 1,          // id, length before any cut; the text. Id 0 stands for a null or lost string.
+  kLibrary = 2,       // Hooking, whether calls may have come before it; name, path
+  kExit = 3,          // time (ticks), status
+  kUnseenWork = 4,    // Unseen
+  kHostFunction = 5,  // address, module, thread limit; the kernel's name
 };
 
 struct FactRecord {
@@ -63,6 +131,13 @@ static_assert(sizeof(FactRecord) == 8);
 
 // Longer texts are cut. A fact of four texts still fits the size field.
 constexpr uint32_t kMaxTextBytes = 120 << 10;
+
+// GPU work that is known to pass us by.
+enum class Unseen : uint8_t {
+  kLaunch = 0,  // a HIP launch succeeded, and its thread put no packet on a queue of ours
+  kQueue = 1,   // a queue could not be intercepted
+  kCopy = 2,    // a copy has a form that we do not know
+};
 
 enum class Hooking : uint8_t {
   kHandshake = 0,

@@ -45,6 +45,7 @@ enum Mode : uint8_t {
   kHook = 1,       // intercept it at all
   kRecord = 2,     // write a record when it returns
   kArguments = 4,  // with its arguments
+  kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
 };
 
 // Tells whether the thread that called hold() is gone.

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Parameter, ValueType } from '../model/operation';
 import { type ApiFunction, catalog } from './catalog';
 import { CALLBACK_RELEASES, type CallbackFunction, callbackFunctions } from './hip-callback';
+import { meaningOf, NO_MEANING } from './hip-roles';
 
 /** The types of native/tracer/api/values.h. The fewer there are, the more wrappers share their code. */
 function valueType({ kind, bytes }: ValueType): string {
@@ -24,16 +25,25 @@ function slot({ name, returns, parameters, since, generated }: ApiFunction): str
   return `    {"${name}", ${wrapper}, ${!/^\d/.test(since)}},`;
 }
 
+function meaningEntry(member: ApiFunction): string {
+  const { role, streamParameter, perThread } = meaningOf(member) ?? NO_MEANING;
+  return `    {hip::Role::k${role}, ${streamParameter}, ${perThread}},`;
+}
+
 const functions = catalog();
 const tables = [...new Set(functions.filter(({ generated }) => generated).map(({ table }) => table))];
 
 const header = `#pragma once
 #include "tracer/api/table.h"
+#include "tracer/hip/role.h"
 namespace rocprof_ts {
 constexpr Operation kOperationCount = ${functions.length};
 namespace op {
 ${functions.map(({ name }, id) => `constexpr Operation ${name} = ${id};`).join('\n')}
 }
+inline constexpr hip::Meaning kMeanings[] = {
+${functions.map(meaningEntry).join('\n')}
+};
 namespace api {
 ${tables.map((table) => `extern Api ${table};`).join('\n')}
 }
@@ -58,8 +68,7 @@ ${tables.map(tableDefinition).join('\n')}
 /** The types of native/tracer/hip/callback_layout.h. */
 function fieldKind({ type, output }: Parameter): string {
   if (output) return 'kOutput';
-  if (type.kind === 'text') return 'kText';
-  return type.name === 'hipStream_t' ? 'kStream' : 'kValue';
+  return type.kind === 'text' ? 'kText' : 'kValue';
 }
 
 function callbackEntry({ name, function: member, offsets }: CallbackFunction): string {

@@ -1,9 +1,11 @@
+import type { Agent } from '../model/agent';
 import { type Batch, createBatch, type Table } from '../model/batch';
+import type { Operation } from '../model/operation';
 import type { Process } from '../model/trace';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
-import { type DecodingContext, decodeCalls } from './decode-calls';
-import { cellsIn, MAX_PAYLOAD_BYTES } from './layout';
+import { DECODERS, type DecodingContext } from './decoding';
+import { cellsIn } from './layout';
 import type { OperationTable } from './operation-table';
 import type { ProcessIndex } from './process-index';
 
@@ -14,38 +16,58 @@ export function capturedProcess(
   operations: OperationTable,
   clock: Clock,
 ): Process {
-  const { names } = index;
+  const { facts } = index;
+  const { names, kernels } = facts;
+  const agents: Agent[] = [];
   const operationNames = Uint32Array.from(operations.list, ({ name }, id) =>
     index.counts[id] ? names.intern(name) : 0,
   );
-  const context: DecodingContext = { clock, names, operations, operationNames };
+  const kernelNames = new Map([...kernels].map(([id, { symbol }]) => [id, names.intern(symbol)]));
+  const context: DecodingContext = {
+    clock,
+    names,
+    operations,
+    operationNames,
+    kernelNames,
+    agentCount: agents.length,
+  };
 
   function* read<T extends Table>(table: T): Generator<Batch<T>> {
-    const batch = createBatch<Table>(table);
-    batch.bytes = Buffer.allocUnsafeSlow(MAX_PAYLOAD_BYTES);
-    for (const { offset, bytes, thread } of index.extents) {
+    const { types, decode } = DECODERS[table];
+    const extents = index.extents.filter((extent) => extent.types & types);
+    if (extents.length === 0) return;
+    const batch = createBatch(table);
+    batch.bytes = Buffer.allocUnsafeSlow(extents.reduce((most, { bytes }) => Math.max(most, bytes), 0));
+    for (const { offset, bytes, thread } of extents) {
       const records = batch.bytes.subarray(0, bytes);
       file.readInto(records, offset);
       const cells = cellsIn(records);
       for (let at = 0; at < cells.length; ) {
-        at = decodeCalls(context, batch, cells, at, thread);
-        if (batch.length > 0) yield batch as Batch<T>;
+        at = decode(context, batch, cells, at, thread);
+        if (batch.length > 0) yield batch;
       }
     }
   }
 
+  function nameOf({ domain, name }: Operation, subject: number): string {
+    if (domain === 'KERNEL_DISPATCH') return kernels.get(subject)?.symbol ?? name;
+    return subject ? names.list[names.ofText(subject)] : name;
+  }
+
   const timeOf = (stamp: Uint32Array | undefined): number => (stamp ? clock.timeAt(stamp, 0) : 0);
-  const stamps = [index.start, index.exit, ...index.lastStamps.values()];
+  const stamps = [facts.start, facts.exit, ...index.lastStamps.values()];
   return {
-    ...index.identity,
+    ...facts.identity,
     originNs: clock.originNs,
-    startNs: timeOf(index.start),
+    startNs: timeOf(facts.start),
     endNs: stamps.reduce((latest, stamp) => Math.max(latest, timeOf(stamp)), 0),
     operations: operations.list,
+    agents,
+    kernels,
     names: names.list,
     threads: [...index.threads].sort((a, b) => a - b),
     counts: index.countsByDomain(),
-    unfinished: index.unfinished(clock),
+    unfinished: index.unfinished.list(clock, nameOf),
     read,
   };
 }

@@ -5,6 +5,8 @@ export class Clock {
   originNs = 0n;
   private originLow = 0;
   private originHigh = 0;
+  private originNsLow = 0;
+  private originNsHigh = 0;
   private readonly ticks: number[] = [];
   private readonly times: number[] = [];
   /** The line that served last, and nearly always serves next. */
@@ -17,7 +19,10 @@ export class Clock {
 
   addAnchor(anchor: Buffer): void {
     const [low, high, ns] = [anchor.readUInt32LE(0), anchor.readUInt32LE(4), anchor.readBigUInt64LE(8)];
-    if (this.ticks.length === 0) [this.originLow, this.originHigh, this.originNs] = [low, high, ns];
+    if (this.ticks.length === 0) {
+      [this.originLow, this.originHigh, this.originNs] = [low, high, ns];
+      [this.originNsLow, this.originNsHigh] = [anchor.readUInt32LE(8), anchor.readUInt32LE(12)];
+    }
     const [ticks, time] = [this.sinceOrigin(low, high), Number(ns - this.originNs)];
     if (ticks <= (this.ticks.at(-1) ?? -1) || time < this.latestNs) return;
     this.ticks.push(ticks);
@@ -31,6 +36,11 @@ export class Clock {
     const { line } = this;
     if (!(ticks >= line.from && ticks < line.to)) this.findLine(ticks);
     return bounded(Math.floor(line.ns + (ticks - line.ticks) * line.slope + 0.5));
+  }
+
+  /** The same for two cells that hold `CLOCK_BOOTTIME` nanoseconds. */
+  bootTimeAt(cells: Uint32Array, at: number): number {
+    return bounded((cells[at + 1] - this.originNsHigh) * TWO_32 + (cells[at] - this.originNsLow));
   }
 
   private sinceOrigin(low: number, high: number): number {

@@ -1,18 +1,7 @@
 import { BATCH_ROWS, type Batch } from '../model/batch';
-import type { Clock } from './clock';
+import type { DecodingContext } from './decoding';
 import { ancestorAt, CallCell, cellsOf, correlationAt, detailOf, RecordType, typeOf } from './layout';
-import type { Names } from './names';
-import type { OperationTable } from './operation-table';
 
-export interface DecodingContext {
-  readonly clock: Clock;
-  readonly names: Names;
-  readonly operations: OperationTable;
-  /** Each operation's index in `names`. */
-  readonly operationNames: Uint32Array;
-}
-
-/** Fills `batch` from the checked records at `from`, until it is full. Returns where it stopped. */
 export function decodeCalls(
   { clock, names, operations, operationNames }: DecodingContext,
   batch: Batch<'calls'>,

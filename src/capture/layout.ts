@@ -37,6 +37,7 @@ export enum Mode {
   Hook = 1,
   Record = 2,
   Arguments = 4,
+  Track = 8,
 }
 
 export enum RecordType {
@@ -46,6 +47,10 @@ export enum RecordType {
   CallWithoutResult,
   Marker,
   RangeStarted,
+  Launched,
+  Dispatch,
+  Copy,
+  Memory,
 }
 
 export enum FactType {
@@ -53,6 +58,14 @@ export enum FactType {
   Text,
   Library,
   Exit,
+  UnseenWork,
+  HostFunction,
+}
+
+export enum Unseen {
+  Launch,
+  Queue,
+  Copy,
 }
 
 export enum Hooking {
@@ -79,6 +92,68 @@ export enum CallCell {
   HighBits = 8,
   Place = 9,
   Arguments = 10,
+}
+
+/** Cells of a `Work`, and from `Id` on of a `QueuedWork`. */
+export enum WorkCell {
+  Agent = 1,
+  Start = 2,
+  End = 4,
+  Correlation = 6,
+  Call = 8,
+  Range = 10,
+  RangeText = 12,
+  Thread = 13,
+  Stream = 14,
+  Graph = 15,
+  Node = 16,
+  InHip = 17,
+  Id = 18,
+  Enqueued = 20,
+  SeenDone = 22,
+}
+
+export enum DispatchCell {
+  Queue = 24,
+  Kernel = 26,
+  Grid = 27,
+  Workgroup = 30,
+  PrivateBytes = 33,
+  GroupBytes = 34,
+  Size = 36,
+}
+
+export enum CopyCell {
+  Bytes = 24,
+  Source = 26,
+  Destination = 28,
+  SourceAgent = 30,
+  HostMemory = 31,
+  Size = 32,
+}
+
+export enum HostMemory {
+  Unknown,
+  Pinned,
+  Pageable,
+}
+
+export enum MemoryCell {
+  Ancestor = 18,
+  Address = 20,
+  Bytes = 22,
+  Queue = 24,
+  Flags = 26,
+  Size = 28,
+}
+
+export enum LaunchedCell {
+  Kernel = 1,
+  Id = 2,
+  Enqueued = 4,
+  Correlation = 6,
+  Thread = 8,
+  Size = 10,
 }
 
 /** Cells of a `Frame`. */

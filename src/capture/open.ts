@@ -55,7 +55,7 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   for (const block of blocks) {
     const { type, payload } = block;
     if (type === BlockType.Records) indexOf(block).addRecords(block);
-    else if (type === BlockType.Frames) indexOf(block).addFrames(block);
+    else if (type === BlockType.Frames) indexOf(block).unfinished.addFrames(payload, block.thread);
     else if (type === BlockType.Anchor && payload.length >= ANCHOR_BYTES) clock.addAnchor(payload);
     else if (type === BlockType.Loss && payload.length >= LOSS_BYTES) addLoss(block);
     else if (type === BlockType.End) end = decodeMetadata<EndBlock>(payload);

@@ -1,20 +1,50 @@
 import { argumentLayout } from '../model/arguments';
-import type { Operation } from '../model/operation';
+import type { Table } from '../model/batch';
+import { type Operation, TABLE_OF_DOMAIN } from '../model/operation';
+import { CallCell, CopyCell, DispatchCell, LaunchedCell, MemoryCell, RecordType } from './layout';
+
+const bits = (...types: RecordType[]): number => types.reduce((mask, type) => mask | (1 << type), 0);
+
+/** The types of record that a table's operations can have, and the cells of the main one. */
+const SHAPES: Readonly<Record<Table, { types: number; cells: number }>> = {
+  calls: {
+    types: bits(RecordType.Call, RecordType.CallWithoutResult, RecordType.Marker, RecordType.RangeStarted),
+    cells: CallCell.Arguments,
+  },
+  dispatches: { types: bits(RecordType.Dispatch, RecordType.Launched), cells: DispatchCell.Size },
+  copies: { types: bits(RecordType.Copy, RecordType.Launched), cells: CopyCell.Size },
+  memory: { types: bits(RecordType.Memory), cells: MemoryCell.Size },
+};
 
 /** What the decoder needs to know of a capture's operations, laid out for its inner loops. */
 export class OperationTable {
-  /** How many cells an operation's arguments take. */
-  readonly argumentCells: Uint32Array;
-  /** The cells among them that hold a text id. */
+  /** The cells among an operation's arguments that hold a text id. */
   readonly textCells: readonly (readonly number[])[];
+  /** The id of start/stop ranges. */
+  readonly startedRange: number;
+  private readonly types: Uint32Array;
+  private readonly cells: Uint32Array;
+  private readonly argumentCells: Uint32Array;
 
   constructor(readonly list: readonly Operation[]) {
     const layouts = list.map(argumentLayout);
+    const shapes = list.map(({ domain }) => SHAPES[TABLE_OF_DOMAIN[domain]]);
+    this.types = Uint32Array.from(shapes, (shape) => shape?.types ?? 0);
+    this.cells = Uint32Array.from(shapes, (shape) => shape?.cells ?? 0);
     this.argumentCells = Uint32Array.from(layouts, ({ size }) => size / 4);
+    this.startedRange = list.findIndex(({ name }) => name === 'roctxProcessRangeA');
     this.textCells = list.map(({ parameters }, id) =>
       layouts[id].offsets
         .filter((_, index) => parameters[index].type.kind === 'text')
         .map((at) => at / 4 + 2),
     );
+  }
+
+  /** Whether a record of this type and operation can have that many cells. */
+  fits(type: RecordType, operation: number, cells: number): boolean {
+    if (operation >= this.types.length || (this.types[operation] & (1 << type)) === 0) return false;
+    if (type === RecordType.Launched) return cells === LaunchedCell.Size;
+    const rest = cells - this.cells[operation];
+    return rest === 0 || rest === this.argumentCells[operation];
   }
 }

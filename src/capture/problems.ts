@@ -1,9 +1,10 @@
 import { counted } from '../model/text';
 import type { Problem } from '../model/trace';
 import type { CaptureFile } from './capture-file';
-import { Hooking } from './layout';
+import { Hooking, Unseen } from './layout';
 import type { EndBlock } from './metadata';
-import type { LoadedLibrary, ProcessIndex } from './process-index';
+import type { LoadedLibrary } from './process-facts';
+import type { ProcessIndex } from './process-index';
 
 const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
   [Hooking.TooOld]: 'is older than ROCm 5.4, so its calls cannot be traced. Use a newer ROCm.',
@@ -19,13 +20,24 @@ function libraryProblem({ hooking, late }: LoadedLibrary): string | undefined {
   return WHY_UNHOOKED[hooking] ?? (late ? tooLate : undefined);
 }
 
-export function* processProblems({
-  identity,
-  libraries,
-  dropped,
-  scribbles,
-}: ProcessIndex): Generator<Problem> {
+function* unseenWork({ facts: { unseen }, dispatchesOutsideHip }: ProcessIndex): Generator<string> {
+  // With AMD_DIRECT_DISPATCH=0 the packets come from a thread of HIP's own, and are not lost.
+  const launches = unseen[Unseen.Launch] - dispatchesOutsideHip;
+  const cure = 'This ROCm submits work in a way that rocprof-ts does not know: use rocprofv3 for it';
+  if (launches > 0) {
+    yield `made ${counted(launches, 'launch', 'launches')} whose KERNELS ARE MISSING from the trace. ${cure}, or unset any HSA_TOOLS_* variable that turns tools off.`;
+  } else if (unseen[Unseen.Queue] > 0) {
+    yield `has ${counted(unseen[Unseen.Queue], 'queue')} that could not be intercepted, whose KERNELS ARE MISSING from the trace. ${cure}.`;
+  }
+  if (unseen[Unseen.Copy] > 0)
+    yield `made ${counted(unseen[Unseen.Copy], 'copy', 'copies')} that are missing from the trace. ${cure}.`;
+}
+
+export function* processProblems(index: ProcessIndex): Generator<Problem> {
+  const { facts, dropped, scribbles } = index;
+  const { identity, libraries } = facts;
   const { pid } = identity;
+  for (const unseen of unseenWork(index)) yield { kind: 'unseen', pid, message: `process ${pid} ${unseen}` };
   for (const library of libraries) {
     const problem = libraryProblem(library);
     if (problem) yield { kind: 'unhooked', pid, message: `${library.name} (${library.path}) ${problem}` };

@@ -4,16 +4,15 @@ import { catalog } from '../api/catalog';
 import { causeOf, UserError } from '../errors';
 import type { Ending, Identity } from '../model/trace';
 import { addon, type Collector } from './addon';
-import { BlockType, Mode } from './layout';
+import { BlockType } from './layout';
 import { type EndBlock, encodeMetadata } from './metadata';
+import { modesFor, type Selection } from './modes';
 
 export interface RecordingOptions {
   /** Where the capture grows. It must exist. */
   readonly folder: string;
   readonly launcher: Identity;
-  /** The tables of schemas/api/tables.tsv to trace. */
-  readonly tables: ReadonlySet<string>;
-  readonly keepArguments: boolean;
+  readonly selection: Selection;
   /** Shell patterns of the variables that each process records. */
   readonly variables: readonly string[];
 }
@@ -65,10 +64,7 @@ function createCapture({ folder, launcher }: RecordingOptions): [string, number]
   }
 }
 
-function startCollector(
-  fd: number,
-  { folder, launcher, tables, keepArguments, variables }: RecordingOptions,
-): Collector {
+function startCollector(fd: number, { folder, launcher, selection, variables }: RecordingOptions): Collector {
   let collector: Collector;
   try {
     collector = new addon.Collector(fd, Buffer.from(variables.map((pattern) => `${pattern}\0`).join('')));
@@ -83,8 +79,7 @@ function startCollector(
     encodeMetadata({ launcher, launchedAtMs: Date.now(), operations }),
   );
   if (errno) throw unwritable(folder, errno);
-  const traced = Mode.Hook | Mode.Record | (keepArguments ? Mode.Arguments : 0);
-  collector.setModes(Uint8Array.from(catalog(), ({ table }) => (tables.has(table) ? traced : 0)));
+  collector.setModes(modesFor(selection));
   collector.start();
   return collector;
 }

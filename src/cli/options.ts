@@ -49,9 +49,9 @@ function switchOption(flags: string, help: string): Option {
 }
 
 const tracingOptions = new Map(
-  Object.entries({ ...AGGREGATES, ...SOURCES }).map(([name, { help }]) => [
+  Object.entries({ ...AGGREGATES, ...SOURCES }).map(([name, flag]) => [
     name as TracingFlag,
-    switchOption(`--${name}-trace`, help),
+    switchOption(`${'short' in flag ? `${flag.short}, ` : ''}--${name}-trace`, flag.help),
   ]),
 );
 
@@ -64,7 +64,7 @@ function defineCommand(): Command {
     .configureOutput({ writeOut: print, outputError: () => {}, getOutHelpWidth: () => 100 })
     .exitOverride()
     .addHelpText('after', EXAMPLES);
-  command.optionsGroup('What to trace (default: HIP runtime calls and markers):');
+  command.optionsGroup('What to trace (default: -r):');
   for (const option of tracingOptions.values()) command.addOption(option);
   return command
     .optionsGroup('Output:')

@@ -77,8 +77,11 @@ async function record(config: Config): Promise<{ capture: HeldFile; end: EndBloc
     recording = new Recording({
       folder: workspace.folder,
       launcher,
-      tables: new Set([...sources].flatMap((source) => SOURCES[source].tables)),
-      keepArguments: output.formats.has('capture'),
+      selection: {
+        tables: new Set([...sources].flatMap((source) => SOURCES[source].tables)),
+        keepArguments: output.formats.has('capture'),
+        followRanges: false,
+      },
       variables,
     });
     const capture = new HeldFile(recording.path);

@@ -1,3 +1,42 @@
+/** Every table has these. */
+const COMMON = [
+  'start',
+  'end',
+  /** Index into `Process.names`: of the function, the marker's message, the kernel or the operation. */
+  'name',
+  /** Index into `Process.operations`. */
+  'operation',
+  /** For GPU work, the thread that submitted it. */
+  'thread',
+  /** GPU work has that of the innermost call or range that was open when it was submitted. */
+  'correlation',
+  'stream',
+] as const;
+
+/** What the GPU's tables share. */
+const WORK = [
+  ...COMMON,
+  /** Index into `Process.agents`. For a copy, the destination. */
+  'agent',
+  /** The correlation id of the outermost API call that caused it, else 0. */
+  'call',
+  /** The innermost range pushed on the thread, else 0; and its message, as an index into `Process.names`. */
+  'range',
+  'rangeName',
+] as const;
+
+/** What kernels and copies share. */
+const QUEUED = [
+  ...WORK,
+  /** From 1, in the order of submission. */
+  'id',
+  /** When it was submitted. */
+  'enqueued',
+  /** The executable graph that it is part of, from 1, else 0; and its place in the graph's launch, from 0. */
+  'graph',
+  'node',
+] as const;
+
 /**
  * Records travel in batches of columns, so that no object is made per record.
  *
@@ -7,23 +46,28 @@
 export const TABLES = {
   /** API calls, marks (start = end) and ranges. */
   calls: [
-    'start',
-    'end',
-    /** Index into `Process.names`: the function's name, or a marker's message. */
-    'name',
-    'thread',
-    'correlation',
+    ...COMMON,
     /** The innermost call or range that was open on the thread at entry, else 0. */
     'ancestor',
-    /** Index into `Process.operations`. */
-    'operation',
-    'stream',
     /** The low 32 bits of the return value, signed. A wider value is whole among the arguments. */
     'result',
     /** Where the arguments lie in `Batch.bytes`; see `arguments.ts`. A size of 0 means not kept. */
     'argumentsAt',
     'argumentsSize',
   ],
+  /** `kernel` is a key of `Process.kernels`. Grids count work-items, and sizes are the dispatch's own. */
+  dispatches: [
+    ...QUEUED,
+    ...['queue', 'kernel', 'privateBytes', 'groupBytes'],
+    ...['gridX', 'gridY', 'gridZ', 'workgroupX', 'workgroupY', 'workgroupZ'],
+  ],
+  /** `pinned` is 1 or 0 for the host side of a HIP copy. */
+  copies: [...QUEUED, 'sourceAgent', 'size', 'sourceAddress', 'destinationAddress', 'pinned'],
+  /**
+   * Allocations and frees; `queue` and `flags` are for scratch. A free has the agent and size of its
+   * allocation where they are known, though rocprofv3's formats show neither. A failure has address 0.
+   */
+  memory: [...WORK, 'ancestor', 'address', 'size', 'queue', 'flags'],
 } as const;
 
 export type Table = keyof typeof TABLES;

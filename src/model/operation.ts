@@ -1,6 +1,18 @@
-/** The groups that get a file and a statistics table each, in rocprofv3's order. */
-export const DOMAINS = ['HIP_API', 'MARKER_API'] as const;
-export type Domain = (typeof DOMAINS)[number];
+import type { Table } from './batch';
+
+/** The groups that get a file and statistics each, in rocprofv3's order, and where their records are. */
+export const TABLE_OF_DOMAIN = {
+  HSA_API: 'calls',
+  HIP_API: 'calls',
+  MARKER_API: 'calls',
+  KERNEL_DISPATCH: 'dispatches',
+  MEMORY_COPY: 'copies',
+  SCRATCH_MEMORY: 'memory',
+  MEMORY_ALLOCATION: 'memory',
+} as const satisfies Record<string, Table>;
+
+export type Domain = keyof typeof TABLE_OF_DOMAIN;
+export const DOMAINS = Object.keys(TABLE_OF_DOMAIN) as readonly Domain[];
 
 /** How a value is stored. `text` is a C string: its address, and a copy of what it held. */
 export type ValueKind = 'void' | 'pointer' | 'text' | 'signed' | 'unsigned' | 'float' | 'enum' | 'struct';
@@ -19,7 +31,7 @@ export interface Parameter {
   readonly output?: ValueType;
 }
 
-/** A traced function, or a sort of marker. */
+/** A traced function, or a sort of marker or of GPU work. */
 export interface Operation {
   readonly name: string;
   readonly domain: Domain;

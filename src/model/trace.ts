@@ -1,4 +1,6 @@
+import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
+import type { Code } from './code';
 import type { Domain, Operation } from './operation';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
@@ -28,19 +30,21 @@ export interface Identity {
   readonly environment: Readonly<Record<string, string>>;
 }
 
-export interface Process extends Identity {
+export interface Process extends Identity, Code {
   /** The `CLOCK_BOOTTIME` that all times of this process count from. No time is negative. */
   readonly originNs: bigint;
   readonly startNs: number;
   readonly endNs: number;
   readonly operations: readonly Operation[];
+  /** The machine's CPUs and GPUs, by logical node id, whether or not the process could use them. */
+  readonly agents: readonly Agent[];
   /** Every name that a record uses, once each. Valid Unicode: other bytes are spelled `\xNN`. */
   readonly names: readonly string[];
   /** The ids of the threads that have records, ascending. */
   readonly threads: readonly number[];
   /** Records per domain; a domain without records is absent. */
   readonly counts: ReadonlyMap<Domain, number>;
-  /** Calls and ranges that never ended, outermost first on each thread. No table holds them. */
+  /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
   /** A table's records. Those of one thread come in the order in which they ended. */
   read<T extends Table>(table: T): Iterable<Batch<T>>;
@@ -58,7 +62,7 @@ export interface UnfinishedCall {
 export type Ending = { readonly status: number } | { readonly signal: number };
 
 export interface Problem {
-  readonly kind: 'dropped' | 'damaged' | 'cut' | 'unhooked';
+  readonly kind: 'dropped' | 'damaged' | 'cut' | 'unhooked' | 'unseen';
   /** One sentence for the user: the cause and, if there is one, the cure. */
   readonly message: string;
   readonly pid?: number;

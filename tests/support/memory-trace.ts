@@ -87,6 +87,8 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     names: names.values,
     threads: [...new Set(rows.map(({ thread }) => thread))].sort((a, b) => a - b),
     counts,
+    agents: [],
+    kernels: new Map(),
     unfinished: [],
     read: (table) => batches(table, table === 'calls' ? rows : [], batchRows),
   };

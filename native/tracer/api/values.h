@@ -69,12 +69,16 @@ struct Kept<Output<Bytes>> {
   Output<Bytes> value;
 };
 
+template <class T>
+uint64_t first_word(const T& value) {
+  uint64_t word = 0;
+  if constexpr (!std::is_same_v<T, Nothing>) memcpy(&word, &value, std::min(sizeof value, sizeof word));
+  return word;
+}
+
 template <class Result>
 uint32_t low_bits(const Result& result) {
-  uint32_t bits = 0;
-  if constexpr (!std::is_same_v<Result, Nothing>)
-    memcpy(&bits, &result, std::min(sizeof result, sizeof bits));
-  return bits;
+  return uint32_t(first_word(result));
 }
 
 }  // namespace rocprof_ts

@@ -6,6 +6,7 @@
 #include "tracer/api/table.h"
 #include "tracer/api/values.h"
 #include "tracer/core/call.h"
+#include "tracer/hip/scope.h"
 
 namespace rocprof_ts {
 
@@ -23,12 +24,30 @@ struct Wrappers<Result(Parameters...)> {
   static Result wrapper(Parameters... arguments) {
     const auto original = reinterpret_cast<Function>(originals[kCopy][kOperation]);
     const uint8_t mode = session::mode(kOperation);
-    if (!(mode & kRecord)) return original(arguments...);
-    return mode & kArguments ? with_arguments(arguments..., original, kOperation)
-                             : without_arguments(arguments..., original, kOperation);
+    if constexpr (kMeanings[kOperation].any()) {
+      if (mode & kTrack) return in_scope(arguments..., original, kOperation);
+    }
+    return recorded(arguments..., original, kOperation, mode);
   }
 
  private:
+  [[gnu::always_inline]] static Result recorded(Parameters... arguments, Function original,
+                                                Operation operation, uint8_t mode) {
+    if (!(mode & kRecord)) return original(arguments...);
+    return mode & kArguments ? with_arguments(arguments..., original, operation)
+                             : without_arguments(arguments..., original, operation);
+  }
+
+  [[gnu::noipa]] static Result in_scope(Parameters... arguments, Function original, Operation operation) {
+    Thread* thread = Thread::current();
+    if (UNLIKELY(!thread)) return original(arguments...);
+    const uint64_t words[] = {first_word(arguments)..., 0};
+    hip::Scope scope(*thread, kMeanings[operation], words);
+    const Result result = recorded(arguments..., original, operation, session::mode(operation));
+    scope.end(low_bits(result) == 0 ? hip::Outcome::kSucceeded : hip::Outcome::kFailed);
+    return result;
+  }
+
   // The extra parameters come last, so that the program's own stay in their registers.
   [[gnu::noipa]] static Result without_arguments(Parameters... arguments, Function original,
                                                  Operation operation) {

@@ -23,7 +23,7 @@ class Call {
     thread_.open_call = outer_;
     thread_.call_depth = depth_;
     thread_.ring.header().calls.depth.store(depth_, std::memory_order_relaxed);
-    thread_.publish(type, span_, end, result, 0, argument_bytes, fill);
+    thread_.publish(type, span_, end, result, thread_.hip.stream, argument_bytes, fill);
   }
 
  private:

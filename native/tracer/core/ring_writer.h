@@ -41,12 +41,19 @@ class RingWriter {
     return true;
   }
 
+  // `record` begins with its RecordHeader.
+  template <class Record>
+  bool publish(const Record& record) {
+    return publish(sizeof record, [&](char* at) { memcpy(at, &record, sizeof record); });
+  }
+
   bool publish_fact(Fact fact, Numbers numbers, Texts texts = {});
+  // Counts a record as lost, and returns false.
+  bool drop();
 
  private:
   bool make_room(uint32_t bytes);
   bool wait_until_free(uint64_t position);
-  bool drop();
 
   RingHeader* header_;
   char* data_;

@@ -35,6 +35,8 @@ void Thread::open(Ring& claimed) {
   id = uint32_t(syscall(SYS_gettid));
   open_call = pushed_range = started_range = call_depth = 0;
   ranges.clear();
+  hip = {};
+  own_stream = 0;
   claimed.header.process = process::key();
   claimed.header.pid = uint32_t(getpid());
   claimed.header.thread = id;

@@ -18,7 +18,19 @@ struct Span {
 
 struct PushedRange {
   Span span;
-  int depth;  // as roctx counts it, with the ranges that were not recorded
+  int depth;      // as roctx counts it, with the ranges that were passed over
+  bool recorded;  // else it is only followed, to name kernels
+};
+
+// What the outermost HIP call means for the GPU work that it starts.
+struct HipContext {
+  bool open;
+  bool pins_memory;
+  uint32_t stream;
+  uint32_t graph, next_node;
+  // The queue slots that the call reserved last.
+  void* queue;
+  uint64_t first_packet, packets;
 };
 
 class Thread {
@@ -69,6 +81,9 @@ class Thread {
 
   uint32_t call_depth;
   std::vector<PushedRange> ranges;
+
+  HipContext hip;
+  uint32_t own_stream;  // its hipStreamPerThread, once used
 
  private:
   static Thread* adopt();

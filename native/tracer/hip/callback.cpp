@@ -7,6 +7,7 @@
 #include "tracer/api/table.h"
 #include "tracer/api/values.h"
 #include "tracer/core/call.h"
+#include "tracer/hip/scope.h"
 
 namespace rocprof_ts::hip {
 namespace {
@@ -37,9 +38,11 @@ std::atomic<const Copy*> copies[kMaxCopies];
 std::atomic<int> copy_count{0};
 
 struct OpenCall {
-  Call call;
   Thread& thread;
-  const CallbackLayout& arguments;
+  const Traced& function;
+  uint8_t mode;
+  std::optional<Call> call;
+  std::optional<Scope> scope;
   uint32_t text;
 };
 
@@ -53,31 +56,47 @@ struct OpenCalls {
 };
 THREAD_LOCAL OpenCalls open_calls;
 
-// HIP has filled in the arguments, and the function has not begun.
-void on_enter(uint32_t, void* block) {
-  OpenCall& open = open_calls.innermost();
-  const Field* field = open.arguments.find(Field::kText);
+// HIP duplicates a string for its tracer, and never frees it.
+void take_text(OpenCall& open, char* block) {
+  const Field* field = open.function.layout->find(Field::kText);
   if (!field) return;
-  // HIP duplicates the string for its tracer, and never frees it.
-  char* text = *reinterpret_cast<char**>(static_cast<char*>(block) + field->offset);
-  open.text = open.thread.intern(text);
+  char* text = *reinterpret_cast<char**>(block + field->offset);
+  if (open.mode & kArguments) open.text = open.thread.intern(text);
   const KeepErrno keep_errno;
   free(text);
 }
 
-void on_exit(uint32_t, void* block) {
+// HIP has filled in the arguments, and the function has not begun.
+void on_enter(uint32_t, void* data) {
+  auto* block = static_cast<char*>(data);
   OpenCall& open = open_calls.innermost();
+  take_text(open, block);
+  if (!(open.mode & kTrack)) return;
+  uint64_t words[std::size(kNotKept.fields)] = {}, *word = words;
+  for (const Field& field : *open.function.layout)
+    memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
+  open.scope.emplace(open.thread, kMeanings[open.function.operation], words);
+}
+
+void finish(OpenCall& open, const char* block) {
+  const CallbackLayout& arguments = open.mode & kArguments ? *open.function.layout : kNotKept;
   uint32_t bytes = 0;
-  for (const Field& field : open.arguments) bytes += padded(field.bytes) + 8 * field.has_extra_word();
-  open.call.finish(RecordType::kCallWithoutResult, 0, bytes, [&](char* at) {
+  for (const Field& field : arguments) bytes += padded(field.bytes) + 8 * field.has_extra_word();
+  open.call->finish(RecordType::kCallWithoutResult, 0, bytes, [&](char* at) {
     memset(at, 0, bytes);
-    for (const Field& field : open.arguments) {
-      memcpy(at, static_cast<char*>(block) + field.offset, field.bytes);
+    for (const Field& field : arguments) {
+      memcpy(at, block + field.offset, field.bytes);
       at += padded(field.bytes);
       // An output is not read: nothing says that the call succeeded.
       if (field.has_extra_word()) at = put(at, field.kind == Field::kText ? open.text : 0);
     }
   });
+}
+
+void on_exit(uint32_t, void* block) {
+  OpenCall& open = open_calls.innermost();
+  if (open.call) finish(open, static_cast<char*>(block));
+  if (open.scope) open.scope->end(Outcome::kUnknown);
   open_calls.depth--;
 }
 
@@ -86,19 +105,20 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   constexpr int kTrace = 0, kSkip = -1;
   if (domain != kApiDomain || id >= kMaxIds || !block) return kSkip;
   const Copy& copy = *copies[kCopy].load(std::memory_order_acquire);
-  const auto& [operation, layout] = copy.functions[id];
-  const uint8_t mode = session::mode(operation);
-  if (!(mode & kRecord)) return kSkip;
+  const Traced& function = copy.functions[id];
+  const uint8_t mode = session::mode(function.operation);
+  if (!(mode & (kRecord | kTrack))) return kSkip;
   Thread* thread = Thread::current();
   if (!thread || open_calls.depth == kMaxDepth) return kSkip;
 
-  const CallbackLayout& arguments = mode & kArguments ? *layout : kNotKept;
   // HIP reads a correlation id from here, to stamp its own commands with.
   *static_cast<uint64_t*>(block) = 0;
   auto* phases = reinterpret_cast<Phases*>(static_cast<char*>(block) + copy.phases_offset);
-  phases->enter = arguments.count ? on_enter : nullptr;  // without it, HIP fills in no arguments
+  // Without it, HIP fills in no arguments.
+  phases->enter = (mode & kTrack) || ((mode & kArguments) && function.layout->count) ? on_enter : nullptr;
   phases->exit = on_exit;
-  new (&open_calls.calls[open_calls.depth++]) OpenCall{Call(*thread, operation), *thread, arguments, 0};
+  auto* open = new (&open_calls.calls[open_calls.depth++]) OpenCall{*thread, function, mode, {}, {}, 0};
+  if (mode & kRecord) open->call.emplace(*thread, function.operation);
   return kTrace;
 }
 

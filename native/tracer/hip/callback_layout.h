@@ -9,7 +9,7 @@ namespace rocprof_ts::hip {
 enum Release { k5_7, k6_0, kKnownReleases };
 
 struct Field {
-  enum Kind : uint8_t { kValue, kStream, kText, kOutput };
+  enum Kind : uint8_t { kValue, kText, kOutput };
 
   uint16_t offset;
   uint8_t bytes;
@@ -27,7 +27,7 @@ struct CallbackLayout {
   const Field* begin() const { return fields; }
   const Field* end() const { return fields + count; }
 
-  // No function has two streams or two strings.
+  // No function has two strings.
   const Field* find(Field::Kind kind) const {
     for (const Field& field : *this) {
       if (field.kind == kind) return &field;

@@ -70,10 +70,11 @@ void mark(const char* message) {
 }
 
 int push(const char* message) {
-  if (Thread* thread = recording(op::roctxThreadRangeA)) {
+  const uint8_t mode = session::mode(op::roctxThreadRangeA);
+  if (Thread* thread = mode & (kRecord | kTrack) ? Thread::current() : nullptr) {
     const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
     show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
-    thread->ranges.push_back({span, depth});
+    thread->ranges.push_back({span, depth, bool(mode & kRecord)});
     thread->pushed_range = span.correlation;
   }
   return depth++;
@@ -87,7 +88,7 @@ int pop() {
   const uint64_t end = session::ticks();
   std::vector<PushedRange>& ranges = thread->ranges;
   thread->ring.header().ranges.depth.store(uint32_t(ranges.size() - 1), std::memory_order_relaxed);
-  publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
+  if (ranges.back().recorded) publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
   ranges.pop_back();
   thread->pushed_range = ranges.empty() ? 0 : ranges.back().span.correlation;
   return depth;

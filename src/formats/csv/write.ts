@@ -1,5 +1,5 @@
 import type { OutputFiles } from '../../io/output-files';
-import { DOMAINS, type Domain } from '../../model/operation';
+import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { type DomainStats, largestFirst, StatsCollector } from '../../stats/compute';
 import { CallRows } from './calls';
@@ -11,7 +11,9 @@ export interface CsvOptions {
 
 /** Writes rocprofv3's CSV files for the domains that have records, reading the records once. */
 export function writeCsv(process: Process, files: OutputFiles, options: CsvOptions): void {
-  const domains = DOMAINS.filter((domain) => process.counts.get(domain));
+  const domains = DOMAINS.filter(
+    (domain) => process.counts.get(domain) && TABLE_OF_DOMAIN[domain] === 'calls',
+  );
   if (domains.length === 0) return;
   const collector = options.stats ? new StatsCollector(process) : undefined;
   const names = domains.map((domain) => `${stem(domain)}_trace.csv`);

@@ -1,0 +1,87 @@
+#include "tracer/hip/scope.h"
+
+#include "generated/operations.h"
+#include "tracer/hip/numbering.h"
+#include "tracer/hsa/queues.h"
+
+namespace rocprof_ts::hip {
+namespace {
+
+constexpr uint64_t kLegacyStream = 1, kPerThreadStream = 2;
+
+struct Objects {
+  Numbering streams, graphs;
+  std::atomic<int> captures{0};  // a captured launch runs later or never
+};
+
+Objects& objects() { return per_process<Objects>(); }
+
+uint32_t stream_id(Thread& thread, const Meaning& meaning, const uint64_t* arguments) {
+  const uint64_t handle = meaning.stream_parameter < 0 ? 0 : arguments[meaning.stream_parameter];
+  if (handle == kPerThreadStream || (handle == 0 && meaning.per_thread)) {
+    if (!thread.own_stream) thread.own_stream = objects().streams.fresh();
+    return thread.own_stream;
+  }
+  return handle <= kLegacyStream ? 0 : objects().streams.id_of(handle);
+}
+
+bool traces_kernels() { return session::mode(op::KERNEL_DISPATCH_COMPLETE) & kHook; }
+
+void register_kernel(Thread& thread, const uint64_t* arguments) {
+  const auto* name = reinterpret_cast<const char*>(arguments[3]);
+  if (name) thread.ring.publish_fact(Fact::kHostFunction, {arguments[1], arguments[0], arguments[4]}, {name});
+}
+
+}  // namespace
+
+Scope::Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments)
+    : thread_(thread), outermost_(!thread.hip.open), role_(meaning.role), subject_(arguments[0]) {
+  if (!outermost_) return;
+  thread.hip = {};
+  thread.hip.open = true;
+  thread.hip.pins_memory = role_ == Role::kPinsMemory;
+  // Before the call: its address can go to another thread's stream as soon as it is free.
+  if (role_ == Role::kDestroysStream)
+    objects().streams.forget(subject_);
+  else
+    thread.hip.stream = stream_id(thread, meaning, arguments);
+  if (role_ == Role::kDestroysGraph) objects().graphs.forget(subject_);
+  if (role_ == Role::kLaunchesGraph) thread.hip.graph = objects().graphs.id_of(subject_);
+  if (role_ == Role::kRegistersKernel && traces_kernels()) register_kernel(thread, arguments);
+}
+
+void Scope::end(Outcome outcome) {
+  if (!outermost_) return;
+  const bool reserved_packets = thread_.hip.queue;
+  thread_.hip = {};
+  const bool failed = outcome == Outcome::kFailed;
+  switch (role_) {
+    case Role::kCreatesStream:
+    case Role::kCreatesGraph:
+      if (failed || !subject_) break;
+      (role_ == Role::kCreatesStream ? objects().streams : objects().graphs)
+          .id_of(*reinterpret_cast<uint64_t*>(subject_));
+      break;
+    case Role::kBeginsCapture:
+      if (!failed) objects().captures++;
+      break;
+    case Role::kEndsCapture:
+      if (objects().captures > 0) objects().captures--;
+      break;
+    case Role::kLaunchesKernel:
+      if (reserved_packets || outcome != Outcome::kSucceeded || objects().captures > 0) break;
+      if (session::mode(op::KERNEL_DISPATCH_COMPLETE) & kRecord) {
+        thread_.ring.publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kLaunch)});
+      }
+      break;
+    case Role::kWaits:
+    case Role::kDestroysStream:
+      // HIP can learn that work has ended on another thread, past the hooks on HSA's waits.
+      if (traces_kernels()) hsa::queues::harvest();
+      break;
+    default:
+      break;
+  }
+}
+
+}  // namespace rocprof_ts::hip

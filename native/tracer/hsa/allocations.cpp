@@ -1,0 +1,174 @@
+#include "tracer/hsa/allocations.h"
+
+#include <map>
+#include <mutex>
+
+#include "tracer/hsa/memory_record.h"
+#include "tracer/hsa/runtime.h"
+
+namespace rocprof_ts::hsa::allocations {
+namespace {
+
+struct Block {
+  uint64_t bytes = 0;
+  uint32_t agent = kNoAgent;
+  bool program_pinned = false;
+};
+
+class Blocks {
+ public:
+  void add(uint64_t address, const Block& block) {
+    const std::lock_guard lock(mutex_);
+    by_address_[address] = block;
+  }
+
+  Block remove(uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    const auto node = by_address_.extract(address);
+    return node ? node.mapped() : Block{};
+  }
+
+  Block around(const void* pointer) {
+    const std::lock_guard lock(mutex_);
+    auto found = by_address_.upper_bound(uintptr_t(pointer));
+    if (found == by_address_.begin()) return {};
+    const auto& [address, block] = *--found;
+    return uintptr_t(pointer) - address < block.bytes ? block : Block{};
+  }
+
+  void clear() { by_address_.clear(); }
+
+ private:
+  std::mutex mutex_;
+  std::map<uint64_t, Block> by_address_;
+};
+
+struct Memory {
+  Blocks addresses, handles;                 // virtual memory has a handle in place of an address
+  std::map<Handle, uint32_t> agent_by_pool;  // regions too; unchanged while the runtime runs
+  uint32_t first_cpu = kNoAgent;
+
+  std::mutex locks_mutex;
+  std::map<const void*, uint64_t> locked;  // the GPUs' address for each that the program registered
+};
+
+Memory& memory() { return per_process<Memory>(); }
+
+bool program_is_pinning() { return Thread::existing() && Thread::existing()->hip.pins_memory; }
+
+void record(Operation operation, uint64_t start, uint64_t address, const Block& block) {
+  publish_memory(operation, start, [&](MemoryRecord& record) {
+    ensure_correlation(record.cause);
+    record.agent = block.agent;
+    record.address = address;
+    record.bytes = block.bytes;
+  });
+}
+
+// `result` is where `perform` leaves the address or the handle.
+template <class Perform>
+Status allocating(Operation operation, Blocks& blocks, Handle pool, uint64_t bytes, const uint64_t* result,
+                  Perform perform) {
+  const uint64_t start = session::ticks();
+  const Status status = perform();
+  const auto owner = memory().agent_by_pool.find(pool);
+  const Block block{bytes, owner == memory().agent_by_pool.end() ? kNoAgent : owner->second,
+                    program_is_pinning()};
+  const uint64_t address = status == kSuccess ? *result : 0;
+  record(operation, start, address, block);
+  if (address) blocks.add(address, block);
+  return status;
+}
+
+Status allocate_in_region(Handle region, size_t bytes, uint64_t* address) {
+  return allocating(op::MEMORY_ALLOCATION_ALLOCATE, memory().addresses, region, bytes, address,
+                    [&] { return call(op::hsa_memory_allocate, region, bytes, address); });
+}
+
+Status allocate_in_pool(Handle pool, size_t bytes, uint32_t flags, uint64_t* address) {
+  return allocating(op::MEMORY_ALLOCATION_ALLOCATE, memory().addresses, pool, bytes, address,
+                    [&] { return call(op::hsa_amd_memory_pool_allocate, pool, bytes, flags, address); });
+}
+
+Status allocate_virtual(Handle pool, size_t bytes, uint32_t type, uint64_t flags, Handle* handle) {
+  return allocating(op::MEMORY_ALLOCATION_VMEM_ALLOCATE, memory().handles, pool, bytes, handle,
+                    [&] { return call(op::hsa_amd_vmem_handle_create, pool, bytes, type, flags, handle); });
+}
+
+template <Operation kFunction, Operation kOperation, Blocks Memory::* kBlocks>
+Status release(uint64_t address) {
+  // Forgotten first: another thread can be given the address as soon as it is free.
+  const Block block = (memory().*kBlocks).remove(address);
+  const uint64_t start = session::ticks();
+  const Status status = call(kFunction, address);
+  record(kOperation, start, address, block);
+  return status;
+}
+
+// The call for a chosen pool has two more parameters before the result.
+template <Operation kFunction, class... More>
+struct Lock {
+  static Status hook(void* host, size_t bytes, Handle* agents, int count, More... more,
+                     uint64_t* for_agents) {
+    const Status status = call(kFunction, host, bytes, agents, count, more..., for_agents);
+    if (status != kSuccess || !program_is_pinning()) return status;
+    memory().addresses.add(*for_agents, {bytes, memory().first_cpu, true});
+    const std::lock_guard lock(memory().locks_mutex);
+    memory().locked[host] = *for_agents;
+    return status;
+  }
+};
+
+Status unlock(void* host) {
+  {
+    const std::lock_guard lock(memory().locks_mutex);
+    if (const auto node = memory().locked.extract(host)) memory().addresses.remove(node.mapped());
+  }
+  return call(op::hsa_amd_memory_unlock, host);
+}
+
+void learn_pools(Memory& known) {
+  iterate(op::hsa_iterate_agents, [&](Handle agent) {
+    if (is_cpu(agent)) known.first_cpu = std::min(known.first_cpu, node_of(agent));
+    const auto own = [&](Handle pool) { known.agent_by_pool.emplace(pool, node_of(agent)); };
+    iterate(op::hsa_amd_agent_iterate_memory_pools, own, agent);
+  });
+  // A GPU lists the system's regions beside its own, so these only fill what is left.
+  iterate(op::hsa_iterate_agents, [&](Handle agent) {
+    iterate(
+        op::hsa_agent_iterate_regions,
+        [&](Handle region) { known.agent_by_pool.emplace(region, node_of(agent)); }, agent);
+  });
+}
+
+}  // namespace
+
+void hook() {
+  Memory& known = memory();
+  known.addresses.clear();
+  known.handles.clear();
+  known.agent_by_pool.clear();
+  known.locked.clear();
+  learn_pools(known);
+
+  constexpr Operation kFree = op::MEMORY_ALLOCATION_FREE;
+  intercept(op::hsa_memory_allocate, allocate_in_region);
+  intercept(op::hsa_amd_memory_pool_allocate, allocate_in_pool);
+  intercept(op::hsa_amd_vmem_handle_create, allocate_virtual);
+  intercept(op::hsa_memory_free, release<op::hsa_memory_free, kFree, &Memory::addresses>);
+  intercept(op::hsa_amd_memory_pool_free, release<op::hsa_amd_memory_pool_free, kFree, &Memory::addresses>);
+  intercept(op::hsa_amd_vmem_handle_release,
+            release<op::hsa_amd_vmem_handle_release, op::MEMORY_ALLOCATION_VMEM_FREE, &Memory::handles>);
+  intercept(op::hsa_amd_memory_lock, Lock<op::hsa_amd_memory_lock>::hook);
+  intercept(op::hsa_amd_memory_lock_to_pool, Lock<op::hsa_amd_memory_lock_to_pool, Handle, uint32_t>::hook);
+  intercept(op::hsa_amd_memory_unlock, unlock);
+}
+
+bool program_pinned(const void* address) { return memory().addresses.around(address).program_pinned; }
+
+uint32_t owner_of(const void* address, bool is_host, uint32_t fallback) {
+  const uint32_t owner = memory().addresses.around(address).agent;
+  return owner != kNoAgent ? owner : is_host ? memory().first_cpu : fallback;
+}
+
+}  // namespace rocprof_ts::hsa::allocations

@@ -1,0 +1,16 @@
+// Asynchronous copies. Each gets a signal of ours, and when that fires we fire the program's.
+#pragma once
+
+namespace rocprof_ts::hsa::copies {
+
+// At each start of the runtime, if copies are traced.
+void hook();
+
+// Completes the copies that have ended. Returns whether any are still running. The runtime's handler
+// thread does this at once, unless a handler of the program's is holding it up.
+bool harvest();
+
+// The runtime is shutting down.
+void forget_all();
+
+}  // namespace rocprof_ts::hsa::copies

@@ -1,0 +1,105 @@
+#include "tracer/hsa/dispatches.h"
+
+#include "tracer/core/thread.h"
+#include "tracer/hsa/profiling.h"
+#include "tracer/hsa/runtime.h"
+
+namespace rocprof_ts::hsa {
+
+void Dispatches::List::append(Dispatch& dispatch) {
+  dispatch.next = nullptr;
+  (last ? last->next : first) = &dispatch;
+  last = &dispatch;
+}
+
+void Dispatches::List::splice(List& other) {
+  if (!other.first) return;
+  (last ? last->next : first) = other.first;
+  last = other.last;
+  other = {};
+}
+
+Dispatch* Dispatches::take() {
+  if (Dispatch* dispatch = spare_.first) {
+    spare_.first = dispatch->next;
+    if (!spare_.first) spare_ = {};
+    return dispatch;
+  }
+  // Such a signal raises no interrupt, yet the CPU can read it.
+  Handle signal;
+  const Status status = call(op::hsa_amd_signal_create, int64_t{1}, 0u, nullptr, kSignalGpuOnly, &signal);
+  return status == kSuccess ? new Dispatch{{}, signal, 0, nullptr} : nullptr;
+}
+
+void Dispatches::launched(Dispatch& dispatch) {
+  // Never sleeps, so that a launch makes no system call: the lock is held for a few stores only.
+  while (!handover_.try_lock()) __builtin_ia32_pause();
+  incoming_.append(dispatch);
+  launched_count_.store(launched_count_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  if (!spare_.first) spare_.splice(recycled_);
+  handover_.unlock();
+}
+
+bool Dispatches::harvest(uint32_t max_running) {
+  // The count rises only once the records are published, so a thread that is too late waits below.
+  if (finished_count_ == launched_count_) return false;
+  const std::lock_guard harvesting(harvesting_);
+  {
+    const std::lock_guard handover(handover_);
+    running_.splice(incoming_);
+  }
+  List finished, passed;
+  uint64_t count = 0;
+  for (uint32_t running = 0; running_.first && running < max_running;) {
+    Dispatch& dispatch = *running_.first;
+    running_.first = dispatch.next;
+    if (call<int64_t>(op::hsa_signal_load_scacquire, dispatch.signal) > 0) {
+      passed.append(dispatch);
+      running++;
+    } else {
+      finish(dispatch);
+      finished.append(dispatch);
+      count++;
+    }
+  }
+  passed.splice(running_);
+  running_ = passed;
+  if (count > 0) {
+    finished_count_ += count;
+    const std::lock_guard handover(handover_);
+    // In front, so that the few signals in use stay in the cache.
+    finished.splice(recycled_);
+    recycled_ = finished;
+  }
+  return running_.first;
+}
+
+void Dispatches::finish(Dispatch& dispatch) const {
+  DispatchRecord& record = dispatch.record;
+  record.seen_done = session::ticks();
+  Times times{};
+  call(op::hsa_amd_profiling_get_dispatch_time, agent_, dispatch.signal, &times);
+  if (dispatch.program_signal) profiling::deliver(dispatch.program_signal, &dispatch, times);
+  record.start = nanoseconds(times.start);
+  record.end = nanoseconds(times.end);
+  if (Thread* thread = Thread::current()) thread->ring.publish(record);
+  call<void>(op::hsa_signal_silent_store_relaxed, dispatch.signal, int64_t{1});
+}
+
+void Dispatches::destroy_signals() {
+  spare_.splice(incoming_);
+  spare_.splice(running_);
+  destroy_spare_signals();
+}
+
+void Dispatches::destroy_spare_signals() {
+  spare_.splice(recycled_);
+  while (Dispatch* dispatch = spare_.first) {
+    spare_.first = dispatch->next;
+    call(op::hsa_signal_destroy, dispatch->signal);
+    delete dispatch;
+  }
+  spare_ = {};
+}
+
+}  // namespace rocprof_ts::hsa

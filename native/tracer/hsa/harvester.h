@@ -1,0 +1,16 @@
+// Decides when the records of finished GPU work are written: on a timer, whenever the program has
+// waited for the GPU, and before the runtime or the process ends.
+#pragma once
+
+namespace rocprof_ts::hsa::harvester {
+
+// At each start of the runtime, if kernels are traced.
+void hook_waits();
+
+// Starts the timer's thread, unless it runs. For when there first is something to harvest.
+void start();
+
+// Gives running work a moment to end, harvests it, and ends the thread.
+void stop();
+
+}  // namespace rocprof_ts::hsa::harvester

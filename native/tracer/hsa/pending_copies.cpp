@@ -1,0 +1,112 @@
+#include "tracer/hsa/pending_copies.h"
+
+#include "tracer/hsa/cause.h"
+#include "tracer/hsa/profiling.h"
+#include "tracer/hsa/runtime.h"
+
+namespace rocprof_ts::hsa {
+
+Copy* PendingCopies::take() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!spare_.empty()) {
+      Copy* copy = spare_.back();
+      spare_.pop_back();
+      return copy;
+    }
+  }
+  // One that interrupts: the program may be waiting, and polling would keep it longer.
+  Handle signal;
+  if (call(op::hsa_signal_create, int64_t{1}, 0u, nullptr, &signal) != kSuccess) return nullptr;
+  auto* copy = new Copy{};
+  copy->signal = signal;
+  return copy;
+}
+
+void PendingCopies::give_back(Copy& copy) {
+  const std::lock_guard lock(mutex_);
+  spare_.push_back(&copy);
+}
+
+void PendingCopies::submitted(Copy& copy) {
+  if (profiling::program_times_copies())
+    profiling::expect(copy.program_signal, &copy);
+  else
+    profiling::forget(copy.program_signal);
+  {
+    const std::lock_guard lock(mutex_);
+    copy.record.header = RecordHeader::of(RecordType::kCopy, copy.operation, sizeof copy.record);
+    copy.record.id = ++last_id_;
+    copy.ended = copy.completed = copy.handled = false;
+    publish_launched(*Thread::existing(), copy.operation, copy.record);
+    running_.push_back(&copy);
+  }
+  // Should this fail, the harvester's timer completes the copy.
+  call(op::hsa_amd_signal_async_handler, copy.signal, kConditionLess, int64_t{1}, &on_signal, &copy);
+}
+
+bool PendingCopies::on_signal(int64_t, void* data) {
+  auto& self = per_process<PendingCopies>();
+  auto& copy = *static_cast<Copy*>(data);
+  const std::lock_guard lock(self.mutex_);
+  if (!copy.completed) self.complete_ended();
+  copy.handled = true;
+  self.recycle_if_done(copy);
+  return false;
+}
+
+bool PendingCopies::harvest() {
+  const std::lock_guard lock(mutex_);
+  complete_ended();
+  return !running_.empty();
+}
+
+// The runtime runs handlers in no particular order, but the program's signals must fire in the order in
+// which the copies ended. Looking at the newest first, none is found ended before an older one that beat it.
+void PendingCopies::complete_ended() {
+  std::for_each(running_.rbegin(), running_.rend(), [](Copy* copy) {
+    copy->ended = call<int64_t>(op::hsa_signal_load_scacquire, copy->signal) <= 0;
+  });
+  size_t kept = 0;
+  for (Copy* copy : running_) {
+    if (copy->ended)
+      complete(*copy);
+    else
+      running_[kept++] = copy;
+  }
+  running_.resize(kept);
+}
+
+// The record comes first, so that it is out before a wait for the copy returns.
+void PendingCopies::complete(Copy& copy) {
+  copy.record.seen_done = session::ticks();
+  Times times{};
+  call(op::hsa_amd_profiling_get_async_copy_time, copy.signal, &times);
+  profiling::deliver(copy.program_signal, &copy, times);
+  copy.record.start = nanoseconds(times.start);
+  copy.record.end = nanoseconds(times.end);
+  if (Thread* thread = Thread::current()) thread->ring.publish(copy.record);
+  // Not a store of 0: HIP counts the rows of a 2D copy down on one signal.
+  call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
+  copy.completed = true;
+  recycle_if_done(copy);
+}
+
+void PendingCopies::recycle_if_done(Copy& copy) {
+  if (!copy.completed || !copy.handled) return;
+  call<void>(op::hsa_signal_silent_store_relaxed, copy.signal, int64_t{1});
+  spare_.push_back(&copy);
+}
+
+// A copy that still runs keeps its signal, which the runtime may yet write.
+void PendingCopies::forget_all() {
+  const std::lock_guard lock(mutex_);
+  for (Copy* copy : spare_) {
+    call(op::hsa_signal_destroy, copy->signal);
+    delete copy;
+  }
+  spare_.clear();
+  running_.clear();
+}
+
+}  // namespace rocprof_ts::hsa

@@ -1,0 +1,44 @@
+// The copies that are under way, in the order in which they were submitted.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "protocol/records.h"
+#include "tracer/hsa/abi.h"
+
+namespace rocprof_ts::hsa {
+
+// A signal of ours, and the copy that it times at present. Both are reused.
+struct Copy {
+  CopyRecord record;
+  Operation operation;
+  Handle signal, program_signal;
+  bool ended;
+  bool completed;  // the program has been told
+  bool handled;    // the runtime no longer watches the signal
+};
+
+class PendingCopies {
+ public:
+  // Null if no signal can be made.
+  Copy* take();
+  // One of these follows, by whether the runtime took the copy.
+  void submitted(Copy& copy);
+  void give_back(Copy& copy);
+
+  bool harvest();
+  void forget_all();
+
+ private:
+  static bool on_signal(int64_t value, void* copy);
+  void complete_ended();
+  void complete(Copy& copy);
+  void recycle_if_done(Copy& copy);
+
+  std::mutex mutex_;
+  std::vector<Copy*> running_, spare_;
+  uint64_t last_id_ = 0;
+};
+
+}  // namespace rocprof_ts::hsa

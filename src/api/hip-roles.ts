@@ -1,0 +1,26 @@
+import type { ApiFunction } from './catalog';
+import { readRows } from './tsv';
+
+/** What a HIP function means for GPU work. native/tracer/hip/role.h explains the fields. */
+export interface Meaning {
+  readonly role: string;
+  readonly streamParameter: number;
+  readonly perThread: boolean;
+}
+
+export const NO_MEANING: Meaning = { role: 'None', streamParameter: -1, perThread: false };
+
+const PER_THREAD = /_spt$/;
+let roles: [string, RegExp][] | undefined;
+
+/** Undefined for a function that has nothing to do with streams, graphs or waiting. */
+export function meaningOf({ domain, name, parameters }: ApiFunction): Meaning | undefined {
+  if (domain !== 'HIP_API') return undefined;
+  roles ??= readRows('hip-roles.tsv').map(([role, pattern]) => [role, new RegExp(`^(${pattern})$`)]);
+  const plainName = name.replace(PER_THREAD, '');
+  const role = roles.find(([, pattern]) => pattern.test(plainName))?.[0];
+  const streamParameter = parameters.findIndex(({ type }) => type.name === 'hipStream_t');
+  const perThread = plainName !== name;
+  if (!role && streamParameter < 0 && !perThread) return undefined;
+  return { role: role ?? NO_MEANING.role, streamParameter, perThread };
+}

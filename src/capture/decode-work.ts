@@ -1,0 +1,108 @@
+// The GPU's records, as rows. Each function fills one row from the checked record at `at`.
+import type { Batch } from '../model/batch';
+import type { DecodingContext } from './decoding';
+import { CopyCell, DispatchCell, detailOf, HostMemory, MemoryCell, WorkCell, wideAt } from './layout';
+
+function fillWork(
+  { names, operationNames, agentCount }: DecodingContext,
+  batch: Batch<'dispatches'> | Batch<'copies'> | Batch<'memory'>,
+  row: number,
+  cells: Uint32Array,
+  at: number,
+): void {
+  const operation = detailOf(cells[at]);
+  batch.operation[row] = operation;
+  batch.name[row] = operationNames[operation];
+  batch.thread[row] = cells[at + WorkCell.Thread];
+  batch.correlation[row] = wideAt(cells, at + WorkCell.Correlation);
+  batch.stream[row] = cells[at + WorkCell.Stream];
+  batch.agent[row] = known(cells[at + WorkCell.Agent], agentCount);
+  batch.call[row] = wideAt(cells, at + WorkCell.Call);
+  batch.range[row] = wideAt(cells, at + WorkCell.Range);
+  batch.rangeName[row] = names.ofText(cells[at + WorkCell.RangeText]);
+}
+
+function known(agent: number, agentCount: number): number {
+  return agent < agentCount ? agent : Number.NaN;
+}
+
+function fillQueued(
+  context: DecodingContext,
+  batch: Batch<'dispatches'> | Batch<'copies'>,
+  row: number,
+  cells: Uint32Array,
+  at: number,
+): void {
+  fillWork(context, batch, row, cells, at);
+  const { clock } = context;
+  const enqueued = clock.timeAt(cells, at + WorkCell.Enqueued);
+  const first = clock.bootTimeAt(cells, at + WorkCell.Start);
+  const second = clock.bootTimeAt(cells, at + WorkCell.End);
+  // The GPU's clock drifts from the host's. As in rocprofv3, the work keeps its length and moves: back to
+  // before it was seen done, then forward to after it was submitted.
+  const length = Math.abs(second - first);
+  const end = Math.min(Math.max(first, second), clock.timeAt(cells, at + WorkCell.SeenDone));
+  const start = Math.max(end - length, enqueued);
+  batch.start[row] = start;
+  batch.end[row] = start + length;
+  batch.enqueued[row] = enqueued;
+  batch.id[row] = wideAt(cells, at + WorkCell.Id);
+  batch.graph[row] = cells[at + WorkCell.Graph];
+  batch.node[row] = cells[at + WorkCell.Node];
+}
+
+export function fillDispatch(
+  context: DecodingContext,
+  batch: Batch<'dispatches'>,
+  row: number,
+  cells: Uint32Array,
+  at: number,
+): void {
+  fillQueued(context, batch, row, cells, at);
+  const kernel = cells[at + DispatchCell.Kernel];
+  batch.kernel[row] = kernel;
+  batch.name[row] = context.kernelNames.get(kernel) ?? batch.name[row];
+  batch.queue[row] = wideAt(cells, at + DispatchCell.Queue);
+  batch.privateBytes[row] = cells[at + DispatchCell.PrivateBytes];
+  batch.groupBytes[row] = cells[at + DispatchCell.GroupBytes];
+  batch.gridX[row] = cells[at + DispatchCell.Grid];
+  batch.gridY[row] = cells[at + DispatchCell.Grid + 1];
+  batch.gridZ[row] = cells[at + DispatchCell.Grid + 2];
+  batch.workgroupX[row] = cells[at + DispatchCell.Workgroup];
+  batch.workgroupY[row] = cells[at + DispatchCell.Workgroup + 1];
+  batch.workgroupZ[row] = cells[at + DispatchCell.Workgroup + 2];
+}
+
+export function fillCopy(
+  context: DecodingContext,
+  batch: Batch<'copies'>,
+  row: number,
+  cells: Uint32Array,
+  at: number,
+): void {
+  fillQueued(context, batch, row, cells, at);
+  const host = cells[at + CopyCell.HostMemory];
+  batch.sourceAgent[row] = known(cells[at + CopyCell.SourceAgent], context.agentCount);
+  batch.size[row] = wideAt(cells, at + CopyCell.Bytes);
+  batch.sourceAddress[row] = wideAt(cells, at + CopyCell.Source);
+  batch.destinationAddress[row] = wideAt(cells, at + CopyCell.Destination);
+  batch.pinned[row] = host === HostMemory.Pinned ? 1 : host === HostMemory.Pageable ? 0 : Number.NaN;
+}
+
+export function fillMemory(
+  context: DecodingContext,
+  batch: Batch<'memory'>,
+  row: number,
+  cells: Uint32Array,
+  at: number,
+): void {
+  fillWork(context, batch, row, cells, at);
+  const start = context.clock.timeAt(cells, at + WorkCell.Start);
+  batch.start[row] = start;
+  batch.end[row] = Math.max(start, context.clock.timeAt(cells, at + WorkCell.End));
+  batch.ancestor[row] = wideAt(cells, at + MemoryCell.Ancestor);
+  batch.address[row] = wideAt(cells, at + MemoryCell.Address);
+  batch.size[row] = wideAt(cells, at + MemoryCell.Bytes);
+  batch.queue[row] = wideAt(cells, at + MemoryCell.Queue);
+  batch.flags[row] = cells[at + MemoryCell.Flags];
+}

@@ -1,0 +1,29 @@
+import { type ApiFunction, catalog } from '../api/catalog';
+import { meaningOf } from '../api/hip-roles';
+import { Mode } from './layout';
+
+/** What a run traces. */
+export interface Selection {
+  /** Rows of schemas/api/tables.tsv. */
+  readonly tables: ReadonlySet<string>;
+  /** Whether an output shows calls' arguments and streams. */
+  readonly keepArguments: boolean;
+  /** Follow roctx ranges even if they are not traced, to name kernels after them. */
+  readonly followRanges: boolean;
+}
+
+const GPU_TABLES = ['kernel', 'copy', 'allocation'];
+
+/** The `Mode` bits of each operation. */
+export function modesFor({ tables, keepArguments, followRanges }: Selection): Uint8Array {
+  const tracesGpu = GPU_TABLES.some((table) => tables.has(table));
+  const isTracked = (member: ApiFunction): boolean => {
+    if (member.name === 'roctxThreadRangeA') return followRanges;
+    return (tracesGpu || (keepArguments && tables.has(member.table))) && meaningOf(member) !== undefined;
+  };
+  const recorded = Mode.Hook | Mode.Record | (keepArguments ? Mode.Arguments : 0);
+  return Uint8Array.from(
+    catalog(),
+    (member) => (tables.has(member.table) ? recorded : 0) | (isTracked(member) ? Mode.Hook | Mode.Track : 0),
+  );
+}

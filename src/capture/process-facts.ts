@@ -1,0 +1,68 @@
+import type { Kernel } from '../model/code';
+import type { Identity } from '../model/trace';
+import type { Fact } from './facts';
+import { FactType, type Hooking, Unseen } from './layout';
+import { Names } from './names';
+
+export interface LoadedLibrary {
+  readonly name: string;
+  readonly path: string;
+  readonly hooking: Hooking;
+  /** It may have been called before it was hooked. */
+  readonly late: boolean;
+}
+
+/** All that a process's facts say. Stamps stay ticks until every anchor is read. */
+export class ProcessFacts {
+  readonly names = new Names();
+  readonly libraries: LoadedLibrary[] = [];
+  readonly kernels = new Map<number, Kernel>();
+  readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0 };
+  start?: Uint32Array;
+  exit?: Uint32Array;
+
+  /** `identity` stands in until the process's own is read. */
+  constructor(public identity: Identity) {}
+
+  /** A fact from a later release is passed over. */
+  add(type: FactType, fact: Fact): void {
+    switch (type) {
+      case FactType.Text:
+        this.names.defineText(fact.number(0), fact.text(0) + (fact.number(1) > fact.textBytes(0) ? '…' : ''));
+        break;
+      case FactType.Process:
+        this.start = fact.stamp(0);
+        this.identity = identityIn(fact, this.identity.pid);
+        break;
+      case FactType.Library:
+        this.libraries.push({
+          name: fact.text(0),
+          path: fact.text(1),
+          hooking: fact.number(0),
+          late: fact.number(1) > 0,
+        });
+        break;
+      case FactType.Exit:
+        this.exit = fact.stamp(0);
+        break;
+      case FactType.UnseenWork:
+        if (fact.number(0) in this.unseen) this.unseen[fact.number(0) as Unseen]++;
+        break;
+    }
+  }
+}
+
+function identityIn(fact: Fact, pid: number): Identity {
+  const variables = fact.list(3).map((entry) => entry.split(/=(.*)/s, 2));
+  return {
+    hostname: fact.text(0),
+    pid,
+    parentPid: fact.number(1),
+    groupId: fact.number(2),
+    sessionId: fact.number(3),
+    siblings: fact.number(4),
+    cwd: fact.text(1),
+    command: fact.list(2),
+    environment: Object.fromEntries(variables.map(([name, value = '']) => [name, value])),
+  };
+}

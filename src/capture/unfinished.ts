@@ -1,0 +1,101 @@
+import type { Operation } from '../model/operation';
+import type { UnfinishedCall } from '../model/trace';
+import type { Clock } from './clock';
+import {
+  CallCell,
+  cellsIn,
+  correlationAt,
+  detailOf,
+  FrameCell,
+  LaunchedCell,
+  RecordType,
+  typeOf,
+  WorkCell,
+  wideAt,
+} from './layout';
+
+export interface OpenSpan {
+  readonly operation: number;
+  /** A range's text id, or a dispatch's kernel id. */
+  readonly subject: number;
+  readonly thread: number;
+  readonly correlation: number;
+  readonly startLow: number;
+  readonly startHigh: number;
+}
+
+/** What began and never ended: calls and pushed ranges from the stacks, the rest by pairing records. */
+export class Unfinished {
+  private readonly frames: OpenSpan[] = [];
+  /** What was seen only once. The end, from another thread's ring, can come before the beginning. */
+  private readonly halves = new Map<number, OpenSpan | undefined>();
+
+  constructor(private readonly operations: readonly Operation[]) {}
+
+  addFrames(payload: Buffer, thread: number): void {
+    const cells = cellsIn(payload);
+    for (let at = 0; at + FrameCell.Size <= cells.length; at += FrameCell.Size) {
+      const operation = cells[at + FrameCell.Operation];
+      if (operation >= this.operations.length) continue;
+      const correlation = wideAt(cells, at + FrameCell.Correlation);
+      const [startLow, startHigh] = cells.subarray(at + FrameCell.Start);
+      this.frames.push({
+        operation,
+        subject: cells[at + FrameCell.Text],
+        thread,
+        correlation,
+        startLow,
+        startHigh,
+      });
+    }
+  }
+
+  /** Either record of a start/stop range. */
+  addRange(cells: Uint32Array, at: number): void {
+    const correlation = correlationAt(cells, at);
+    if (typeOf(cells[at]) !== RecordType.RangeStarted) this.addHalf(3 * correlation);
+    else {
+      this.addHalf(3 * correlation, {
+        operation: detailOf(cells[at]),
+        subject: cells[at + CallCell.Value],
+        thread: cells[at + CallCell.Place],
+        correlation,
+        startLow: cells[at + CallCell.Start],
+        startHigh: cells[at + CallCell.Start + 1],
+      });
+    }
+  }
+
+  /** Either record of a dispatch or copy. */
+  addWork(cells: Uint32Array, at: number): void {
+    const operation = detailOf(cells[at]);
+    const series = this.operations[operation].domain === 'KERNEL_DISPATCH' ? 1 : 2;
+    if (typeOf(cells[at]) !== RecordType.Launched) this.addHalf(3 * wideAt(cells, at + WorkCell.Id) + series);
+    else {
+      this.addHalf(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
+        operation,
+        subject: cells[at + LaunchedCell.Kernel],
+        thread: cells[at + LaunchedCell.Thread],
+        correlation: wideAt(cells, at + LaunchedCell.Correlation),
+        startLow: cells[at + LaunchedCell.Enqueued],
+        startHigh: cells[at + LaunchedCell.Enqueued + 1],
+      });
+    }
+  }
+
+  list(clock: Clock, nameOf: (operation: Operation, subject: number) => string): UnfinishedCall[] {
+    return [...this.frames, ...this.halves.values()]
+      .filter((span) => span !== undefined)
+      .map(({ operation: id, subject, thread, correlation, startLow, startHigh }) => {
+        const operation = this.operations[id];
+        const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);
+        return { operation, name: nameOf(operation, subject), thread, correlation, startNs };
+      })
+      .sort((a, b) => a.thread - b.thread || a.startNs - b.startNs);
+  }
+
+  /** Ranges, dispatches and copies each number from 1, so their keys are interleaved. */
+  private addHalf(key: number, beginning?: OpenSpan): void {
+    if (!this.halves.delete(key)) this.halves.set(key, beginning);
+  }
+}
