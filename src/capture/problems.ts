@@ -43,7 +43,7 @@ export function* processProblems(index: ProcessIndex): Generator<Problem> {
     if (problem) yield { kind: 'unhooked', pid, message: `${library.name} (${library.path}) ${problem}` };
   }
   if (dropped > 0) {
-    const message = `process ${pid} dropped ${counted(dropped, 'record')} while the collector was stalled. If the disk is slow, give --tmp-dir a local one.`;
+    const message = `process ${pid} dropped ${counted(dropped, 'record')} while the collector was stalled, or in a signal handler. If the disk is slow, give --tmp-dir a local one.`;
     yield { kind: 'dropped', pid, message };
   }
   if (scribbles > 0) {

@@ -119,3 +119,14 @@ test('any number of processes share one capture, and each gets its own files', a
   capture.close();
   expect(counts.sort(([a], [b]) => a - b)).toEqual(sequence(40).map((count) => [count, count]));
 });
+
+test('a marker made by a signal handler is recorded or counted as dropped, and harms no other', async () => {
+  const app = await buildApp('markers_in_handler', { link: ['roctx'] });
+  const run = await trace(['--marker-trace', '--stats', '-f', 'csv'], [app]);
+  expect(run.exitCode, run.stderr).toBe(0);
+  const [steps, handled] = words(run).map(Number);
+  const calls = (name: RegExp) =>
+    run.csv('marker_api_stats').reduce((sum, row) => sum + (name.test(row.Name) ? Number(row.Calls) : 0), 0);
+  const dropped = Number(/dropped (\d+) record/.exec(run.stderr)?.[1] ?? 0);
+  expect([calls(/^step \d+$/), calls(/^handler$/) + dropped]).toEqual([steps, handled]);
+});

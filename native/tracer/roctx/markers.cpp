@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "generated/operations.h"
 #include "tracer/core/call.h"
@@ -13,9 +14,30 @@ namespace {
 // Counts every push, recorded or not, so that each pop finds its own range.
 THREAD_LOCAL int depth = 0;
 
-Thread* recording(Operation operation) {
-  return session::mode(operation) & kRecord ? Thread::current() : nullptr;
-}
+// Set while a marker is handled. One made by a signal handler meanwhile would find our tables half changed.
+THREAD_LOCAL bool busy = false;
+
+// The thread's state, for as long as one marker takes; null if the marker is not wanted or must be dropped.
+class Recording {
+ public:
+  explicit Recording(bool wanted)
+      : thread_(wanted ? Thread::current() : nullptr), interrupting_(busy), busy_(busy) {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (UNLIKELY(interrupting_ && thread_)) std::exchange(thread_, nullptr)->ring.drop();
+  }
+  ~Recording() { std::atomic_signal_fence(std::memory_order_seq_cst); }
+
+  explicit operator bool() const { return thread_; }
+  Thread* operator->() const { return thread_; }
+  Thread& operator*() const { return *thread_; }
+
+ private:
+  Thread* thread_;
+  const bool interrupting_;
+  const Raised busy_;
+};
+
+bool is_recorded(Operation operation) { return session::mode(operation) & kRecord; }
 
 [[gnu::always_inline]] inline void publish(Thread& writer, RecordType type, const Span& span, uint64_t end,
                                            uint32_t opener) {
@@ -63,7 +85,7 @@ class StartedRanges {
 }  // namespace
 
 void mark(const char* message) {
-  Thread* thread = recording(op::roctxMarkA);
+  const Recording thread(is_recorded(op::roctxMarkA));
   if (!thread) return;
   const Span span = thread->begin(op::roctxMarkA, thread->intern(message));
   publish(*thread, RecordType::kMarker, span, span.start, thread->id);
@@ -71,7 +93,8 @@ void mark(const char* message) {
 
 int push(const char* message) {
   const uint8_t mode = session::mode(op::roctxThreadRangeA);
-  if (Thread* thread = mode & (kRecord | kTrack) ? Thread::current() : nullptr) {
+  const Recording thread(mode & (kRecord | kTrack));
+  if (thread) {
     const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
     show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
     thread->ranges.push_back({span, depth, bool(mode & kRecord)});
@@ -83,7 +106,8 @@ int push(const char* message) {
 int pop() {
   if (depth == 0) return -1;
   depth--;
-  Thread* thread = Thread::existing();
+  // A handler's push was dropped, so it has no range here.
+  const Recording thread(Thread::existing() && !busy);
   if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return depth;
   const uint64_t end = session::ticks();
   std::vector<PushedRange>& ranges = thread->ranges;
@@ -95,24 +119,23 @@ int pop() {
 }
 
 void start(uint64_t key, const char* message) {
-  Thread* thread = recording(op::roctxProcessRangeA);
+  const Recording thread(is_recorded(op::roctxProcessRangeA));
   if (!thread) return;
   const Span span = thread->begin(op::roctxProcessRangeA, thread->intern(message));
   publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
-  per_process<StartedRanges>().add(key, {span, thread, thread->id});
+  per_process<StartedRanges>().add(key, {span, &*thread, thread->id});
 }
 
 void stop(uint64_t key) {
+  const Recording thread(session::mode(op::roctxProcessRangeA) & kHook);
   StartedRanges::Range range;
-  if (!per_process<StartedRanges>().take(key, range)) return;
-  if (Thread* thread = Thread::current()) {
-    publish(*thread, RecordType::kMarker, range.span, session::ticks(), range.opener_id);
-  }
+  if (!thread || !per_process<StartedRanges>().take(key, range)) return;
+  publish(*thread, RecordType::kMarker, range.span, session::ticks(), range.opener_id);
 }
 
 void call(Operation operation) {
-  if (Thread* thread = recording(operation))
-    Call(*thread, operation).finish(RecordType::kCall, 0, 0, [](char*) {});
+  const Recording thread(is_recorded(operation));
+  if (thread) Call(*thread, operation).finish(RecordType::kCall, 0, 0, [](char*) {});
 }
 
 }  // namespace rocprof_ts::markers

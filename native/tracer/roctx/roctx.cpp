@@ -45,6 +45,9 @@ THREAD_LOCAL bool forwarding = false;
 
 template <Next& next>
 struct Front {
+  // Nothing forwards to our exports: a call that reaches one meanwhile is a signal handler's.
+  static bool is_new() { return std::is_same_v<Front, Front<library_functions>> || !forwarding; }
+
   // `alone` is the result where no library has the function.
   template <class Result, class... Parameters>
   static Result forward(Function function, Result alone, Parameters... arguments) {
@@ -55,36 +58,36 @@ struct Front {
   }
 
   static void mark(const char* message) {
-    if (!forwarding) markers::mark(message);
+    if (is_new()) markers::mark(message);
     forward(kMark, 0, message);
   }
   static int push(const char* message) {
-    return forward(kPush, forwarding ? 0 : markers::push(message), message);
+    return forward(kPush, is_new() ? markers::push(message) : 0, message);
   }
-  static int pop() { return forward(kPop, forwarding ? 0 : markers::pop()); }
+  static int pop() { return forward(kPop, is_new() ? markers::pop() : 0); }
 
   static uint64_t start(const char* message) {
     static std::atomic<uint64_t> last_id{0};
     const uint64_t id = forward(kStart, next.functions[kStart] ? 0 : ++last_id, message);
-    if (!forwarding) markers::start(next.key_space | id, message);
+    if (is_new()) markers::start(next.key_space | id, message);
     return id;
   }
   static void stop(uint64_t id) {
-    if (!forwarding) markers::stop(next.key_space | id);
+    if (is_new()) markers::stop(next.key_space | id);
     forward(kStop, 0, id);
   }
 
   static int get_thread_id(uint64_t* id) {
-    if (!forwarding) markers::call(op::roctxGetThreadId);
+    if (is_new()) markers::call(op::roctxGetThreadId);
     if (id && !next.functions[kGetThreadId]) *id = uint64_t(syscall(SYS_gettid));
     return forward(kGetThreadId, 0, id);
   }
   static int pause(uint64_t thread) {
-    if (!forwarding) markers::call(op::roctxProfilerPause);
+    if (is_new()) markers::call(op::roctxProfilerPause);
     return forward(kPause, 0, thread);
   }
   static int resume(uint64_t thread) {
-    if (!forwarding) markers::call(op::roctxProfilerResume);
+    if (is_new()) markers::call(op::roctxProfilerResume);
     return forward(kResume, 0, thread);
   }
 };
