@@ -52,9 +52,7 @@ export class SharedStream {
   }
 
   private spool(): Draft {
-    const path = temporaryIn(tmpdir());
-    const fd = openSync(path, 'wx+', 0o600);
-    unlinkSync(path);
+    const fd = openScratchFile(tmpdir());
     let published = false;
     return {
       fd,
@@ -77,6 +75,14 @@ export class SharedStream {
       for (const spool of spools) closeSync(spool);
     }
   }
+}
+
+/** A file to write and read back, which has no name and so ends with its descriptor. */
+export function openScratchFile(folder: string): number {
+  const path = temporaryIn(folder);
+  const fd = openSync(path, 'wx+', 0o600);
+  unlinkSync(path);
+  return fd;
 }
 
 /** Short, so that it fits wherever the final name does; random, as hosts may share the folder. */
