@@ -1,3 +1,4 @@
+import type { AgentIndex } from '../model/agent';
 import type { OutputPattern } from './output-names';
 import type { Source } from './tracing-flags';
 
@@ -8,6 +9,8 @@ export type Format = (typeof FORMATS)[number];
 export interface OutputConfig extends OutputPattern {
   readonly formats: ReadonlySet<Format>;
   readonly stats: boolean;
+  readonly agentIndex: AgentIndex;
+  readonly kernelNames: { mangled: boolean; truncate: boolean; rename: boolean };
   readonly quiet: boolean;
 }
 

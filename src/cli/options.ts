@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../errors';
+import { AGENT_INDEXES, type AgentIndex } from '../model/agent';
 import { type Config, FORMATS, type Format } from './config';
 import { print } from './console';
 import { AGGREGATES, chooseSources, SOURCES, type TracingFlag } from './tracing-flags';
@@ -12,8 +13,9 @@ const EXAMPLES = `
 A switch also takes yes or no: --hip-trace --hip-compiler-trace=no
 
 Examples:
-  rocprof-ts --hip-trace --marker-trace --stats -- ./app
-  rocprof-ts --hip-trace -d results -o run_%rank% -f csv -- python3 train.py`;
+  rocprof-ts --stats -- ./app
+  rocprof-ts --sys-trace --hsa-core-trace=no -- ./app
+  rocprof-ts --kernel-trace -d results -o run_%rank% -f csv -- python3 train.py`;
 
 interface Flags {
   outputDirectory?: string;
@@ -22,6 +24,10 @@ interface Flags {
   tmpDir?: string;
   stats?: boolean;
   quiet?: boolean;
+  agentIndex: AgentIndex;
+  mangledKernels?: boolean;
+  truncateKernels?: boolean;
+  kernelRename?: boolean;
 }
 
 function parseSwitch(text: string): boolean {
@@ -78,6 +84,17 @@ function defineCommand(): Command {
     .addOption(switchOption('--stats', 'also write statistics per name and per domain'))
     .option('--tmp-dir <folder>', 'where the capture grows (default: the output folder)', parsePath)
     .addOption(switchOption('--quiet', 'print no closing lines'))
+    .optionsGroup('Names:')
+    .addOption(
+      new Option('-A, --agent-index <mode>', 'how agents are numbered')
+        .choices(AGENT_INDEXES)
+        .default('relative'),
+    )
+    .addOption(switchOption('-M, --mangled-kernels', "keep kernels' symbols as they are"))
+    .addOption(switchOption('-T, --truncate-kernels', 'name kernels without scope, template or parameters'))
+    .addOption(switchOption('--kernel-rename', 'name kernels after the innermost pushed roctx range'))
+    .addOption(switchOption('--roctx-rename', 'the older name of --kernel-rename'))
+    .on('option:roctx-rename', () => command.setOptionValue('kernelRename', command.opts().roctxRename))
     .optionsGroup('About:')
     .version(versionText(), '-v, --version', 'print the version')
     .helpOption('-h, --help', 'print this help');
@@ -106,6 +123,12 @@ export function parseCommandLine(words: readonly string[]): Config {
       file: flags.outputFile || '%hostname%/%pid%',
       formats: new Set(flags.outputFormat ?? DEFAULT_FORMATS),
       stats: flags.stats ?? false,
+      agentIndex: flags.agentIndex,
+      kernelNames: {
+        mangled: flags.mangledKernels ?? false,
+        truncate: flags.truncateKernels ?? false,
+        rename: flags.kernelRename ?? false,
+      },
       quiet: flags.quiet ?? false,
     },
   };

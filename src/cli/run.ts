@@ -80,7 +80,7 @@ async function record(config: Config): Promise<{ capture: HeldFile; end: EndBloc
       selection: {
         tables: new Set([...sources].flatMap((source) => SOURCES[source].tables)),
         keepArguments: output.formats.has('capture'),
-        followRanges: false,
+        followRanges: output.kernelNames.rename,
       },
       variables,
     });

@@ -74,7 +74,10 @@ export type Table = keyof typeof TABLES;
 export type Column<T extends Table> = (typeof TABLES)[T][number];
 
 /** Only rows below `length` count. A reader reuses its batch, so copy what must outlive a step. */
-export type Batch<T extends Table> = Readonly<Record<Column<T>, Float64Array>> & {
+export type Batch<T extends Table> = AnyBatch & Readonly<Record<Column<T>, Float64Array>>;
+
+/** What the batches of all tables have. */
+export type AnyBatch = Readonly<Record<(typeof COMMON)[number], Float64Array>> & {
   length: number;
   bytes: Buffer;
 };

@@ -42,3 +42,8 @@ export interface Operation {
   readonly returns: ValueType;
   readonly parameters: readonly Parameter[];
 }
+
+/** Whether a record of the `memory` table gives memory back. */
+export function isFree({ domain, name }: Operation): boolean {
+  return TABLE_OF_DOMAIN[domain] === 'memory' && /_(FREE|RECLAIM)$/.test(name);
+}

@@ -1,4 +1,4 @@
-import type { Batch } from '../model/batch';
+import { type AnyBatch, TABLES, type Table } from '../model/batch';
 import { DOMAINS, type Domain } from '../model/operation';
 import type { Process } from '../model/trace';
 import { Tally } from './tally';
@@ -10,14 +10,16 @@ export interface NamedStats {
 
 export interface DomainStats extends NamedStats {
   readonly name: Domain;
-  /** A row per function or message, largest total first. */
+  /** A row per function, message, kernel or operation, largest total first. */
   readonly rows: readonly NamedStats[];
 }
 
 /** The domains that have records, in the order of `DOMAINS`. */
 export function computeStats(process: Process): DomainStats[] {
   const collector = new StatsCollector(process);
-  for (const batch of process.read('calls')) collector.addCalls(batch);
+  for (const table of Object.keys(TABLES) as Table[]) {
+    for (const batch of process.read(table)) collector.add(batch);
+  }
   return collector.finish();
 }
 
@@ -32,7 +34,7 @@ export class StatsCollector {
     this.byOperation = process.operations.map(({ domain }) => this.byDomain.get(domain) ?? []);
   }
 
-  addCalls({ length, operation, name, start, end }: Batch<'calls'>): void {
+  add({ length, operation, name, start, end }: AnyBatch): void {
     const { byOperation } = this;
     for (let row = 0; row < length; row++) {
       const tallies = byOperation[operation[row] | 0];

@@ -13,7 +13,7 @@ const prefix = `${tempFolder()}/run`;
 /** The text of each file, by its name without prefix and extension. */
 function csvOf(plain: PlainProcess, stats: boolean): Record<string, string> {
   const files = new OutputFiles(prefix);
-  writeCsv(memoryProcess(plain), files, { stats });
+  writeCsv(memoryProcess(plain), files, { stats, agentIndex: 'relative' });
   return Object.fromEntries(
     files.written.map((path) => [path.slice(prefix.length + 1, -'.csv'.length), readFileSync(path, 'utf8')]),
   );

@@ -1,10 +1,10 @@
 import type { ByteWriter } from '../../io/byte-writer';
-import { NUMBER_BYTES, putInteger, TimestampPrinter } from '../../io/decimal';
+import { TimestampPrinter } from '../../io/decimal';
 import { PhraseCache } from '../../io/phrase';
 import type { Batch } from '../../model/batch';
-import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { headerRow, textCell } from './cell';
+import { CELL_BYTES, endRow, type Outs, putNumber, putTime, type Rows } from './rows';
 
 const COLUMNS = [
   'Domain',
@@ -15,17 +15,15 @@ const COLUMNS = [
   'Start_Timestamp',
   'End_Timestamp',
 ];
-const COMMA = 0x2c;
-const NEWLINE = 0x0a;
 
 /** Writes the `*_api_trace` files: each call goes to the file of its domain. */
-export class CallRows {
+export class CallRows implements Rows<'calls'> {
   private readonly outByOperation: (ByteWriter | undefined)[];
   private readonly names: PhraseCache;
   private readonly threads: PhraseCache;
   private readonly clock: TimestampPrinter;
 
-  constructor(process: Process, outs: ReadonlyMap<Domain, ByteWriter>) {
+  constructor(process: Process, outs: Outs) {
     this.outByOperation = process.operations.map(({ domain }) => outs.get(domain));
     const kinds = process.operations.map(({ kind }) => textCell(kind));
     this.names = new PhraseCache(
@@ -43,17 +41,13 @@ export class CallRows {
       if (out === undefined) continue;
       const text = names.get(name[row], operation[row]);
       const ids = threads.get(thread[row]);
-      let at = out.reserve(text.length + ids.length + 3 * (NUMBER_BYTES + 1));
+      let at = out.reserve(text.length + ids.length + 3 * CELL_BYTES);
       const { view } = out;
       at = text.put(view, at);
       at = ids.put(view, at);
-      at = putInteger(view, at, correlation[row]);
-      view.setUint8(at++, COMMA);
-      at = clock.put(view, at, start[row]);
-      view.setUint8(at++, COMMA);
-      at = clock.put(view, at, end[row]);
-      view.setUint8(at++, NEWLINE);
-      out.commit(at);
+      at = putNumber(view, at, correlation[row]);
+      at = putTime(view, at, clock, start[row]);
+      endRow(out, putTime(view, at, clock, end[row]));
     }
   }
 }

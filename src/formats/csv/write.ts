@@ -1,29 +1,48 @@
 import type { OutputFiles } from '../../io/output-files';
+import type { AgentIndex } from '../../model/agent';
+import type { Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { type DomainStats, largestFirst, StatsCollector } from '../../stats/compute';
 import { CallRows } from './calls';
+import { CopyRows } from './copies';
+import { DispatchRows } from './dispatches';
+import { MemoryRows } from './memory';
+import type { Outs, Rows } from './rows';
 import { writeStatsTable } from './stats';
 
 export interface CsvOptions {
   readonly stats: boolean;
+  readonly agentIndex: AgentIndex;
 }
+
+type RowsClass<T extends Table> = new (process: Process, outs: Outs, agentIndex: AgentIndex) => Rows<T>;
 
 /** Writes rocprofv3's CSV files for the domains that have records, reading the records once. */
 export function writeCsv(process: Process, files: OutputFiles, options: CsvOptions): void {
-  const domains = DOMAINS.filter(
-    (domain) => process.counts.get(domain) && TABLE_OF_DOMAIN[domain] === 'calls',
-  );
-  if (domains.length === 0) return;
+  if (process.counts.size === 0) return;
   const collector = options.stats ? new StatsCollector(process) : undefined;
-  const names = domains.map((domain) => `${stem(domain)}_trace.csv`);
-  files.writeAll(names, (outs) => {
-    const rows = new CallRows(process, new Map(domains.map((domain, i) => [domain, outs[i]])));
-    for (const batch of process.read('calls')) {
-      rows.write(batch);
-      collector?.addCalls(batch);
-    }
-  });
+
+  function writeTable<T extends Table>(table: T, TableRows: RowsClass<T>): void {
+    const domains = DOMAINS.filter(
+      (domain) => process.counts.get(domain) && TABLE_OF_DOMAIN[domain] === table,
+    );
+    if (domains.length === 0) return;
+    const names = domains.map((domain) => `${stem(domain)}_trace.csv`);
+    files.writeAll(names, (outs) => {
+      const byDomain = new Map(domains.map((domain, i) => [domain, outs[i]]));
+      const rows = new TableRows(process, byDomain, options.agentIndex);
+      for (const batch of process.read(table)) {
+        rows.write(batch);
+        collector?.add(batch);
+      }
+    });
+  }
+
+  writeTable('calls', CallRows);
+  writeTable('dispatches', DispatchRows);
+  writeTable('copies', CopyRows);
+  writeTable('memory', MemoryRows);
   if (collector) writeStats(collector.finish(), files);
 }
 
@@ -35,5 +54,5 @@ function writeStats(domains: readonly DomainStats[], files: OutputFiles): void {
 }
 
 function stem(domain: Domain): string {
-  return domain.toLowerCase();
+  return domain === 'KERNEL_DISPATCH' ? 'kernel' : domain.toLowerCase();
 }

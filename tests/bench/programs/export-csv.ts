@@ -6,7 +6,7 @@ import { OutputFiles } from '../../../src/io/output-files.js';
 const [capture, prefix] = process.argv.slice(2);
 const [cpuBefore, wallBefore] = [process.cpuUsage(), performance.now()];
 const [traced] = openCapture(capture).processes;
-writeCsv(traced, new OutputFiles(prefix), { stats: false });
+writeCsv(traced, new OutputFiles(prefix), { stats: false, agentIndex: 'relative' });
 const [{ user, system }, wallMs] = [process.cpuUsage(cpuBefore), performance.now() - wallBefore];
 const rows = traced.counts.get('HIP_API') ?? 0;
 console.log(JSON.stringify({ cpu: ((user + system) * 1e3) / rows, wall: (wallMs * 1e6) / rows }));
