@@ -3,6 +3,7 @@
 
 #include "addon/checksum.h"
 #include "addon/collector.h"
+#include "addon/demangle.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {
@@ -58,9 +59,14 @@ Napi::Value js_checksum(const Napi::CallbackInfo& call) {
   return Napi::Number::New(call.Env(), checksum(bytes_in(call[0])));
 }
 
+Napi::Value js_demangle(const Napi::CallbackInfo& call) {
+  return Napi::String::New(call.Env(), demangle(call[0].As<Napi::String>()));
+}
+
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["Collector"] = JsCollector::define(env);
   exports["checksum"] = Napi::Function::New<js_checksum>(env);
+  exports["demangle"] = Napi::Function::New<js_demangle>(env);
   exports["compilerId"] = COMPILER_ID;
   exports["compilerVersion"] = COMPILER_VERSION;
   exports["gitRevision"] = GIT_REVISION;

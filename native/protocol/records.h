@@ -121,6 +121,15 @@ enum class Fact : uint16_t {
   kExit = 3,          // time (ticks), status
   kUnseenWork = 4,    // Unseen
   kHostFunction = 5,  // address, module, thread limit; the kernel's name
+  kTopology = 6,      // ; a path below the driver's topology/nodes, or "cpuinfo", and the file's content
+  kRuntimeStart = 7,  // whether a variable chooses HIP's GPUs; its value. The agents follow, in order.
+  kAgent = 8,         // node, whether it is a CPU; name, product, UUID, lines like the topology's
+  // id, time (ticks), node, load base, size and delta, storage type, file, memory base and size; URI, target
+  kCodeObject = 9,
+  kCodeUnloaded = 10,  // the code object's id, time (ticks)
+  // id, code object, address, kernarg size and alignment, group and private size, and from its descriptor
+  // the entry offset, rsrc1, rsrc3 and code properties; the symbol
+  kKernel = 11,
 };
 
 struct FactRecord {

@@ -73,10 +73,11 @@ struct Control {
   char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL
 
   alignas(64) Lifeline collector;
-  std::atomic<uint32_t> heartbeat;  // changes as long as the collector makes progress
-  std::atomic<uint32_t> doorbell;   // a futex that wakes it early
-  std::atomic<uint32_t> processes;  // hands out process keys; a pid is not one, as exec keeps it
-  std::atomic<uint64_t> dropped;    // records of threads that got no ring
+  std::atomic<uint32_t> heartbeat;      // changes as long as the collector makes progress
+  std::atomic<uint32_t> doorbell;       // a futex that wakes it early
+  std::atomic<uint32_t> processes;      // hands out process keys; a pid is not one, as exec keeps it
+  std::atomic<uint64_t> dropped;        // records of threads that got no ring
+  std::atomic<uint32_t> topology_sent;  // by any process, for all of them
 
   std::atomic<uint32_t> segments;
   std::atomic<uint32_t> exhausted;  // no further segment could be made

@@ -15,6 +15,8 @@ export interface Collector {
 interface Addon {
   Collector: new (captureFd: number, variablePatterns: Uint8Array) => Collector;
   checksum(bytes: Uint8Array): number;
+  /** Gives the symbol back if libstdc++ cannot demangle it. */
+  demangle(symbol: string): string;
   readonly compilerId: string;
   readonly compilerVersion: string;
   readonly gitRevision: string;

@@ -1,7 +1,7 @@
-import type { Agent } from '../model/agent';
 import { type Batch, createBatch, type Table } from '../model/batch';
 import type { Operation } from '../model/operation';
 import type { Process } from '../model/trace';
+import type { Machine } from './agent-facts';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
 import { DECODERS, type DecodingContext } from './decoding';
@@ -15,21 +15,27 @@ export function capturedProcess(
   index: ProcessIndex,
   operations: OperationTable,
   clock: Clock,
+  machine: Machine,
 ): Process {
   const { facts } = index;
-  const { names, kernels } = facts;
-  const agents: Agent[] = [];
+  const { names } = facts;
+  const { agents, agentOfNode } = facts.agents.finish(machine);
+  const code = facts.code.finish(clock, agentOfNode);
   const operationNames = Uint32Array.from(operations.list, ({ name }, id) =>
     index.counts[id] ? names.intern(name) : 0,
   );
-  const kernelNames = new Map([...kernels].map(([id, { symbol }]) => [id, names.intern(symbol)]));
+  const kernelNames = new Map<number, number>();
+  for (const id of index.dispatchedKernels) {
+    const kernel = code.kernels.get(id);
+    if (kernel) kernelNames.set(id, names.intern(kernel.symbol));
+  }
   const context: DecodingContext = {
     clock,
     names,
     operations,
     operationNames,
     kernelNames,
-    agentCount: agents.length,
+    agentOfNode,
   };
 
   function* read<T extends Table>(table: T): Generator<Batch<T>> {
@@ -50,7 +56,7 @@ export function capturedProcess(
   }
 
   function nameOf({ domain, name }: Operation, subject: number): string {
-    if (domain === 'KERNEL_DISPATCH') return kernels.get(subject)?.symbol ?? name;
+    if (domain === 'KERNEL_DISPATCH') return code.kernels.get(subject)?.symbol ?? name;
     return subject ? names.list[names.ofText(subject)] : name;
   }
 
@@ -63,7 +69,7 @@ export function capturedProcess(
     endNs: stamps.reduce((latest, stamp) => Math.max(latest, timeOf(stamp)), 0),
     operations: operations.list,
     agents,
-    kernels,
+    ...code,
     names: names.list,
     threads: [...index.threads].sort((a, b) => a - b),
     counts: index.countsByDomain(),

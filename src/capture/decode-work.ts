@@ -4,7 +4,7 @@ import type { DecodingContext } from './decoding';
 import { CopyCell, DispatchCell, detailOf, HostMemory, MemoryCell, WorkCell, wideAt } from './layout';
 
 function fillWork(
-  { names, operationNames, agentCount }: DecodingContext,
+  { names, operationNames, agentOfNode }: DecodingContext,
   batch: Batch<'dispatches'> | Batch<'copies'> | Batch<'memory'>,
   row: number,
   cells: Uint32Array,
@@ -16,14 +16,10 @@ function fillWork(
   batch.thread[row] = cells[at + WorkCell.Thread];
   batch.correlation[row] = wideAt(cells, at + WorkCell.Correlation);
   batch.stream[row] = cells[at + WorkCell.Stream];
-  batch.agent[row] = known(cells[at + WorkCell.Agent], agentCount);
+  batch.agent[row] = agentOfNode.get(cells[at + WorkCell.Agent]) ?? Number.NaN;
   batch.call[row] = wideAt(cells, at + WorkCell.Call);
   batch.range[row] = wideAt(cells, at + WorkCell.Range);
   batch.rangeName[row] = names.ofText(cells[at + WorkCell.RangeText]);
-}
-
-function known(agent: number, agentCount: number): number {
-  return agent < agentCount ? agent : Number.NaN;
 }
 
 function fillQueued(
@@ -82,7 +78,7 @@ export function fillCopy(
 ): void {
   fillQueued(context, batch, row, cells, at);
   const host = cells[at + CopyCell.HostMemory];
-  batch.sourceAgent[row] = known(cells[at + CopyCell.SourceAgent], context.agentCount);
+  batch.sourceAgent[row] = context.agentOfNode.get(cells[at + CopyCell.SourceAgent]) ?? Number.NaN;
   batch.size[row] = wideAt(cells, at + CopyCell.Bytes);
   batch.sourceAddress[row] = wideAt(cells, at + CopyCell.Source);
   batch.destinationAddress[row] = wideAt(cells, at + CopyCell.Destination);

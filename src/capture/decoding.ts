@@ -13,7 +13,8 @@ export interface DecodingContext {
   /** The index in `names` of each operation, and of each kernel's symbol. */
   readonly operationNames: Uint32Array;
   readonly kernelNames: ReadonlyMap<number, number>;
-  readonly agentCount: number;
+  /** The index in `Process.agents` for each of the runtime's node numbers. */
+  readonly agentOfNode: ReadonlyMap<number, number>;
 }
 
 /** Fills `batch` from one thread's checked records at `from`, until it is full. Returns where it stopped. */

@@ -1,5 +1,5 @@
 import { decodeText } from '../model/text';
-import { cellsIn, wideAt } from './layout';
+import { cellsIn, TWO_32, wideAt } from './layout';
 
 /** A `FactRecord`. A field that an older tracer did not write reads as 0 or empty. */
 export class Fact {
@@ -24,6 +24,10 @@ export class Fact {
 
   number(index: number): number {
     return wideAt(this.cells, 2 * index) || 0;
+  }
+
+  signed(index: number): number {
+    return (this.cells[2 * index + 1] | 0) * TWO_32 + this.cells[2 * index] || 0;
   }
 
   /** A copy, for ticks: they can only be converted once all anchors are read. */

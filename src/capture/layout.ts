@@ -60,6 +60,12 @@ export enum FactType {
   Exit,
   UnseenWork,
   HostFunction,
+  Topology,
+  RuntimeStart,
+  Agent,
+  CodeObject,
+  CodeUnloaded,
+  Kernel,
 }
 
 export enum Unseen {

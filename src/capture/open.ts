@@ -1,5 +1,6 @@
 import { UserError } from '../errors';
 import type { Trace } from '../model/trace';
+import { AgentFacts } from './agent-facts';
 import { type Block, CaptureFile } from './capture-file';
 import { capturedProcess } from './captured-process';
 import { Clock } from './clock';
@@ -62,10 +63,11 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   }
 
   const processes = [...indexes].sort(([a], [b]) => a - b).map(([, index]) => index);
+  const machine = AgentFacts.machineOf(processes.map(({ facts }) => facts.agents));
   return {
     launcher: launch.launcher,
     launchedAt: new Date(launch.launchedAtMs),
-    processes: processes.map((index) => capturedProcess(file, index, operations, clock)),
+    processes: processes.map((index) => capturedProcess(file, index, operations, clock, machine)),
     problems: [
       ...captureProblems(file, end, ringless),
       ...processes.flatMap((index) => [...processProblems(index)]),

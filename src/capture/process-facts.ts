@@ -1,5 +1,6 @@
-import type { Kernel } from '../model/code';
 import type { Identity } from '../model/trace';
+import { AgentFacts } from './agent-facts';
+import { CodeFacts } from './code-facts';
 import type { Fact } from './facts';
 import { FactType, type Hooking, Unseen } from './layout';
 import { Names } from './names';
@@ -16,7 +17,8 @@ export interface LoadedLibrary {
 export class ProcessFacts {
   readonly names = new Names();
   readonly libraries: LoadedLibrary[] = [];
-  readonly kernels = new Map<number, Kernel>();
+  readonly agents = new AgentFacts();
+  readonly code = new CodeFacts();
   readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0 };
   start?: Uint32Array;
   exit?: Uint32Array;
@@ -47,6 +49,27 @@ export class ProcessFacts {
         break;
       case FactType.UnseenWork:
         if (fact.number(0) in this.unseen) this.unseen[fact.number(0) as Unseen]++;
+        break;
+      case FactType.Topology:
+        this.agents.addFile(fact);
+        break;
+      case FactType.RuntimeStart:
+        this.agents.addRuntimeStart(fact);
+        break;
+      case FactType.Agent:
+        this.agents.addAgent(fact);
+        break;
+      case FactType.CodeObject:
+        this.code.addObject(fact);
+        break;
+      case FactType.CodeUnloaded:
+        this.code.addUnload(fact);
+        break;
+      case FactType.Kernel:
+        this.code.addKernel(fact);
+        break;
+      case FactType.HostFunction:
+        this.code.addHostFunction(fact);
         break;
     }
   }

@@ -2,7 +2,7 @@ import type { Domain } from '../model/operation';
 import type { Identity } from '../model/trace';
 import type { Block } from './capture-file';
 import { Fact } from './facts';
-import { CallCell, cellsIn, cellsOf, detailOf, RecordType, typeOf, WorkCell } from './layout';
+import { CallCell, cellsIn, cellsOf, DispatchCell, detailOf, RecordType, typeOf, WorkCell } from './layout';
 import type { OperationTable } from './operation-table';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
@@ -27,6 +27,8 @@ export class ProcessIndex {
   readonly threads = new Set<number>();
   /** Records per operation. */
   readonly counts: Float64Array;
+  /** The ids of the kernels that have dispatch records. */
+  readonly dispatchedKernels = new Set<number>();
   /** Dispatches that no HIP call is known to have made. */
   dispatchesOutsideHip = 0;
   /** When each thread wrote its last record. */
@@ -96,6 +98,7 @@ export class ProcessIndex {
     this.counts[detailOf(cells[at])]++;
     this.threads.add(cells[at + WorkCell.Thread]);
     if (type !== RecordType.Memory) this.unfinished.addWork(cells, at);
+    if (type === RecordType.Dispatch) this.dispatchedKernels.add(cells[at + DispatchCell.Kernel]);
     if (type === RecordType.Dispatch && !cells[at + WorkCell.InHip]) this.dispatchesOutsideHip++;
   }
 }

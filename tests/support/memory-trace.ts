@@ -1,6 +1,8 @@
 /** Traces held in memory: from plain records, or random, for testing writers without a tracer. */
+
 import fc from 'fast-check';
 import { BATCH_ROWS, type Batch, createBatch, TABLES, type Table } from '../../src/model/batch';
+import { NO_CODE } from '../../src/model/code';
 import type { Domain, Operation } from '../../src/model/operation';
 import type { Identity, Process, Trace } from '../../src/model/trace';
 
@@ -88,7 +90,7 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     threads: [...new Set(rows.map(({ thread }) => thread))].sort((a, b) => a - b),
     counts,
     agents: [],
-    kernels: new Map(),
+    ...NO_CODE,
     unfinished: [],
     read: (table) => batches(table, table === 'calls' ? rows : [], batchRows),
   };

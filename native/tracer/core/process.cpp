@@ -1,6 +1,5 @@
 #include "tracer/core/process.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -10,7 +9,9 @@
 #include <cstdlib>
 #include <string>
 
+#include "tracer/core/read_file.h"
 #include "tracer/core/thread.h"
+#include "tracer/hsa/topology.h"
 
 namespace rocprof_ts::process {
 namespace {
@@ -18,16 +19,6 @@ namespace {
 std::atomic<uint32_t> current_key{0};
 std::atomic<bool> introduced{false};
 uint64_t start_ticks;
-
-std::string read_file(const std::string& path) {
-  std::string content;
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return content;
-  char chunk[4096];
-  for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) > 0;) content.append(chunk, size_t(size));
-  close(fd);
-  return content;
-}
 
 uint64_t count_siblings() {
   const std::string parent = std::to_string(getppid());
@@ -90,6 +81,7 @@ void introduce(RingWriter& ring) {
       Fact::kProcess,
       {start_ticks, uint64_t(getppid()), uint64_t(getpgrp()), uint64_t(getsid(0)), count_siblings()},
       {system.nodename, cwd, read_file("/proc/self/cmdline"), wanted_environment()});
+  hsa::topology::send_once(ring);
 }
 
 }  // namespace rocprof_ts::process

@@ -4,6 +4,7 @@
 
 #include "tracer/core/thread.h"
 #include "tracer/discovery/discovery.h"
+#include "tracer/hsa/agents.h"
 #include "tracer/hsa/allocations.h"
 #include "tracer/hsa/code_objects.h"
 #include "tracer/hsa/copies.h"
@@ -44,6 +45,7 @@ void hook_features() {
 Hooking hook(TableHeader& root, const Library& library) {
   if (running++ > 0) return Hooking::kTooManyCopies;
   if (!read_tables(root, library)) return Hooking::kNoTable;
+  agents::report();
   hook_features();
   wrap_functions();
   // HIP 6.0 and 6.1 never shut the runtime down.
@@ -60,10 +62,14 @@ EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 2000;
 EXPORT bool OnLoad(TableHeader* root, uint64_t, uint64_t, const char* const*) {
   discover(Moment::kRuntimeStart);
   std::optional<Library> library = Library::containing(root);
-  if (!library || !session::attach() || !anything_wanted()) return true;
+  if (!library || !session::attach()) return true;
   const KeepErrno keep_errno;
-  library->pin();
-  library->report(kName, hook(*root, *library));
+  if (anything_wanted()) {
+    library->pin();
+    library->report(kName, hook(*root, *library));
+  } else if (read_tables(*root, *library)) {
+    agents::report();
+  }
   dlerror();
   return true;
 }
@@ -74,6 +80,7 @@ EXPORT void OnUnload() {
   harvester::stop();
   queues::forget_all();
   copies::forget_all();
+  code_objects::forget_all();
 }
 
 }  // namespace rocprof_ts::hsa

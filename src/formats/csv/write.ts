@@ -4,6 +4,7 @@ import type { Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { type DomainStats, largestFirst, StatsCollector } from '../../stats/compute';
+import { writeAgentInfo } from './agents';
 import { CallRows } from './calls';
 import { CopyRows } from './copies';
 import { DispatchRows } from './dispatches';
@@ -39,6 +40,7 @@ export function writeCsv(process: Process, files: OutputFiles, options: CsvOptio
     });
   }
 
+  writeAgentInfo(process, files);
   writeTable('calls', CallRows);
   writeTable('dispatches', DispatchRows);
   writeTable('copies', CopyRows);
