@@ -146,6 +146,7 @@ enum class Unseen : uint8_t {
   kLaunch = 0,  // a HIP launch succeeded, and its thread put no packet on a queue of ours
   kQueue = 1,   // a queue could not be intercepted
   kCopy = 2,    // a copy has a form that we do not know
+  kTimes = 3,   // a kernel or copy left no times on our signal, as when another tool replaces that
 };
 
 enum class Hooking : uint8_t {

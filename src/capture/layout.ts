@@ -72,6 +72,7 @@ export enum Unseen {
   Launch,
   Queue,
   Copy,
+  Times,
 }
 
 export enum Hooking {

@@ -31,6 +31,8 @@ function* unseenWork({ facts: { unseen }, dispatchesOutsideHip }: ProcessIndex):
   }
   if (unseen[Unseen.Copy] > 0)
     yield `made ${counted(unseen[Unseen.Copy], 'copy', 'copies')} that are missing from the trace. ${cure}.`;
+  if (unseen[Unseen.Times] > 0)
+    yield `has ${counted(unseen[Unseen.Times], 'kernel or copy', 'kernels or copies')} whose TIMES ARE MISSING, shown with no length. Another HSA tool took them: run without it (see HSA_TOOLS_LIB).`;
 }
 
 export function* processProblems(index: ProcessIndex): Generator<Problem> {

@@ -19,7 +19,7 @@ export class ProcessFacts {
   readonly libraries: LoadedLibrary[] = [];
   readonly agents = new AgentFacts();
   readonly code = new CodeFacts();
-  readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0 };
+  readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0, [Unseen.Times]: 0 };
   start?: Uint32Array;
   exit?: Uint32Array;
 

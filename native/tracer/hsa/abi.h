@@ -32,6 +32,9 @@ struct Times {
   uint64_t start, end;
 };
 
+// A signal's handle is the address of an amd_signal_t, whose end_ts is 0 until a packet has been timed on it.
+inline bool has_packet_times(Handle signal) { return reinterpret_cast<const uint64_t*>(signal)[5] != 0; }
+
 constexpr uint32_t kCooperativeQueue = 2;
 
 struct Queue {

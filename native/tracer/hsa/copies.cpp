@@ -36,7 +36,7 @@ Copy* prepare(const End& source, const End& destination, uint64_t bytes, Handle 
   Copy* copy = thread ? pending().take() : nullptr;
   if (!copy) {
     if (thread) thread->ring.drop();
-    if (bytes) profiling::forget(signal);
+    if (bytes) profiling::forget(profiling::Work::kCopy, signal);
     return nullptr;
   }
   copy->program_signal = signal;

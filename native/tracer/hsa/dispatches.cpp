@@ -79,7 +79,8 @@ void Dispatches::finish(Dispatch& dispatch) const {
   record.seen_done = session::ticks();
   Times times{};
   call(op::hsa_amd_profiling_get_dispatch_time, agent_, dispatch.signal, &times);
-  if (dispatch.program_signal) profiling::deliver(dispatch.program_signal, &dispatch, times);
+  if (dispatch.program_signal) profiling::deliver(profiling::Work::kPacket, dispatch.program_signal, times);
+  if (!has_packet_times(dispatch.signal)) publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kTimes)});
   record.start = nanoseconds(times.start);
   record.end = nanoseconds(times.end);
   if (Thread* thread = Thread::current()) thread->ring.publish(record);

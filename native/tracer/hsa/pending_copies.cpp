@@ -29,10 +29,8 @@ void PendingCopies::give_back(Copy& copy) {
 }
 
 void PendingCopies::submitted(Copy& copy) {
-  if (profiling::program_times_copies())
-    profiling::expect(copy.program_signal, &copy);
-  else
-    profiling::forget(copy.program_signal);
+  copy.program_times = profiling::program_times_copies();
+  if (copy.program_times) profiling::expect(profiling::Work::kCopy, copy.program_signal);
   {
     const std::lock_guard lock(mutex_);
     copy.record.header = RecordHeader::of(RecordType::kCopy, copy.operation, sizeof copy.record);
@@ -40,6 +38,7 @@ void PendingCopies::submitted(Copy& copy) {
     copy.ended = copy.completed = copy.handled = false;
     publish_launched(*Thread::existing(), copy.operation, copy.record);
     running_.push_back(&copy);
+    unrecycled_++;
   }
   // Should this fail, the harvester's timer completes the copy.
   call(op::hsa_amd_signal_async_handler, copy.signal, kConditionLess, int64_t{1}, &on_signal, &copy);
@@ -58,7 +57,7 @@ bool PendingCopies::on_signal(int64_t, void* data) {
 bool PendingCopies::harvest() {
   const std::lock_guard lock(mutex_);
   complete_ended();
-  return !running_.empty();
+  return unrecycled_ > 0;
 }
 
 // The runtime runs handlers in no particular order, but the program's signals must fire in the order in
@@ -81,8 +80,9 @@ void PendingCopies::complete_ended() {
 void PendingCopies::complete(Copy& copy) {
   copy.record.seen_done = session::ticks();
   Times times{};
-  call(op::hsa_amd_profiling_get_async_copy_time, copy.signal, &times);
-  profiling::deliver(copy.program_signal, &copy, times);
+  if (call(op::hsa_amd_profiling_get_async_copy_time, copy.signal, &times) != kSuccess)
+    publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kTimes)});
+  if (copy.program_times) profiling::deliver(profiling::Work::kCopy, copy.program_signal, times);
   copy.record.start = nanoseconds(times.start);
   copy.record.end = nanoseconds(times.end);
   if (Thread* thread = Thread::current()) thread->ring.publish(copy.record);
@@ -96,6 +96,7 @@ void PendingCopies::recycle_if_done(Copy& copy) {
   if (!copy.completed || !copy.handled) return;
   call<void>(op::hsa_signal_silent_store_relaxed, copy.signal, int64_t{1});
   spare_.push_back(&copy);
+  unrecycled_--;
 }
 
 // A copy that still runs keeps its signal, which the runtime may yet write.
@@ -107,6 +108,7 @@ void PendingCopies::forget_all() {
   }
   spare_.clear();
   running_.clear();
+  unrecycled_ = 0;
 }
 
 }  // namespace rocprof_ts::hsa

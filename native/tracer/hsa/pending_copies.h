@@ -14,6 +14,7 @@ struct Copy {
   CopyRecord record;
   Operation operation;
   Handle signal, program_signal;
+  bool program_times;  // the program had the timing of copies on
   bool ended;
   bool completed;  // the program has been told
   bool handled;    // the runtime no longer watches the signal
@@ -27,6 +28,7 @@ class PendingCopies {
   void submitted(Copy& copy);
   void give_back(Copy& copy);
 
+  // Returns whether any signal is still in use: a shut-down waits for those, or they would leak.
   bool harvest();
   void forget_all();
 
@@ -39,6 +41,7 @@ class PendingCopies {
   std::mutex mutex_;
   std::vector<Copy*> running_, spare_;
   uint64_t last_id_ = 0;
+  int64_t unrecycled_ = 0;
 };
 
 }  // namespace rocprof_ts::hsa

@@ -1,7 +1,7 @@
 #include "tracer/hsa/profiling.h"
 
+#include <array>
 #include <mutex>
-#include <optional>
 #include <unordered_map>
 
 #include "tracer/core/guest.h"
@@ -12,47 +12,55 @@ namespace rocprof_ts::hsa::profiling {
 namespace {
 
 struct Answer {
-  const void* work;  // null once the signal stands for none
-  std::optional<Times> times;
+  bool ours;    // else the runtime's own is right
+  Times times;  // 0 if nothing has been timed
 };
 
 // An entry lasts as long as its signal, so that reusing a signal allocates nothing.
 struct Answers {
   std::mutex mutex;
-  std::unordered_map<Handle, Answer> by_signal;
+  std::unordered_map<Handle, std::array<Answer, 2>> by_signal;
 };
 
 std::atomic<bool> copy_timing_wanted{false};
 
 template <class Use>
-void with_answer(Handle signal, Use use) {
+void with_answer(Work work, Handle signal, Use use) {
   Answers& answers = per_process<Answers>();
   const std::lock_guard lock(answers.mutex);
   const auto found = answers.by_signal.find(signal);
-  if (found != answers.by_signal.end()) use(found->second);
+  if (found != answers.by_signal.end()) use(found->second[size_t(work)]);
 }
 
-// Replaces the runtime's answer, if we hold the true one.
-bool answer(Handle signal, Times* times) {
-  Answer known{};
-  const auto copy = [&](const Answer& entry) { known = entry; };
-  with_answer(signal, copy);
-  if (known.work && !known.times) {
-    queues::harvest(true);
-    with_answer(signal, copy);
-  }
-  if (known.times && times) *times = *known.times;
-  return known.times && times;
+Answer answer_for(Work work, Handle signal) {
+  Answer answer{};
+  with_answer(work, signal, [&](const Answer& entry) { answer = entry; });
+  return answer;
+}
+
+// The runtime converts the empty time stamps of a signal like any others.
+void ask_unused_signal(Handle agent, Times* times) {
+  Handle unused;
+  if (call(op::hsa_amd_signal_create, int64_t{1}, 0u, nullptr, kSignalGpuOnly, &unused) != kSuccess) return;
+  call(op::hsa_amd_profiling_get_dispatch_time, agent, unused, times);
+  call(op::hsa_signal_destroy, unused);
 }
 
 Status get_dispatch_time(Handle agent, Handle signal, Times* times) {
   const Status status = call(op::hsa_amd_profiling_get_dispatch_time, agent, signal, times);
-  if (status == kSuccess) answer(signal, times);
+  if (status != kSuccess || !answer_for(Work::kPacket, signal).ours) return status;
+  queues::harvest(true);
+  *times = answer_for(Work::kPacket, signal).times;
+  if (times->end == 0) ask_unused_signal(agent, times);
   return status;
 }
 
+// A copy's times are delivered before its signal fires.
 Status get_copy_time(Handle signal, Times* times) {
-  return answer(signal, times) ? kSuccess : call(op::hsa_amd_profiling_get_async_copy_time, signal, times);
+  const Answer answer = answer_for(Work::kCopy, signal);
+  if (!answer.ours || !times) return call(op::hsa_amd_profiling_get_async_copy_time, signal, times);
+  *times = answer.times;
+  return kSuccess;
 }
 
 Status time_copies(bool enable) {
@@ -81,21 +89,24 @@ void hook(bool trace_copies) {
   time_copies(false);
 }
 
-void expect(Handle signal, const void* work) {
+void expect(Work work, Handle signal) {
   Answers& answers = per_process<Answers>();
   const std::lock_guard lock(answers.mutex);
-  answers.by_signal[signal] = {work, std::nullopt};
+  answers.by_signal[signal][size_t(work)].ours = true;
 }
 
-void deliver(Handle signal, const void* work, const Times& times) {
-  with_answer(signal, [&](Answer& entry) {
-    if (entry.work == work) entry = {nullptr, times};
+// Work that shares a signal is harvested in any order, and the GPU would leave the times of the last.
+void deliver(Work work, Handle signal, const Times& times) {
+  with_answer(work, signal, [&](Answer& entry) {
+    if (times.end >= entry.times.end) entry.times = times;
   });
 }
 
-void forget(Handle signal) {
-  with_answer(signal, [](Answer& entry) { entry = {}; });
+void forget(Work work, Handle signal) {
+  with_answer(work, signal, [](Answer& entry) { entry.ours = false; });
 }
+
+void freeze(Handle signal) { expect(Work::kPacket, signal); }
 
 bool program_times_copies() { return copy_timing_wanted; }
 

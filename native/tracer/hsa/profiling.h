@@ -1,4 +1,5 @@
-// The times of traced work land on our signals. This answers a program that asks its own for them.
+// The times of traced work land on our signals, and we keep timing on whatever the program asks for.
+// This gives a program that asks its own signals the answers that it would get without us.
 #pragma once
 
 #include "tracer/hsa/abi.h"
@@ -8,11 +9,16 @@ namespace rocprof_ts::hsa::profiling {
 // At each start of the runtime.
 void hook(bool trace_copies);
 
-// `signal` now stands for `work`, whose times are to come.
-void expect(Handle signal, const void* work);
-void deliver(Handle signal, const void* work, const Times& times);
+// A signal has the times of its last packet and of its last copy, and the runtime has a call for each.
+enum class Work { kPacket, kCopy };
+
+// `signal` was submitted with work that we time on one of ours. `deliver` follows when that has ended.
+void expect(Work work, Handle signal);
+void deliver(Work work, Handle signal, const Times& times);
 // `signal` was submitted as it is, so the runtime's own answer is right.
-void forget(Handle signal);
+void forget(Work work, Handle signal);
+// `signal` was submitted on a queue that only we want timed, so its answer stays what it was.
+void freeze(Handle signal);
 
 // Whether the program itself has turned on the timing of copies.
 bool program_times_copies();

@@ -85,6 +85,15 @@ Status create(Handle agent, uint32_t size, uint32_t type, void* callback, void* 
   return status;
 }
 
+// A tool that is loaded after us makes the program's queues this way. We are then its next handler.
+Status create_for_tool(Handle agent, uint32_t size, uint32_t type, void* callback, void* data,
+                       uint32_t private_bytes, uint32_t group_bytes, Queue** queue) {
+  const Request request{agent, size, type, callback, data, private_bytes, group_bytes};
+  const Status status = request.make(op::hsa_amd_queue_intercept_create, queue);
+  if (status == kSuccess) attach(*queue, agent);
+  return status;
+}
+
 Status destroy(Queue* queue) {
   TracedQueue* ours = traced(queue);
   if (ours) ours->dispatches.harvest(UINT32_MAX);
@@ -133,7 +142,9 @@ Status acquire_counted(Handle agent, uint32_t type, uint32_t priority, void* cal
 }
 
 Status set_profiling(Queue* queue, int enable) {
-  return call(op::hsa_amd_profiling_set_profiler_enabled, queue, traced(queue) ? 1 : enable);
+  TracedQueue* ours = traced(queue);
+  if (ours) ours->program_profiles = enable;
+  return call(op::hsa_amd_profiling_set_profiler_enabled, queue, ours ? 1 : enable);
 }
 
 void claim(const Queue* queue, uint64_t first, uint64_t count) {
@@ -184,6 +195,7 @@ void hook(bool trace_kernels) {
   const auto runtime = Library::containing(slots[op::hsa_queue_create]);
   const auto creator = Library::containing(untraced[op::hsa_queue_create]);
   another_tool_makes_queues = !runtime || !creator || runtime->base != creator->base;
+  intercept(op::hsa_amd_queue_intercept_create, create_for_tool);
   intercept(op::hsa_amd_queue_create, create_described);
   intercept(op::hsa_amd_counted_queue_acquire, acquire_counted);
   intercept(op::hsa_amd_profiling_set_profiler_enabled, set_profiling);

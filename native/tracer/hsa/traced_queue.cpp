@@ -101,9 +101,11 @@ void TracedQueue::rewrite(const Packet& packet, uint64_t index) {
   rewritten_.push_back(packet);
   Thread* thread = kernel && (session::mode(kDispatch) & kRecord) ? Thread::current() : nullptr;
   Dispatch* dispatch = thread ? dispatches.take() : nullptr;
+  const bool timed = packet.completion && program_profiles.load(std::memory_order_relaxed);
+  if (packet.completion && !timed) profiling::freeze(packet.completion);
   if (!dispatch) {
     if (thread) thread->ring.drop();
-    if (packet.completion) profiling::forget(packet.completion);
+    if (timed) profiling::forget(profiling::Work::kPacket, packet.completion);
     return;
   }
 
@@ -119,11 +121,9 @@ void TracedQueue::rewrite(const Packet& packet, uint64_t index) {
   publish_launched(*thread, kDispatch, record, record.kernel);
 
   rewritten_.back().completion = dispatch->signal;
-  dispatch->program_signal = packet.completion;
-  if (packet.completion) {
-    profiling::expect(packet.completion, dispatch);
-    rewritten_.push_back(barrier_after(packet));
-  }
+  dispatch->program_signal = timed ? packet.completion : 0;
+  if (timed) profiling::expect(profiling::Work::kPacket, packet.completion);
+  if (packet.completion) rewritten_.push_back(barrier_after(packet));
   dispatches.launched(*dispatch);
 }
 

@@ -26,6 +26,8 @@ class TracedQueue {
   Queue& queue;
   const Handle agent;
   Dispatches dispatches;
+  // Whether the program itself has turned on the timing of its packets.
+  std::atomic<bool> program_profiles{false};
 
  private:
   enum class Sort : uint8_t { kNotHandled, kKernel, kOther };
