@@ -1,4 +1,5 @@
 import type { AgentIndex } from '../model/agent';
+import type { KernelNaming } from '../model/kernel-names';
 import type { OutputPattern } from './output-names';
 import type { Source } from './tracing-flags';
 
@@ -10,7 +11,7 @@ export interface OutputConfig extends OutputPattern {
   readonly formats: ReadonlySet<Format>;
   readonly stats: boolean;
   readonly agentIndex: AgentIndex;
-  readonly kernelNames: { mangled: boolean; truncate: boolean; rename: boolean };
+  readonly kernelNames: KernelNaming;
   readonly quiet: boolean;
 }
 

@@ -5,6 +5,7 @@ import { writeCsv } from '../formats/csv/write';
 import { makeFolders } from '../io/folders';
 import { blaming } from '../io/output-error';
 import { OutputFiles } from '../io/output-files';
+import { nameKernels } from '../model/kernel-names';
 import type { Process, Trace } from '../model/trace';
 import type { OutputConfig } from './config';
 import { outputPrefixes, outputStream } from './output-names';
@@ -36,7 +37,8 @@ export function exportTrace(trace: Trace, config: OutputConfig): Exported {
   const stream = outputStream(config);
   for (const [index, process] of processes.entries()) {
     const files = stream === undefined ? new OutputFiles(prefixes[index]) : OutputFiles.stream(stream);
-    if (config.formats.has('csv')) attempt(exported, () => writeCsv(process, files, config));
+    const named = nameKernels(process, config.kernelNames);
+    if (config.formats.has('csv')) attempt(exported, () => writeCsv(named, files, config));
     exported.files.push(...files.written);
   }
   return exported;
