@@ -21,7 +21,7 @@ function libraryProblem({ hooking, late }: LoadedLibrary): string | undefined {
 }
 
 function* unseenWork({ facts: { unseen }, dispatchesOutsideHip }: ProcessIndex): Generator<string> {
-  // With AMD_DIRECT_DISPATCH=0 the packets come from a thread of HIP's own, and are not lost.
+  // Packets that came from a thread of HIP's own are not lost.
   const launches = unseen[Unseen.Launch] - dispatchesOutsideHip;
   const cure = 'This ROCm submits work in a way that rocprof-ts does not know: use rocprofv3 for it';
   if (launches > 0) {

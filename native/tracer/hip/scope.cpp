@@ -1,5 +1,8 @@
 #include "tracer/hip/scope.h"
 
+#include <cstdlib>
+#include <cstring>
+
 #include "generated/operations.h"
 #include "tracer/hip/numbering.h"
 #include "tracer/hsa/queues.h"
@@ -26,6 +29,12 @@ uint32_t stream_id(Thread& thread, const Meaning& meaning, const uint64_t* argum
 }
 
 bool traces_kernels() { return session::mode(op::KERNEL_DISPATCH_COMPLETE) & kHook; }
+
+// With AMD_DIRECT_DISPATCH=0 a thread of HIP's own submits the packets later, or never if the program exits.
+bool worker_feeds_our_queues() {
+  const char* direct = getenv("AMD_DIRECT_DISPATCH");
+  return direct && strcmp(direct, "true") != 0 && atoi(direct) == 0 && hsa::queues::any_traced();
+}
 
 void register_kernel(Thread& thread, const uint64_t* arguments) {
   const auto* name = reinterpret_cast<const char*>(arguments[3]);
@@ -70,7 +79,7 @@ void Scope::end(Outcome outcome) {
       break;
     case Role::kLaunchesKernel:
       if (reserved_packets || outcome != Outcome::kSucceeded || objects().captures > 0) break;
-      if (session::mode(op::KERNEL_DISPATCH_COMPLETE) & kRecord) {
+      if ((session::mode(op::KERNEL_DISPATCH_COMPLETE) & kRecord) && !worker_feeds_our_queues()) {
         thread_.ring.publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kLaunch)});
       }
       break;

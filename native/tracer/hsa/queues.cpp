@@ -228,6 +228,12 @@ void forget_all() {
   }
 }
 
+bool any_traced() {
+  bool found = false;
+  registry().each([&](const QueueRegistry::Entry& entry) { found |= entry.traced != nullptr; });
+  return found;
+}
+
 Handle agent_of(const Queue* queue) {
   const QueueRegistry::Entry* entry = registry().find(queue);
   return entry ? entry->agent : 0;

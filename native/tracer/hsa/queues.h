@@ -20,4 +20,6 @@ void forget_all();
 // The agent of a queue that the program made, or 0.
 Handle agent_of(const Queue* queue);
 
+bool any_traced();
+
 }  // namespace rocprof_ts::hsa::queues

@@ -1,0 +1,74 @@
+// ROCm after 7.0, through a stand-in over the real runtime; and the warning for work that we cannot see.
+import { describe, expect, test } from 'vitest';
+import { idleKernel } from '../support/hsa-programs.js';
+import { buildApp, type Run, runtimes, trace } from '../support/index.js';
+
+const COMPLETE = 'complete: no record was lost';
+/** What event_times launches. */
+const LAUNCHES = 24;
+
+const standIn = await buildApp('stand-ins/later_rocr_stand_in', { shared: true });
+
+async function traceOnStandIn(flags: string[], command: string[], LATER_QUEUES?: string): Promise<Run> {
+  const env = { ...idleKernel, LD_PRELOAD: standIn, HSA_TOOLS_LIB: standIn, LATER_QUEUES };
+  const run = await trace(flags, command, { env });
+  expect(run.exitCode, run.stderr).toBe(0);
+  return run;
+}
+
+const lastLines = ({ stderr }: Run) => stderr.trimEnd().split('\n').slice(-3).join('\n');
+
+describe('on a stand-in for ROCr after 7.0', () => {
+  const laterCalls = () => buildApp('later_calls', { link: ['hsa'], flags: [standIn] });
+
+  test('described queues, vendor dispatch packets and batch copies are traced', async () => {
+    const run = await traceOnStandIn(['-s'], [await laterCalls(), '1']);
+    expect(lastLines(run)).toContain(`: ${COMPLETE}`);
+    const kernels = run.csv('kernel_trace');
+    const grids = kernels.map((row) => [row.Grid_Size_X, row.Grid_Size_Y, row.Grid_Size_Z].join());
+    expect(grids.sort()).toEqual(['7,1,1', '80,36,16']);
+    const copies = run.csv('memory_copy_trace');
+    expect(copies.map((row) => row.Direction).sort()).toEqual([
+      'MEMORY_COPY_DEVICE_TO_HOST',
+      'MEMORY_COPY_HOST_TO_DEVICE',
+    ]);
+    for (const row of [...kernels, ...copies]) {
+      const errors = run.gpuLog().map(({ end }) => Math.abs(Number(end - BigInt(row.End_Timestamp))));
+      expect(Math.min(...errors)).toBeLessThan(1000);
+    }
+  });
+
+  test('descriptors of a version that we do not know still work, and are reported', async () => {
+    const run = await traceOnStandIn(['-s'], [await laterCalls(), '2']);
+    expect(lastLines(run)).toMatch(/2 queues that could not be intercepted, whose KERNELS ARE MISSING/);
+    expect(lastLines(run)).toMatch(/2 copies that are missing/);
+  });
+
+  test('HIP on described queues loses nothing', async () => {
+    const run = await traceOnStandIn(['--kernel-trace'], [await buildApp('event_times')], 'described');
+    expect(lastLines(run)).toContain(COMPLETE);
+    expect(run.csv('kernel_trace')).toHaveLength(LAUNCHES);
+  });
+
+  test.each([
+    ['counted', '-r'],
+    ['unknown', '-r'],
+    ['unknown', '--kernel-trace'],
+  ])('HIP on %s queues ends in a warning, with %s', async (queues, flag) => {
+    const run = await traceOnStandIn([flag], [await buildApp('event_times')], queues);
+    expect(lastLines(run)).toContain(`made ${LAUNCHES} launches whose KERNELS ARE MISSING`);
+  });
+});
+
+describe.each(runtimes)('HIP $version raises no false alarm', (runtime) => {
+  test.each([
+    ['stream capture', 'capture', {}],
+    ['AMD_DIRECT_DISPATCH=0', 'reset', { AMD_DIRECT_DISPATCH: '0' }],
+    ['AMD_DIRECT_DISPATCH=0 and an early exit', 'exit', { AMD_DIRECT_DISPATCH: '0' }],
+  ])('with %s', async (_, then, env) => {
+    const run = await trace(['-r'], [await buildApp('event_times', { runtime }), then], { env });
+    expect(run.exitCode, run.stderr).toBe(0);
+    expect(run.stderr).not.toMatch(/missing/i);
+    expect(run.csv('kernel_trace').length).toBeGreaterThanOrEqual(LAUNCHES);
+  });
+});
