@@ -6,7 +6,15 @@ import { type Target, tableRow } from './report.js';
 // The benchmark itself fails if a record of ours or of a peer is missing.
 test('the benchmark measures every group beside its peers', async () => {
   const { stdout } = await execa({ cwd: projectRoot, preferLocal: true })`tsx tests/bench/main.ts --quick`;
-  for (const peer of ['two `rdtsc`', 'LTTng-UST', 'uftrace', 'C++ `fprintf`', '1 million calls']) {
+  for (const peer of [
+    'two `rdtsc`',
+    'LTTng-UST',
+    'uftrace',
+    'C++ `fprintf`',
+    '1 million calls',
+    'a bare intercept queue',
+    '100,000 dispatches',
+  ]) {
     expect(stdout).toContain(`| ${peer} |`);
   }
   expect(stdout).not.toMatch(/NaN|undefined/);

@@ -13,9 +13,17 @@ const RECORD_NAMES = {
 };
 
 /** Its outputs are `<folder>/run_*`. */
+export function underOurs(flags: string[], folder: string): string[] {
+  return [join(projectRoot, 'bin/rocprof-ts'), ...flags, '-d', folder, '-o', 'run', '--'];
+}
+
 export function tracedLoop(folder: string, formats: string[]): string[] {
-  const flags = ['--hip-trace', '--marker-trace', '-f', ...formats, '-d', folder, '-o', 'run'];
-  return [join(projectRoot, 'bin/rocprof-ts'), ...flags, '--', plainLoop];
+  return [...underOurs(['--hip-trace', '--marker-trace', '-f', ...formats], folder), plainLoop];
+}
+
+/** The number of rows that contain `text`. */
+export async function countInCsv(file: string, text: string): Promise<number> {
+  return Number((await execa('grep', ['-cF', text, file])).stdout);
 }
 
 export async function timeOurs(loop: Loop, folder: string): Promise<Times> {
@@ -26,8 +34,7 @@ export async function timeOurs(loop: Loop, folder: string): Promise<Times> {
 
 export async function expectInCsv({ workload, threads, calls }: Loop, folder: string): Promise<void> {
   const file = join(folder, `run_${workload === 'range' ? 'marker' : 'hip'}_api_trace.csv`);
-  const { stdout } = await execa('grep', ['-cF', `"${RECORD_NAMES[workload]}"`, file]);
-  expectRecords('rocprof-ts', Number(stdout), threads * calls);
+  expectRecords('rocprof-ts', await countInCsv(file, `"${RECORD_NAMES[workload]}"`), threads * calls);
 }
 
 /** Counts only calls that have their arguments. */
