@@ -1,13 +1,15 @@
-// The AQL packet processor. Packets of one queue run strictly one after another.
+// The AQL packet processor. Packets of one queue complete strictly one after another.
 #include <hsa/amd_hsa_queue.h>
 #include <hsa/amd_hsa_signal.h>
 #include <hsa/hsa_ext_amd.h>
 
 #include <algorithm>
 #include <cstddef>
+#include <deque>
 
 #include "blit.h"
 #include "queue.h"
+#include "timing.h"
 
 namespace vgpu {
 namespace {
@@ -30,9 +32,11 @@ class AqlQueue final : public Queue {
       : Queue(hardware, setup),
         ring_(static_cast<Packet*>(hw_.memory.translate(setup.ring, setup.ring_bytes))),
         // The driver is only told where the read index is; the descriptor surrounds it.
-        queue_(hw_.memory.at<amd_queue_t>(setup.read_pointer - offsetof(amd_queue_t, read_dispatch_id))) {}
+        queue_(hw_.memory.at<amd_queue_t>(setup.read_pointer - offsetof(amd_queue_t, read_dispatch_id))),
+        timing_(setup.id) {}
 
   uint64_t step() override {
+    notice_packets();
     switch (state_) {
       case State::Fetch:
         return fetch();
@@ -56,12 +60,19 @@ class AqlQueue final : public Queue {
     return kProgress;
   }
 
-  Packet& slot() { return ring_[next_ % (setup_.ring_bytes / sizeof(Packet))]; }
+  uint64_t capacity() const { return setup_.ring_bytes / sizeof(Packet); }
+  Packet& slot(uint64_t ahead = 0) { return ring_[(next_ + ahead) % capacity()]; }
   unsigned type() const { return packet_.header & 0xff; }
 
+  void notice_packets() {
+    const uint64_t limit = std::min(submitted(), next_ + capacity());
+    while (next_ + seen_.size() < limit &&
+           (load(&slot(seen_.size()).header) & 0xff) != HSA_PACKET_TYPE_INVALID)
+      seen_.push_back(now_ns());
+  }
+
   uint64_t fetch() {
-    if (next_ >= submitted()) return kWaiting;
-    if ((load(&slot().header) & 0xff) == HSA_PACKET_TYPE_INVALID) return kWaiting;
+    if (seen_.empty()) return kWaiting;
     packet_ = slot();
     start_ = now_ns();
     switch (type()) {
@@ -85,11 +96,13 @@ class AqlQueue final : public Queue {
 
   // Hands the slot back to the producer.
   void release_slot() {
+    seen_.pop_front();
     store(&slot().header, HSA_PACKET_TYPE_INVALID);
     store(&queue_->read_dispatch_id, ++next_);
   }
 
   uint64_t retire() {
+    timing_.interrupt();
     end_ = now_ns();
     release_slot();
     complete();
@@ -131,7 +144,10 @@ class AqlQueue final : public Queue {
     const Kernel& kernel = hw_.kernels.identify(packet_.dispatch.kernel_object);
     name_ = kernel.name;
     bytes_ = run_blit(hw_.memory, kernel, uint64_t(packet_.dispatch.kernarg_address));
-    end_ = std::max(start_ + std::max(config().kernel_ns, kGpuTickNs), now_ns());
+    const Interval planned = timing_.next(seen_.front(), start_);
+    start_ = planned.start;
+    end_ = bytes_ ? std::max(planned.end, now_ns()) : planned.end;
+    timing_.extend(end_);
     release_slot();
     return enter(State::Kernel);
   }
@@ -156,6 +172,7 @@ class AqlQueue final : public Queue {
   }
 
   uint64_t ask_runtime(int64_t request, State state) {
+    timing_.interrupt();
     amd_signal_t* signal = hw_.memory.at<amd_signal_t>(queue_->queue_inactive_signal.handle);
     store(&signal->value, request);
     if (signal->event_mailbox_ptr) hw_.events.set(signal->event_id);
@@ -184,6 +201,8 @@ class AqlQueue final : public Queue {
   Packet* const ring_;
   amd_queue_t* const queue_;
   uint64_t next_ = 0;
+  std::deque<uint64_t> seen_;  // when each packet from next_ on was first found ready
+  KernelTiming timing_;
   State state_ = State::Fetch;
 
   // The packet in progress.
