@@ -24,6 +24,12 @@ class Numbering {
     return id;
   }
 
+  // Its last owner may have gone unannounced, as streams do in hipDeviceReset.
+  void created(uint64_t handle) {
+    forget(handle);
+    id_of(handle);
+  }
+
   uint32_t fresh() { return ++last_; }
 
   void forget(uint64_t handle) {

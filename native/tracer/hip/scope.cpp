@@ -69,7 +69,7 @@ void Scope::end(Outcome outcome) {
     case Role::kCreatesGraph:
       if (failed || !subject_) break;
       (role_ == Role::kCreatesStream ? objects().streams : objects().graphs)
-          .id_of(*reinterpret_cast<uint64_t*>(subject_));
+          .created(*reinterpret_cast<uint64_t*>(subject_));
       break;
     case Role::kBeginsCapture:
       if (!failed) objects().captures++;

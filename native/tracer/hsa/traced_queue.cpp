@@ -11,6 +11,7 @@ namespace rocprof_ts::hsa {
 namespace {
 
 constexpr Operation kDispatch = op::KERNEL_DISPATCH_COMPLETE;
+constexpr uint64_t kWaitingProducers = 1024;
 
 struct DispatchIds {
   std::atomic<uint64_t> last{0};
@@ -50,10 +51,11 @@ TracedQueue::TracedQueue(Queue& intercepted, Handle owner)
       agent(owner),
       dispatches(owner),
       node_(node_of(owner)),
-      claims_(static_cast<Claim*>(calloc(2 * size_t{queue.size}, sizeof(Claim))), free) {}
+      claim_count_(2 * std::max(uint64_t{queue.size}, kWaitingProducers)),
+      claims_(static_cast<Claim*>(calloc(claim_count_, sizeof(Claim))), free) {}
 
 void TracedQueue::claim(Thread& thread, uint64_t first, uint64_t count) {
-  count = std::min<uint64_t>(count, queue.size);
+  count = std::min(count, claim_count_ / 2);
   Cause cause = cause_on(thread);
   if (cause.graph) cause.node = next_node(thread);
   for (uint64_t index = first; index < first + count; index++) {

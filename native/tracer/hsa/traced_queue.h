@@ -37,13 +37,14 @@ class TracedQueue {
     std::atomic<Sort> sort;
   };
 
-  Claim& claim_at(uint64_t index) const { return claims_[index & (2 * uint64_t{queue.size} - 1)]; }
+  Claim& claim_at(uint64_t index) const { return claims_[index & (claim_count_ - 1)]; }
   bool holds_kernel(uint64_t index) const;
   void rewrite(const Packet& packet, uint64_t index);
   Cause cause_of(uint64_t index, Thread& handler) const;
 
   const uint32_t node_;
-  // Twice the ring, as producers reserve slots before there is room. Untouched pages cost nothing.
+  // More than the ring, as every producer may reserve slots before there is room.
+  const uint64_t claim_count_;
   const std::unique_ptr<Claim[], void (*)(void*)> claims_;
   std::vector<Packet> rewritten_;
 };
