@@ -65,11 +65,11 @@ bool Dispatches::harvest(uint32_t max_running) {
   passed.splice(running_);
   running_ = passed;
   if (count > 0) {
-    finished_count_ += count;
     const std::lock_guard handover(handover_);
     // In front, so that the few signals in use stay in the cache.
     finished.splice(recycled_);
     recycled_ = finished;
+    finished_count_ += count;
   }
   return running_.first;
 }

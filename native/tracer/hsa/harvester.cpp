@@ -7,6 +7,7 @@
 
 #include "protocol/futex.h"
 #include "tracer/core/session.h"
+#include "tracer/core/thread.h"
 #include "tracer/hsa/copies.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
@@ -32,6 +33,7 @@ bool harvest_all(bool thorough) {
 }
 
 void* run(void*) {
+  Thread::current();  // claims a ring now, and not in the middle of a harvest that others wait for
   pthread_setname_np(pthread_self(), "rocprof-ts");
   Timer& timer = per_process<Timer>();
   uint64_t sleep_ns = kBusySleepNs;
