@@ -1,7 +1,7 @@
 // The command as a user meets it: flags, names, closing lines, statuses and refusals.
 import { chmodSync, copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
 import { buildApp, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
@@ -15,17 +15,27 @@ describe('outputs', () => {
   test("default to CSV and a capture, under rocprofv3's names", async () => {
     const run = await trace(['--hip-trace'], [loop, '3']);
     const prefix = `${hostname()}/${run.csv('hip_api_trace')[0].Process_Id}`;
-    expect(run.files()).toEqual([`${prefix}_hip_api_trace.csv`, `${prefix}_results.capture`]);
+    expect(run.files()).toEqual([
+      `${prefix}_agent_info.csv`,
+      `${prefix}_hip_api_trace.csv`,
+      `${prefix}_results.capture`,
+    ]);
     for (const file of run.files()) expect(run.stderr).toContain(`Opened result file: ${file}\n`);
   });
 
   test.each([
-    [['-f', 'CSV'], ['x_hip_api_trace.csv']],
+    [
+      ['-f', 'CSV'],
+      ['x_agent_info.csv', 'x_hip_api_trace.csv'],
+    ],
     [['--output-format=capture'], ['x_results.capture']],
-    [['-f', 'csv', '--stats', '--stats=no'], ['x_hip_api_trace.csv']],
+    [
+      ['-f', 'csv', '--stats', '--stats=no'],
+      ['x_agent_info.csv', 'x_hip_api_trace.csv'],
+    ],
     [
       ['-f', 'csv', '--stats'],
-      ['x_domain_stats.csv', 'x_hip_api_stats.csv', 'x_hip_api_trace.csv'],
+      ['x_agent_info.csv', 'x_domain_stats.csv', 'x_hip_api_stats.csv', 'x_hip_api_trace.csv'],
     ],
     [['-f', 'capture', '--tmp-dir', '/dev/shm'], ['x_results.capture']],
   ])('follow %j', async (flags, files) => {
@@ -35,12 +45,15 @@ describe('outputs', () => {
   test('take their placeholders from the traced process', async () => {
     const flags = ['--hip-trace', '-f', 'csv', '-d', 'out/%env{STAGE}%', '-o', '{tag}-%arg1%-r%rank%'];
     const run = await trace(flags, ['env', 'STAGE=warm', 'PMI_RANK=2', 'PMI_SIZE=4', loop, '3']);
-    expect(run.files()).toEqual(['out/warm/call_loop-3-r2_hip_api_trace.csv']);
+    expect(run.files()).toEqual([
+      'out/warm/call_loop-3-r2_agent_info.csv',
+      'out/warm/call_loop-3-r2_hip_api_trace.csv',
+    ]);
   });
 
   test('go to a folder that is named by way of a new one', async () => {
-    const run = await trace(['-f', 'csv', '-d', 'a/../b', '-o', 'x'], [loop, '3']);
-    expect(run.files()).toEqual(['b/x_hip_api_trace.csv']);
+    const run = await trace(['--hip-trace', '-f', 'csv', '-d', 'a/../b', '-o', 'x'], [loop, '3']);
+    expect(run.files()).toEqual(['b/x_agent_info.csv', 'b/x_hip_api_trace.csv']);
   });
 
   test('go to stdout with -d stdout', async () => {
@@ -71,8 +84,8 @@ describe('outputs', () => {
     const run = await trace(['--hip-trace', '-f', 'csv', '-o', 'x', '--quiet'], [loop, '3'], { cwd });
     expect(run.exitCode).toBe(3);
     expect(run.stderr).toContain('cannot write x_hip_api_trace.csv');
-    expect(run.files()).toEqual([expect.stringMatching(/\.capture$/)]);
-    expect(run.stderr).toContain(run.files()[0]);
+    expect(run.files().filter((name) => !name.endsWith('.capture'))).toEqual(['x_agent_info.csv']);
+    expect(run.stderr).toContain(`the records are kept in ${basename(run.file('.capture'))}`);
   });
 });
 
@@ -125,6 +138,12 @@ describe('refuses, before anything runs,', () => {
   test.each([
     ['an unknown flag', ['--hip-trac', ...marks], 2, /--hip-trac.*Did you mean --hip-trace\?/],
     ['an unknown format', ['-f', 'xml', ...marks], 2, /'xml'.*Choose from csv/],
+    [
+      'an unknown agent index',
+      ['-A', 'logical', ...marks],
+      2,
+      /'logical'.*absolute, relative, type-relative/,
+    ],
     ['a switch with another value', ['--stats=maybe', ...marks], 2, /'maybe'.*yes or no/],
     ['a program without --', ['-o', 'x', 'touch', 'ran'], 2, /Put -- before the program/],
     ['the same after -f', ['-f', 'csv', 'touch', 'ran'], 2, /Put -- before the program/],

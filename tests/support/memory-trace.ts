@@ -1,10 +1,12 @@
 /** Traces held in memory: from plain records, or random, for testing writers without a tracer. */
 
 import fc from 'fast-check';
+import { catalog } from '../../src/api/catalog';
 import { BATCH_ROWS, type Batch, createBatch, TABLES, type Table } from '../../src/model/batch';
-import { NO_CODE } from '../../src/model/code';
 import type { Domain, Operation } from '../../src/model/operation';
 import type { Identity, Process, Trace } from '../../src/model/trace';
+import { AGENTS, CODE } from './memory-machine';
+import { type Cause, type Effect, type PlainGpu, randomEffect, workOf } from './memory-work';
 
 /** For `fc.assert`: the same cases on every run. */
 export const SEEDED = { seed: 20_250_801, numRuns: 100 } as const;
@@ -26,7 +28,7 @@ export interface PlainCall {
   readonly result?: number;
 }
 
-export interface PlainProcess extends Partial<Identity> {
+export interface PlainProcess extends Partial<Identity>, Partial<PlainGpu> {
   readonly originNs?: bigint;
   /** In the order in which they ended. */
   readonly calls?: readonly PlainCall[];
@@ -60,14 +62,25 @@ export function memoryTrace(...processes: PlainProcess[]): Trace {
 }
 
 export function memoryProcess(plain: PlainProcess = {}): Process {
-  const { originNs = 0n, calls = [], batchRows = BATCH_ROWS, ...overrides } = plain;
+  const {
+    originNs = 0n,
+    calls = [],
+    dispatches = [],
+    copies = [],
+    memory = [],
+    batchRows = BATCH_ROWS,
+    ...overrides
+  } = plain;
   const who = identity(overrides);
   const names = new Interner<string>();
+  names.indexOf('', '');
   const operations = new Interner<Operation>();
   const counts = new Map<Domain, number>();
-  const rows = calls.map((call, i) => {
-    const operation = operationOf(call, operations.values.length);
+  const counted = (operation: Operation): number => {
     counts.set(operation.domain, (counts.get(operation.domain) ?? 0) + 1);
+    return operations.indexOf(`${operation.kind} ${operation.name}`, operation);
+  };
+  const callRows = calls.map((call, i) => {
     return {
       start: call.start,
       end: call.end,
@@ -75,24 +88,42 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
       thread: call.thread ?? who.pid,
       correlation: call.correlation ?? i + 1,
       ancestor: call.ancestor ?? 0,
-      operation: operations.indexOf(`${operation.kind} ${operation.name}`, operation),
+      operation: counted(operationOf(call, operations.values.length)),
       stream: call.stream ?? 0,
       result: call.result ?? 0,
     };
   });
+  const workRows = (records: PlainGpu[keyof PlainGpu]) =>
+    records.map((work, i) => {
+      const symbol = 'kernel' in work ? CODE.kernels.get(work.kernel ?? 0)?.symbol : undefined;
+      const { name = symbol ?? work.operation, rangeName = '' } = work;
+      return {
+        ...{ thread: who.pid, id: i + 1, correlation: i + 1, ...work },
+        name: names.indexOf(name, name),
+        rangeName: names.indexOf(rangeName, rangeName),
+        operation: counted(gpuOperation(work.operation)),
+      };
+    });
+  const tables = {
+    calls: callRows,
+    dispatches: workRows(dispatches),
+    copies: workRows(copies),
+    memory: workRows(memory),
+  };
+  const rows = Object.values(tables).flat();
   return {
     ...who,
     originNs,
     startNs: 0,
-    endNs: calls.reduce((last, { end }) => Math.max(last, end), 0),
+    endNs: rows.reduce((last, { end }) => Math.max(last, end), 0),
     operations: operations.values,
     names: names.values,
     threads: [...new Set(rows.map(({ thread }) => thread))].sort((a, b) => a - b),
     counts,
-    agents: [],
-    ...NO_CODE,
+    agents: AGENTS,
+    ...CODE,
     unfinished: [],
-    read: (table) => batches(table, table === 'calls' ? rows : [], batchRows),
+    read: (table) => batches(table, tables[table], batchRows),
   };
 }
 
@@ -108,10 +139,16 @@ function operationOf({ name, domain = 'HIP_API', kind }: PlainCall, index: numbe
   };
 }
 
+function gpuOperation(name: string): Operation {
+  const operation = catalog().find((it) => it.name === name);
+  if (!operation) throw new Error(`schemas/api/gpu.tsv has no ${name}`);
+  return operation;
+}
+
 /** Reuses one batch, as real readers do. A column that the rows lack is 0. */
 function* batches<T extends Table>(
   table: T,
-  rows: readonly Record<string, number>[],
+  rows: readonly Partial<Record<string, number>>[],
   batchRows: number,
 ): Iterable<Batch<T>> {
   const batch = createBatch(table, batchRows);
@@ -149,35 +186,55 @@ const pause = fc.oneof(fc.constant(0), fc.nat(5000), fc.nat(), fc.integer({ min:
 const subject = fc.oneof(
   fc.record({ name: fc.constantFrom('hipMalloc', 'hipFree', 'hipLaunchKernel') }),
   fc.constant({ name: '__hipRegisterFunction', kind: 'HIP_COMPILER_API_EXT' }),
+  fc.constant({ name: 'hsa_signal_create', domain: 'HSA_API' as Domain, kind: 'HSA_CORE_API' }),
   fc.record({ name: awkwardText, domain: fc.constant<Domain>('MARKER_API') }),
 );
 
-/** After a pause, a thread ends some of its open calls and begins another. */
-const step = fc.record({ pause, thread: fc.nat(3), ends: fc.nat(3), subject });
+/** After a pause, a thread ends some of its open calls and begins another, which may cause GPU work. */
+const step = fc.record({ pause, thread: fc.nat(3), ends: fc.nat(3), subject, effect: randomEffect });
+
+/** Of work that the innermost of these calls submits as it begins. */
+function causeOn(stack: readonly Omit<PlainCall, 'end'>[]): Cause {
+  const { start, thread, correlation, ancestor } = stack[stack.length - 1];
+  const call = stack.find(({ domain }) => domain !== 'MARKER_API')?.correlation ?? 0;
+  const range = stack.findLast(({ domain }) => domain === 'MARKER_API');
+  return {
+    start,
+    thread,
+    correlation,
+    ancestor,
+    call,
+    range: range?.correlation ?? 0,
+    rangeName: range?.name,
+  };
+}
 
 /** A process whose calls nest properly on each thread, with ids dense from 1 in order of entry. */
-export const randomProcess: fc.Arbitrary<PlainProcess & { originNs: bigint; calls: PlainCall[] }> = fc
-  .record({
-    pid: fc.integer({ min: 1, max: 4_000_000 }),
-    originNs: fc.oneof(fc.bigInt(0n, 10n ** 9n), fc.bigInt(2n ** 53n, 2n ** 62n)),
-    batchRows: fc.integer({ min: 1, max: 20 }),
-    steps: fc.array(step, { maxLength: 60, size: 'max' }),
-  })
-  .map(({ steps, ...process }) => {
-    const calls: PlainCall[] = [];
-    const stacks: Omit<PlainCall, 'end'>[][] = [[], [], [], []];
-    let now = 0;
-    const close = (stack: Omit<PlainCall, 'end'>[], count: number): void => {
-      const ended = stack.splice(Math.max(0, stack.length - count)).reverse();
-      calls.push(...ended.map((call) => ({ ...call, end: now })));
-    };
-    for (const [i, { pause, thread, ends, subject }] of steps.entries()) {
-      const stack = stacks[thread];
-      now += pause;
-      close(stack, ends);
-      const ancestor = stack.at(-1)?.correlation ?? 0;
-      stack.push({ ...subject, start: now, thread: process.pid + thread, correlation: i + 1, ancestor });
-    }
-    for (const stack of stacks) close(stack, stack.length);
-    return { ...process, calls };
-  });
+export const randomProcess: fc.Arbitrary<PlainProcess & PlainGpu & { originNs: bigint; calls: PlainCall[] }> =
+  fc
+    .record({
+      pid: fc.integer({ min: 1, max: 4_000_000 }),
+      originNs: fc.oneof(fc.bigInt(0n, 10n ** 9n), fc.bigInt(2n ** 53n, 2n ** 62n)),
+      batchRows: fc.integer({ min: 1, max: 20 }),
+      steps: fc.array(step, { maxLength: 60, size: 'max' }),
+    })
+    .map(({ steps, ...process }) => {
+      const calls: PlainCall[] = [];
+      const stacks: Omit<PlainCall, 'end'>[][] = [[], [], [], []];
+      const effects: [Cause, Effect][] = [];
+      let now = 0;
+      const close = (stack: Omit<PlainCall, 'end'>[], count: number): void => {
+        const ended = stack.splice(Math.max(0, stack.length - count)).reverse();
+        calls.push(...ended.map((call) => ({ ...call, end: now })));
+      };
+      for (const [i, { pause, thread, ends, subject, effect }] of steps.entries()) {
+        const stack = stacks[thread];
+        now += pause;
+        close(stack, ends);
+        const ancestor = stack.at(-1)?.correlation ?? 0;
+        stack.push({ ...subject, start: now, thread: process.pid + thread, correlation: i + 1, ancestor });
+        effects.push([causeOn(stack), effect]);
+      }
+      for (const stack of stacks) close(stack, stack.length);
+      return { ...process, calls, ...workOf(effects) };
+    });

@@ -1,23 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { textCell } from '../../src/formats/csv/cell';
-import { writeCsv } from '../../src/formats/csv/write';
-import { OutputFiles } from '../../src/io/output-files';
-import { memoryProcess, type PlainProcess, randomProcess, SEEDED } from '../support/memory-trace';
-import { tempFolder } from '../support/temp';
-
-const prefix = `${tempFolder()}/run`;
-
-/** The text of each file, by its name without prefix and extension. */
-function csvOf(plain: PlainProcess, stats: boolean): Record<string, string> {
-  const files = new OutputFiles(prefix);
-  writeCsv(memoryProcess(plain), files, { stats, agentIndex: 'relative' });
-  return Object.fromEntries(
-    files.written.map((path) => [path.slice(prefix.length + 1, -'.csv'.length), readFileSync(path, 'utf8')]),
-  );
-}
+import { csvOf } from '../support/csv-text';
+import { type PlainProcess, randomProcess, SEEDED } from '../support/memory-trace';
 
 const TRACE =
   '"Domain","Function","Process_Id","Thread_Id","Correlation_Id","Start_Timestamp","End_Timestamp"';
@@ -32,7 +18,8 @@ test("files have rocprofv3's form, byte for byte", () => {
     { name: 'hipMalloc', start: 5000, end: 15_000 },
     { name: 'solve "one", step', domain: 'MARKER_API', start: 500, end: 90_000, thread: 4102 },
   ];
-  expect(csvOf({ originNs: 9_000_000_000n, calls }, true)).toEqual({
+  expect(csvOf({ originNs: 9_000_000_000n, calls }, { stats: true })).toEqual({
+    agent_info: expect.any(String),
     hip_api_trace: `${TRACE}
 "HIP_COMPILER_API_EXT","__hipRegisterVar",4100,4100,1,9000000000,9000000001
 "HIP_RUNTIME_API_EXT","hipMalloc",4100,4100,2,9000001000,9000004000
@@ -60,21 +47,25 @@ test("files have rocprofv3's form, byte for byte", () => {
 });
 
 test('only domains with records get files', () => {
-  expect(csvOf({}, true)).toEqual({});
-  expect(Object.keys(csvOf({ calls: [{ name: 'hipFree', start: 1, end: 2 }] }, false))).toEqual([
+  expect(csvOf({}, { stats: true })).toEqual({});
+  expect(Object.keys(csvOf({ calls: [{ name: 'hipFree', start: 1, end: 2 }] }))).toEqual([
+    'agent_info',
     'hip_api_trace',
   ]);
 });
 
 test('marks alone have a percentage of 0', () => {
-  const { domain_stats } = csvOf({ calls: [{ name: 'a', domain: 'MARKER_API', start: 1, end: 1 }] }, true);
+  const { domain_stats } = csvOf(
+    { calls: [{ name: 'a', domain: 'MARKER_API', start: 1, end: 1 }] },
+    { stats: true },
+  );
   expect(domain_stats).toBe(`${STATS}\n"MARKER_API",1,0,0.00000000e+00,0.000e+00,0,0,0.00000000e+00\n`);
 });
 
 test('a strict parser gets back every record of a random trace', () => {
   const property = fc.property(randomProcess, (plain) => {
-    const files = csvOf(plain, false);
-    for (const domain of ['HIP_API', 'MARKER_API']) {
+    const files = csvOf(plain);
+    for (const domain of ['HIP_API', 'HSA_API', 'MARKER_API']) {
       const calls = plain.calls.filter((call) => (call.domain ?? 'HIP_API') === domain);
       const rows = parse(files[`${domain.toLowerCase()}_trace`] ?? '').slice(1);
       expect(rows.map((row) => row.slice(2))).toEqual(
@@ -95,7 +86,7 @@ test('a strict parser gets back every record of a random trace', () => {
 test('more messages than the cache holds, and one larger than the buffer', () => {
   const names = [...Array.from({ length: 20_000 }, (_, i) => `step ${i}`), '"é'.repeat(200_000), 'step 0'];
   const calls = names.map((name, i) => ({ name, domain: 'MARKER_API' as const, start: i, end: i }));
-  const rows = parse(csvOf({ calls }, false).marker_api_trace).slice(1);
+  const rows = parse(csvOf({ calls }).marker_api_trace).slice(1);
   expect(rows.map((row) => row[1])).toEqual(names);
 });
 

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { computeStats } from '../../src/stats/compute';
 import { fixed, scientific } from '../../src/stats/printf';
 import { Tally } from '../../src/stats/tally';
+import { CODE } from '../support/memory-machine';
 import { memoryProcess, randomProcess, SEEDED } from '../support/memory-trace';
 
 function tallyOf(durations: readonly number[]): Tally {
@@ -50,9 +51,22 @@ describe('Tally', () => {
 
 test('computeStats tallies each domain and name, largest total first', () => {
   const property = fc.property(randomProcess, (plain) => {
+    const records = [
+      ...plain.calls.map((call) => ({ domain: 'HIP_API', ...call })),
+      ...plain.dispatches.map((it) => ({
+        ...it,
+        domain: 'KERNEL_DISPATCH',
+        name: CODE.kernels.get(it.kernel ?? 0)?.symbol,
+      })),
+      ...[...plain.copies, ...plain.memory].map((it) => ({
+        ...it,
+        domain: it.operation.split('_', 2).join('_'),
+        name: it.operation,
+      })),
+    ];
     const durations = (domain: string, name?: string): number[] =>
-      plain.calls
-        .filter((call) => (call.domain ?? 'HIP_API') === domain && call.name === (name ?? call.name))
+      records
+        .filter((record) => record.domain === domain && record.name === (name ?? record.name))
         .map(({ start, end }) => end - start);
     const domains = computeStats(memoryProcess(plain));
     for (const { name: domain, tally, rows } of domains) {
@@ -61,7 +75,7 @@ test('computeStats tallies each domain and name, largest total first', () => {
       const totals = rows.map((row) => Number(row.tally.totalNs));
       expect(totals).toEqual(totals.toSorted((a, b) => b - a));
     }
-    expect(domains.reduce((sum, { tally }) => sum + tally.count, 0)).toBe(plain.calls.length);
+    expect(domains.reduce((sum, { tally }) => sum + tally.count, 0)).toBe(records.length);
   });
   fc.assert(property, SEEDED);
 });
