@@ -156,6 +156,7 @@ enum class Hooking : uint8_t {
   kTooOld = 3,
   kNoTable = 4,
   kTooManyCopies = 5,
+  kTooNew = 6,
 };
 
 }  // namespace rocprof_ts

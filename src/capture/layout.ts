@@ -82,6 +82,7 @@ export enum Hooking {
   TooOld,
   NoTable,
   TooManyCopies,
+  TooNew,
 }
 
 // Records are read as 32-bit cells, the first of which is the `RecordHeader`.

@@ -8,6 +8,8 @@ import type { ProcessIndex } from './process-index';
 
 const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
   [Hooking.TooOld]: 'is older than ROCm 5.4, so its calls cannot be traced. Use a newer ROCm.',
+  [Hooking.TooNew]:
+    'has a table of a version that rocprof-ts does not know, so what goes through it is missing. Use a newer rocprof-ts, or rocprofv3.',
   [Hooking.NoTable]:
     'has no dispatch table that we recognise, so its calls are missing. If another profiler is loaded, run without it.',
   [Hooking.TooManyCopies]:

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "hip_tables.h"
+#include "hsa_tables.h"
 
 enum Kind { Void, Pointer, Text, Signed, Unsigned, Float, Enum, Struct };
 

@@ -20,7 +20,8 @@ async function falseAmong(
 ): Promise<string[]> {
   expect(conditions.length).toBeGreaterThan(0);
   const source = [`#include <${include}>`, ...conditions.map((it) => `static_assert(${it}, "${it}");`)];
-  const folders = [join(String(downloaded(headers)), 'usr/include'), join(projectRoot, 'tests/apps')];
+  const prefixes = [headers, 'hsa-headers'].map((name) => join(String(downloaded(name)), 'usr/include'));
+  const folders = [...prefixes, join(projectRoot, 'tests/apps'), join(projectRoot, 'native')];
   const { stderr } = await execa({ input: source.join('\n'), reject: false, env: { LC_ALL: 'C' } })`
     g++ -std=c++17 -fsyntax-only -w -D__HIP_PLATFORM_AMD__ ${folders.map((it) => `-I${it}`)} -xc++ -`;
   return stderr.split('\n').filter((line) => line.includes('error'));
@@ -36,23 +37,31 @@ function parameterClass({ type, output }: Parameter): string {
 }
 
 describe("AMD's headers", () => {
-  const STRUCTS: Record<string, string> = {
-    hip: 'HipDispatchTable',
-    hip_compiler: 'HipCompilerDispatchTable',
+  /** Each table's struct, and the offset of its first slot. */
+  const STRUCTS: Record<string, [string, number]> = {
+    hip: ['HipDispatchTable', 8],
+    hip_compiler: ['HipCompilerDispatchTable', 8],
+    hsa_core: ['CoreApiTable', 16],
+    hsa_amd: ['AmdExtTable', 16],
+    hsa_finalizer: ['FinalizerExtTable', 16],
+    hsa_image: ['ImageExtTable', 16],
   };
-  const inHeaders = catalog().filter(({ table, since }) => STRUCTS[table] && since.startsWith('6.'));
+  const inHeaders = catalog().filter(({ table, since }) => STRUCTS[table] && /^[56]\./.test(since));
+  /** They are passed only to functions that are newer than the headers. */
+  const NEWER_STRUCTS = ['hsa_amd_ais_file_handle_t', 'hsa_fabric_handle_t'];
 
   test('every slot: its position, parameters and result', async () => {
     const conditions = inHeaders.flatMap(({ table, name, index, returns, parameters }) => {
       const classes = [classOf(returns), ...parameters.map(parameterClass)].join(', ');
+      const [struct, first] = STRUCTS[table];
       return [
-        `offsetof(${STRUCTS[table]}, ${name}_fn) == ${8 + 8 * index}`,
-        `has_signature<${classes}>(decltype(${STRUCTS[table]}::${name}_fn){})`,
+        `offsetof(${struct}, ${name}_fn) == ${first + 8 * index}`,
+        `has_signature<${classes}>(decltype(${struct}::${name}_fn){})`,
       ];
     });
     const sizes = Object.entries(STRUCTS).map(
-      ([table, struct]) =>
-        `sizeof(${struct}) <= ${8 + 8 * catalog().filter((it) => it.table === table).length}`,
+      ([table, [struct, first]]) =>
+        `sizeof(${struct}) <= ${first + 8 * catalog().filter((it) => it.table === table).length}`,
     );
     expect(await falseAmong([...conditions, ...sizes])).toEqual([]);
   });
@@ -66,13 +75,15 @@ describe("AMD's headers", () => {
 
   test('every struct that is passed by value', async () => {
     const rows = readRows('structs.tsv');
-    const conditions = rows.flatMap(([type, size, align, , fields]) => [
-      `sizeof(${type}) == ${size} && alignof(${type}) == ${align}`,
-      ...fields.split('|').map((field) => {
-        const [name, fieldType, offset] = field.split(/[:@]/);
-        return `offsetof(${type}, ${name}) == ${offset} && std::is_same_v<decltype(${type}::${name}), ${fieldType}>`;
-      }),
-    ]);
+    const conditions = rows
+      .filter(([type]) => !NEWER_STRUCTS.includes(type))
+      .flatMap(([type, size, align, , fields]) => [
+        `sizeof(${type}) == ${size} && alignof(${type}) == ${align}`,
+        ...fields.split('|').map((field) => {
+          const [name, fieldType, offset] = field.split(/[:@]/);
+          return `offsetof(${type}, ${name}) == ${offset} && std::is_same_v<decltype(${type}::${name}), ${fieldType}>`;
+        }),
+      ]);
     expect(await falseAmong(conditions)).toEqual([]);
     const passed = catalog()
       .flatMap(({ returns, parameters }) => [returns, ...parameters.map(({ type }) => type)])
@@ -84,7 +95,10 @@ describe("AMD's headers", () => {
 
   test('every enumerator, of every enum that is passed, returned or stored', async () => {
     const rows = readRows('enums.tsv');
-    expect(await falseAmong(rows.map(([type, name, value]) => `${type}::${name} == ${value}`))).toEqual([]);
+    // HSA's extensions add values to these from enums of their own.
+    const scope = (type: string) => (/^hsa_(status|agent_info|region_info)_t$/.test(type) ? '' : type);
+    const conditions = rows.map(([type, name, value]) => `${scope(type)}::${name} == ${value}`);
+    expect(await falseAmong(conditions)).toEqual([]);
     const used = inHeaders
       .flatMap(({ returns, parameters }) => [
         returns,
@@ -98,6 +112,16 @@ describe("AMD's headers", () => {
     expect(enumName('hipMemcpyKind', 1)).toBe('hipMemcpyHostToDevice');
     expect(enumName('hipError_t', 2)).toBe('hipErrorOutOfMemory');
     expect(enumName('hipError_t', -5)).toBeUndefined();
+    expect(enumName('hsa_agent_info_t', 0xa004)).toBe('HSA_AMD_AGENT_INFO_DRIVER_NODE_ID');
+  });
+
+  test("the tracer's own declarations of HSA", async () => {
+    expect(await falseAmong(['true'], 'hip-headers', 'abi_hsa.h')).toEqual([]);
+    const read = (path: string) => readFileSync(join(projectRoot, path), 'utf8');
+    const [declared] = read('native/tracer/hsa/abi.h').split('// The rest come from');
+    const names = declared.match(/\bk[A-Z]\w+|(?<=^(struct|using) )\w+/gm) ?? [];
+    const checked = new Set(read('tests/apps/abi_hsa.h').match(/\w+/g));
+    expect(names.filter((name) => !checked.has(name))).toEqual([]);
   });
 });
 

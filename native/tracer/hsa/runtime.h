@@ -7,10 +7,13 @@
 
 namespace rocprof_ts::hsa {
 
-// Finds every function's slot, and saves what it holds. False if a table has a layout that we do not know.
-bool read_tables(TableHeader& root, const Library& library);
+// Finds every function's slot, and saves what it holds. Nothing may be hooked unless it gives kHandshake.
+Hooking read_tables(TableHeader& root, const Library& library);
 
-// Null if the runtime has no such table.
+// Whether an extension that the run asks for was left alone, because we do not know its major version.
+bool wanted_table_is_too_new();
+
+// Null if the runtime has no such table, or one that is too new.
 TableHeader* sub_table(SubTable which);
 
 // By operation; null where the runtime lacks the function.

@@ -44,14 +44,14 @@ void hook_features() {
 
 Hooking hook(TableHeader& root, const Library& library) {
   if (running++ > 0) return Hooking::kTooManyCopies;
-  if (!read_tables(root, library)) return Hooking::kNoTable;
+  if (const Hooking hooking = read_tables(root, library); hooking != Hooking::kHandshake) return hooking;
   agents::report();
   hook_features();
   wrap_functions();
   // HIP 6.0 and 6.1 never shut the runtime down.
   static std::atomic<bool> registered{false};
   if (!registered.exchange(true)) atexit(harvester::stop);
-  return Hooking::kHandshake;
+  return wanted_table_is_too_new() ? Hooking::kTooNew : Hooking::kHandshake;
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ EXPORT bool OnLoad(TableHeader* root, uint64_t, uint64_t, const char* const*) {
   if (anything_wanted()) {
     library->pin();
     library->report(kName, hook(*root, *library));
-  } else if (read_tables(*root, *library)) {
+  } else if (read_tables(*root, *library) == Hooking::kHandshake) {
     agents::report();
   }
   dlerror();
