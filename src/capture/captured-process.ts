@@ -1,12 +1,12 @@
 import { type Batch, createBatch, type Table } from '../model/batch';
-import type { Operation } from '../model/operation';
+import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../model/operation';
 import type { Process } from '../model/trace';
 import type { Machine } from './agent-facts';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
 import { DECODERS, type DecodingContext } from './decoding';
 import { cellsIn } from './layout';
-import type { OperationTable } from './operation-table';
+import { domainBits, type OperationTable } from './operation-table';
 import type { ProcessIndex } from './process-index';
 
 /** A process whose records are decoded from the file each time that they are read. */
@@ -38,9 +38,9 @@ export function capturedProcess(
     agentOfNode,
   };
 
-  function* read<T extends Table>(table: T): Generator<Batch<T>> {
-    const { types, decode } = DECODERS[table];
-    const extents = index.extents.filter((extent) => extent.types & types);
+  function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
+    const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
+    const extents = index.extents.filter((extent) => extent.domains & wanted);
     if (extents.length === 0) return;
     const batch = createBatch(table);
     batch.bytes = Buffer.allocUnsafeSlow(extents.reduce((most, { bytes }) => Math.max(most, bytes), 0));
@@ -49,7 +49,7 @@ export function capturedProcess(
       file.readInto(records, offset);
       const cells = cellsIn(records);
       for (let at = 0; at < cells.length; ) {
-        at = decode(context, batch, cells, at, thread);
+        at = DECODERS[table](context, batch, cells, at, wanted, thread);
         if (batch.length > 0) yield batch;
       }
     }

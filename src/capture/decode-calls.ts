@@ -7,6 +7,7 @@ export function decodeCalls(
   batch: Batch<'calls'>,
   cells: Uint32Array,
   from: number,
+  wanted: number,
   thread: number,
 ): number {
   let row = 0;
@@ -17,6 +18,7 @@ export function decodeCalls(
     size = cellsOf(header) || cells.length;
     if (type < RecordType.Call || type > RecordType.Marker) continue;
     const operation = detailOf(header);
+    if ((operations.domains[operation] & wanted) === 0) continue;
     const value = cells[at + CallCell.Value];
     const place = cells[at + CallCell.Place];
     const isMarker = type === RecordType.Marker;

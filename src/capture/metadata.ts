@@ -1,12 +1,14 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Operation } from '../model/operation';
-import type { Ending, Identity } from '../model/trace';
+import type { Ending, Identity, RunSettings, System } from '../model/trace';
 
 /** The first block of a capture. */
 export interface LaunchBlock {
   /** With the program's command in place of the launcher's own. */
   readonly launcher: Identity;
   readonly launchedAtMs: number;
+  readonly settings: RunSettings;
+  readonly system: System;
   /** By the ids that the records use. */
   readonly operations: readonly Operation[];
 }

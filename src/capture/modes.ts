@@ -6,8 +6,9 @@ import { Mode } from './layout';
 export interface Selection {
   /** Rows of schemas/api/tables.tsv. */
   readonly tables: ReadonlySet<string>;
-  /** Whether an output shows calls' arguments and streams. */
+  /** Whether an output shows calls' arguments, and whether one shows their streams. */
   readonly keepArguments: boolean;
+  readonly followStreams: boolean;
   /** Follow roctx ranges even if they are not traced, to name kernels after them. */
   readonly followRanges: boolean;
 }
@@ -15,11 +16,11 @@ export interface Selection {
 const GPU_TABLES = ['kernel', 'copy', 'allocation'];
 
 /** The `Mode` bits of each operation. */
-export function modesFor({ tables, keepArguments, followRanges }: Selection): Uint8Array {
+export function modesFor({ tables, keepArguments, followStreams, followRanges }: Selection): Uint8Array {
   const tracesGpu = GPU_TABLES.some((table) => tables.has(table));
   const isTracked = (member: ApiFunction): boolean => {
     if (member.name === 'roctxThreadRangeA') return followRanges;
-    return (tracesGpu || (keepArguments && tables.has(member.table))) && meaningOf(member) !== undefined;
+    return (tracesGpu || (followStreams && tables.has(member.table))) && meaningOf(member) !== undefined;
   };
   const recorded = Mode.Hook | Mode.Record | (keepArguments ? Mode.Arguments : 0);
   return Uint8Array.from(

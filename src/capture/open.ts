@@ -67,6 +67,8 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   return {
     launcher: launch.launcher,
     launchedAt: new Date(launch.launchedAtMs),
+    settings: launch.settings,
+    system: launch.system,
     processes: processes.map((index) => capturedProcess(file, index, operations, clock, machine)),
     problems: [
       ...captureProblems(file, end, ringless),

@@ -1,9 +1,9 @@
 import { argumentLayout } from '../model/arguments';
 import type { Table } from '../model/batch';
-import { type Operation, TABLE_OF_DOMAIN } from '../model/operation';
+import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../model/operation';
 import { CallCell, CopyCell, DispatchCell, LaunchedCell, MemoryCell, RecordType } from './layout';
 
-const bits = (...types: RecordType[]): number => types.reduce((mask, type) => mask | (1 << type), 0);
+const bits = (...positions: number[]): number => positions.reduce((mask, at) => mask | (1 << at), 0);
 
 /** The types of record that a table's operations can have, and the cells of the main one. */
 const SHAPES: Readonly<Record<Table, { types: number; cells: number }>> = {
@@ -16,12 +16,18 @@ const SHAPES: Readonly<Record<Table, { types: number; cells: number }>> = {
   memory: { types: bits(RecordType.Memory), cells: MemoryCell.Size },
 };
 
+/** A bit for each domain. */
+export const domainBits = (domains: readonly Domain[]): number =>
+  bits(...domains.map((domain) => DOMAINS.indexOf(domain)));
+
 /** What the decoder needs to know of a capture's operations, laid out for its inner loops. */
 export class OperationTable {
   /** The cells among an operation's arguments that hold a text id. */
   readonly textCells: readonly (readonly number[])[];
   /** The id of start/stop ranges. */
   readonly startedRange: number;
+  /** The bit of each operation's domain. */
+  readonly domains: Int32Array;
   private readonly types: Uint32Array;
   private readonly cells: Uint32Array;
   private readonly argumentCells: Uint32Array;
@@ -29,6 +35,7 @@ export class OperationTable {
   constructor(readonly list: readonly Operation[]) {
     const layouts = list.map(argumentLayout);
     const shapes = list.map(({ domain }) => SHAPES[TABLE_OF_DOMAIN[domain]]);
+    this.domains = Int32Array.from(list, ({ domain }) => domainBits([domain]));
     this.types = Uint32Array.from(shapes, (shape) => shape?.types ?? 0);
     this.cells = Uint32Array.from(shapes, (shape) => shape?.cells ?? 0);
     this.argumentCells = Uint32Array.from(layouts, ({ size }) => size / 4);

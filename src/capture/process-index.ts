@@ -12,8 +12,8 @@ export interface Extent {
   readonly offset: number;
   readonly bytes: number;
   readonly thread: number;
-  /** A bit for each `RecordType` among them. */
-  readonly types: number;
+  /** Their `domainBits`. */
+  readonly domains: number;
 }
 
 /**
@@ -50,7 +50,8 @@ export class ProcessIndex {
     const cells = cellsIn(payload);
     const { counts, operations } = this;
     let at = 0;
-    let types = 0;
+    let domains = 0;
+    let madeCalls = false;
     let lastStamp = -1;
     for (let size = 0; at < cells.length; at += size) {
       const header = cells[at];
@@ -66,10 +67,11 @@ export class ProcessIndex {
         continue;
       }
       if (!operations.fits(type, detail, size)) break;
-      types |= 1 << type;
+      domains |= operations.domains[detail];
       if (type <= RecordType.RangeStarted) {
         if (detail === operations.startedRange) this.unfinished.addRange(cells, at);
         if (type !== RecordType.RangeStarted) counts[detail]++;
+        madeCalls = true;
         lastStamp = at + CallCell.End;
       } else if (type === RecordType.Launched) {
         this.unfinished.addWork(cells, at);
@@ -80,9 +82,9 @@ export class ProcessIndex {
     }
     if (4 * at < payload.length) this.scribbles++;
     if (lastStamp < 0) return;
-    this.extents.push({ offset, bytes: 4 * at, thread, types });
+    this.extents.push({ offset, bytes: 4 * at, thread, domains });
     // The tracer's own thread writes only other threads' work.
-    if (types & ((1 << RecordType.Launched) - 1)) this.threads.add(thread);
+    if (madeCalls) this.threads.add(thread);
     this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));
   }
 

@@ -2,16 +2,16 @@ import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { catalog } from '../api/catalog';
 import { causeOf, UserError } from '../errors';
-import type { Ending, Identity } from '../model/trace';
+import type { Ending } from '../model/trace';
 import { addon, type Collector } from './addon';
 import { BlockType } from './layout';
-import { type EndBlock, encodeMetadata } from './metadata';
+import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
 import { modesFor, type Selection } from './modes';
 
 export interface RecordingOptions {
   /** Where the capture grows. It must exist. */
   readonly folder: string;
-  readonly launcher: Identity;
+  readonly run: Pick<LaunchBlock, 'launcher' | 'settings' | 'system'>;
   readonly selection: Selection;
   /** Shell patterns of the variables that each process records. */
   readonly variables: readonly string[];
@@ -50,7 +50,7 @@ export class Recording {
 }
 
 /** Never replaces a file: one of that name is what an interrupted run left to be recovered. */
-function createCapture({ folder, launcher }: RecordingOptions): [string, number] {
+function createCapture({ folder, run: { launcher } }: RecordingOptions): [string, number] {
   for (let attempt = 1; ; attempt++) {
     const path = join(
       folder,
@@ -64,7 +64,7 @@ function createCapture({ folder, launcher }: RecordingOptions): [string, number]
   }
 }
 
-function startCollector(fd: number, { folder, launcher, selection, variables }: RecordingOptions): Collector {
+function startCollector(fd: number, { folder, run, selection, variables }: RecordingOptions): Collector {
   let collector: Collector;
   try {
     collector = new addon.Collector(fd, Buffer.from(variables.map((pattern) => `${pattern}\0`).join('')));
@@ -76,7 +76,7 @@ function startCollector(fd: number, { folder, launcher, selection, variables }: 
   const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
   const errno = collector.append(
     BlockType.Launch,
-    encodeMetadata({ launcher, launchedAtMs: Date.now(), operations }),
+    encodeMetadata({ ...run, launchedAtMs: Date.now(), operations }),
   );
   if (errno) throw unwritable(folder, errno);
   collector.setModes(modesFor(selection));

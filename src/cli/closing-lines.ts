@@ -1,25 +1,25 @@
 import { constants } from 'node:os';
+import type { Exported } from '../export/export';
 import { whyNotTraceable } from '../launch/program';
 import { DOMAINS } from '../model/operation';
 import { counted } from '../model/text';
-import type { Ending, Trace } from '../model/trace';
+import { type Ending, processesWithRecords, type Trace } from '../model/trace';
 import type { Config } from './config';
-import { type Exported, processesWithRecords } from './export';
 
 /** Eight ranks with the same trouble need not fill the screen. */
 const MAX_PROBLEMS = 8;
 
 /** What was written, how much it holds, and whether anything is missing. */
-export function closingLines(trace: Trace, exported: Exported, config: Config, ending: Ending): string[] {
+export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
   const problems = [...new Set(trace.problems.map(({ message }) => `incomplete: ${message}`))];
   if (problems.length > MAX_PROBLEMS) {
     problems.splice(MAX_PROBLEMS, Infinity, `and ${counted(problems.length - MAX_PROBLEMS, 'more problem')}`);
   }
-  if (processesWithRecords(trace).length === 0)
-    return [`no trace: ${whyNoTrace(trace, config, ending)}`, ...problems];
+  // The wording is rocprofv3's, which scripts search for.
+  const files = exported.files.map((path) => `Opened result file: ${path}`);
+  if (processesWithRecords(trace).length === 0) return [...files, `no trace: ${whyEmpty()}`, ...problems];
   return [
-    // The wording is rocprofv3's, which scripts search for.
-    ...exported.files.map((path) => `Opened result file: ${path}`),
+    ...files,
     recordCounts(trace),
     ...(problems.length > 0 ? problems : ['complete: no record was lost']),
   ];
@@ -34,7 +34,11 @@ function recordCounts(trace: Trace): string {
   return `records: ${totals.join(', ')}, from ${counted(processes.length, 'process', 'processes')}`;
 }
 
-function whyNoTrace({ processes, problems }: Trace, { command, sources }: Config, ending: Ending): string {
+export function whyNoTrace(
+  { processes, problems }: Trace,
+  { command, sources }: Config,
+  ending: Ending,
+): string {
   if (sources.size === 0) return 'every tracing flag was turned off. Turn one on, such as --hip-trace.';
   if (problems.length > 0) return 'nothing could be recorded.';
   const flags = [...sources].map((source) => `--${source}-trace`).join(', ');

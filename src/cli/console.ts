@@ -14,7 +14,11 @@ export function print(text: string): void {
   write(1, text);
 }
 
+export function toStderr(text: string): void {
+  write(2, text);
+}
+
 /** Lines of ours on stderr. They may quote the program's own text. */
 export function say(...lines: string[]): void {
-  write(2, lines.map((line) => `rocprof-ts: ${printable(line)}\n`).join(''));
+  toStderr(lines.map((line) => `rocprof-ts: ${printable(line)}\n`).join(''));
 }

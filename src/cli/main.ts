@@ -1,6 +1,7 @@
 import { CommanderError } from 'commander';
 import { UsageError, UserError } from '../errors';
 import { say } from './console';
+import { convert } from './convert';
 import { ExitStatus } from './exit-status';
 import { parseCommandLine } from './options';
 import { run } from './run';
@@ -8,11 +9,15 @@ import { run } from './run';
 /** Runs the command, and returns its exit status. */
 export async function main(words: readonly string[]): Promise<number> {
   try {
+    if (words[0] === 'convert') return await convert(words.slice(1));
     return await run(parseCommandLine(words));
   } catch (error) {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return ExitStatus.Success;
-      say(error.message.replace(/\n(?=\(Did you mean)/, ' '), 'see rocprof-ts --help');
+      say(
+        error.message.replace(/\n(?=\(Did you mean)/, ' '),
+        `see rocprof-ts${words[0] === 'convert' ? ' convert' : ''} --help`,
+      );
       return ExitStatus.Usage;
     }
     if (!(error instanceof UserError)) throw error;

@@ -1,10 +1,10 @@
 import { existsSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { causeOf, UserError } from '../errors';
+import type { OutputOptions } from '../formats/options';
 import { draftFile } from '../io/draft';
 import { makeFolders } from '../io/folders';
 import type { Identity } from '../model/trace';
-import type { Config } from './config';
 import { outputPrefixes, outputStream } from './output-names';
 import { staticFolder } from './placeholders';
 
@@ -14,7 +14,8 @@ export class Workspace {
   /** Innermost first. */
   private readonly made: string[] = [];
 
-  constructor({ output, tmpDirectory }: Config, launcher: Identity) {
+  constructor(output: OutputOptions, launcher: Identity) {
+    const { tmpDirectory } = output;
     const toFiles = outputStream(output) === undefined;
     const outputFolder = toFiles ? staticFolder(output.directory) : '.';
     try {

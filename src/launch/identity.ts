@@ -3,9 +3,9 @@ import { hostname } from 'node:os';
 import { causeOf, UserError } from '../errors';
 import type { Identity } from '../model/trace';
 
-function readProc(path: string): string {
+export function readOrEmpty(path: string): string {
   try {
-    return readFileSync(`/proc/${path}`, 'latin1');
+    return readFileSync(path, 'latin1');
   } catch {
     return '';
   }
@@ -25,7 +25,7 @@ export function launcherIdentity(
   command: readonly string[],
   variables: readonly string[],
 ): Identity {
-  const status = readProc(`${pid}/stat`);
+  const status = readOrEmpty(`/proc/${pid}/stat`);
   // The name in parentheses can hold anything; after it come the state and these.
   const [parentPid = 0, groupId = 0, sessionId = 0] = status
     .slice(status.lastIndexOf(')'))
@@ -40,7 +40,7 @@ export function launcherIdentity(
     parentPid,
     groupId,
     sessionId,
-    siblings: Math.max(1, readProc(`${parentPid}/task/${parentPid}/children`).split(' ').length - 1),
+    siblings: Math.max(1, readOrEmpty(`/proc/${parentPid}/task/${parentPid}/children`).split(' ').length - 1),
     command,
     cwd: workingFolder(),
     environment: Object.fromEntries(environment) as Record<string, string>,

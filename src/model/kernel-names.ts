@@ -1,6 +1,7 @@
 import { demangle } from '../demangle';
 import { BATCH_ROWS, type Batch, type Table } from './batch';
 import { type KernelNames, SYMBOL_SUFFIX } from './code';
+import type { Domain } from './operation';
 import type { Process, UnfinishedCall } from './trace';
 
 export interface KernelNaming {
@@ -38,9 +39,9 @@ export function nameKernels(process: Process, naming: KernelNaming): Process {
     return indexes.get(formatted) as number;
   });
 
-  function* dispatches(): Generator<Batch<'dispatches'>> {
+  function* dispatches(domains?: readonly Domain[]): Generator<Batch<'dispatches'>> {
     let name = new Float64Array(BATCH_ROWS);
-    for (const batch of process.read('dispatches')) {
+    for (const batch of process.read('dispatches', domains)) {
       if (name.length < batch.length) name = new Float64Array(batch.length);
       for (let row = 0; row < batch.length; row++) {
         name[row] = naming.rename && batch.range[row] ? batch.rangeName[row] : shown[batch.name[row]];
@@ -56,8 +57,8 @@ export function nameKernels(process: Process, naming: KernelNaming): Process {
     unfinished: process.unfinished.map((call) =>
       isKernel(call) ? { ...call, name: namesOf(call.name).formatted } : call,
     ),
-    read: <T extends Table>(table: T) =>
-      (table === 'dispatches' ? dispatches() : process.read(table)) as Iterable<Batch<T>>,
+    read: <T extends Table>(table: T, domains?: readonly Domain[]) =>
+      (table === 'dispatches' ? dispatches(domains) : process.read(table, domains)) as Iterable<Batch<T>>,
   };
 }
 

@@ -8,11 +8,31 @@ export interface Trace {
   /** The rocprof-ts that took the trace, with the command that it ran. */
   readonly launcher: Identity;
   readonly launchedAt: Date;
+  readonly settings: RunSettings;
+  readonly system: System;
   /** Every process that loaded a traced library, whether or not it recorded anything. */
   readonly processes: readonly Process[];
   /** Why the trace is not complete; empty if it is. */
   readonly problems: readonly Problem[];
   close(): void;
+}
+
+/** How the run was asked for. */
+export interface RunSettings {
+  /** What was traced: the `X` of each `--X-trace` that stands for one thing. */
+  readonly sources: readonly string[];
+  /** Its `-o`, with the placeholders. */
+  readonly file: string;
+}
+
+/** The machine id and `uname`'s fields. */
+export interface System {
+  readonly machineId: string;
+  readonly name: string;
+  readonly release: string;
+  readonly version: string;
+  readonly hardware: string;
+  readonly domain: string;
 }
 
 /** Who a process is: all that output names and metadata are made from. */
@@ -46,8 +66,8 @@ export interface Process extends Identity, Code {
   readonly counts: ReadonlyMap<Domain, number>;
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
-  /** A table's records. Those of one thread come in the order in which they ended. */
-  read<T extends Table>(table: T): Iterable<Batch<T>>;
+  /** A table's records, or only those of `domains`. Those of one thread come in the order in which they ended. */
+  read<T extends Table>(table: T, domains?: readonly Domain[]): Iterable<Batch<T>>;
 }
 
 export interface UnfinishedCall {
@@ -66,4 +86,12 @@ export interface Problem {
   /** One sentence for the user: the cause and, if there is one, the cure. */
   readonly message: string;
   readonly pid?: number;
+}
+
+export function recordCount({ counts }: Process): number {
+  return [...counts.values()].reduce((sum, count) => sum + count, 0);
+}
+
+export function processesWithRecords({ processes }: Trace): Process[] {
+  return processes.filter(({ counts }) => counts.size > 0);
 }

@@ -55,6 +55,15 @@ export function memoryTrace(...processes: PlainProcess[]): Trace {
   return {
     launcher: identity(),
     launchedAt: new Date(0),
+    settings: { sources: ['hip-runtime', 'marker', 'kernel'], file: 'run' },
+    system: {
+      machineId: 'ab12',
+      name: 'Linux',
+      release: '6.1.0',
+      version: '#1 SMP',
+      hardware: 'x86_64',
+      domain: '(none)',
+    },
     processes: processes.map(memoryProcess),
     problems: [],
     close() {},

@@ -1,0 +1,48 @@
+import { basename, dirname } from 'node:path';
+import { openCapture } from '../capture/open';
+import { UsageError } from '../errors';
+import { type OutputOptions, wantsSummary } from '../formats/options';
+import { processesWithRecords } from '../model/trace';
+import { resultLines } from './closing-lines';
+import { say } from './console';
+import { ExitStatus } from './exit-status';
+import { newCommand } from './flags';
+import { addOutputFlags, outputOptions } from './output-flags';
+import { writeOutputs } from './outputs';
+import { Workspace } from './workspace';
+
+const WORDING = {
+  directory: "the capture's folder, or with -o the working one",
+  file: "that of the capture's run, without folders",
+  formats: 'csv, or none if a summary is asked for',
+  swallowed: 'Put the capture first: rocprof-ts convert FILE -f json',
+};
+
+/** `rocprof-ts convert`: makes outputs from a capture, as its run would have. Returns the exit status. */
+export async function convert(words: readonly string[]): Promise<number> {
+  const command = newCommand('rocprof-ts convert')
+    .usage('FILE [options]')
+    .description('Makes any output from a capture, the same as a direct run would.')
+    .argument('<FILE>', 'a capture: one kept with -f capture, or one that an interrupted run left');
+  const parser = addOutputFlags(command, WORDING).parse(words, { from: 'user' });
+  const [path] = parser.args;
+  const { quiet = false, outputFile, outputFormat } = parser.opts();
+  if (outputFormat?.includes('capture'))
+    throw new UsageError(`${path} is a capture already. Choose another format.`);
+
+  const trace = openCapture(path);
+  const asked = outputOptions(parser, {
+    directory: outputFile ? '.' : dirname(path),
+    // A capture may come from anywhere, so it does not get to choose a folder.
+    file: basename(trace.settings.file).replace(/%cwd%|\{cwd\}/g, 'cwd'),
+    formats: [],
+  });
+  const onlySummary = wantsSummary(asked.summary) && !asked.stats;
+  const options: OutputOptions =
+    outputFormat || onlySummary ? asked : { ...asked, formats: new Set(['csv']) };
+  const workspace = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher);
+  const exported = await writeOutputs(trace, { path }, options, { tmpFolder: workspace.folder, quiet });
+  if (!quiet) say(...resultLines(trace, exported, () => `${path} holds no records.`));
+  say(...exported.failures.map((failure) => `error: ${failure}`));
+  return exported.failures.length > 0 ? ExitStatus.Unwritten : ExitStatus.Success;
+}

@@ -1,0 +1,18 @@
+import { type OutputOptions, type Writer, wantsSummary } from '../formats/options';
+
+/** Everything that can be made from a trace, slowest first. Each is loaded only when it is asked for. */
+export const WRITERS = {
+  csv: async () => {
+    const { writeCsv } = await import('../formats/csv/write');
+    return (process, files, { options }) => writeCsv(process, files, options);
+  },
+} satisfies Record<string, () => Promise<Writer>>;
+
+export type Output = keyof typeof WRITERS;
+
+export function chosenOutputs({ formats, summary, outputConfig }: OutputOptions): Output[] {
+  const chosen = new Set<string>(formats);
+  if (wantsSummary(summary)) chosen.add('summary');
+  if (outputConfig) chosen.add('config');
+  return (Object.keys(WRITERS) as Output[]).filter((output) => chosen.has(output));
+}

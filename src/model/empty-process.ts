@@ -1,0 +1,20 @@
+import { NO_CODE } from './code';
+import type { Identity, Process } from './trace';
+
+/** A process that recorded nothing. */
+export function emptyProcess(identity: Identity): Process {
+  return {
+    ...identity,
+    ...NO_CODE,
+    originNs: 0n,
+    startNs: 0,
+    endNs: 0,
+    operations: [],
+    agents: [],
+    names: [],
+    threads: [],
+    counts: new Map(),
+    unfinished: [],
+    read: () => [],
+  };
+}
