@@ -132,7 +132,12 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     agents: AGENTS,
     ...CODE,
     unfinished: [],
-    read: (table) => batches(table, tables[table], batchRows),
+    read: (table, domains) => {
+      const wanted = tables[table].filter(
+        ({ operation }) => domains?.includes(operations.values[operation].domain) ?? true,
+      );
+      return batches(table, wanted, batchRows);
+    },
   };
 }
 
