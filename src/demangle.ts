@@ -8,7 +8,7 @@ const MANGLED = /^_Z[\w.$]+$/;
 const SIZED_FLOAT = /DF\d+[_bx]/;
 
 /** Binutils comes with the compiler that built us. LLVM's knows newer forms, and words a few differently. */
-const PROGRAMS = [
+const programs = (): string[][] => [
   ['c++filt', '--no-recurse-limit', '--no-verbose'],
   [`${process.env.ROCM_PATH || '/opt/rocm'}/llvm/bin/llvm-cxxfilt`],
   ['llvm-cxxfilt'],
@@ -23,7 +23,7 @@ export function demangle(symbols: Iterable<string>): Map<string, string> {
   const keep = (symbol: string, name: string): unknown => name !== symbol && names.set(symbol, name);
   const mangled = [...new Set(symbols)].filter((symbol) => MANGLED.test(symbol));
   for (const symbol of mangled) if (!SIZED_FLOAT.test(symbol)) keep(symbol, addon.demangle(symbol));
-  for (const [program, ...flags] of PROGRAMS) {
+  for (const [program, ...flags] of programs()) {
     for (const group of groupsOf(mangled.filter((symbol) => !names.has(symbol)))) {
       const { stdout } = spawnSync(program, [...flags, ...group], {
         encoding: 'utf8',

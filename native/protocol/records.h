@@ -110,8 +110,9 @@ struct LaunchedRecord {
   uint32_t kernel;
   uint64_t id, enqueued, correlation;
   uint32_t thread, stream;
+  uint32_t in_range, range_text;
 };
-static_assert(sizeof(LaunchedRecord) == 40);
+static_assert(sizeof(LaunchedRecord) == 48);
 
 // Rare records share one shape: numbers (a word each), then texts (a word of length, then padded bytes).
 enum class Fact : uint16_t {

@@ -73,7 +73,7 @@ export function capturedProcess(
     names: names.list,
     threads: [...index.threads].sort((a, b) => a - b),
     counts: index.countsByDomain(),
-    unfinished: index.unfinished.list(clock, nameOf),
+    unfinished: index.unfinished.list(clock, names, nameOf),
     read,
   };
 }

@@ -161,7 +161,9 @@ export enum LaunchedCell {
   Enqueued = 4,
   Correlation = 6,
   Thread = 8,
-  Size = 10,
+  InRange = 10,
+  RangeText = 11,
+  Size = 12,
 }
 
 /** Cells of a `Frame`. */

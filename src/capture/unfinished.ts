@@ -13,11 +13,14 @@ import {
   WorkCell,
   wideAt,
 } from './layout';
+import type { Names } from './names';
 
 export interface OpenSpan {
   readonly operation: number;
   /** A range's text id, or a dispatch's kernel id. */
   readonly subject: number;
+  /** The text id of the range that GPU work was launched in. */
+  readonly rangeText?: number;
   readonly thread: number;
   readonly correlation: number;
   readonly startLow: number;
@@ -75,6 +78,7 @@ export class Unfinished {
       this.addHalf(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
         operation,
         subject: cells[at + LaunchedCell.Kernel],
+        rangeText: cells[at + LaunchedCell.InRange] ? cells[at + LaunchedCell.RangeText] : undefined,
         thread: cells[at + LaunchedCell.Thread],
         correlation: wideAt(cells, at + LaunchedCell.Correlation),
         startLow: cells[at + LaunchedCell.Enqueued],
@@ -83,13 +87,18 @@ export class Unfinished {
     }
   }
 
-  list(clock: Clock, nameOf: (operation: Operation, subject: number) => string): UnfinishedCall[] {
+  list(
+    clock: Clock,
+    names: Names,
+    nameOf: (operation: Operation, subject: number) => string,
+  ): UnfinishedCall[] {
     return [...this.frames, ...this.halves.values()]
       .filter((span) => span !== undefined)
-      .map(({ operation: id, subject, thread, correlation, startLow, startHigh }) => {
+      .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
         const operation = this.operations[id];
         const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);
-        return { operation, name: nameOf(operation, subject), thread, correlation, startNs };
+        const rangeName = rangeText === undefined ? undefined : names.list[names.ofText(rangeText)];
+        return { operation, name: nameOf(operation, subject), rangeName, thread, correlation, startNs };
       })
       .sort((a, b) => a.thread - b.thread || a.startNs - b.startNs);
   }

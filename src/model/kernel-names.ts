@@ -39,6 +39,9 @@ export function nameKernels(process: Process, naming: KernelNaming): Process {
     return indexes.get(formatted) as number;
   });
 
+  const shownName = ({ name, rangeName }: UnfinishedCall): string =>
+    (naming.rename ? rangeName : undefined) ?? namesOf(name).formatted;
+
   function* dispatches(domains?: readonly Domain[]): Generator<Batch<'dispatches'>> {
     let name = new Float64Array(BATCH_ROWS);
     for (const batch of process.read('dispatches', domains)) {
@@ -55,7 +58,7 @@ export function nameKernels(process: Process, naming: KernelNaming): Process {
     names,
     namesOf,
     unfinished: process.unfinished.map((call) =>
-      isKernel(call) ? { ...call, name: namesOf(call.name).formatted } : call,
+      isKernel(call) ? { ...call, name: shownName(call) } : call,
     ),
     read: <T extends Table>(table: T, domains?: readonly Domain[]) =>
       (table === 'dispatches' ? dispatches(domains) : process.read(table, domains)) as Iterable<Batch<T>>,
@@ -98,14 +101,19 @@ function truncated(name: string): string {
   );
 }
 
-/** Where the bracket that closes at `close` opens, or -1. Within parentheses, `<` and `>` may be operators. */
+/** Where the bracket that closes at `close` opens, or -1. Nothing inside nested parentheses counts. */
 function opening(name: string, close: number): number {
   const closer = name[close];
   const opener = '([<'[')]>'.indexOf(closer)];
   for (let at = close, depth = 0; at >= 0; at--) {
     if (name[at] === closer) depth++;
     else if (name[at] === ')') at = opening(name, at);
-    else if (name[at] === opener && --depth === 0) return at;
+    else if (name[at] === opener && !isLessThan(name, at) && --depth === 0) return at;
   }
   return -1;
+}
+
+/** A template argument can be an expression: `(1)<(2)` or `(1)<<(2)`. */
+function isLessThan(name: string, at: number): boolean {
+  return name[at] === '<' && (name[at - 1] === ')' || name[at - 1] === '<');
 }

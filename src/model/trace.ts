@@ -73,6 +73,8 @@ export interface Process extends Identity, Code {
 export interface UnfinishedCall {
   readonly operation: Operation;
   readonly name: string;
+  /** For a kernel or copy, the message of the innermost range that was pushed when it was launched. */
+  readonly rangeName?: string;
   readonly thread: number;
   readonly correlation: number;
   readonly startNs: number;

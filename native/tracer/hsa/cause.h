@@ -29,7 +29,8 @@ inline void publish_launched(Thread& writer, Operation operation, const QueuedWo
                              uint32_t kernel = 0) {
   writer.ring.publish(
       LaunchedRecord{RecordHeader::of(RecordType::kLaunched, operation, sizeof(LaunchedRecord)), kernel,
-                     work.id, work.enqueued, work.cause.correlation, work.cause.thread, work.cause.stream});
+                     work.id, work.enqueued, work.cause.correlation, work.cause.thread, work.cause.stream,
+                     work.cause.range != 0, work.cause.range_text});
 }
 
 }  // namespace rocprof_ts::hsa
