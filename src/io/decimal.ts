@@ -21,6 +21,16 @@ export function putInteger(view: DataView, at: number, value: number): number {
   return value >= 0 && value < E8 ? putSmall(view, at, value | 0) : putLarge(view, at, value);
 }
 
+/** Lays any unsigned 64-bit integer exactly, given as its two unsigned words. */
+export function putUint64(view: DataView, at: number, high: number, low: number): number {
+  if (high < 2 ** 21) return putInteger(view, at, high * 2 ** 32 + low);
+  // Without its last four digits, it fits a double.
+  const rest = (high % 10_000) * 2 ** 32 + low;
+  const next = putInteger(view, at, Math.floor(high / 10_000) * 2 ** 32 + Math.floor(rest / 10_000));
+  view.setInt32(next, QUADS[rest % 10_000], true);
+  return next + 4;
+}
+
 /** Lays `originNs + offset` exactly, for any 64-bit sum. */
 export class TimestampPrinter {
   private readonly originHigh: number;

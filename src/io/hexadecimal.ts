@@ -17,3 +17,18 @@ function putWord(view: DataView, at: number, word: number): void {
   view.setInt32(at, PAIRS[word >>> 24] | (PAIRS[(word >>> 16) & 0xff] << 16), true);
   view.setInt32(at + 4, PAIRS[(word >>> 8) & 0xff] | (PAIRS[word & 0xff] << 16), true);
 }
+
+/** Lays `0x` and the digits of a 64-bit value without leading zeros, as C++ prints a pointer. */
+export function putPointer(view: DataView, at: number, high: number, low: number): number {
+  view.setUint16(at, ZERO_X, true);
+  if (high === 0) return putLeadingWord(view, at + 2, low);
+  const next = putLeadingWord(view, at + 2, high);
+  putWord(view, next, low);
+  return next + 8;
+}
+
+function putLeadingWord(view: DataView, at: number, word: number): number {
+  const zeros = Math.clz32(word | 1) >> 2;
+  putWord(view, at, word << (zeros * 4));
+  return at + 8 - zeros;
+}
