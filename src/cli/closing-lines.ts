@@ -18,9 +18,13 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
   // The wording is rocprofv3's, which scripts search for.
   const files = exported.files.map((path) => `Opened result file: ${path}`);
   if (processesWithRecords(trace).length === 0) return [...files, `no trace: ${whyEmpty()}`, ...problems];
+  const { size } = exported.tooSmall;
   return [
     ...files,
     recordCounts(trace),
+    ...(size > 0
+      ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
+      : []),
     ...(problems.length > 0 ? problems : ['complete: no record was lost']),
   ];
 }

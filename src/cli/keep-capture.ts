@@ -18,11 +18,12 @@ export function settleCapture(
   exported: Exported,
 ): string | undefined {
   const processes = processesWithRecords(trace);
-  if (processes.length === 0 || (!options.formats.has('capture') && exported.failures.length === 0)) {
+  const isWanted = options.formats.has('capture') && exported.tooSmall.size < processes.length;
+  if (processes.length === 0 || (!isWanted && exported.failures.length === 0)) {
     rmSync(path, { force: true });
     return undefined;
   }
-  if (!options.formats.has('capture')) return path;
+  if (!isWanted) return path;
   // It holds every process, so it takes a process's name only if there is just one.
   const owner = processes.length === 1 ? processes[0] : trace.launcher;
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };

@@ -63,7 +63,7 @@ export function addOutputFlags(command: Command, wording: Wording): Command {
     .addOption(switchOption('--output-config', 'also write the settings, as config.json'))
     .option(
       '--minimum-output-data <KB>',
-      'write nothing for a process with fewer records than this',
+      'write nothing for a process whose records are smaller than this',
       parseWholeNumber,
     )
     .addOption(switchOption('--group-by-queue', "Perfetto tracks for the GPU's queues, not for streams"))
@@ -143,6 +143,7 @@ export function convertCommand(capture: string, formats: readonly Format[], opti
     ...(formats.length > 0 ? ['-f', ...formats] : []),
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])),
     ...(options.agentIndex === 'relative' ? [] : ['-A', options.agentIndex]),
+    ...(options.minimumBytes > 0 ? ['--minimum-output-data', `${options.minimumBytes / KB}`] : []),
   ]);
 }
 

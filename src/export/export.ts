@@ -11,6 +11,8 @@ export interface Exported {
   readonly files: string[];
   /** One message for each output that could not be written. */
   readonly failures: string[];
+  /** The indexes of the processes that have less than `--minimum-output-data`. */
+  readonly tooSmall: Set<number | undefined>;
 }
 
 export interface Progress {
@@ -63,14 +65,15 @@ export async function exportTrace(
   }
 
   const runner = new TaskRunner(trace, job, (count) => onRecords(count));
-  const exported: Exported = { files: [], failures: [] };
-  const keep = ({ files, failure }: TaskResult): void => {
+  const exported: Exported = { files: [], failures: [], tooSmall: new Set() };
+  const keep = ({ process }: Task, { files, failure, tooSmall }: TaskResult): void => {
+    if (tooSmall) exported.tooSmall.add(process);
     exported.files.push(...files);
     if (failure) exported.failures.push(failure);
   };
-  for (const [index, task] of long.entries()) keep(results[index] ?? (await runner.run(task)));
+  for (const [index, task] of long.entries()) keep(task, results[index] ?? (await runner.run(task)));
   progress.hide();
   onRecords = () => {};
-  for (const task of tasks.filter(isShort)) keep(await runner.run(task));
+  for (const task of tasks.filter(isShort)) keep(task, await runner.run(task));
   return exported;
 }

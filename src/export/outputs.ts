@@ -6,6 +6,7 @@ export const WRITERS = {
     const { writeCsv } = await import('../formats/csv/write');
     return (process, files, { options }) => writeCsv(process, files, options);
   },
+  summary: async () => (await import('../formats/summary/write')).writeSummary,
 } satisfies Record<string, () => Promise<Writer>>;
 
 export type Output = keyof typeof WRITERS;

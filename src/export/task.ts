@@ -1,9 +1,11 @@
 import { UserError } from '../errors';
 import type { Destination, OutputOptions } from '../formats/options';
 import { OutputFiles } from '../io/output-files';
+import { allocationsOnly } from '../model/allocations-only';
 import type { Batch, Table } from '../model/batch';
 import { emptyProcess } from '../model/empty-process';
 import { nameKernels } from '../model/kernel-names';
+import { recordBytes, withoutSmallDomains } from '../model/minimum-data';
 import type { Domain } from '../model/operation';
 import type { Process, Trace } from '../model/trace';
 import { type Output, WRITERS } from './outputs';
@@ -27,6 +29,8 @@ export interface Job {
 export interface TaskResult {
   readonly files: readonly string[];
   readonly failure?: string;
+  /** The process has less than `--minimum-output-data`. */
+  readonly tooSmall?: boolean;
 }
 
 /** Runs tasks on one thread. A task that fails says why, and does not cost the others. */
@@ -43,8 +47,14 @@ export class TaskRunner {
     const { options, tmpFolder, stream } = this.job;
     const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);
     try {
+      const whole = this.prepare(process);
+      if ((output as string) !== 'config') {
+        if (whole.counts.size === 0) return { files: [] };
+        if (recordBytes(whole) < options.minimumBytes) return { files: [], tooSmall: true };
+      }
+      const shown = output === 'csv' ? withoutSmallDomains(whole, options.minimumBytes) : whole;
       const write = await WRITERS[output]();
-      write(this.prepare(process), files, { options, trace: this.trace, destination, tmpFolder });
+      write(shown, files, { options, trace: this.trace, destination, tmpFolder });
       return { files: files.written };
     } catch (error) {
       const { message } = error as Error;
@@ -57,7 +67,9 @@ export class TaskRunner {
   private prepare(index: number | undefined): Process {
     if (!this.prepared || this.prepared.index !== index) {
       const process = index === undefined ? emptyProcess(this.trace.launcher) : this.trace.processes[index];
-      this.prepared = { index, process: this.counting(nameKernels(process, this.job.options.kernelNames)) };
+      const { options } = this.job;
+      const chosen = options.allocationsOnly ? allocationsOnly(process) : process;
+      this.prepared = { index, process: this.counting(nameKernels(chosen, options.kernelNames)) };
     }
     return this.prepared.process;
   }
