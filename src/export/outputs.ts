@@ -2,6 +2,7 @@ import { type OutputOptions, type Writer, wantsSummary } from '../formats/option
 
 /** Everything that can be made from a trace, slowest first. Each is loaded only when it is asked for. */
 export const WRITERS = {
+  otf2: async () => (await import('../formats/otf2/write')).writeOtf2,
   csv: async () => {
     const { writeCsv } = await import('../formats/csv/write');
     return (process, files, { options }) => writeCsv(process, files, options);

@@ -86,7 +86,7 @@ export function openScratchFile(folder: string): number {
 }
 
 /** Short, so that it fits wherever the final name does; random, as hosts may share the folder. */
-function temporaryIn(folder: string): string {
+export function temporaryIn(folder: string): string {
   return `${folder}/.rocprof-ts-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
 }
 

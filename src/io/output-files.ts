@@ -1,8 +1,22 @@
+import { rmSync } from 'node:fs';
 import { ByteWriter } from './byte-writer';
 import { type Draft, draftFile, SharedStream } from './draft';
-import { blaming } from './output-error';
+import { DraftFolder } from './draft-folder';
+import { blaming, OutputError } from './output-error';
 
-/** The files of one process, `<prefix>_<name>`. Each appears under its name only when whole. */
+/** A folder of many files, and the files beside it that describe them. */
+export interface ArchiveNames {
+  readonly folder: string;
+  /** Matches the name of every file in the folder. */
+  readonly members: RegExp;
+  /** The last is the one that readers open. */
+  readonly files: readonly string[];
+}
+
+/**
+ * The files of one process: `<prefix>_<name>`, or `<prefix><name>` if the name begins with a dot. Each
+ * appears under its name only when whole.
+ */
 export class OutputFiles {
   /** The paths of the finished files. What went to a stream is not listed. */
   readonly written: string[] = [];
@@ -25,7 +39,7 @@ export class OutputFiles {
 
   /** Makes several files at once, so that one pass over the records can feed them all. */
   writeAll(names: readonly string[], fill: (outs: ByteWriter[]) => void): void {
-    const paths = names.map((name) => (this.stream ? `${name} to ${this.prefix}` : `${this.prefix}_${name}`));
+    const paths = names.map((name) => this.pathOf(name));
     const drafts: Draft[] = [];
     try {
       for (const path of paths) drafts.push(blaming(path, () => this.stream?.draft() ?? draftFile(path)));
@@ -39,5 +53,29 @@ export class OutputFiles {
     } finally {
       for (const [i, draft] of drafts.entries()) blaming(paths[i], draft.release);
     }
+  }
+
+  /** Makes an archive, which replaces an old one only when whole. `fill` is told where the members go. */
+  writeArchive(names: ArchiveNames, fill: (folder: string, outs: ByteWriter[]) => void): void {
+    const path = this.pathOf(names.folder);
+    const entry = this.pathOf(names.files[names.files.length - 1]);
+    if (this.stream) throw new OutputError(entry, new Error('it is a folder of files; give -d a directory'));
+    const draft = blaming(path, () => new DraftFolder(path, names.members));
+    try {
+      this.writeAll(names.files, (outs) => {
+        blaming(path, () => fill(draft.temporary, outs));
+        for (const out of outs) out.flush();
+        // Without it, nobody reads a mixture of the old archive and the new.
+        blaming(entry, () => rmSync(entry, { force: true }));
+        blaming(path, () => draft.publish());
+      });
+    } finally {
+      blaming(path, () => draft.release());
+    }
+  }
+
+  private pathOf(name: string): string {
+    if (this.stream) return `${name} to ${this.prefix}`;
+    return name.startsWith('.') ? this.prefix + name : `${this.prefix}_${name}`;
   }
 }

@@ -24,6 +24,9 @@ export const systemPackages = [
   { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'lld-19', provides: 'ld.lld-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'llvm-19', provides: 'llvm-objcopy-19', goals: RUNS, unless: 'rocmClang' },
+  { apt: 'otf2-tools', provides: 'otf2-print', goals: TESTS },
+  { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
+  { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
   { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: BENCH },
   { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: BENCH },
   { apt: 'babeltrace2', provides: 'babeltrace2', goals: BENCH },

@@ -1,7 +1,7 @@
+import { headerRow, textCell } from '../../io/csv-cell';
 import type { OutputFiles } from '../../io/output-files';
 import { AGENT_PROPERTIES, type Agent } from '../../model/agent';
 import type { Process } from '../../model/trace';
-import { headerRow, textCell } from './cell';
 
 const COLUMNS = [
   ...['Node_Id', 'Logical_Node_Id', 'Agent_Type'],

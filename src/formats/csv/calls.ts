@@ -1,9 +1,9 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import { headerRow, textCell } from '../../io/csv-cell';
 import { TimestampPrinter } from '../../io/decimal';
 import { PhraseCache } from '../../io/phrase';
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
-import { headerRow, textCell } from './cell';
 import { CELL_BYTES, endRow, type Outs, putNumber, putTime, type Rows } from './rows';
 
 const COLUMNS = [

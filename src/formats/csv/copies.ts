@@ -1,10 +1,10 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import { headerRow } from '../../io/csv-cell';
 import { TimestampPrinter } from '../../io/decimal';
 import type { PhraseCache } from '../../io/phrase';
 import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
-import { headerRow } from './cell';
 import {
   AgentCells,
   CELL_BYTES,

@@ -1,10 +1,10 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import { headerRow, textCell } from '../../io/csv-cell';
 import { TimestampPrinter } from '../../io/decimal';
 import { Phrase, PhraseCache } from '../../io/phrase';
 import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
-import { headerRow, textCell } from './cell';
 import { AgentCells, CELL_BYTES, endRow, type Outs, putNumber, putTime, type Rows } from './rows';
 
 const COLUMNS = [

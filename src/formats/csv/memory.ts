@@ -1,4 +1,5 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import { headerRow } from '../../io/csv-cell';
 import { TimestampPrinter } from '../../io/decimal';
 import { putAddress } from '../../io/hexadecimal';
 import type { PhraseCache } from '../../io/phrase';
@@ -6,7 +7,6 @@ import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { headerRow } from './cell';
 import {
   AgentCells,
   CELL_BYTES,

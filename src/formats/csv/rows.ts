@@ -1,12 +1,12 @@
 // What the writers of trace rows share. A cell is laid together with the comma after it.
 import type { ByteWriter } from '../../io/byte-writer';
+import { textCell } from '../../io/csv-cell';
 import { NUMBER_BYTES, putInteger, type TimestampPrinter } from '../../io/decimal';
 import { Phrase, PhraseCache } from '../../io/phrase';
 import { type AgentIndex, agentLabel } from '../../model/agent';
 import type { Batch, Table } from '../../model/batch';
 import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { textCell } from './cell';
 
 /** The open files of one table's domains. */
 export type Outs = ReadonlyMap<Domain, ByteWriter>;

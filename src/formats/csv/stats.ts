@@ -1,7 +1,7 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import { headerRow, textCell } from '../../io/csv-cell';
 import type { NamedStats } from '../../stats/compute';
 import { fixed, scientific } from '../../stats/printf';
-import { headerRow, textCell } from './cell';
 
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage', 'MinNs', 'MaxNs', 'StdDev'];
 

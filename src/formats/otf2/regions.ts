@@ -1,0 +1,41 @@
+import type { Domain } from '../../model/operation';
+
+const Role = { Function: 1, DataTransfer: 30, Allocate: 35 } as const;
+const Paradigm = { User: 1, Hip: 23 } as const;
+
+export interface Category {
+  readonly domain: Domain;
+  readonly name: string;
+  readonly role: number;
+  readonly paradigm: number;
+}
+
+/** What the archive holds. The name of the category at index `i` is string `i + 1`. */
+export const CATEGORIES: readonly Category[] = [
+  { domain: 'HSA_API', name: 'hsa_api', role: Role.Function, paradigm: Paradigm.Hip },
+  { domain: 'HIP_API', name: 'hip_api', role: Role.Function, paradigm: Paradigm.Hip },
+  { domain: 'MARKER_API', name: 'marker_api', role: Role.Function, paradigm: Paradigm.User },
+  { domain: 'MEMORY_COPY', name: 'memory_copy', role: Role.DataTransfer, paradigm: Paradigm.Hip },
+  { domain: 'MEMORY_ALLOCATION', name: 'memory_allocation', role: Role.Allocate, paradigm: Paradigm.Hip },
+  { domain: 'KERNEL_DISPATCH', name: 'kernel_dispatch', role: Role.Function, paradigm: Paradigm.Hip },
+];
+
+/** One region for each name that is used, numbered from 0. It has the role of its first use. */
+export class Regions {
+  /** By region: an index into `Process.names`, and one into `CATEGORIES`. */
+  readonly names: number[] = [];
+  readonly categories: number[] = [];
+  private readonly byName: Int32Array;
+
+  constructor(nameCount: number) {
+    this.byName = new Int32Array(nameCount).fill(-1);
+  }
+
+  idOf(name: number, category: number): number {
+    if (this.byName[name] < 0) {
+      this.byName[name] = this.names.push(name) - 1;
+      this.categories.push(category);
+    }
+    return this.byName[name];
+  }
+}
