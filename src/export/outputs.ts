@@ -2,11 +2,13 @@ import { type OutputOptions, type Writer, wantsSummary } from '../formats/option
 
 /** Everything that can be made from a trace, slowest first. Each is loaded only when it is asked for. */
 export const WRITERS = {
+  chrome: async () => (await import('../formats/chrome/write')).writeChrome,
   otf2: async () => (await import('../formats/otf2/write')).writeOtf2,
   csv: async () => {
     const { writeCsv } = await import('../formats/csv/write');
     return (process, files, { options }) => writeCsv(process, files, options);
   },
+  'legacy-stats': async () => (await import('../formats/legacy-stats/write')).writeLegacyStats,
   summary: async () => (await import('../formats/summary/write')).writeSummary,
 } satisfies Record<string, () => Promise<Writer>>;
 

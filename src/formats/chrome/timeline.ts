@@ -1,0 +1,82 @@
+import type { ByteWriter } from '../../io/byte-writer';
+import type { Process } from '../../model/trace';
+
+/** The timeline's "processes", which are sorts of record. GPU `n` is `FirstGpu + n`. */
+export const Pid = { Markers: 0, Copies: 1, Hip: 2, Hsa: 3, FirstGpu: 6 } as const;
+const LABELS = ['Markers and Ranges', 'COPY', 'CPU HIP API', 'CPU HSA API'];
+
+/** Where a slice is drawn. */
+export interface Place {
+  readonly pid: number;
+  readonly tid: number;
+}
+
+/** A slice's place, and its start. */
+export interface Point extends Place {
+  readonly time: number;
+}
+
+/** The events of a Chrome trace, as legacy rocprof spells them. */
+export class Timeline {
+  private readonly labelled = new Set<number>();
+  private arrows = 0;
+
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly process: Process,
+  ) {
+    out.text('{"traceEvents":[{}');
+  }
+
+  /** `more` is further members of `args`, each after a comma. */
+  slice({ pid, tid }: Place, name: number, start: number, end: number, thread: number, more = ''): void {
+    const { process } = this;
+    if (!this.labelled.has(pid)) this.label(pid);
+    const text = JSON.stringify(process.names[name]);
+    const [beginNs, endNs] = [this.clock(start), this.clock(end)];
+    // Both ends are rounded, and not the length, so that what was nested stays so.
+    const ts = beginNs / 1000n;
+    const dur = endNs / 1000n - ts || 1n;
+    this.event(
+      `"ph":"X","name":${text},"pid":${pid},"tid":${tid},"ts":"${ts}","dur":"${dur}","args":{"Name":${text},` +
+        `"BeginNs":"${beginNs}","EndNs":"${endNs}","DurationNs":"${end - start}",` +
+        `"pid":"${process.pid}","tid":"${thread}"${more}}`,
+    );
+  }
+
+  arrow(from: Point, to: Point): void {
+    const id = this.arrows++;
+    this.arrowEnd('s', id, from);
+    this.arrowEnd('t', id, to);
+  }
+
+  nameThread({ pid, tid }: Place, name: string): void {
+    this.event(`"ph":"M","name":"thread_name","pid":${pid},"tid":${tid},"args":${JSON.stringify({ name })}`);
+  }
+
+  finish(): void {
+    const { hostname, pid, command } = this.process;
+    this.out.text(`\n],"otherData":${JSON.stringify({ hostname, pid, command: command.join(' ') })}}\n`);
+  }
+
+  private arrowEnd(phase: 's' | 't', id: number, { pid, tid, time }: Point): void {
+    const ts = this.clock(time) / 1000n;
+    this.event(
+      `"ph":"${phase}","cat":"DataFlow","name":"dep","id":${id},"pid":${pid},"tid":${tid},"ts":${ts}`,
+    );
+  }
+
+  private label(pid: number): void {
+    const name = LABELS[pid] ?? `GPU${pid - Pid.FirstGpu}`;
+    this.event(`"ph":"M","name":"process_name","pid":${pid},"args":{"name":"${name}"}`);
+    this.labelled.add(pid);
+  }
+
+  private clock(time: number): bigint {
+    return this.process.originNs + BigInt(time);
+  }
+
+  private event(members: string): void {
+    this.out.text(`,\n{${members}}`);
+  }
+}
