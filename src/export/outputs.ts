@@ -2,6 +2,7 @@ import { type OutputOptions, type Writer, wantsSummary } from '../formats/option
 
 /** Everything that can be made from a trace, slowest first. Each is loaded only when it is asked for. */
 export const WRITERS = {
+  rocpd: async () => (await import('../formats/rocpd/write')).writeRocpd,
   chrome: async () => (await import('../formats/chrome/write')).writeChrome,
   otf2: async () => (await import('../formats/otf2/write')).writeOtf2,
   csv: async () => {

@@ -14,13 +14,14 @@ export interface Draft {
 }
 
 /** A hidden file beside `path`, which takes that name when whole. */
-export function draftFile(path: string): Draft {
+export function draftFile(path: string): Draft & { readonly temporary: string } {
   makeFolders(dirname(path));
   const temporary = temporaryIn(dirname(path));
   const fd = openSync(temporary, 'wx');
   let open = true;
   return {
     fd,
+    temporary,
     publish() {
       // Network file systems report a full disk only on closing.
       open = false;

@@ -37,6 +37,22 @@ export class OutputFiles {
     this.writeAll([name], ([out]) => fill(out));
   }
 
+  /** The same for a library that opens the file itself. `fill` gets an empty file's path, and must close it. */
+  writeByPath(name: string, fill: (path: string) => void): void {
+    const path = this.pathOf(name);
+    if (this.stream) throw new OutputError(path, new Error('it must be a file; give -d a directory'));
+    blaming(path, () => {
+      const draft = draftFile(path);
+      try {
+        fill(draft.temporary);
+        draft.publish();
+      } finally {
+        draft.release();
+      }
+    });
+    this.written.push(path);
+  }
+
   /** Makes several files at once, so that one pass over the records can feed them all. */
   writeAll(names: readonly string[], fill: (outs: ByteWriter[]) => void): void {
     const paths = names.map((name) => this.pathOf(name));

@@ -27,6 +27,8 @@ export const systemPackages = [
   { apt: 'otf2-tools', provides: 'otf2-print', goals: TESTS },
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
+  { apt: 'sqlite3', provides: 'sqlite3', goals: TESTS },
+  { apt: 'libsqlite3-dev', provides: '/usr/include/sqlite3.h', goals: BENCH },
   { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: BENCH },
   { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: BENCH },
   { apt: 'babeltrace2', provides: 'babeltrace2', goals: BENCH },

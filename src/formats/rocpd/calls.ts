@@ -1,0 +1,85 @@
+import type { Operation } from '../../model/operation';
+import { type PrintedArguments, printedArguments, viewOf } from '../../rocprofv3/arguments';
+import { type Recording, timeSql } from './events';
+import { type Inserter, sqlText } from './inserter';
+import { memoized } from './references';
+
+const MARKER_KIND = 'MARKER_CORE_RANGE_API';
+
+/** What the calls of one function share. */
+interface Callee extends PrintedArguments {
+  readonly isMarker: boolean;
+  readonly nameId: number;
+  /** Inserts a call's arguments. Their positions, types and names are in its SQL, and need no binding. */
+  readonly argumentRows?: Inserter;
+}
+
+/** A marker that takes no time is a sample. All else is a region, as a sample would lose the function's name. */
+export function writeCalls(recording: Recording): void {
+  const { database, process, owner, references, events } = recording;
+  const time = timeSql(process);
+  const regions = database.inserter('region', {
+    id: '?',
+    ...owner,
+    tid: '?',
+    start: time,
+    end: time,
+    name_id: '?',
+    event_id: '?',
+  });
+  const samples = database.inserter('sample', { id: '?', track_id: '?', timestamp: time, event_id: '?' });
+  const trackOf = memoized((tid: number) =>
+    database.add('track', { ...owner, tid: references.thread(tid), name_id: references.string(MARKER_KIND) }),
+  );
+  const calleeOf = memoized((operation: number) => callee(recording, process.operations[operation]));
+
+  for (const batch of process.read('calls')) {
+    const { length, operation, name, thread, correlation, ancestor, start, end } = batch;
+    const source = viewOf(batch.bytes);
+    for (let row = 0; row < length; row++) {
+      const { isMarker, nameId, argumentRows, list, size } = calleeOf(operation[row]);
+      const extdata = isMarker ? `{"message":${JSON.stringify(process.names[name[row]])}}` : undefined;
+      const event = events.add(operation[row], correlation[row], ancestor[row], 0, extdata);
+      if (isMarker && start[row] === end[row]) {
+        const { values } = samples;
+        let at = samples.reserve();
+        values[at++] = correlation[row];
+        values[at++] = trackOf(thread[row]);
+        values[at++] = start[row];
+        values[at] = event;
+      } else {
+        const { values } = regions;
+        let at = regions.reserve();
+        values[at++] = correlation[row];
+        values[at++] = references.thread(thread[row] || 0);
+        values[at++] = start[row];
+        values[at++] = end[row];
+        values[at++] = nameId;
+        values[at] = event;
+      }
+      if (argumentRows && batch.argumentsSize[row] === size) {
+        const { values } = argumentRows;
+        let at = argumentRows.reserve();
+        for (let i = 0; i < list.length; i++) {
+          values[at++] = event;
+          values[at++] = list[i].text(source, batch.argumentsAt[row], process.names);
+        }
+      }
+    }
+  }
+}
+
+function callee({ database, references }: Recording, operation: Operation): Callee {
+  const { list, size } = printedArguments(operation);
+  const templates = list.map(({ name, type }, position) => ({
+    ...{ event_id: '?', position },
+    ...{ type: sqlText(type.demangled), name: sqlText(name), value: '?' },
+  }));
+  const hasArguments = operation.domain === 'HIP_API' && list.length > 0;
+  return {
+    ...{ list, size },
+    isMarker: operation.kind === MARKER_KIND,
+    nameId: references.string(operation.name),
+    argumentRows: hasArguments ? database.inserter('arg', ...templates) : undefined,
+  };
+}

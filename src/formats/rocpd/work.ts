@@ -1,0 +1,131 @@
+// The GPU's records. Where a column may not be NULL, an unknown number is 0.
+import { isFree, type Operation } from '../../model/operation';
+import { ExternalIds } from '../../rocprofv3/external-ids';
+import { type Recording, timeSql } from './events';
+import type { Template } from './inserter';
+import { memoized } from './references';
+
+const bound = (...columns: string[]): Template => Object.fromEntries(columns.map((column) => [column, '?']));
+
+/** The columns that every table of work has. */
+function common({ owner, process }: Recording): Template {
+  return {
+    ...owner,
+    tid: '?',
+    start: timeSql(process),
+    end: timeSql(process),
+    ...bound('stream_id', 'event_id'),
+  };
+}
+
+export function writeDispatches(recording: Recording, rename: boolean): void {
+  const { database, process, references, events } = recording;
+  const externalIds = rename ? new ExternalIds(process).byName : undefined;
+  const rows = database.inserter('kernel_dispatch', {
+    id: '?',
+    ...common(recording),
+    ...bound('dispatch_id', 'agent_id', 'kernel_id', 'queue_id', 'region_name_id'),
+    ...bound('private_segment_size', 'group_segment_size'),
+    ...bound(
+      'workgroup_size_x',
+      'workgroup_size_y',
+      'workgroup_size_z',
+      'grid_size_x',
+      'grid_size_y',
+      'grid_size_z',
+    ),
+  });
+  const { values } = rows;
+  for (const batch of process.read('dispatches')) {
+    const shape = [
+      batch.workgroupX,
+      batch.workgroupY,
+      batch.workgroupZ,
+      batch.gridX,
+      batch.gridY,
+      batch.gridZ,
+    ];
+    for (let row = 0; row < batch.length; row++) {
+      const correlation = batch.correlation[row];
+      const external = batch.range[row] ? externalIds?.[batch.rangeName[row]] : undefined;
+      let at = rows.reserve();
+      values[at++] = batch.id[row];
+      values[at++] = references.thread(batch.thread[row]);
+      values[at++] = batch.start[row];
+      values[at++] = batch.end[row];
+      values[at++] = references.stream(batch.stream[row]);
+      values[at++] = events.add(batch.operation[row], correlation, correlation, external);
+      values[at++] = batch.id[row] || 0;
+      values[at++] = references.requiredAgent(batch.agent[row]);
+      values[at++] = references.kernel(batch.kernel[row]);
+      values[at++] = references.queue(batch.queue[row]);
+      values[at++] = references.string(external === undefined ? '' : process.names[batch.rangeName[row]]);
+      values[at++] = batch.privateBytes[row];
+      values[at++] = batch.groupBytes[row];
+      for (let i = 0; i < shape.length; i++) values[at++] = shape[i][row] || 0;
+    }
+  }
+}
+
+export function writeCopies(recording: Recording): void {
+  const { database, process, references, events } = recording;
+  const rows = database.inserter('memory_copy', {
+    ...common(recording),
+    ...bound('name_id', 'dst_agent_id', 'dst_address', 'src_agent_id', 'src_address', 'size'),
+  });
+  const { values } = rows;
+  for (const batch of process.read('copies')) {
+    for (let row = 0; row < batch.length; row++) {
+      const operation = batch.operation[row];
+      let at = rows.reserve();
+      values[at++] = references.thread(batch.thread[row]);
+      values[at++] = batch.start[row];
+      values[at++] = batch.end[row];
+      values[at++] = references.stream(batch.stream[row]);
+      values[at++] = events.add(operation, batch.correlation[row], batch.correlation[row]);
+      values[at++] = references.string(process.operations[operation].name);
+      values[at++] = references.agent(batch.agent[row]);
+      values[at++] = batch.destinationAddress[row];
+      values[at++] = references.agent(batch.sourceAgent[row]);
+      values[at++] = batch.sourceAddress[row];
+      values[at++] = batch.size[row] || 0;
+    }
+  }
+}
+
+export function writeMemory(recording: Recording): void {
+  const { database, process, references, events } = recording;
+  const rows = database.inserter('memory_allocate', {
+    ...common(recording),
+    ...bound('type', 'level', 'agent_id', 'address', 'size', 'queue_id', 'extdata'),
+  });
+  const { values } = rows;
+  const sortOf = memoized((operation: number) => memorySort(process.operations[operation]));
+  for (const batch of process.read('memory')) {
+    for (let row = 0; row < batch.length; row++) {
+      const { type, level } = sortOf(batch.operation[row]);
+      const [takes, isScratch, flags] = [type === 'ALLOC', level === 'SCRATCH', batch.flags[row]];
+      let at = rows.reserve();
+      values[at++] = references.thread(batch.thread[row]);
+      values[at++] = batch.start[row];
+      values[at++] = batch.end[row];
+      values[at++] = references.stream(batch.stream[row]);
+      values[at++] = events.add(batch.operation[row], batch.correlation[row], batch.ancestor[row]);
+      values[at++] = type;
+      values[at++] = level;
+      values[at++] = takes || isScratch ? references.agent(batch.agent[row]) : Number.NaN;
+      values[at++] = batch.address[row] || 0;
+      values[at++] = (takes && batch.size[row]) || 0;
+      values[at++] = references.queue(batch.queue[row]);
+      values[at] = isScratch && !Number.isNaN(flags) ? `{"flags":"${flags}"}` : '{}';
+    }
+  }
+}
+
+function memorySort(operation: Operation): { readonly type: string; readonly level: string } {
+  const { domain, name } = operation;
+  return {
+    type: name.endsWith('_RECLAIM') ? 'RECLAIM' : isFree(operation) ? 'FREE' : 'ALLOC',
+    level: domain === 'SCRATCH_MEMORY' ? 'SCRATCH' : name.includes('_VMEM_') ? 'VIRTUAL' : 'REAL',
+  };
+}
