@@ -5,6 +5,7 @@ export const WRITERS = {
   rocpd: async () => (await import('../formats/rocpd/write')).writeRocpd,
   chrome: async () => (await import('../formats/chrome/write')).writeChrome,
   otf2: async () => (await import('../formats/otf2/write')).writeOtf2,
+  pftrace: async () => (await import('../formats/perfetto/write')).writePerfetto,
   csv: async () => {
     const { writeCsv } = await import('../formats/csv/write');
     return (process, files, { options }) => writeCsv(process, files, options);

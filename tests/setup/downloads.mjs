@@ -2,6 +2,7 @@
 import { cacheEntry, fill, isWhole } from './cache.mjs';
 import { debianMirror, unpack } from './debian.mjs';
 import { downloads } from './needs.mjs';
+import { unpackFromNpm } from './npm.mjs';
 import { isPresent, run, say } from './shell.mjs';
 
 /** @param {string} name */
@@ -45,6 +46,8 @@ export function download(name) {
         ...row.conda,
       ]);
     });
+  } else if ('npm' in row) {
+    fill(folder, () => unpackFromNpm(row, folder));
   } else {
     if (!debianMirror()) {
       return say(

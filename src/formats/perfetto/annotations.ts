@@ -1,0 +1,61 @@
+// A slice's categories and debug annotations, under rocprofv3's names.
+import type { Domain } from '../../model/operation';
+import { encodeEventFields } from './schema';
+import { putVarint, type Readings } from './wire';
+
+/** Interned ids: each name's position, from 1. */
+function numbered<const Name extends string>(names: readonly Name[]): Readonly<Record<Name, number>> {
+  return Object.fromEntries(names.map((name, index) => [name, index + 1])) as Record<Name, number>;
+}
+
+export const Category = numbered([
+  ...(['hsa_api', 'hip_api', 'marker_api', 'kernel_dispatch', 'memory_copy'] as const),
+  ...(['scratch_memory', 'memory_allocation', 'unfinished'] as const),
+]);
+
+export function categoryName(domain: Domain): Lowercase<Domain> {
+  return domain.toLowerCase() as Lowercase<Domain>;
+}
+
+export const Key = numbered([
+  ...(['begin_ns', 'end_ns', 'delta_ns', 'tid', 'kind', 'corr_id'] as const),
+  ...(['operation', 'ancestor_id', 'stream_ID', 'src_agent', 'dst_agent', 'copy_bytes'] as const),
+  ...(['agent', 'agent_type', 'queue', 'kernel_id', 'Scratch_Size', 'LDS_Block_Size'] as const),
+  ...(['VGPR_Count', 'Accum_VGPR_Count', 'SGPR_Count', 'workgroup_size', 'grid_size'] as const),
+  ...(['allocation_size', 'starting_address'] as const),
+]);
+
+/** `debug_annotations`, room for its length, `name_iid`; then, after the key, `uint_value`. */
+const OPENING = 0x22 | (0x08 << 16);
+const UINT_VALUE = 0x18;
+
+/** Leaves out a value that is unknown, or too large to be exact. */
+export function putAnnotation(view: DataView, at: number, key: number, value: number): number {
+  if (!(value >= 0 && value <= Number.MAX_SAFE_INTEGER)) return at;
+  return frame(view, at, key, putVarint(view, at + 5, value));
+}
+
+export function putTime(view: DataView, at: number, key: number, clock: Readings, time: number): number {
+  return frame(view, at, key, clock.put(view, at + 5, time));
+}
+
+function frame(view: DataView, at: number, key: number, end: number): number {
+  view.setInt32(at, OPENING | ((end - at - 2) << 8) | (key << 24), true);
+  view.setUint8(at + 4, UINT_VALUE);
+  return end;
+}
+
+type Values = Partial<Record<keyof typeof Key, string | number>>;
+
+/** For annotations that many slices share. Undefined ones are left out. */
+export function encodeAnnotations(values: Values, category?: keyof typeof Category): Uint8Array {
+  return encodeEventFields({
+    categoryIids: category ? [Category[category]] : [],
+    debugAnnotations: Object.entries(values)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => ({
+        nameIid: Key[name as keyof Values],
+        [typeof value === 'string' ? 'stringValue' : 'uintValue']: value,
+      })),
+  });
+}

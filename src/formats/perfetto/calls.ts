@@ -1,0 +1,69 @@
+import { createBatch } from '../../model/batch';
+import { isFree } from '../../model/operation';
+import type { Process } from '../../model/trace';
+import type { Columns } from '../../order/start-order';
+import { Key, putAnnotation } from './annotations';
+import { ARROW_BYTES, type Arrows } from './arrows';
+import { Memo } from './memo';
+import type { Timeline, TrackGroup } from './timeline';
+
+/** `detail` is a call's stream or a free's address: every column makes the sort slower. */
+export const CALL_COLUMNS = ['name', 'operation', 'thread', 'ancestor', 'detail'] as const;
+type Calls = Columns<(typeof CALL_COLUMNS)[number]>;
+
+/** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
+export function* readCalls(process: Process): Generator<Calls> {
+  for (const batch of process.read('calls')) yield { ...batch, detail: batch.stream };
+  if (!process.counts.has('MEMORY_ALLOCATION')) return;
+  const frees = process.operations.map(isFree);
+  const kept = ['start', 'end', 'correlation', 'name', 'operation', 'thread', 'address'] as const;
+  let strays = createBatch('memory', 0);
+  for (const batch of process.read('memory', ['MEMORY_ALLOCATION'])) {
+    if (strays.start.length < batch.length) strays = createBatch('memory', batch.length);
+    strays.length = 0;
+    for (let row = 0; row < batch.length; row++) {
+      if (!frees[batch.operation[row] | 0] || batch.agent[row] < process.agents.length) continue;
+      for (const column of kept) strays[column][strays.length] = batch[column][row];
+      strays.length++;
+    }
+    yield { ...strays, detail: strays.address };
+  }
+}
+
+/** Writes what `readCalls` gives, once it is in start order. */
+export class CallSlices {
+  private readonly threads: Memo<TrackGroup>;
+  private readonly isHip: boolean[];
+  private readonly isFree: boolean[];
+
+  constructor(
+    private readonly timeline: Timeline,
+    private readonly arrows: Arrows,
+  ) {
+    const { operations } = timeline.process;
+    this.threads = new Memo((thread) => timeline.addThread(thread));
+    this.isHip = operations.map(({ domain }) => domain === 'HIP_API');
+    this.isFree = operations.map(isFree);
+  }
+
+  write(rows: Calls): void {
+    const { timeline, arrows, threads, isHip, isFree } = this;
+    const { length, start, end, name, operation, thread, correlation, ancestor, detail } = rows;
+    for (let row = 0; row < length; row++) {
+      const free = isFree[operation[row] | 0];
+      const tails = free ? 0 : arrows.countFrom(correlation[row]);
+      const track = threads.get(thread[row]).place(start[row], end[row]);
+      let at = track.begin(start[row], name[row] | 0, tails * ARROW_BYTES);
+      const { view } = timeline.out;
+      at = timeline.putCommon(view, at, rows, row);
+      if (free) {
+        at = putAnnotation(view, at, Key.allocation_size, 0);
+        at = putAnnotation(view, at, Key.starting_address, detail[row]);
+      } else {
+        at = putAnnotation(view, at, Key.ancestor_id, ancestor[row]);
+        if (isHip[operation[row] | 0]) at = putAnnotation(view, at, Key.stream_ID, detail[row]);
+      }
+      track.commitBegin(tails === 0 ? at : arrows.putTails(view, at, correlation[row], tails));
+    }
+  }
+}

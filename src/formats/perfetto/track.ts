@@ -1,0 +1,106 @@
+import type { ByteWriter } from '../../io/byte-writer';
+import { encodePacket } from './schema';
+import { patchLength, putShortVarint, putVarint } from './wire';
+
+// Tags, and what always follows them, as little-endian words.
+const PACKET = 0x0a;
+const SEQUENCE_ID = 0x50;
+const TIMESTAMP = 0x40;
+const TRACK_EVENT = 0x5a;
+/** `type`, then the tag of `name_iid`. */
+const SLICE_BEGIN = 0x50_01_48;
+/** A whole `track_event` that has only a `type`. */
+const SLICE_END = 0x02_48_02_5a;
+/** `type`, then the tag of `counter_value`. */
+const COUNTER = 0x01_f0_04_48;
+
+/** Room for a packet with every annotation at its longest. */
+const PACKET_BYTES = 512;
+/** What a length of two bytes can say. */
+const SHORT_LENGTH = 2 ** 14;
+/** A track that has more names sends some again, so that memory stays flat. */
+const REMEMBERED_NAMES = 4096;
+
+/**
+ * One track's events, which must come in the order of time. Each track is a packet sequence of its own,
+ * so an event names no track and carries only the nanoseconds since the one before.
+ */
+export class Track {
+  private readonly interned = new Set<number>();
+  /** Of the begin event that is being laid: where its two lengths go, and how wide they are. */
+  private packetLengthAt = 0;
+  private eventLengthAt = 0;
+  private width: 2 | 4 = 2;
+
+  /** `now` is the time that the sequence's clock was set to. */
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly sequence: number,
+    private readonly names: readonly string[],
+    private now: number,
+  ) {}
+
+  /**
+   * Opens a slice's begin event, and returns where in `out.view` its other fields go: annotations, and
+   * at most `extraBytes` more. `commitBegin` takes the position after them.
+   */
+  begin(time: number, name: number, extraBytes: number): number {
+    if (!this.interned.has(name)) this.intern(name);
+    const width = PACKET_BYTES + extraBytes < SHORT_LENGTH ? 2 : 4;
+    const packet = this.out.reserve(PACKET_BYTES + extraBytes);
+    const { view } = this.out;
+    const event = this.putHeader(view, packet, width, time);
+    view.setUint8(event, TRACK_EVENT);
+    view.setInt32(event + 1 + width, SLICE_BEGIN, true);
+    this.packetLengthAt = packet + 1;
+    this.eventLengthAt = event + 1;
+    this.width = width;
+    return putShortVarint(view, event + width + 4, name + 1);
+  }
+
+  commitBegin(end: number): void {
+    const { out, width } = this;
+    patchLength(out.view, this.packetLengthAt, width, end);
+    patchLength(out.view, this.eventLengthAt, width, end);
+    out.commit(end);
+  }
+
+  /** Ends the innermost open slice. */
+  end(time: number): void {
+    const packet = this.out.reserve(PACKET_BYTES);
+    const { view } = this.out;
+    const event = this.putHeader(view, packet, 1, time);
+    view.setInt32(event, SLICE_END, true);
+    view.setUint8(packet + 1, event + 4 - (packet + 2));
+    this.out.commit(event + 4);
+  }
+
+  sample(time: number, value: number): void {
+    const packet = this.out.reserve(PACKET_BYTES);
+    const { view } = this.out;
+    const event = this.putHeader(view, packet, 1, time);
+    view.setInt32(event + 2, COUNTER, true);
+    const end = putVarint(view, event + 6, value);
+    view.setUint16(event, TRACK_EVENT | ((end - (event + 2)) << 8), true);
+    view.setUint8(packet + 1, end - (packet + 2));
+    this.out.commit(end);
+  }
+
+  private putHeader(view: DataView, packet: number, lengthWidth: number, time: number): number {
+    view.setUint8(packet, PACKET);
+    view.setUint8(packet + 1 + lengthWidth, SEQUENCE_ID);
+    const at = putShortVarint(view, packet + 2 + lengthWidth, this.sequence);
+    view.setUint8(at, TIMESTAMP);
+    if (!(time > this.now)) return putShortVarint(view, at + 1, 0);
+    const elapsed = time - this.now;
+    this.now = time;
+    return putVarint(view, at + 1, elapsed);
+  }
+
+  private intern(name: number): void {
+    if (this.interned.size === REMEMBERED_NAMES) this.interned.clear();
+    this.interned.add(name);
+    const internedData = { eventNames: [{ iid: name + 1, name: this.names[name] }] };
+    this.out.bytes(encodePacket({ trustedPacketSequenceId: this.sequence, internedData }));
+  }
+}

@@ -1,0 +1,52 @@
+// Protobuf's wire format, laid straight into a buffer. Each `put` returns the position after what it laid,
+// and may overwrite three bytes beyond that.
+
+const GROUP = 2 ** 28;
+const CONTINUED = 0x80808080 | 0;
+
+/** Puts each 7 of 28 bits into a byte of their own. */
+function spread(bits: number): number {
+  return (bits & 0x7f) | ((bits & 0x3f80) << 1) | ((bits & 0x1fc000) << 2) | ((bits & 0xfe00000) << 3);
+}
+
+/** A varint below 2^28. */
+export function putShortVarint(view: DataView, at: number, value: number): number {
+  const continued = (Math.imul(31 - Math.clz32(value | 1), 37) >> 8) | 0; // The top bit's place / 7.
+  view.setInt32(at, spread(value) | (0x808080 & ((1 << (continued << 3)) - 1)), true);
+  return at + continued + 1;
+}
+
+/** A varint below 2^53. */
+export function putVarint(view: DataView, at: number, value: number): number {
+  return value < GROUP ? putShortVarint(view, at, value | 0) : putSum(view, at, 0, value);
+}
+
+/** The varint of `high` * 2^28 + `low`, which may pass 2^53. */
+function putSum(view: DataView, at: number, high: number, low: number): number {
+  const carry = Math.floor(low / GROUP);
+  view.setInt32(at, spread((low - carry * GROUP) | 0) | CONTINUED, true);
+  const rest = high + carry;
+  return rest < GROUP ? putShortVarint(view, at + 4, rest | 0) : putSum(view, at + 4, 0, rest);
+}
+
+/** Lays a process's times as whole clock readings, without a BigInt. */
+export class Readings {
+  private readonly high: number;
+  private readonly low: number;
+
+  constructor(originNs: bigint) {
+    this.high = Number(originNs / BigInt(GROUP));
+    this.low = Number(originNs % BigInt(GROUP));
+  }
+
+  put(view: DataView, at: number, offset: number): number {
+    return putSum(view, at, this.high, this.low + offset);
+  }
+}
+
+/** Fills in the `width` bytes that were left at `at` for the length of a message. Varints may be padded. */
+export function patchLength(view: DataView, at: number, width: 2 | 4, end: number): void {
+  const bits = spread(end - at - width);
+  if (width === 2) view.setUint16(at, bits | 0x80, true);
+  else view.setInt32(at, bits | 0x808080, true);
+}
