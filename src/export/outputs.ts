@@ -6,12 +6,14 @@ export const WRITERS = {
   chrome: async () => (await import('../formats/chrome/write')).writeChrome,
   otf2: async () => (await import('../formats/otf2/write')).writeOtf2,
   pftrace: async () => (await import('../formats/perfetto/write')).writePerfetto,
+  json: async () => (await import('../formats/json/write')).writeJson,
   csv: async () => {
     const { writeCsv } = await import('../formats/csv/write');
     return (process, files, { options }) => writeCsv(process, files, options);
   },
   'legacy-stats': async () => (await import('../formats/legacy-stats/write')).writeLegacyStats,
   summary: async () => (await import('../formats/summary/write')).writeSummary,
+  config: async () => (await import('../formats/json/config')).writeConfig,
 } satisfies Record<string, () => Promise<Writer>>;
 
 export type Output = keyof typeof WRITERS;

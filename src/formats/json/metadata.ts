@@ -1,0 +1,31 @@
+import type { Process } from '../../model/trace';
+import type { JsonObject } from '../../rocprofv3/json-text';
+import { configObject } from '../../rocprofv3/objects';
+import type { WriteContext } from '../options';
+
+/** The one key of both JSON files. It holds a list of processes. */
+export const ROOT_KEY = 'rocprofiler-sdk-tool';
+
+export function metadata(process: Process, context: WriteContext): JsonObject {
+  const { system } = context.trace;
+  return {
+    node: {
+      id: 0,
+      hash: 0,
+      machine_id: system.machineId,
+      system_name: system.name,
+      hostname: process.hostname,
+      release: system.release,
+      version: system.version,
+      hardware_name: system.hardware,
+      domain_name: system.domain,
+    },
+    ...lifetime(process),
+    command: process.command,
+    config: configObject(context),
+  };
+}
+
+export function lifetime({ pid, originNs, startNs, endNs }: Process): JsonObject {
+  return { pid, init_time: originNs + BigInt(startNs), fini_time: originNs + BigInt(endNs) };
+}

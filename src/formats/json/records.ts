@@ -1,0 +1,92 @@
+import type { ByteWriter } from '../../io/byte-writer';
+import { TimestampPrinter } from '../../io/decimal';
+import type { PhraseCache } from '../../io/phrase';
+import type { Batch, Table } from '../../model/batch';
+import { type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
+import type { Process } from '../../model/trace';
+import { viewOf } from '../../rocprofv3/arguments';
+import { CallValues } from './arguments';
+import { AFTER_ARGUMENTS, layoutOf } from './layouts';
+import { escapedNames, type Members, Separator } from './stream';
+import { columnsOf, Template } from './template';
+
+/** In rocprofv3's order. An array is named after its domain, and stays empty if we have no such domain. */
+const ARRAYS = [
+  ...['kernel_dispatch', 'hip_api', 'hsa_api', 'marker_api', 'rccl_api', 'memory_copy', 'memory_allocation'],
+  ...['scratch_memory', 'rocdecode_api', 'rocjpeg_api', 'pc_sample_host_trap', 'pc_sample_stochastic'],
+];
+
+/** `buffer_records`. `externalIds` is by name, and absent without `--kernel-rename`. */
+export function bufferRecords(process: Process, externalIds?: Float64Array): Members {
+  return Object.fromEntries(
+    ARRAYS.map((key) => {
+      const domain = key.toUpperCase() as Domain;
+      if (!process.counts.get(domain)) return [key, []];
+      return [key, (out: ByteWriter) => new RecordArray(process, domain, out, externalIds).write()];
+    }),
+  );
+}
+
+class RecordArray {
+  private readonly table: Table;
+  private readonly clock: TimestampPrinter;
+  private readonly comma: Separator;
+  // By operation, and made when first needed.
+  private readonly templates: (Template<Table> | undefined)[];
+  private readonly values: (CallValues | undefined)[];
+
+  constructor(
+    private readonly process: Process,
+    private readonly domain: Domain,
+    private readonly out: ByteWriter,
+    private readonly externalIds?: Float64Array,
+  ) {
+    this.table = TABLE_OF_DOMAIN[domain];
+    this.clock = new TimestampPrinter(process.originNs);
+    this.comma = new Separator(out);
+    this.templates = process.operations.map(() => undefined);
+    this.values = process.operations.map(() => undefined);
+  }
+
+  write(): void {
+    const { process, domain, table, out } = this;
+    out.text('[');
+    if (domain === 'HIP_API') {
+      const ending = new Template(table, AFTER_ARGUMENTS, this.clock);
+      const texts = escapedNames(process);
+      for (const batch of process.read('calls', [domain])) this.writeWithArguments(batch, ending, texts);
+    } else {
+      for (const batch of process.read(table, [domain])) this.writePlain(batch);
+    }
+    out.text(']');
+  }
+
+  private writePlain(batch: Batch<Table>): void {
+    const columns = columnsOf(this.table, batch);
+    for (let row = 0; row < batch.length; row++) this.begin(batch.operation[row] | 0, columns, row);
+  }
+
+  private writeWithArguments(batch: Batch<'calls'>, ending: Template<Table>, texts: PhraseCache): void {
+    const { out, values } = this;
+    const columns = columnsOf('calls', batch);
+    const source = viewOf(batch.bytes);
+    for (let row = 0; row < batch.length; row++) {
+      const id = batch.operation[row] | 0;
+      this.begin(id, columns, row);
+      values[id] ??= new CallValues(this.process.operations[id], texts);
+      values[id].write(out, batch, row, source);
+      ending.write(out, columns, row);
+    }
+  }
+
+  private begin(id: number, columns: readonly Float64Array[], row: number): void {
+    const { templates } = this;
+    templates[id] ??= new Template(
+      this.table,
+      layoutOf(this.process.operations[id], this.externalIds),
+      this.clock,
+    );
+    this.comma.next();
+    templates[id].write(this.out, columns, row);
+  }
+}

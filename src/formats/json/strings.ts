@@ -1,0 +1,49 @@
+import type { ByteWriter } from '../../io/byte-writer';
+import { Phrase } from '../../io/phrase';
+import type { Process } from '../../model/trace';
+import { type ExternalIds, hasMessage } from '../../rocprofv3/external-ids';
+import { bufferKinds, callbackKinds } from '../../rocprofv3/kinds';
+import { array, escapedNames, type Members, object, Separator, writeValue } from './stream';
+
+const [KEY, VALUE, END] = ['{"key":', ',"value":"', '"}'].map((text) => new Phrase(text));
+
+/** `strings`. `renames` is absent without `--kernel-rename`. */
+export function stringTables(process: Process, renames?: ExternalIds): Members {
+  return {
+    callback_records: callbackKinds(process),
+    buffer_records: bufferKinds(process),
+    marker_api: (out) => writeMessages(process, out),
+    correlation_id: object({ external: array(renames?.byText ?? [], ([value, key]) => ({ key, value })) }),
+    counters: { dimension_ids: [] },
+    pc_sample_instructions: [],
+    pc_sample_comments: [],
+    att_filenames: [],
+    code_object_snapshot_filenames: [''],
+  };
+}
+
+/** An entry for each mark and range, closed or not. They come before the records, so they take a pass. */
+function writeMessages(process: Process, out: ByteWriter): void {
+  const comma = new Separator(out);
+  const texts = escapedNames(process);
+  const listed = process.operations.map(hasMessage);
+  const batches = process.counts.get('MARKER_API') ? process.read('calls', ['MARKER_API']) : [];
+  out.text('[');
+  for (const { length, operation, correlation, name } of batches) {
+    for (let row = 0; row < length; row++) {
+      if (!listed[operation[row] | 0]) continue;
+      comma.next();
+      out.phrase(KEY);
+      out.integer(correlation[row]);
+      out.phrase(VALUE);
+      out.phrase(texts.get(name[row]));
+      out.phrase(END);
+    }
+  }
+  for (const { operation, correlation, name } of process.unfinished) {
+    if (!hasMessage(operation)) continue;
+    comma.next();
+    writeValue(out, { key: correlation, value: name });
+  }
+  out.text(']');
+}
