@@ -135,9 +135,13 @@ test('what overlaps goes to another location, with its true times', async () => 
   ]);
 });
 
-test('a process with nothing to show still makes an archive that opens', async () => {
+test('marks and scratch are left out, and an archive with nothing else still opens', async () => {
   const memory = [{ operation: 'SCRATCH_MEMORY_ALLOC', start: 1, end: 2 }];
-  expect((await readOtf2(write(memoryProcess({ memory })))).spans).toEqual([]);
+  const process = memoryProcess({ memory, calls: [range('a mark', 1, 1)] });
+  const operations = process.operations.map((it) =>
+    it.domain === 'MARKER_API' ? { ...it, name: 'roctxMarkA' } : it,
+  );
+  expect((await readOtf2(write({ ...process, operations }))).spans).toEqual([]);
 });
 
 test('names of every length stay whole, over several chunks of definitions', async () => {
@@ -180,6 +184,20 @@ test.each([
   },
   120_000,
 );
+
+test('thousands of locations hold no descriptors', () => {
+  const descriptors = () => readdirSync('/proc/self/fd').length;
+  const [before, process] = [descriptors(), longRun(6000, 3000)];
+  let midway = Number.NaN;
+  const read: Process['read'] = (table) => {
+    // The calls' events are laid by the time that the kernels are read.
+    if (table === 'dispatches') midway = descriptors();
+    return process.read(table);
+  };
+  const anchor = write({ ...process, read });
+  expect(midway - before).toBeLessThan(10);
+  expect(readdirSync(anchor.replace(/\.otf2$/, '')).length).toBe(6000);
+});
 
 const tree = (folder: string) => readdirSync(folder, { recursive: true }).sort();
 const ONE_LOCATION = [
