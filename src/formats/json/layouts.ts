@@ -22,7 +22,12 @@ const GRAPH = parts`"graph_exec_id": ${cell('graph')}, "graph_node_id": ${cell('
 const CALL = parts`${NESTED_IDS}, ${TIMES}, ${THREAD}`;
 
 /** A HIP call's layout stops before its `args`. This is what follows its `retval`. */
-export const AFTER_ARGUMENTS = parts`, ${STREAM}}`;
+export function afterArguments({ name }: Operation): AnyParts {
+  // These name a stream without putting anything on it.
+  return /^(__hip|hipStream(Create|Destroy))/.test(name)
+    ? parts`, "stream_id": {"handle": 0}}`
+    : parts`, ${STREAM}}`;
+}
 
 /** `externalIds` is by name, and absent without `--kernel-rename`. */
 function dispatch(externalIds?: Float64Array): AnyParts {

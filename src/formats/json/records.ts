@@ -6,7 +6,7 @@ import { type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { viewOf } from '../../rocprofv3/arguments';
 import { CallValues } from './arguments';
-import { AFTER_ARGUMENTS, layoutOf } from './layouts';
+import { afterArguments, layoutOf } from './layouts';
 import { escapedNames, type Members, Separator } from './stream';
 import { columnsOf, Template } from './template';
 
@@ -34,6 +34,7 @@ class RecordArray {
   // By operation, and made when first needed.
   private readonly templates: (Template<Table> | undefined)[];
   private readonly values: (CallValues | undefined)[];
+  private readonly endings: (Template<Table> | undefined)[];
 
   constructor(
     private readonly process: Process,
@@ -46,15 +47,15 @@ class RecordArray {
     this.comma = new Separator(out);
     this.templates = process.operations.map(() => undefined);
     this.values = process.operations.map(() => undefined);
+    this.endings = process.operations.map(() => undefined);
   }
 
   write(): void {
     const { process, domain, table, out } = this;
     out.text('[');
     if (domain === 'HIP_API') {
-      const ending = new Template(table, AFTER_ARGUMENTS, this.clock);
       const texts = escapedNames(process);
-      for (const batch of process.read('calls', [domain])) this.writeWithArguments(batch, ending, texts);
+      for (const batch of process.read('calls', [domain])) this.writeWithArguments(batch, texts);
     } else {
       for (const batch of process.read(table, [domain])) this.writePlain(batch);
     }
@@ -66,8 +67,8 @@ class RecordArray {
     for (let row = 0; row < batch.length; row++) this.begin(batch.operation[row] | 0, columns, row);
   }
 
-  private writeWithArguments(batch: Batch<'calls'>, ending: Template<Table>, texts: PhraseCache): void {
-    const { out, values } = this;
+  private writeWithArguments(batch: Batch<'calls'>, texts: PhraseCache): void {
+    const { out, values, endings } = this;
     const columns = columnsOf('calls', batch);
     const source = viewOf(batch.bytes);
     for (let row = 0; row < batch.length; row++) {
@@ -75,7 +76,8 @@ class RecordArray {
       this.begin(id, columns, row);
       values[id] ??= new CallValues(this.process.operations[id], texts);
       values[id].write(out, batch, row, source);
-      ending.write(out, columns, row);
+      endings[id] ??= new Template(this.table, afterArguments(this.process.operations[id]), this.clock);
+      endings[id].write(out, columns, row);
     }
   }
 

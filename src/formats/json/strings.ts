@@ -1,6 +1,6 @@
 import type { ByteWriter } from '../../io/byte-writer';
 import { Phrase } from '../../io/phrase';
-import type { Process } from '../../model/trace';
+import type { Process, RunSettings } from '../../model/trace';
 import { type ExternalIds, hasMessage } from '../../rocprofv3/external-ids';
 import { bufferKinds, callbackKinds } from '../../rocprofv3/kinds';
 import { array, escapedNames, type Members, object, Separator, writeValue } from './stream';
@@ -8,11 +8,12 @@ import { array, escapedNames, type Members, object, Separator, writeValue } from
 const [KEY, VALUE, END] = ['{"key":', ',"value":"', '"}'].map((text) => new Phrase(text));
 
 /** `strings`. `renames` is absent without `--kernel-rename`. */
-export function stringTables(process: Process, renames?: ExternalIds): Members {
+export function stringTables(process: Process, { sources }: RunSettings, renames?: ExternalIds): Members {
   return {
     callback_records: callbackKinds(process),
     buffer_records: bufferKinds(process),
-    marker_api: (out) => writeMessages(process, out),
+    // Renaming alone follows ranges too, but does not record them.
+    marker_api: sources.includes('marker') ? (out) => writeMessages(process, out) : [],
     correlation_id: object({ external: array(renames?.byText ?? [], ([value, key]) => ({ key, value })) }),
     counters: { dimension_ids: [] },
     pc_sample_instructions: [],

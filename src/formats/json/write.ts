@@ -25,7 +25,7 @@ export const writeJson: Writer = (process, files, context) => {
     metadata: metadata(process, context),
     agents: process.agents.map(agentObject),
     counters: [],
-    strings: object(stringTables(process, renames)),
+    strings: object(stringTables(process, context.trace.settings, renames)),
     code_objects: byId(process.codeObjects, codeObjectObject),
     kernel_symbols: byId(process.kernels, kernelSymbolObject),
     host_functions: byId(process.hostFunctions, hostFunctionObject),
