@@ -104,6 +104,15 @@ test('HIP calls have their arguments, and other calls have none', () => {
   expect(query(path, "SELECT * FROM events_args WHERE category NOT LIKE 'HIP%'")).toEqual([]);
 });
 
+test("the arguments of every copy's call name its addresses", () => {
+  const rows = query(path, "SELECT arg_value FROM events_args WHERE arg_name IN ('src', 'dst')");
+  const copies = database.copies.toSorted((a, b) => Number(a.stack_id) - Number(b.stack_id));
+  expect(copies).toHaveLength(16);
+  expect(rows.map(({ arg_value }) => BigInt(`${arg_value}`))).toEqual(
+    copies.flatMap((it) => [it.dst_address, it.src_address]),
+  );
+});
+
 test('the database cannot go to stdout, and the other formats still do', async () => {
   const piped = await untraced([
     rocprofTs,

@@ -1,14 +1,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { OutputOptions } from '../../src/formats/options';
+import { Inserter } from '../../src/formats/rocpd/inserter';
 import { writeRocpd } from '../../src/formats/rocpd/write';
 import { OutputFiles } from '../../src/io/output-files';
 import type { Process } from '../../src/model/trace';
 import { writeContext } from '../support/memory-context';
 import { AGENTS, CODE } from '../support/memory-machine';
 import {
+  awkwardText,
   memoryProcess,
   memoryTrace,
   type PlainProcess,
@@ -245,4 +248,27 @@ test('a failure leaves no file', () => {
     /cannot write .*run_results.db: the capture is gone/,
   );
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test('a value that is the same for many rows, and then changes, is right in every row', () => {
+  const value = fc.oneof(
+    awkwardText,
+    fc.constantFrom(NaN, 0, -1, 2 ** 53, '?', "'", 'a\0b', ''),
+    fc.maxSafeInteger(),
+  );
+  const runs = fc.array(fc.tuple(value, value, fc.integer({ min: 1, max: 100 })), { maxLength: 5 });
+  const property = fc.property(runs, (runs) => {
+    const sqlite = new Sqlite(':memory:').exec('CREATE TABLE t (label, value)');
+    const inserter = new Inserter(sqlite, 't', [
+      { label: "'why?'", value: '?' },
+      { label: 2, value: '?' },
+    ]);
+    const records = runs.flatMap(([first, second, count]) => Array(count).fill([first, second]));
+    for (const record of records) inserter.values.splice(inserter.reserve(), 2, ...record);
+    inserter.flush();
+    expect(sqlite.prepare('SELECT value FROM t').pluck().all()).toEqual(
+      records.flat().map((it) => (Number.isNaN(it) ? null : it)),
+    );
+  });
+  fc.assert(property, SEEDED);
 });

@@ -1,17 +1,16 @@
 import type { Operation } from '../../model/operation';
-import { type PrintedArguments, printedArguments, viewOf } from '../../rocprofv3/arguments';
+import { viewOf } from '../../rocprofv3/arguments';
+import { ArgumentRows } from './arguments';
 import { type Recording, timeSql } from './events';
-import { type Inserter, sqlText } from './inserter';
 import { memoized } from './references';
 
 const MARKER_KIND = 'MARKER_CORE_RANGE_API';
 
 /** What the calls of one function share. */
-interface Callee extends PrintedArguments {
+interface Callee {
   readonly isMarker: boolean;
   readonly nameId: number;
-  /** Inserts a call's arguments. Their positions, types and names are in its SQL, and need no binding. */
-  readonly argumentRows?: Inserter;
+  readonly argumentRows?: ArgumentRows;
 }
 
 /** A marker that takes no time is a sample. All else is a region, as a sample would lose the function's name. */
@@ -37,7 +36,7 @@ export function writeCalls(recording: Recording): void {
     const { length, operation, name, thread, correlation, ancestor, start, end } = batch;
     const source = viewOf(batch.bytes);
     for (let row = 0; row < length; row++) {
-      const { isMarker, nameId, argumentRows, list, size } = calleeOf(operation[row]);
+      const { isMarker, nameId, argumentRows } = calleeOf(operation[row]);
       const extdata = isMarker ? `{"message":${JSON.stringify(process.names[name[row]])}}` : undefined;
       const event = events.add(operation[row], correlation[row], ancestor[row], 0, extdata);
       if (isMarker && start[row] === end[row]) {
@@ -57,29 +56,17 @@ export function writeCalls(recording: Recording): void {
         values[at++] = nameId;
         values[at] = event;
       }
-      if (argumentRows && batch.argumentsSize[row] === size) {
-        const { values } = argumentRows;
-        let at = argumentRows.reserve();
-        for (let i = 0; i < list.length; i++) {
-          values[at++] = event;
-          values[at++] = list[i].text(source, batch.argumentsAt[row], process.names);
-        }
-      }
+      if (argumentRows?.size === batch.argumentsSize[row])
+        argumentRows.add(event, source, batch.argumentsAt[row]);
     }
   }
 }
 
-function callee({ database, references }: Recording, operation: Operation): Callee {
-  const { list, size } = printedArguments(operation);
-  const templates = list.map(({ name, type }, position) => ({
-    ...{ event_id: '?', position },
-    ...{ type: sqlText(type.demangled), name: sqlText(name), value: '?' },
-  }));
-  const hasArguments = operation.domain === 'HIP_API' && list.length > 0;
+function callee(recording: Recording, operation: Operation): Callee {
+  const hasArguments = operation.domain === 'HIP_API' && operation.parameters.length > 0;
   return {
-    ...{ list, size },
     isMarker: operation.kind === MARKER_KIND,
-    nameId: references.string(operation.name),
-    argumentRows: hasArguments ? database.inserter('arg', ...templates) : undefined,
+    nameId: recording.references.string(operation.name),
+    argumentRows: hasArguments ? new ArgumentRows(recording, operation) : undefined,
   };
 }

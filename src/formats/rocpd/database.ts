@@ -6,6 +6,7 @@ import { Inserter, type Template } from './inserter';
 
 /** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
 export const PRAGMAS = [
+  'page_size = 16384',
   'journal_mode = OFF',
   'synchronous = OFF',
   'foreign_keys = OFF',

@@ -3,27 +3,35 @@ import type { Database, Statement } from 'better-sqlite3';
 /** NaN is stored as NULL. A whole number is bound as a REAL, which an integer column stores as an INTEGER. */
 export type Bound = number | string;
 
-/** The SQL of each column's value, with a `?` for what changes from row to row. */
+/** The SQL of each column's value, with a `?` for each value that a record gives. */
 export type Template = Readonly<Record<string, string | number>>;
 
-/** Each run of a statement crosses into C++ and updates `sqlite_sequence`. More rows gain nothing. */
+/** Each run of a statement crosses into C++ and updates `sqlite_sequence`. */
 const ROWS_PER_STATEMENT = 64;
+/** A `?` that is not inside a string. */
+const PLACEHOLDER = /\?(?=(?:[^']*'[^']*')*[^']*$)/;
 
 /**
- * Inserts many rows a statement, and binds only what varies. A record is one row, or one for each template:
+ * Inserts many rows a statement. A record is one row for each template:
  *
  *     const { values } = inserter;
  *     let at = inserter.reserve();
  *     values[at++] = …; // once for each `?`
+ *
+ * Binding is what JavaScript pays more for than C, and many values never change: a thread, a queue, a grid's
+ * depth. So a value is written into the SQL until a record differs in it, and is bound from then on.
  */
 export class Inserter {
   readonly values: Bound[];
   private readonly head: string;
-  private readonly record: string;
-  /** How many values a record has. */
+  /** A record's SQL, around its values. */
+  private readonly parts: readonly string[];
   private readonly width: number;
-  private readonly statements = new Map<number, Statement<Bound[]>>();
   private readonly startsWithId: boolean;
+  /** For each value of a record, what it has always been; undefined once it has varied. */
+  private constants?: (Bound | undefined)[];
+  private readonly bound: Bound[] = [];
+  private prepared?: { readonly records: number; readonly statement: Statement<Bound[]> };
   private used = 0;
   private spareId = 0;
 
@@ -35,8 +43,11 @@ export class Inserter {
     const columns = Object.keys(templates[0]);
     // With OR FAIL, a statement that fails keeps its earlier rows, and so needs no journal.
     this.head = `INSERT OR FAIL INTO ${table} ("${columns.join('", "')}") VALUES `;
-    this.record = templates.map((template) => `(${Object.values(template).join(', ')})`).join();
-    this.width = this.record.replace(/'[^']*'|[^?]/g, '').length;
+    this.parts = templates
+      .map((template) => `(${Object.values(template).join(', ')})`)
+      .join()
+      .split(PLACEHOLDER);
+    this.width = this.parts.length - 1;
     this.startsWithId = columns[0] === 'id';
     this.values = new Array(this.width * Math.ceil(ROWS_PER_STATEMENT / templates.length)).fill('');
   }
@@ -49,31 +60,67 @@ export class Inserter {
   }
 
   flush(): void {
-    const { values, used } = this;
+    const { values, used, width } = this;
     this.used = 0;
-    if (used > 0) this.run(used === values.length ? values : values.slice(0, used));
-  }
-
-  private run(values: Bound[]): void {
-    try {
-      // Arguments are read much faster than an array's elements.
-      this.statement(values.length / this.width).run(...values);
-    } catch (error) {
-      if (!this.startsWithId || (error as { code?: string }).code !== 'SQLITE_CONSTRAINT_PRIMARYKEY')
-        throw error;
-      // A damaged trace can repeat an id. The later record is kept, under a negative one.
-      const inserted = this.sqlite.prepare('SELECT changes()').pluck().get() as number;
-      this.run([--this.spareId, ...values.slice(inserted * this.width + 1)]);
+    for (let from = 0; from < used; ) {
+      try {
+        this.insert(from, used);
+        return;
+      } catch (error) {
+        if (!this.startsWithId || (error as { code?: string }).code !== 'SQLITE_CONSTRAINT_PRIMARYKEY')
+          throw error;
+        // A damaged trace can repeat an id. The later record is kept, under a negative one.
+        from += width * (this.sqlite.prepare('SELECT changes()').pluck().get() as number);
+        values[from] = --this.spareId;
+      }
     }
   }
 
-  private statement(records: number): Statement<Bound[]> {
-    const statement =
-      this.statements.get(records) ??
-      this.sqlite.prepare<Bound[]>(this.head + Array(records).fill(this.record).join());
-    this.statements.set(records, statement);
-    return statement;
+  private insert(from: number, to: number): void {
+    const { values, width, bound } = this;
+    const constants = this.narrow(from, to);
+    let count = 0;
+    for (let at = from; at < to; at += width) {
+      for (let i = 0; i < width; i++) if (constants[i] === undefined) bound[count++] = values[at + i];
+    }
+    bound.length = count;
+    const records = (to - from) / width;
+    if (this.prepared?.records !== records) {
+      const record = this.parts.reduce((sql, part, i) => sql + sqlOf(constants[i - 1]) + part);
+      this.prepared = {
+        records,
+        statement: this.sqlite.prepare(this.head + Array(records).fill(record).join()),
+      };
+    }
+    // Arguments are read much faster than an array's elements.
+    this.prepared.statement.run(...bound);
   }
+
+  /** Gives up the constants that these records differ in, and with them the statement. */
+  private narrow(from: number, to: number): readonly (Bound | undefined)[] {
+    const { values, width } = this;
+    this.constants ??= values.slice(from, from + width).map((value) => (canSpell(value) ? value : undefined));
+    const { constants } = this;
+    for (let i = 0; i < width; i++) {
+      const constant = constants[i];
+      if (constant === undefined) continue;
+      let at = from + i;
+      while (at < to && (values[at] === constant || Object.is(values[at], constant))) at += width;
+      if (at < to) constants[i] = this.prepared = undefined;
+    }
+    return constants;
+  }
+}
+
+/** Only short, plain text goes into SQL. */
+function canSpell(value: Bound): boolean {
+  if (typeof value === 'string') return /^[ -~]{0,100}$/.test(value);
+  return Number.isSafeInteger(value) || Number.isNaN(value);
+}
+
+function sqlOf(constant: Bound | undefined): string {
+  if (constant === undefined) return '?';
+  return typeof constant === 'string' ? sqlText(constant) : Number.isNaN(constant) ? 'NULL' : `${constant}`;
 }
 
 export function sqlText(text: string): string {
