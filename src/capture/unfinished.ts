@@ -1,6 +1,7 @@
 import type { Operation } from '../model/operation';
 import type { UnfinishedCall } from '../model/trace';
 import type { Clock } from './clock';
+import { Halves } from './halves';
 import {
   CallCell,
   cellsIn,
@@ -30,8 +31,11 @@ export interface OpenSpan {
 /** What began and never ended: calls and pushed ranges from the stacks, the rest by pairing records. */
 export class Unfinished {
   private readonly frames: OpenSpan[] = [];
-  /** What was seen only once. The end, from another thread's ring, can come before the beginning. */
-  private readonly halves = new Map<number, OpenSpan | undefined>();
+  /**
+   * What was seen only once. The end, from another thread's ring, can come before the beginning. Ranges,
+   * dispatches and copies each number from 1, so their keys are interleaved.
+   */
+  private readonly halves = new Halves<OpenSpan>();
 
   constructor(private readonly operations: readonly Operation[]) {}
 
@@ -56,9 +60,9 @@ export class Unfinished {
   /** Either record of a start/stop range. */
   addRange(cells: Uint32Array, at: number): void {
     const correlation = correlationAt(cells, at);
-    if (typeOf(cells[at]) !== RecordType.RangeStarted) this.addHalf(3 * correlation);
+    if (typeOf(cells[at]) !== RecordType.RangeStarted) this.halves.add(3 * correlation);
     else {
-      this.addHalf(3 * correlation, {
+      this.halves.add(3 * correlation, {
         operation: detailOf(cells[at]),
         subject: cells[at + CallCell.Value],
         thread: cells[at + CallCell.Place],
@@ -73,9 +77,10 @@ export class Unfinished {
   addWork(cells: Uint32Array, at: number): void {
     const operation = detailOf(cells[at]);
     const series = this.operations[operation].domain === 'KERNEL_DISPATCH' ? 1 : 2;
-    if (typeOf(cells[at]) !== RecordType.Launched) this.addHalf(3 * wideAt(cells, at + WorkCell.Id) + series);
+    if (typeOf(cells[at]) !== RecordType.Launched)
+      this.halves.add(3 * wideAt(cells, at + WorkCell.Id) + series);
     else {
-      this.addHalf(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
+      this.halves.add(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
         operation,
         subject: cells[at + LaunchedCell.Kernel],
         rangeText: cells[at + LaunchedCell.InRange] ? cells[at + LaunchedCell.RangeText] : undefined,
@@ -93,7 +98,6 @@ export class Unfinished {
     nameOf: (operation: Operation, subject: number) => string,
   ): UnfinishedCall[] {
     return [...this.frames, ...this.halves.values()]
-      .filter((span) => span !== undefined)
       .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
         const operation = this.operations[id];
         const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);
@@ -101,10 +105,5 @@ export class Unfinished {
         return { operation, name: nameOf(operation, subject), rangeName, thread, correlation, startNs };
       })
       .sort((a, b) => a.thread - b.thread || a.startNs - b.startNs);
-  }
-
-  /** Ranges, dispatches and copies each number from 1, so their keys are interleaved. */
-  private addHalf(key: number, beginning?: OpenSpan): void {
-    if (!this.halves.delete(key)) this.halves.set(key, beginning);
   }
 }
