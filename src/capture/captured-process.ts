@@ -5,7 +5,6 @@ import type { Machine } from './agent-facts';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
 import { DECODERS, type DecodingContext } from './decoding';
-import { cellsIn } from './layout';
 import { domainBits, type OperationTable } from './operation-table';
 import type { ProcessIndex } from './process-index';
 
@@ -40,15 +39,10 @@ export function capturedProcess(
 
   function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
     const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
-    const extents = index.extents.filter((extent) => extent.domains & wanted);
-    if (extents.length === 0) return;
     const batch = createBatch(table);
-    batch.bytes = Buffer.allocUnsafeSlow(extents.reduce((most, { bytes }) => Math.max(most, bytes), 0));
-    for (const { offset, bytes, thread } of extents) {
-      const records = batch.bytes.subarray(0, bytes);
-      file.readInto(records, offset);
-      const cells = cellsIn(records);
-      for (let at = 0; at < cells.length; ) {
+    batch.bytes = Buffer.allocUnsafeSlow(index.extents.bufferBytes);
+    for (const { cells, from, thread } of index.extents.read(file, batch.bytes, wanted)) {
+      for (let at = from; at < cells.length; ) {
         at = DECODERS[table](context, batch, cells, at, wanted, thread);
         if (batch.length > 0) yield batch;
       }

@@ -1,20 +1,12 @@
 import type { Domain } from '../model/operation';
 import type { Identity } from '../model/trace';
 import type { Block } from './capture-file';
+import { Extents } from './extents';
 import { Fact } from './facts';
 import { CallCell, cellsIn, cellsOf, DispatchCell, detailOf, RecordType, typeOf, WorkCell } from './layout';
 import type { OperationTable } from './operation-table';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
-
-/** Checked records of one thread, in the file. */
-export interface Extent {
-  readonly offset: number;
-  readonly bytes: number;
-  readonly thread: number;
-  /** Their `domainBits`. */
-  readonly domains: number;
-}
 
 /**
  * The first pass over one process: checks every length and index, and keeps all but the records
@@ -23,7 +15,7 @@ export interface Extent {
 export class ProcessIndex {
   readonly facts: ProcessFacts;
   readonly unfinished: Unfinished;
-  readonly extents: Extent[] = [];
+  readonly extents = new Extents();
   readonly threads = new Set<number>();
   /** Records per operation. */
   readonly counts: Float64Array;
@@ -82,7 +74,7 @@ export class ProcessIndex {
     }
     if (4 * at < payload.length) this.scribbles++;
     if (lastStamp < 0) return;
-    this.extents.push({ offset, bytes: 4 * at, thread, domains });
+    this.extents.add(offset, 4 * at, thread, domains);
     // The tracer's own thread writes only other threads' work.
     if (madeCalls) this.threads.add(thread);
     this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));

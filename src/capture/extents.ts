@@ -1,0 +1,73 @@
+import type { CaptureFile } from './capture-file';
+import { cellsIn } from './layout';
+
+/** Checked records of one thread: the cells of the read buffer from `from` to the end of `cells`. */
+export interface Extent {
+  readonly cells: Uint32Array;
+  readonly from: number;
+  readonly thread: number;
+}
+
+const Field = { Offset: 0, Bytes: 1, Thread: 2, Domains: 3 } as const;
+const FIELDS = 4;
+/** Extents that lie within this many bytes of one another are read together. */
+const WINDOW_BYTES = 256 << 10;
+/** Reading past more than this costs more than another system call. */
+const MAX_GAP_BYTES = 16 << 10;
+
+/** Where a process's checked records lie in the file. A slow run has millions of places, so none is an object. */
+export class Extents {
+  /** What a buffer for `read` has to hold. */
+  bufferBytes = WINDOW_BYTES;
+  private table = new Float64Array(16 * FIELDS);
+  private used = 0;
+
+  /** In the order of the file. `domains` are the records' `domainBits`. */
+  add(offset: number, bytes: number, thread: number, domains: number): void {
+    if (this.used === this.table.length) {
+      const table = new Float64Array(2 * this.used);
+      table.set(this.table);
+      this.table = table;
+    }
+    this.table.set([offset, bytes, thread, domains], this.used);
+    this.used += FIELDS;
+    this.bufferBytes = Math.max(this.bufferBytes, bytes);
+  }
+
+  /** Reads those with any of the `wanted` domains into `buffer`. Each is valid until the next. */
+  *read(file: CaptureFile, buffer: Buffer, wanted: number): Generator<Extent> {
+    const { table, used } = this;
+    const all = cellsIn(buffer);
+    let [start, end] = [0, 0];
+    for (let at = 0; at < used; at += FIELDS) {
+      if (!(table[at + Field.Domains] & wanted)) continue;
+      const offset = table[at + Field.Offset];
+      if (offset >= end) {
+        [start, end] = [offset, this.endOfWindow(at, wanted)];
+        file.readInto(buffer.subarray(0, end - start), start);
+      }
+      const from = (offset - start) >> 2;
+      yield {
+        cells: all.subarray(0, from + (table[at + Field.Bytes] >> 2)),
+        from,
+        thread: table[at + Field.Thread] | 0,
+      };
+    }
+  }
+
+  private endOfWindow(first: number, wanted: number): number {
+    const { table, used } = this;
+    const start = table[first + Field.Offset];
+    let end = start + table[first + Field.Bytes];
+    for (
+      let at = first + FIELDS;
+      at < used && table[at + Field.Offset] - end <= MAX_GAP_BYTES;
+      at += FIELDS
+    ) {
+      const next = table[at + Field.Offset] + table[at + Field.Bytes];
+      if (next - start > WINDOW_BYTES) break;
+      if (table[at + Field.Domains] & wanted) end = next;
+    }
+    return end;
+  }
+}
