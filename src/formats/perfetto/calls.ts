@@ -13,7 +13,11 @@ type Calls = Columns<(typeof CALL_COLUMNS)[number]>;
 
 /** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
 export function* readCalls(process: Process): Generator<Calls> {
-  for (const batch of process.read('calls')) yield { ...batch, detail: batch.stream };
+  for (const batch of process.read('calls')) {
+    // Spelled out, as a batch may have few rows and spreading its columns is slow.
+    const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
+    yield { length, start, end, correlation, name, operation, thread, ancestor, detail: stream };
+  }
   if (!process.counts.has('MEMORY_ALLOCATION')) return;
   const frees = process.operations.map(isFree);
   const kept = ['start', 'end', 'correlation', 'name', 'operation', 'thread', 'address'] as const;
@@ -26,7 +30,7 @@ export function* readCalls(process: Process): Generator<Calls> {
       for (const column of kept) strays[column][strays.length] = batch[column][row];
       strays.length++;
     }
-    yield { ...strays, detail: strays.address };
+    if (strays.length > 0) yield { ...strays, detail: strays.address };
   }
 }
 

@@ -1,5 +1,5 @@
 import { Phrase, PhraseCache } from '../../io/phrase';
-import { BATCH_ROWS } from '../../model/batch';
+import { BATCH_ROWS, type Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
 import type { Columns } from '../../order/start-order';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
@@ -9,10 +9,11 @@ import { Memo } from './memo';
 import type { Timeline, TrackGroup } from './timeline';
 
 const SHARED = ['name', 'operation', 'thread', 'stream', 'agent', 'call', 'source', 'size'] as const;
+const KERNEL = ['kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const;
 /** Kernels and copies are sorted as one. `source` is a queue or an agent; `size` is work-items or bytes. */
-export const WORK_COLUMNS = [...SHARED, 'kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const;
+export const WORK_COLUMNS = [...SHARED, ...KERNEL];
 type Work = Columns<(typeof WORK_COLUMNS)[number]>;
-type Unsorted = Columns<(typeof SHARED)[number]>;
+type Unsorted = Columns<(typeof SHARED)[number]> & Partial<Record<(typeof KERNEL)[number], Float64Array>>;
 
 /** A copy's counter is also sampled this long before and after it. */
 const COPY_MARGIN_NS = 1000;
@@ -73,12 +74,16 @@ export class WorkSlices {
         [size, workgroup] = [new Float64Array(batch.length), new Float64Array(batch.length)];
       multiply(size, batch.gridX, batch.gridY, batch.gridZ, batch.length);
       multiply(workgroup, batch.workgroupX, batch.workgroupY, batch.workgroupZ, batch.length);
-      const rows = { ...batch, source: batch.queue, size, workgroup };
+      const rows = unsorted(batch, batch.queue, size);
+      rows.kernel = batch.kernel;
+      rows.privateBytes = batch.privateBytes;
+      rows.groupBytes = batch.groupBytes;
+      rows.workgroup = workgroup;
       this.count(rows, this.byQueue);
       yield rows;
     }
     for (const batch of process.read('copies')) {
-      const rows = { ...batch, source: batch.sourceAgent };
+      const rows = unsorted(batch, batch.sourceAgent, batch.size);
       this.count(rows, false);
       yield rows;
     }
@@ -143,6 +148,16 @@ export class WorkSlices {
     counter.add(end, -bytes);
     counter.add(end + COPY_MARGIN_NS, 0);
   }
+}
+
+/** Spelled out, as a batch may have few rows and spreading its columns is slow. */
+function unsorted(
+  batch: Batch<'dispatches'> | Batch<'copies'>,
+  source: Float64Array,
+  size: Float64Array,
+): Unsorted {
+  const { length, start, end, correlation, name, operation, thread, stream, agent, call } = batch;
+  return { length, start, end, correlation, name, operation, thread, stream, agent, call, source, size };
 }
 
 function multiply(
