@@ -14,6 +14,7 @@ test('the benchmark measures every group beside its peers', async () => {
     '1 million calls',
     'a bare intercept queue',
     '100,000 dispatches',
+    'in turn, on one core',
   ]) {
     expect(stdout).toContain(`| ${peer} |`);
   }

@@ -4,12 +4,13 @@ import { Argument, program } from 'commander';
 import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
 import { calls } from './groups/calls.js';
 import { csv } from './groups/csv.js';
+import { exportGroup } from './groups/export.js';
 import { launches } from './groups/launches.js';
 import { memory } from './groups/memory.js';
 import type { Group, Scale } from './measure.js';
 import { TABLE_HEADER, tableRow } from './report.js';
 
-const GROUPS: Record<string, Group> = { calls, launches, csv, memory };
+const GROUPS: Record<string, Group> = { calls, launches, csv, export: exportGroup, memory };
 
 const FULL: Scale = { repeats: 5, million: 1_000_000 };
 const QUICK: Scale = { repeats: 1, million: 5_000 };

@@ -1,9 +1,6 @@
 // CSV export of a real capture, beside a C++ writer that has the same rows in memory already.
 import { join } from 'node:path';
-import { build } from 'esbuild';
-import { execa } from 'execa';
-import { projectRoot } from '../../setup/cache.mjs';
-import { buildApp } from '../../support/apps.js';
+import { buildExporter, expectCopies, timeFprintf } from '../exporters.js';
 import { type Loop, startLoop } from '../loop.js';
 import {
   fewerRepeats,
@@ -12,24 +9,9 @@ import {
   interleave,
   medianTimes,
   type Scale,
-  type Times,
 } from '../measure.js';
 import type { Row } from '../report.js';
 import { expectInCsv, tracedLoop } from '../tracers/ours.js';
-
-/** Bundled as the CLI is, since tsx's modules run at another speed. */
-async function bundleExporter(folder: string): Promise<string> {
-  const outfile = join(folder, 'export-csv.cjs');
-  await build({
-    entryPoints: [join(projectRoot, 'tests/bench/programs/export-csv.ts')],
-    outfile,
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    define: { 'import.meta.dirname': JSON.stringify(join(projectRoot, 'dist')) },
-  });
-  return outfile;
-}
 
 function compare(scale: Scale, millions: number): Promise<Row> {
   return inScratchFolder(async (source) => {
@@ -41,20 +23,15 @@ function compare(scale: Scale, millions: number): Promise<Row> {
     };
     await startLoop(tracedLoop(source, ['csv', 'capture']), loop);
     await expectInCsv(loop, source);
-    const rowsIn = (folder: string) => join(folder, 'run_hip_api_trace.csv');
-    const exporter = await bundleExporter(source);
-    const fprintf = await buildApp('../bench/programs/fprintf_csv');
-
-    async function time([file, ...words]: string[], folder: string): Promise<Times> {
-      const { stdout } = await execa(file, words);
-      await execa`cmp ${rowsIn(source)} ${rowsIn(folder)}`;
-      return JSON.parse(stdout);
-    }
-
-    const capture = join(source, 'run_results.capture');
+    const rows = [join(source, 'run_hip_api_trace.csv')];
+    const timeExport = await buildExporter(source);
     const samples = await interleave(scale, {
-      ours: (folder) => time([process.execPath, exporter, capture, join(folder, 'run')], folder),
-      fprintf: (folder) => time([fprintf, rowsIn(source), rowsIn(folder)], folder),
+      async ours(folder) {
+        const times = await timeExport(join(source, 'run_results.capture'), folder, 'csv');
+        await expectCopies(rows, folder);
+        return times;
+      },
+      fprintf: (folder) => timeFprintf(rows, folder),
     });
     return {
       measure: `CSV export, per row of ${millions} million`,

@@ -1,40 +1,82 @@
-// fprintf_csv FROM TO: loads an API trace, and times writing its rows again in the obvious way.
-#include <cinttypes>
+// fprintf_csv FOLDER FILE...: loads API, kernel and copy traces, and times writing their rows again into
+// FOLDER in the obvious way.
+#include <filesystem>
+#include <fstream>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "stopwatch.h"
 
-struct Row {
-  const char *domain, *function;
-  uint64_t process, thread, correlation, start, end;
+namespace {
+
+// The cells of all rows, in order.
+struct Table {
+  std::filesystem::path name;
+  std::string header;
+  long rows = 0;
+  std::vector<const char*> texts;
+  std::vector<unsigned long> numbers;
 };
 
-int main(int argc, char** argv) {
-  FILE* from = argc == 3 ? fopen(argv[1], "r") : nullptr;
-  char header[256], line[512], domain[128], function[128];
-  if (!from || !fgets(header, sizeof header, from)) return 1;
-  std::set<std::string> names;
-  std::vector<Row> rows;
-  for (Row row; fgets(line, sizeof line, from); rows.push_back(row)) {
-    if (sscanf(line, "\"%127[^\"]\",\"%127[^\"]\",%" SCNu64 ",%" SCNu64 ",%" SCNu64 ",%" SCNu64 ",%" SCNu64,
-               domain, function, &row.process, &row.thread, &row.correlation, &row.start, &row.end) != 7)
-      return 1;
-    row.domain = names.insert(domain).first->c_str();
-    row.function = names.insert(function).first->c_str();
+Table load(const std::filesystem::path& path) {
+  static std::set<std::string> names;
+  Table table;
+  table.name = path.filename();
+  std::ifstream from(path);
+  getline(from, table.header);
+  for (std::string line; getline(from, line); table.rows++) {
+    for (size_t at = 0, end; at < line.size(); at = end + 1) {
+      if (line[at] == '"') {
+        end = line.find('"', at + 1) + 1;
+        table.texts.push_back(names.insert(line.substr(at + 1, end - at - 2)).first->c_str());
+      } else {
+        end = std::min(line.find(',', at), line.size());
+        table.numbers.push_back(strtoul(&line[at], nullptr, 10));
+      }
+    }
   }
+  return table;
+}
+
+void write_rows(const Table& table, FILE* to) {
+  const char* const* t = table.texts.data();
+  const unsigned long* n = table.numbers.data();
+  if (table.header.find("Kernel_Name") != std::string::npos) {
+    for (long row = 0; row < table.rows; row++, t += 3, n += 19) {
+      fprintf(to,
+              "\"%s\",\"%s\",%lu,%lu,%lu,%lu,%lu,\"%s\",%lu,%lu,%lu,%lu,%lu,%lu,%lu,%lu,%lu,%lu,%lu,%lu,%lu,%"
+              "lu\n",
+              t[0], t[1], n[0], n[1], n[2], n[3], n[4], t[2], n[5], n[6], n[7], n[8], n[9], n[10], n[11],
+              n[12], n[13], n[14], n[15], n[16], n[17], n[18]);
+    }
+  } else if (table.header.find("Direction") != std::string::npos) {
+    for (long row = 0; row < table.rows; row++, t += 4, n += 4)
+      fprintf(to, "\"%s\",\"%s\",%lu,\"%s\",\"%s\",%lu,%lu,%lu\n", t[0], t[1], n[0], t[2], t[3], n[1], n[2],
+              n[3]);
+  } else {
+    for (long row = 0; row < table.rows; row++, t += 2, n += 5)
+      fprintf(to, "\"%s\",\"%s\",%lu,%lu,%lu,%lu,%lu\n", t[0], t[1], n[0], n[1], n[2], n[3], n[4]);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::vector<Table> tables;
+  for (int index = 2; index < argc; index++) tables.push_back(load(argv[index]));
 
   const Stopwatch stopwatch(CLOCK_PROCESS_CPUTIME_ID);
-  FILE* to = fopen(argv[2], "w");
-  if (!to) return 1;
-  static char buffer[256 << 10];  // as large as ours
-  setvbuf(to, buffer, _IOFBF, sizeof buffer);
-  fputs(header, to);
-  for (const Row& row : rows) {
-    fprintf(to, "\"%s\",\"%s\",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", row.domain,
-            row.function, row.process, row.thread, row.correlation, row.start, row.end);
+  long rows = 0;
+  for (const Table& table : tables) {
+    FILE* to = fopen((argv[1] / table.name).c_str(), "w");
+    if (!to) return 1;
+    static char buffer[256 << 10];  // as large as ours
+    setvbuf(to, buffer, _IOFBF, sizeof buffer);
+    fprintf(to, "%s\n", table.header.c_str());
+    write_rows(table, to);
+    if (fclose(to) != 0) return 1;
+    rows += table.rows;
   }
-  if (fclose(to) != 0) return 1;
-  stopwatch.per(long(rows.size())).print();
+  stopwatch.per(rows).print();
 }
