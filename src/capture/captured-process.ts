@@ -1,10 +1,11 @@
-import { type Batch, createBatch, type Table } from '../model/batch';
+import { type AnyBatch, type Batch, createBatch, type Table } from '../model/batch';
 import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../model/operation';
 import type { Process } from '../model/trace';
 import type { Machine } from './agent-facts';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
-import { DECODERS, type DecodingContext } from './decoding';
+import { DECODERS, type Decode, type DecodingContext } from './decoding';
+import { mergeWork } from './merge-work';
 import { domainBits, type OperationTable } from './operation-table';
 import type { ProcessIndex } from './process-index';
 
@@ -39,11 +40,17 @@ export function capturedProcess(
 
   function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
     const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
+    const bytes = Buffer.allocUnsafeSlow(index.extents.bufferBytes);
+    const extents = index.extents.read(file, bytes, wanted);
+    if (table === 'dispatches' || table === 'copies') {
+      return yield* mergeWork(context, table, extents) as Iterable<AnyBatch> as Iterable<Batch<T>>;
+    }
+    const decode = DECODERS[table as keyof typeof DECODERS] as Decode<T>;
     const batch = createBatch(table);
-    batch.bytes = Buffer.allocUnsafeSlow(index.extents.bufferBytes);
-    for (const { cells, from, thread } of index.extents.read(file, batch.bytes, wanted)) {
+    batch.bytes = bytes;
+    for (const { cells, from, thread } of extents) {
       for (let at = from; at < cells.length; ) {
-        at = DECODERS[table](context, batch, cells, at, wanted, thread);
+        at = decode(context, batch, cells, at, wanted, thread);
         if (batch.length > 0) yield batch;
       }
     }

@@ -6,10 +6,12 @@ export interface Extent {
   readonly cells: Uint32Array;
   readonly from: number;
   readonly thread: number;
+  /** No kernel or copy in this or a later extent ends before this, on the GPU's clock. */
+  readonly workEndsFrom: number;
 }
 
-const Field = { Offset: 0, Bytes: 1, Thread: 2, Domains: 3 } as const;
-const FIELDS = 4;
+const Field = { Offset: 0, Bytes: 1, Thread: 2, Domains: 3, WorkEndsFrom: 4 } as const;
+const FIELDS = 5;
 /** Extents that lie within this many bytes of one another are read together. */
 const WINDOW_BYTES = 256 << 10;
 /** Reading past more than this costs more than another system call. */
@@ -23,13 +25,13 @@ export class Extents {
   private used = 0;
 
   /** In the order of the file. `domains` are the records' `domainBits`. */
-  add(offset: number, bytes: number, thread: number, domains: number): void {
+  add(offset: number, bytes: number, thread: number, domains: number, firstWorkEnd: number): void {
     if (this.used === this.table.length) {
       const table = new Float64Array(2 * this.used);
       table.set(this.table);
       this.table = table;
     }
-    this.table.set([offset, bytes, thread, domains], this.used);
+    this.table.set([offset, bytes, thread, domains, firstWorkEnd], this.used);
     this.used += FIELDS;
     this.bufferBytes = Math.max(this.bufferBytes, bytes);
   }
@@ -37,6 +39,9 @@ export class Extents {
   /** Reads those with any of the `wanted` domains into `buffer`. Each is valid until the next. */
   *read(file: CaptureFile, buffer: Buffer, wanted: number): Generator<Extent> {
     const { table, used } = this;
+    for (let at = used - 2 * FIELDS + Field.WorkEndsFrom; at >= 0; at -= FIELDS) {
+      table[at] = Math.min(table[at], table[at + FIELDS]);
+    }
     const all = cellsIn(buffer);
     let [start, end] = [0, 0];
     for (let at = 0; at < used; at += FIELDS) {
@@ -51,6 +56,7 @@ export class Extents {
         cells: all.subarray(0, from + (table[at + Field.Bytes] >> 2)),
         from,
         thread: table[at + Field.Thread] | 0,
+        workEndsFrom: table[at + Field.WorkEndsFrom],
       };
     }
   }

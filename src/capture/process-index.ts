@@ -3,7 +3,17 @@ import type { Identity } from '../model/trace';
 import type { Block } from './capture-file';
 import { Extents } from './extents';
 import { Fact } from './facts';
-import { CallCell, cellsIn, cellsOf, DispatchCell, detailOf, RecordType, typeOf, WorkCell } from './layout';
+import {
+  CallCell,
+  cellsIn,
+  cellsOf,
+  DispatchCell,
+  detailOf,
+  RecordType,
+  typeOf,
+  WorkCell,
+  wideAt,
+} from './layout';
 import type { OperationTable } from './operation-table';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
@@ -45,6 +55,7 @@ export class ProcessIndex {
     let domains = 0;
     let madeCalls = false;
     let lastStamp = -1;
+    let firstWorkEnd = Number.POSITIVE_INFINITY;
     for (let size = 0; at < cells.length; at += size) {
       const header = cells[at];
       const type = typeOf(header);
@@ -69,12 +80,14 @@ export class ProcessIndex {
         this.unfinished.addWork(cells, at);
       } else {
         this.addWork(type, cells, at);
+        if (type !== RecordType.Memory)
+          firstWorkEnd = Math.min(firstWorkEnd, wideAt(cells, at + WorkCell.End));
         lastStamp = at + (type === RecordType.Memory ? WorkCell.End : WorkCell.SeenDone);
       }
     }
     if (4 * at < payload.length) this.scribbles++;
     if (lastStamp < 0) return;
-    this.extents.add(offset, 4 * at, thread, domains);
+    this.extents.add(offset, 4 * at, thread, domains, firstWorkEnd);
     // The tracer's own thread writes only other threads' work.
     if (madeCalls) this.threads.add(thread);
     this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));

@@ -48,7 +48,7 @@ export class TaskRunner {
     const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);
     try {
       const whole = this.prepare(process);
-      if ((output as string) !== 'config') {
+      if (output !== 'config') {
         if (whole.counts.size === 0) return { files: [] };
         if (recordBytes(whole) < options.minimumBytes) return { files: [], tooSmall: true };
       }

@@ -148,6 +148,14 @@ describe('with everything traced', () => {
   });
 });
 
+test("a stream's kernels and copies come in their order, whichever thread saw them done", async () => {
+  const app = await buildApp('../bench/programs/mixed_loop', { link: ['hip', 'roctx'] });
+  const run = await trace(['-r', '-f', 'csv'], [app, '300']);
+  expect(run.csv('kernel_trace').map((row) => Number(row.Dispatch_Id))).toEqual(fromOne(301));
+  const copies = run.csv('memory_copy_trace').map((row) => Number(row.Correlation_Id));
+  expect([copies.length, copies]).toEqual([301, ascending(copies)]);
+});
+
 test('eight streams are 1 to 8, on kernels and on copies', async () => {
   const results = await traceJson(['-r'], [await buildApp('launches', { link: ['hip', 'roctx'] }), 'eight']);
   for (const array of ['kernel_dispatch', 'memory_copy']) {
