@@ -8,7 +8,7 @@ import { writeUnfinished } from './unfinished';
 import { WORK_COLUMNS, WorkSlices } from './work';
 
 /** For each of three sorts, whose memory may all be held at once. */
-const RUN_BYTES = 12 << 20;
+const RUN_BYTES = 6 << 20;
 
 /** Writes `results.pftrace`. */
 export const writePerfetto: Writer = (process, files, { options, tmpFolder }) => {
