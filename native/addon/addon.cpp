@@ -1,5 +1,6 @@
 // The JavaScript face of the native code. src/capture/addon.ts has its types.
 #include <napi.h>
+#include <unistd.h>
 
 #include "addon/checksum.h"
 #include "addon/collector.h"
@@ -25,7 +26,8 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
   }
 
   explicit JsCollector(const Napi::CallbackInfo& call)
-      : ObjectWrap(call), collector_(call[0].As<Napi::Number>().Int32Value(), bytes_in(call[1])) {}
+      : ObjectWrap(call),
+        collector_(call[0].As<Napi::Number>().Int32Value(), bytes_in(call[1]), bytes_in(call[2])) {}
 
  private:
   Napi::Value environment(const Napi::CallbackInfo& call) {
@@ -63,10 +65,14 @@ Napi::Value js_demangle(const Napi::CallbackInfo& call) {
   return Napi::String::New(call.Env(), demangle(call[0].As<Napi::String>()));
 }
 
+// Node's own exit would put the terminal back as it found it, and undo what the program did to it.
+void exit_now(const Napi::CallbackInfo& call) { _exit(call[0].As<Napi::Number>().Int32Value()); }
+
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["Collector"] = JsCollector::define(env);
   exports["checksum"] = Napi::Function::New<js_checksum>(env);
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
+  exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;
   exports["compilerVersion"] = COMPILER_VERSION;
   exports["gitRevision"] = GIT_REVISION;

@@ -31,7 +31,11 @@ bool CaptureWriter::append(BlockType type, std::string_view payload, Origin orig
   iovec parts[] = {part(bytes_of(header)), part(payload),
                    part(bytes_of(zeros).substr(0, padded(payload.size()) - payload.size()))};
   const std::lock_guard lock(mutex_);
-  return write_all(parts, 3);
+  // Nothing can be read without the first block, so the room is better left to the program.
+  if (type != BlockType::kLaunch && !has_launch_) return false;
+  const bool written = size_ > 0 && write_all(parts, 3);
+  has_launch_ |= written;
+  return written;
 }
 
 bool CaptureWriter::write_all(iovec* parts, int count) {

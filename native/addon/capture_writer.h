@@ -33,6 +33,7 @@ class CaptureWriter {
   std::mutex mutex_;
   off_t size_ = 0;
   int error_ = 0;
+  bool has_launch_ = false;
 };
 
 }  // namespace rocprof_ts

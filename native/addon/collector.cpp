@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <future>
 #include <random>
 #include <stdexcept>
@@ -22,6 +23,16 @@ constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'00
 
 constexpr size_t kSpareRings = kRingsPerSegment / 2;
 
+constexpr uint64_t kDyingNs = 200'000'000;
+
+// A zombie has ended, though it still has its pid.
+bool is_running(uint32_t pid) {
+  std::string status;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), status, '\0');
+  const size_t state = status.rfind(") ");
+  return state != std::string::npos && status[state + 2] != 'Z' && status[state + 2] != 'X';
+}
+
 uint64_t random_token() {
   std::random_device source;
   return uint64_t{source()} << 32 | source();
@@ -29,13 +40,15 @@ uint64_t random_token() {
 
 }  // namespace
 
-Collector::Collector(int capture_fd, std::string_view variables)
+Collector::Collector(int capture_fd, std::string_view variables, std::string_view ranks)
     : token_(random_token()), use_tsc_(tsc_is_reliable()), capture_(capture_fd) {
   if (control_) keep_spare_rings(0);
   if (rings_.empty()) throw std::runtime_error("System V shared memory is not available");
-  if (variables.size() >= sizeof control_->variables)
-    throw std::runtime_error("too many variables to record");
+  if (variables.size() >= sizeof control_->variables || ranks.size() >= sizeof control_->ranks) {
+    throw std::runtime_error("too many variables or ranks are named");
+  }
   variables.copy(control_->variables, variables.size());
+  ranks.copy(control_->ranks, ranks.size());
   control_->token = token_;
   control_->use_tsc = use_tsc_;
   control_->collector.reset();
@@ -85,9 +98,34 @@ void Collector::run() {
     sleep_ns = drain_rings(false) >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
     sleep_until_rung(control_->doorbell, bell, sleep_ns);
   }
+  let_dying_processes_end();
   set_modes({});
+  note_survivors();
   drain_rings(true);
   anchor();
+}
+
+// A signal to the whole group ends the program and its workers in no particular order.
+void Collector::let_dying_processes_end() {
+  const uint64_t deadline = boottime_ns() + kDyingNs;
+  for (;;) {
+    drain_rings(false);
+    for (auto process = pids_.begin(); process != pids_.end();) {
+      process = is_running(process->second) ? std::next(process) : pids_.erase(process);
+    }
+    if (pids_.empty() || boottime_ns() >= deadline) return;
+    sleep_until_rung(control_->doorbell, control_->doorbell, kMinSleepNs);
+  }
+}
+
+void Collector::note_survivors() {
+  // In a PID namespace of its own a process's pid means nothing here, but its rings tell.
+  for (size_t index = 0; index < rings_.size(); index++) {
+    const Origin origin = rings_[index].origin();
+    if (control_->claimed[index] && origin.process && !rings_[index].producer_ended())
+      pids_[origin.process] = origin.pid;
+  }
+  for (const auto& [process, pid] : pids_) capture_.append(BlockType::kAlive, {}, {process, pid, 0});
 }
 
 // Returns the largest backlog that it found.
@@ -98,7 +136,10 @@ uint64_t Collector::drain_rings(bool last) {
     RingReader& ring = rings_[index];
     const bool ended = ring.producer_ended();
     const uint64_t drained = ring.drain(capture_);
-    if (drained) control_->heartbeat++;
+    if (drained) {
+      control_->heartbeat++;
+      pids_[ring.origin().process] = ring.origin().pid;
+    }
     largest = std::max(largest, drained);
     if (ended || last) ring.save_frames(capture_);
     if (ended) {

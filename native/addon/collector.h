@@ -1,6 +1,7 @@
 // Owns a run's shared memory, and the thread that empties its rings into the capture file.
 #pragma once
 
+#include <map>
 #include <string>
 #include <thread>
 #include <vector>
@@ -12,8 +13,8 @@ namespace rocprof_ts {
 
 class Collector {
  public:
-  // `variables` is for Control::variables. Throws if shared memory is not to be had.
-  Collector(int capture_fd, std::string_view variables);
+  // The lists are for the control block's fields of those names. Throws if shared memory is not to be had.
+  Collector(int capture_fd, std::string_view variables, std::string_view ranks);
   ~Collector() { stop(); }
 
   // The value of kCollectorVariable.
@@ -33,12 +34,15 @@ class Collector {
   uint64_t drain_rings(bool last);
   void keep_spare_rings(size_t free_rings);
   void anchor();
+  void let_dying_processes_end();
+  void note_survivors();
 
   SharedSegment<Control> control_;
   const uint64_t token_;
   const bool use_tsc_;
   std::vector<SharedSegment<Segment>> segments_;
   std::vector<RingReader> rings_;
+  std::map<uint32_t, uint32_t> pids_;  // by process key
   CaptureWriter capture_;
 
   uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;

@@ -68,6 +68,7 @@ void RingReader::reset() {
   header.head = header.tail = tail_;
   header.dropped = reported_drops_ = 0;
   header.calls.depth = header.ranges.depth = 0;
+  header.process = 0;
   header.producer.reset();
   scribbled_ = false;
 }

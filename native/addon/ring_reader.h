@@ -13,6 +13,8 @@ class RingReader {
   // Ask before drain(): what a thread wrote is all there once it has ended.
   bool producer_ended() const { return ring_.header.producer.broken(); }
 
+  Origin origin() const { return {ring_.header.process, ring_.header.pid, ring_.header.thread}; }
+
   // Moves all published records to the capture. Returns their size.
   uint64_t drain(CaptureWriter& capture);
   void save_frames(CaptureWriter& capture) const;
@@ -23,7 +25,6 @@ class RingReader {
   uint64_t unwritten() const { return unwritten_; }
 
  private:
-  Origin origin() const { return {ring_.header.process, ring_.header.pid, ring_.header.thread}; }
   void report_drops(CaptureWriter& capture);
 
   Ring& ring_;

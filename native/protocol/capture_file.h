@@ -21,6 +21,7 @@ enum class BlockType : uint32_t {
   kFrames = 3,   // the Frames that a thread still had open when it, or the run, ended
   kLoss = 4,     // a Loss
   kEnd = 5,      // last; deflated JSON from the CLI: how the run ended
+  kAlive = 6,    // empty; the process was still running when the run ended
 };
 
 // Whose ring a block came from; zeros in the collector's own blocks.

@@ -71,6 +71,9 @@ struct Control {
   uint32_t use_tsc;
   std::atomic<uint8_t> modes[kMaxOperations];
   char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL
+  // To trace only some ranks: "FIRST-LAST" for each part, an empty entry, and the variables that may hold the
+  // rank. Each entry is ended by NUL.
+  char ranks[4096];
 
   alignas(64) Lifeline collector;
   std::atomic<uint32_t> heartbeat;      // changes as long as the collector makes progress

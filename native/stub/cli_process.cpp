@@ -26,9 +26,9 @@ std::string package_root() {
 
 }  // namespace
 
-void become_cli(char** arguments, bool has_channel) {
+void become_cli(char** arguments) {
   for (const char* name : kProgramOnly) unsetenv(name);
-  if (has_channel) setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
+  setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
 
   std::string script = package_root() + "/dist/rocprof-ts.cjs";
   std::string node = "node";

@@ -7,6 +7,6 @@ namespace rocprof_ts {
 constexpr int kChannelFd = 3;
 
 // Replaces this process with Node running the CLI.
-[[noreturn]] void become_cli(char** arguments, bool has_channel);
+[[noreturn]] void become_cli(char** arguments);
 
 }  // namespace rocprof_ts

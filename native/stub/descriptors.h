@@ -9,14 +9,27 @@
 
 namespace rocprof_ts {
 
-inline void close_from(int first) {
+template <class Visit>
+void each_descriptor(Visit visit) {
   DIR* listing = opendir("/proc/self/fd");
   if (!listing) return;
   while (const dirent* entry = readdir(listing)) {
-    const int fd = entry->d_name[0] == '.' ? -1 : atoi(entry->d_name);
-    if (fd >= first && fd != dirfd(listing)) close(fd);
+    if (entry->d_name[0] != '.' && atoi(entry->d_name) != dirfd(listing)) visit(atoi(entry->d_name));
   }
   closedir(listing);
+}
+
+inline void close_from(int first) {
+  each_descriptor([&](int fd) {
+    if (fd >= first) close(fd);
+  });
+}
+
+// All but stderr. Our own descriptors are the ones that close on exec.
+inline void release_inherited_descriptors() {
+  each_descriptor([](int fd) {
+    if (fd != STDERR_FILENO && !(fcntl(fd, F_GETFD) & FD_CLOEXEC)) close(fd);
+  });
 }
 
 // Fills closed standard streams, so that nothing of ours lands on one. The program finds them closed still.

@@ -5,15 +5,6 @@
 //   stub ─┬─ program    the stub's own process group, terminal and state
 //         ├─ witness    tells signals sent to the group from those sent to the stub alone
 //         └─ node       a session of its own, so that Ctrl-C and Ctrl-Z do not stop the collector
-#include <algorithm>
-#include <cstring>
-
-#include "stub/cli_process.h"
 #include "stub/supervisor.h"
 
-int main(int count, char** arguments) {
-  const bool has_program =
-      std::any_of(arguments, arguments + count, [](const char* word) { return !strcmp(word, "--"); });
-  if (!has_program) rocprof_ts::become_cli(arguments, false);
-  rocprof_ts::Supervisor(count, arguments).run();
-}
+int main(int count, char** arguments) { rocprof_ts::Supervisor(count, arguments).run(); }

@@ -20,6 +20,9 @@ namespace {
 // `timeout` and mpirun send their signal twice. The second must not cut the export short.
 constexpr uint64_t kEchoNs = 100'000'000;
 
+// The program succeeded, but its results were not written.
+constexpr int kUnwrittenStatus = 3;
+
 bool is_stop_request(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
 
 bool is_end_request(int signal) {
@@ -65,7 +68,6 @@ Supervisor::Supervisor(int count, char** arguments) : count_(count), arguments_(
   signals_ = signalfd(-1, &all, SFD_CLOEXEC);
   if (signals_ < 0) fail("watch for signals");
   start_cli();
-  witness_.start(arguments);
 }
 
 void Supervisor::start_cli() {
@@ -80,7 +82,7 @@ void Supervisor::start_cli() {
     fcntl(kChannelFd, F_SETFD, 0);
     close_from(kChannelFd + 1);
     sigprocmask(SIG_SETMASK, &inherited_.blocked, nullptr);
-    become_cli(arguments_, true);
+    become_cli(arguments_);
   }
   close(ends[1]);
   channel_ = ends[0];
@@ -109,18 +111,29 @@ void Supervisor::read_channel() {
       request_.push_back(std::move(field_));
       field_.clear();
     } else {
-      launch(request_);
+      obey(request_);
       request_.clear();
     }
   }
 }
 
-void Supervisor::launch(const std::vector<std::string>& request) {
-  char** command = arguments_ + count_ - std::stoi(request.at(0));
-  const pid_t pid = start_program(command, {request.begin() + 1, request.end()}, inherited_);
+void Supervisor::obey(const std::vector<std::string>& request) {
+  if (request.size() < 2)
+    will_ = {};
+  else if (request[0] == "will")
+    will_ = {request[1], {request.begin() + 2, request.end()}};
+  else if (!interruption_ && cli_)
+    launch(std::stoi(request[1]), {request.begin() + 2, request.end()});
+}
+
+void Supervisor::launch(int words, const std::vector<std::string>& edits) {
+  witness_.start(arguments_);
+  const pid_t pid = start_program(arguments_ + count_ - words, edits, inherited_);
   if (pid < 0) return tell_cli("failed", -pid);
   program_ = pid;
   tell_cli("started", pid);
+  // When the program closes a pipe, its other end must notice.
+  release_inherited_descriptors();
 }
 
 void Supervisor::tell_cli(const char* event, long number) const {
@@ -130,16 +143,22 @@ void Supervisor::tell_cli(const char* event, long number) const {
 
 void Supervisor::on_signal(int signal) {
   if (signal == SIGCHLD) return reap();
-  const bool sent_to_group = witness_.saw(signal);
   if (!program_) return on_signal_without_program(signal);
-  if (!sent_to_group || getpgid(program_) != getpgrp()) kill(program_, signal);
+  if (!witness_.saw(signal) || getpgid(program_) != getpgrp()) kill(program_, signal);
   if (is_stop_request(signal) || signal == SIGCONT) asked_to_stop_ = signal != SIGCONT;
 }
 
+// The CLI ignores signals, since a batch system sends them to every process of a job. We act for it.
 void Supervisor::on_signal_without_program(int signal) {
   if (is_ignored(signal)) return;
-  if (is_stop_request(signal)) suffer(signal);
-  if (is_end_request(signal) && boottime_ns() - program_ended_ns_ > kEchoNs) kill(cli_, signal);
+  if (is_stop_request(signal)) {
+    kill(cli_, SIGSTOP);
+    suffer(signal);
+    kill(cli_, SIGCONT);
+  } else if (is_end_request(signal) && boottime_ns() - program_ended_ns_ > kEchoNs) {
+    interruption_ = signal;
+    kill(cli_, SIGKILL);
+  }
 }
 
 void Supervisor::reap() {
@@ -147,9 +166,12 @@ void Supervisor::reap() {
   if (program_ && waitpid(program_, &status, WNOHANG | WUNTRACED) == program_) {
     if (!WIFSTOPPED(status)) {
       program_ = 0;
+      program_status_ = status;
       program_ended_ns_ = boottime_ns();
-      fatal_signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-      tell_cli(fatal_signal_ ? "killed" : "exited", fatal_signal_ ? fatal_signal_ : WEXITSTATUS(status));
+      if (WIFSIGNALED(status))
+        tell_cli("killed", WTERMSIG(status));
+      else
+        tell_cli("exited", WEXITSTATUS(status));
     } else if (asked_to_stop_ || is_stop_request(WSTOPSIG(status))) {
       // The shell waits for us, not for the program. A SIGSTOP aimed at the program alone is left
       // to its sender, who will not continue us.
@@ -161,9 +183,17 @@ void Supervisor::reap() {
 }
 
 void Supervisor::finish(int cli_status) {
+  cli_ = 0;
   witness_.stop();
-  const int signal = fatal_signal_ ? fatal_signal_ : WIFSIGNALED(cli_status) ? WTERMSIG(cli_status) : 0;
-  if (!signal) _exit(WEXITSTATUS(cli_status));
+  pollfd unread{channel_, POLLIN, 0};
+  while (channel_ >= 0 && poll(&unread, 1, 0) > 0) read_channel();
+  will_.execute();
+
+  const bool ran = program_status_ >= 0;
+  int signal = WIFSIGNALED(cli_status) ? (interruption_ || ran ? interruption_ : WTERMSIG(cli_status)) : 0;
+  if (ran && WIFSIGNALED(program_status_)) signal = WTERMSIG(program_status_);
+  if (!signal && ran && WEXITSTATUS(program_status_)) _exit(WEXITSTATUS(program_status_));
+  if (!signal) _exit(ran && cli_status != 0 ? kUnwrittenStatus : WEXITSTATUS(cli_status));
   const rlimit no_core{0, 0};  // ours would replace the program's
   setrlimit(RLIMIT_CORE, &no_core);
   suffer(signal);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stub/program.h"
+#include "stub/will.h"
 #include "stub/witness.h"
 
 namespace rocprof_ts {
@@ -18,7 +19,8 @@ class Supervisor {
  private:
   void start_cli();
   void read_channel();
-  void launch(const std::vector<std::string>& request);
+  void obey(const std::vector<std::string>& request);
+  void launch(int words, const std::vector<std::string>& edits);
   void tell_cli(const char* event, long number) const;
 
   void on_signal(int signal);
@@ -30,13 +32,15 @@ class Supervisor {
   char** const arguments_;
   SignalState inherited_;
   Witness witness_;
+  Will will_;
   int signals_, channel_ = -1;
   std::string field_;
   std::vector<std::string> request_;
 
   pid_t cli_, program_ = 0;
   bool asked_to_stop_ = false;
-  int fatal_signal_ = 0;  // that ended the program
+  int program_status_ = -1;  // as waitpid gives it
+  int interruption_ = 0;     // the signal for which we killed the CLI
   uint64_t program_ended_ns_ = 0;
 };
 

@@ -13,10 +13,12 @@ export interface Collector {
 }
 
 interface Addon {
-  Collector: new (captureFd: number, variablePatterns: Uint8Array) => Collector;
+  Collector: new (captureFd: number, variablePatterns: Uint8Array, ranks: Uint8Array) => Collector;
   checksum(bytes: Uint8Array): number;
   /** Gives the symbol back if libstdc++ cannot demangle it. */
   demangle(symbol: string): string;
+  /** Ends the process at once, and leaves the terminal as it is. */
+  exitNow(status: number): never;
   readonly compilerId: string;
   readonly compilerVersion: string;
   readonly gitRevision: string;

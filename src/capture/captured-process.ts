@@ -1,4 +1,5 @@
 import { type AnyBatch, type Batch, createBatch, type Table } from '../model/batch';
+import type { Fate } from '../model/endings';
 import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../model/operation';
 import type { Process } from '../model/trace';
 import type { Machine } from './agent-facts';
@@ -16,6 +17,7 @@ export function capturedProcess(
   operations: OperationTable,
   clock: Clock,
   machine: Machine,
+  fate: Fate,
 ): Process {
   const { facts } = index;
   const { names } = facts;
@@ -62,12 +64,13 @@ export function capturedProcess(
   }
 
   const timeOf = (stamp: Uint32Array | undefined): number => (stamp ? clock.timeAt(stamp, 0) : 0);
-  const stamps = [facts.start, facts.exit, ...index.lastStamps.values()];
+  const stamps = [facts.start, facts.exit?.stamp, ...index.lastStamps.values()];
   return {
     ...facts.identity,
     originNs: clock.originNs,
     startNs: timeOf(facts.start),
     endNs: stamps.reduce((latest, stamp) => Math.max(latest, timeOf(stamp)), 0),
+    fate,
     operations: operations.list,
     agents,
     ...code,

@@ -25,6 +25,7 @@ export enum BlockType {
   Frames,
   Loss,
   End,
+  Alive,
 }
 
 export enum LossCause {
@@ -73,6 +74,11 @@ export enum Unseen {
   Queue,
   Copy,
   Times,
+}
+
+export enum Leaving {
+  Exit,
+  Exec,
 }
 
 export enum Hooking {

@@ -1,6 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { Ending } from '../model/endings';
 import type { Operation } from '../model/operation';
-import type { Ending, Identity, RunSettings, System } from '../model/trace';
+import type { Identity, RunSettings, System } from '../model/trace';
 
 /** The first block of a capture. */
 export interface LaunchBlock {
@@ -17,6 +18,7 @@ export interface LaunchBlock {
 export interface EndBlock {
   /** Absent if the launcher was killed while the program ran. */
   readonly ending?: Ending;
+  readonly programPid?: number;
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
 }

@@ -1,5 +1,7 @@
 import { UserError } from '../errors';
-import type { Trace } from '../model/trace';
+import { type Fate, fateOf } from '../model/endings';
+import type { Problem, Process, Trace } from '../model/trace';
+import { runProblems } from '../model/verdict';
 import { AgentFacts } from './agent-facts';
 import { type Block, CaptureFile } from './capture-file';
 import { capturedProcess } from './captured-process';
@@ -59,21 +61,62 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
     else if (type === BlockType.Frames) indexOf(block).unfinished.addFrames(payload, block.thread);
     else if (type === BlockType.Anchor && payload.length >= ANCHOR_BYTES) clock.addAnchor(payload);
     else if (type === BlockType.Loss && payload.length >= LOSS_BYTES) addLoss(block);
+    else if (type === BlockType.Alive) indexOf(block).alive = true;
     else if (type === BlockType.End) end = decodeMetadata<EndBlock>(payload);
   }
 
   const processes = [...indexes].sort(([a], [b]) => a - b).map(([, index]) => index);
   const machine = AgentFacts.machineOf(processes.map(({ facts }) => facts.agents));
-  return {
-    launcher: launch.launcher,
-    launchedAt: new Date(launch.launchedAtMs),
-    settings: launch.settings,
-    system: launch.system,
-    processes: processes.map((index) => capturedProcess(file, index, operations, clock, machine)),
-    problems: [
-      ...captureProblems(file, end, ringless),
-      ...processes.flatMap((index) => [...processProblems(index)]),
-    ],
-    close: () => file.close(),
+  const lastOfProgram = processes.findLast(({ facts }) => facts.identity.pid === end?.programPid);
+  return traceOf(
+    launch,
+    end,
+    processes.map((index) => {
+      const fate = fateOfProcess(index, end, index === lastOfProgram, file.damagedBytes > 0);
+      return capturedProcess(file, index, operations, clock, machine, fate);
+    }),
+    [...captureProblems(end, file, ringless), ...processes.flatMap((index) => [...processProblems(index)])],
+    () => file.close(),
+  );
+}
+
+/** For a run whose disk had no room even for the first block. */
+export function lostCapture(launch: LaunchBlock, end: EndBlock): Trace {
+  return traceOf(launch, end, [], [...captureProblems(end)], () => {});
+}
+
+function traceOf(
+  { launcher, launchedAtMs, settings, system }: LaunchBlock,
+  end: EndBlock | undefined,
+  processes: readonly Process[],
+  problems: readonly Problem[],
+  close: () => void,
+): Trace {
+  const fate: Fate = end?.ending ? fateOf(end.ending) : { how: 'unknown' };
+  const trace = {
+    launcher,
+    launchedAt: new Date(launchedAtMs),
+    settings,
+    system,
+    fate,
+    processes,
+    problems,
+    close,
   };
+  return { ...trace, problems: [...problems, ...runProblems(trace)] };
+}
+
+/** A process says goodbye unless it is killed. Of the program itself, the launcher knows more. */
+function fateOfProcess(
+  index: ProcessIndex,
+  end: EndBlock | undefined,
+  isProgram: boolean,
+  damaged: boolean,
+): Fate {
+  const goodbye = index.facts.exit?.fate;
+  if (isProgram && end?.ending && goodbye?.how !== 'exec') return fateOf(end.ending);
+  if (goodbye) return goodbye;
+  if (index.alive) return { how: 'running' };
+  const goodbyeMayBeLost = !end || end.writeFailure || damaged || index.dropped > 0 || index.scribbles > 0;
+  return { how: goodbyeMayBeLost ? 'unknown' : 'killed' };
 }

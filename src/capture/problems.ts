@@ -57,11 +57,11 @@ export function* processProblems(index: ProcessIndex): Generator<Problem> {
 }
 
 export function* captureProblems(
-  file: CaptureFile,
   end: EndBlock | undefined,
-  ringless: number,
+  file?: CaptureFile,
+  ringless = 0,
 ): Generator<Problem> {
-  const damaged = file.damagedBytes + (end && !end.writeFailure ? file.trailingBytes : 0);
+  const damaged = file ? file.damagedBytes + (end && !end.writeFailure ? file.trailingBytes : 0) : 0;
   if (damaged > 0) {
     const message = `${counted(damaged, 'byte')} of the capture are damaged and were skipped. Copy it again from its source.`;
     yield { kind: 'damaged', message };

@@ -1,8 +1,9 @@
+import type { Fate } from '../model/endings';
 import type { Identity } from '../model/trace';
 import { AgentFacts } from './agent-facts';
 import { CodeFacts } from './code-facts';
 import type { Fact } from './facts';
-import { FactType, type Hooking, Unseen } from './layout';
+import { FactType, type Hooking, Leaving, Unseen } from './layout';
 import { Names } from './names';
 
 export interface LoadedLibrary {
@@ -21,7 +22,7 @@ export class ProcessFacts {
   readonly code = new CodeFacts();
   readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0, [Unseen.Times]: 0 };
   start?: Uint32Array;
-  exit?: Uint32Array;
+  exit?: { readonly stamp: Uint32Array; readonly fate: Fate };
 
   /** `identity` stands in until the process's own is read. */
   constructor(public identity: Identity) {}
@@ -45,7 +46,7 @@ export class ProcessFacts {
         });
         break;
       case FactType.Exit:
-        this.exit = fact.stamp(0);
+        this.addExit(fact);
         break;
       case FactType.UnseenWork:
         if (fact.number(0) in this.unseen) this.unseen[fact.number(0) as Unseen]++;
@@ -72,6 +73,14 @@ export class ProcessFacts {
         this.code.addHostFunction(fact);
         break;
     }
+  }
+
+  /** An exec can fail, and another thread's ring can be read first. An exit is final. */
+  private addExit(fact: Fact): void {
+    if (this.exit?.fate.how === 'exited') return;
+    const fate: Fate =
+      fact.number(2) === Leaving.Exec ? { how: 'exec' } : { how: 'exited', status: fact.number(1) };
+    this.exit = { stamp: fact.stamp(0), fate };
   }
 }
 

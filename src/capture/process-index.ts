@@ -35,6 +35,8 @@ export class ProcessIndex {
   dispatchesOutsideHip = 0;
   /** When each thread wrote its last record. */
   readonly lastStamps = new Map<number, Uint32Array>();
+  /** It was still running when the run ended. */
+  alive = false;
   dropped = 0;
   /** Places where the program overwrote its rings. */
   scribbles = 0;

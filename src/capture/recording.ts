@@ -2,7 +2,8 @@ import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { catalog } from '../api/catalog';
 import { causeOf, UserError } from '../errors';
-import type { Ending } from '../model/trace';
+import type { Ending } from '../model/endings';
+import { RANK_HOLDERS } from '../model/rank';
 import { addon, type Collector } from './addon';
 import { BlockType } from './layout';
 import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
@@ -20,18 +21,28 @@ export interface RecordingOptions {
 /** A capture that is being written: from its construction, traced processes can join. */
 export class Recording {
   readonly path: string;
+  readonly launch: LaunchBlock;
+  /** False if the disk had no room even for the first block. The records are then only counted. */
+  readonly readable: boolean;
   private readonly fd: number;
   private readonly collector: Collector;
 
   constructor(options: RecordingOptions) {
     [this.path, this.fd] = createCapture(options);
     try {
-      this.collector = startCollector(this.fd, options);
+      this.collector = newCollector(this.fd, options);
     } catch (error) {
       closeSync(this.fd);
       rmSync(this.path);
-      throw error;
+      throw new UserError(
+        `cannot start the collector: ${causeOf(error)}. Check \`ipcs -l\` and \`ulimit -v\`.`,
+      );
     }
+    const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
+    this.launch = { ...options.run, launchedAtMs: Date.now(), operations };
+    this.readable = this.collector.append(BlockType.Launch, encodeMetadata(this.launch)) === 0;
+    this.collector.setModes(modesFor(options.selection));
+    this.collector.start();
   }
 
   /** What a process must have in its environment to join. */
@@ -40,9 +51,10 @@ export class Recording {
   }
 
   /** Returns the last block too, since a full disk may not have taken it. */
-  finish(ending?: Ending): EndBlock {
+  finish(programPid?: number, ending?: Ending): EndBlock {
     const { unwritten, errno } = this.collector.stop();
-    const end = { ending, writeFailure: errno ? { cause: causeOf(errno), records: unwritten } : undefined };
+    const writeFailure = errno ? { cause: causeOf(errno), records: unwritten } : undefined;
+    const end = { programPid, ending, writeFailure };
     this.collector.append(BlockType.End, encodeMetadata(end));
     closeSync(this.fd);
     return end;
@@ -64,24 +76,11 @@ function createCapture({ folder, run: { launcher } }: RecordingOptions): [string
   }
 }
 
-function startCollector(fd: number, { folder, run, selection, variables }: RecordingOptions): Collector {
-  let collector: Collector;
-  try {
-    collector = new addon.Collector(fd, Buffer.from(variables.map((pattern) => `${pattern}\0`).join('')));
-  } catch (error) {
-    throw new UserError(
-      `cannot start the collector: ${causeOf(error)}. Check \`ipcs -l\` and \`ulimit -v\`.`,
-    );
-  }
-  const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
-  const errno = collector.append(
-    BlockType.Launch,
-    encodeMetadata({ ...run, launchedAtMs: Date.now(), operations }),
-  );
-  if (errno) throw unwritable(folder, errno);
-  collector.setModes(modesFor(selection));
-  collector.start();
-  return collector;
+function newCollector(fd: number, { run, variables }: RecordingOptions): Collector {
+  const list = (entries: readonly string[]): Buffer =>
+    Buffer.from(entries.map((entry) => `${entry}\0`).join(''));
+  const parts = run.settings.ranks.map(([first, last]) => `${first}-${last}`);
+  return new addon.Collector(fd, list(variables), list([...parts, '', ...RANK_HOLDERS]));
 }
 
 function unwritable(folder: string, error: unknown): UserError {

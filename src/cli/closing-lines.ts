@@ -1,27 +1,43 @@
-import { constants } from 'node:os';
 import type { Exported } from '../export/export';
 import { whyNotTraceable } from '../launch/program';
 import { DOMAINS } from '../model/operation';
 import { counted } from '../model/text';
-import { type Ending, processesWithRecords, type Trace } from '../model/trace';
+import { type Problem, processesWithRecords, type Trace } from '../model/trace';
+import { isLeftOut, LAUNCHER_FIRST } from '../model/verdict';
 import type { Config } from './config';
+import { unfinishedLines } from './unfinished-lines';
 
-/** Eight ranks with the same trouble need not fill the screen. */
-const MAX_PROBLEMS = 8;
+const JOB_LAUNCHER = /(^|\/)(srun|mpirun|mpiexec|aprun|jsrun|flux)(\.\w+)?$/;
+
+/** A hundred ranks with the same trouble need not fill the screen. */
+const MAX_LINES = 8;
+
+function atMost(lines: readonly string[], what: string): string[] {
+  if (lines.length <= MAX_LINES + 1) return [...lines];
+  return [...lines.slice(0, MAX_LINES), `and ${counted(lines.length - MAX_LINES, `more ${what}`)}`];
+}
+
+/** One of each kind comes first, so that many of one do not hide another. */
+export function problemLines(problems: readonly Problem[]): string[] {
+  const firsts = new Map(problems.toReversed().map((problem) => [problem.kind, problem]));
+  const ordered = [...problems.filter((problem) => firsts.get(problem.kind) === problem), ...problems];
+  return atMost([...new Set(ordered.map(({ message }) => `incomplete: ${message}`))], 'problem');
+}
 
 /** What was written, how much it holds, and whether anything is missing. */
 export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
-  const problems = [...new Set(trace.problems.map(({ message }) => `incomplete: ${message}`))];
-  if (problems.length > MAX_PROBLEMS) {
-    problems.splice(MAX_PROBLEMS, Infinity, `and ${counted(problems.length - MAX_PROBLEMS, 'more problem')}`);
-  }
+  // That nothing was traced is said below, with the reason.
+  const problems = problemLines(trace.problems.filter(({ kind }) => kind !== 'untraced'));
+  const unfinished = atMost(trace.processes.flatMap(unfinishedLines), 'such line');
   // The wording is rocprofv3's, which scripts search for.
   const files = exported.files.map((path) => `Opened result file: ${path}`);
-  if (processesWithRecords(trace).length === 0) return [...files, `no trace: ${whyEmpty()}`, ...problems];
+  if (processesWithRecords(trace).length === 0)
+    return [...files, `no trace: ${whyEmpty()}`, ...unfinished, ...problems];
   const { size } = exported.tooSmall;
   return [
     ...files,
     recordCounts(trace),
+    ...unfinished,
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
       : []),
@@ -38,28 +54,23 @@ function recordCounts(trace: Trace): string {
   return `records: ${totals.join(', ')}, from ${counted(processes.length, 'process', 'processes')}`;
 }
 
-export function whyNoTrace(
-  { processes, problems }: Trace,
-  { command, sources }: Config,
-  ending: Ending,
-): string {
+export function whyNoTrace(trace: Trace, { command, sources }: Config): string {
+  const { processes, problems, fate } = trace;
+  const [program] = command;
   if (sources.size === 0) return 'every tracing flag was turned off. Turn one on, such as --hip-trace.';
-  if (problems.length > 0) return 'nothing could be recorded.';
-  const flags = [...sources].map((source) => `--${source}-trace`).join(', ');
-  const untraceable = processes.length === 0 && whyNotTraceable(command[0]);
+  if (isLeftOut(trace)) return 'this rank is not among --profile-mpi-ranks.';
+  if (problems.some(({ kind }) => kind !== 'untraced' && kind !== 'killed'))
+    return 'nothing could be recorded.';
+  const untraceable = processes.length === 0 && whyNotTraceable(program);
   if (untraceable) return untraceable;
-  const noCalls = `made no call that is traced by ${flags}.`;
-  const failure = failureIn(ending);
-  if (failure) return `${command[0]} ${failure}, and had ${noCalls}`;
-  const cure =
-    processes.length > 0
-      ? 'See --help for the other tracing flags.'
-      : 'If it starts the GPU program, it must pass its environment on.';
-  return `${command[0]} ${noCalls} ${cure}`;
-}
-
-function failureIn(ending: Ending): string | undefined {
-  if ('status' in ending) return ending.status ? `exited with status ${ending.status}` : undefined;
-  const [name] = Object.entries(constants.signals).find(([, number]) => number === ending.signal) ?? [];
-  return `was ended by ${name ?? `signal ${ending.signal}`}`;
+  if (processes.some(({ unfinished }) => unfinished.length > 0))
+    return 'no traced call or range came to its end.';
+  const noCalls = `made no call that is traced by ${[...sources].map((source) => `--${source}-trace`).join(', ')}.`;
+  if (JOB_LAUNCHER.test(program))
+    return `${program} ${noCalls} If its ranks ran on other hosts, ${LAUNCHER_FIRST}`;
+  if (fate.how === 'killed') return `${program} was ended by ${fate.signal}, and had ${noCalls}`;
+  if (fate.how === 'exited' && fate.status)
+    return `${program} exited with status ${fate.status}, and had ${noCalls}`;
+  if (processes.length > 0) return `${program} ${noCalls} See --help for the other tracing flags.`;
+  return `${program} ${noCalls} If it starts the GPU program, it must pass its environment on.`;
 }

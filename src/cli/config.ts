@@ -1,4 +1,6 @@
 import type { OutputOptions } from '../formats/options';
+import type { RankRanges } from '../model/rank';
+import type { Reporting } from './conclude';
 import type { Source } from './tracing-flags';
 
 /** One traced run. */
@@ -6,6 +8,9 @@ export interface Config {
   readonly command: readonly string[];
   readonly sources: ReadonlySet<Source>;
   readonly recordEnvironment: boolean;
+  readonly ranks: RankRanges;
+  /** Libraries that go first in the program's LD_PRELOAD. */
+  readonly preload: readonly string[];
   readonly output: OutputOptions;
-  readonly quiet: boolean;
+  readonly reporting: Reporting;
 }

@@ -1,3 +1,4 @@
+import { closeSync, openSync } from 'node:fs';
 import { writeFully } from '../io/write-fully';
 import { printable } from '../model/text';
 
@@ -18,7 +19,17 @@ export function toStderr(text: string): void {
   write(2, text);
 }
 
-/** Lines of ours on stderr. They may quote the program's own text. */
-export function say(...lines: string[]): void {
-  toStderr(lines.map((line) => `rocprof-ts: ${printable(line)}\n`).join(''));
+/** Lines of ours. They may quote the program's own text. */
+export function lines(...texts: string[]): string {
+  return texts.map((text) => `rocprof-ts: ${printable(text)}\n`).join('');
+}
+
+export function say(...texts: string[]): void {
+  toStderr(lines(...texts));
+}
+
+/** So that a reader sees the end of the program's output when the program closes it. */
+export function releaseStdout(): void {
+  closeSync(1);
+  openSync('/dev/null', 'w');
 }

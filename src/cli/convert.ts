@@ -2,13 +2,14 @@ import { basename, dirname } from 'node:path';
 import { openCapture } from '../capture/open';
 import { UsageError } from '../errors';
 import { type OutputOptions, wantsSummary } from '../formats/options';
+import type { Stub } from '../launch/stub';
 import { processesWithRecords } from '../model/trace';
-import { resultLines } from './closing-lines';
-import { say } from './console';
+import { addReportingFlags, conclude, reportingOf } from './conclude';
+import { lines } from './console';
 import { ExitStatus } from './exit-status';
 import { newCommand } from './flags';
 import { addOutputFlags, outputOptions } from './output-flags';
-import { writeOutputs } from './outputs';
+import { draftsOf, targetsOf, writeOutputs } from './outputs';
 import { Workspace } from './workspace';
 
 const WORDING = {
@@ -19,14 +20,15 @@ const WORDING = {
 };
 
 /** `rocprof-ts convert`: makes outputs from a capture, as its run would have. Returns the exit status. */
-export async function convert(words: readonly string[]): Promise<number> {
+export async function convert(words: readonly string[], stub: Stub): Promise<ExitStatus> {
   const command = newCommand('rocprof-ts convert')
     .usage('FILE [options]')
     .description('Makes any output from a capture, the same as a direct run would.')
     .argument('<FILE>', 'a capture: one kept with -f capture, or one that an interrupted run left');
-  const parser = addOutputFlags(command, WORDING).parse(words, { from: 'user' });
+  const parser = addReportingFlags(addOutputFlags(command, WORDING)).parse(words, { from: 'user' });
   const [path] = parser.args;
-  const { quiet = false, outputFile, outputFormat } = parser.opts();
+  const reporting = reportingOf(parser);
+  const { outputFile, outputFormat } = parser.opts();
   if (outputFormat?.includes('capture'))
     throw new UsageError(`${path} is a capture already. Choose another format.`);
 
@@ -41,8 +43,17 @@ export async function convert(words: readonly string[]): Promise<number> {
   const options: OutputOptions =
     outputFormat || onlySummary ? asked : { ...asked, formats: new Set(['csv']) };
   const workspace = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher);
-  const exported = await writeOutputs(trace, { path }, options, { tmpFolder: workspace.folder, quiet });
-  if (!quiet) say(...resultLines(trace, exported, () => `${path} holds no records.`));
-  say(...exported.failures.map((failure) => `error: ${failure}`));
-  return exported.failures.length > 0 ? ExitStatus.Unwritten : ExitStatus.Success;
+  const targets = targetsOf(trace, options);
+  const tmpFolder = workspace.folder;
+  stub.leaveWill(lines('interrupted while writing. The capture is unchanged.'), draftsOf(targets, tmpFolder));
+  const exported = await writeOutputs(trace, { path }, targets, options, {
+    tmpFolder,
+    quiet: reporting.quiet,
+  });
+  stub.revokeWill();
+  const satisfied = conclude(
+    { trace, exported, capture: path, whyEmpty: () => `${path} holds no records.` },
+    reporting,
+  );
+  return satisfied ? ExitStatus.Success : ExitStatus.Unwritten;
 }

@@ -2,10 +2,13 @@ import { copyFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Exported } from '../export/export';
 import type { OutputOptions } from '../formats/options';
+import { draftPrefix } from '../io/draft';
 import { makeFolders } from '../io/folders';
 import { OutputError } from '../io/output-error';
 import { processesWithRecords, type Trace } from '../model/trace';
-import { outputPrefixes, outputStream } from './output-names';
+import type { Claims } from './claims';
+import { outputStream } from './output-names';
+import { claimPrefixes } from './outputs';
 
 /**
  * Gives the capture its final name if it is asked for, and deletes it if not, unless it is the only copy
@@ -16,6 +19,7 @@ export function settleCapture(
   trace: Trace,
   options: OutputOptions,
   exported: Exported,
+  claims: Claims,
 ): string | undefined {
   const processes = processesWithRecords(trace);
   const isWanted = options.formats.has('capture') && exported.tooSmall.size < processes.length;
@@ -27,7 +31,7 @@ export function settleCapture(
   // It holds every process, so it takes a process's name only if there is just one.
   const owner = processes.length === 1 ? processes[0] : trace.launcher;
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };
-  const target = `${outputPrefixes([owner], pattern, trace.launchedAt)[0]}_results.capture`;
+  const target = `${claimPrefixes([owner], trace, pattern, claims)[0]}_results.capture`;
   try {
     move(path, target);
   } catch (error) {
@@ -44,7 +48,7 @@ function move(from: string, to: string): void {
     renameSync(from, to);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
-    const partial = `${to}.${process.pid}.partial`;
+    const partial = `${draftPrefix(dirname(to))}capture.tmp`;
     try {
       copyFileSync(from, partial);
       renameSync(partial, to);

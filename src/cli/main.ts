@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { UsageError, UserError } from '../errors';
+import { Stub } from '../launch/stub';
 import { say } from './console';
 import { convert } from './convert';
 import { ExitStatus } from './exit-status';
@@ -9,8 +10,9 @@ import { run } from './run';
 /** Runs the command, and returns its exit status. */
 export async function main(words: readonly string[]): Promise<number> {
   try {
-    if (words[0] === 'convert') return await convert(words.slice(1));
-    return await run(parseCommandLine(words));
+    const stub = new Stub();
+    if (words[0] === 'convert') return await convert(words.slice(1), stub);
+    return await run(parseCommandLine(words), stub);
   } catch (error) {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return ExitStatus.Success;

@@ -1,6 +1,8 @@
 // The command line of a traced run.
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { UsageError } from '../errors';
+import type { RankRanges } from '../model/rank';
+import { addReportingFlags, reportingOf } from './conclude';
 import type { Config } from './config';
 import { newCommand, SEPARATOR_HINT, switchOption } from './flags';
 import { addOutputFlags, outputOptions } from './output-flags';
@@ -27,6 +29,14 @@ const tracingOptions = new Map(
   ]),
 );
 
+function parseRanks(text: string): RankRanges {
+  return text.split(',').map((part) => {
+    const [, first, last = first] = /^\s*(\d{1,9})(?:\s*-\s*(\d{1,9}))?\s*$/.exec(part) ?? [];
+    if (Number(first) <= Number(last)) return [Number(first), Number(last)];
+    throw new InvalidArgumentError('It takes ranks and rising ranges of ranks, as in 0-3,8.');
+  });
+}
+
 function defineCommand(): Command {
   const command = newCommand('rocprof-ts')
     .usage('[options] -- program [arguments]')
@@ -36,8 +46,11 @@ function defineCommand(): Command {
   command.optionsGroup('What to trace (default: -r):');
   for (const option of tracingOptions.values()) command.addOption(option);
   command.addOption(switchOption('--record-environment', "every variable, not only ROCm's and the job's"));
+  command
+    .option('--profile-mpi-ranks <ranks>', 'trace only these ranks, as in 0-3,8', parseRanks)
+    .option('--preload [library...]', "put libraries first in the program's LD_PRELOAD");
   const wording = { ...DEFAULTS, directory: 'the working folder', formats: DEFAULTS.formats.join(' ') };
-  return addOutputFlags(command, { ...wording, swallowed: SEPARATOR_HINT })
+  return addReportingFlags(addOutputFlags(command, { ...wording, swallowed: SEPARATOR_HINT }))
     .optionsGroup('About:')
     .version(versionText(), '-v, --version', 'print the version')
     .helpOption('-h, --help', 'print this help');
@@ -55,12 +68,18 @@ export function parseCommandLine(words: readonly string[]): Config {
     const value = parser.getOptionValue(option.attributeName());
     if (value !== undefined) given.set(name, value);
   }
-  const flags = parser.opts<{ quiet?: boolean; recordEnvironment?: boolean }>();
+  const flags = parser.opts<{
+    recordEnvironment?: boolean;
+    profileMpiRanks?: RankRanges;
+    preload?: string[] | true;
+  }>();
   return {
     command,
     sources: chooseSources(given),
     recordEnvironment: flags.recordEnvironment ?? false,
+    ranks: flags.profileMpiRanks ?? [],
+    preload: Array.isArray(flags.preload) ? flags.preload : [],
     output: outputOptions(parser, DEFAULTS),
-    quiet: flags.quiet ?? false,
+    reporting: reportingOf(parser),
   };
 }

@@ -71,7 +71,6 @@ export function addOutputFlags(command: Command, wording: Wording): Command {
       switchOption('--allocations-only', "leave out frees, and use rocprofv3's early allocation records"),
     )
     .option('--tmp-dir <folder>', 'where temporary data goes (default: the output folder)', parsePath)
-    .addOption(switchOption('--quiet', 'print no progress and no closing lines'))
     .optionsGroup('Summaries:')
     .addOption(switchOption('-S, --summary', 'print one table of all domains'))
     .addOption(switchOption('-D, --summary-per-domain', 'print a table for each domain'))

@@ -11,23 +11,25 @@ export interface OutputPattern {
 
 /**
  * A different `<directory>/<file>` for each process. A lone process gets rocprofv3's; others add as
- * much as it takes of `_rank<N>`, `_pid<P>` and a counter.
+ * much as it takes of `_rank<N>`, `_pid<P>` and a counter. `claim` says whether other launchers leave a
+ * prefix to us.
  */
 export function outputPrefixes(
   identities: readonly Identity[],
   pattern: OutputPattern,
   launchTime: Date,
+  claim: (prefix: string) => boolean = () => true,
 ): string[] {
   const wanted = identities.map((who) => expandPrefix(pattern, who, launchTime) + rankSuffix(pattern, who));
-  const claims = new Map<string, number>();
-  for (const place of wanted.map(placeOf)) claims.set(place, (claims.get(place) ?? 0) + 1);
+  const uses = new Map<string, number>();
+  for (const place of wanted.map(placeOf)) uses.set(place, (uses.get(place) ?? 0) + 1);
 
   return wanted.map((prefix, i) => {
-    if (claims.get(placeOf(prefix)) === 1) return prefix;
+    if (uses.get(placeOf(prefix)) === 1 && claim(prefix)) return prefix;
     const withPid = `${prefix}_pid${identities[i].pid}`;
     let free = withPid;
-    for (let counter = 2; claims.has(placeOf(free)); counter++) free = `${withPid}_${counter}`;
-    claims.set(placeOf(free), 1);
+    for (let counter = 2; uses.has(placeOf(free)) || !claim(free); counter++) free = `${withPid}_${counter}`;
+    uses.set(placeOf(free), 1);
     return free;
   });
 }

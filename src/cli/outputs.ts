@@ -1,20 +1,61 @@
+import { dirname } from 'node:path';
 import { type Exported, exportTrace, type Target } from '../export/export';
 import type { TraceSource } from '../export/parallel';
 import type { Destination, OutputOptions } from '../formats/options';
+import { draftPrefix } from '../io/draft';
+import { DOMAINS } from '../model/operation';
 import { type Identity, processesWithRecords, type Trace } from '../model/trace';
-import { outputPrefixes, outputStream } from './output-names';
+import type { Claims } from './claims';
+import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
 import { expandPlaceholders } from './placeholders';
 import { progressBar } from './progress';
 
+/** The files by which an earlier writer of a prefix can be told, whatever formats it chose. */
+const TELLTALES = [
+  ...['json', 'pftrace', 'otf2', 'db', 'capture', 'stats.csv', 'chrome.json'].map(
+    (ending) => `results.${ending}`,
+  ),
+  ...['agent_info.csv', 'config.json', 'kernel_trace.csv'],
+  ...DOMAINS.map((domain) => `${domain.toLowerCase()}_trace.csv`),
+];
+
+/** A prefix for each owner that no other launcher is using. */
+export function claimPrefixes(
+  owners: readonly Identity[],
+  trace: Trace,
+  pattern: OutputPattern,
+  claims?: Claims,
+): string[] {
+  const claim = (prefix: string): boolean =>
+    claims?.take(
+      prefix,
+      TELLTALES.map((name) => `${prefix}_${name}`),
+    ) ?? true;
+  return outputPrefixes(owners, pattern, trace.launchedAt, claim);
+}
+
 /** The processes that have records. If none has, `--output-config` still has the launcher to describe. */
-function targetsOf(trace: Trace, options: OutputOptions): Target[] {
+export function targetsOf(trace: Trace, options: OutputOptions, claims?: Claims): Target[] {
   const processes = processesWithRecords(trace);
-  const owners: readonly Identity[] = processes.length > 0 ? processes : [trace.launcher];
+  const owners: readonly Identity[] =
+    processes.length > 0 || !options.outputConfig ? processes : [trace.launcher];
   const indexes = new Map<Identity, number>(trace.processes.map((process, index) => [process, index]));
-  return outputPrefixes(owners, options, trace.launchedAt).map((prefix, i) => ({
+  const prefixes = claimPrefixes(
+    owners,
+    trace,
+    options,
+    outputStream(options) === undefined ? claims : undefined,
+  );
+  return prefixes.map((prefix, i) => ({
     process: indexes.get(owners[i]),
     destination: destinationOf(prefix, expandPlaceholders(options.directory, owners[i], trace.launchedAt)),
   }));
+}
+
+/** How the paths of this process's half-written files begin. */
+export function draftsOf(targets: readonly Target[], tmpFolder: string): string[] {
+  const folders = targets.map(({ destination }) => dirname(`${destination.prefix}_`));
+  return [...new Set([tmpFolder, ...folders])].map(draftPrefix);
 }
 
 function destinationOf(prefix: string, directory: string): Destination {
@@ -26,10 +67,11 @@ function destinationOf(prefix: string, directory: string): Destination {
 export function writeOutputs(
   trace: Trace,
   source: TraceSource,
+  targets: readonly Target[],
   options: OutputOptions,
   { tmpFolder, quiet }: { readonly tmpFolder: string; readonly quiet: boolean },
 ): Promise<Exported> {
   const stream = outputStream(options);
   const progress = progressBar(!quiet && stream === undefined);
-  return exportTrace(trace, source, targetsOf(trace, options), { options, tmpFolder, stream }, progress);
+  return exportTrace(trace, source, targets, { options, tmpFolder, stream }, progress);
 }

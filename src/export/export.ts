@@ -9,6 +9,8 @@ export type Target = Omit<Task, 'output'>;
 
 export interface Exported {
   readonly files: string[];
+  /** The same by index into `Trace.processes`. */
+  readonly filesOf: Map<number | undefined, string[]>;
   /** One message for each output that could not be written. */
   readonly failures: string[];
   /** The indexes of the processes that have less than `--minimum-output-data`. */
@@ -65,10 +67,11 @@ export async function exportTrace(
   }
 
   const runner = new TaskRunner(trace, job, (count) => onRecords(count));
-  const exported: Exported = { files: [], failures: [], tooSmall: new Set() };
+  const exported: Exported = { files: [], filesOf: new Map(), failures: [], tooSmall: new Set() };
   const keep = ({ process }: Task, { files, failure, tooSmall }: TaskResult): void => {
     if (tooSmall) exported.tooSmall.add(process);
     exported.files.push(...files);
+    exported.filesOf.set(process, [...(exported.filesOf.get(process) ?? []), ...files]);
     if (failure) exported.failures.push(failure);
   };
   for (const [index, task] of long.entries()) keep(task, results[index] ?? (await runner.run(task)));

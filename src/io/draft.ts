@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, renameSync, rmSync, unlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { hostname, tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { makeFolders } from './folders';
 import { writeFully } from './write-fully';
@@ -86,9 +86,14 @@ export function openScratchFile(folder: string): number {
   return fd;
 }
 
-/** Short, so that it fits wherever the final name does; random, as hosts may share the folder. */
+/** How the paths of this process's drafts in `folder` begin. Hosts may share the folder. */
+export function draftPrefix(folder: string): string {
+  return `${folder}/.rocprof-ts-${hostname().slice(0, 64)}-${process.pid}-`;
+}
+
+/** Short, so that it fits wherever the final name does. */
 export function temporaryIn(folder: string): string {
-  return `${folder}/.rocprof-ts-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
+  return `${draftPrefix(folder)}${Math.random().toString(36).slice(2)}.tmp`;
 }
 
 function copy(from: number, to: number): void {

@@ -10,11 +10,17 @@ export interface EnvironmentEdit {
 }
 
 /** All that the program's environment gains. `collector` is how its tracer finds us. */
-export function tracingEnvironment(collector: Readonly<Record<string, string>>): EnvironmentEdit[] {
+export function tracingEnvironment(
+  collector: Readonly<Record<string, string>>,
+  preload: readonly string[],
+): EnvironmentEdit[] {
   // Without the second, a ROCr that has met another tool's handshake would not load ours.
   const variables = { ...collector, HSA_TOOLS_ROCPROFILER_V1_TOOLS: '1' };
   return [
     ...Object.entries(variables).map(([name, value]): EnvironmentEdit => ({ how: 'set', name, value })),
+    // AddressSanitizer would end a program in which its library is not the first.
+    { how: 'prepend', name: 'ASAN_OPTIONS', value: 'verify_asan_link_order=0' },
+    ...preload.toReversed().map((value): EnvironmentEdit => ({ how: 'prepend', name: 'LD_PRELOAD', value })),
     ...preloadTracer(),
   ];
 }

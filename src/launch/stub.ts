@@ -1,7 +1,8 @@
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { UserError } from '../errors';
-import type { Ending } from '../model/trace';
+import { writeFully } from '../io/write-fully';
+import type { Ending } from '../model/endings';
 import type { EnvironmentEdit } from './environment';
 import { whyNotRunnable } from './program';
 
@@ -17,9 +18,9 @@ export interface Started {
 /**
  * The native stub (native/stub) that started this process, and that starts the program for it.
  *
- * We send fields that each end in NUL, and an empty one after the last: how many of the stub's last
- * arguments are the command, then the edits to its environment. It answers in lines: `started PID` and
- * later `exited STATUS` or `killed SIGNAL`, or else `failed ERRNO`.
+ * We send fields that each end in NUL, and an empty one after the last. `launch` is followed by how many of
+ * the stub's last arguments are the command, and by the edits to its environment. The stub answers in lines:
+ * `started PID` and later `exited STATUS` or `killed SIGNAL`, or else `failed ERRNO`.
  */
 export class Stub {
   readonly pid = Number(process.env.ROCPROF_TS_STUB);
@@ -35,13 +36,33 @@ export class Stub {
   /** `command` must be the end of our own command line: the stub runs its original bytes. */
   async start(command: readonly string[], edits: readonly EnvironmentEdit[]): Promise<Started> {
     const fields = edits.map(({ how, name, value }) => `${EDIT_LETTERS[how]}${name}=${value}`);
-    this.channel.write(`${[command.length, ...fields].join('\0')}\0\0`);
+    this.send('launch', String(command.length), ...fields);
     const [event, number] = await this.nextEvent();
     if (event !== 'started') throw new UserError(whyNotRunnable(command[0], number));
     const ended = this.nextEvent().then(([how, number]) =>
       how === 'exited' ? { status: number } : how === 'killed' ? { signal: number } : undefined,
     );
     return { pid: number, ended };
+  }
+
+  /**
+   * What the stub is to do if we are interrupted or killed: print `message`, and delete whatever has a
+   * path that begins with one of `drafts`. It replaces the earlier will.
+   */
+  leaveWill(message: string, drafts: readonly string[] = []): void {
+    this.send('will', message, ...drafts);
+  }
+
+  revokeWill(): void {
+    this.send('will');
+  }
+
+  private send(...fields: string[]): void {
+    try {
+      writeFully(CHANNEL_FD, Buffer.from(`${fields.join('\0')}\0\0`));
+    } catch {
+      // The stub was killed, which `ended` reports.
+    }
   }
 
   private async nextEvent(): Promise<[string, number]> {

@@ -9,6 +9,7 @@ export function emptyProcess(identity: Identity): Process {
     originNs: 0n,
     startNs: 0,
     endNs: 0,
+    fate: { how: 'unknown' },
     operations: [],
     agents: [],
     names: [],

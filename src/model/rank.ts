@@ -33,9 +33,22 @@ export function rankOf(environment: Readonly<Record<string, string | undefined>>
 
 /** Whether `variable` holds a rank, as opposed to a size or anything else. */
 export function holdsRank(variable: string): boolean {
-  return LAUNCHERS.some(([rank]) => rank === variable);
+  return RANK_HOLDERS.includes(variable);
 }
 
 function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
+}
+
+/** The variables that hold a rank, in the order in which they count. */
+export const RANK_HOLDERS: readonly string[] = LAUNCHERS.map(([rank]) => rank);
+
+/** `--profile-mpi-ranks`: the first and last rank of each part. None means all. */
+export type RankRanges = readonly (readonly [first: number, last: number])[];
+
+/** A process without a rank is always traced. */
+export function isChosenRank(rank: number | undefined, ranges: RankRanges): boolean {
+  return (
+    rank === undefined || ranges.length === 0 || ranges.some(([first, last]) => rank >= first && rank <= last)
+  );
 }

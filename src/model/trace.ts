@@ -1,7 +1,9 @@
 import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
 import type { Code } from './code';
+import type { Fate } from './endings';
 import type { Domain, Operation } from './operation';
+import type { RankRanges } from './rank';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
 export interface Trace {
@@ -10,6 +12,8 @@ export interface Trace {
   readonly launchedAt: Date;
   readonly settings: RunSettings;
   readonly system: System;
+  /** What became of the program that the launcher started. */
+  readonly fate: Fate;
   /** Every process that loaded a traced library, whether or not it recorded anything. */
   readonly processes: readonly Process[];
   /** Why the trace is not complete; empty if it is. */
@@ -23,6 +27,7 @@ export interface RunSettings {
   readonly sources: readonly string[];
   /** Its `-o`, with the placeholders. */
   readonly file: string;
+  readonly ranks: RankRanges;
 }
 
 /** The machine id and `uname`'s fields. */
@@ -55,6 +60,7 @@ export interface Process extends Identity, Code {
   readonly originNs: bigint;
   readonly startNs: number;
   readonly endNs: number;
+  readonly fate: Fate;
   readonly operations: readonly Operation[];
   /** The machine's CPUs and GPUs, by logical node id, whether or not the process could use them. */
   readonly agents: readonly Agent[];
@@ -80,11 +86,18 @@ export interface UnfinishedCall {
   readonly startNs: number;
 }
 
-/** How a process ended. */
-export type Ending = { readonly status: number } | { readonly signal: number };
-
 export interface Problem {
-  readonly kind: 'dropped' | 'damaged' | 'cut' | 'unhooked' | 'unseen';
+  readonly kind:
+    | 'dropped'
+    | 'damaged'
+    | 'cut'
+    | 'unhooked'
+    | 'unseen'
+    | 'killed'
+    | 'running'
+    | 'unfinished'
+    | 'ranks'
+    | 'untraced';
   /** One sentence for the user: the cause and, if there is one, the cure. */
   readonly message: string;
   readonly pid?: number;

@@ -10,7 +10,10 @@ const FLAGS = ['--stats', '-T', '-A', 'absolute', '-S', '--summary-output-file',
 let pipeline: string;
 let loop: string;
 beforeAll(async () => {
-  [pipeline, loop] = await Promise.all([buildApp('../demo/pipeline', { link: ['hip', 'roctx'] }), buildApp('call_loop')]);
+  [pipeline, loop] = await Promise.all([
+    buildApp('../demo/pipeline', { link: ['hip', 'roctx'] }),
+    buildApp('call_loop'),
+  ]);
 });
 
 const convert = (words: string[], cwd?: string) => untraced([rocprofTs, 'convert', ...words], { cwd });
@@ -47,7 +50,10 @@ test('formats that are written in parallel equal those written on one core', asy
   const run = await trace(['--hip-trace', ...flags, 'capture'], [loop, '300000']);
   expect(run.exitCode, run.stderr).toBe(0);
   const core = /Cpus_allowed_list:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] as string;
-  expectSameFiles(await untraced(['taskset', '-c', core, rocprofTs, 'convert', run.file('.capture'), ...flags]), run);
+  expectSameFiles(
+    await untraced(['taskset', '-c', core, rocprofTs, 'convert', run.file('.capture'), ...flags]),
+    run,
+  );
 });
 
 test("the last line's command writes the other formats beside the capture", async () => {
@@ -55,7 +61,9 @@ test("the last line's command writes the other formats beside the capture", asyn
   const converted = await paste(run, 'for other formats');
   expect(converted.exitCode, converted.stderr).toBe(0);
   const endings = ['db', 'json', 'otf2', 'pftrace'];
-  expect(converted.files()).toEqual(expect.arrayContaining(endings.map((ending) => `it's here/x_results.${ending}`)));
+  expect(converted.files()).toEqual(
+    expect.arrayContaining(endings.map((ending) => `it's here/x_results.${ending}`)),
+  );
 });
 
 test('a format that fails costs no other, and the last line finishes it', async () => {
@@ -88,8 +96,16 @@ test.each([
 test('a long export shows a bar on a terminal, and none in a log', async () => {
   const run = await trace(['--hip-trace', '-f', 'capture'], [loop, '1000000']);
   const words = [run.file('.capture'), '-o', 'x', '-f', 'rocpd'];
-  const onTerminal = ['script', '-qec', [rocprofTs, 'convert', ...words].map((word) => `'${word}'`).join(' '), '/dev/null'];
-  const [terminal, log] = await Promise.all([untraced(onTerminal, { env: { TERM: 'xterm' } }), convert(words)]);
+  const onTerminal = [
+    'script',
+    '-qec',
+    [rocprofTs, 'convert', ...words].map((word) => `'${word}'`).join(' '),
+    '/dev/null',
+  ];
+  const [terminal, log] = await Promise.all([
+    untraced(onTerminal, { env: { TERM: 'xterm' } }),
+    convert(words),
+  ]);
   expect(terminal.stdout).toMatch(/writing \[#*\.*\] \d+%\r.\[Krocprof-ts: Opened/);
   expect(log.stderr).toMatch(/^(rocprof-ts: [^\r[]*\n)+$/);
 });

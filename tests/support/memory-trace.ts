@@ -55,7 +55,8 @@ export function memoryTrace(...processes: PlainProcess[]): Trace {
   return {
     launcher: identity(),
     launchedAt: new Date(0),
-    settings: { sources: ['hip-runtime', 'marker', 'kernel'], file: 'run' },
+    settings: { sources: ['hip-runtime', 'marker', 'kernel'], file: 'run', ranks: [] },
+    fate: { how: 'exited', status: 0 },
     system: {
       machineId: 'ab12',
       name: 'Linux',
@@ -124,6 +125,7 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     ...who,
     originNs,
     startNs: 0,
+    fate: { how: 'exited', status: 0 },
     endNs: rows.reduce((last, { end }) => Math.max(last, end), 0),
     operations: operations.values,
     names: names.values,

@@ -19,6 +19,7 @@ namespace {
 std::atomic<uint32_t> current_key{0};
 std::atomic<bool> introduced{false};
 uint64_t start_ticks;
+pid_t own_pid;
 
 uint64_t count_siblings() {
   const std::string parent = std::to_string(getppid());
@@ -27,9 +28,8 @@ uint64_t count_siblings() {
 }
 
 bool is_wanted(const std::string& name) {
-  const char* const end = std::end(session::control->variables);
-  for (const char* pattern = session::control->variables; pattern < end && *pattern;
-       pattern += strlen(pattern) + 1) {
+  session::Entries patterns(session::control->variables);
+  while (const char* pattern = patterns.next()) {
     if (fnmatch(pattern, name.c_str(), 0) == 0) return true;
   }
   return false;
@@ -51,18 +51,38 @@ void begin_in_child() {
   introduced = false;
   correlation_ids.last = 0;
   start_ticks = session::ticks();
+  own_pid = getpid();
 }
 
-void record_exit(int status, void*) {
-  if (introduced) publish_fact(Fact::kExit, {session::ticks(), uint64_t(status & 0xff)});
+// A thread that has recorded nothing has no state, and this is no time to allocate any.
+RingWriter* ring_for_last_words() {
+  if (Thread* thread = Thread::existing()) return &thread->ring;
+  static THREAD_LOCAL RingWriter ring;
+  static THREAD_LOCAL uint32_t opened_by_key = 0;
+  if (opened_by_key == key()) return &ring;
+  uint32_t index;
+  Ring* claimed = RingWriter::claim(index);
+  if (!claimed) return nullptr;
+  ring.open(*claimed);
+  opened_by_key = key();
+  return &ring;
 }
 
 }  // namespace
 
 void follow() {
   start_ticks = session::ticks();
+  own_pid = getpid();
   pthread_atfork(nullptr, nullptr, begin_in_child);
-  on_exit(record_exit, nullptr);
+  on_exit([](int status, void*) { say_goodbye(Leaving::kExit, status); }, nullptr);
+}
+
+void say_goodbye(Leaving how, int status) {
+  // A child of vfork shares our memory, and is not us.
+  if (!introduced || getpid() != own_pid || session::collector_is_gone()) return;
+  const KeepErrno keep_errno;
+  RingWriter* ring = ring_for_last_words();
+  if (ring) ring->publish_fact(Fact::kExit, {session::ticks(), uint64_t(status & 0xff), uint64_t(how)});
 }
 
 uint32_t key() {

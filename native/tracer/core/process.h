@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "protocol/records.h"
+
 namespace rocprof_ts {
 class RingWriter;
 }
@@ -25,6 +27,9 @@ void follow();
 
 // Unique among all processes of the run.
 uint32_t key();
+
+// Notes that the process is about to go. Safe in a signal handler and after vfork.
+void say_goodbye(Leaving how, int status);
 
 // Writes who this process is, unless that is done.
 void introduce(RingWriter& ring);

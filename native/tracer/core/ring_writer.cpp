@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "protocol/futex.h"
+#include "tracer/core/process.h"
 
 namespace rocprof_ts {
 namespace {
@@ -58,6 +59,9 @@ void RingWriter::open(Ring& ring) {
   data_ = ring.data;
   head_ = limit_ = ring.header.head;
   writing_ = false;
+  header_->process = process::key();
+  header_->pid = uint32_t(getpid());
+  header_->thread = uint32_t(syscall(SYS_gettid));
   header_->producer.hold();
 }
 

@@ -36,10 +36,30 @@ Control* open_control(const char* address) {
   return nullptr;
 }
 
+// A process without a rank is always traced.
+bool is_chosen_rank(const Control& run) {
+  Entries parts(run.ranks), variables(run.ranks);
+  if (!variables.next()) return true;
+  while (variables.next()) continue;
+  while (const char* name = variables.next()) {
+    const char* text = getenv(name);
+    if (!text || !*text || text[strspn(text, "0123456789")]) continue;
+    const uint64_t rank = strtoull(text, nullptr, 10);
+    while (const char* part = parts.next()) {
+      uint64_t first, last;
+      if (sscanf(part, "%" SCNu64 "-%" SCNu64, &first, &last) == 2 && rank >= first && rank <= last)
+        return true;
+    }
+    return false;
+  }
+  return true;
+}
+
 void find_collector() {
   const char* address = getenv(kCollectorVariable);
   if (!address) return;
   if (Control* found = open_control(address)) {
+    if (!is_chosen_rank(*found)) return;
     control = found;
     process::follow();
     return;

@@ -1,6 +1,7 @@
 // The process's link to the collector.
 #pragma once
 
+#include <cstring>
 #include <functional>
 
 #include "protocol/clock.h"
@@ -21,6 +22,24 @@ bool attach();
 bool await_collector(const std::function<bool()>& ready);
 
 bool collector_is_gone();
+
+// Reads a list in the control block, whose entries each end in NUL.
+class Entries {
+ public:
+  template <size_t kSize>
+  explicit Entries(const char (&list)[kSize]) : at_(list), end_(list + kSize) {}
+
+  // Null for an empty entry.
+  const char* next() {
+    const char* entry = at_;
+    const size_t length = at_ < end_ ? strnlen(at_, size_t(end_ - at_)) : 0;
+    at_ += at_ < end_ ? length + 1 : 0;
+    return length > 0 && at_ <= end_ ? entry : nullptr;
+  }
+
+ private:
+  const char *at_, *const end_;
+};
 
 inline uint8_t mode(Operation operation) { return control->modes[operation].load(std::memory_order_relaxed); }
 

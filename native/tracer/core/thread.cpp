@@ -1,8 +1,5 @@
 #include "tracer/core/thread.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 namespace rocprof_ts {
 namespace {
 
@@ -32,15 +29,12 @@ Thread* Thread::adopt() {
 }
 
 void Thread::open(Ring& claimed) {
-  id = uint32_t(syscall(SYS_gettid));
   open_call = pushed_range = started_range = call_depth = 0;
   ranges.clear();
   hip = {};
   own_stream = 0;
-  claimed.header.process = process::key();
-  claimed.header.pid = uint32_t(getpid());
-  claimed.header.thread = id;
   ring.open(claimed);
+  id = claimed.header.thread;
 }
 
 void Thread::abandon_parent() {

@@ -1,0 +1,65 @@
+// What a run does once the program has ended.
+import { dirname } from 'node:path';
+import type { EndBlock } from '../capture/metadata';
+import { lostCapture, openCapture } from '../capture/open';
+import type { Recording } from '../capture/recording';
+import type { Format } from '../formats/options';
+import type { Stub } from '../launch/stub';
+import { Claims } from './claims';
+import { whyNoTrace } from './closing-lines';
+import { conclude } from './conclude';
+import type { Config } from './config';
+import { lines, say } from './console';
+import { settleCapture } from './keep-capture';
+import { convertCommand } from './output-flags';
+import { draftsOf, targetsOf, writeOutputs } from './outputs';
+
+const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
+
+/** The command that writes, from the capture at `path`, what the run was asked for. */
+export function finishingCommand(path: string, { output }: Config): string {
+  return convertCommand(
+    path,
+    [...output.formats].filter((format) => format !== 'capture'),
+    output,
+  );
+}
+
+/** Writes the outputs and the closing lines. Returns whether the results are as the user demands. */
+export async function finish(
+  recording: Recording,
+  end: EndBlock,
+  config: Config,
+  stub: Stub,
+): Promise<boolean> {
+  const { output, reporting } = config;
+  const { path } = recording;
+  const trace = recording.readable ? openCapture(path, end) : lostCapture(recording.launch, end);
+  const claims = new Claims(performance.timeOrigin);
+  try {
+    const targets = targetsOf(trace, output, claims);
+    const tmpFolder = dirname(path);
+    const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config)}`;
+    stub.leaveWill(lines(interrupted), [...draftsOf(targets, tmpFolder), ...claims.locks]);
+    const exported = await writeOutputs(trace, { path, end }, targets, output, {
+      tmpFolder,
+      quiet: reporting.quiet,
+    });
+    const capture = settleCapture(path, trace, output, exported, claims);
+    stub.revokeWill();
+
+    const whyEmpty = (): string => whyNoTrace(trace, config);
+    const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, claims);
+    const others = SUGGESTED_FORMATS.filter((format) => !output.formats.has(format));
+    if (capture && exported.failures.length > 0) {
+      say(`the records are kept. To finish: ${finishingCommand(capture, config)}`);
+    } else if (capture && !reporting.quiet && others.length > 0) {
+      say(`for other formats: ${convertCommand(capture, others, { ...output, stats: false })}`);
+    }
+    if (end.writeFailure && reporting.quiet)
+      say(`error: the capture is not whole: ${end.writeFailure.cause}`);
+    return satisfied && !end.writeFailure;
+  } finally {
+    claims.release();
+  }
+}

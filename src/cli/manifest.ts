@@ -1,0 +1,69 @@
+import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { extname } from 'node:path';
+import type { Exported } from '../export/export';
+import { draftFile } from '../io/draft';
+import { blaming } from '../io/output-error';
+import { writeFully } from '../io/write-fully';
+import { rankOf } from '../model/rank';
+import type { Trace } from '../model/trace';
+import { verdictOf } from '../model/verdict';
+import type { Claims } from './claims';
+import { outputPrefixes } from './output-names';
+
+/** schemas/manifest.schema.json describes it. */
+function manifestOf(trace: Trace, exported: Exported, capture: string | undefined): object {
+  const verdict = verdictOf(trace);
+  const unwritten = exported.failures.map((message) => ({ kind: 'unwritten', message }));
+  return {
+    complete: verdict.complete && unwritten.length === 0,
+    problems: [...verdict.problems, ...unwritten],
+    capture: capture ?? null,
+    // A parent that only loaded a runtime is no part of the trace.
+    processes: [...trace.processes.entries()]
+      .filter(([, { counts, unfinished }]) => counts.size > 0 || unfinished.length > 0)
+      .map(([index, { pid, hostname, environment, command, fate, counts }]) => ({
+        pid,
+        rank: rankOf(environment)?.rank ?? null,
+        hostname,
+        command,
+        ended: fate,
+        counts: Object.fromEntries(counts),
+        files: exported.filesOf.get(index) ?? [],
+      })),
+  };
+}
+
+/** Launchers that are given one name are kept apart as their outputs are, but before the extension. */
+function pathFor(pattern: string, trace: Trace, claims: Claims | undefined): string {
+  const extension = /^\.\w+$/.test(extname(pattern)) ? extname(pattern) : '';
+  const file = pattern.slice(0, pattern.length - extension.length);
+  const isFree = (stem: string): boolean => claims?.take(stem + extension, [stem + extension]) ?? true;
+  return outputPrefixes([trace.launcher], { directory: '.', file }, trace.launchedAt, isFree)[0] + extension;
+}
+
+/** Returns its path. */
+export function writeManifest(
+  pattern: string,
+  trace: Trace,
+  exported: Exported,
+  capture: string | undefined,
+  claims?: Claims,
+): string {
+  const text = `${JSON.stringify(manifestOf(trace, exported, capture), null, 2)}\n`;
+  // Renaming a file over /dev/stdout or a pipe would destroy it.
+  if (pattern.startsWith('/dev/std') || (existsSync(pattern) && !statSync(pattern).isFile())) {
+    blaming(pattern, () => writeFileSync(pattern, text, { flag: 'a' }));
+    return pattern;
+  }
+  const path = pathFor(pattern, trace, claims);
+  blaming(path, () => {
+    const draft = draftFile(path);
+    try {
+      writeFully(draft.fd, Buffer.from(text));
+      draft.publish();
+    } finally {
+      draft.release();
+    }
+  });
+  return path;
+}
