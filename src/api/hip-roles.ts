@@ -14,12 +14,14 @@ const PER_THREAD = /_spt$/;
 let roles: [string, RegExp][] | undefined;
 
 /** Undefined for a function that has nothing to do with streams, graphs or waiting. */
-export function meaningOf({ domain, name, parameters }: ApiFunction): Meaning | undefined {
+export function meaningOf({ domain, table, name, parameters }: ApiFunction): Meaning | undefined {
   if (domain !== 'HIP_API') return undefined;
   roles ??= readRows('hip-roles.tsv').map(([role, pattern]) => [role, new RegExp(`^(${pattern})$`)]);
   const plainName = name.replace(PER_THREAD, '');
   const role = roles.find(([, pattern]) => pattern.test(plainName))?.[0];
-  const streamParameter = parameters.findIndex(({ type }) => type.name === 'hipStream_t');
+  // The compiler's calls only pass a stream on to the launch that follows.
+  const streamParameter =
+    table === 'hip' ? parameters.findIndex(({ type }) => type.name === 'hipStream_t') : -1;
   const perThread = plainName !== name;
   if (!role && streamParameter < 0 && !perThread) return undefined;
   return { role: role ?? NO_MEANING.role, streamParameter, perThread };

@@ -12,11 +12,9 @@ import { progressBar } from './progress';
 
 /** The files by which an earlier writer of a prefix can be told, whatever formats it chose. */
 const TELLTALES = [
-  ...['json', 'pftrace', 'otf2', 'db', 'capture', 'stats.csv', 'chrome.json'].map(
-    (ending) => `results.${ending}`,
-  ),
-  ...['agent_info.csv', 'config.json', 'kernel_trace.csv'],
-  ...DOMAINS.map((domain) => `${domain.toLowerCase()}_trace.csv`),
+  ...['json', 'pftrace', 'otf2', 'db', 'capture'].map((ending) => `_results.${ending}`),
+  ...['_agent_info.csv', '_config.json', '_kernel_trace.csv', '.chrome.json', '.stats.csv', '.hip_stats.csv'],
+  ...DOMAINS.map((domain) => `_${domain.toLowerCase()}_trace.csv`),
 ];
 
 /** A prefix for each owner that no other launcher is using. */
@@ -29,7 +27,7 @@ export function claimPrefixes(
   const claim = (prefix: string): boolean =>
     claims?.take(
       prefix,
-      TELLTALES.map((name) => `${prefix}_${name}`),
+      TELLTALES.map((name) => prefix + name),
     ) ?? true;
   return outputPrefixes(owners, pattern, trace.launchedAt, claim);
 }

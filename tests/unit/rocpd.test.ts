@@ -119,6 +119,7 @@ test('the file names itself with a version 7 guid, and the same trace gives the 
       schema_version_patch: '0',
     },
     uuid: `_${guid.replaceAll('-', '_')}`,
+    verdict: '{"complete":true,"problems":[]}',
   });
   expect(query(path, `SELECT guid FROM rocpd_kernel_dispatch${others.uuid}`)).toEqual([{ guid }]);
   expect(readdirSync(dirname(path))).toEqual(['run_results.db']);

@@ -1,4 +1,5 @@
 import type { Process } from '../../model/trace';
+import { verdictOf } from '../../model/verdict';
 import type { JsonObject } from '../../rocprofv3/json-text';
 import { configObject } from '../../rocprofv3/objects';
 import type { WriteContext } from '../options';
@@ -8,6 +9,7 @@ export const ROOT_KEY = 'rocprofiler-sdk-tool';
 
 export function metadata(process: Process, context: WriteContext): JsonObject {
   const { system } = context.trace;
+  const { complete, problems } = verdictOf(context.trace);
   return {
     node: {
       id: 0,
@@ -23,6 +25,7 @@ export function metadata(process: Process, context: WriteContext): JsonObject {
     ...lifetime(process),
     command: process.command,
     config: configObject(context),
+    verdict: { complete, problems: problems.map((problem) => ({ ...problem })) },
   };
 }
 

@@ -1,3 +1,4 @@
+import { verdictOf } from '../../model/verdict';
 import type { Writer } from '../options';
 import { writeCalls } from './calls';
 import { RocpdDatabase } from './database';
@@ -21,6 +22,7 @@ export const writeRocpd: Writer = (process, files, context) => {
         references,
         events: new Events(database, process, references),
       };
+      database.add('metadata', { tag: 'verdict', value: JSON.stringify(verdictOf(trace)) });
       writeInfo(recording, context);
       writeCalls(recording);
       writeDispatches(recording, options.kernelNames.rename);
