@@ -2,7 +2,7 @@ import { type Columns, inStartOrder } from '../../order/start-order';
 import type { Place, Point, Timeline } from './timeline';
 
 /** Several sorts are in memory together. */
-export const RUN_BYTES = 6 << 20;
+export const RUN_BYTES = 3 << 20;
 
 const COLUMNS = ['pid', 'tid', 'time'] as const;
 
