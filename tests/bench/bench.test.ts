@@ -15,6 +15,7 @@ test('the benchmark measures every group beside its peers', async () => {
     'a bare intercept queue',
     '100,000 dispatches',
     'in turn, on one core',
+    'the same rows from C++',
   ]) {
     expect(stdout).toContain(`| ${peer} |`);
   }
