@@ -24,6 +24,7 @@ constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'00
 constexpr size_t kSpareRings = kRingsPerSegment / 2;
 
 constexpr uint64_t kDyingNs = 200'000'000;
+constexpr uint64_t kCensusIntervalNs = 1'000'000'000;
 
 // A zombie has ended, though it still has its pid.
 bool is_running(uint32_t pid) {
@@ -95,6 +96,7 @@ void Collector::run() {
   uint64_t sleep_ns = kMinSleepNs;
   for (uint32_t bell = control_->doorbell; !stopping_; bell = control_->doorbell) {
     if (boottime_ns() >= next_anchor_ns_) anchor();
+    if (boottime_ns() >= next_census_ns_) forget_ended_processes();
     sleep_ns = drain_rings(false) >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
     sleep_until_rung(control_->doorbell, bell, sleep_ns);
   }
@@ -110,12 +112,18 @@ void Collector::let_dying_processes_end() {
   const uint64_t deadline = boottime_ns() + kDyingNs;
   for (;;) {
     drain_rings(false);
-    for (auto process = pids_.begin(); process != pids_.end();) {
-      process = is_running(process->second) ? std::next(process) : pids_.erase(process);
-    }
+    forget_ended_processes();
     if (pids_.empty() || boottime_ns() >= deadline) return;
     sleep_until_rung(control_->doorbell, control_->doorbell, kMinSleepNs);
   }
+}
+
+// Also during the run, before the system gives a pid to some other process.
+void Collector::forget_ended_processes() {
+  for (auto process = pids_.begin(); process != pids_.end();) {
+    process = is_running(process->second) ? std::next(process) : pids_.erase(process);
+  }
+  next_census_ns_ = boottime_ns() + kCensusIntervalNs;
 }
 
 void Collector::note_survivors() {

@@ -35,6 +35,7 @@ class Collector {
   void keep_spare_rings(size_t free_rings);
   void anchor();
   void let_dying_processes_end();
+  void forget_ended_processes();
   void note_survivors();
 
   SharedSegment<Control> control_;
@@ -45,7 +46,7 @@ class Collector {
   std::map<uint32_t, uint32_t> pids_;  // by process key
   CaptureWriter capture_;
 
-  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
+  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_census_ns_ = 0, reported_drops_ = 0;
   std::atomic<bool> stopping_{false};
   std::thread thread_;
 };

@@ -119,7 +119,7 @@ enum class Fact : uint16_t {
   kProcess = 0,       // start (ticks), parent, group, session, siblings; host, cwd, argv, environment
   kText = 1,          // id, length before any cut; the text. Id 0 stands for a null or lost string.
   kLibrary = 2,       // Hooking, whether calls may have come before it; name, path
-  kExit = 3,          // time (ticks), status, Leaving. An exec may fail, so the latest counts.
+  kExit = 3,          // time (ticks), status, Leaving. Each kExecFailed takes back one kExec.
   kUnseenWork = 4,    // Unseen
   kHostFunction = 5,  // address, module, thread limit; the kernel's name
   kTopology = 6,      // ; a path below the driver's topology/nodes, or "cpuinfo", and the file's content
@@ -150,7 +150,7 @@ enum class Unseen : uint8_t {
   kTimes = 3,   // a kernel or copy left no times on our signal, as when another tool replaces that
 };
 
-enum class Leaving : uint8_t { kExit = 0, kExec = 1 };
+enum class Leaving : uint8_t { kExit = 0, kExec = 1, kExecFailed = 2 };
 
 enum class Hooking : uint8_t {
   kHandshake = 0,

@@ -79,6 +79,7 @@ export enum Unseen {
 export enum Leaving {
   Exit,
   Exec,
+  ExecFailed,
 }
 
 export enum Hooking {

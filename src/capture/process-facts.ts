@@ -23,6 +23,7 @@ export class ProcessFacts {
   readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0, [Unseen.Times]: 0 };
   start?: Uint32Array;
   exit?: { readonly stamp: Uint32Array; readonly fate: Fate };
+  private execs = 0;
 
   /** `identity` stands in until the process's own is read. */
   constructor(public identity: Identity) {}
@@ -75,12 +76,17 @@ export class ProcessFacts {
     }
   }
 
-  /** An exec can fail, and another thread's ring can be read first. An exit is final. */
+  /** Execs are counted, as they can fail and another thread's ring can be read first. An exit is final. */
   private addExit(fact: Fact): void {
     if (this.exit?.fate.how === 'exited') return;
-    const fate: Fate =
-      fact.number(2) === Leaving.Exec ? { how: 'exec' } : { how: 'exited', status: fact.number(1) };
-    this.exit = { stamp: fact.stamp(0), fate };
+    const stamp = fact.stamp(0);
+    const leaving = fact.number(2);
+    if (leaving === Leaving.Exit) {
+      this.exit = { stamp, fate: { how: 'exited', status: fact.number(1) } };
+      return;
+    }
+    this.execs += leaving === Leaving.Exec ? 1 : -1;
+    this.exit = this.execs > 0 ? { stamp, fate: { how: 'exec' } } : undefined;
   }
 }
 

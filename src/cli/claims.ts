@@ -6,6 +6,8 @@ import { makeFolders } from '../io/folders';
 
 /** We cannot ask whether a process on another host lives, so its lock counts for this long. */
 const FOREIGN_LOCK_MS = 3_600_000;
+/** The kernel stamps files by a clock that moves in ticks. */
+const STAMP_LAG_MS = 50;
 
 /**
  * Keeps launchers that run at the same time from writing under one name, on whatever hosts they are. The
@@ -32,6 +34,7 @@ export class Claims {
 
   private tryToTake(lock: string, files: readonly string[]): boolean {
     if (isAbandoned(lock)) rmSync(lock, { force: true });
+    const beforeMs = Date.now();
     try {
       makeFolders(dirname(lock));
       symlinkSync(`${hostname()}:${process.pid}`, lock);
@@ -40,9 +43,19 @@ export class Claims {
       // Any other failure is for the writers to meet and report.
       if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
     }
-    // A file server stamps files by its own clock.
-    const skewMs = Math.round(((changedAt(lock) ?? Date.now()) - Date.now()) / 100) * 100;
-    return !files.some((file) => (changedAt(file) ?? -Infinity) >= this.startedAtMs + skewMs);
+    const startedAt = this.startByClockOf(lock, beforeMs);
+    return !files.some((file) => (changedAt(file) ?? -Infinity) >= startedAt);
+  }
+
+  /** A file server stamps files by its own clock. `lock` shows how it goes: we made it after `beforeMs`. */
+  private startByClockOf(lock: string, beforeMs: number): number {
+    const stamp = changedAt(lock);
+    if (stamp === undefined) return this.startedAtMs;
+    const nowMs = Date.now() + 1;
+    const agrees = stamp >= beforeMs - STAMP_LAG_MS && stamp <= nowMs;
+    const startedAt = this.startedAtMs + (agrees ? 0 : stamp - nowMs);
+    // Some file systems keep only whole seconds.
+    return stamp % 1000 === 0 ? Math.floor(startedAt / 1000) * 1000 : startedAt;
   }
 
   release(): void {

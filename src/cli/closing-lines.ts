@@ -1,9 +1,10 @@
 import type { Exported } from '../export/export';
 import { whyNotTraceable } from '../launch/program';
+import { LAUNCHER_FIRST } from '../model/missing-ranks';
 import { DOMAINS } from '../model/operation';
 import { counted } from '../model/text';
 import { type Problem, processesWithRecords, type Trace } from '../model/trace';
-import { isLeftOut, LAUNCHER_FIRST } from '../model/verdict';
+import { isLeftOut } from '../model/verdict';
 import type { Config } from './config';
 import { unfinishedLines } from './unfinished-lines';
 

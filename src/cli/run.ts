@@ -21,7 +21,7 @@ import { Workspace } from './workspace';
 /** What tells a ROCm run and a job apart. The rest of an environment may hold secrets. */
 const RECORDED_VARIABLES = [
   ...'ROCM_* ROCR_* HIP_* HSA_* AMD_* GPU_* CUDA_VISIBLE_DEVICES NCCL_* RCCL_* OMP_*'.split(' '),
-  ...['SLURM_JOB_ID', 'SLURM_STEP_ID', 'LOCAL_RANK', 'LOCAL_WORLD_SIZE', ...RANK_VARIABLES],
+  ...['SLURM_JOB_ID', 'LOCAL_RANK', 'LOCAL_WORLD_SIZE', ...RANK_VARIABLES],
 ];
 
 /** Traces the program and writes its outputs. If the program failed, the stub ends as it did instead. */

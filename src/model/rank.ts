@@ -20,15 +20,23 @@ const LAUNCHERS: readonly (readonly string[])[] = [
 ];
 
 /** Every variable that `rankOf` reads. */
-export const RANK_VARIABLES: readonly string[] = LAUNCHERS.flat();
+export const RANK_VARIABLES: readonly string[] = [...LAUNCHERS.flat(), 'ENVIRONMENT', 'SLURM_STEP_ID'];
+
+type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A process's place in a parallel job. Rank and size always come from the same launcher. */
-export function rankOf(environment: Readonly<Record<string, string | undefined>>): Rank | undefined {
+export function rankOf(environment: Environment): Rank | undefined {
   for (const variables of LAUNCHERS) {
+    if (variables[0] === 'SLURM_PROCID' && isBatchScript(environment)) continue;
     const [rank, ...sizes] = variables.map((name) => wholeNumber(environment[name]));
     if (rank !== undefined) return { rank, size: sizes.find(Boolean) ?? 1 };
   }
   return undefined;
+}
+
+/** sbatch gives its script the variables of rank 0, though only srun starts ranks. */
+function isBatchScript({ ENVIRONMENT, SLURM_STEP_ID }: Environment): boolean {
+  return ENVIRONMENT === 'BATCH' && SLURM_STEP_ID === undefined;
 }
 
 /** Whether `variable` holds a rank, as opposed to a size or anything else. */
@@ -36,7 +44,7 @@ export function holdsRank(variable: string): boolean {
   return RANK_HOLDERS.includes(variable);
 }
 
-function wholeNumber(text: string | undefined): number | undefined {
+export function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 }
 

@@ -1,10 +1,7 @@
+import { missingRanks } from './missing-ranks';
 import { isChosenRank, rankOf } from './rank';
 import { counted } from './text';
-import { type Identity, type Problem, type Process, processesWithRecords, type Trace } from './trace';
-
-export const LAUNCHER_FIRST = 'put the launcher first, as in srun rocprof-ts … -- ./app';
-const MAX_RANKS = 1 << 20;
-const LISTED_RANKS = 8;
+import { type Problem, type Process, processesWithRecords, type Trace } from './trace';
 
 /** As the manifest, the JSON and the database hold it. */
 export interface Verdict {
@@ -63,29 +60,4 @@ function* endingProblems({ pid, fate, counts, unfinished }: Process): Generator<
       message: `process ${pid} launched ${what} that had not finished.${cure}`,
     };
   }
-}
-
-/** Whether a process got its rank from a launcher below us, as opposed to inheriting ours. */
-function startedBelow({ environment }: Identity, launcher: Identity): boolean {
-  const place = (variables: Identity['environment']): string =>
-    JSON.stringify([rankOf(variables), variables.SLURM_STEP_ID]);
-  return rankOf(environment) !== undefined && place(environment) !== place(launcher.environment);
-}
-
-function* missingRanks({ processes, launcher, settings }: Trace): Generator<Problem> {
-  const ranked = processes.filter((process) => startedBelow(process, launcher));
-  if (ranked.length === 0) return;
-  const seen = new Set(ranked.map(({ environment }) => rankOf(environment)?.rank));
-  // torchrun is started once on each node, and answers only for the ranks there.
-  const { environment } = ranked[0];
-  const { rank = 0, size = 1 } = rankOf(environment) ?? {};
-  const local = Number(environment.LOCAL_WORLD_SIZE);
-  const [first, count] = local > 0 ? [rank - Number(environment.LOCAL_RANK ?? 0), local] : [0, size];
-  const missing = Array.from({ length: Math.min(count, MAX_RANKS) }, (_, index) => first + index).filter(
-    (expected) => !seen.has(expected) && isChosenRank(expected, settings.ranks),
-  );
-  if (missing.length === 0) return;
-  const listed = missing.slice(0, LISTED_RANKS).join(', ') + (missing.length > LISTED_RANKS ? ', …' : '');
-  const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed}). Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
-  yield { kind: 'ranks', message };
 }

@@ -28,6 +28,10 @@ export const systemPackages = [
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
   { apt: 'sqlite3', provides: 'sqlite3', goals: TESTS },
+  { apt: 'openmpi-bin', provides: 'mpirun.openmpi', goals: TESTS },
+  { apt: 'libopenmpi-dev', provides: '/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h', goals: TESTS },
+  { apt: 'mpich', provides: 'mpirun.mpich', goals: TESTS },
+  { apt: 'libmpich-dev', provides: '/usr/include/x86_64-linux-gnu/mpich/mpi.h', goals: TESTS },
   { apt: 'libsqlite3-dev', provides: '/usr/include/sqlite3.h', goals: BENCH },
   { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: BENCH },
   { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: BENCH },

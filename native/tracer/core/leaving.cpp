@@ -1,33 +1,92 @@
-// Without this, a worker that ends by _exit, as Python's do, could not be told from one that was killed.
+// The ways in which a process can go without running its exit handlers. Without these, a worker that ends
+// by _exit, as Python's do, could not be told from one that was killed.
+#include <alloca.h>
 #include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdlib>
 
 #include "tracer/core/guest.h"
 #include "tracer/core/process.h"
 
 namespace rocprof_ts {
-
-// Filled in by leaving.S, and ended by a null name.
-struct WayToLeave {
-  const char* name;
-  uint64_t replaces;  // an exec, as opposed to an exit
-  void* real;
-};
-extern "C" WayToLeave ways_to_leave[];
-
 namespace {
 
-void* real_function(WayToLeave& way) { return way.real ? way.real : way.real = dlsym(RTLD_NEXT, way.name); }
+enum Way { kExit, kCExit, kQuickExit, kExecve, kExecv, kExecvp, kExecvpe, kFexecve, kExecveat, kWays };
+constexpr const char* kNames[kWays] = {"_exit",  "_Exit",   "quick_exit", "execve",  "execv",
+                                       "execvp", "execvpe", "fexecve",    "execveat"};
+
+void* real_function(int way) {
+  static void* found[kWays];
+  return found[way] ? found[way] : found[way] = dlsym(RTLD_NEXT, kNames[way]);
+}
 
 // Ahead of need: these are called from signal handlers and after vfork, where dlsym is not safe.
 [[gnu::constructor]] void find_real_functions() {
-  for (WayToLeave* way = ways_to_leave; way->name; way++) real_function(*way);
+  for (int way = 0; way < kWays; way++) real_function(way);
+}
+
+[[noreturn]] void leave(Way way, int status) {
+  process::say_goodbye(Leaving::kExit, status);
+  reinterpret_cast<void (*)(int)>(real_function(way))(status);
+  __builtin_unreachable();
+}
+
+template <class... Arguments>
+int replace(Way way, Arguments... arguments) {
+  const auto real = reinterpret_cast<int (*)(Arguments...)>(real_function(way));
+  if (!real) return errno = ENOSYS, -1;  // execveat came with glibc 2.34
+  process::say_goodbye(Leaving::kExec, 0);
+  const int result = real(arguments...);
+  process::say_goodbye(Leaving::kExecFailed, 0);
+  return result;
+}
+
+// The execl family, by way of its execv twin. After vfork, only the stack is ours to use.
+int replace_with_list(Way way, const char* file, const char* first, va_list rest) {
+  va_list counted;
+  va_copy(counted, rest);
+  size_t count = 1;
+  while (va_arg(counted, char*)) count++;
+  va_end(counted);
+  auto** argv = static_cast<const char**>(alloca((count + 1) * sizeof(char*)));
+  argv[0] = first;
+  for (size_t index = 1; index <= count; index++) argv[index] = va_arg(rest, char*);
+  return way == kExecve ? replace(way, file, argv, va_arg(rest, char**)) : replace(way, file, argv);
 }
 
 }  // namespace
 
-extern "C" void* before_leaving(int first_argument, WayToLeave& way) {
-  process::say_goodbye(way.replaces ? Leaving::kExec : Leaving::kExit, way.replaces ? 0 : first_argument);
-  return real_function(way);
+using List = char* const*;
+
+EXPORT void _exit(int status) { leave(kExit, status); }
+EXPORT void _Exit(int status) noexcept { leave(kCExit, status); }
+EXPORT void quick_exit(int status) noexcept { leave(kQuickExit, status); }
+
+EXPORT int execv(const char* path, List argv) noexcept { return replace(kExecv, path, argv); }
+EXPORT int execvp(const char* file, List argv) noexcept { return replace(kExecvp, file, argv); }
+EXPORT int execve(const char* path, List argv, List envp) noexcept {
+  return replace(kExecve, path, argv, envp);
 }
+EXPORT int execvpe(const char* file, List argv, List envp) noexcept {
+  return replace(kExecvpe, file, argv, envp);
+}
+EXPORT int fexecve(int fd, List argv, List envp) noexcept { return replace(kFexecve, fd, argv, envp); }
+EXPORT int execveat(int folder, const char* path, List argv, List envp, int flags) noexcept {
+  return replace(kExecveat, folder, path, argv, envp, flags);
+}
+
+#define EXEC_WITH_LIST(name, way)                                      \
+  EXPORT int name(const char* file, const char* first, ...) noexcept { \
+    va_list rest;                                                      \
+    va_start(rest, first);                                             \
+    const int result = replace_with_list(way, file, first, rest);      \
+    va_end(rest);                                                      \
+    return result;                                                     \
+  }
+EXEC_WITH_LIST(execl, kExecv)
+EXEC_WITH_LIST(execlp, kExecvp)
+EXEC_WITH_LIST(execle, kExecve)
 
 }  // namespace rocprof_ts

@@ -56,13 +56,14 @@ Ring* RingWriter::claim(uint32_t& index) {
 
 void RingWriter::open(Ring& ring) {
   header_ = &ring.header;
+  // First, or a thread that is killed in here would seem to run on.
+  header_->producer.hold();
   data_ = ring.data;
   head_ = limit_ = ring.header.head;
   writing_ = false;
   header_->process = process::key();
   header_->pid = uint32_t(getpid());
   header_->thread = uint32_t(syscall(SYS_gettid));
-  header_->producer.hold();
 }
 
 void RingWriter::abandon() {

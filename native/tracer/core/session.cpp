@@ -36,6 +36,12 @@ Control* open_control(const char* address) {
   return nullptr;
 }
 
+// As in rankOf: the script of a Slurm job has a rank's variables, and is none.
+bool is_batch_script() {
+  const char* kind = getenv("ENVIRONMENT");
+  return kind && strcmp(kind, "BATCH") == 0 && !getenv("SLURM_STEP_ID");
+}
+
 // A process without a rank is always traced.
 bool is_chosen_rank(const Control& run) {
   Entries parts(run.ranks), variables(run.ranks);
@@ -44,6 +50,7 @@ bool is_chosen_rank(const Control& run) {
   while (const char* name = variables.next()) {
     const char* text = getenv(name);
     if (!text || !*text || text[strspn(text, "0123456789")]) continue;
+    if (strcmp(name, "SLURM_PROCID") == 0 && is_batch_script()) continue;
     const uint64_t rank = strtoull(text, nullptr, 10);
     while (const char* part = parts.next()) {
       uint64_t first, last;

@@ -1,0 +1,54 @@
+import { isChosenRank, rankOf, wholeNumber } from './rank';
+import { counted } from './text';
+import type { Identity, Problem, Trace } from './trace';
+
+export const LAUNCHER_FIRST = 'put the launcher first, as in srun rocprof-ts … -- ./app';
+const MAX_RANKS = 1 << 20;
+const LISTED_RANKS = 8;
+
+/** Ranks that were started together. */
+interface Job {
+  readonly first: number;
+  readonly count: number;
+  readonly step?: string;
+}
+
+/** The ranks that must have turned up along with `process`. None if it only inherited our rank. */
+function jobOf({ environment }: Identity, launcher: Identity): Job | undefined {
+  const place = rankOf(environment);
+  if (!place) return undefined;
+  const ours = rankOf(launcher.environment);
+  const step = environment.SLURM_STEP_ID;
+  const isOurStep = step === launcher.environment.SLURM_STEP_ID;
+  if (isOurStep && place.rank === ours?.rank && place.size === ours.size) return undefined;
+  // torchrun is started once on each node, and answers only for the ranks there.
+  const localCount = wholeNumber(environment.LOCAL_WORLD_SIZE);
+  const localRank = wholeNumber(environment.LOCAL_RANK);
+  if (localCount && localRank !== undefined && localRank <= place.rank)
+    return { first: place.rank - localRank, count: localCount, step };
+  // Where srun started several of us, the other ranks may be below the others.
+  const hasPeers = step !== undefined && isOurStep && ours !== undefined && ours.size > 1;
+  return hasPeers || place.rank >= place.size ? undefined : { first: 0, count: place.size, step };
+}
+
+/** A problem for each job that was started below the launcher, and of which ranks never turned up. */
+export function* missingRanks({ processes, launcher, settings }: Trace): Generator<Problem> {
+  const jobs = new Map<string, Job & { readonly seen: Set<number | undefined> }>();
+  for (const process of processes) {
+    const job = jobOf(process, launcher);
+    if (!job) continue;
+    const key = JSON.stringify(job);
+    const known = jobs.get(key) ?? { ...job, seen: new Set() };
+    known.seen.add(rankOf(process.environment)?.rank);
+    jobs.set(key, known);
+  }
+  for (const { first, count, seen } of jobs.values()) {
+    const missing = Array.from({ length: Math.min(count, MAX_RANKS) }, (_, index) => first + index).filter(
+      (expected) => !seen.has(expected) && isChosenRank(expected, settings.ranks),
+    );
+    if (missing.length === 0) continue;
+    const listed = missing.slice(0, LISTED_RANKS).join(', ') + (missing.length > LISTED_RANKS ? ', …' : '');
+    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed}). Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
+    yield { kind: 'ranks', message };
+  }
+}
