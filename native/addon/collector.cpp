@@ -1,6 +1,7 @@
 #include "addon/collector.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <future>
@@ -24,14 +25,16 @@ constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'00
 constexpr size_t kSpareRings = kRingsPerSegment / 2;
 
 constexpr uint64_t kDyingNs = 200'000'000;
-constexpr uint64_t kCensusIntervalNs = 1'000'000'000;
 
-// A zombie has ended, though it still has its pid.
-bool is_running(uint32_t pid) {
-  std::string status;
-  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), status, '\0');
-  const size_t state = status.rfind(") ");
-  return state != std::string::npos && status[state + 2] != 'Z' && status[state + 2] != 'X';
+// A pid alone does not tell: it outlasts an exec, is given out again, and may be another PID namespace's.
+bool has_attached(uint32_t pid, int segment_id) {
+  std::ifstream maps("/proc/" + std::to_string(pid) + "/maps");
+  for (std::string line; std::getline(maps, line);) {
+    int inode, end = 0;
+    if (sscanf(line.c_str(), "%*s %*s %*s %*s %d /SYSV%n", &inode, &end) == 1 && end && inode == segment_id)
+      return true;
+  }
+  return false;
 }
 
 uint64_t random_token() {
@@ -96,13 +99,12 @@ void Collector::run() {
   uint64_t sleep_ns = kMinSleepNs;
   for (uint32_t bell = control_->doorbell; !stopping_; bell = control_->doorbell) {
     if (boottime_ns() >= next_anchor_ns_) anchor();
-    if (boottime_ns() >= next_census_ns_) forget_ended_processes();
     sleep_ns = drain_rings(false) >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
     sleep_until_rung(control_->doorbell, bell, sleep_ns);
   }
   let_dying_processes_end();
   set_modes({});
-  note_survivors();
+  for (const auto& [process, pid] : pids_) capture_.append(BlockType::kAlive, {}, {process, pid, 0});
   drain_rings(true);
   anchor();
 }
@@ -112,28 +114,22 @@ void Collector::let_dying_processes_end() {
   const uint64_t deadline = boottime_ns() + kDyingNs;
   for (;;) {
     drain_rings(false);
-    forget_ended_processes();
+    keep_only_survivors();
     if (pids_.empty() || boottime_ns() >= deadline) return;
     sleep_until_rung(control_->doorbell, control_->doorbell, kMinSleepNs);
   }
 }
 
-// Also during the run, before the system gives a pid to some other process.
-void Collector::forget_ended_processes() {
+void Collector::keep_only_survivors() {
   for (auto process = pids_.begin(); process != pids_.end();) {
-    process = is_running(process->second) ? std::next(process) : pids_.erase(process);
+    process = has_attached(process->second, control_.id()) ? std::next(process) : pids_.erase(process);
   }
-  next_census_ns_ = boottime_ns() + kCensusIntervalNs;
-}
-
-void Collector::note_survivors() {
-  // In a PID namespace of its own a process's pid means nothing here, but its rings tell.
+  // Of a process that we cannot look into, the rings tell.
   for (size_t index = 0; index < rings_.size(); index++) {
     const Origin origin = rings_[index].origin();
     if (control_->claimed[index] && origin.process && !rings_[index].producer_ended())
       pids_[origin.process] = origin.pid;
   }
-  for (const auto& [process, pid] : pids_) capture_.append(BlockType::kAlive, {}, {process, pid, 0});
 }
 
 // Returns the largest backlog that it found.

@@ -35,8 +35,7 @@ class Collector {
   void keep_spare_rings(size_t free_rings);
   void anchor();
   void let_dying_processes_end();
-  void forget_ended_processes();
-  void note_survivors();
+  void keep_only_survivors();
 
   SharedSegment<Control> control_;
   const uint64_t token_;
@@ -46,7 +45,7 @@ class Collector {
   std::map<uint32_t, uint32_t> pids_;  // by process key
   CaptureWriter capture_;
 
-  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_census_ns_ = 0, reported_drops_ = 0;
+  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
   std::atomic<bool> stopping_{false};
   std::thread thread_;
 };

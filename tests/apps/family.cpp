@@ -117,8 +117,8 @@ void leave_child_behind(const char* gate) {
   int ready[2];
   OK(pipe(ready));
   if (fork() == 0) {
-    mark("survivor");
-    execl("/nonexistent", "none", nullptr);
+    // Its ring goes with the thread, so no ring shows that the process lives.
+    std::thread([] { mark("survivor"), execl("/nonexistent", "none", nullptr); }).join();
     for (int fd : {0, 1, 2, ready[1]}) close(fd);
     alarm(100);
     while (access(gate, F_OK) != 0) usleep(10'000);
@@ -147,5 +147,6 @@ int main(int argc, char** argv) {
   if (scene == "spawn") in_child(spawn_and_die);
   if (scene == "forks") fork_among_threads();
   if (scene == "threads") short_threads();
+  if (scene == "linger") mark("lingering"), sleep(100);
   if (scene == "outlive") leave_child_behind(argv[2]);
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { projectRoot } from '../setup/cache.mjs';
-import { buildApp, type Run, tempFolder, trace } from '../support/index.js';
+import { buildApp, type Run, startTrace, tempFolder, trace } from '../support/index.js';
 import {
   kernelsByPrefix,
   manifestIn,
@@ -74,6 +74,15 @@ test('children and grandchildren, forked while other threads trace, double and l
   expect(processes).toHaveLength(21);
 });
 
+test('forks while kernels are in flight double and lose none', async () => {
+  const run = await trace(['--hip-trace', ...KERNELS], [await buildApp('fork_in_flight')]);
+  expect(run.exitCode, run.stderr).toBe(0);
+  expect(kernelsByPrefix(run)).toEqual({ run: Number(run.stdout) });
+  const launches = run.csv('hip_api_trace').filter((row) => row.Function === 'hipLaunchKernel');
+  expect(launches).toHaveLength(Number(run.stdout));
+  expect(manifestIn(run).complete).toBe(true);
+});
+
 test('4,000 short threads lose nothing', async () => {
   const run = await play('threads');
   const rows = run.csv('marker_api_trace');
@@ -109,6 +118,18 @@ test('a killed child is told, also after an exec that failed', async () => {
   expect(manifestIn(run).problems).toMatchObject(
     printedWords(run).map(([pid]) => ({ kind: 'killed', pid: Number(pid) })),
   );
+});
+
+test('a killed process does not pass for another that has its pid, outside its PID namespace', async () => {
+  // Pid 1 is the one that is sure to be in use outside. It can only be killed from there.
+  const script = `unshare --map-current-user --pid --fork "$0" linger &
+    until [ -e "$1" ]; do sleep 0.02; done
+    kill -9 $(cat /proc/$!/task/$!/children); wait`;
+  const gate = join(tempFolder(), 'gate');
+  const running = startTrace(['--marker-trace', ...UNDER_ONE_NAME], ['sh', '-c', script, family, gate]);
+  await running.printed('1 lingering');
+  writeFileSync(gate, '');
+  expect(fatesIn(await running.finished)).toEqual([['lingering', { how: 'killed' }]]);
 });
 
 test("what children of vfork and posix_spawn do is not their parent's fate", async () => {
