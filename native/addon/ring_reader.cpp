@@ -15,7 +15,9 @@ uint64_t count_records(std::string_view bytes) {
     RecordHeader header;
     memcpy(&header, bytes.data() + at, sizeof header);
     if (!header.words) break;
-    count += RecordType(header.tag >> 12) > RecordType::kFact;
+    // What has a record for its start and one for its end counts once.
+    const auto type = RecordType(header.tag >> 12);
+    count += type > RecordType::kFact && type != RecordType::kLaunched && type != RecordType::kRangeStarted;
     at += header.words * size_t{8};
   }
   return count;
@@ -49,7 +51,8 @@ void RingReader::report_drops(CaptureWriter& capture) {
   const uint64_t dropped = ring_.header.dropped;
   if (dropped <= reported_drops_) return;
   const Loss loss{LossCause::kRingFull, dropped - reported_drops_};
-  if (capture.append(BlockType::kLoss, bytes_of(loss), origin())) reported_drops_ = dropped;
+  if (!capture.append(BlockType::kLoss, bytes_of(loss), origin())) unwritten_ += dropped - reported_drops_;
+  reported_drops_ = dropped;
 }
 
 void RingReader::save_frames(CaptureWriter& capture) const {

@@ -68,12 +68,13 @@ export function* captureProblems(
   }
   if (!end?.ending) {
     const message =
-      'the capture ends before the program did: rocprof-ts was killed, or the file was cut short.';
+      'the capture ends before the program did: rocprof-ts was killed, the disk was full, or the file was cut short.';
     yield { kind: 'cut', message };
   }
   if (end?.writeFailure) {
     const { cause, records } = end.writeFailure;
-    const message = `${counted(records, 'record')} did not fit in the capture (${cause}). Give --tmp-dir a place with more room.`;
+    const lost = records > 0 ? counted(records, 'record') : 'some of the trace';
+    const message = `${lost} did not fit in the capture (${cause}). Give --tmp-dir a place with more room.`;
     yield { kind: 'dropped', message };
   }
   if (ringless > 0) {

@@ -53,11 +53,24 @@ export class Recording {
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
     const { unwritten, errno } = this.collector.stop();
-    const writeFailure = errno ? { cause: causeOf(errno), records: unwritten } : undefined;
-    const end = { programPid, ending, writeFailure };
-    this.collector.append(BlockType.End, encodeMetadata(end));
-    closeSync(this.fd);
-    return end;
+    const endWith = (failure: number): EndBlock => ({
+      programPid,
+      ending,
+      writeFailure: failure ? { cause: causeOf(failure), records: unwritten } : undefined,
+    });
+    const lastErrno = this.collector.append(BlockType.End, encodeMetadata(endWith(errno)));
+    // Network file systems report a full disk only on closing.
+    const closingErrno = closeAndReport(this.fd);
+    return endWith(errno || lastErrno || closingErrno);
+  }
+}
+
+function closeAndReport(fd: number): number {
+  try {
+    closeSync(fd);
+    return 0;
+  } catch (error) {
+    return Math.abs((error as NodeJS.ErrnoException).errno ?? 0);
   }
 }
 

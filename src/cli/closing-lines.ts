@@ -29,6 +29,8 @@ export function problemLines(problems: readonly Problem[]): string[] {
 export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
   // That nothing was traced is said below, with the reason.
   const problems = problemLines(trace.problems.filter(({ kind }) => kind !== 'untraced'));
+  const { length: unwritten } = exported.failures;
+  if (unwritten > 0) problems.push(`incomplete: ${counted(unwritten, 'output')} could not be written.`);
   const unfinished = atMost(trace.processes.flatMap(unfinishedLines), 'such line');
   // The wording is rocprofv3's, which scripts search for.
   const files = exported.files.map((path) => `Opened result file: ${path}`);

@@ -1,5 +1,5 @@
 // What a run does once the program has ended.
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { EndBlock } from '../capture/metadata';
 import { lostCapture, openCapture } from '../capture/open';
 import type { Recording } from '../capture/recording';
@@ -11,18 +11,16 @@ import { conclude } from './conclude';
 import type { Config } from './config';
 import { lines, say } from './console';
 import { settleCapture } from './keep-capture';
-import { convertCommand } from './output-flags';
+import { convertCommand, shellCommand } from './output-flags';
 import { draftsOf, targetsOf, writeOutputs } from './outputs';
 
 const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
 
 /** The command that writes, from the capture at `path`, what the run was asked for. */
-export function finishingCommand(path: string, { output }: Config): string {
-  return convertCommand(
-    path,
-    [...output.formats].filter((format) => format !== 'capture'),
-    output,
-  );
+export function finishingCommand(path: string, { output, reporting: { manifest } }: Config): string {
+  const formats = [...output.formats].filter((format) => format !== 'capture');
+  const command = convertCommand(path, formats, output);
+  return manifest ? `${command} ${shellCommand(['--manifest', manifest])}` : command;
 }
 
 /** Writes the outputs and the closing lines. Returns whether the results are as the user demands. */
@@ -40,7 +38,9 @@ export async function finish(
     const targets = targetsOf(trace, output, claims);
     const tmpFolder = dirname(path);
     const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config)}`;
-    stub.leaveWill(lines(interrupted), [...draftsOf(targets, tmpFolder), ...claims.locks]);
+    // The stub looks in the folder that a path names, so it must name one.
+    const locks = [...claims.locks].map((lock) => `${dirname(lock)}/${basename(lock)}`);
+    stub.leaveWill(lines(interrupted), [...draftsOf(targets, tmpFolder), ...locks]);
     const exported = await writeOutputs(trace, { path, end }, targets, output, {
       tmpFolder,
       quiet: reporting.quiet,

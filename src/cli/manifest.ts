@@ -1,4 +1,4 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import type { Exported } from '../export/export';
 import { draftFile } from '../io/draft';
@@ -9,6 +9,8 @@ import type { Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
 import type { Claims } from './claims';
 import { outputPrefixes } from './output-names';
+
+type Launch = Pick<Trace, 'launcher' | 'launchedAt'>;
 
 /** schemas/manifest.schema.json describes it. */
 function manifestOf(trace: Trace, exported: Exported, capture: string | undefined): object {
@@ -34,11 +36,22 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
 }
 
 /** Launchers that are given one name are kept apart as their outputs are, but before the extension. */
-function pathFor(pattern: string, trace: Trace, claims: Claims | undefined): string {
+function pathFor(pattern: string, trace: Launch, claims?: Claims): string {
   const extension = /^\.\w+$/.test(extname(pattern)) ? extname(pattern) : '';
   const file = pattern.slice(0, pattern.length - extension.length);
   const isFree = (stem: string): boolean => claims?.take(stem + extension, [stem + extension]) ?? true;
   return outputPrefixes([trace.launcher], { directory: '.', file }, trace.launchedAt, isFree)[0] + extension;
+}
+
+/** Or an earlier run's `complete` would stand for this one, should this one never get to write its own. */
+export function removeEarlierManifest(pattern: string, launch: Launch): void {
+  try {
+    const path = pathFor(pattern, launch);
+    const earlier = lstatSync(path);
+    if (earlier.isFile() && earlier.ctimeMs < performance.timeOrigin) rmSync(path);
+  } catch {
+    // There is none, or writing will meet the same trouble and report it.
+  }
 }
 
 /** Returns its path. */

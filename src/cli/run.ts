@@ -13,6 +13,7 @@ import type { Config } from './config';
 import { lines, releaseStdout, say } from './console';
 import { ExitStatus } from './exit-status';
 import { finish, finishingCommand } from './finish';
+import { removeEarlierManifest } from './manifest';
 import { outputStream } from './output-names';
 import { variablesNamedIn } from './placeholders';
 import { SOURCES } from './tracing-flags';
@@ -29,6 +30,9 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   const { recording, held, program } = await start(config, stub);
   const recovery = `To write what was recorded: ${finishingCommand(recording.path, config)}`;
   stub.leaveWill(lines(`the collector was interrupted or killed. ${recovery}`));
+  const { launcher, launchedAtMs } = recording.launch;
+  const { manifest } = config.reporting;
+  if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
   if (!writesToStdout(config)) releaseStdout();
   const end = recording.finish(program.pid, await program.ended);
   try {

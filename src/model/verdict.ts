@@ -16,7 +16,7 @@ export function verdictOf({ problems }: Trace): Verdict {
 /** What is missing from a run by the way that its processes ended, or never turned up. */
 export function* runProblems(trace: Trace): Generator<Problem> {
   const recorded = processesWithRecords(trace);
-  for (const process of trace.processes) yield* endingProblems(process);
+  for (const process of trace.processes) yield* endingProblems(process, trace.problems.length === 0);
   const { fate, launcher } = trace;
   if (
     fate.how === 'killed' &&
@@ -34,16 +34,16 @@ export function isLeftOut({ launcher, settings }: Trace): boolean {
   return !isChosenRank(rankOf(launcher.environment)?.rank, settings.ranks);
 }
 
-function* endingProblems({ pid, fate, counts, unfinished }: Process): Generator<Problem> {
+function* endingProblems(
+  { pid, fate, counts, unfinished }: Process,
+  nothingLost: boolean,
+): Generator<Problem> {
   // A wrapper or parent that only loaded a runtime has nothing to lose.
   if (counts.size === 0 && unfinished.length === 0) return;
   if (fate.how === 'killed') {
     const by = fate.signal ? ` by ${fate.signal}` : '';
-    yield {
-      kind: 'killed',
-      pid,
-      message: `process ${pid} was killed${by}. Every call that had returned is in the trace.`,
-    };
+    const comfort = nothingLost ? ' Every call that had returned is in the trace.' : '';
+    yield { kind: 'killed', pid, message: `process ${pid} was killed${by}.${comfort}` };
   } else if (fate.how === 'running') {
     const message = `process ${pid} is still running, and is no longer traced. To trace all of it, have the program wait for it.`;
     yield { kind: 'running', pid, message };

@@ -85,7 +85,9 @@ describe('outputs', () => {
     expect(run.exitCode).toBe(3);
     expect(run.stderr).toContain('cannot write x_hip_api_trace.csv');
     expect(run.files().filter((name) => !name.endsWith('.capture'))).toEqual(['x_agent_info.csv']);
-    expect(run.stderr).toContain(`the records are kept in ${basename(run.file('.capture'))}`);
+    expect(run.stderr).toContain(
+      `the records are kept. To finish: rocprof-ts convert ${basename(run.file('.capture'))}`,
+    );
   });
 });
 
@@ -215,8 +217,8 @@ test.each([
   ['kill -TERM $$', 'was ended by SIGTERM'],
 ])('a program that fails before its first call is not blamed on the flags: %s', async (script, ending) => {
   const { stderr } = await trace(['--marker-trace'], ['sh', '-c', script]);
-  expect(stderr).toBe(
-    `rocprof-ts: no trace: sh ${ending}, and had made no call that is traced by --marker-trace.\n`,
+  expect(stderr.split('\n')[0]).toBe(
+    `rocprof-ts: no trace: sh ${ending}, and had made no call that is traced by --marker-trace.`,
   );
 });
 

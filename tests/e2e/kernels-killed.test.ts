@@ -5,7 +5,8 @@ import { defaultRuntime, isFull, runtimes } from '../support/index.js';
 
 function expectAllKept(work: GpuWork, copies: number): void {
   expect(work.run.signal).toBe('SIGKILL');
-  expectTruth(work);
+  expect(work.problems).toEqual([expect.stringContaining('was killed by SIGKILL')]);
+  expectTruth({ ...work, problems: [] });
   expect(launchesOf(work)).toHaveLength(50);
   expect(work.copies).toHaveLength(copies);
 }

@@ -1,5 +1,5 @@
-// The ways in which a process can go without running its exit handlers. Without these, a worker that ends
-// by _exit, as Python's do, could not be told from one that was killed.
+// The ways in which a process can go. Without these hooks, a worker that ends by _exit, as Python's do,
+// could not be told from one that was killed.
 #include <alloca.h>
 #include <dlfcn.h>
 #include <unistd.h>
@@ -8,14 +8,27 @@
 #include <cstdlib>
 
 #include "tracer/core/guest.h"
+#include "tracer/core/mutex.h"
 #include "tracer/core/process.h"
 
 namespace rocprof_ts {
 namespace {
 
-enum Way { kExit, kCExit, kQuickExit, kExecve, kExecv, kExecvp, kExecvpe, kFexecve, kExecveat, kWays };
-constexpr const char* kNames[kWays] = {"_exit",  "_Exit",   "quick_exit", "execve",  "execv",
-                                       "execvp", "execvpe", "fexecve",    "execveat"};
+enum Way {
+  kOrdinaryExit,
+  kExit,
+  kCExit,
+  kQuickExit,
+  kExecve,
+  kExecv,
+  kExecvp,
+  kExecvpe,
+  kFexecve,
+  kExecveat,
+  kWays
+};
+constexpr const char* kNames[kWays] = {"exit",  "_exit",  "_Exit",   "quick_exit", "execve",
+                                       "execv", "execvp", "execvpe", "fexecve",    "execveat"};
 
 void* real_function(int way) {
   static void* found[kWays];
@@ -28,7 +41,9 @@ void* real_function(int way) {
 }
 
 [[noreturn]] void leave(Way way, int status) {
-  process::say_goodbye(Leaving::kExit, status);
+  // Exit handlers may yet crash, so the last of them says goodbye. Locks are needed from the first.
+  if (way != kOrdinaryExit) process::say_goodbye(Leaving::kExit, status);
+  if (process::is_followed()) Mutex::expect_exit();
   reinterpret_cast<void (*)(int)>(real_function(way))(status);
   __builtin_unreachable();
 }
@@ -60,6 +75,7 @@ int replace_with_list(Way way, const char* file, const char* first, va_list rest
 
 using List = char* const*;
 
+EXPORT void exit(int status) noexcept { leave(kOrdinaryExit, status); }
 EXPORT void _exit(int status) { leave(kExit, status); }
 EXPORT void _Exit(int status) noexcept { leave(kCExit, status); }
 EXPORT void quick_exit(int status) noexcept { leave(kQuickExit, status); }

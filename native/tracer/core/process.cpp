@@ -77,9 +77,10 @@ void follow() {
   on_exit([](int status, void*) { say_goodbye(Leaving::kExit, status); }, nullptr);
 }
 
+bool is_followed() { return own_pid && getpid() == own_pid; }
+
 void say_goodbye(Leaving how, int status) {
-  // A child of vfork shares our memory, and is not us.
-  if (!introduced || getpid() != own_pid || session::collector_is_gone()) return;
+  if (!introduced || !is_followed() || session::collector_is_gone()) return;
   const KeepErrno keep_errno;
   RingWriter* ring = ring_for_last_words();
   if (ring) ring->publish_fact(Fact::kExit, {session::ticks(), uint64_t(status & 0xff), uint64_t(how)});

@@ -25,6 +25,9 @@ inline uint64_t next_correlation() {
 // Starts to follow forks and the exit. Once, when the collector is found.
 void follow();
 
+// False also in a child of vfork, which shares our memory and is not us.
+bool is_followed();
+
 // Unique among all processes of the run.
 uint32_t key();
 

@@ -1,10 +1,10 @@
 // Numbers handles from 1, as they are first seen. A handle that is reused gets a new number.
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 
 #include "tracer/core/guest.h"
+#include "tracer/core/mutex.h"
 
 namespace rocprof_ts::hip {
 
@@ -46,7 +46,7 @@ class Numbering {
   };
 
   std::atomic<uint32_t> forgotten_{0}, last_{0};
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<uint64_t, uint32_t> ids_;
 };
 

@@ -1,8 +1,8 @@
 #include "tracer/hsa/allocations.h"
 
 #include <map>
-#include <mutex>
 
+#include "tracer/core/mutex.h"
 #include "tracer/hsa/memory_record.h"
 #include "tracer/hsa/runtime.h"
 
@@ -39,7 +39,7 @@ class Blocks {
   void clear() { by_address_.clear(); }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<uint64_t, Block> by_address_;
 };
 
@@ -48,7 +48,7 @@ struct Memory {
   std::map<Handle, uint32_t> agent_by_pool;  // regions too; unchanged while the runtime runs
   uint32_t first_cpu = kNoAgent;
 
-  std::mutex locks_mutex;
+  Mutex locks_mutex;
   std::map<const void*, uint64_t> locked;  // the GPUs' address for each that the program registered
 };
 

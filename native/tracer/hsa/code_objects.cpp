@@ -1,8 +1,8 @@
 #include "tracer/hsa/code_objects.h"
 
-#include <mutex>
 #include <unordered_map>
 
+#include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/agents.h"
 #include "tracer/hsa/kernel_table.h"
@@ -70,7 +70,7 @@ struct Executable {
 
 struct Loaded {
   KernelTable kernels;
-  std::mutex mutex;
+  Mutex mutex;
   std::unordered_map<Handle, Executable> executables;
   uint32_t last_object, last_kernel;
 };

@@ -32,8 +32,7 @@ Dispatch* Dispatches::take() {
 }
 
 void Dispatches::launched(Dispatch& dispatch) {
-  // Never sleeps, so that a launch makes no system call: the lock is held for a few stores only.
-  while (!handover_.try_lock()) __builtin_ia32_pause();
+  handover_.spin();  // so that a launch makes no system call
   incoming_.append(dispatch);
   launched_count_.store(launched_count_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   if (!spare_.first) spare_.splice(recycled_);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "protocol/records.h"
+#include "tracer/core/mutex.h"
 #include "tracer/hsa/abi.h"
 
 namespace rocprof_ts::hsa {
@@ -50,10 +50,10 @@ class Dispatches {
   std::atomic<uint64_t> launched_count_{0};
   List spare_;  // the handler's own
 
-  std::mutex handover_;
+  Mutex handover_;
   List incoming_, recycled_;
 
-  alignas(64) std::mutex harvesting_;
+  alignas(64) Mutex harvesting_;
   std::atomic<uint64_t> finished_count_{0};
   List running_;
 };

@@ -3,9 +3,8 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include <mutex>
-
 #include "protocol/futex.h"
+#include "tracer/core/mutex.h"
 #include "tracer/core/session.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/copies.h"
@@ -21,7 +20,7 @@ constexpr uint64_t kBusySleepNs = 500'000, kIdleSleepNs = 16'000'000;
 constexpr uint64_t kLastWaitNs = 250'000'000;
 
 struct Timer {
-  std::mutex mutex;
+  Mutex mutex;
   std::atomic<bool> running{false};
   std::atomic<uint32_t> bell{0};
   pthread_t thread;

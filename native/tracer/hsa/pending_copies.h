@@ -1,10 +1,10 @@
 // The copies that are under way, in the order in which they were submitted.
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "protocol/records.h"
+#include "tracer/core/mutex.h"
 #include "tracer/hsa/abi.h"
 
 namespace rocprof_ts::hsa {
@@ -38,7 +38,7 @@ class PendingCopies {
   void complete(Copy& copy);
   void recycle_if_done(Copy& copy);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<Copy*> running_, spare_;
   uint64_t last_id_ = 0;
   int64_t unrecycled_ = 0;

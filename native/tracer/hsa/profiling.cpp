@@ -1,10 +1,10 @@
 #include "tracer/hsa/profiling.h"
 
 #include <array>
-#include <mutex>
 #include <unordered_map>
 
 #include "tracer/core/guest.h"
+#include "tracer/core/mutex.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
 
@@ -18,7 +18,7 @@ struct Answer {
 
 // An entry lasts as long as its signal, so that reusing a signal allocates nothing.
 struct Answers {
-  std::mutex mutex;
+  Mutex mutex;
   std::unordered_map<Handle, std::array<Answer, 2>> by_signal;
 };
 

@@ -1,8 +1,7 @@
 // The program's queues. Finding one takes no lock, since every packet does it.
 #pragma once
 
-#include <shared_mutex>
-
+#include "tracer/core/mutex.h"
 #include "tracer/hsa/traced_queue.h"
 
 namespace rocprof_ts::hsa {
@@ -13,6 +12,7 @@ class QueueRegistry {
     std::atomic<const Queue*> queue;
     Handle agent;
     TracedQueue* traced;  // null for a plain queue
+    Mutex visiting;
   };
 
   // Safe while the program holds the queue.
@@ -25,7 +25,7 @@ class QueueRegistry {
   }
 
   bool add(const Queue* queue, Handle agent, TracedQueue* traced) {
-    const std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     Entry* entry =
         std::find_if(entries_, std::end(entries_), [](const Entry& candidate) { return !candidate.queue; });
     if (entry == std::end(entries_)) return false;
@@ -38,22 +38,21 @@ class QueueRegistry {
 
   // Once this returns, no visitor is using the queue.
   void remove(const Queue* queue) {
-    const std::unique_lock lock(mutex_);
-    for (size_t index = 0; index < used_; index++) {
-      if (entries_[index].queue == queue) entries_[index].queue = nullptr;
-    }
+    each([&](Entry& entry) {
+      if (entry.queue == queue) entry.queue = nullptr;
+    });
   }
 
   template <class Visit>
   void each(Visit visit) {
-    const std::shared_lock lock(mutex_);
     for (size_t index = 0; index < used_; index++) {
+      const std::lock_guard lock(entries_[index].visiting);
       if (entries_[index].queue) visit(entries_[index]);
     }
   }
 
  private:
-  std::shared_mutex mutex_;
+  Mutex mutex_;
   std::atomic<size_t> used_{0};
   Entry entries_[1024];  // the driver's own limit for a process
 };

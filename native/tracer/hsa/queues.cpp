@@ -1,5 +1,6 @@
 #include "tracer/hsa/queues.h"
 
+#include "tracer/core/mutex.h"
 #include "tracer/hsa/harvester.h"
 #include "tracer/hsa/queue_registry.h"
 #include "tracer/hsa/runtime.h"
@@ -22,7 +23,7 @@ struct Request {
 };
 
 struct CooperativeQueues {
-  std::mutex creating;
+  Mutex creating;
 };
 
 bool tracing_kernels, another_tool_makes_queues;

@@ -2,6 +2,7 @@
 // program starts the runtime anew.
 #include <cstdlib>
 
+#include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
 #include "tracer/discovery/discovery.h"
 #include "tracer/hsa/agents.h"
@@ -50,7 +51,11 @@ Hooking hook(TableHeader& root, const Library& library) {
   wrap_functions();
   // HIP 6.0 and 6.1 never shut the runtime down.
   static std::atomic<bool> registered{false};
-  if (!registered.exchange(true)) atexit(harvester::stop);
+  if (!registered.exchange(true))
+    atexit([] {
+      Mutex::expect_exit();  // libc's own calls of exit pass our hook by
+      harvester::stop();
+    });
   return wanted_table_is_too_new() ? Hooking::kTooNew : Hooking::kHandshake;
 }
 

@@ -1,12 +1,12 @@
 #include "tracer/roctx/markers.h"
 
-#include <mutex>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "generated/operations.h"
 #include "tracer/core/call.h"
+#include "tracer/core/mutex.h"
 
 namespace rocprof_ts::markers {
 namespace {
@@ -77,7 +77,7 @@ class StartedRanges {
     return newest != by_thread_.begin() && (--newest)->first == thread ? newest->second : 0;
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<uint64_t, Range> ranges_;
   std::set<std::pair<uint32_t, uint64_t>> by_thread_;
 };
