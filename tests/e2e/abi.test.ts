@@ -174,7 +174,9 @@ describe('the tracer', () => {
     );
     const hooks = ['HSA_AMD_TOOL_PRIORITY', 'OnLoad', 'OnUnload', '__gmon_start__', 'dlsym'];
     hooks.push(
-      ...'exit _exit _Exit quick_exit execve execv execvp execvpe execl execlp execle fexecve'.split(' '),
+      ...'exit _exit _Exit quick_exit execve execv execvp execvpe execl execlp execle fexecve execveat'.split(
+        ' ',
+      ),
     );
     hooks.push('rocprofiler_register_library_api_table', ...roctx.map((name) => `roctx${name}`));
     expect(stdout.split('\n').sort()).toEqual(hooks.sort());
