@@ -58,3 +58,8 @@ file(GLOB stub_sources CONFIGURE_DEPENDS native/stub/*.cpp)
 add_executable(rocprof-ts ${stub_sources})
 set_target_properties(rocprof-ts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)
 target_compile_definitions(rocprof-ts PRIVATE BUILD_NODE="${build_node}")
+
+# The probe: what `rocprof-ts doctor` traces.
+add_executable(rocprof-ts-probe native/probe/main.cpp)
+set_target_properties(rocprof-ts-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+target_link_libraries(rocprof-ts-probe PRIVATE ${CMAKE_DL_LIBS})

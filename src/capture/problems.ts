@@ -16,7 +16,7 @@ const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
     'is one copy more than can be traced, so its calls are missing. Load fewer copies.',
 };
 
-function libraryProblem({ hooking, late }: LoadedLibrary): string | undefined {
+export function libraryProblem({ hooking, late }: LoadedLibrary): string | undefined {
   const tooLate =
     'was found only when HSA started, so the calls until then are missing. Preload it with LD_PRELOAD.';
   return WHY_UNHOOKED[hooking] ?? (late ? tooLate : undefined);

@@ -16,6 +16,7 @@ A switch also takes yes or no: --hip-trace --hip-compiler-trace=no
 
 Other commands, each with its own --help:
   rocprof-ts convert FILE -f FORMAT...   make any output from a capture
+  rocprof-ts doctor [PROGRAM]            check that a run could be traced here
 
 Examples:
   rocprof-ts --stats -- ./app

@@ -25,6 +25,16 @@ export function tracingEnvironment(
   ];
 }
 
+/** `environment` as the stub would edit it. */
+export function edited(environment: NodeJS.ProcessEnv, edits: readonly EnvironmentEdit[]): NodeJS.ProcessEnv {
+  const result = { ...environment };
+  for (const { how, name, value } of edits) {
+    const old = result[name];
+    result[name] = how === 'set' || !old ? value : how === 'prepend' ? `${value}:${old}` : `${old}:${value}`;
+  }
+  return result;
+}
+
 /** The loader splits LD_PRELOAD at spaces too, and has no way to escape one. Its search path allows them. */
 function preloadTracer(): EnvironmentEdit[] {
   if (TRACER_LIBRARY.includes(':')) {

@@ -8,7 +8,7 @@ const SET_ID_BITS = { setuid: 0o4000, setgid: 0o2000 };
 const ELF = { magic: '\x7fELF', class64: 2, interpreterSegment: 3 };
 
 /** The file that `execvp` would pick. */
-function locate(program: string): string | undefined {
+export function locate(program: string): string | undefined {
   const folders = (process.env.PATH ?? '/bin:/usr/bin').split(':');
   const candidates = program.includes('/') ? [program] : folders.map((folder) => join(folder, program));
   return program === '' ? undefined : candidates.find(existsSync);

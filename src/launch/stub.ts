@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { UserError } from '../errors';
@@ -31,6 +32,12 @@ export class Stub {
     if (this.pid !== process.ppid) throw new UserError('run bin/rocprof-ts, not the script behind it.');
     this.channel = new Socket({ fd: CHANNEL_FD });
     this.lines = createInterface({ input: this.channel })[Symbol.asyncIterator]();
+  }
+
+  /** What a program would start with. Our own environment lacks some of it, such as LD_PRELOAD. */
+  environment(): NodeJS.ProcessEnv {
+    const entries = readFileSync(`/proc/${this.pid}/environ`, 'utf8').matchAll(/([^=\0]+)=([^\0]*)/g);
+    return Object.fromEntries([...entries].map(([, name, value]) => [name, value]));
   }
 
   /** `command` must be the end of our own command line: the stub runs its original bytes. */

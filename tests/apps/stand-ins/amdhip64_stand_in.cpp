@@ -58,6 +58,8 @@ hipError_t hipDrvGraphAddMemsetNode(hipGraphNode_t*, hipGraph_t, const hipGraphN
   return unsupported();
 }
 
+hipError_t hipGetDeviceCount(int* count) { return runtime_table().hipGetDeviceCount_fn(count); }
+
 extern "C" int run() {
   puts("started");
   errno = EDOM;
