@@ -2,8 +2,7 @@
 import { addon } from '../src/capture/addon';
 import { main } from '../src/cli/main';
 
-// A batch system sends these to every process of a job. They are for the program, and the stub decides what
-// they mean for us. Left alone, Node would die of most, and open its debugger port on SIGUSR1.
+// For where the stub could not make us deaf to these: see native/stub/deafness.h.
 for (const signal of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGXCPU']) {
   process.on(signal, () => {});
 }

@@ -1,5 +1,6 @@
 #include "stub/cli_process.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,11 +11,25 @@
 #include <string>
 #include <vector>
 
+#include "stub/deafness.h"
+
 namespace rocprof_ts {
 namespace {
 
 // These are meant for the program. They would slow Node down, or break it.
-constexpr const char* kProgramOnly[] = {"LD_PRELOAD", "LD_AUDIT", "NODE_OPTIONS", "NODE_EXTRA_CA_CERTS"};
+constexpr const char* kProgramOnly[] = {
+    "LD_PRELOAD",        "LD_AUDIT",        "NODE_OPTIONS",  "NODE_EXTRA_CA_CERTS", "NODE_DEBUG",
+    "NODE_DEBUG_NATIVE", "NODE_CHANNEL_FD", "NODE_ICU_DATA", "NODE_V8_COVERAGE",    "OPENSSL_CONF"};
+
+// So is a soft limit on memory: Node reserves far more than it uses.
+void lift_memory_limits() {
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+  }
+}
 
 // The folder above bin/, wherever links to the command lie.
 std::string package_root() {
@@ -27,6 +42,8 @@ std::string package_root() {
 }  // namespace
 
 void become_cli(char** arguments) {
+  become_deaf();
+  lift_memory_limits();
   for (const char* name : kProgramOnly) unsetenv(name);
   setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
 

@@ -81,7 +81,6 @@ void Supervisor::start_cli() {
     dup2(ends[1], kChannelFd);
     fcntl(kChannelFd, F_SETFD, 0);
     close_from(kChannelFd + 1);
-    sigprocmask(SIG_SETMASK, &inherited_.blocked, nullptr);
     become_cli(arguments_);
   }
   close(ends[1]);
@@ -94,7 +93,7 @@ void Supervisor::run() {
     poll(watched, 2, -1);
     signalfd_siginfo signal;
     if (watched[0].revents && read(signals_, &signal, sizeof signal) > 0)
-      on_signal(int(signal.ssi_signo));
+      on_signal(signal);
     else if (watched[1].revents)
       read_channel();
   }
@@ -132,6 +131,7 @@ void Supervisor::launch(int words, const std::vector<std::string>& edits) {
   if (pid < 0) return tell_cli("failed", -pid);
   program_ = pid;
   tell_cli("started", pid);
+  for (const signalfd_siginfo& signal : held_) pass_on(signal);
   // When the program closes a pipe, its other end must notice.
   release_inherited_descriptors();
 }
@@ -141,11 +141,28 @@ void Supervisor::tell_cli(const char* event, long number) const {
   send(channel_, line.data(), line.size(), MSG_NOSIGNAL);
 }
 
-void Supervisor::on_signal(int signal) {
+void Supervisor::on_signal(const signalfd_siginfo& info) {
+  const int signal = int(info.ssi_signo);
   if (signal == SIGCHLD) return reap();
+  if (!program_ && sigismember(&inherited_.blocked, signal)) return held_.push_back(info);
   if (!program_) return on_signal_without_program(signal);
-  if (!witness_.saw(signal) || getpgid(program_) != getpgrp()) kill(program_, signal);
+  if (!witness_.saw(signal)) {
+    // What the program sends to its parent must not come back to it.
+    if (pid_t(info.ssi_pid) != program_) pass_on(info);
+  } else if (const pid_t group = getpgid(program_); group != getpgrp()) {
+    // In our place it would have led this group already, and its children would have stayed in it.
+    kill(group == program_ ? -group : program_, signal);
+  }
   if (is_stop_request(signal) || signal == SIGCONT) asked_to_stop_ = signal != SIGCONT;
+}
+
+void Supervisor::pass_on(const signalfd_siginfo& info) const {
+  sigval value;
+  value.sival_ptr = reinterpret_cast<void*>(info.ssi_ptr);
+  if (info.ssi_code == SI_QUEUE)
+    sigqueue(program_, int(info.ssi_signo), value);
+  else
+    kill(program_, int(info.ssi_signo));
 }
 
 // The CLI ignores signals, since a batch system sends them to every process of a job. We act for it.
@@ -175,6 +192,7 @@ void Supervisor::reap() {
     } else if (asked_to_stop_ || is_stop_request(WSTOPSIG(status))) {
       // The shell waits for us, not for the program. A SIGSTOP aimed at the program alone is left
       // to its sender, who will not continue us.
+      witness_.forget_pending(WSTOPSIG(status));
       suffer(WSTOPSIG(status));
     }
   }

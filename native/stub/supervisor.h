@@ -1,6 +1,8 @@
 // Stands where the program would: passes signals on to it, and stops and ends as it does.
 #pragma once
 
+#include <sys/signalfd.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -23,7 +25,8 @@ class Supervisor {
   void launch(int words, const std::vector<std::string>& edits);
   void tell_cli(const char* event, long number) const;
 
-  void on_signal(int signal);
+  void on_signal(const signalfd_siginfo& info);
+  void pass_on(const signalfd_siginfo& info) const;
   void on_signal_without_program(int signal);
   void reap();
   [[noreturn]] void finish(int cli_status);
@@ -38,6 +41,7 @@ class Supervisor {
   std::vector<std::string> request_;
 
   pid_t cli_, program_ = 0;
+  std::vector<signalfd_siginfo> held_;  // came early, and the program starts with them blocked
   bool asked_to_stop_ = false;
   int program_status_ = -1;  // as waitpid gives it
   int interruption_ = 0;     // the signal for which we killed the CLI

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstring>
 
 #include "stub/descriptors.h"
@@ -25,13 +26,20 @@ void rename_self(char** arguments) {
   memcpy(arguments[0], kName, room < sizeof kName ? room : sizeof kName);
 }
 
+bool take(int signal, const timespec& patience) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  int taken;
+  do taken = sigtimedwait(&one, nullptr, &patience);
+  while (taken < 0 && errno == EINTR);  // stopped and continued
+  return taken == signal;
+}
+
 // Ends when the stub does, and its socket with it.
 [[noreturn]] void testify(int socket) {
   for (unsigned char signal; read(socket, &signal, 1) == 1;) {
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, signal);
-    const bool saw = sigtimedwait(&one, nullptr, &kStraggle) == signal;
+    const bool saw = take(signal, kStraggle);
     if (write(socket, &saw, 1) != 1) break;
   }
   _exit(0);
@@ -60,6 +68,17 @@ void Witness::stop() {
 }
 
 bool Witness::saw(int signal) const {
+  if (!ask(signal)) return false;
+  // Two that came close together may be one to the witness and two to us. Real-time signals never merge.
+  if (signal < SIGRTMIN) forget_pending(signal);
+  return true;
+}
+
+void Witness::forget_pending(int signal) const {
+  while (take(signal, {})) ask(signal);
+}
+
+bool Witness::ask(int signal) const {
   const auto question = static_cast<unsigned char>(signal);
   bool answer = false;
   return send(socket_, &question, 1, MSG_NOSIGNAL) == 1 && read(socket_, &answer, 1) == 1 && answer;

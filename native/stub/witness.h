@@ -15,7 +15,12 @@ class Witness {
   // Whether the witness got `signal` too. Asking uses it up.
   bool saw(int signal) const;
 
+  // Drops `signal` here and in the witness, if we have it pending.
+  void forget_pending(int signal) const;
+
  private:
+  bool ask(int signal) const;
+
   pid_t pid_ = -1;
   int socket_ = -1;
 };

@@ -22,8 +22,13 @@ export function switchOption(flags: string, help: string): Option {
   return new Option(`${flags} [yes|no]`, help).argParser(parseSwitch);
 }
 
-/** With `-d $UNSET --stats`, the next flag would silently become the folder. */
+/** Refuses what would silently name another place than the one meant. */
 export function parsePath(text: string): string {
+  // Here those numbers are Node's own descriptors.
+  if (/^\/(dev|proc\/self)\/fd\/(?![12]$)/.test(text))
+    throw new InvalidArgumentError("That descriptor is the program's. Name a file or a named pipe.");
+  if (text.includes('\ufffd')) throw new InvalidArgumentError('It is not UTF-8. Choose a name that is.');
+  // With `-d $UNSET --stats`, the next flag would become the folder.
   if (!text.startsWith('--')) return text;
   throw new InvalidArgumentError(`That looks like a flag. Give a value, or write ./${text} if it is one.`);
 }

@@ -24,6 +24,12 @@ export const systemPackages = [
   { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'lld-19', provides: 'ld.lld-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'llvm-19', provides: 'llvm-objcopy-19', goals: RUNS, unless: 'rocmClang' },
+  {
+    apt: 'libclang-rt-19-dev',
+    provides: '/usr/lib/llvm-19/lib/clang/19/lib/linux/libclang_rt.asan-x86_64.a',
+    goals: TESTS,
+    unless: 'rocmClang',
+  },
   { apt: 'otf2-tools', provides: 'otf2-print', goals: TESTS },
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it

@@ -112,7 +112,11 @@ export function start([program, ...args]: string[], options: RunOptions = {}): R
 
   const printed = (text: string) =>
     new Promise<string>((resolve, reject) => {
-      const check = () => stdout.includes(text) && resolve(stdout);
+      const check = () => {
+        if (!stdout.includes(text)) return;
+        subprocess.stdout?.off('data', check);
+        resolve(stdout);
+      };
       subprocess.stdout?.on('data', check);
       check();
       finished.then((run) => reject(new Error(`Ended without printing "${text}":\n${run.stderr}`)), reject);
