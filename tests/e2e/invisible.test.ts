@@ -107,6 +107,19 @@ test.each([
   expect(run.stderr).toContain(reason);
 });
 
+test('every format is written in a working folder that is not UTF-8', async () => {
+  const flags = '-f csv json rocpd pftrace otf2 --fail-on-incomplete';
+  const script = String.raw`mkdir $'\xff' && cd $'\xff' && "$0" ${flags} -- "$1"`;
+  const run = await untraced([
+    'bash',
+    '-c',
+    `${script}; status=$?; cd ..; rm -r ./?; exit $status`,
+    rocprofTs,
+    await buildApp('one_kernel'),
+  ]);
+  expect(run.exitCode, run.stderr).toBe(0);
+});
+
 function expectTraced(run: Run, name: string): void {
   expect(run.exitCode, run.stderr).toBe(0);
   expect(run.csv('hip_api_trace').map((row) => row.Function)).toContain(name);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { SCHEMAS } from '../../paths';
 import { Inserter, type Template } from './inserter';
@@ -24,8 +24,9 @@ export class RocpdDatabase {
 
   /** Makes the schema in the empty file at `path`, and lets `fill` add the rows. */
   static create(path: string, guid: string, fill: (database: RocpdDatabase) => void): void {
-    // better-sqlite3 would trim the spaces that a relative path begins with.
-    const sqlite = new Sqlite(resolve(path));
+    // better-sqlite3 would trim the spaces that a relative path begins with. Resolving it would
+    // garble a working folder that is not UTF-8.
+    const sqlite = new Sqlite(isAbsolute(path) ? path : `./${path}`);
     try {
       // Otherwise the journal silently stays on.
       sqlite.unsafeMode(true);
