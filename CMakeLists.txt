@@ -41,6 +41,11 @@ target_compile_options(rocprof-ts-tracer PRIVATE
 target_link_options(rocprof-ts-tracer PRIVATE
   LINKER:--version-script=${CMAKE_SOURCE_DIR}/native/tracer/exports.map LINKER:-z,nodelete LINKER:-z,defs)
 target_link_libraries(rocprof-ts-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set(ROCPROF_TS_SANITIZE "" CACHE STRING "Build the tracer with -fsanitize=<this>, as tests/full does")
+if(ROCPROF_TS_SANITIZE)
+  target_compile_options(rocprof-ts-tracer PRIVATE -fsanitize=${ROCPROF_TS_SANITIZE} -O1 -g1)
+  target_link_options(rocprof-ts-tracer PRIVATE -fsanitize=${ROCPROF_TS_SANITIZE})
+endif()
 
 # The addon: the collector, loaded into the CLI.
 execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}

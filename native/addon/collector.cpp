@@ -51,11 +51,12 @@ Collector::Collector(int capture_fd, std::string_view variables, std::string_vie
   if (variables.size() >= sizeof control_->variables || ranks.size() >= sizeof control_->ranks) {
     throw std::runtime_error("too many variables or ranks are named");
   }
-  variables.copy(control_->variables, variables.size());
-  ranks.copy(control_->ranks, ranks.size());
-  control_->token = token_;
-  control_->use_tsc = use_tsc_;
-  control_->collector.reset();
+  guard_.change(*control_, [&] {
+    variables.copy(control_->variables, variables.size());
+    ranks.copy(control_->ranks, ranks.size());
+    control_->token = token_;
+    control_->use_tsc = use_tsc_;
+  });
 }
 
 std::string Collector::address() const {
@@ -63,10 +64,12 @@ std::string Collector::address() const {
 }
 
 void Collector::set_modes(std::string_view modes) {
-  for (size_t operation = 0; operation < kMaxOperations; operation++) {
-    control_->modes[operation].store(operation < modes.size() ? uint8_t(modes[operation]) : 0,
-                                     std::memory_order_relaxed);
-  }
+  guard_.change(*control_, [&] {
+    for (size_t operation = 0; operation < kMaxOperations; operation++) {
+      control_->modes[operation].store(operation < modes.size() ? uint8_t(modes[operation]) : 0,
+                                       std::memory_order_relaxed);
+    }
+  });
 }
 
 void Collector::start() {
@@ -75,7 +78,7 @@ void Collector::start() {
   std::promise<void> holding;
   thread_ = std::thread([this, &holding] {
     pthread_setname_np(pthread_self(), "collector");
-    control_->collector.hold();
+    guard_.change(*control_, [&] { control_->collector.hold(); });
     holding.set_value();
     run();
   });
@@ -136,6 +139,7 @@ void Collector::keep_only_survivors() {
 uint64_t Collector::drain_rings(bool last) {
   uint64_t largest = 0;
   size_t free_rings = 0;
+  if (guard_.mend(*control_)) capture_.append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}));
   for (size_t index = 0; index < rings_.size(); index++) {
     RingReader& ring = rings_[index];
     const bool ended = ring.producer_ended();
@@ -165,12 +169,18 @@ uint64_t Collector::drain_rings(bool last) {
 void Collector::keep_spare_rings(size_t free_rings) {
   if (free_rings >= kSpareRings) return;
   SharedSegment<Segment> segment;
-  control_->exhausted = !segment || segments_.size() == kMaxSegments;
-  if (control_->exhausted) return;
-  for (Ring& ring : segment->rings) rings_.emplace_back(ring);
-  control_->segment_ids[segments_.size()] = segment.id();
-  segments_.push_back(std::move(segment));
-  control_->segments = uint32_t(segments_.size());
+  guard_.change(*control_, [&] {
+    const bool exhausted = !segment || segments_.size() == kMaxSegments;
+    control_->exhausted = exhausted;
+    if (exhausted) return;
+    for (Ring& ring : segment->rings) {
+      control_->claimed[rings_.size()] = 0;  // in case the program scribbled on it
+      rings_.emplace_back(ring);
+    }
+    control_->segment_ids[segments_.size()] = segment.id();
+    segments_.push_back(std::move(segment));
+    control_->segments = uint32_t(segments_.size());
+  });
 }
 
 void Collector::anchor() {

@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "addon/control_guard.h"
 #include "addon/ring_reader.h"
 #include "addon/shared_segment.h"
 
@@ -38,6 +39,7 @@ class Collector {
   void keep_only_survivors();
 
   SharedSegment<Control> control_;
+  ControlGuard guard_;
   const uint64_t token_;
   const bool use_tsc_;
   std::vector<SharedSegment<Segment>> segments_;

@@ -28,11 +28,15 @@ uint64_t count_records(std::string_view bytes) {
 uint64_t RingReader::drain(CaptureWriter& capture) {
   const uint64_t head = ring_.header.head.load(std::memory_order_acquire);
   uint64_t backlog = head - tail_;
-  // The producer's next record puts a scribbled position right again, so just leave the ring until then.
-  const bool scribbled = backlog > kRingBytes || backlog % 8;
+  const bool position_is_wrong = backlog > kRingBytes || backlog % 8;
+  const bool scribbled = !check_owner() || position_is_wrong;
   if (scribbled && !scribbled_)
     capture.append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}), origin());
-  if ((scribbled_ = scribbled)) backlog = 0;
+  scribbled_ = scribbled;
+  // The producer's next record puts a scribbled head right again. If it stays wrong, it may be our tail that
+  // a scribble has led astray, and the producer would wait for ever unless we follow it.
+  if (position_is_wrong && position_was_wrong_) tail_ = as_position(head);
+  if ((position_was_wrong_ = position_is_wrong)) backlog = 0;
 
   for (const uint64_t end = tail_ + backlog; tail_ < end;) {
     const uint64_t offset = tail_ % kRingBytes;
@@ -45,6 +49,20 @@ uint64_t RingReader::drain(CaptureWriter& capture) {
   }
   report_drops(capture);
   return backlog;
+}
+
+// Notes who has taken the ring, once, so that a stray write cannot give its records to another.
+// Returns whether the header still agrees.
+bool RingReader::check_owner() {
+  const RingHeader& header = ring_.header;
+  const auto owned_by = [&](uint32_t thread) {
+    return header.producer.held_by(thread) || header.producer.broken();
+  };
+  // The producer names itself before it takes the lifeline.
+  if (!origin_.process && header.producer.held_by(0)) return true;
+  const Origin named{header.process, header.pid, header.thread};
+  if (!origin_.process && owned_by(named.thread)) origin_ = named;
+  return origin_.process && bytes_of(named) == bytes_of(origin_) && owned_by(origin_.thread);
 }
 
 void RingReader::report_drops(CaptureWriter& capture) {
@@ -73,7 +91,8 @@ void RingReader::reset() {
   header.calls.depth = header.ranges.depth = 0;
   header.process = 0;
   header.producer.reset();
-  scribbled_ = false;
+  origin_ = {};
+  scribbled_ = position_was_wrong_ = false;
 }
 
 }  // namespace rocprof_ts

@@ -13,7 +13,8 @@ class RingReader {
   // Ask before drain(): what a thread wrote is all there once it has ended.
   bool producer_ended() const { return ring_.header.producer.broken(); }
 
-  Origin origin() const { return {ring_.header.process, ring_.header.pid, ring_.header.thread}; }
+  // Zeros until a thread has taken the ring.
+  Origin origin() const { return origin_; }
 
   // Moves all published records to the capture. Returns their size.
   uint64_t drain(CaptureWriter& capture);
@@ -25,11 +26,13 @@ class RingReader {
   uint64_t unwritten() const { return unwritten_; }
 
  private:
+  bool check_owner();
   void report_drops(CaptureWriter& capture);
 
   Ring& ring_;
   uint64_t tail_ = 0, reported_drops_ = 0, unwritten_ = 0;
-  bool scribbled_ = false;
+  Origin origin_{};
+  bool scribbled_ = false, position_was_wrong_ = false;
 };
 
 }  // namespace rocprof_ts

@@ -22,6 +22,7 @@ class SharedSegment {
 
   explicit operator bool() const { return bool(memory_); }
   T* operator->() const { return memory_.get(); }
+  T& operator*() const { return *memory_; }
   int id() const { return id_; }
 
  private:

@@ -58,10 +58,18 @@ class Lifeline {
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&mutex_, &attributes);
   }
-  void hold() { pthread_mutex_trylock(&mutex_); }
-  bool broken() const { return __atomic_load_n(&mutex_.__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_OWNER_DIED; }
+  // From a fresh start, since glibc may abort on a mutex that was scribbled on.
+  void hold() {
+    reset();
+    pthread_mutex_trylock(&mutex_);
+  }
+  // Nobody waits, so the kernel leaves exactly this value, which a stray write is unlikely to.
+  bool broken() const { return word() == FUTEX_OWNER_DIED; }
+  bool held_by(uint32_t thread) const { return word() == thread; }
 
  private:
+  uint32_t word() const { return uint32_t(__atomic_load_n(&mutex_.__data.__lock, __ATOMIC_ACQUIRE)); }
+
   pthread_mutex_t mutex_;
 };
 
@@ -115,6 +123,9 @@ struct RingHeader {
   alignas(64) FrameStack calls;
   FrameStack ranges;
 };
+
+// Makes any value a position that is aligned, and far from overflow.
+constexpr uint64_t as_position(uint64_t value) { return value & (UINT64_MAX >> 2) & ~uint64_t{7}; }
 
 struct Ring {
   RingHeader header;

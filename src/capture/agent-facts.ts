@@ -2,6 +2,9 @@ import type { Agent } from '../model/agent';
 import type { Fact } from './facts';
 import { bareDevice, type Device, parseProperties, parseTopology, quotient, targetVersion } from './topology';
 
+/** Far above any real node's number. */
+const MAX_NODE = 1 << 16;
+
 /** What all processes of a run share. */
 export interface Machine {
   readonly topology: readonly Device[];
@@ -42,6 +45,7 @@ export class AgentFacts {
 
   addAgent(fact: Fact): void {
     const device = deviceIn(fact);
+    if (device.nodeId > MAX_NODE) return;
     this.reported.set(device.nodeId, device);
     if (device.type === 'GPU') this.gpus.push(device);
   }
@@ -53,10 +57,16 @@ export class AgentFacts {
       ...own.filter((agent) => !topology.some((device) => isSame(device, agent))),
     ];
     const hipGpus = chosenByHip(this.gpus, this.hipChoice);
+    const nodeIds = new Set<number>();
     const agents = devices.map((device, logicalId): Agent => {
+      // Outputs use it as a key, and an agent that the topology lacks may have the number of one that it has.
+      let { nodeId } = device;
+      while (nodeIds.has(nodeId)) nodeId++;
+      nodeIds.add(nodeId);
       const hipDevice = hipGpus.findIndex((gpu) => isSame(device, gpu));
       return {
         ...device,
+        nodeId,
         logicalId,
         typeIndex: devices.slice(0, logicalId).filter(({ type }) => type === device.type).length,
         visibleToHsa: device.type === 'CPU' || this.gpus.some((gpu) => isSame(device, gpu)),

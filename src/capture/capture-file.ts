@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { causeOf, UserError } from '../errors';
 import { addon } from './addon';
 import {
@@ -41,7 +41,8 @@ export class CaptureFile {
 
   constructor(readonly path: string) {
     try {
-      this.fd = openSync(path, 'r');
+      // A named pipe that nobody writes to would block.
+      this.fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     } catch (error) {
       throw new UserError(`cannot open ${path}: ${causeOf(error)}.`);
     }
@@ -86,7 +87,11 @@ export class CaptureFile {
 
   private checkHeader(): string | undefined {
     const header = this.bytes(0, Math.min(this.size, FILE_HEADER_BYTES));
-    if (header.length < FILE_HEADER_BYTES || header.toString('latin1', 0, FILE_MAGIC.length) !== FILE_MAGIC) {
+    const magic = header.toString('latin1', 0, FILE_MAGIC.length);
+    if (header.length > 0 && header.length < FILE_HEADER_BYTES && FILE_MAGIC.startsWith(magic)) {
+      return 'is cut short in its header. Copy it again from its source.';
+    }
+    if (magic !== FILE_MAGIC) {
       return 'is not a rocprof-ts capture. `-f capture` makes one.';
     }
     const version = header.readUInt32LE(FILE_MAGIC.length);

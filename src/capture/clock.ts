@@ -1,5 +1,8 @@
 import { TWO_32 } from './layout';
 
+/** 146 years. With any offset added, it still fits the signed 64 bits of the outputs. */
+const MAX_UPTIME_NS = 1n << 62n;
+
 /** Turns ticks into nanoseconds after the first anchor, along straight lines between the anchors. */
 export class Clock {
   originNs = 0n;
@@ -17,17 +20,20 @@ export class Clock {
     return this.times.at(-1) ?? 0;
   }
 
-  addAnchor(anchor: Buffer): void {
+  /** Returns false for a time that no machine has been up for. */
+  addAnchor(anchor: Buffer): boolean {
     const [low, high, ns] = [anchor.readUInt32LE(0), anchor.readUInt32LE(4), anchor.readBigUInt64LE(8)];
+    if (ns >= MAX_UPTIME_NS) return false;
     if (this.ticks.length === 0) {
       [this.originLow, this.originHigh, this.originNs] = [low, high, ns];
       [this.originNsLow, this.originNsHigh] = [anchor.readUInt32LE(8), anchor.readUInt32LE(12)];
     }
     const [ticks, time] = [this.sinceOrigin(low, high), Number(ns - this.originNs)];
-    if (ticks <= (this.ticks.at(-1) ?? -1) || time < this.latestNs) return;
+    if (ticks <= (this.ticks.at(-1) ?? -1) || time < this.latestNs) return true;
     this.ticks.push(ticks);
     this.times.push(time);
     this.line.to = this.line.from;
+    return true;
   }
 
   /** The ticks in two cells, as a whole number of nanoseconds that is never negative. */

@@ -40,7 +40,7 @@ function fillQueued(
   const end = Math.min(Math.max(first, second), clock.timeAt(cells, at + WorkCell.SeenDone));
   const start = Math.max(end - length, enqueued);
   batch.start[row] = start;
-  batch.end[row] = start + length;
+  batch.end[row] = Math.min(start + length, Number.MAX_SAFE_INTEGER);
   batch.enqueued[row] = enqueued;
   batch.id[row] = wideAt(cells, at + WorkCell.Id);
   batch.graph[row] = cells[at + WorkCell.Graph];

@@ -27,7 +27,8 @@ export class Fact {
   }
 
   signed(index: number): number {
-    return (this.cells[2 * index + 1] | 0) * TWO_32 + this.cells[2 * index] || 0;
+    const value = (this.cells[2 * index + 1] | 0) * TWO_32 + this.cells[2 * index];
+    return Number.isSafeInteger(value) ? value : 0;
   }
 
   /** A copy, for ticks: they can only be converted once all anchors are read. */

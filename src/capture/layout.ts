@@ -184,8 +184,16 @@ export enum FrameCell {
 
 export const TWO_32 = 2 ** 32;
 
-/** A 64-bit field that is known to stay below 2^53. */
-export const wideAt = (cells: Uint32Array, at: number): number => cells[at] + cells[at + 1] * TWO_32;
+/** Linux has no larger id of a process or thread. */
+export const MAX_PID = 1 << 22;
+
+/** A 64-bit field that should stay below 2^53. One that does not stops there, to remain a whole number. */
+export const wideAt = (cells: Uint32Array, at: number): number =>
+  Math.min(cells[at] + cells[at + 1] * TWO_32, Number.MAX_SAFE_INTEGER);
+
+/** For ordering only: after 104 days of uptime it is rounded. */
+export const gpuEndAt = (cells: Uint32Array, record: number): number =>
+  cells[record + WorkCell.End] + cells[record + WorkCell.End + 1] * TWO_32;
 
 export const correlationAt = (cells: Uint32Array, record: number): number =>
   cells[record + CallCell.Correlation] + (cells[record + CallCell.HighBits] & 0xffff) * TWO_32;

@@ -4,7 +4,7 @@ import { BATCH_ROWS, type Batch, createBatch } from '../model/batch';
 import { fillCopy, fillDispatch } from './decode-work';
 import type { DecodingContext } from './decoding';
 import type { Extent } from './extents';
-import { cellsOf, RecordType, typeOf, WorkCell, wideAt } from './layout';
+import { cellsOf, gpuEndAt, RecordType, typeOf } from './layout';
 
 const QUEUED = {
   dispatches: { type: RecordType.Dispatch, fill: fillDispatch },
@@ -51,7 +51,7 @@ class Cursor {
     while (at < length && typeOf(cells[at]) !== type) at += cellsOf(cells[at]) || length;
     if (at >= length) return false;
     this.at = at;
-    this.end = wideAt(cells, at + WorkCell.End);
+    this.end = gpuEndAt(cells, at);
     return true;
   }
 }

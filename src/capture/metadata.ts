@@ -1,7 +1,15 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Ending } from '../model/endings';
-import type { Operation } from '../model/operation';
+import {
+  DOMAINS,
+  type Domain,
+  type Operation,
+  type Parameter,
+  type ValueKind,
+  type ValueType,
+} from '../model/operation';
 import type { Identity, RunSettings, System } from '../model/trace';
+import { listOf, mapOf, objectOf, optional, type Shape, text, whole } from './shape';
 
 /** The first block of a capture. */
 export interface LaunchBlock {
@@ -30,7 +38,89 @@ export function encodeMetadata(block: LaunchBlock | EndBlock): Buffer {
   return deflateRawSync(JSON.stringify(block), { level: 1 });
 }
 
-/** The block has passed its checksum, and no traced program can reach it, so its shape is trusted. */
-export function decodeMetadata<T extends LaunchBlock | EndBlock>(payload: Buffer): T {
-  return JSON.parse(inflateRawSync(payload, { maxOutputLength: MAX_JSON_BYTES }).toString());
+/** The sizes that the writers can print. */
+const SIZES: Readonly<Record<ValueKind, (bytes: number) => boolean>> = {
+  void: (bytes) => bytes === 0,
+  pointer: (bytes) => bytes === 8,
+  text: (bytes) => bytes === 8,
+  signed: (bytes) => [1, 2, 4, 8].includes(bytes),
+  unsigned: (bytes) => [1, 2, 4, 8].includes(bytes),
+  float: (bytes) => bytes === 4 || bytes === 8,
+  enum: (bytes) => bytes === 4,
+  struct: (bytes) => bytes > 0,
+};
+const MAX_OPERATIONS = 4096;
+const MAX_PARAMETERS = 64;
+const MAX_VALUE_BYTES = 1024;
+const MAX_NAME_LENGTH = 256;
+const LAST_MS_OF_9999 = 253_402_300_799_999;
+
+const id = whole(2 ** 31 - 1);
+const name: Shape = (value) => typeof value === 'string' && value.length <= MAX_NAME_LENGTH;
+const typeFields = objectOf<ValueType>({ name, kind: text, bytes: whole(MAX_VALUE_BYTES) });
+const returned: Shape = (value) => {
+  const type = value as ValueType;
+  return typeFields(type) && Object.hasOwn(SIZES, type.kind) && SIZES[type.kind](type.bytes);
+};
+const stored: Shape = (value) => returned(value) && (value as ValueType).bytes > 0;
+const word: Shape = (value) => stored(value) && (value as ValueType).bytes <= 8;
+
+const isLaunch = objectOf<LaunchBlock>({
+  launcher: objectOf<Identity>({
+    hostname: text,
+    pid: id,
+    parentPid: id,
+    groupId: id,
+    sessionId: id,
+    siblings: id,
+    command: listOf(text),
+    cwd: text,
+    environment: mapOf(text),
+  }),
+  launchedAtMs: whole(LAST_MS_OF_9999),
+  settings: objectOf<RunSettings>({
+    sources: listOf(text),
+    file: text,
+    ranks: listOf(listOf(whole(Number.MAX_VALUE), 2)),
+  }),
+  system: objectOf<System>({
+    machineId: text,
+    name: text,
+    release: text,
+    version: text,
+    hardware: text,
+    domain: text,
+  }),
+  operations: listOf(
+    objectOf<Operation>({
+      name,
+      domain: (value) => DOMAINS.includes(value as Domain),
+      kind: name,
+      index: whole(MAX_OPERATIONS),
+      returns: returned,
+      parameters: listOf(objectOf<Parameter>({ name, type: stored, output: optional(word) }), MAX_PARAMETERS),
+    }),
+    MAX_OPERATIONS,
+  ),
+});
+
+const exited = objectOf({ status: whole(255), signal: (value) => value === undefined });
+const killed = objectOf({ signal: whole(255), status: (value) => value === undefined });
+const isEnd = objectOf<EndBlock>({
+  ending: optional((value) => exited(value) || killed(value)),
+  programPid: optional(id),
+  writeFailure: optional(objectOf({ cause: text, records: whole() })),
+});
+
+/** Undefined if the block makes no sense: its checksum only rules out accidents. */
+function decode<T>(payload: Buffer, shape: Shape): T | undefined {
+  try {
+    const value = JSON.parse(inflateRawSync(payload, { maxOutputLength: MAX_JSON_BYTES }).toString());
+    return shape(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }
+
+export const decodeLaunch = (payload: Buffer): LaunchBlock | undefined => decode(payload, isLaunch);
+export const decodeEnd = (payload: Buffer): EndBlock | undefined => decode(payload, isEnd);

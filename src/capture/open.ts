@@ -6,14 +6,20 @@ import { AgentFacts } from './agent-facts';
 import { type Block, CaptureFile } from './capture-file';
 import { capturedProcess } from './captured-process';
 import { Clock } from './clock';
-import { BlockType, cellsIn, LossCause, wideAt } from './layout';
-import { decodeMetadata, type EndBlock, type LaunchBlock } from './metadata';
+import { BLOCK_HEADER_BYTES, BlockType, cellsIn, LossCause, MAX_PID, wideAt } from './layout';
+import { decodeEnd, decodeLaunch, type EndBlock, type LaunchBlock } from './metadata';
 import { OperationTable } from './operation-table';
 import { captureProblems, processProblems } from './problems';
 import { ProcessIndex } from './process-index';
 
 const ANCHOR_BYTES = 16;
 const LOSS_BYTES = 16;
+/** Days of nothing but drops: a larger count comes from a counter that was overwritten. */
+const MAX_LOSS = 2 ** 44;
+const FROM_RINGS = [BlockType.Records, BlockType.Frames, BlockType.Alive];
+
+const hasOwner = ({ process, pid, thread }: Block): boolean =>
+  process > 0 && pid <= MAX_PID && thread <= MAX_PID;
 
 /** Reads a capture once, to check and index it. Give `end` if it may not have fitted in the file. */
 export function openCapture(path: string, end?: EndBlock): Trace {
@@ -29,20 +35,23 @@ export function openCapture(path: string, end?: EndBlock): Trace {
 function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace {
   const blocks = file.blocks();
   const first: Block | undefined = blocks.next().value;
-  if (first?.type !== BlockType.Launch) {
+  const launch = first?.type === BlockType.Launch ? decodeLaunch(first.payload) : undefined;
+  if (!launch) {
     throw new UserError(
       `${file.path} is cut or damaged in its first block, which names all the rest. Copy it again from its source.`,
     );
   }
-  const launch = decodeMetadata<LaunchBlock>(first.payload);
+  const { launcher } = launch;
   const operations = new OperationTable(launch.operations);
   const clock = new Clock();
   const indexes = new Map<number, ProcessIndex>();
   let end = knownEnd;
   let ringless = 0;
+  /** Stray writes that cannot be laid to one process. */
+  let scribbles = 0;
 
   function indexOf({ process, pid }: Block): ProcessIndex {
-    const index = indexes.get(process) ?? new ProcessIndex({ ...launch.launcher, pid }, operations);
+    const index = indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations);
     indexes.set(process, index);
     return index;
   }
@@ -50,19 +59,37 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   function addLoss(block: Block): void {
     const cells = cellsIn(block.payload);
     const [cause, count] = [wideAt(cells, 0), wideAt(cells, 2)];
-    if (cause === LossCause.NoRing) ringless += count;
-    else if (cause === LossCause.RingFull) indexOf(block).dropped += count;
-    else indexOf(block).scribbles += count;
+    if (cause === LossCause.NoRing && count <= MAX_LOSS) ringless += count;
+    else if (!hasOwner(block)) scribbles++;
+    else if (cause === LossCause.RingFull && count <= MAX_LOSS) indexOf(block).dropped += count;
+    else indexOf(block).scribbles++;
+  }
+
+  function addFromRing(block: Block): void {
+    if (!hasOwner(block)) scribbles++;
+    else if (block.type === BlockType.Records) indexOf(block).addRecords(block);
+    else if (block.type === BlockType.Frames) indexOf(block).addFrames(block);
+    else indexOf(block).alive = true;
+  }
+
+  /** Returns whether the block makes sense. One of a later release's types is passed over. */
+  function add(block: Block): boolean {
+    const { type, payload } = block;
+    if (type === BlockType.Anchor) return payload.length >= ANCHOR_BYTES && clock.addAnchor(payload);
+    if (type === BlockType.End) {
+      const found = decodeEnd(payload);
+      end = found ?? end;
+      return found !== undefined;
+    }
+    if (type === BlockType.Loss) {
+      if (payload.length < LOSS_BYTES) return false;
+      addLoss(block);
+    } else if (FROM_RINGS.includes(type)) addFromRing(block);
+    return true;
   }
 
   for (const block of blocks) {
-    const { type, payload } = block;
-    if (type === BlockType.Records) indexOf(block).addRecords(block);
-    else if (type === BlockType.Frames) indexOf(block).unfinished.addFrames(payload, block.thread);
-    else if (type === BlockType.Anchor && payload.length >= ANCHOR_BYTES) clock.addAnchor(payload);
-    else if (type === BlockType.Loss && payload.length >= LOSS_BYTES) addLoss(block);
-    else if (type === BlockType.Alive) indexOf(block).alive = true;
-    else if (type === BlockType.End) end = decodeMetadata<EndBlock>(payload);
+    if (!add(block)) file.damagedBytes += BLOCK_HEADER_BYTES + block.payload.length;
   }
 
   const processes = [...indexes].sort(([a], [b]) => a - b).map(([, index]) => index);
@@ -72,10 +99,13 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
     launch,
     end,
     processes.map((index) => {
-      const fate = fateOfProcess(index, end, index === lastOfProgram, file.damagedBytes > 0);
+      const fate = fateOfProcess(index, end, index === lastOfProgram, file.damagedBytes + scribbles > 0);
       return capturedProcess(file, index, operations, clock, machine, fate);
     }),
-    [...captureProblems(end, file, ringless), ...processes.flatMap((index) => [...processProblems(index)])],
+    [
+      ...captureProblems(end, file, ringless, scribbles),
+      ...processes.flatMap((index) => [...processProblems(index)]),
+    ],
     () => file.close(),
   );
 }

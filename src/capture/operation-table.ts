@@ -36,8 +36,8 @@ export class OperationTable {
     const layouts = list.map(argumentLayout);
     const shapes = list.map(({ domain }) => SHAPES[TABLE_OF_DOMAIN[domain]]);
     this.domains = Int32Array.from(list, ({ domain }) => domainBits([domain]));
-    this.types = Uint32Array.from(shapes, (shape) => shape?.types ?? 0);
-    this.cells = Uint32Array.from(shapes, (shape) => shape?.cells ?? 0);
+    this.types = Uint32Array.from(shapes, (shape) => shape.types);
+    this.cells = Uint32Array.from(shapes, (shape) => shape.cells);
     this.argumentCells = Uint32Array.from(layouts, ({ size }) => size / 4);
     this.startedRange = list.findIndex(({ name }) => name === 'roctxProcessRangeA');
     this.textCells = list.map(({ parameters }, id) =>

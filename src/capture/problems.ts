@@ -60,6 +60,7 @@ export function* captureProblems(
   end: EndBlock | undefined,
   file?: CaptureFile,
   ringless = 0,
+  scribbles = 0,
 ): Generator<Problem> {
   const damaged = file ? file.damagedBytes + (end && !end.writeFailure ? file.trailingBytes : 0) : 0;
   if (damaged > 0) {
@@ -76,6 +77,10 @@ export function* captureProblems(
     const lost = records > 0 ? counted(records, 'record') : 'some of the trace';
     const message = `${lost} did not fit in the capture (${cause}). Give --tmp-dir a place with more room.`;
     yield { kind: 'dropped', message };
+  }
+  if (scribbles > 0) {
+    const message = `the program overwrote the tracer's shared memory in ${counted(scribbles, 'place')}, so records may be missing. Look for a stray write, as with AddressSanitizer.`;
+    yield { kind: 'damaged', message };
   }
   if (ringless > 0) {
     const message = `${counted(ringless, 'record')} came from threads that got no buffer. The limit is 8,192 traced threads at once; \`ulimit -v\` can lower it.`;

@@ -9,14 +9,23 @@ import {
   cellsOf,
   DispatchCell,
   detailOf,
+  gpuEndAt,
+  LaunchedCell,
+  MAX_PID,
   RecordType,
   typeOf,
   WorkCell,
-  wideAt,
 } from './layout';
 import type { OperationTable } from './operation-table';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
+
+/** The thread that a record names, or 0 for a call, whose thread is that of its ring. */
+function threadOf(type: RecordType, cells: Uint32Array, at: number): number {
+  if (type < RecordType.Marker) return 0;
+  if (type < RecordType.Launched) return cells[at + CallCell.Place];
+  return cells[at + (type === RecordType.Launched ? LaunchedCell.Thread : WorkCell.Thread)];
+}
 
 /**
  * The first pass over one process: checks every length and index, and keeps all but the records
@@ -64,26 +73,28 @@ export class ProcessIndex {
       const detail = detailOf(header);
       size = cellsOf(header);
       if (size === 0 || at + size > cells.length) break;
-      if (type === RecordType.Padding) continue;
+      // Padding reaches to the end of the ring, where a block ends too. Any other fits no operation.
+      if (type === RecordType.Padding && at + size === cells.length) continue;
       if (type === RecordType.Fact) {
         const fact = Fact.parse(payload.subarray(4 * at, 4 * (at + size)));
         if (!fact) break;
         this.facts.add(detail, fact);
         continue;
       }
-      if (!operations.fits(type, detail, size)) break;
+      if (!operations.fits(type, detail, size) || threadOf(type, cells, at) > MAX_PID) break;
       domains |= operations.domains[detail];
       if (type <= RecordType.RangeStarted) {
         if (detail === operations.startedRange) this.unfinished.addRange(cells, at);
         if (type !== RecordType.RangeStarted) counts[detail]++;
+        if (type === RecordType.Marker && cells[at + CallCell.Place] !== thread)
+          this.threads.add(cells[at + CallCell.Place]);
         madeCalls = true;
         lastStamp = at + CallCell.End;
       } else if (type === RecordType.Launched) {
         this.unfinished.addWork(cells, at);
       } else {
         this.addWork(type, cells, at);
-        if (type !== RecordType.Memory)
-          firstWorkEnd = Math.min(firstWorkEnd, wideAt(cells, at + WorkCell.End));
+        if (type !== RecordType.Memory) firstWorkEnd = Math.min(firstWorkEnd, gpuEndAt(cells, at));
         lastStamp = at + (type === RecordType.Memory ? WorkCell.End : WorkCell.SeenDone);
       }
     }
@@ -93,6 +104,10 @@ export class ProcessIndex {
     // The tracer's own thread writes only other threads' work.
     if (madeCalls) this.threads.add(thread);
     this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));
+  }
+
+  addFrames({ payload, thread }: Block): void {
+    if (!this.unfinished.addFrames(payload, thread)) this.scribbles++;
   }
 
   countsByDomain(): Map<Domain, number> {

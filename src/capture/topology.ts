@@ -15,7 +15,10 @@ export type Properties = Readonly<Partial<Record<string, bigint>>>;
 /** Lines of a name and a number. */
 export function parseProperties(text: string): Properties {
   return Object.fromEntries(
-    Array.from(text.matchAll(/^(\w+) (\d{1,20})$/gm), ([, name, value]) => [name, BigInt(value)]),
+    Array.from(text.matchAll(/^(\w+) (\d{1,20})$/gm), ([, name, value]) => [
+      name,
+      BigInt.asUintN(64, BigInt(value)),
+    ]),
   );
 }
 
@@ -89,7 +92,7 @@ export function parseTopology(files: ReadonlyMap<string, string>): Device[] {
   }
 
   return [...files.keys()]
-    .flatMap((path) => /^(\d+)\/properties$/.exec(path)?.[1] ?? [])
+    .flatMap((path) => /^(\d{1,6})\/properties$/.exec(path)?.[1] ?? [])
     .map(Number)
     .sort((a, b) => a - b)
     .map(deviceAt);

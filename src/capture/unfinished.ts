@@ -1,4 +1,4 @@
-import type { Operation } from '../model/operation';
+import { type Operation, TABLE_OF_DOMAIN } from '../model/operation';
 import type { UnfinishedCall } from '../model/trace';
 import type { Clock } from './clock';
 import { Halves } from './halves';
@@ -39,12 +39,13 @@ export class Unfinished {
 
   constructor(private readonly operations: readonly Operation[]) {}
 
-  addFrames(payload: Buffer, thread: number): void {
+  /** Returns false at a frame that makes no sense. */
+  addFrames(payload: Buffer, thread: number): boolean {
     const cells = cellsIn(payload);
     for (let at = 0; at + FrameCell.Size <= cells.length; at += FrameCell.Size) {
       const operation = cells[at + FrameCell.Operation];
-      if (operation >= this.operations.length) continue;
       const correlation = wideAt(cells, at + FrameCell.Correlation);
+      if (TABLE_OF_DOMAIN[this.operations[operation]?.domain] !== 'calls' || correlation === 0) return false;
       const [startLow, startHigh] = cells.subarray(at + FrameCell.Start);
       this.frames.push({
         operation,
@@ -55,6 +56,7 @@ export class Unfinished {
         startHigh,
       });
     }
+    return true;
   }
 
   /** Either record of a start/stop range. */

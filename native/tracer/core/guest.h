@@ -8,6 +8,8 @@
 #define EXPORT extern "C" __attribute__((visibility("default")))
 // The tracer is preloaded, so its few thread-locals can sit at a fixed offset.
 #define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) thread_local
+// For what a sanitizer calls while it sets itself up.
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 #define UNLIKELY(condition) __builtin_expect(bool(condition), false)
 
 namespace rocprof_ts {

@@ -22,7 +22,9 @@ std::atomic<Segment*> attached[kMaxSegments];
 Segment* segment_at(uint32_t index) {
   Segment* known = attached[index];
   if (known) return known;
-  auto* fresh = static_cast<Segment*>(shmat(control->segment_ids[index], nullptr, 0));
+  const int id = control->segment_ids[index];
+  if (!session::is_collectors(id, sizeof(Segment))) return nullptr;
+  auto* fresh = static_cast<Segment*>(shmat(id, nullptr, 0));
   if (fresh == MAP_FAILED) return nullptr;
   madvise(fresh, sizeof(Segment), MADV_DONTDUMP);
   if (attached[index].compare_exchange_strong(known, fresh)) return fresh;
@@ -59,7 +61,7 @@ void RingWriter::open(Ring& ring) {
   // First, or a thread that is killed in here would seem to run on.
   header_->producer.hold();
   data_ = ring.data;
-  head_ = limit_ = ring.header.head;
+  head_ = limit_ = as_position(ring.header.head);
   writing_ = false;
   header_->process = process::key();
   header_->pid = uint32_t(getpid());

@@ -21,6 +21,7 @@ constexpr uint64_t kNapNs = 50'000;
 constexpr uint64_t kLongestCountedNapNs = 20'000'000;
 
 Control detached;
+pid_t collector_pid;
 std::atomic<int64_t> stalled_heartbeat{-1};
 
 Control* open_control(const char* address) {
@@ -31,6 +32,7 @@ Control* open_control(const char* address) {
   if (shmctl(id, IPC_STAT, &segment) != 0 || segment.shm_segsz != sizeof(Control)) return nullptr;
   auto* found = static_cast<Control*>(shmat(id, nullptr, 0));
   if (found == MAP_FAILED) return nullptr;
+  collector_pid = segment.shm_cpid;
   if (found->token == token) return found;
   shmdt(found);
   return nullptr;
@@ -67,6 +69,7 @@ void find_collector() {
   if (!address) return;
   if (Control* found = open_control(address)) {
     if (!is_chosen_rank(*found)) return;
+    use_tsc = found->use_tsc;
     control = found;
     process::follow();
     return;
@@ -89,6 +92,12 @@ bool attach() {
 }
 
 bool collector_is_gone() { return control == &detached || control->collector.broken(); }
+
+bool is_collectors(int id, size_t bytes) {
+  shmid_ds segment;
+  return shmctl(id, IPC_STAT, &segment) == 0 && segment.shm_segsz == bytes &&
+         segment.shm_cpid == collector_pid;
+}
 
 bool await_collector(const std::function<bool()>& ready) {
   uint64_t waited_ns = 0;

@@ -23,6 +23,12 @@ bool await_collector(const std::function<bool()>& ready);
 
 bool collector_is_gone();
 
+// Whether shared memory of this id is the collector's and has that size. A scribbled id may name anything.
+bool is_collectors(int id, size_t bytes);
+
+// A copy of the control block's, as one stray write there would spoil every time that follows.
+inline bool use_tsc = false;
+
 // Reads a list in the control block, whose entries each end in NUL.
 class Entries {
  public:
@@ -43,6 +49,6 @@ class Entries {
 
 inline uint8_t mode(Operation operation) { return control->modes[operation].load(std::memory_order_relaxed); }
 
-inline uint64_t ticks() { return UNLIKELY(!control->use_tsc) ? boottime_ns() : __builtin_ia32_rdtsc(); }
+inline uint64_t ticks() { return UNLIKELY(!use_tsc) ? boottime_ns() : __builtin_ia32_rdtsc(); }
 
 }  // namespace rocprof_ts::session

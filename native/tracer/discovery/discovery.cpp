@@ -41,13 +41,14 @@ bool is_traceable_file(const char* file) {
 }
 
 // Calls no libc function: a sanitizer uses dlsym to set up the very interceptors that would run.
-bool is_traceable_symbol(const char* name) {
+UNSANITIZED bool is_traceable_symbol(const char* name) {
   while (*name == '_') name++;
-  return std::any_of(std::begin(kTraceables), std::end(kTraceables), [&](const Traceable& traceable) {
+  for (const Traceable& traceable : kTraceables) {
     const char* prefix = traceable.symbol_prefix;
     for (const char* at = name; *prefix && *at == *prefix; at++) prefix++;
-    return !*prefix;
-  });
+    if (!*prefix) return true;
+  }
+  return false;
 }
 
 [[gnu::constructor]] void on_program_start() { discover(Moment::kBeforeUse); }
@@ -76,14 +77,15 @@ EXPORT void __gmon_start__() {
 }
 
 // Runs ahead of every dlsym (dlsym.S), for callers such as ctypes. Returns the real one.
-extern "C" void* before_dlsym(void* handle, const char* name) {
-  static std::atomic<void*> real{nullptr};
-  if (!real.load(std::memory_order_relaxed)) real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+extern "C" UNSANITIZED void* before_dlsym(void* handle, const char* name) {
+  static void* real = nullptr;
+  if (!__atomic_load_n(&real, __ATOMIC_RELAXED))
+    __atomic_store_n(&real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
   if (handle != RTLD_NEXT && name && is_traceable_symbol(name) && !hooking) {
     discover(Moment::kBeforeUse);
     await_other_threads();
   }
-  return real.load(std::memory_order_relaxed);
+  return __atomic_load_n(&real, __ATOMIC_RELAXED);
 }
 
 // Comes from inside the library's own initialiser, so nothing here may call that library.
