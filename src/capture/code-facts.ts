@@ -17,6 +17,9 @@ type LoadedObject = Omit<CodeObject, 'agent' | 'loadedNs'> & {
 };
 type LoadedKernel = Omit<Kernel, 'sgprs' | 'vgprs' | 'accumVgprs'>;
 
+/** Ids count from 1, and the JSON has an entry for each up to the last. One far ahead of the rest is refused. */
+const MAX_LOST_IDS = 1 << 15;
+
 /** What a process's facts say of its GPU code. Those of different threads come in any order. */
 export class CodeFacts {
   private readonly objects = new Map<number, LoadedObject>();
@@ -25,7 +28,8 @@ export class CodeFacts {
   /** By the kernel's symbol, which is all that links the two. */
   private readonly stubs = new Map<string, Omit<HostFunction, 'kernel'>>();
 
-  addObject(fact: Fact): void {
+  addObject(fact: Fact): boolean {
+    if (fact.number(0) > this.objects.size + MAX_LOST_IDS) return false;
     this.objects.set(fact.number(0), {
       stamp: fact.stamp(1),
       node: fact.number(2),
@@ -36,13 +40,15 @@ export class CodeFacts {
       uri: fact.text(0),
       target: fact.text(1),
     });
+    return true;
   }
 
   addUnload(fact: Fact): void {
     this.unloads.set(fact.number(0), fact.stamp(1));
   }
 
-  addKernel(fact: Fact): void {
+  addKernel(fact: Fact): boolean {
+    if (fact.number(0) > this.kernels.size + MAX_LOST_IDS) return false;
     const kernel = {
       symbol: fact.text(0),
       codeObject: fact.number(1),
@@ -55,6 +61,7 @@ export class CodeFacts {
     };
     const words = { rsrc1: fact.number(8), rsrc3: fact.number(9), properties: fact.number(10) };
     this.kernels.set(fact.number(0), [kernel, words]);
+    return true;
   }
 
   addHostFunction(fact: Fact): void {

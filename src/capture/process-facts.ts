@@ -28,8 +28,8 @@ export class ProcessFacts {
   /** `identity` stands in until the process's own is read. */
   constructor(public identity: Identity) {}
 
-  /** A fact from a later release is passed over. */
-  add(type: FactType, fact: Fact): void {
+  /** A fact from a later release is passed over. Returns false for one that makes no sense. */
+  add(type: FactType, fact: Fact): boolean {
     switch (type) {
       case FactType.Text:
         this.names.defineText(fact.number(0), fact.text(0) + (fact.number(1) > fact.textBytes(0) ? '…' : ''));
@@ -62,18 +62,17 @@ export class ProcessFacts {
         this.agents.addAgent(fact);
         break;
       case FactType.CodeObject:
-        this.code.addObject(fact);
-        break;
+        return this.code.addObject(fact);
       case FactType.CodeUnloaded:
         this.code.addUnload(fact);
         break;
       case FactType.Kernel:
-        this.code.addKernel(fact);
-        break;
+        return this.code.addKernel(fact);
       case FactType.HostFunction:
         this.code.addHostFunction(fact);
         break;
     }
+    return true;
   }
 
   /** Execs are counted, as they can fail and another thread's ring can be read first. An exit is final. */

@@ -78,7 +78,7 @@ export class ProcessIndex {
       if (type === RecordType.Fact) {
         const fact = Fact.parse(payload.subarray(4 * at, 4 * (at + size)));
         if (!fact) break;
-        this.facts.add(detail, fact);
+        if (!this.facts.add(detail, fact)) this.scribbles++;
         continue;
       }
       if (!operations.fits(type, detail, size) || threadOf(type, cells, at) > MAX_PID) break;

@@ -157,7 +157,8 @@ function expectSaneRows(process: Process): void {
     agent: agents.length,
     sourceAgent: agents.length,
   };
-  const faults: string[] = [];
+  const ids = [...process.kernels.keys(), ...process.codeObjects.keys()];
+  const faults = ids.filter((id) => id > 1 << 16).map((id) => `code has the id ${id}`);
   let rows = 0;
   for (const table of Object.keys(TABLES) as Table[]) {
     for (const batch of process.read(table) as Iterable<Batch<Table>>) {
