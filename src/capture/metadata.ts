@@ -1,4 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { readRows } from '../api/tsv';
 import type { Ending } from '../model/endings';
 import {
   DOMAINS,
@@ -65,6 +66,13 @@ const returned: Shape = (value) => {
 const stored: Shape = (value) => returned(value) && (value as ValueType).bytes > 0;
 const word: Shape = (value) => stored(value) && (value as ValueType).bytes <= 8;
 
+let kinds: ReadonlySet<unknown> | undefined;
+/** One that the outputs have a number for. */
+const isKind: Shape = (value) => {
+  kinds ??= new Set(readRows('kinds.tsv').flatMap(([kind, number]) => (number ? [kind] : [])));
+  return kinds.has(value);
+};
+
 const isLaunch = objectOf<LaunchBlock>({
   launcher: objectOf<Identity>({
     hostname: text,
@@ -95,7 +103,7 @@ const isLaunch = objectOf<LaunchBlock>({
     objectOf<Operation>({
       name,
       domain: (value) => DOMAINS.includes(value as Domain),
-      kind: name,
+      kind: isKind,
       index: whole(MAX_OPERATIONS),
       returns: returned,
       parameters: listOf(objectOf<Parameter>({ name, type: stored, output: optional(word) }), MAX_PARAMETERS),
