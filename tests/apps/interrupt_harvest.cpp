@@ -5,12 +5,23 @@
 
 #include "check.h"
 
+// Only at the end of a wait. In the middle of a submission, HIP's exit would wait for a packet never sent.
+static thread_local bool has_waited = false;
+
 extern "C" bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const char* const*) {
-  auto& slot = table->amd_ext_->hsa_amd_profiling_get_dispatch_time_fn;
-  static const auto real = slot;
-  slot = [](auto... arguments) {
-    if (thread_id() == getpid()) raise(SIGUSR1);
-    return real(arguments...);
+  static const CoreApiTable core = *table->core_;
+  static const auto get_time = table->amd_ext_->hsa_amd_profiling_get_dispatch_time_fn;
+  table->core_->hsa_signal_wait_scacquire_fn = [](auto... arguments) {
+    has_waited = true;
+    return core.hsa_signal_wait_scacquire_fn(arguments...);
+  };
+  table->core_->hsa_signal_store_screlease_fn = [](auto... arguments) {
+    has_waited = false;
+    core.hsa_signal_store_screlease_fn(arguments...);
+  };
+  table->amd_ext_->hsa_amd_profiling_get_dispatch_time_fn = [](auto... arguments) {
+    if (has_waited && thread_id() == getpid()) raise(SIGUSR1);
+    return get_time(arguments...);
   };
   return true;
 }
