@@ -38,8 +38,8 @@ function* endingProblems(
   { pid, fate, counts, unfinished }: Process,
   nothingLost: boolean,
 ): Generator<Problem> {
-  // A wrapper or parent that only loaded a runtime has nothing to lose.
-  if (counts.size === 0 && unfinished.length === 0) return;
+  // A wrapper or parent that only loaded a runtime had nothing to lose. One that still runs may be starting.
+  if (counts.size === 0 && unfinished.length === 0 && fate.how !== 'running') return;
   if (fate.how === 'killed') {
     const by = fate.signal ? ` by ${fate.signal}` : '';
     const comfort = nothingLost ? ' Every call that had returned is in the trace.' : '';

@@ -61,7 +61,8 @@ describe.each(runtimes)('ROCr of $version', (runtime) => {
     );
   });
 
-  const hasScratchEvents = hasDispatchTable(runtime);
+  // They came with ROCr 6.1, which Debian's HIP 5.7 runs on too.
+  const hasScratchEvents = !runtime.version.startsWith('6.0');
 
   test.each(hasScratchEvents ? [[], ['--kernel-trace']].map((flags) => ({ flags })) : [])(
     'records scratch, with $flags',
