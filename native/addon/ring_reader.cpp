@@ -29,7 +29,7 @@ uint64_t RingReader::drain(CaptureWriter& capture) {
   const uint64_t head = ring_.header.head.load(std::memory_order_acquire);
   uint64_t backlog = head - tail_;
   const bool position_is_wrong = backlog > kRingBytes || backlog % 8;
-  const bool scribbled = !check_owner() || position_is_wrong;
+  const bool scribbled = !check_owner(backlog > 0) || position_is_wrong;
   if (scribbled && !scribbled_)
     capture.append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}), origin());
   scribbled_ = scribbled;
@@ -53,14 +53,15 @@ uint64_t RingReader::drain(CaptureWriter& capture) {
 
 // Notes who has taken the ring, once, so that a stray write cannot give its records to another.
 // Returns whether the header still agrees.
-bool RingReader::check_owner() {
+bool RingReader::check_owner(bool has_records) {
   const RingHeader& header = ring_.header;
   const auto owned_by = [&](uint32_t thread) {
     return header.producer.held_by(thread) || header.producer.broken();
   };
-  // The producer names itself before it takes the lifeline.
-  if (!origin_.process && header.producer.held_by(0)) return true;
-  const Origin named{header.process, header.pid, header.thread};
+  // A producer takes the lifeline, then names itself, the thread last, and only then writes.
+  const uint32_t thread = header.thread.load(std::memory_order_acquire);
+  if (!origin_.process && (!thread || header.producer.held_by(0))) return !has_records;
+  const Origin named{header.process, header.pid, thread};
   if (!origin_.process && owned_by(named.thread)) origin_ = named;
   return origin_.process && bytes_of(named) == bytes_of(origin_) && owned_by(origin_.thread);
 }
@@ -89,7 +90,7 @@ void RingReader::reset() {
   header.head = header.tail = tail_;
   header.dropped = reported_drops_ = 0;
   header.calls.depth = header.ranges.depth = 0;
-  header.process = 0;
+  header.thread = 0;
   header.producer.reset();
   origin_ = {};
   scribbled_ = position_was_wrong_ = false;

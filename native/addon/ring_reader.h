@@ -26,7 +26,7 @@ class RingReader {
   uint64_t unwritten() const { return unwritten_; }
 
  private:
-  bool check_owner();
+  bool check_owner(bool has_records);
   void report_drops(CaptureWriter& capture);
 
   Ring& ring_;

@@ -118,7 +118,8 @@ struct RingHeader {
   alignas(64) std::atomic<uint64_t> tail;  // the collector has written everything before it
 
   alignas(64) Lifeline producer;
-  uint32_t process, pid, thread;
+  uint32_t process, pid;
+  std::atomic<uint32_t> thread;  // 0 until the other two are set
 
   alignas(64) FrameStack calls;
   FrameStack ranges;

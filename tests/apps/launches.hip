@@ -1,4 +1,5 @@
 // Launches kernels in the way that the first argument names, and prints a line of JSON for each.
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -86,8 +87,11 @@ static void eight_streams() {
 }
 
 static void reuse_addresses(bool by_reset) {
-  for (int round = 0; round < 24; round++) {
+  // Until the allocator has handed out a few addresses again.
+  std::set<hipStream_t> seen;
+  for (size_t round = 0; round < 500 && round < seen.size() + 3; round++) {
     const hipStream_t stream = new_stream();
+    seen.insert(stream);
     launch(stream, to_string(uintptr_t(stream)));
     OK(hipStreamSynchronize(stream));
     OK(by_reset ? hipDeviceReset() : hipStreamDestroy(stream));

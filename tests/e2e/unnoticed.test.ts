@@ -78,8 +78,10 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
 
   test('a HIP program exits with work in flight', async () => {
     const command = [await buildApp('event_times', { runtime }), 'exit'];
-    const run = await succeeded(trace(['-r'], command, { env: LONG_KERNELS }));
-    expect(run.stderr).not.toMatch(/MISSING|leak/);
+    const [alone, traced] = await aloneAndTraced(['-r'], command, { env: LONG_KERNELS });
+    expect(traced.stderr).not.toMatch(/MISSING/);
+    // Debian's 6.4 warns of the signals that HIP itself leaves.
+    expect(traced.stderr.match(/.*leak.*/g)).toEqual(alone.stderr.match(/.*leak.*/g));
   });
 
   test.each([

@@ -22,7 +22,9 @@ void fill_tables(const Library& library) {
     register_binary(bad_magic);
 }
 
+// Only for the thread that claimed the library: another's calls to fill the tables would be recorded.
 Hooking hook_by_scan(const Library& library) {
+  fill_tables(library);
   DispatchTable* runtime = scan_for_table(library, kMinRuntimeTableBytes, kMaxRuntimeTableBytes);
   DispatchTable* compiler = scan_for_table(library, kCompilerTableBytes, kCompilerTableBytes);
   if (!runtime || !compiler) return Hooking::kNoTable;
@@ -45,8 +47,10 @@ void hook(Library& library, Moment moment) {
   }
   // Filling the tables would fire the handshake before the program has set up a profiler of its own.
   // If none has come by the time HSA starts, RTLD_DEEPBIND has led it past us.
-  if (library.symbol(kHandshake) && !late) return;
-  fill_tables(library);
+  if (library.symbol(kHandshake)) {
+    if (!late) return;
+    fill_tables(library);  // a handshake that was merely still to come now claims the library
+  }
   if (library.claim()) library.report(kName, hook_by_scan(library), late);
 }
 
