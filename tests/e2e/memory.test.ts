@@ -1,7 +1,6 @@
 // Allocations and scratch, against what the program says, and how CSV files name their agents.
 import { describe, expect, test } from 'vitest';
 import { openCapture } from '../../src/capture/open.js';
-import { hasDispatchTable } from '../support/captured-calls.js';
 import { buildApp, type CsvRow, type Run, runtimes, trace, untraced } from '../support/index.js';
 
 function printedRecords(run: Run) {
