@@ -1,6 +1,7 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { openCapture } from '../capture/open';
 import { UsageError } from '../errors';
+import type { Target } from '../export/export';
 import { type OutputOptions, wantsSummary } from '../formats/options';
 import type { Stub } from '../launch/stub';
 import { processesWithRecords } from '../model/trace';
@@ -14,10 +15,18 @@ import { Workspace } from './workspace';
 
 const WORDING = {
   directory: "the capture's folder, or with -o the working one",
-  file: "that of the capture's run, without folders",
+  file: "the capture's own, or that of its run",
   formats: 'csv, or none if a summary is asked for',
   swallowed: 'Put the capture first: rocprof-ts convert FILE -f json',
 };
+
+/** A lone process's capture has its prefix, with whatever its run added to keep clear of other launchers. */
+function namedAfterCapture(path: string, targets: readonly Target[]): readonly Target[] {
+  const file = /^(.+)_results\.capture$/.exec(basename(path))?.[1];
+  if (!file || targets.length !== 1) return targets;
+  const [{ process, destination }] = targets;
+  return [{ process, destination: { ...destination, file, prefix: join(destination.directory, file) } }];
+}
 
 /** `rocprof-ts convert`: makes outputs from a capture, as its run would have. Returns the exit status. */
 export async function convert(words: readonly string[], stub: Stub): Promise<ExitStatus> {
@@ -43,7 +52,8 @@ export async function convert(words: readonly string[], stub: Stub): Promise<Exi
   const options: OutputOptions =
     outputFormat || onlySummary ? asked : { ...asked, formats: new Set(['csv']) };
   const workspace = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher);
-  const targets = targetsOf(trace, options);
+  const usual = targetsOf(trace, options);
+  const targets = outputFile ? usual : namedAfterCapture(path, usual);
   const tmpFolder = workspace.folder;
   stub.leaveWill(lines('interrupted while writing. The capture is unchanged.'), draftsOf(targets, tmpFolder));
   const exported = await writeOutputs(trace, { path }, targets, options, {

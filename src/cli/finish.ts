@@ -19,8 +19,9 @@ const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'
 /** The command that writes, from the capture at `path`, what the run was asked for. */
 export function finishingCommand(path: string, { output, reporting: { manifest } }: Config): string {
   const formats = [...output.formats].filter((format) => format !== 'capture');
-  const command = convertCommand(path, formats, output);
-  return manifest ? `${command} ${shellCommand(['--manifest', manifest])}` : command;
+  const folder = output.directory === '.' ? [] : ['-d', output.directory];
+  const places = [...folder, '-o', output.file, ...(manifest ? ['--manifest', manifest] : [])];
+  return `${convertCommand(path, formats, output)} ${shellCommand(places)}`;
 }
 
 /** Writes the outputs and the closing lines. Returns whether the results are as the user demands. */

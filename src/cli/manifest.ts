@@ -6,7 +6,7 @@ import { blaming } from '../io/output-error';
 import { writeFully } from '../io/write-fully';
 import { rankOf } from '../model/rank';
 import type { Trace } from '../model/trace';
-import { verdictOf } from '../model/verdict';
+import { isPartOfTrace, verdictOf } from '../model/verdict';
 import type { Claims } from './claims';
 import { outputPrefixes } from './output-names';
 
@@ -20,9 +20,8 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
     complete: verdict.complete && unwritten.length === 0,
     problems: [...verdict.problems, ...unwritten],
     capture: capture ?? null,
-    // A parent that only loaded a runtime is no part of the trace.
     processes: [...trace.processes.entries()]
-      .filter(([, { counts, unfinished }]) => counts.size > 0 || unfinished.length > 0)
+      .filter(([, process]) => isPartOfTrace(process))
       .map(([index, { pid, hostname, environment, command, fate, counts }]) => ({
         pid,
         rank: rankOf(environment)?.rank ?? null,

@@ -141,6 +141,9 @@ export function convertCommand(capture: string, formats: readonly Format[], opti
     ...['rocprof-ts', 'convert', capture.startsWith('-') ? `./${capture}` : capture],
     ...(formats.length > 0 ? ['-f', ...formats] : []),
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])),
+    ...(summary.groups.length > 0 ? ['--summary-groups', ...summary.groups] : []),
+    ...(summary.unit === 'nsec' ? [] : ['-u', summary.unit]),
+    ...(summary.file === 'stderr' ? [] : ['--summary-output-file', summary.file]),
     ...(options.agentIndex === 'relative' ? [] : ['-A', options.agentIndex]),
     ...(options.minimumBytes > 0 ? ['--minimum-output-data', `${options.minimumBytes / KB}`] : []),
   ]);

@@ -34,12 +34,14 @@ export function isLeftOut({ launcher, settings }: Trace): boolean {
   return !isChosenRank(rankOf(launcher.environment)?.rank, settings.ranks);
 }
 
-function* endingProblems(
-  { pid, fate, counts, unfinished }: Process,
-  nothingLost: boolean,
-): Generator<Problem> {
-  // A wrapper or parent that only loaded a runtime had nothing to lose. One that still runs may be starting.
-  if (counts.size === 0 && unfinished.length === 0 && fate.how !== 'running') return;
+/** A wrapper or parent that only loaded a runtime had nothing to lose. One that still runs may be starting. */
+export function isPartOfTrace({ counts, unfinished, fate }: Process): boolean {
+  return counts.size > 0 || unfinished.length > 0 || fate.how === 'running';
+}
+
+function* endingProblems(process: Process, nothingLost: boolean): Generator<Problem> {
+  if (!isPartOfTrace(process)) return;
+  const { pid, fate, unfinished } = process;
   if (fate.how === 'killed') {
     const by = fate.signal ? ` by ${fate.signal}` : '';
     const comfort = nothingLost ? ' Every call that had returned is in the trace.' : '';

@@ -1,5 +1,5 @@
 // `convert`, and what all formats share: parallel export, failures and the progress bar.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
@@ -66,10 +66,21 @@ test("the last line's command writes the other formats beside the capture", asyn
   );
 });
 
+test('without -o, it keeps the suffix that told two launchers apart', async () => {
+  const run = await trace(['--hip-trace', '-o', 'x', '-f', 'capture'], [loop, '3']);
+  renameSync(run.file('.capture'), join(run.folder, 'x_pid7_results.capture'));
+  const converted = await convert(['x_pid7_results.capture', '-f', 'json'], run.folder);
+  expect(converted.files()).toEqual(['x_pid7_results.capture', 'x_pid7_results.json']);
+});
+
 test('a format that fails costs no other, and the last line finishes it', async () => {
   const cwd = tempFolder();
   mkdirSync(join(cwd, 'x_results.json/taken'), { recursive: true });
-  const run = await trace(['--hip-trace', '-o', 'x', '-f', 'json', 'csv', 'rocpd'], [loop, '3'], { cwd });
+  const run = await trace(
+    ['--hip-trace', '-o', 'x', '--tmp-dir', tempFolder(), '-f', 'json', 'csv', 'rocpd'],
+    [loop, '3'],
+    { cwd },
+  );
   expect(run.exitCode).toBe(3);
   expect(run.stderr).toContain('cannot write x_results.json');
   expect(run.files()).toEqual(expect.arrayContaining(['x_hip_api_trace.csv', 'x_results.db']));

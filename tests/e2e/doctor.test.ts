@@ -3,12 +3,14 @@ import { chmodSync, copyFileSync, mkdirSync, symlinkSync, writeFileSync } from '
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { downloaded } from '../setup/downloads.mjs';
+import { hasDispatchTable } from '../support/captured-calls.js';
 import {
   buildApp,
   defaultRuntime,
   findRoctx,
   type RunOptions,
   rocprofTs,
+  runtimes,
   tempFolder,
   trace,
   untraced,
@@ -16,10 +18,9 @@ import {
 
 const doctor = (words: string[], options?: RunOptions) => untraced([rocprofTs, 'doctor', ...words], options);
 
-test.each([
-  ['6.0.2', /ok +HIP 6\.0\.\d+ .* tracer callback/],
-  ['6.3.3', /ok +HIP 6\.3\.\d+ .* found by a scan/],
-])('a program on HIP %s', async (runtime, way) => {
+test.each(runtimes)('a program on HIP $version', async (runtime) => {
+  const how = hasDispatchTable(runtime) ? 'found by a scan' : 'tracer callback';
+  const way = new RegExp(`ok +HIP ${runtime.version.slice(0, 3)}\\.\\d+ .* ${how}`);
   const app = await buildApp('one_kernel', { runtime });
   const run = await doctor([app]);
   expect(run.exitCode, run.stdout + run.stderr).toBe(0);

@@ -77,6 +77,10 @@ void Scope::end(Outcome outcome) {
     case Role::kEndsCapture:
       if (objects().captures > 0) objects().captures--;
       break;
+    case Role::kLaunchesGraph:
+      // A graph need not hold a kernel, so only the lack of any queue of ours tells.
+      if (hsa::queues::any_traced()) break;
+      [[fallthrough]];
     case Role::kLaunchesKernel:
       if (reserved_packets || outcome != Outcome::kSucceeded || objects().captures > 0) break;
       if ((session::mode(op::KERNEL_DISPATCH_COMPLETE) & kRecord) && !worker_feeds_our_queues()) {
