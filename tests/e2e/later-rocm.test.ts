@@ -58,6 +58,15 @@ describe('on a stand-in for ROCr after 7.0', () => {
     const run = await traceOnStandIn([flag], [await buildApp('event_times')], queues);
     expect(lastLines(run)).toContain(`made ${LAUNCHES} launches whose KERNELS ARE MISSING`);
   });
+
+  test('so do graphs on unknown queues', async () => {
+    const run = await traceOnStandIn(
+      ['--kernel-trace'],
+      [await buildApp('replay_graph', { link: ['hip', 'roctx'] }), 'chain'],
+      'unknown',
+    );
+    expect(lastLines(run)).toContain('made 33 launches whose KERNELS ARE MISSING');
+  });
 });
 
 describe.each(runtimes)('HIP $version raises no false alarm', (runtime) => {
