@@ -2,6 +2,7 @@
 // Each `size` is that of a C struct of rocprofv3's. Readers only ask that a real entry's is above 0.
 import { type WriteContext, wantsSummary } from '../formats/options';
 import type { Code } from '../model/code';
+import type { System } from '../model/trace';
 import { agentHandle } from './agents';
 import type { JsonObject } from './json-text';
 
@@ -105,5 +106,18 @@ export function configObject({ options, destination }: WriteContext): JsonObject
     rocpd_output: formats.has('rocpd'),
     kernel_rename: options.kernelNames.rename,
     group_by_queue: options.groupByQueue,
+  };
+}
+
+/** The host, as the JSON's `node` and the database's `info_node` both name its fields. */
+export function nodeFields(system: System, hostname: string): Record<string, string> {
+  return {
+    machine_id: system.machineId,
+    system_name: system.name,
+    hostname,
+    release: system.release,
+    version: system.version,
+    hardware_name: system.hardware,
+    domain_name: system.domain,
   };
 }

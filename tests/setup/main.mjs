@@ -31,10 +31,13 @@ function setUpRocm(goal, physicalGpu) {
   for (const { name, goals } of downloads) {
     if (goals.includes(goal) && !(hasOwnHip && name.startsWith('hip-'))) download(name);
   }
-  if (!preferredRuntime()) download('hip-forky');
+  // Debian's runtime needs its own glibc, so Python and MPI could not load it, as some tests have them do.
+  if (!preferredRuntime() && goal === 'demo') download('hip-forky');
   const runtime = preferredRuntime();
   if (!runtime)
-    throw new SetupError('No HIP runtime. Put micromamba on PATH, or install ROCm and set ROCM_PATH.');
+    throw new SetupError(
+      'No HIP runtime: the command `micromamba` is missing. Put it, mamba or conda on PATH, or install ROCm and set ROCM_PATH.',
+    );
   if (!physicalGpu) virtualGpuLibrary(runtime);
 }
 

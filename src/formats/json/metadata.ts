@@ -1,7 +1,7 @@
 import type { Process } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
 import type { JsonObject } from '../../rocprofv3/json-text';
-import { configObject } from '../../rocprofv3/objects';
+import { configObject, nodeFields } from '../../rocprofv3/objects';
 import type { WriteContext } from '../options';
 
 /** The one key of both JSON files. It holds a list of processes. */
@@ -11,17 +11,7 @@ export function metadata(process: Process, context: WriteContext): JsonObject {
   const { system } = context.trace;
   const { complete, problems } = verdictOf(context.trace);
   return {
-    node: {
-      id: 0,
-      hash: 0,
-      machine_id: system.machineId,
-      system_name: system.name,
-      hostname: process.hostname,
-      release: system.release,
-      version: system.version,
-      hardware_name: system.hardware,
-      domain_name: system.domain,
-    },
+    node: { id: 0, hash: 0, ...nodeFields(system, process.hostname) },
     ...lifetime(process),
     command: process.command,
     config: configObject(context),

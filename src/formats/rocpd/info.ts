@@ -5,6 +5,7 @@ import {
   configObject,
   jsonText,
   kernelSymbolObject,
+  nodeFields,
 } from '../../rocprofv3/objects';
 import type { WriteContext } from '../options';
 import type { Recording } from './events';
@@ -18,16 +19,7 @@ export function writeInfo(recording: Recording, context: WriteContext): void {
 
 function writeProcess({ database, process, owner, references }: Recording, context: WriteContext): void {
   const { system } = context.trace;
-  database.add('info_node', {
-    ...nodeOf(system),
-    machine_id: system.machineId,
-    system_name: system.name,
-    hostname: process.hostname,
-    release: system.release,
-    version: system.version,
-    hardware_name: system.hardware,
-    domain_name: system.domain,
-  });
+  database.add('info_node', { ...nodeOf(system), ...nodeFields(system, process.hostname) });
   const [start, end] = [process.startNs, process.endNs].map((ns) => process.originNs + BigInt(ns));
   database.add('info_process', {
     ...{ id: process.pid, ...owner, ppid: process.parentPid },
