@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path';
+import type { Command } from 'commander';
 import { openCapture } from '../capture/open';
 import { UsageError } from '../errors';
 import type { Target } from '../export/export';
@@ -8,7 +9,6 @@ import { processesWithRecords } from '../model/trace';
 import { addReportingFlags, conclude, reportingOf } from './conclude';
 import { lines } from './console';
 import { ExitStatus } from './exit-status';
-import { newCommand } from './flags';
 import { addOutputFlags, outputOptions } from './output-flags';
 import { draftsOf, targetsOf, writeOutputs } from './outputs';
 import { Workspace } from './workspace';
@@ -28,13 +28,16 @@ function namedAfterCapture(path: string, targets: readonly Target[]): readonly T
   return [{ process, destination: { ...destination, file, prefix: join(destination.directory, file) } }];
 }
 
-/** `rocprof-ts convert`: makes outputs from a capture, as its run would have. Returns the exit status. */
-export async function convert(words: readonly string[], stub: Stub): Promise<ExitStatus> {
-  const command = newCommand('rocprof-ts convert')
+export function define(command: Command): Command {
+  command
     .usage('FILE [options]')
     .description('Makes any output from a capture, the same as a direct run would.')
     .argument('<FILE>', 'a capture: one kept with -f capture, or one that an interrupted run left');
-  const parser = addReportingFlags(addOutputFlags(command, WORDING)).parse(words, { from: 'user' });
+  return addReportingFlags(addOutputFlags(command, WORDING));
+}
+
+/** `rocprof-ts convert`: makes outputs from a capture, as its run would have. */
+export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
   const [path] = parser.args;
   const reporting = reportingOf(parser);
   const { outputFile, outputFormat } = parser.opts();

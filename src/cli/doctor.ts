@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { Command } from 'commander';
 import { type Finding, fault } from '../doctor/finding';
 import { examineMachine } from '../doctor/machine';
 import { examineProgram } from '../doctor/program';
@@ -10,20 +11,21 @@ import type { Stub } from '../launch/stub';
 import { printable } from '../model/text';
 import { print } from './console';
 import { ExitStatus } from './exit-status';
-import { newCommand } from './flags';
 
 const NONE_FOUND = "no HIP or HSA runtime. Name a program or a runtime's file, or set ROCM_PATH.";
 
 const allOk = (findings: readonly Finding[]): boolean => findings.every(({ ok }) => ok);
 
-/** `rocprof-ts doctor`: says whether a run could be traced, and what stands in the way. */
-export function doctor(words: readonly string[], stub: Stub): ExitStatus {
-  const [program] = newCommand('rocprof-ts doctor')
+export function define(command: Command): Command {
+  return command
     .description(
       'Says which runtimes there are, how each would be hooked, and whether a run could be traced.',
     )
-    .argument('[PROGRAM]', 'a program or library whose own runtimes to check; it is not run')
-    .parse(words, { from: 'user' }).args;
+    .argument('[PROGRAM]', 'a program or library whose own runtimes to check; it is not run');
+}
+
+/** `rocprof-ts doctor`: says whether a run could be traced, and what stands in the way. */
+export function act({ args: [program] }: Command, stub: Stub): ExitStatus {
   const environment = stub.environment();
   const { own, findings } =
     program === undefined ? { own: [], findings: [] } : examineProgram(program, environment);

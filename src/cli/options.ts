@@ -6,6 +6,7 @@ import { addReportingFlags, reportingOf } from './conclude';
 import type { Config } from './config';
 import { newCommand, SEPARATOR_HINT, switchOption } from './flags';
 import { addOutputFlags, outputOptions } from './output-flags';
+import { SUBCOMMANDS } from './subcommands';
 import { AGGREGATES, chooseSources, SOURCES, type TracingFlag } from './tracing-flags';
 import { versionText } from './version';
 
@@ -15,8 +16,7 @@ const EXAMPLES = `
 A switch also takes yes or no: --hip-trace --hip-compiler-trace=no
 
 Other commands, each with its own --help:
-  rocprof-ts convert FILE -f FORMAT...   make any output from a capture
-  rocprof-ts doctor [PROGRAM]            check that a run could be traced here
+${SUBCOMMANDS.map(({ name, summary }) => `  rocprof-ts ${name.padEnd(12)}${summary}`).join('\n')}
 
 Examples:
   rocprof-ts --stats -- ./app

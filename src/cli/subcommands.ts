@@ -1,0 +1,41 @@
+// Every subcommand. The dispatch, the help and the completion all draw on this table.
+import type { Command } from 'commander';
+import type { Stub } from '../launch/stub';
+import { newCommand } from './flags';
+
+/** What the module of a subcommand exports. */
+export interface SubcommandModule {
+  /** Adds the description, arguments and options. */
+  define(command: Command): Command;
+  /** Takes the parsed command, and returns the exit status. */
+  act(command: Command, stub: Stub): number | Promise<number>;
+}
+
+export interface Subcommand {
+  readonly name: string;
+  readonly summary: string;
+  /** Lazy, so that a traced run does not pay for it. */
+  load(): Promise<SubcommandModule>;
+}
+
+export const SUBCOMMANDS: readonly Subcommand[] = [
+  { name: 'convert', summary: 'make any output from a capture', load: () => import('./convert') },
+  { name: 'doctor', summary: 'check that a run could be traced here', load: () => import('./doctor') },
+];
+
+export function subcommandNamed(name: string | undefined): Subcommand | undefined {
+  return SUBCOMMANDS.find((subcommand) => subcommand.name === name);
+}
+
+export async function definitionOf({ name, load }: Subcommand): Promise<Command> {
+  return (await load()).define(newCommand(`rocprof-ts ${name}`));
+}
+
+export async function runSubcommand(
+  subcommand: Subcommand,
+  words: readonly string[],
+  stub: Stub,
+): Promise<number> {
+  const command = (await definitionOf(subcommand)).parse(words, { from: 'user' });
+  return (await subcommand.load()).act(command, stub);
+}
