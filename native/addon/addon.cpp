@@ -22,7 +22,8 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
         env, "Collector",
         {InstanceMethod<&JsCollector::environment>("environment"),
          InstanceMethod<&JsCollector::set_modes>("setModes"), InstanceMethod<&JsCollector::append>("append"),
-         InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::stop>("stop")});
+         InstanceMethod<&JsCollector::set_paused>("setPaused"), InstanceMethod<&JsCollector::start>("start"),
+         InstanceMethod<&JsCollector::stop>("stop")});
   }
 
   explicit JsCollector(const Napi::CallbackInfo& call)
@@ -37,6 +38,8 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
   }
 
   void set_modes(const Napi::CallbackInfo& call) { collector_.set_modes(bytes_in(call[0])); }
+
+  void set_paused(const Napi::CallbackInfo& call) { collector_.set_paused(kOnRequest, call[0].ToBoolean()); }
 
   Napi::Value append(const Napi::CallbackInfo& call) {
     const auto type = BlockType(call[0].As<Napi::Number>().Uint32Value());

@@ -72,6 +72,13 @@ void Collector::set_modes(std::string_view modes) {
   });
 }
 
+void Collector::set_paused(Pause reason, bool paused) {
+  guard_.change(*control_, [&] {
+    pauses_ = paused ? pauses_ | reason : pauses_ & ~reason;
+    control_->pauses = pauses_;
+  });
+}
+
 void Collector::start() {
   started_ns_ = boottime_ns();
   anchor();

@@ -21,6 +21,8 @@ class Collector {
   // The value of kCollectorVariable.
   std::string address() const;
   void set_modes(std::string_view modes);
+  // From any thread, at any time.
+  void set_paused(Pause reason, bool paused);
   CaptureWriter& capture() { return capture_; }
 
   void start();
@@ -46,6 +48,7 @@ class Collector {
   std::vector<RingReader> rings_;
   std::map<uint32_t, uint32_t> pids_;  // by process key
   CaptureWriter capture_;
+  uint8_t pauses_ = 0;  // changed under the guard
 
   uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
   std::atomic<bool> stopping_{false};

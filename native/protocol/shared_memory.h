@@ -48,6 +48,12 @@ enum Mode : uint8_t {
   kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
 };
 
+// Why a whole run records nothing for now. Each reason is set and cleared by itself.
+enum Pause : uint8_t {
+  kOnRequest = 1,       // from outside the program
+  kBetweenPeriods = 2,  // by the timetable of collection periods
+};
+
 // Tells whether the thread that called hold() is gone.
 class Lifeline {
  public:
@@ -77,6 +83,7 @@ struct Control {
   // Written by the collector and read on every call, so kept apart from what changes often.
   uint64_t token;  // random, since on another host the same id may name anything
   uint32_t use_tsc;
+  std::atomic<uint8_t> pauses;
   std::atomic<uint8_t> modes[kMaxOperations];
   char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL
   // To trace only some ranks: "FIRST-LAST" for each part, an empty entry, and the variables that may hold the

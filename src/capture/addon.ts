@@ -6,6 +6,7 @@ export interface Collector {
   environment(): Record<string, string>;
   /** One byte of `Mode` bits for each operation. */
   setModes(modes: Uint8Array): void;
+  setPaused(paused: boolean): void;
   /** Returns 0, or the errno of a failed write. */
   append(blockType: number, payload: Uint8Array): number;
   start(): void;

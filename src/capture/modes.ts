@@ -1,11 +1,13 @@
 import { type ApiFunction, catalog } from '../api/catalog';
 import { meaningOf } from '../api/hip-roles';
+import type { Choices } from './choices';
 import { Mode } from './layout';
 
 /** What a run traces. */
 export interface Selection {
   /** Rows of schemas/api/tables.tsv. */
   readonly tables: ReadonlySet<string>;
+  readonly choices?: Choices;
   /** Whether an output shows calls' arguments, and whether one shows their streams. */
   readonly keepArguments: boolean;
   readonly followStreams: boolean;

@@ -50,6 +50,11 @@ export class Recording {
     return this.collector.environment();
   }
 
+  /** Stops or resumes recording in every process, also before the program starts. Other switches still apply. */
+  setPaused(paused: boolean): void {
+    this.collector.setPaused(paused);
+  }
+
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
     const { unwritten, errno } = this.collector.stop();

@@ -6,6 +6,7 @@ import { addReportingFlags, reportingOf } from './conclude';
 import type { Config } from './config';
 import { newCommand, SEPARATOR_HINT, switchOption } from './flags';
 import { addOutputFlags, outputOptions } from './output-flags';
+import { addSelectionFlags, selectionOf } from './selection-flags';
 import { SUBCOMMANDS } from './subcommands';
 import { AGGREGATES, chooseSources, SOURCES, type TracingFlag } from './tracing-flags';
 import { versionText } from './version';
@@ -50,6 +51,7 @@ function defineCommand(): Command {
   command
     .option('--profile-mpi-ranks <ranks>', 'trace only these ranks, as in 0-3,8', parseRanks)
     .option('--preload [library...]', "put libraries first in the program's LD_PRELOAD");
+  addSelectionFlags(command);
   const wording = { ...DEFAULTS, directory: 'the working folder', formats: DEFAULTS.formats.join(' ') };
   return addReportingFlags(addOutputFlags(command, { ...wording, swallowed: SEPARATOR_HINT }))
     .optionsGroup('About:')
@@ -77,6 +79,7 @@ export function parseCommandLine(words: readonly string[]): Config {
   return {
     command,
     sources: chooseSources(given),
+    choices: selectionOf(parser),
     recordEnvironment: flags.recordEnvironment ?? false,
     ranks: flags.profileMpiRanks ?? [],
     preload: Array.isArray(flags.preload) ? flags.preload : [],

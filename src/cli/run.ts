@@ -74,10 +74,11 @@ async function start(
   }
 }
 
-function selectionOf({ sources, output }: Config): Selection {
+function selectionOf({ sources, choices, output }: Config): Selection {
   const shows = (formats: readonly Format[]): boolean => formats.some((format) => output.formats.has(format));
   return {
     tables: new Set([...sources].flatMap((source) => SOURCES[source].tables)),
+    choices,
     keepArguments: shows(['capture', 'json', 'rocpd', 'chrome']),
     followStreams: shows(['capture', 'json', 'pftrace']),
     followRanges: output.kernelNames.rename,

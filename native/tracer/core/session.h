@@ -47,7 +47,18 @@ class Entries {
   const char *at_, *const end_;
 };
 
-inline uint8_t mode(Operation operation) { return control->modes[operation].load(std::memory_order_relaxed); }
+// What the run asks for, paused or not.
+inline uint8_t chosen_mode(Operation operation) {
+  return control->modes[operation].load(std::memory_order_relaxed);
+}
+
+inline bool is_paused() { return control->pauses.load(std::memory_order_relaxed); }
+
+// What to do now. Ask once, when a call or a piece of work begins, and keep to the answer.
+inline uint8_t mode(Operation operation) {
+  const uint8_t chosen = chosen_mode(operation);
+  return is_paused() ? chosen & (kHook | kTrack) : chosen;
+}
 
 inline uint64_t ticks() { return UNLIKELY(!use_tsc) ? boottime_ns() : __builtin_ia32_rdtsc(); }
 
