@@ -8,7 +8,13 @@ export const TABLE_OF_DOMAIN = {
   KERNEL_DISPATCH: 'dispatches',
   MEMORY_COPY: 'copies',
   SCRATCH_MEMORY: 'memory',
+  RCCL_API: 'calls',
   MEMORY_ALLOCATION: 'memory',
+  ROCDECODE_API: 'calls',
+  ROCJPEG_API: 'calls',
+  OMPT: 'calls',
+  RUNTIME_INITIALIZATION: 'calls',
+  CODE_OBJECT: 'calls',
 } as const satisfies Record<string, Table>;
 
 export type Domain = keyof typeof TABLE_OF_DOMAIN;

@@ -1,9 +1,15 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
+import { TRAITS } from '../../rocprofv3/domains';
 
-/** The timeline's "processes", which are sorts of record. GPU `n` is `FirstGpu + n`. */
-export const Pid = { Markers: 0, Copies: 1, Hip: 2, Hsa: 3, FirstGpu: 6 } as const;
-const LABELS = ['Markers and Ranges', 'COPY', 'CPU HIP API', 'CPU HSA API'];
+/** The timeline's "processes" are domains, and GPUs: GPU `n` is this plus `n`. */
+export const FIRST_GPU_PID = 6;
+const LABELS = new Map(Object.values(TRAITS).flatMap(({ chrome }) => (chrome ? [chrome] : [])));
+
+export function pidOf(domain: Domain): number {
+  return TRAITS[domain].chrome?.[0] ?? FIRST_GPU_PID;
+}
 
 /** Where a slice is drawn. */
 export interface Place {
@@ -67,7 +73,7 @@ export class Timeline {
   }
 
   private label(pid: number): void {
-    const name = LABELS[pid] ?? `GPU${pid - Pid.FirstGpu}`;
+    const name = LABELS.get(pid) ?? `GPU${pid - FIRST_GPU_PID}`;
     this.event(`"ph":"M","name":"process_name","pid":${pid},"args":{"name":"${name}"}`);
     this.labelled.add(pid);
   }

@@ -5,7 +5,7 @@ import { type PrintedArguments, printedArguments, viewOf } from '../../rocprofv3
 import type { Writer } from '../options';
 import { ArrowEnds, RUN_BYTES, writeArrows } from './arrows';
 import { Places } from './places';
-import { Pid, Timeline } from './timeline';
+import { FIRST_GPU_PID, pidOf, Timeline } from './timeline';
 
 /** Writes the timeline of legacy rocprof. */
 export const writeChrome: Writer = (process, files, { tmpFolder }) => {
@@ -33,7 +33,7 @@ function writeMarkers(timeline: Timeline, process: Process, tmpFolder: string): 
   );
   for (const { length, start, end, name, thread } of batches) {
     for (let row = 0; row < length; row++) {
-      const place = places.find(Pid.Markers, thread[row], start[row], end[row]);
+      const place = places.find(pidOf('MARKER_API'), thread[row], start[row], end[row]);
       timeline.slice(place, name[row], start[row], end[row], thread[row]);
     }
   }
@@ -51,13 +51,14 @@ function* writeCalls(timeline: Timeline, process: Process): Generator<ArrowEnds>
     return `,"args":${JSON.stringify(pairs.join(', '))}`;
   }
 
-  for (const batch of process.read('calls', ['HIP_API', 'HSA_API'])) {
+  const pids = process.operations.map(({ domain }) => pidOf(domain));
+  const domains = [...process.counts.keys()].filter((domain) => domain !== 'MARKER_API');
+  for (const batch of process.read('calls', domains)) {
     const { length, start, end, name, thread, operation, correlation } = batch;
     const source = viewOf(batch.bytes);
     const ends = new ArrowEnds(length);
     for (let row = 0; row < length; row++) {
-      const pid = process.operations[operation[row]].domain === 'HIP_API' ? Pid.Hip : Pid.Hsa;
-      const place = { pid, tid: thread[row] };
+      const place = { pid: pids[operation[row]], tid: thread[row] };
       timeline.slice(
         place,
         name[row],
@@ -83,7 +84,7 @@ function* writeCopies(timeline: Timeline, process: Process, tmpFolder: string): 
   for (const { length, start, end, name, thread, call, size } of batches) {
     const ends = new ArrowEnds(length);
     for (let row = 0; row < length; row++) {
-      const place = places.find(Pid.Copies, 0, start[row], end[row]);
+      const place = places.find(pidOf('MEMORY_COPY'), 0, start[row], end[row]);
       timeline.slice(place, name[row], start[row], end[row], thread[row], member('bytes', size[row]));
       ends.add('work', call[row], place, start[row]);
     }
@@ -99,7 +100,7 @@ function* writeKernels(timeline: Timeline, process: Process, tmpFolder: string):
     const ends = new ArrowEnds(length);
     for (let row = 0; row < length; row++) {
       const gpu = process.agents[agent[row]]?.typeIndex ?? 0;
-      const place = places.find(Pid.FirstGpu + gpu, queue[row] || 0, start[row], end[row]);
+      const place = places.find(FIRST_GPU_PID + gpu, queue[row] || 0, start[row], end[row]);
       timeline.slice(place, name[row], start[row], end[row], thread[row], member('queue-id', queue[row]));
       ends.add('work', call[row], place, start[row]);
     }

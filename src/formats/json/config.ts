@@ -17,6 +17,12 @@ const SETTINGS = {
   memory_copy_trace: 'memory-copy',
   memory_allocation_trace: 'memory-allocation',
   scratch_memory_trace: 'scratch-memory',
+  rccl_api_trace: 'rccl',
+  rocdecode_api_trace: 'rocdecode',
+  rocjpeg_api_trace: 'rocjpeg',
+  ompt_trace: 'ompt',
+  runtime_init_trace: 'runtime-init',
+  code_object_trace: 'code-object',
 };
 
 /** Writes `config.json`, also for a process without records. */

@@ -1,6 +1,7 @@
 // The keys of each array of `buffer_records`, after `size`, `kind` and `operation`.
 import type { Column, Table } from '../../model/batch';
 import { type Domain, isFree, type Operation } from '../../model/operation';
+import { showsArguments, TRAITS } from '../../rocprofv3/domains';
 import { kindId } from '../../rocprofv3/kinds';
 import { As, type Hole, type Parts, parts } from './template';
 
@@ -21,8 +22,9 @@ const STREAM = parts`"stream_id": {"handle": ${cell('stream')}}`;
 const GRAPH = parts`"graph_exec_id": ${cell('graph')}, "graph_node_id": ${cell('node')}`;
 const CALL = parts`${NESTED_IDS}, ${TIMES}, ${THREAD}`;
 
-/** A HIP call's layout stops before its `args`. This is what follows its `retval`. */
-export function afterArguments({ name }: Operation): AnyParts {
+/** The layout of a call that has `args` stops before them. This is what follows its `retval`. */
+export function afterArguments({ name, domain }: Operation): AnyParts {
+  if (domain !== 'HIP_API') return parts`}`;
   // These name a stream without putting anything on it.
   return /^(__hip|hipStream(Create|Destroy))/.test(name)
     ? parts`, "stream_id": {"handle": 0}}`
@@ -61,17 +63,15 @@ function scratch(free: boolean): AnyParts {
     "flags": ${cell('flags')}, "allocation_size": ${free ? 0 : cell('size')}}`;
 }
 
-/** The text of an operation's records. `size` is that of rocprofv3's C struct. */
+/** The text of an operation's records. */
 export function layoutOf(operation: Operation, externalIds?: Float64Array): AnyParts {
-  const layouts: Record<Domain, [size: number, keys: AnyParts]> = {
-    HSA_API: [64, parts`${CALL}}`],
-    MARKER_API: [64, parts`${CALL}}`],
-    HIP_API: [176, parts`${CALL},`],
-    KERNEL_DISPATCH: [184, dispatch(externalIds)],
-    MEMORY_COPY: [96, COPY],
-    MEMORY_ALLOCATION: [88, allocation(isFree(operation))],
-    SCRATCH_MEMORY: [96, scratch(isFree(operation))],
+  const { domain, kind, index } = operation;
+  const work: Partial<Record<Domain, AnyParts>> = {
+    KERNEL_DISPATCH: dispatch(externalIds),
+    MEMORY_COPY: COPY,
+    MEMORY_ALLOCATION: allocation(isFree(operation)),
+    SCRATCH_MEMORY: scratch(isFree(operation)),
   };
-  const [size, keys] = layouts[operation.domain];
-  return parts`{"size": ${size}, "kind": ${kindId(operation.kind)}, "operation": ${operation.index}, ${keys}`;
+  const keys = work[domain] ?? (showsArguments(operation) ? parts`${CALL},` : parts`${CALL}}`);
+  return parts`{"size": ${TRAITS[domain].size}, "kind": ${kindId(kind)}, "operation": ${index}, ${keys}`;
 }

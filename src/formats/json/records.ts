@@ -2,15 +2,16 @@ import type { ByteWriter } from '../../io/byte-writer';
 import { TimestampPrinter } from '../../io/decimal';
 import type { PhraseCache } from '../../io/phrase';
 import type { Batch, Table } from '../../model/batch';
-import { type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
+import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { viewOf } from '../../rocprofv3/arguments';
+import { showsArguments } from '../../rocprofv3/domains';
 import { CallValues } from './arguments';
 import { afterArguments, layoutOf } from './layouts';
 import { escapedNames, type Members, Separator } from './stream';
 import { columnsOf, Template } from './template';
 
-/** In rocprofv3's order. An array is named after its domain, and stays empty if we have no such domain. */
+/** In rocprofv3's order. An array is named after its domain, and stays empty if we have no such domain. Others follow if they have records. */
 const ARRAYS = [
   ...['kernel_dispatch', 'hip_api', 'hsa_api', 'marker_api', 'rccl_api', 'memory_copy', 'memory_allocation'],
   ...['scratch_memory', 'rocdecode_api', 'rocjpeg_api', 'pc_sample_host_trap', 'pc_sample_stochastic'],
@@ -18,8 +19,9 @@ const ARRAYS = [
 
 /** `buffer_records`. `externalIds` is by name, and absent without `--kernel-rename`. */
 export function bufferRecords(process: Process, externalIds?: Float64Array): Members {
+  const recorded = DOMAINS.filter((domain) => process.counts.get(domain)).map((it) => it.toLowerCase());
   return Object.fromEntries(
-    ARRAYS.map((key) => {
+    [...new Set([...ARRAYS, ...recorded])].map((key) => {
       const domain = key.toUpperCase() as Domain;
       if (!process.counts.get(domain)) return [key, []];
       return [key, (out: ByteWriter) => new RecordArray(process, domain, out, externalIds).write()];
@@ -31,6 +33,7 @@ class RecordArray {
   private readonly table: Table;
   private readonly clock: TimestampPrinter;
   private readonly comma: Separator;
+  private readonly hasArguments: readonly boolean[];
   // By operation, and made when first needed.
   private readonly templates: (Template<Table> | undefined)[];
   private readonly values: (CallValues | undefined)[];
@@ -45,6 +48,7 @@ class RecordArray {
     this.table = TABLE_OF_DOMAIN[domain];
     this.clock = new TimestampPrinter(process.originNs);
     this.comma = new Separator(out);
+    this.hasArguments = process.operations.map(showsArguments);
     this.templates = process.operations.map(() => undefined);
     this.values = process.operations.map(() => undefined);
     this.endings = process.operations.map(() => undefined);
@@ -53,7 +57,7 @@ class RecordArray {
   write(): void {
     const { process, domain, table, out } = this;
     out.text('[');
-    if (domain === 'HIP_API') {
+    if (process.operations.some((operation, id) => operation.domain === domain && this.hasArguments[id])) {
       const texts = escapedNames(process);
       for (const batch of process.read('calls', [domain])) this.writeWithArguments(batch, texts);
     } else {
@@ -68,12 +72,13 @@ class RecordArray {
   }
 
   private writeWithArguments(batch: Batch<'calls'>, texts: PhraseCache): void {
-    const { out, values, endings } = this;
+    const { out, hasArguments, values, endings } = this;
     const columns = columnsOf('calls', batch);
     const source = viewOf(batch.bytes);
     for (let row = 0; row < batch.length; row++) {
       const id = batch.operation[row] | 0;
       this.begin(id, columns, row);
+      if (!hasArguments[id]) continue;
       values[id] ??= new CallValues(this.process.operations[id], texts);
       values[id].write(out, batch, row, source);
       endings[id] ??= new Template(this.table, afterArguments(this.process.operations[id]), this.clock);

@@ -1,22 +1,12 @@
-import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
+import { TRAITS } from '../../rocprofv3/domains';
 import { type JsonObject, Real } from '../../rocprofv3/json-text';
 import { computeStats, type DomainStats } from '../../stats/compute';
 import type { Tally } from '../../stats/tally';
 import { array, type Lazy, object } from './stream';
 
-const PLACES: Readonly<Record<Domain, number>> = {
-  KERNEL_DISPATCH: 0,
-  HSA_API: 1,
-  HIP_API: 2,
-  MEMORY_COPY: 3,
-  MEMORY_ALLOCATION: 4,
-  MARKER_API: 5,
-  SCRATCH_MEMORY: 6,
-};
-
 export function summary(process: Process): Lazy {
-  const domains = computeStats(process).sort((a, b) => PLACES[a.name] - PLACES[b.name]);
+  const domains = computeStats(process).sort((a, b) => TRAITS[a.name].place - TRAITS[b.name].place);
   return array(domains, domainSummary);
 }
 

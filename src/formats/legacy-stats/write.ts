@@ -1,21 +1,15 @@
 import type { ByteWriter } from '../../io/byte-writer';
 import { headerRow, textCell } from '../../io/csv-cell';
-import type { Domain } from '../../model/operation';
+import { TRAITS } from '../../rocprofv3/domains';
 import { computeStats, type DomainStats } from '../../stats/compute';
 import type { Writer } from '../options';
 
-const FILES: Partial<Record<Domain, string>> = {
-  KERNEL_DISPATCH: '.stats.csv',
-  HIP_API: '.hip_stats.csv',
-  HSA_API: '.hsa_stats.csv',
-  MEMORY_COPY: '.copy_stats.csv',
-};
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage'];
 
 /** Writes the statistics of legacy rocprof, for those of its domains that have records. */
 export const writeLegacyStats: Writer = (process, files) => {
   for (const domain of computeStats(process)) {
-    const name = FILES[domain.name];
+    const name = TRAITS[domain.name].legacyStats;
     if (name) files.write(name, (out) => writeTable(out, domain));
   }
 };

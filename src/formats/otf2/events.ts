@@ -15,7 +15,7 @@ const TABLE_ORDER: readonly Table[] = ['calls', 'copies', 'memory', 'dispatches'
 /** Each table is sorted by itself, and the memory of one sort may not be free before the next. */
 const RUN_BYTES = 6 << 20;
 /** A record's `subject` is its region, with its category in these low bits: fewer columns sort faster. */
-const CATEGORY_BITS = 3;
+const CATEGORY_BITS = Math.ceil(Math.log2(CATEGORIES.length));
 
 type Spans = Columns<'track' | 'subject'>;
 type Records = AnyBatch & { readonly agent?: Float64Array; readonly queue?: Float64Array };

@@ -1,7 +1,15 @@
-import type { Domain } from '../../model/operation';
+import { DOMAINS, type Domain } from '../../model/operation';
+import { TRAITS } from '../../rocprofv3/domains';
 
 const Role = { Function: 1, DataTransfer: 30, Allocate: 35 } as const;
-const Paradigm = { User: 1, Hip: 23 } as const;
+const Paradigm = { User: 1, OpenMp: 3, Hip: 23 } as const;
+const REGIONS = {
+  runtime: { role: Role.Function, paradigm: Paradigm.Hip },
+  user: { role: Role.Function, paradigm: Paradigm.User },
+  openmp: { role: Role.Function, paradigm: Paradigm.OpenMp },
+  transfer: { role: Role.DataTransfer, paradigm: Paradigm.Hip },
+  allocation: { role: Role.Allocate, paradigm: Paradigm.Hip },
+} as const;
 
 export interface Category {
   readonly domain: Domain;
@@ -11,14 +19,10 @@ export interface Category {
 }
 
 /** What the archive holds. The name of the category at index `i` is string `i + 1`. */
-export const CATEGORIES: readonly Category[] = [
-  { domain: 'HSA_API', name: 'hsa_api', role: Role.Function, paradigm: Paradigm.Hip },
-  { domain: 'HIP_API', name: 'hip_api', role: Role.Function, paradigm: Paradigm.Hip },
-  { domain: 'MARKER_API', name: 'marker_api', role: Role.Function, paradigm: Paradigm.User },
-  { domain: 'MEMORY_COPY', name: 'memory_copy', role: Role.DataTransfer, paradigm: Paradigm.Hip },
-  { domain: 'MEMORY_ALLOCATION', name: 'memory_allocation', role: Role.Allocate, paradigm: Paradigm.Hip },
-  { domain: 'KERNEL_DISPATCH', name: 'kernel_dispatch', role: Role.Function, paradigm: Paradigm.Hip },
-];
+export const CATEGORIES: readonly Category[] = DOMAINS.flatMap((domain) => {
+  const { region } = TRAITS[domain];
+  return region ? [{ domain, name: domain.toLowerCase(), ...REGIONS[region] }] : [];
+});
 
 /** One region for each name that is used, numbered from 0. It has the role of its first use. */
 export class Regions {

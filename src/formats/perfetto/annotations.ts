@@ -1,5 +1,5 @@
 // A slice's categories and debug annotations, under rocprofv3's names.
-import type { Domain } from '../../model/operation';
+import { DOMAINS, type Domain } from '../../model/operation';
 import { encodeEventFields } from './schema';
 import { putVarint, type Readings } from './wire';
 
@@ -8,10 +8,7 @@ function numbered<const Name extends string>(names: readonly Name[]): Readonly<R
   return Object.fromEntries(names.map((name, index) => [name, index + 1])) as Record<Name, number>;
 }
 
-export const Category = numbered([
-  ...(['hsa_api', 'hip_api', 'marker_api', 'kernel_dispatch', 'memory_copy'] as const),
-  ...(['scratch_memory', 'memory_allocation', 'unfinished'] as const),
-]);
+export const Category = numbered([...DOMAINS.map(categoryName), 'unfinished']);
 
 export function categoryName(domain: Domain): Lowercase<Domain> {
   return domain.toLowerCase() as Lowercase<Domain>;

@@ -1,5 +1,6 @@
 import type { Operation } from '../../model/operation';
 import { viewOf } from '../../rocprofv3/arguments';
+import { showsArguments } from '../../rocprofv3/domains';
 import { ArgumentRows } from './arguments';
 import { type Recording, timeSql } from './events';
 import { memoized } from './references';
@@ -63,7 +64,7 @@ export function writeCalls(recording: Recording): void {
 }
 
 function callee(recording: Recording, operation: Operation): Callee {
-  const hasArguments = operation.domain === 'HIP_API' && operation.parameters.length > 0;
+  const hasArguments = showsArguments(operation) && operation.parameters.length > 0;
   return {
     isMarker: operation.kind === MARKER_KIND,
     nameId: recording.references.string(operation.name),
