@@ -21,6 +21,8 @@ constexpr uint64_t kBusyBytes = kRingBytes / 16;
 
 // Frequent at first, for short runs, and at least every second, as NTP keeps adjusting the clock.
 constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'000'000'000;
+// A live reader holds a record back until two anchors follow it: see src/capture/follow.ts.
+constexpr uint64_t kFollowedAnchorIntervalNs = 10'000'000;
 
 constexpr size_t kSpareRings = kRingsPerSegment / 2;
 
@@ -64,6 +66,7 @@ std::string Collector::address() const {
 }
 
 void Collector::set_modes(std::string_view modes) {
+  followed_ = std::any_of(modes.begin(), modes.end(), [](char mode) { return mode & kEntry; });
   guard_.change(*control_, [&] {
     for (size_t operation = 0; operation < kMaxOperations; operation++) {
       control_->modes[operation].store(operation < modes.size() ? uint8_t(modes[operation]) : 0,
@@ -97,6 +100,8 @@ void Collector::stop() {
   stopping_ = true;
   ring_bell(control_->doorbell);
   thread_.join();
+  // A program that uses us as a library lives on, and may never collect this object.
+  segments_.clear();
 }
 
 uint64_t Collector::unwritten() const {
@@ -108,8 +113,11 @@ uint64_t Collector::unwritten() const {
 void Collector::run() {
   uint64_t sleep_ns = kMinSleepNs;
   for (uint32_t bell = control_->doorbell; !stopping_; bell = control_->doorbell) {
-    if (boottime_ns() >= next_anchor_ns_) anchor();
-    sleep_ns = drain_rings(false) >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
+    if (boottime_ns() >= (owed_anchors_ ? last_anchor_ns_ + kFollowedAnchorIntervalNs : next_anchor_ns_))
+      anchor();
+    const uint64_t backlog = drain_rings(false);
+    if (backlog && followed_) owed_anchors_ = 2;
+    sleep_ns = backlog >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
     sleep_until_rung(control_->doorbell, bell, sleep_ns);
   }
   let_dying_processes_end();
@@ -193,6 +201,8 @@ void Collector::keep_spare_rings(size_t free_rings) {
 void Collector::anchor() {
   const Anchor now = take_anchor(use_tsc_);
   capture_.append(BlockType::kAnchor, bytes_of(now));
+  last_anchor_ns_ = now.ns;
+  if (owed_anchors_) owed_anchors_--;
   next_anchor_ns_ =
       now.ns + std::clamp((now.ns - started_ns_) / 16, kMinAnchorIntervalNs, kMaxAnchorIntervalNs);
 }

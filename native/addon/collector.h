@@ -51,6 +51,8 @@ class Collector {
   uint8_t pauses_ = 0;  // changed under the guard
 
   uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
+  std::atomic<bool> followed_{false};
+  uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0;
   std::atomic<bool> stopping_{false};
   std::thread thread_;
 };

@@ -17,7 +17,8 @@ uint64_t count_records(std::string_view bytes) {
     if (!header.words) break;
     // What has a record for its start and one for its end counts once.
     const auto type = RecordType(header.tag >> 12);
-    count += type > RecordType::kFact && type != RecordType::kLaunched && type != RecordType::kRangeStarted;
+    count += type > RecordType::kFact && type != RecordType::kLaunched && type != RecordType::kRangeStarted &&
+             type != RecordType::kEntered;
     at += header.words * size_t{8};
   }
   return count;

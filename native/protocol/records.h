@@ -23,6 +23,7 @@ enum class RecordType : uint16_t {
   kDispatch = 7,
   kCopy = 8,
   kMemory = 9,
+  kEntered = 15,  // under kEntry: a CallRecord written as the call begins, with no end, result or outputs
 };
 
 struct RecordHeader {
@@ -36,7 +37,8 @@ struct RecordHeader {
 
 constexpr uint32_t padded(uint64_t bytes) { return uint32_t((bytes + 7) & ~uint64_t{7}); }
 
-// A call, mark or range, written when it ends. Times are ticks (clock.h).
+// A call, mark or range, written when it ends. Times are ticks (clock.h). Under kEntry, a pushed range has a
+// kRangeStarted too.
 //
 // Arguments follow if they are kept, each padded to whole words: the return value if it is wider than
 // 32 bits, then the parameters in order. A string is followed by a word with its text id, and a
@@ -131,6 +133,7 @@ enum class Fact : uint16_t {
   // id, code object, address, kernarg size and alignment, group and private size, and from its descriptor
   // the entry offset, rsrc1, rsrc3 and code properties; the symbol
   kKernel = 11,
+  kStream = 12,  // under kEntry: time (ticks), whether it was created (else destroyed), id, handle
 };
 
 struct FactRecord {

@@ -46,6 +46,7 @@ enum Mode : uint8_t {
   kRecord = 2,     // write a record when it returns
   kArguments = 4,  // with its arguments
   kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
+  kEntry = 128,    // the capture is read as it grows: write a record when it begins, too
 };
 
 // Why a whole run records nothing for now. Each reason is set and cleared by itself.

@@ -39,6 +39,7 @@ export enum Mode {
   Record = 2,
   Arguments = 4,
   Track = 8,
+  Entry = 128,
 }
 
 export enum RecordType {
@@ -52,6 +53,7 @@ export enum RecordType {
   Dispatch,
   Copy,
   Memory,
+  Entered = 15,
 }
 
 export enum FactType {
@@ -67,6 +69,7 @@ export enum FactType {
   CodeObject,
   CodeUnloaded,
   Kernel,
+  Stream,
 }
 
 export enum Unseen {
@@ -168,6 +171,7 @@ export enum LaunchedCell {
   Enqueued = 4,
   Correlation = 6,
   Thread = 8,
+  Stream = 9,
   InRange = 10,
   RangeText = 11,
   Size = 12,

@@ -8,7 +8,13 @@ const bits = (...positions: number[]): number => positions.reduce((mask, at) => 
 /** The types of record that a table's operations can have, and the cells of the main one. */
 const SHAPES: Readonly<Record<Table, { types: number; cells: number }>> = {
   calls: {
-    types: bits(RecordType.Call, RecordType.CallWithoutResult, RecordType.Marker, RecordType.RangeStarted),
+    types: bits(
+      RecordType.Call,
+      RecordType.CallWithoutResult,
+      RecordType.Marker,
+      RecordType.RangeStarted,
+      RecordType.Entered,
+    ),
     cells: CallCell.Arguments,
   },
   dispatches: { types: bits(RecordType.Dispatch, RecordType.Launched), cells: DispatchCell.Size },

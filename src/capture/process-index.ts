@@ -81,6 +81,7 @@ export class ProcessIndex {
         if (!this.facts.add(detail, fact)) this.scribbles++;
         continue;
       }
+      if (type === RecordType.Entered && operations.fits(type, detail, size)) continue;
       if (!operations.fits(type, detail, size) || threadOf(type, cells, at) > MAX_PID) break;
       domains |= operations.domains[detail];
       if (type <= RecordType.RangeStarted) {

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { openCapture } from '../capture/open';
 import { UsageError } from '../errors';
 import type { Target } from '../export/export';
+import { openTrace } from '../formats/open';
 import { type OutputOptions, wantsSummary } from '../formats/options';
 import type { Stub } from '../launch/stub';
 import { processesWithRecords } from '../model/trace';
@@ -44,7 +44,7 @@ export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
   if (outputFormat?.includes('capture'))
     throw new UsageError(`${path} is a capture already. Choose another format.`);
 
-  const trace = openCapture(path);
+  const trace = openTrace(path);
   const asked = outputOptions(parser, {
     directory: outputFile ? '.' : dirname(path),
     // A capture may come from anywhere, so it does not get to choose a folder.

@@ -34,8 +34,9 @@ struct Wrappers<Result(Parameters...)> {
   [[gnu::always_inline]] static Result recorded(Parameters... arguments, Function original,
                                                 Operation operation, uint8_t mode) {
     if (!(mode & kRecord)) return original(arguments...);
-    return mode & kArguments ? with_arguments(arguments..., original, operation)
-                             : without_arguments(arguments..., original, operation);
+    if (!(mode & kArguments)) return without_arguments(arguments..., original, operation);
+    return mode & kEntry ? with_arguments<true>(arguments..., original, operation)
+                         : with_arguments<false>(arguments..., original, operation);
   }
 
   [[gnu::noipa]] static Result in_scope(Parameters... arguments, Function original, Operation operation) {
@@ -59,19 +60,28 @@ struct Wrappers<Result(Parameters...)> {
     return result;
   }
 
+  template <bool kAnnounced>
   [[gnu::noipa]] static Result with_arguments(Parameters... arguments, Function original,
                                               Operation operation) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
-    return keeping(*thread, original, operation, Kept<Parameters>(*thread, arguments)...);
+    return keeping<kAnnounced>(*thread, original, operation, Kept<Parameters>(*thread, arguments)...);
   }
 
+  template <bool kAnnounced>
   [[gnu::always_inline]] static Result keeping(Thread& thread, Function original, Operation operation,
                                                const Kept<Parameters>&... kept) {
     constexpr uint32_t kResultBytes = sizeof(Result) > 4 ? padded(sizeof(Result)) : 0;
+    constexpr uint32_t kBytes = (kResultBytes + ... + Kept<Parameters>::kBytes);
     Call call(thread, operation);
+    if constexpr (kAnnounced) {
+      call.announce(kBytes, [&]([[maybe_unused]] char* at) {
+        if constexpr (kResultBytes > 0) at = put(at, Result{});
+        ((at = kept.write(at, false)), ...);
+      });
+    }
     const Result result = original(kept.value...);
-    call.finish(RecordType::kCall, low_bits(result), (kResultBytes + ... + Kept<Parameters>::kBytes),
+    call.finish(RecordType::kCall, low_bits(result), kBytes,
                 [&]([[maybe_unused]] char* at) __attribute__((always_inline)) {
                   if constexpr (kResultBytes > 0) at = put(at, result);
                   ((at = kept.write(at, low_bits(result) == 0)), ...);

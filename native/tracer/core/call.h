@@ -16,6 +16,12 @@ class Call {
     show_frame(thread.ring.header().calls, depth_, span_);
   }
 
+  // For live callbacks. The arguments are as for `finish`.
+  template <class Fill>
+  [[gnu::always_inline]] void announce(uint32_t argument_bytes, Fill fill) {
+    thread_.publish(RecordType::kEntered, span_, span_.start, 0, thread_.hip.stream, argument_bytes, fill);
+  }
+
   // `fill` writes `argument_bytes` of arguments in the layout of records.h.
   template <class Fill>
   [[gnu::always_inline]] void finish(RecordType type, uint32_t result, uint32_t argument_bytes, Fill fill) {

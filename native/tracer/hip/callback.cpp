@@ -66,23 +66,13 @@ void take_text(OpenCall& open, char* block) {
   free(text);
 }
 
-// HIP has filled in the arguments, and the function has not begun.
-void on_enter(uint32_t, void* data) {
-  auto* block = static_cast<char*>(data);
-  OpenCall& open = open_calls.innermost();
-  take_text(open, block);
-  if (!(open.mode & kTrack)) return;
-  uint64_t words[std::size(kNotKept.fields)] = {}, *word = words;
-  for (const Field& field : *open.function.layout)
-    memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
-  open.scope.emplace(open.thread, kMeanings[open.function.operation], words);
-}
-
-void finish(OpenCall& open, const char* block) {
+// Gives `publish` the size of the call's arguments, and a function that writes them.
+template <class Publish>
+void with_arguments(const OpenCall& open, const char* block, Publish publish) {
   const CallbackLayout& arguments = open.mode & kArguments ? *open.function.layout : kNotKept;
   uint32_t bytes = 0;
   for (const Field& field : arguments) bytes += padded(field.bytes) + 8 * field.has_extra_word();
-  open.call->finish(RecordType::kCallWithoutResult, 0, bytes, [&](char* at) {
+  publish(bytes, [&](char* at) {
     memset(at, 0, bytes);
     for (const Field& field : arguments) {
       memcpy(at, block + field.offset, field.bytes);
@@ -90,6 +80,29 @@ void finish(OpenCall& open, const char* block) {
       // An output is not read: nothing says that the call succeeded.
       if (field.has_extra_word()) at = put(at, field.kind == Field::kText ? open.text : 0);
     }
+  });
+}
+
+void open_scope(OpenCall& open, const char* block) {
+  uint64_t words[std::size(kNotKept.fields)] = {}, *word = words;
+  for (const Field& field : *open.function.layout)
+    memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
+  open.scope.emplace(open.thread, kMeanings[open.function.operation], words);
+}
+
+// HIP has filled in the arguments, and the function has not begun.
+void on_enter(uint32_t, void* data) {
+  auto* block = static_cast<char*>(data);
+  OpenCall& open = open_calls.innermost();
+  take_text(open, block);
+  if (open.mode & kTrack) open_scope(open, block);
+  if (open.call && (open.mode & kEntry))
+    with_arguments(open, block, [&](uint32_t bytes, auto fill) { open.call->announce(bytes, fill); });
+}
+
+void finish(OpenCall& open, const char* block) {
+  with_arguments(open, block, [&](uint32_t bytes, auto fill) {
+    open.call->finish(RecordType::kCallWithoutResult, 0, bytes, fill);
   });
 }
 
@@ -115,7 +128,8 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   *static_cast<uint64_t*>(block) = 0;
   auto* phases = reinterpret_cast<Phases*>(static_cast<char*>(block) + copy.phases_offset);
   // Without it, HIP fills in no arguments.
-  phases->enter = (mode & kTrack) || ((mode & kArguments) && function.layout->count) ? on_enter : nullptr;
+  phases->enter =
+      (mode & (kTrack | kEntry)) || ((mode & kArguments) && function.layout->count) ? on_enter : nullptr;
   phases->exit = on_exit;
   auto* open = new (&open_calls.calls[open_calls.depth++]) OpenCall{*thread, function, mode, {}, {}, 0};
   if (mode & kRecord) open->call.emplace(*thread, function.operation);

@@ -41,6 +41,13 @@ void register_kernel(Thread& thread, const uint64_t* arguments) {
   if (name) thread.ring.publish_fact(Fact::kHostFunction, {arguments[1], arguments[0], arguments[4]}, {name});
 }
 
+// Only live callbacks show these.
+void announce_stream(Thread& thread, bool created, uint64_t handle) {
+  if (!(session::mode(op::hipStreamDestroy) & kEntry) || handle <= kPerThreadStream) return;
+  thread.ring.publish_fact(Fact::kStream,
+                           {session::ticks(), created, objects().streams.id_of(handle), handle});
+}
+
 }  // namespace
 
 Scope::Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments)
@@ -50,10 +57,12 @@ Scope::Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments)
   thread.hip.open = true;
   thread.hip.pins_memory = role_ == Role::kPinsMemory;
   // Before the call: its address can go to another thread's stream as soon as it is free.
-  if (role_ == Role::kDestroysStream)
+  if (role_ == Role::kDestroysStream) {
+    announce_stream(thread, false, subject_);
     objects().streams.forget(subject_);
-  else
+  } else {
     thread.hip.stream = stream_id(thread, meaning, arguments);
+  }
   if (role_ == Role::kDestroysGraph) objects().graphs.forget(subject_);
   if (role_ == Role::kLaunchesGraph) thread.hip.graph = objects().graphs.id_of(subject_);
   if (role_ == Role::kRegistersKernel && traces_kernels()) register_kernel(thread, arguments);
@@ -70,6 +79,8 @@ void Scope::end(Outcome outcome) {
       if (failed || !subject_) break;
       (role_ == Role::kCreatesStream ? objects().streams : objects().graphs)
           .created(*reinterpret_cast<uint64_t*>(subject_));
+      if (role_ == Role::kCreatesStream)
+        announce_stream(thread_, true, *reinterpret_cast<uint64_t*>(subject_));
       break;
     case Role::kBeginsCapture:
       if (!failed) objects().captures++;

@@ -99,6 +99,8 @@ int push(const char* message) {
     show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
     thread->ranges.push_back({span, depth, bool(mode & kRecord)});
     thread->pushed_range = span.correlation;
+    if (UNLIKELY(mode & kEntry) && thread->ranges.back().recorded)
+      publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
   }
   return depth++;
 }
