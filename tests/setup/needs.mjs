@@ -30,6 +30,7 @@ export const systemPackages = [
     goals: TESTS,
     unless: 'rocmClang',
   },
+  { apt: 'libomp-19-dev', provides: '/usr/lib/llvm-19/lib/libomp.so', goals: TESTS },
   { apt: 'otf2-tools', provides: 'otf2-print', goals: TESTS },
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
@@ -76,6 +77,13 @@ export const downloads = [
   },
   { name: 'device-libs', suite: 'trixie', debs: ['rocm-device-libs-17'], goals: RUNS },
   { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: RUNS },
+  // Kokkos 3.4, as part of Trilinos. Debian 13's own Kokkos 4 does not load on Debian 12.
+  {
+    name: 'kokkos',
+    suite: 'bookworm',
+    debs: ['libtrilinos-kokkos-13.2', 'libtrilinos-kokkos-dev', 'trilinos-dev'],
+    goals: TESTS,
+  },
   // Perfetto publishes no package. This one carries its trace processor v55.3, built for WebAssembly.
   {
     name: 'trace-processor',
