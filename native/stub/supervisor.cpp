@@ -122,18 +122,22 @@ void Supervisor::obey(const std::vector<std::string>& request) {
   else if (request[0] == "will")
     will_ = {request[1], {request.begin() + 2, request.end()}};
   else if (!interruption_ && cli_)
-    launch(std::stoi(request[1]), {request.begin() + 2, request.end()});
+    launch(std::stoi(request[1]), {request.begin() + 2, request.end()}, request[0] == "launch");
 }
 
-void Supervisor::launch(int words, const std::vector<std::string>& edits) {
+void Supervisor::launch(int words, const std::vector<std::string>& edits, bool is_last) {
+  if (asked_to_end_) return tell_cli("cancelled", asked_to_end_);
+  // An earlier pass's witness may hold signals that came between the two.
+  witness_.stop();
   witness_.start(arguments_);
   const pid_t pid = start_program(arguments_ + count_ - words, edits, inherited_);
   if (pid < 0) return tell_cli("failed", -pid);
   program_ = pid;
   tell_cli("started", pid);
   for (const signalfd_siginfo& signal : held_) pass_on(signal);
+  held_.clear();
   // When the program closes a pipe, its other end must notice.
-  release_inherited_descriptors();
+  if (is_last) release_inherited_descriptors();
 }
 
 void Supervisor::tell_cli(const char* event, long number) const {
@@ -145,6 +149,7 @@ void Supervisor::on_signal(const signalfd_siginfo& info) {
   const int signal = int(info.ssi_signo);
   if (signal == SIGCHLD) return reap();
   if (!program_ && sigismember(&inherited_.blocked, signal)) return held_.push_back(info);
+  if (is_end_request(signal) && !is_ignored(signal)) asked_to_end_ = signal;
   if (!program_) return on_signal_without_program(signal);
   if (!witness_.saw(signal)) {
     // What the program sends to its parent must not come back to it.

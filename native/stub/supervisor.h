@@ -22,7 +22,7 @@ class Supervisor {
   void start_cli();
   void read_channel();
   void obey(const std::vector<std::string>& request);
-  void launch(int words, const std::vector<std::string>& edits);
+  void launch(int words, const std::vector<std::string>& edits, bool is_last);
   void tell_cli(const char* event, long number) const;
 
   void on_signal(const signalfd_siginfo& info);
@@ -43,6 +43,7 @@ class Supervisor {
   pid_t cli_, program_ = 0;
   std::vector<signalfd_siginfo> held_;  // came early, and the program starts with them blocked
   bool asked_to_stop_ = false;
+  int asked_to_end_ = 0;     // the signal, if one came: no further pass may start
   int program_status_ = -1;  // as waitpid gives it
   int interruption_ = 0;     // the signal for which we killed the CLI
   uint64_t program_ended_ns_ = 0;

@@ -65,6 +65,8 @@ void Witness::stop() {
   if (pid_ <= 0) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
+  close(socket_);
+  pid_ = socket_ = -1;
 }
 
 bool Witness::saw(int signal) const {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { catalog } from '../api/catalog';
 import { causeOf, UserError } from '../errors';
 import type { Ending } from '../model/endings';
-import { RANK_HOLDERS } from '../model/rank';
+import { rankHolders } from '../model/rank';
 import { addon, type Collector } from './addon';
 import { BlockType } from './layout';
 import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
@@ -98,7 +98,11 @@ function newCollector(fd: number, { run, variables }: RecordingOptions): Collect
   const list = (entries: readonly string[]): Buffer =>
     Buffer.from(entries.map((entry) => `${entry}\0`).join(''));
   const parts = run.settings.ranks.map(([first, last]) => `${first}-${last}`);
-  return new addon.Collector(fd, list(variables), list([...parts, '', ...RANK_HOLDERS]));
+  return new addon.Collector(
+    fd,
+    list(variables),
+    list([...parts, '', ...rankHolders(run.launcher.environment)]),
+  );
 }
 
 function unwritable(folder: string, error: unknown): UserError {

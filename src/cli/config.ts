@@ -2,6 +2,7 @@ import type { Choices } from '../capture/choices';
 import type { OutputOptions } from '../formats/options';
 import type { RankRanges } from '../model/rank';
 import type { Reporting } from './conclude';
+import type { LogLevel } from './log';
 import type { Source } from './tracing-flags';
 
 /** One traced run. */
@@ -11,8 +12,13 @@ export interface Config {
   readonly choices: Choices;
   readonly recordEnvironment: boolean;
   readonly ranks: RankRanges;
+  /** Tell every process which variables hold its rank and the world size, if the user chose some. */
+  readonly rankVariables: Readonly<Record<string, string>>;
   /** Libraries that go first in the program's LD_PRELOAD. */
   readonly preload: readonly string[];
   readonly output: OutputOptions;
   readonly reporting: Reporting;
+  readonly logLevel?: LogLevel;
+  /** Print the command, and run nothing. */
+  readonly echo: boolean;
 }

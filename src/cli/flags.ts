@@ -1,5 +1,6 @@
 // What the parsers of all subcommands share.
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { UserError } from '../errors';
 import { print } from './console';
 
 export const SEPARATOR_HINT = 'Put -- before the program: rocprof-ts --hip-trace -- ./app';
@@ -12,14 +13,49 @@ export function newCommand(name: string): Command {
     .exitOverride();
 }
 
-function parseSwitch(text: string): boolean {
+export function switchValue(text: string): boolean | undefined {
   if (/^(y|yes|t|true|on|1)$/i.test(text)) return true;
-  if (/^(n|no|f|false|off|0)$/i.test(text)) return false;
+  return /^(n|no|f|false|off|0)$/i.test(text) ? false : undefined;
+}
+
+export function parseSwitch(text: string): boolean {
+  const value = switchValue(text);
+  if (value !== undefined) return value;
   throw new InvalidArgumentError(`It takes yes or no. ${SEPARATOR_HINT}`);
 }
 
 export function switchOption(flags: string, help: string): Option {
   return new Option(`${flags} [yes|no]`, help).argParser(parseSwitch);
+}
+
+export function isSwitch({ flags }: Option): boolean {
+  return flags.endsWith(' [yes|no]');
+}
+
+export function optionNamed({ options }: Command, flag: string): Option {
+  const option = options.find(({ long }) => long === flag);
+  if (!option) throw new Error(`${flag} is not defined`);
+  return option;
+}
+
+/** As if the flag had been given once for each value. */
+export function setFlag(command: Command, { long }: Option, values: readonly string[]): void {
+  if (values.some((value) => value.includes('\0')))
+    throw new InvalidArgumentError('It holds a NUL character.');
+  command.parseOptions(values.map((value) => `${long}=${value}`));
+}
+
+/** For flags that come from a variable or a file: an error in `action` names that `place`. */
+export function blamingFlags<T>(place: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (!(error instanceof CommanderError || error instanceof UserError)) throw error;
+    const cause = error.message
+      .replace(/^error: option '.*?' argument /, '')
+      .replace(` ${SEPARATOR_HINT}`, '');
+    throw new UserError(`${place}: ${cause}`);
+  }
 }
 
 /** Refuses what would silently name another place than the one meant. */

@@ -3,8 +3,7 @@ import { UsageError, UserError } from '../errors';
 import { Stub } from '../launch/stub';
 import { say } from './console';
 import { ExitStatus } from './exit-status';
-import { parseCommandLine } from './options';
-import { run } from './run';
+import { runPasses } from './passes';
 import { runSubcommand, subcommandNamed } from './subcommands';
 
 /** Runs the command, and returns its exit status. */
@@ -13,7 +12,7 @@ export async function main(words: readonly string[]): Promise<number> {
   try {
     const stub = new Stub();
     if (subcommand) return await runSubcommand(subcommand, words.slice(1), stub);
-    return await run(parseCommandLine(words), stub);
+    return await runPasses(words, stub);
   } catch (error) {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return ExitStatus.Success;

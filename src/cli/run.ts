@@ -13,6 +13,7 @@ import type { Config } from './config';
 import { lines, releaseStdout, say } from './console';
 import { ExitStatus } from './exit-status';
 import { finish, finishingCommand } from './finish';
+import { logEnvironment } from './log';
 import { removeEarlierManifest } from './manifest';
 import { outputStream } from './output-names';
 import { variablesNamedIn } from './placeholders';
@@ -33,7 +34,7 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   const { launcher, launchedAtMs } = recording.launch;
   const { manifest } = config.reporting;
   if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
-  if (!writesToStdout(config)) releaseStdout();
+  if (!writesToStdout(config) && !stub.hasMoreLaunches) releaseStdout();
   const end = recording.finish(program.pid, await program.ended);
   try {
     held.restore();
@@ -53,10 +54,13 @@ async function start(
   config: Config,
   stub: Stub,
 ): Promise<{ recording: Recording; held: HeldFile; program: Started }> {
-  const { command, sources, ranks, output, reporting } = config;
+  const { command, sources, ranks, rankVariables, output, reporting } = config;
   const named = variablesNamedIn(`${output.directory}/${output.file}/${reporting.manifest ?? ''}`);
-  const variables = config.recordEnvironment ? ['*'] : [...RECORDED_VARIABLES, ...named];
-  const launcher = launcherIdentity(stub.pid, command, variables);
+  const variables = config.recordEnvironment
+    ? ['*']
+    : [...RECORDED_VARIABLES, ...named, ...Object.values(rankVariables)];
+  const identity = launcherIdentity(stub.pid, command, variables);
+  const launcher = { ...identity, environment: { ...identity.environment, ...rankVariables } };
   const workspace = new Workspace(output, launcher);
   let recording: Recording | undefined;
   try {
@@ -64,7 +68,9 @@ async function start(
     const run = { launcher, settings, system: thisSystem() };
     recording = new Recording({ folder: workspace.folder, run, selection: selectionOf(config), variables });
     const held = new HeldFile(recording.path);
-    const program = await stub.start(command, tracingEnvironment(recording.environment, config.preload));
+    const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload);
+    logEnvironment(config, edits);
+    const program = await stub.start(command, edits);
     return { recording, held, program };
   } catch (error) {
     recording?.finish();

@@ -21,6 +21,11 @@ export interface Subcommand {
 export const SUBCOMMANDS: readonly Subcommand[] = [
   { name: 'convert', summary: 'make any output from a capture', load: () => import('./convert') },
   { name: 'doctor', summary: 'check that a run could be traced here', load: () => import('./doctor') },
+  {
+    name: 'completion',
+    summary: 'print a completion script for bash or zsh',
+    load: () => import('./completion'),
+  },
 ];
 
 export function subcommandNamed(name: string | undefined): Subcommand | undefined {

@@ -22,11 +22,15 @@ export interface Started {
  * We send fields that each end in NUL, and an empty one after the last. `launch` is followed by how many of
  * the stub's last arguments are the command, and by the edits to its environment. The stub answers in lines:
  * `started PID` and later `exited STATUS` or `killed SIGNAL`, or else `failed ERRNO`.
+ * `pass` is a `launch` that others will follow, so the stub keeps the inherited descriptors for them. It answers
+ * those with `cancelled SIGNAL` if it has been asked to end.
  */
 export class Stub {
   readonly pid = Number(process.env.ROCPROF_TS_STUB);
   private readonly channel: Socket;
   private readonly lines: AsyncIterator<string, undefined>;
+  private launchesLeft = 1;
+  private lastEnding?: Ending;
 
   constructor() {
     if (this.pid !== process.ppid) throw new UserError('run bin/rocprof-ts, not the script behind it.');
@@ -40,15 +44,31 @@ export class Stub {
     return Object.fromEntries([...entries].map(([, name, value]) => [name, value]));
   }
 
+  expectLaunches(count: number): void {
+    this.launchesLeft = count;
+  }
+
+  get hasMoreLaunches(): boolean {
+    return this.launchesLeft > 0;
+  }
+
+  get programSucceeded(): boolean {
+    return this.lastEnding !== undefined && 'status' in this.lastEnding && this.lastEnding.status === 0;
+  }
+
   /** `command` must be the end of our own command line: the stub runs its original bytes. */
   async start(command: readonly string[], edits: readonly EnvironmentEdit[]): Promise<Started> {
     const fields = edits.map(({ how, name, value }) => `${EDIT_LETTERS[how]}${name}=${value}`);
-    this.send('launch', String(command.length), ...fields);
+    this.send(--this.launchesLeft > 0 ? 'pass' : 'launch', String(command.length), ...fields);
     const [event, number] = await this.nextEvent();
+    if (event === 'cancelled')
+      throw new UserError(`signal ${number} asked for an end, so no further pass was run.`);
     if (event !== 'started') throw new UserError(whyNotRunnable(command[0], number));
-    const ended = this.nextEvent().then(([how, number]) =>
-      how === 'exited' ? { status: number } : how === 'killed' ? { signal: number } : undefined,
-    );
+    const ended = this.nextEvent().then(([how, number]) => {
+      this.lastEnding =
+        how === 'exited' ? { status: number } : how === 'killed' ? { signal: number } : undefined;
+      return this.lastEnding;
+    });
     return { pid: number, ended };
   }
 

@@ -19,13 +19,32 @@ const LAUNCHERS: readonly (readonly string[])[] = [
   ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS', 'SLURM_NTASKS'],
 ];
 
-/** Every variable that `rankOf` reads. */
-export const RANK_VARIABLES: readonly string[] = [...LAUNCHERS.flat(), 'ENVIRONMENT', 'SLURM_STEP_ID'];
+/** These hold the names of the variables that the user chose for the rank and the size. */
+export const CHOSEN_VARIABLE = {
+  rank: 'ROCPROF_TS_RANK_VARIABLE',
+  size: 'ROCPROF_TS_SIZE_VARIABLE',
+} as const;
+
+/** Every variable that `rankOf` reads, but for the chosen ones. */
+export const RANK_VARIABLES: readonly string[] = [
+  ...LAUNCHERS.flat(),
+  'ENVIRONMENT',
+  'SLURM_STEP_ID',
+  ...Object.values(CHOSEN_VARIABLE),
+];
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
-/** A process's place in a parallel job. Rank and size always come from the same launcher. */
+/** A process's place in a parallel job. */
 export function rankOf(environment: Environment): Rank | undefined {
+  const chosen = (holder: string): number | undefined => wholeNumber(environment[environment[holder] ?? '']);
+  const rank = chosen(CHOSEN_VARIABLE.rank);
+  const place = rank === undefined ? launcherRank(environment) : { rank, size: 1 };
+  return place && { rank: place.rank, size: chosen(CHOSEN_VARIABLE.size) || place.size };
+}
+
+/** Rank and size always come from the same launcher. */
+function launcherRank(environment: Environment): Rank | undefined {
   for (const variables of LAUNCHERS) {
     if (variables[0] === 'SLURM_PROCID' && isBatchScript(environment)) continue;
     const [rank, ...sizes] = variables.map((name) => wholeNumber(environment[name]));
@@ -48,8 +67,13 @@ export function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 }
 
+const RANK_HOLDERS: readonly string[] = LAUNCHERS.map(([rank]) => rank);
+
 /** The variables that hold a rank, in the order in which they count. */
-export const RANK_HOLDERS: readonly string[] = LAUNCHERS.map(([rank]) => rank);
+export function rankHolders(environment: Environment): readonly string[] {
+  const chosen = environment[CHOSEN_VARIABLE.rank];
+  return chosen ? [chosen, ...RANK_HOLDERS] : RANK_HOLDERS;
+}
 
 /** `--profile-mpi-ranks`: the first and last rank of each part. None means all. */
 export type RankRanges = readonly (readonly [first: number, last: number])[];
