@@ -35,7 +35,7 @@ export class CaptureFile {
   trailingBytes = 0;
 
   private readonly fd: number;
-  private readonly size: number;
+  private size: number;
   private readonly buffer = Buffer.allocUnsafeSlow(MAX_PAYLOAD_BYTES + BLOCK_HEADER_BYTES);
   private buffered = { from: 0, to: 0 };
 
@@ -54,12 +54,18 @@ export class CaptureFile {
     throw new UserError(`${path} ${complaint}`);
   }
 
+  /** Takes in what was written since the file was opened. */
+  refresh(): void {
+    this.size = fstatSync(this.fd).size;
+    this.buffered = { from: 0, to: 0 };
+  }
+
   close(): void {
     closeSync(this.fd);
   }
 
-  *blocks(): Generator<Block> {
-    let end = FILE_HEADER_BYTES;
+  *blocks(from = FILE_HEADER_BYTES): Generator<Block> {
+    let end = from;
     let falseStarts = 0;
     for (let at = end; at + BLOCK_HEADER_BYTES <= this.size && falseStarts < MAX_FALSE_STARTS; ) {
       const found = this.buffer.readUInt32LE(this.load(at, BLOCK_HEADER_BYTES)) === BLOCK_MAGIC;

@@ -13,12 +13,24 @@ export interface Selection {
   readonly followStreams: boolean;
   /** Follow roctx ranges even if they are not traced, to name kernels after them. */
   readonly followRanges: boolean;
+  /** For a capture that is read as it grows: of `tables`, record only these, and their entries too. */
+  readonly live?: ReadonlySet<ApiFunction>;
 }
 
 const GPU_TABLES = ['kernel', 'copy', 'allocation'];
 
 /** The `Mode` bits of each operation. */
-export function modesFor({ tables, keepArguments, followStreams, followRanges }: Selection): Uint8Array {
+export function modesFor(selection: Selection): Uint8Array {
+  const { live } = selection;
+  const modes = tableModes(selection);
+  if (!live) return modes;
+  // The others stay hooked, so that their library is still found.
+  return modes.map((mode, id) =>
+    live.has(catalog()[id]) ? mode | Mode.Entry : mode & ~(Mode.Record | Mode.Arguments),
+  );
+}
+
+function tableModes({ tables, keepArguments, followStreams, followRanges }: Selection): Uint8Array {
   const tracesGpu = GPU_TABLES.some((table) => tables.has(table));
   const isTracked = (member: ApiFunction): boolean => {
     if (member.name === 'roctxThreadRangeA') return followRanges;

@@ -1,19 +1,15 @@
 // Runs native/probe under the tracer, so that the doctor's answers are the tracer's own.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { catalog } from '../api/catalog';
 import { CaptureFile } from '../capture/capture-file';
 import { BlockType } from '../capture/layout';
 import { OperationTable } from '../capture/operation-table';
 import type { LoadedLibrary } from '../capture/process-facts';
 import { ProcessIndex } from '../capture/process-index';
-import { Recording } from '../capture/recording';
-import { causeOf, UserError } from '../errors';
+import type { Recording } from '../capture/recording';
+import { withScratchRecording } from '../capture/scratch';
+import { causeOf } from '../errors';
 import { edited, tracingEnvironment } from '../launch/environment';
-import { launcherIdentity } from '../launch/identity';
-import { thisSystem } from '../launch/system';
 import { PROBE } from '../paths';
 
 const PATIENCE_MS = 60_000;
@@ -31,9 +27,9 @@ export interface Probed {
 
 /** Without a library, it only tries the driver. Throws a `UserError` if no collector can start. */
 export function probe(library: string | undefined, environment: NodeJS.ProcessEnv): Probed {
-  const folder = newFolder();
-  try {
-    const recording = record(folder);
+  const tables = new Set(catalog().map(({ table }) => table));
+  const selection = { tables, keepArguments: false, followStreams: false, followRanges: false };
+  return withScratchRecording([PROBE], selection, (recording) => {
     const { stdout, signal, status, error } = spawnSync(PROBE, library ? [library] : [], {
       env: edited(environment, tracingEnvironment(recording.environment, [])),
       encoding: 'utf8',
@@ -44,30 +40,6 @@ export function probe(library: string | undefined, environment: NodeJS.ProcessEn
     const pairs = [...(stdout ?? '').matchAll(/^(\w+) (.*)$/gm)].map(([, key, value]) => [key, value]);
     const ending = error ? causeOf(error) : (signal ?? `status ${status}`);
     return { said: Object.fromEntries(pairs), libraries: librariesIn(recording), ending };
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-function newFolder(): string {
-  try {
-    return mkdtempSync(join(tmpdir(), 'rocprof-ts-doctor-'));
-  } catch (error) {
-    throw new UserError(`cannot write in ${tmpdir()}: ${causeOf(error)}. Set TMPDIR to another folder.`);
-  }
-}
-
-function record(folder: string): Recording {
-  const tables = new Set(catalog().map(({ table }) => table));
-  return new Recording({
-    folder,
-    run: {
-      launcher: launcherIdentity(process.pid, [PROBE], []),
-      settings: { sources: [], file: '', ranks: [] },
-      system: thisSystem(),
-    },
-    selection: { tables, keepArguments: false, followStreams: false, followRanges: false },
-    variables: [],
   });
 }
 

@@ -39,7 +39,7 @@ export interface Argument {
   readonly result?: Value;
 }
 
-function readValue(bytes: Buffer, at: number, { kind, bytes: size }: ValueType): Value {
+export function readValue(bytes: Buffer, at: number, { kind, bytes: size }: ValueType): Value {
   if (kind === 'struct') return Uint8Array.from(bytes.subarray(at, at + size));
   if (kind === 'float') return size === 4 ? bytes.readFloatLE(at) : bytes.readDoubleLE(at);
   const signed = kind === 'signed' || kind === 'enum';
@@ -48,7 +48,11 @@ function readValue(bytes: Buffer, at: number, { kind, bytes: size }: ValueType):
 }
 
 /** The arguments of one call, or undefined if they were not kept. */
-export function argumentsOf(process: Process, batch: Batch<'calls'>, row: number): Argument[] | undefined {
+export function argumentsOf(
+  process: Pick<Process, 'operations' | 'names'>,
+  batch: Batch<'calls'>,
+  row: number,
+): Argument[] | undefined {
   const operation = process.operations[batch.operation[row]];
   const { offsets, size } = argumentLayout(operation);
   if (batch.argumentsSize[row] !== size) return undefined;

@@ -1,3 +1,4 @@
+import { structFields } from '../api/structs';
 import { readRows } from '../api/tsv';
 import { NUMBER_BYTES, putInteger, putUint64 } from '../io/decimal';
 import { putPointer } from '../io/hexadecimal';
@@ -83,33 +84,13 @@ function sharedWords(names: readonly string[]): number {
   return first.slice(0, count).join('').length;
 }
 
-/** The types of the structs' fields. Any other is an enum if it takes four bytes, or else raw bytes. */
-const FIELD_TYPES: Readonly<Record<string, Omit<ValueType, 'name'>>> = {
-  int: { kind: 'signed', bytes: 4 },
-  uint8_t: { kind: 'unsigned', bytes: 1 },
-  uint16_t: { kind: 'unsigned', bytes: 2 },
-  uint32_t: { kind: 'unsigned', bytes: 4 },
-  uint64_t: { kind: 'unsigned', bytes: 8 },
-  size_t: { kind: 'unsigned', bytes: 8 },
-  'void*': { kind: 'pointer', bytes: 8 },
-};
-
-let structRows: string[][] | undefined;
-
 /** Last field first: `{z=1, y=1, x=64}`. An array, or a struct whose fields are not known, is hexadecimal. */
 function struct(type: string, bytes: number): ValuePrinter {
-  structRows ??= readRows('structs.tsv');
-  const declared = structRows.find(([name]) => name === type)?.[4];
+  const declared = structFields(type, bytes);
   if (!declared) return rawBytes(bytes);
-  const reversed = declared
-    .split('|')
-    .map((field) => field.split(/[:@]/))
-    .reverse();
-  const fields = reversed.map(([label, name, offset], i) => {
-    const size = (i === 0 ? bytes : Number(reversed[i - 1][2])) - Number(offset);
-    const stored = FIELD_TYPES[name] ?? { kind: size === 4 ? 'enum' : 'struct', bytes: size };
-    const lead = new Phrase(`${i === 0 ? '{' : ', '}${label}=`);
-    return { lead, offset: Number(offset), printer: valuePrinter({ name, ...stored }) };
+  const fields = declared.toReversed().map(({ name, offset, type }, i) => {
+    const lead = new Phrase(`${i === 0 ? '{' : ', '}${name}=`);
+    return { lead, offset, printer: valuePrinter(type) };
   });
   return {
     room: fields.reduce((sum, { lead, printer }) => sum + lead.length + printer.room, 1),

@@ -1,0 +1,64 @@
+import { closeSync, openSync } from 'node:fs';
+import { CaptureFollower } from '../capture/follow';
+import type { EndBlock } from '../capture/metadata';
+import type { Selection } from '../capture/modes';
+import { openCapture } from '../capture/open';
+import type { Recording } from '../capture/recording';
+import { withScratchRecording } from '../capture/scratch';
+import { UserError } from '../errors';
+import type { Ending } from '../model/endings';
+import { verdictOf } from '../model/verdict';
+import type { Verdict } from './types';
+
+/** The queue between a program and its callbacks: a capture with no name, so that nothing can leave it behind. */
+export class LiveCapture {
+  readonly follower: CaptureFollower;
+  private readonly recording: Recording;
+  private readonly fd: number;
+  private end?: EndBlock;
+
+  constructor(command: readonly string[], selection: Selection) {
+    [this.recording, this.fd] = withScratchRecording(command, selection, (recording) => [
+      recording,
+      openSync(recording.path, 'r'),
+    ]);
+    if (!this.recording.readable) {
+      const { writeFailure } = this.recording.finish();
+      closeSync(this.fd);
+      throw new UserError(
+        `cannot write a temporary file: ${writeFailure?.cause}. Set TMPDIR to another folder.`,
+      );
+    }
+    this.follower = new CaptureFollower(this.path, this.recording.launch);
+  }
+
+  get environment(): Record<string, string> {
+    return this.recording.environment;
+  }
+
+  get isWhole(): boolean {
+    return this.end !== undefined;
+  }
+
+  finish(programPid?: number, ending?: Ending): void {
+    this.end ??= this.recording.finish(programPid, ending);
+  }
+
+  verdict(): Verdict {
+    const trace = openCapture(this.path, this.end);
+    trace.close();
+    // A process that was hooked, and finished none of the calls that were subscribed to, has lost nothing.
+    const problems = trace.problems.filter(({ kind }) => kind !== 'untraced' || trace.processes.length === 0);
+    return verdictOf({ ...trace, problems });
+  }
+
+  close(): void {
+    this.finish();
+    this.follower.close();
+    closeSync(this.fd);
+  }
+
+  private get path(): string {
+    return `/proc/self/fd/${this.fd}`;
+  }
+}

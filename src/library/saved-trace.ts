@@ -1,0 +1,93 @@
+import { openTrace as openModel } from '../formats/open';
+import { TABLES, type Table } from '../model/batch';
+import type { Process, Trace } from '../model/trace';
+import { verdictOf } from '../model/verdict';
+import { TracingError } from './errors';
+import { getKind } from './kinds';
+import { Records } from './records';
+import { callbackKind } from './sources';
+import { typedError } from './typed-error';
+import type { TraceRecord, Verdict } from './types';
+
+export interface SavedTrace {
+  readonly verdict: Verdict;
+  readonly processes: readonly {
+    readonly pid: number;
+    readonly hostname: string;
+    readonly command: readonly string[];
+  }[];
+  /**
+   * Reads the file anew, one record at a time: all of them, or those of some kinds. They come process by
+   * process, and the calls of a thread in the order in which they ended.
+   */
+  records(kinds?: readonly (string | number)[]): IterableIterator<TraceRecord>;
+  close(): void;
+}
+
+/** Opens a capture. Close it when you are done. */
+export async function openTrace(path: string): Promise<SavedTrace> {
+  let trace: Trace;
+  try {
+    trace = await openModel(path);
+  } catch (error) {
+    throw typedError('CANNOT_READ', error);
+  }
+  let isOpen = true;
+
+  // The descriptor's number may be another file's by now.
+  function requireOpen(): void {
+    if (!isOpen) throw new TracingError('CANNOT_READ', `${path} was closed. Read its records first.`);
+  }
+
+  function* read(isWanted: (kind: string) => boolean): Generator<TraceRecord> {
+    requireOpen();
+    try {
+      for (const process of trace.processes) {
+        for (const record of recordsOf(process, isWanted)) {
+          yield record;
+          requireOpen();
+        }
+      }
+    } catch (error) {
+      throw typedError('CANNOT_READ', error);
+    }
+  }
+
+  return {
+    verdict: verdictOf(trace),
+    processes: trace.processes.map(({ pid, hostname, command }) => ({ pid, hostname, command })),
+    records(kinds) {
+      const names = kinds?.map((kind) => getKind(kind).name);
+      return read((kind) => names?.includes(kind) ?? true);
+    },
+    close() {
+      if (isOpen) trace.close();
+      isOpen = false;
+    },
+  };
+}
+
+function* recordsOf(process: Process, isWanted: (kind: string) => boolean): Generator<TraceRecord> {
+  const records = new Records(process);
+  if (isWanted('CODE_OBJECT')) yield* codeOf(process, records);
+  // Code objects were given above, with more than their rows hold.
+  const wanted = process.operations.map(
+    (operation) => operation.kind !== 'CODE_OBJECT' && isWanted(callbackKind(operation)),
+  );
+  const domains = [...new Set(process.operations.filter((_, id) => wanted[id]).map(({ domain }) => domain))];
+  for (const table of Object.keys(TABLES) as Table[]) {
+    for (const batch of process.read(table, domains)) {
+      for (let row = 0; row < batch.length; row++) {
+        if (wanted[batch.operation[row]]) yield records.ofRow(table, batch, row);
+      }
+    }
+  }
+}
+
+function* codeOf({ codeObjects, kernels }: Process, records: Records): Generator<TraceRecord> {
+  const changes = (action: 'load' | 'unload'): TraceRecord[] =>
+    [...codeObjects.keys()].flatMap((id) => records.codeObject(id, action) ?? []);
+  yield* changes('load');
+  for (const id of kernels.keys()) yield* records.symbols(id);
+  yield* changes('unload');
+}
