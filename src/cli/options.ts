@@ -4,7 +4,7 @@ import { UsageError } from '../errors';
 import { CHOSEN_VARIABLE, type RankRanges } from '../model/rank';
 import { addReportingFlags, reportingOf } from './conclude';
 import type { Config } from './config';
-import { newCommand, parsePath, SEPARATOR_HINT, switchOption } from './flags';
+import { newCommand, parsePath, parseWords, SEPARATOR_HINT, switchOption } from './flags';
 import { addForeignFlags, refuseForeignFlags } from './foreign-flags';
 import { LOG_LEVELS, type LogLevel } from './log';
 import { addOutputFlags, outputOptions } from './output-flags';
@@ -94,7 +94,7 @@ export function programOf(words: readonly string[]): string[] {
 }
 
 export function parseFlags(words: readonly string[]): Command {
-  const parser = defineCommand().parse(words.slice(0, separatorIn(words)), { from: 'user' });
+  const parser = parseWords(defineCommand(), words.slice(0, separatorIn(words)));
   refuseForeignFlags(parser);
   if (parser.args.length > 0) throw new UsageError(`'${parser.args[0]}' is not an option. ${SEPARATOR_HINT}`);
   return parser;

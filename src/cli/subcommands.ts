@@ -1,7 +1,7 @@
 // Every subcommand. The dispatch, the help and the completion all draw on this table.
 import type { Command } from 'commander';
 import type { Stub } from '../launch/stub';
-import { newCommand } from './flags';
+import { newCommand, parseWords } from './flags';
 
 /** What the module of a subcommand exports. */
 export interface SubcommandModule {
@@ -41,6 +41,6 @@ export async function runSubcommand(
   words: readonly string[],
   stub: Stub,
 ): Promise<number> {
-  const command = (await definitionOf(subcommand)).parse(words, { from: 'user' });
+  const command = parseWords(await definitionOf(subcommand), words);
   return (await subcommand.load()).act(command, stub);
 }

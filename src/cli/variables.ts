@@ -1,7 +1,19 @@
 // rocprofv3's ROCPROF_* variables, each of which stands for a flag.
 import type { Command } from 'commander';
 import { UserError } from '../errors';
-import { blamingFlags, isSwitch, optionNamed, parseSwitch, parseWholeNumber, setFlag } from './flags';
+import {
+  blamingFlags,
+  choiceOf,
+  givenValue,
+  isAlsoSwitch,
+  isSwitch,
+  optionNamed,
+  parseSwitch,
+  parseWholeNumber,
+  refuseConflicts,
+  setFlag,
+  switchValue,
+} from './flags';
 import { refuseForeignFlags } from './foreign-flags';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -90,13 +102,12 @@ function apply(
 ): void {
   const option = optionNamed(command, flag);
   const key = option.attributeName();
-  const isGiven =
-    command.getOptionValue(key) !== undefined && command.getOptionValueSource(key) !== 'default';
-  const values = separator ? text.split(separator).filter(Boolean) : [text];
-  if (isSwitch(option)) {
+  const isGiven = givenValue(command, option) !== undefined;
+  const values = separator ? text.split(separator).filter(Boolean) : [choiceOf(option, text)];
+  if (isSwitch(option) || (isAlsoSwitch(option) && switchValue(text) !== undefined)) {
     // Whichever of the two says yes wins.
     const on = parseSwitch(text) !== inverted;
-    if (on || !isGiven) command.setOptionValueWithSource(key, on, 'env');
+    if (!isGiven || (on && !command.getOptionValue(key))) command.setOptionValueWithSource(key, on, 'env');
   } else if (flag === '--output-format') {
     setFlag(command, option, isGiven ? values : [...values, ...defaultFormats]);
   } else if (isGiven) {
@@ -106,6 +117,7 @@ function apply(
   } else {
     setFlag(command, option, values);
     refuseForeignFlags(command);
+    refuseConflicts(command);
     if (flag === '--collection-period') setFlag(command, optionNamed(command, `${flag}-unit`), ['nsec']);
   }
 }

@@ -4,7 +4,15 @@ import { Ajv, type ErrorObject } from 'ajv';
 import type { Command, Option } from 'commander';
 import { closest } from 'fastest-levenshtein';
 import { UserError } from '../../errors';
-import { blamingFlags, isSwitch, setFlag, switchValue } from '../flags';
+import {
+  blamingFlags,
+  choiceOf,
+  givenValue,
+  isSwitch,
+  refuseConflicts,
+  setFlag,
+  switchValue,
+} from '../flags';
 import { isRefused, refuseForeignFlags } from '../foreign-flags';
 import { defineCommand } from '../options';
 import { readDocument } from './document';
@@ -51,17 +59,15 @@ export function applyJob({ place, settings }: Job, parser: Command): void {
     });
   }
   for (const [key, option] of options) {
-    const name = option.attributeName();
-    const [ours, theirs] = [job, parser].map((command) =>
-      command.getOptionValueSource(name) === 'default' ? undefined : command.getOptionValue(name),
-    );
+    const [ours, theirs] = [job, parser].map((command) => givenValue(command, option));
     if (ours === undefined) continue;
     if (theirs !== undefined && !isDeepStrictEqual(ours, theirs))
       throw new UserError(
         `${place}: ${key} differs from ${option.long} on the command line. Keep one of the two.`,
       );
-    parser.setOptionValueWithSource(name, ours, 'config');
+    parser.setOptionValueWithSource(option.attributeName(), ours, 'config');
   }
+  blamingFlags(place, () => refuseConflicts(parser));
 }
 
 function isMapping(value: unknown): value is Mapping {
@@ -78,17 +84,22 @@ function tidyDocument(document: unknown, options: ReadonlyMap<string, Option>): 
     Object.fromEntries(
       Object.entries(tidyKeys(job, `job ${index + 1}: `)).flatMap(([key, value]) => {
         const option = options.get(key);
-        if (!option) return [[key, value]];
-        if (value === null) return [];
-        return [
-          [
-            key,
-            isSwitch(option) && typeof value !== 'object' ? (switchValue(String(value)) ?? value) : value,
-          ],
-        ];
+        const tidy = option ? tidyValue(value, option) : value;
+        return tidy === undefined ? [] : [[key, tidy]];
       }),
     );
   return { ...top, jobs: jobs.map((job, index) => (isMapping(job) ? tidyJob(job, index) : job)) };
+}
+
+/** Undefined for a value that says nothing. A blank switch could mean either, so it stays for the schema to refuse. */
+function tidyValue(value: unknown, option: Option): unknown {
+  if (value === null) return undefined;
+  // YAML reads the iteration range [1, [3-4]] as a list in a list.
+  if (Array.isArray(value)) return value.flat();
+  if (isMapping(value)) return value;
+  if (isSwitch(option)) return switchValue(String(value).trim()) ?? value;
+  if (typeof value !== 'string') return value;
+  return value === '' ? undefined : choiceOf(option, value);
 }
 
 /** `Hip-Trace`, `hipTrace` and `--hip-trace` are all `hip_trace`. */

@@ -1,6 +1,6 @@
 // The schema of input files, made from the flags. schemas/input.schema.json is a copy, for editors.
 import type { Command, Option } from 'commander';
-import { isSwitch } from '../flags';
+import { isAlsoSwitch, isSwitch } from '../flags';
 import { isRefused } from '../foreign-flags';
 
 const MAX_JOBS = 100;
@@ -17,9 +17,11 @@ function valueSchema(option: Option): object {
   if (isSwitch(option)) return { type: 'boolean' };
   if (isRefused(option)) return {};
   if (!option.variadic) return option.argChoices ? { enum: option.argChoices } : text;
-  // Such a flag takes either yes or no, or the parts to trace.
-  const isAlsoSwitch = option.optional && option.name().endsWith('-trace');
-  return { ...text, type: ['array', ...text.type, ...(isAlsoSwitch ? ['boolean'] : [])], items: text };
+  return {
+    ...text,
+    type: ['array', ...text.type, ...(isAlsoSwitch(option) ? ['boolean'] : [])],
+    items: text,
+  };
 }
 
 export function inputSchema(command: Command): object {
