@@ -126,7 +126,7 @@ enum class Fact : uint16_t {
   kHostFunction = 5,  // address, module, thread limit; the kernel's name
   kTopology = 6,      // ; a path below the driver's topology/nodes, or "cpuinfo", and the file's content
   kRuntimeStart = 7,  // whether a variable chooses HIP's GPUs; its value. The agents follow, in order.
-  kAgent = 8,         // node, whether it is a CPU; name, product, UUID, lines like the topology's
+  kAgent = 8,         // node, whether it is a CPU, handle; name, product, UUID, lines like the topology's
   // id, time (ticks), node, load base, size and delta, storage type, file, memory base and size; URI, target
   kCodeObject = 9,
   kCodeUnloaded = 10,  // the code object's id, time (ticks)
@@ -134,7 +134,11 @@ enum class Fact : uint16_t {
   // the entry offset, rsrc1, rsrc3 and code properties; the symbol
   kKernel = 11,
   kStream = 12,  // under kEntry: time (ticks), whether it was created (else destroyed), id, handle
+  kName = 13,    // Named, which one, time (ticks); the name that the program gave it
 };
+
+// By its thread id, HSA handle, HIP device number or stream id.
+enum class Named : uint8_t { kThread = 0, kAgent = 1, kDevice = 2, kStream = 3 };
 
 struct FactRecord {
   RecordHeader header;
@@ -163,6 +167,7 @@ enum class Hooking : uint8_t {
   kNoTable = 4,
   kTooManyCopies = 5,
   kTooNew = 6,
+  kBeforeTables = 7,  // a release of RCCL, rocDecode or rocJPEG that has no dispatch table
 };
 
 }  // namespace rocprof_ts

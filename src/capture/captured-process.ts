@@ -73,6 +73,7 @@ export function capturedProcess(
     fate,
     operations: operations.list,
     agents,
+    givenNames: facts.givenNames.finish(agents, agentOfNode),
     ...code,
     names: names.list,
     threads: [...index.threads].sort((a, b) => a - b),

@@ -3,7 +3,7 @@ import type { DecodingContext } from './decoding';
 import { ancestorAt, CallCell, cellsOf, correlationAt, detailOf, RecordType, typeOf } from './layout';
 
 export function decodeCalls(
-  { clock, names, operations, operationNames }: DecodingContext,
+  { clock, names, operations, operationNames, agentOfNode }: DecodingContext,
   batch: Batch<'calls'>,
   cells: Uint32Array,
   from: number,
@@ -42,6 +42,8 @@ export function decodeCalls(
         const cell = at + CallCell.Arguments + texts[index];
         cells[cell] = names.ofText(cells[cell]);
       }
+      if (operations.startsWithAgent[operation])
+        cells[at + CallCell.Arguments] = agentOfNode.get(cells[at + CallCell.Arguments]) ?? -1;
     }
     row++;
   }

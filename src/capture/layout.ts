@@ -70,6 +70,7 @@ export enum FactType {
   CodeUnloaded,
   Kernel,
   Stream,
+  Name,
 }
 
 export enum Unseen {
@@ -93,6 +94,7 @@ export enum Hooking {
   NoTable,
   TooManyCopies,
   TooNew,
+  BeforeTables,
 }
 
 // Records are read as 32-bit cells, the first of which is the `RecordHeader`.

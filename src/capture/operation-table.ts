@@ -37,6 +37,8 @@ export class OperationTable {
   private readonly types: Uint32Array;
   private readonly cells: Uint32Array;
   private readonly argumentCells: Uint32Array;
+  /** Whether its first argument is an agent, stored as the runtime's node number. */
+  readonly startsWithAgent: readonly boolean[];
 
   constructor(readonly list: readonly Operation[]) {
     const layouts = list.map(argumentLayout);
@@ -45,6 +47,9 @@ export class OperationTable {
     this.types = Uint32Array.from(shapes, (shape) => shape.types);
     this.cells = Uint32Array.from(shapes, (shape) => shape.cells);
     this.argumentCells = Uint32Array.from(layouts, ({ size }) => size / 4);
+    this.startsWithAgent = list.map(
+      ({ domain, parameters }) => domain === 'CODE_OBJECT' && parameters.length > 0,
+    );
     this.startedRange = list.findIndex(({ name }) => name === 'roctxProcessRangeA');
     this.textCells = list.map(({ parameters }, id) =>
       layouts[id].offsets

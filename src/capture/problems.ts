@@ -12,6 +12,8 @@ const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
     'has a table of a version that rocprof-ts does not know, so what goes through it is missing. Use a newer rocprof-ts, or rocprofv3.',
   [Hooking.NoTable]:
     'has no dispatch table that we recognise, so its calls are missing. If another profiler is loaded, run without it.',
+  [Hooking.BeforeTables]:
+    'has no dispatch table, as in older releases, so its calls are missing, though not its kernels. Use a newer ROCm, or set its --*-trace flag to no.',
   [Hooking.TooManyCopies]:
     'is one copy more than can be traced, so its calls are missing. Load fewer copies.',
 };

@@ -4,6 +4,7 @@ import { AgentFacts } from './agent-facts';
 import { CodeFacts } from './code-facts';
 import type { Fact } from './facts';
 import { FactType, type Hooking, Leaving, Unseen } from './layout';
+import { NameFacts } from './name-facts';
 import { Names } from './names';
 
 export interface LoadedLibrary {
@@ -19,6 +20,7 @@ export class ProcessFacts {
   readonly names = new Names();
   readonly libraries: LoadedLibrary[] = [];
   readonly agents = new AgentFacts();
+  readonly givenNames = new NameFacts();
   readonly code = new CodeFacts();
   readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0, [Unseen.Times]: 0 };
   start?: Uint32Array;
@@ -60,6 +62,10 @@ export class ProcessFacts {
         break;
       case FactType.Agent:
         this.agents.addAgent(fact);
+        this.givenNames.addAgent(fact);
+        break;
+      case FactType.Name:
+        this.givenNames.addName(fact);
         break;
       case FactType.CodeObject:
         return this.code.addObject(fact);

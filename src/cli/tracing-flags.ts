@@ -6,23 +6,41 @@ export const SOURCES = {
   'hsa-amd': { help: 'hsa_amd_* calls', tables: ['hsa_amd'] },
   'hsa-image': { help: "calls of HSA's image extension", tables: ['hsa_image'] },
   'hsa-finalizer': { help: "calls of HSA's finalizer extension", tables: ['hsa_finalizer'] },
-  marker: { help: 'roctx marks and ranges', tables: ['marker', 'marker_control'] },
+  marker: { help: 'roctx marks and ranges', tables: ['marker', 'marker_control', 'marker_name'] },
   kernel: { help: 'kernels, with their times on the GPU', tables: ['kernel'] },
   'memory-copy': { help: 'asynchronous copies', tables: ['copy'] },
   'memory-allocation': { help: 'allocations and frees', tables: ['allocation'] },
   'scratch-memory': { help: 'scratch memory that queues get and give back', tables: ['scratch'] },
+  rccl: { help: "RCCL's calls", tables: ['rccl'] },
+  rocdecode: { help: "rocDecode's calls", tables: ['rocdecode'] },
+  rocjpeg: { help: "rocJPEG's calls", tables: ['rocjpeg'] },
+  'runtime-init': { help: 'the start of each runtime and library; only if named', tables: ['runtime_init'] },
+  'code-object': { help: 'loads and unloads of GPU code; only if named', tables: ['code_object'] },
 } as const;
 
 export type Source = keyof typeof SOURCES;
 
-const BEYOND_RUNTIMES = ['marker', 'kernel', 'memory-copy', 'memory-allocation', 'scratch-memory'] as const;
+const BEYOND_RUNTIMES = [
+  'marker',
+  'kernel',
+  'memory-copy',
+  'memory-allocation',
+  'scratch-memory',
+  'rccl',
+  'rocdecode',
+  'rocjpeg',
+] as const;
 
 /** The flags that stand for several others, in the order in which they expand. */
 export const AGGREGATES = {
-  sys: { short: '-s', help: 'everything', members: ['hip', 'hsa', ...BEYOND_RUNTIMES] },
+  sys: {
+    short: '-s',
+    help: "all of ROCm's calls, markers and GPU work",
+    members: ['hip', 'hsa', ...BEYOND_RUNTIMES],
+  },
   runtime: {
     short: '-r',
-    help: 'everything but HSA calls and __hip* calls',
+    help: 'the same without HSA calls and __hip* calls',
     members: ['hip-runtime', ...BEYOND_RUNTIMES],
   },
   hip: { help: 'all HIP calls', members: ['hip-runtime', 'hip-compiler'] },

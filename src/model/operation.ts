@@ -49,6 +49,11 @@ export interface Operation {
   readonly parameters: readonly Parameter[];
 }
 
+/** An event is kept as a call of no length and no correlation id, whose arguments say what happened. */
+export function isEvent({ domain }: Operation): boolean {
+  return domain === 'RUNTIME_INITIALIZATION' || domain === 'CODE_OBJECT';
+}
+
 /** Whether a record of the `memory` table gives memory back. */
 export function isFree({ domain, name }: Operation): boolean {
   return TABLE_OF_DOMAIN[domain] === 'memory' && /_(FREE|RECLAIM)$/.test(name);

@@ -2,6 +2,7 @@ import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
 import type { Code } from './code';
 import type { Fate } from './endings';
+import type { GivenNames } from './given-names';
 import type { Domain, Operation } from './operation';
 import type { RankRanges } from './rank';
 
@@ -64,6 +65,7 @@ export interface Process extends Identity, Code {
   readonly operations: readonly Operation[];
   /** The machine's CPUs and GPUs, by logical node id, whether or not the process could use them. */
   readonly agents: readonly Agent[];
+  readonly givenNames?: GivenNames;
   /** Every name that a record uses, once each. Valid Unicode: other bytes are spelled `\xNN`. */
   readonly names: readonly string[];
   /** The ids of the threads that have records, ascending. */

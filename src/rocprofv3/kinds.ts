@@ -20,14 +20,19 @@ export function kindId(kind: string): number {
   return Number(id);
 }
 
+/** rocprofv3 has no records of this kind, so it is the last, and listed only where there are some. */
+const OWN_KIND = 'CODE_OBJECT';
+
 /** By `kindId`, and complete whatever was traced. */
 export function bufferKinds(process: Process): Kind[] {
-  return kindsBy('buffer', process);
+  return kindsBy('buffer', process).filter(({ kind }) => kind !== OWN_KIND || process.counts.has(OWN_KIND));
 }
 
-/** No record refers to these. */
+/** No record refers to these. rocprofv3 gives `OWN_KIND` other operations than our records have. */
 export function callbackKinds(process: Process): Kind[] {
-  return kindsBy('callback', process);
+  return kindsBy('callback', process).map((entry) =>
+    entry.kind === OWN_KIND ? { ...entry, operations: untracedNames(OWN_KIND) } : entry,
+  );
 }
 
 function kindsBy(numbering: 'buffer' | 'callback', process: Process): Kind[] {

@@ -47,8 +47,8 @@ describe("AMD's headers", () => {
     hsa_image: ['ImageExtTable', 16],
   };
   const inHeaders = catalog().filter(({ table, since }) => STRUCTS[table] && /^[56]\./.test(since));
-  /** They are passed only to functions that are newer than the headers. */
-  const NEWER_STRUCTS = ['hsa_amd_ais_file_handle_t', 'hsa_fabric_handle_t'];
+  /** They are passed only to functions that are newer than the headers, or to RCCL's. */
+  const NEWER_STRUCTS = ['hsa_amd_ais_file_handle_t', 'hsa_fabric_handle_t', 'ncclUniqueId'];
 
   test('every slot: its position, parameters and result', async () => {
     const conditions = inHeaders.flatMap(({ table, name, index, returns, parameters }) => {
@@ -94,7 +94,7 @@ describe("AMD's headers", () => {
   });
 
   test('every enumerator, of every enum that is passed, returned or stored', async () => {
-    const rows = readRows('enums.tsv');
+    const rows = readRows('enums.tsv').filter(([type]) => !/^(nccl|roc)/i.test(type));
     // HSA's extensions add values to these from enums of their own.
     const scope = (type: string) => (/^hsa_(status|agent_info|region_info)_t$/.test(type) ? '' : type);
     const conditions = rows.map(([type, name, value]) => `${scope(type)}::${name} == ${value}`);

@@ -6,12 +6,7 @@ import { openCapture } from '../../src/capture/open';
 import { registersOf } from '../../src/capture/registers';
 import { nameKernels } from '../../src/model/kernel-names';
 import { buildApp, runtimes, trace } from '../support/index.js';
-
-function buildModule(entry: string, target = 'gfx90a'): Promise<string> {
-  const alone = ['--offload-device-only', '--no-gpu-bundle-output', '-Qunused-arguments'];
-  const flags = [...alone, '--no-offload-arch=all', `--offload-arch=${target}`, `-DENTRY=${entry}`];
-  return buildApp('module_kernels', { link: [], flags: [...flags, '-mcode-object-version=4'] });
-}
+import { buildModule } from '../support/modules.js';
 
 let modules: Record<string, string>;
 beforeAll(async () => {

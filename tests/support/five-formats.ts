@@ -23,7 +23,17 @@ export interface Span {
   readonly isMark?: boolean;
 }
 
-export const CALL_CATEGORIES = ['hsa_api', 'hip_api', 'marker_api'];
+export const CALL_CATEGORIES = [
+  'hsa_api',
+  'hip_api',
+  'marker_api',
+  'rccl_api',
+  'rocdecode_api',
+  'rocjpeg_api',
+  'ompt',
+  'runtime_initialization',
+  'code_object',
+];
 const CATEGORIES = [
   ...CALL_CATEGORIES,
   'kernel_dispatch',
@@ -62,7 +72,7 @@ function fromCsv(prefix: string): Span[] {
 
 function fromJson(path: string): Span[] {
   const results = readResults(path);
-  return CATEGORIES.flatMap((category) =>
+  return CATEGORIES.filter((category) => category in results.buffer_records).flatMap((category) =>
     namedRecords(results, category).map((record: Parsed) => ({
       category,
       name: record.name,
@@ -109,13 +119,15 @@ const MEMORY_OPERATIONS: Record<string, string> = {
   'SCRATCH FREE': 'SCRATCH_MEMORY_FREE',
 };
 
+const categoryOfKind = (kind: string): string => kind.replace(/_(.*_)?API.*/, '_API').toLowerCase();
+
 function fromRocpd(path: string): Span[] {
   const { calls, kernels, copies, allocations } = readRocpd(path);
   const spanOf = (row: SqlRow, category: string, name: unknown): Span =>
     ({ category, name, start: row.start, end: row.end, thread: row.tid, id: row.stack_id }) as Span;
   return [
     ...calls.map((row) => ({
-      ...spanOf(row, `${String(row.category).split('_')[0].toLowerCase()}_api`, row.message ?? row.name),
+      ...spanOf(row, categoryOfKind(String(row.category)), row.message ?? row.name),
       ancestor: row.parent_stack_id as bigint,
     })),
     ...kernels.map((row) => spanOf(row, 'kernel_dispatch', row.corr_id ? row.region : row.name)),

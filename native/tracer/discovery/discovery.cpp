@@ -2,18 +2,31 @@
 
 #include <unistd.h>
 
+#include "generated/operations.h"
 #include "tracer/core/thread.h"
+#include "tracer/discovery/initialization.h"
 #include "tracer/hip/hip.h"
+#include "tracer/libraries/libraries.h"
 #include "tracer/roctx/roctx.h"
 
 namespace rocprof_ts {
 namespace {
 
 constexpr Traceable kTraceables[] = {
-    {"libamdhip64", "hip", hip::hook, hip::take_tables},
-    {"libroctx64", "roctx", roctx::hook_older, nullptr},
-    {"librocprofiler-sdk-roctx", "roctx", roctx::hook_newer, roctx::take_tables},
+    {"libamdhip64", "hip", "hip", op::RUNTIME_INITIALIZATION_HIP, hip::hook, hip::take_tables},
+    {"libroctx64", "roctx", "", op::RUNTIME_INITIALIZATION_MARKER, roctx::hook_older, nullptr},
+    {"librocprofiler-sdk-roctx", "roctx", "roctx", op::RUNTIME_INITIALIZATION_MARKER, roctx::hook_newer,
+     roctx::take_tables},
+    {"librccl", "nccl", "rccl", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl, libraries::take_tables,
+     true},
+    {"librccl", "msccl", "", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl, nullptr, true},
+    {"librocdecode", "rocDec", "rocdecode", op::RUNTIME_INITIALIZATION_ROCDECODE, libraries::hook_rocdecode,
+     libraries::take_tables, true},
+    {"librocjpeg", "rocJpeg", "rocjpeg", op::RUNTIME_INITIALIZATION_ROCJPEG, libraries::hook_rocjpeg,
+     libraries::take_tables, true},
 };
+
+std::atomic<bool> runtime_started{false};
 
 // Hooking calls dlsym and the libraries themselves, which must not start another round.
 THREAD_LOCAL bool hooking = false;
@@ -41,39 +54,71 @@ bool is_traceable_file(const char* file) {
 }
 
 // Calls no libc function: a sanitizer uses dlsym to set up the very interceptors that would run.
-UNSANITIZED bool is_traceable_symbol(const char* name) {
+UNSANITIZED bool is_symbol_of(const Traceable& traceable, const char* name) {
   while (*name == '_') name++;
+  const char* prefix = traceable.symbol_prefix;
+  for (; *prefix && *name == *prefix; name++) prefix++;
+  return !*prefix;
+}
+
+UNSANITIZED bool is_traceable_symbol(const char* name) {
   for (const Traceable& traceable : kTraceables) {
-    const char* prefix = traceable.symbol_prefix;
-    for (const char* at = name; *prefix && *at == *prefix; at++) prefix++;
-    if (!*prefix) return true;
+    if (is_symbol_of(traceable, name)) return true;
   }
   return false;
 }
 
-[[gnu::constructor]] void on_program_start() { discover(Moment::kBeforeUse); }
+// HIP has several names: "hip", "hip_compiler" and "hip_tools".
+bool offers_tables_of(const Traceable& traceable, const char* name) {
+  const size_t length = strlen(traceable.handshake_name);
+  return !strncmp(name, traceable.handshake_name, length) && (!name[length] || name[length] == '_');
+}
 
-}  // namespace
+void take(const Traceable& traceable, Library& library, Moment moment) {
+  // One that has the handshake is reported by that, with its version.
+  if (!library.symbol(kHandshake) || !traceable.take_tables)
+    initialization::report_once(traceable.initialization, library);
+  traceable.hook(library, moment);
+  if (library.claimed()) initialization::report_once(traceable.initialization, library);
+}
 
-void discover(Moment moment) {
+// `is_constructed` tells whether the occasion proves that a library's constructors have run.
+template <class IsConstructed>
+void discover(Moment moment, IsConstructed is_constructed) {
   if (hooking) return;
   const Raised raised(hooking);
   const KeepErrno keep_errno;
   for (const Traceable& traceable : kTraceables) {
+    if (traceable.needs_constructors && !is_constructed(traceable)) continue;
     for (Library& library : Library::named(traceable.file)) {
       if (library.claimed() || !library.pin()) continue;
       per_process<HooksInProgress>().count++;
-      traceable.hook(library, moment);
+      take(traceable, library, moment);
       per_process<HooksInProgress>().count--;
       dlerror();  // our failed look-ups are not the program's
     }
   }
 }
 
+[[gnu::constructor]] void on_program_start() { rocprof_ts::discover(Moment::kBeforeUse); }
+
+}  // namespace
+
+void discover(Moment moment) {
+  if (moment == Moment::kRuntimeStart) runtime_started = true;
+  discover(moment, [](const Traceable&) { return true; });
+}
+
+bool runtime_has_started() { return runtime_started; }
+
 // The start-up code of every shared object calls this profiling hook if anyone defines it: after its
 // dependencies' constructors and before its own, which is where a plugin registers its kernels.
 EXPORT void __gmon_start__() {
-  if (depends_on(__builtin_return_address(0), is_traceable_file)) discover(Moment::kBeforeUse);
+  const void* const object = __builtin_return_address(0);
+  if (!depends_on(object, is_traceable_file)) return;
+  discover(Moment::kBeforeUse, [&](const Traceable& traceable) {
+    return depends_on(object, [&](const char* file) { return strstr(file, traceable.file); });
+  });
 }
 
 // Runs ahead of every dlsym (dlsym.S), for callers such as ctypes. Returns the real one.
@@ -82,7 +127,7 @@ extern "C" UNSANITIZED void* before_dlsym(void* handle, const char* name) {
   if (!__atomic_load_n(&real, __ATOMIC_RELAXED))
     __atomic_store_n(&real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
   if (handle != RTLD_NEXT && name && is_traceable_symbol(name) && !hooking) {
-    discover(Moment::kBeforeUse);
+    discover(Moment::kBeforeUse, [&](const Traceable& traceable) { return is_symbol_of(traceable, name); });
     await_other_threads();
   }
   return __atomic_load_n(&real, __ATOMIC_RELAXED);
@@ -106,8 +151,9 @@ EXPORT int rocprofiler_register_library_api_table(const char* name, uint32_t (*i
 
   if (library && name && count) {
     for (const Traceable& traceable : kTraceables) {
-      if (traceable.take_tables)
-        traceable.take_tables(name, reinterpret_cast<DispatchTable**>(tables), count, *library);
+      if (!traceable.take_tables || !offers_tables_of(traceable, name)) continue;
+      initialization::report_once(traceable.initialization, *library, version);
+      traceable.take_tables(name, reinterpret_cast<DispatchTable**>(tables), count, *library);
     }
   }
   dlerror();

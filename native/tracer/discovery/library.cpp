@@ -5,7 +5,7 @@
 namespace rocprof_ts {
 namespace {
 
-std::atomic<const void*> claimed_libraries[64];
+LibrarySet claimed_libraries;
 
 template <class Visit>
 void each_object(Visit visit) {
@@ -34,7 +34,7 @@ const ElfW(Dyn) * dynamic_section(const dl_phdr_info& object) {
   return nullptr;
 }
 
-bool needs(const dl_phdr_info& object, bool (*matches)(const char*)) {
+bool needs(const dl_phdr_info& object, const FileTest& matches) {
   const ElfW(Dyn)* const entries = dynamic_section(object);
   if (!entries) return false;
   uintptr_t strings = 0;
@@ -75,25 +75,28 @@ bool Library::pin() {
   return handle;
 }
 
-bool Library::claim() const {
-  for (auto& entry : claimed_libraries) {
+bool LibrarySet::add(const Library& library) {
+  for (auto& entry : members_) {
     const void* known = nullptr;
-    if (entry.compare_exchange_strong(known, segments)) return true;
-    if (known == segments) break;
+    if (entry.compare_exchange_strong(known, library.segments)) return true;
+    if (known == library.segments) break;
   }
   return false;
 }
 
-bool Library::claimed() const {
-  return std::find(std::begin(claimed_libraries), std::end(claimed_libraries), segments) !=
-         std::end(claimed_libraries);
+bool LibrarySet::has(const Library& library) const {
+  return std::find(std::begin(members_), std::end(members_), library.segments) != std::end(members_);
 }
+
+bool Library::claim() const { return claimed_libraries.add(*this); }
+
+bool Library::claimed() const { return claimed_libraries.has(*this); }
 
 void Library::report(const char* name, Hooking hooking, bool late) const {
   publish_fact(Fact::kLibrary, {uint64_t(hooking), late}, {name, path});
 }
 
-bool depends_on(const void* address, bool (*matches)(const char*)) {
+bool depends_on(const void* address, const FileTest& matches) {
   bool depends = false;
   each_object([&](const dl_phdr_info& object) {
     if (!holds(object, address)) return false;

@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <atomic>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,8 +30,7 @@ class Library {
     return reinterpret_cast<Function*>(dlsym(handle, name));
   }
 
-  // True for the first caller only, so that no library is hooked twice. Takes no lock, because
-  // callers may hold the loader's.
+  // True for the first caller only, so that no library is hooked twice.
   bool claim() const;
   bool claimed() const;
 
@@ -43,7 +44,20 @@ class Library {
   void* handle = nullptr;
 };
 
+// Takes no lock, because callers may hold the loader's.
+class LibrarySet {
+ public:
+  // False if it was there already, or if the set is full.
+  bool add(const Library& library);
+  bool has(const Library& library) const;
+
+ private:
+  std::atomic<const void*> members_[64];
+};
+
+using FileTest = std::function<bool(const char* file)>;
+
 // Whether the object that holds `address` names a dependency that `matches`. Allocates nothing.
-bool depends_on(const void* address, bool (*matches)(const char* file));
+bool depends_on(const void* address, const FileTest& matches);
 
 }  // namespace rocprof_ts

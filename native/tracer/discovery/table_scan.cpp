@@ -24,11 +24,22 @@ std::vector<Range> segments_with(const Library& library, uint32_t flag) {
   return ranges;
 }
 
+// What the loader made read-only once it had relocated it. Constant tables there can look like ours.
+Range sealed_part(const Library& library) {
+  for (size_t index = 0; index < library.segment_count; index++) {
+    const ElfW(Phdr)& segment = library.segments[index];
+    const uintptr_t begin = library.base + segment.p_vaddr;
+    if (segment.p_type == PT_GNU_RELRO) return {begin, begin + segment.p_memsz};
+  }
+  return {};
+}
+
 class Scan {
  public:
   Scan(const Library& library, uint64_t min_bytes, uint64_t max_bytes)
       : code_(segments_with(library, PF_X)),
         data_(segments_with(library, PF_W)),
+        sealed_(sealed_part(library)),
         min_bytes_(min_bytes),
         max_bytes_(max_bytes) {}
 
@@ -44,7 +55,8 @@ class Scan {
                         end = std::min(begin + kPageBytes, data.end - 7);
         for (uintptr_t at = begin; at < end; at += 8) {
           auto* table = reinterpret_cast<DispatchTable*>(at);
-          if (is_table(*table, data.end - at)) hits.push_back(table);
+          if (is_table(*table, data.end - at) && (at < sealed_.begin || at >= sealed_.end))
+            hits.push_back(table);
         }
       }
     }
@@ -71,6 +83,7 @@ class Scan {
   }
 
   const std::vector<Range> code_, data_;
+  const Range sealed_;
   const uint64_t min_bytes_, max_bytes_;
 };
 

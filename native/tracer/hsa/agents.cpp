@@ -58,7 +58,7 @@ void report() {
   publish_fact(Fact::kRuntimeStart, {choice != nullptr}, {choice ? choice : ""});
   iterate(op::hsa_iterate_agents, [](Handle agent) {
     publish_fact(
-        Fact::kAgent, {node_of(agent), is_cpu(agent)},
+        Fact::kAgent, {node_of(agent), is_cpu(agent), agent},
         {name_of(agent), text_of(agent, kInfoProductName), text_of(agent, kInfoUuid), properties_of(agent)});
   });
 }

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "tracer/api/event.h"
 #include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/agents.h"
@@ -59,8 +60,9 @@ struct Descriptor {
 static_assert(sizeof(Descriptor) == 64);
 
 struct CodeObject {
-  uint32_t id;
+  uint32_t id, node;
   uint64_t base, bytes;
+  std::string uri;
 };
 
 struct Executable {
@@ -107,15 +109,22 @@ std::vector<Handle> items_of(Handle executable, Iterate iterate_items) {
   return items;
 }
 
+void record(Operation operation, const CodeObject& object) {
+  publish_event(operation, object.node, object.id, Text{object.uri.c_str()}, object.base, object.bytes);
+}
+
 CodeObject report_object(Handle object, uint32_t id) {
   const auto get = [&](ObjectInfo attribute) { return number(object, attribute); };
   const Handle agent = get(ObjectInfo::kAgent);
-  const CodeObject placed{id, get(ObjectInfo::kLoadBase), get(ObjectInfo::kLoadBytes)};
+  const CodeObject placed{id, agent ? node_of(agent) : kNoAgent, get(ObjectInfo::kLoadBase),
+                          get(ObjectInfo::kLoadBytes),
+                          text(object, ObjectInfo::kUriLength, ObjectInfo::kUri)};
   publish_fact(Fact::kCodeObject,
-               {id, session::ticks(), agent ? node_of(agent) : kNoAgent, placed.base, placed.bytes,
-                get(ObjectInfo::kLoadDelta), get(ObjectInfo::kStorageType), get(ObjectInfo::kFile),
-                get(ObjectInfo::kMemoryBase), get(ObjectInfo::kMemoryBytes)},
-               {text(object, ObjectInfo::kUriLength, ObjectInfo::kUri), agent ? agents::name_of(agent) : ""});
+               {id, session::ticks(), placed.node, placed.base, placed.bytes, get(ObjectInfo::kLoadDelta),
+                get(ObjectInfo::kStorageType), get(ObjectInfo::kFile), get(ObjectInfo::kMemoryBase),
+                get(ObjectInfo::kMemoryBytes)},
+               {placed.uri, agent ? agents::name_of(agent) : ""});
+  record(op::CODE_OBJECT_LOAD, placed);
   return placed;
 }
 
@@ -161,6 +170,7 @@ void unload(Loaded& loaded, const Executable& executable) {
   for (uint64_t address : executable.kernels) loaded.kernels.set(address, 0);
   for (const CodeObject& object : executable.objects) {
     publish_fact(Fact::kCodeUnloaded, {object.id, session::ticks()});
+    record(op::CODE_OBJECT_UNLOAD, object);
   }
 }
 

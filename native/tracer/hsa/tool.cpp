@@ -5,6 +5,7 @@
 #include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
 #include "tracer/discovery/discovery.h"
+#include "tracer/discovery/initialization.h"
 #include "tracer/hsa/agents.h"
 #include "tracer/hsa/allocations.h"
 #include "tracer/hsa/code_objects.h"
@@ -29,14 +30,14 @@ bool anything_wanted() {
   return api::hsa_core.wanted() || api::hsa_amd.wanted() || api::hsa_image.wanted() ||
          api::hsa_finalizer.wanted() || wanted(op::KERNEL_DISPATCH_COMPLETE) ||
          wanted(op::MEMORY_COPY_HOST_TO_DEVICE) || wanted(op::MEMORY_ALLOCATION_ALLOCATE) ||
-         wanted(op::SCRATCH_MEMORY_ALLOC);
+         wanted(op::SCRATCH_MEMORY_ALLOC) || wanted(op::CODE_OBJECT_LOAD);
 }
 
 void hook_features() {
   const bool kernels = wanted(op::KERNEL_DISPATCH_COMPLETE), copying = wanted(op::MEMORY_COPY_HOST_TO_DEVICE);
   if (kernels || copying) profiling::hook(copying);
   if (kernels || wanted(op::SCRATCH_MEMORY_ALLOC)) queues::hook(kernels);
-  if (kernels) code_objects::hook();
+  if (kernels || wanted(op::CODE_OBJECT_LOAD)) code_objects::hook();
   if (kernels) harvester::hook_waits();
   if (copying) copies::hook();
   if (copying || wanted(op::MEMORY_ALLOCATION_ALLOCATE)) allocations::hook();
@@ -69,6 +70,7 @@ EXPORT bool OnLoad(TableHeader* root, uint64_t, uint64_t, const char* const*) {
   std::optional<Library> library = Library::containing(root);
   if (!library || !session::attach()) return true;
   const KeepErrno keep_errno;
+  initialization::report(op::RUNTIME_INITIALIZATION_HSA, *library);
   if (anything_wanted()) {
     library->pin();
     library->report(kName, hook(*root, *library));

@@ -1,4 +1,5 @@
 import type { ByteWriter } from '../../io/byte-writer';
+import { titled } from '../../model/given-names';
 import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { TRAITS } from '../../rocprofv3/domains';
@@ -61,6 +62,10 @@ export class Timeline {
   }
 
   finish(): void {
+    const hostPids = [...this.labelled].filter((pid) => LABELS.has(pid) && pid !== pidOf('MEMORY_COPY'));
+    for (const [tid, name] of this.process.givenNames?.threads ?? []) {
+      for (const pid of hostPids) this.nameThread({ pid, tid }, titled(`Thread ${tid}`, name));
+    }
     const { hostname, pid, command } = this.process;
     this.out.text(`\n],"otherData":${JSON.stringify({ hostname, pid, command: command.join(' ') })}}\n`);
   }
@@ -73,8 +78,11 @@ export class Timeline {
   }
 
   private label(pid: number): void {
-    const name = LABELS.get(pid) ?? `GPU${pid - FIRST_GPU_PID}`;
-    this.event(`"ph":"M","name":"process_name","pid":${pid},"args":{"name":"${name}"}`);
+    const { agents, givenNames } = this.process;
+    const gpu = pid - FIRST_GPU_PID;
+    const agent = agents.findIndex(({ type, typeIndex }) => type === 'GPU' && typeIndex === gpu);
+    const name = LABELS.get(pid) ?? titled(`GPU${gpu}`, givenNames?.agents.get(agent));
+    this.event(`"ph":"M","name":"process_name","pid":${pid},"args":${JSON.stringify({ name })}`);
     this.labelled.add(pid);
   }
 

@@ -2,8 +2,11 @@ import type { ByteWriter } from '../../io/byte-writer';
 import { headerRow, textCell } from '../../io/csv-cell';
 import { TimestampPrinter } from '../../io/decimal';
 import { PhraseCache } from '../../io/phrase';
+import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
+import { isEvent } from '../../model/operation';
 import type { Process } from '../../model/trace';
+import { EVENT_COLUMNS, eventCells } from './events';
 import { CELL_BYTES, endRow, type Outs, putNumber, putTime, type Rows } from './rows';
 
 const COLUMNS = [
@@ -19,11 +22,17 @@ const COLUMNS = [
 /** Writes the `*_api_trace` files: each call goes to the file of its domain. */
 export class CallRows implements Rows<'calls'> {
   private readonly outByOperation: (ByteWriter | undefined)[];
+  private readonly isEvent: boolean[];
   private readonly names: PhraseCache;
   private readonly threads: PhraseCache;
   private readonly clock: TimestampPrinter;
 
-  constructor(process: Process, outs: Outs) {
+  constructor(
+    private readonly process: Process,
+    outs: Outs,
+    private readonly agentIndex: AgentIndex,
+  ) {
+    this.isEvent = process.operations.map(isEvent);
     this.outByOperation = process.operations.map(({ domain }) => outs.get(domain));
     const kinds = process.operations.map(({ kind }) => textCell(kind));
     this.names = new PhraseCache(
@@ -31,11 +40,12 @@ export class CallRows implements Rows<'calls'> {
     );
     this.threads = new PhraseCache((thread) => `${process.pid},${Number.isNaN(thread) ? '' : thread},`);
     this.clock = new TimestampPrinter(process.originNs);
-    for (const out of outs.values()) out.text(headerRow(COLUMNS));
+    for (const [domain, out] of outs) out.text(headerRow([...COLUMNS, ...(EVENT_COLUMNS[domain] ?? [])]));
   }
 
-  write({ length, operation, name, thread, correlation, start, end }: Batch<'calls'>): void {
-    const { outByOperation, names, threads, clock } = this;
+  write(batch: Batch<'calls'>): void {
+    const { length, operation, name, thread, correlation, start, end } = batch;
+    const { outByOperation, isEvent, names, threads, clock } = this;
     for (let row = 0; row < length; row++) {
       const out = outByOperation[operation[row] | 0];
       if (out === undefined) continue;
@@ -47,7 +57,13 @@ export class CallRows implements Rows<'calls'> {
       at = ids.put(view, at);
       at = putNumber(view, at, correlation[row]);
       at = putTime(view, at, clock, start[row]);
-      endRow(out, putTime(view, at, clock, end[row]));
+      at = putTime(view, at, clock, end[row]);
+      if (isEvent[operation[row] | 0]) {
+        out.commit(at);
+        out.text(`${eventCells(this.process, batch, row, this.agentIndex)}\n`);
+      } else {
+        endRow(out, at);
+      }
     }
   }
 }

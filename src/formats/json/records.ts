@@ -11,7 +11,7 @@ import { afterArguments, layoutOf } from './layouts';
 import { escapedNames, type Members, Separator } from './stream';
 import { columnsOf, Template } from './template';
 
-/** In rocprofv3's order. An array is named after its domain, and stays empty if we have no such domain. Others follow if they have records. */
+/** In rocprofv3's order, each named after its domain. Those of further domains follow if they have records. */
 const ARRAYS = [
   ...['kernel_dispatch', 'hip_api', 'hsa_api', 'marker_api', 'rccl_api', 'memory_copy', 'memory_allocation'],
   ...['scratch_memory', 'rocdecode_api', 'rocjpeg_api', 'pc_sample_host_trap', 'pc_sample_stochastic'],

@@ -1,5 +1,6 @@
 import type { ByteWriter } from '../../io/byte-writer';
 import type { AgentIndex } from '../../model/agent';
+import { titled } from '../../model/given-names';
 import type { Process } from '../../model/trace';
 import type { WriteContext } from '../options';
 import { DefinitionFile } from './definition-file';
@@ -49,12 +50,13 @@ export function writeDefinitions(
 }
 
 /** The process is group 0, and the agents follow it. */
-function defineGroups(file: DefinitionFile, { command, hostname, agents }: Process): void {
+function defineGroups(file: DefinitionFile, { command, hostname, agents, givenNames }: Process): void {
   const program = file.string(command[0] ?? '');
   file.add(Definition.SystemTreeNode, ZERO, program, file.string(hostname), UNDEFINED);
   file.add(Definition.Group, ZERO, program, GroupType.Process, ZERO, UNDEFINED);
   for (const [index, { name }] of agents.entries()) {
-    file.add(Definition.Group, compressed(index + 1), file.string(name), GroupType.Accelerator, ZERO, ZERO);
+    const title = file.string(titled(name, givenNames?.agents.get(index)));
+    file.add(Definition.Group, compressed(index + 1), title, GroupType.Accelerator, ZERO, ZERO);
   }
 }
 

@@ -1,5 +1,6 @@
 import { type AgentIndex, agentLabel } from '../../model/agent';
 import type { Table } from '../../model/batch';
+import { titled } from '../../model/given-names';
 import type { Process } from '../../model/trace';
 
 /** In place of an agent or a queue. */
@@ -43,7 +44,7 @@ export class Tracks {
 
 /** Names any of `tracks`. Queues count from 0 by ascending id. */
 export function trackNamer(
-  { agents }: Process,
+  { agents, givenNames }: Process,
   index: AgentIndex,
   tracks: readonly Track[],
 ): (track: Track) => string {
@@ -58,6 +59,6 @@ export function trackNamer(
       memory: `, Memory Operation at ${device}`,
       dispatches: `, Compute on ${device}, Queue ${queues.indexOf(queue)}`,
     };
-    return `Thread ${thread}${work[table]}`;
+    return titled(`Thread ${thread}${work[table]}`, givenNames?.threads.get(thread));
   };
 }

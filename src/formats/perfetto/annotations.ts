@@ -20,6 +20,7 @@ export const Key = numbered([
   ...(['agent', 'agent_type', 'queue', 'kernel_id', 'Scratch_Size', 'LDS_Block_Size'] as const),
   ...(['VGPR_Count', 'Accum_VGPR_Count', 'SGPR_Count', 'workgroup_size', 'grid_size'] as const),
   ...(['allocation_size', 'starting_address'] as const),
+  ...(['library', 'version', 'instance', 'code_object_id', 'uri', 'load_base', 'load_size'] as const),
 ]);
 
 /** `debug_annotations`, room for its length, `name_iid`; then, after the key, `uint_value`. */

@@ -1,21 +1,26 @@
 import { createBatch } from '../../model/batch';
-import { isFree } from '../../model/operation';
+import { isEvent, isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import type { Columns } from '../../order/start-order';
 import { Key, putAnnotation } from './annotations';
 import { ARROW_BYTES, type Arrows } from './arrows';
+import type { EventAnnotations } from './events';
 import { Memo } from './memo';
 import type { Timeline, TrackGroup } from './timeline';
 
-/** `detail` is a call's stream or a free's address: every column makes the sort slower. */
+/** `detail` is a call's stream, a free's address or the number of an event's annotations: every column makes the sort slower. */
 export const CALL_COLUMNS = ['name', 'operation', 'thread', 'ancestor', 'detail'] as const;
 type Calls = Columns<(typeof CALL_COLUMNS)[number]>;
 
 /** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
-export function* readCalls(process: Process): Generator<Calls> {
+export function* readCalls(process: Process, events: EventAnnotations): Generator<Calls> {
+  const hasEvents = process.operations.some((it) => isEvent(it) && process.counts.has(it.domain));
   for (const batch of process.read('calls')) {
     // Spelled out, as a batch may have few rows and spreading its columns is slow.
     const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
+    for (let row = 0; hasEvents && row < length; row++) {
+      if (events.isEvent[operation[row]]) stream[row] = events.keep(batch, row);
+    }
     yield { length, start, end, correlation, name, operation, thread, ancestor, detail: stream };
   }
   if (!process.counts.has('MEMORY_ALLOCATION')) return;
@@ -43,6 +48,7 @@ export class CallSlices {
   constructor(
     private readonly timeline: Timeline,
     private readonly arrows: Arrows,
+    private readonly events: EventAnnotations,
   ) {
     const { operations } = timeline.process;
     this.threads = new Memo((thread) => timeline.addThread(thread));
@@ -51,13 +57,14 @@ export class CallSlices {
   }
 
   write(rows: Calls): void {
-    const { timeline, arrows, threads, isHip, isFree } = this;
+    const { timeline, arrows, events, threads, isHip, isFree } = this;
     const { length, start, end, name, operation, thread, correlation, ancestor, detail } = rows;
     for (let row = 0; row < length; row++) {
       const free = isFree[operation[row] | 0];
-      const tails = free ? 0 : arrows.countFrom(correlation[row]);
+      const tails = free || correlation[row] === 0 ? 0 : arrows.countFrom(correlation[row]);
       const track = threads.get(thread[row]).place(start[row], end[row]);
-      let at = track.begin(start[row], name[row] | 0, tails * ARROW_BYTES);
+      const event = events.isEvent[operation[row] | 0] ? events.get(detail[row]) : undefined;
+      let at = track.begin(start[row], name[row] | 0, event ? event.length : tails * ARROW_BYTES);
       const { view } = timeline.out;
       at = timeline.putCommon(view, at, rows, row);
       if (free) {
@@ -66,6 +73,7 @@ export class CallSlices {
       } else {
         at = putAnnotation(view, at, Key.ancestor_id, ancestor[row]);
         if (isHip[operation[row] | 0]) at = putAnnotation(view, at, Key.stream_ID, detail[row]);
+        if (event) at = event.put(view, at);
       }
       track.commitBegin(tails === 0 ? at : arrows.putTails(view, at, correlation[row], tails));
     }

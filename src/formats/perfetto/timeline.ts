@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import type { ByteWriter } from '../../io/byte-writer';
 import { Phrase } from '../../io/phrase';
 import { type AgentIndex, agentLabel } from '../../model/agent';
+import { titled } from '../../model/given-names';
 import type { Operation } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { Lanes, type Overlap } from '../../order/lanes';
@@ -100,6 +101,11 @@ export class Timeline {
     };
   }
 
+  /** The title of one of an agent's tracks, with the name that the program gave the agent. */
+  agentTitle(title: string, agent: number): string {
+    return titled(title, this.process.givenNames?.agents.get(agent));
+  }
+
   /** A child of the process's track, with these fields of a `TrackDescriptor`. */
   addTrack(descriptor: object, names: readonly string[] = this.process.names): Track {
     const id = this.nextId++;
@@ -130,11 +136,12 @@ export class Timeline {
 
   addThread(tid: number): TrackGroup {
     const { pid, command } = this.process;
-    const name = `THREAD ${this.threadNumber(tid)} (${tid})`;
+    const given = this.process.givenNames?.threads.get(tid);
+    const name = titled(`THREAD ${this.threadNumber(tid)} (${tid})`, given);
     if (tid !== pid) return this.addGroup(name, 'nested');
     return this.addGroup(name, 'nested', {
       name,
-      thread: { pid, tid, threadName: basename(command[0] ?? '') },
+      thread: { pid, tid, threadName: given || basename(command[0] ?? '') },
     });
   }
 

@@ -1,5 +1,6 @@
 import { Phrase, PhraseCache } from '../../io/phrase';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
+import { titled } from '../../model/given-names';
 import type { Process } from '../../model/trace';
 import type { Columns } from '../../order/start-order';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
@@ -39,16 +40,21 @@ export class WorkSlices {
     const { process } = timeline;
     this.byQueue = groupByQueue || !startedHip(process);
     this.isKernel = process.operations.map(({ domain }) => domain === 'KERNEL_DISPATCH');
-    this.streams = new Memo((stream) => timeline.addGroup(`STREAM [" ${stream} "] `, 'none'));
+    this.streams = new Memo((stream) =>
+      timeline.addGroup(titled(`STREAM [" ${stream} "] `, process.givenNames?.streams.get(stream)), 'none'),
+    );
     this.queues = new Memo((agent, queue) => {
       const { title, type } = timeline.agentWords(agent);
       const number = [...this.queueIds.get(agent)].filter((id) => id < queue).length;
-      return timeline.addGroup(`COMPUTE ${title} QUEUE [${number}] ${type}`, 'none');
+      return timeline.addGroup(
+        timeline.agentTitle(`COMPUTE ${title} QUEUE [${number}] ${type}`, agent),
+        'none',
+      );
     });
     this.copiers = new Memo((agent, thread) => {
       const { node, type } = timeline.agentWords(agent);
       const name = `COPY to AGENT [${node}] THREAD [${timeline.threadNumber(thread)}] (${type})`;
-      return timeline.addGroup(name, 'none');
+      return timeline.addGroup(timeline.agentTitle(name, agent), 'none');
     });
     this.kernels = new PhraseCache((id, agent) => {
       const words = timeline.agentWords(agent);

@@ -2,6 +2,7 @@ import { inStartOrder } from '../../order/start-order';
 import type { Writer } from '../options';
 import { Arrows } from './arrows';
 import { CALL_COLUMNS, CallSlices, readCalls } from './calls';
+import { EventAnnotations } from './events';
 import { MEMORY_COLUMNS, MemorySlices } from './memory';
 import { Timeline } from './timeline';
 import { writeUnfinished } from './unfinished';
@@ -22,8 +23,9 @@ export const writePerfetto: Writer = (process, files, { options, tmpFolder }) =>
       // A sort reads everything before it yields, so this counts every call's arrows. Their tails are
       // written before their heads, since of two events at one time Perfetto takes the earlier packet first.
       let next = sortedWork.next();
-      const calls = new CallSlices(timeline, arrows);
-      for (const rows of inStartOrder(readCalls(process), CALL_COLUMNS, tmpFolder, RUN_BYTES))
+      const events = new EventAnnotations(timeline);
+      const calls = new CallSlices(timeline, arrows, events);
+      for (const rows of inStartOrder(readCalls(process, events), CALL_COLUMNS, tmpFolder, RUN_BYTES))
         calls.write(rows);
       for (; !next.done; next = sortedWork.next()) work.write(next.value);
       work.finish();

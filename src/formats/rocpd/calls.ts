@@ -50,7 +50,8 @@ export function writeCalls(recording: Recording): void {
       } else {
         const { values } = regions;
         let at = regions.reserve();
-        values[at++] = correlation[row];
+        // Events have no correlation id.
+        values[at++] = correlation[row] || -event;
         values[at++] = references.thread(thread[row] || 0);
         values[at++] = start[row];
         values[at++] = end[row];

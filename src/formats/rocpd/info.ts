@@ -43,7 +43,7 @@ function writeAgents({ database, process, owner }: Recording): void {
       model_name: agent.modelName,
       vendor_name: agent.vendorName,
       product_name: agent.productName,
-      user_name: agent.productName,
+      user_name: process.givenNames?.agents.get(agent.logicalId) || agent.productName,
       extdata: jsonText(agentObject(agent)),
     });
   }

@@ -41,13 +41,17 @@ export class References {
   ) {
     this.string = memoized((string) => database.add('string', { string }));
     this.string('');
+    const nameOf = (tid: number): { name?: string } => {
+      const name = process.givenNames?.threads.get(tid);
+      return name ? { name } : {};
+    };
     this.thread = memoized((tid) =>
       Number.isNaN(tid)
         ? tid
-        : database.add('info_thread', { id: tid, ...owner, ppid: process.parentPid, tid }),
+        : database.add('info_thread', { id: tid, ...owner, ppid: process.parentPid, tid, ...nameOf(tid) }),
     );
     this.queue = this.handles('info_queue', 'Queue');
-    this.stream = this.handles('info_stream', 'Stream');
+    this.stream = this.handles('info_stream', 'Stream', process.givenNames?.streams);
 
     const unknownAgent = memoized((id: number) => database.add('info_agent', { id, ...owner }));
     this.requiredAgent = (index) => process.agents[index]?.nodeId ?? unknownAgent(UNKNOWN);
@@ -63,8 +67,9 @@ export class References {
     return this.process.agents[index]?.nodeId ?? Number.NaN;
   }
 
-  private handles(table: string, noun: string): Lookup<number> {
-    const add = (id: number, name: string): number => this.database.add(table, { id, ...this.owner, name });
+  private handles(table: string, noun: string, given?: ReadonlyMap<number, string>): Lookup<number> {
+    const add = (id: number, name: string): number =>
+      this.database.add(table, { id, ...this.owner, name: given?.get(id) || name });
     add(0, `Default ${noun}`);
     let count = 0;
     return memoized((id) => (id ? add(id, `${noun} ${count++}`) : 0));

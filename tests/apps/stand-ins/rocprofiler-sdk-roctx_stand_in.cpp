@@ -33,8 +33,10 @@ struct Control {
 
 struct Names {
   uint64_t size = sizeof(Names);
-  int (*thread)(const char*) = arrived;
-  void* others[3] = {};
+  int (*thread)(const char*) = [](const char*) { return arrived("thread"); };
+  int (*agent)(const char*, const void*) = [](const char*, const void*) { return arrived("agent"); };
+  int (*device)(const char*, int) = [](const char*, int) { return arrived("device"); };
+  int (*stream)(const char*, const void*) = [](const char*, const void*) { return arrived("stream"); };
 };
 
 struct Tables {
@@ -61,4 +63,7 @@ int roctxGetThreadId(uint64_t* id) { return tables().core.thread_id(id); }
 int roctxProfilerPause(uint64_t thread) { return tables().control.pause(thread); }
 int roctxProfilerResume(uint64_t thread) { return tables().control.resume(thread); }
 int roctxNameOsThread(const char* name) { return tables().names.thread(name); }
+int roctxNameHsaAgent(const char* name, const void* agent) { return tables().names.agent(name, agent); }
+int roctxNameHipDevice(const char* name, int device) { return tables().names.device(name, device); }
+int roctxNameHipStream(const char* name, const void* stream) { return tables().names.stream(name, stream); }
 }
