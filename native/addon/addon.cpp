@@ -2,9 +2,12 @@
 #include <napi.h>
 #include <unistd.h>
 
+#include <optional>
+
 #include "addon/checksum.h"
 #include "addon/collector.h"
 #include "addon/demangle.h"
+#include "addon/js_switches.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {
@@ -22,8 +25,10 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
         env, "Collector",
         {InstanceMethod<&JsCollector::environment>("environment"),
          InstanceMethod<&JsCollector::set_modes>("setModes"), InstanceMethod<&JsCollector::append>("append"),
-         InstanceMethod<&JsCollector::set_paused>("setPaused"), InstanceMethod<&JsCollector::start>("start"),
-         InstanceMethod<&JsCollector::stop>("stop")});
+         InstanceMethod<&JsCollector::set_paused>("setPaused"),
+         InstanceMethod<&JsCollector::start_switches>("startSwitches"),
+         InstanceMethod<&JsCollector::stop_switches>("stopSwitches"),
+         InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::stop>("stop")});
   }
 
   explicit JsCollector(const Napi::CallbackInfo& call)
@@ -40,6 +45,16 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
   void set_modes(const Napi::CallbackInfo& call) { collector_.set_modes(bytes_in(call[0])); }
 
   void set_paused(const Napi::CallbackInfo& call) { collector_.set_paused(kOnRequest, call[0].ToBoolean()); }
+
+  void start_switches(const Napi::CallbackInfo& call) {
+    collector_.set_rules(rules_in(call[0].ToObject()));
+    timetable_.emplace(periods_in(call[0].ToObject()),
+                       [this](bool paused) { collector_.set_paused(kBetweenPeriods, paused); });
+  }
+
+  Napi::Value stop_switches(const Napi::CallbackInfo& call) {
+    return js_tally(call.Env(), collector_.tally(), timetable_.value().stop());
+  }
 
   Napi::Value append(const Napi::CallbackInfo& call) {
     const auto type = BlockType(call[0].As<Napi::Number>().Uint32Value());
@@ -58,6 +73,7 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
   }
 
   Collector collector_;
+  std::optional<Timetable> timetable_;
 };
 
 Napi::Value js_checksum(const Napi::CallbackInfo& call) {

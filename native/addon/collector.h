@@ -23,6 +23,11 @@ class Collector {
   void set_modes(std::string_view modes);
   // From any thread, at any time.
   void set_paused(Pause reason, bool paused);
+  // Before any process joins.
+  void set_rules(const SwitchRules& rules) {
+    guard_.change(*control_, [&] { control_->rules = rules; });
+  }
+  const SwitchTally& tally() { return control_->tally; }
   CaptureWriter& capture() { return capture_; }
 
   void start();

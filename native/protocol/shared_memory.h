@@ -47,6 +47,7 @@ enum Mode : uint8_t {
   kArguments = 4,  // with its arguments
   kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
   kEntry = 128,    // the capture is read as it grows: write a record when it begins, too
+  kPaused = 128,   // never stored: the tracer's answer in place of the bits that record
 };
 
 // Why a whole run records nothing for now. Each reason is set and cleared by itself.
@@ -80,6 +81,19 @@ class Lifeline {
   pthread_mutex_t mutex_;
 };
 
+// The switches that each process works for itself.
+struct SwitchRules {
+  bool starts_paused, counts_resumes, obeys_roctracer;
+  uint64_t first, last;  // which occurrences of the range are recorded
+  char range[1024];      // empty if the run records outside ranges too
+};
+
+// What the processes did with them, to explain an empty trace.
+struct SwitchTally {
+  std::atomic<uint8_t> paused, resumed;
+  std::atomic<uint64_t> occurrences;  // in the process that had most
+};
+
 struct Control {
   // Written by the collector and read on every call, so kept apart from what changes often.
   uint64_t token;  // random, since on another host the same id may name anything
@@ -90,6 +104,7 @@ struct Control {
   // To trace only some ranks: "FIRST-LAST" for each part, an empty entry, and the variables that may hold the
   // rank. Each entry is ended by NUL.
   char ranks[4096];
+  SwitchRules rules;
 
   alignas(64) Lifeline collector;
   std::atomic<uint32_t> heartbeat;      // changes as long as the collector makes progress
@@ -97,6 +112,7 @@ struct Control {
   std::atomic<uint32_t> processes;      // hands out process keys; a pid is not one, as exec keeps it
   std::atomic<uint64_t> dropped;        // records of threads that got no ring
   std::atomic<uint32_t> topology_sent;  // by any process, for all of them
+  SwitchTally tally;
 
   std::atomic<uint32_t> segments;
   std::atomic<uint32_t> exhausted;  // no further segment could be made

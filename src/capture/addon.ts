@@ -1,4 +1,5 @@
 import { ADDON } from '../paths';
+import type { Switches, Tally } from './switches';
 
 /** native/addon/collector.h explains these. */
 export interface Collector {
@@ -7,6 +8,9 @@ export interface Collector {
   /** One byte of `Mode` bits for each operation. */
   setModes(modes: Uint8Array): void;
   setPaused(paused: boolean): void;
+  /** Before any process joins. The periods count from now. */
+  startSwitches(switches: Switches): void;
+  stopSwitches(): Tally;
   /** Returns 0, or the errno of a failed write. */
   append(blockType: number, payload: Uint8Array): number;
   start(): void;

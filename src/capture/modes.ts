@@ -1,7 +1,8 @@
 import { type ApiFunction, catalog } from '../api/catalog';
 import { meaningOf } from '../api/hip-roles';
-import type { Choices } from './choices';
+import { apiFilter, type Choices } from './choices';
 import { Mode } from './layout';
+import { NO_SWITCHES } from './switches';
 
 /** What a run traces. */
 export interface Selection {
@@ -30,15 +31,32 @@ export function modesFor(selection: Selection): Uint8Array {
   );
 }
 
-function tableModes({ tables, keepArguments, followStreams, followRanges }: Selection): Uint8Array {
+function tableModes({
+  tables,
+  choices = {},
+  keepArguments,
+  followStreams,
+  followRanges,
+}: Selection): Uint8Array {
   const tracesGpu = GPU_TABLES.some((table) => tables.has(table));
+  const passes = apiFilter(choices);
+  const isRecorded = (member: ApiFunction): boolean => tables.has(member.table) && passes(member);
   const isTracked = (member: ApiFunction): boolean => {
     if (member.name === 'roctxThreadRangeA') return followRanges;
-    return (tracesGpu || (followStreams && tables.has(member.table))) && meaningOf(member) !== undefined;
+    return (tracesGpu || (followStreams && isRecorded(member))) && meaningOf(member) !== undefined;
+  };
+  const { range, startsPaused } = choices.switches ?? NO_SWITCHES;
+  const isHooked = (member: ApiFunction): boolean => {
+    if (member.table === 'marker' && (range || startsPaused)) return true;
+    // An excluded function of a dispatch table keeps its slot, and so costs nothing.
+    return tables.has(member.table) && !member.generated;
   };
   const recorded = Mode.Hook | Mode.Record | (keepArguments ? Mode.Arguments : 0);
   return Uint8Array.from(
     catalog(),
-    (member) => (tables.has(member.table) ? recorded : 0) | (isTracked(member) ? Mode.Hook | Mode.Track : 0),
+    (member) =>
+      (isRecorded(member) ? recorded : 0) |
+      (isTracked(member) ? Mode.Hook | Mode.Track : 0) |
+      (isHooked(member) ? Mode.Hook : 0),
   );
 }

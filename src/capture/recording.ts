@@ -8,6 +8,7 @@ import { addon, type Collector } from './addon';
 import { BlockType } from './layout';
 import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
 import { modesFor, type Selection } from './modes';
+import { inEffect, type Tally } from './switches';
 
 export interface RecordingOptions {
   /** Where the capture grows. It must exist. */
@@ -24,6 +25,10 @@ export class Recording {
   readonly launch: LaunchBlock;
   /** False if the disk had no room even for the first block. The records are then only counted. */
   readonly readable: boolean;
+  /** Whether `setPaused` ever paused it. */
+  wasPaused = false;
+  /** Known once it is finished. */
+  tally: Tally = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
   private readonly collector: Collector;
 
@@ -43,6 +48,7 @@ export class Recording {
     this.readable = this.collector.append(BlockType.Launch, encodeMetadata(this.launch)) === 0;
     this.collector.setModes(modesFor(options.selection));
     this.collector.start();
+    this.collector.startSwitches(inEffect(options.selection.choices?.switches));
   }
 
   /** What a process must have in its environment to join. */
@@ -52,11 +58,13 @@ export class Recording {
 
   /** Stops or resumes recording in every process, also before the program starts. Other switches still apply. */
   setPaused(paused: boolean): void {
+    this.wasPaused ||= paused;
     this.collector.setPaused(paused);
   }
 
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
+    this.tally = this.collector.stopSwitches();
     const { unwritten, errno } = this.collector.stop();
     const endWith = (failure: number): EndBlock => ({
       programPid,

@@ -6,6 +6,7 @@ import { counted } from '../model/text';
 import { type Problem, processesWithRecords, type Trace } from '../model/trace';
 import { isLeftOut } from '../model/verdict';
 import type { Config } from './config';
+import { kernelFilterLines } from './selection-lines';
 import { unfinishedLines } from './unfinished-lines';
 
 const JOB_LAUNCHER = /(^|\/)(srun|mpirun|mpiexec|aprun|jsrun|flux)(\.\w+)?$/;
@@ -40,6 +41,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
   return [
     ...files,
     recordCounts(trace),
+    ...kernelFilterLines(trace, exported),
     ...unfinished,
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
@@ -57,7 +59,7 @@ function recordCounts(trace: Trace): string {
   return `records: ${totals.join(', ')}, from ${counted(processes.length, 'process', 'processes')}`;
 }
 
-export function whyNoTrace(trace: Trace, { command, sources }: Config): string {
+export function whyNoTrace(trace: Trace, { command, sources }: Config, nothingChosen?: string): string {
   const { processes, problems, fate } = trace;
   const [program] = command;
   if (sources.size === 0) return 'every tracing flag was turned off. Turn one on, such as --hip-trace.';
@@ -68,6 +70,7 @@ export function whyNoTrace(trace: Trace, { command, sources }: Config): string {
   if (untraceable) return untraceable;
   if (processes.some(({ unfinished }) => unfinished.length > 0))
     return 'no traced call or range came to its end.';
+  if (nothingChosen) return nothingChosen;
   const noCalls = `made no call that is traced by ${[...sources].map((source) => `--${source}-trace`).join(', ')}.`;
   if (JOB_LAUNCHER.test(program))
     return `${program} ${noCalls} If its ranks ran on other hosts, ${LAUNCHER_FIRST}`;

@@ -13,6 +13,9 @@ import { lines, say } from './console';
 import { settleCapture } from './keep-capture';
 import { convertCommand, shellCommand } from './output-flags';
 import { draftsOf, targetsOf, writeOutputs } from './outputs';
+import { writePeriodLogs } from './period-log';
+import { shortfall, whyNothingChosen } from './selection-lines';
+import { wantsPeriodLog } from './variables';
 
 const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
 
@@ -46,11 +49,15 @@ export async function finish(
       tmpFolder,
       quiet: reporting.quiet,
     });
+    if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
     const capture = settleCapture(path, trace, output, exported, claims);
     stub.revokeWill();
 
-    const whyEmpty = (): string => whyNoTrace(trace, config);
+    const whyEmpty = (): string =>
+      whyNoTrace(trace, config, whyNothingChosen(config.choices, recording.tally, recording.wasPaused));
     const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, claims);
+    const missed = targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.tally);
+    if (missed) say(`warning: ${missed}`);
     const others = SUGGESTED_FORMATS.filter((format) => !output.formats.has(format));
     if (capture && exported.failures.length > 0) {
       say(`the records are kept. To finish: ${finishingCommand(capture, config)}`);

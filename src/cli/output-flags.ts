@@ -9,6 +9,7 @@ import {
 } from '../formats/options';
 import { AGENT_INDEXES, type AgentIndex } from '../model/agent';
 import { parsePath, parseRegex, parseWholeNumber, switchOption } from './flags';
+import { addKernelFlags, kernelFilterOf, kernelFilterWords } from './kernel-flags';
 
 const KB = 1024;
 
@@ -50,7 +51,7 @@ export function addOutputFlags(command: Command, wording: Wording): Command {
     );
   }
   const addGroup = (text: string, earlier: string[] = []): string[] => [...earlier, parseRegex(text)];
-  return command
+  return addKernelFlags(command)
     .optionsGroup('Output:')
     .option('-d, --output-directory <folder>', `where to write (default: ${wording.directory})`, parsePath)
     .option('-o, --output-file <prefix>', `how file names begin (default: ${wording.file})`, parsePath)
@@ -116,6 +117,7 @@ export function outputOptions(
       truncate: flags.truncateKernels ?? false,
       rename: flags.kernelRename ?? false,
     },
+    kernelFilter: kernelFilterOf(command),
     groupByQueue: flags.groupByQueue ?? false,
     allocationsOnly: flags.allocationsOnly ?? false,
     minimumBytes: (flags.minimumOutputData ?? 0) * KB,
@@ -141,6 +143,7 @@ export function convertCommand(capture: string, formats: readonly Format[], opti
     ...['rocprof-ts', 'convert', capture.startsWith('-') ? `./${capture}` : capture],
     ...(formats.length > 0 ? ['-f', ...formats] : []),
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])),
+    ...kernelFilterWords(options.kernelFilter),
     ...(summary.groups.length > 0 ? ['--summary-groups', ...summary.groups] : []),
     ...(summary.unit === 'nsec' ? [] : ['-u', summary.unit]),
     ...(summary.file === 'stderr' ? [] : ['--summary-output-file', summary.file]),

@@ -17,6 +17,7 @@ import { logEnvironment } from './log';
 import { removeEarlierManifest } from './manifest';
 import { outputStream } from './output-names';
 import { variablesNamedIn } from './placeholders';
+import { selectionWarnings } from './selection-lines';
 import { SOURCES } from './tracing-flags';
 import { Workspace } from './workspace';
 
@@ -66,7 +67,9 @@ async function start(
   try {
     const settings = { sources: [...sources], file: output.file, ranks };
     const run = { launcher, settings, system: thisSystem() };
-    recording = new Recording({ folder: workspace.folder, run, selection: selectionOf(config), variables });
+    const selection = selectionOf(config);
+    if (!reporting.quiet) say(...selectionWarnings(selection));
+    recording = new Recording({ folder: workspace.folder, run, selection, variables });
     const held = new HeldFile(recording.path);
     const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload);
     logEnvironment(config, edits);

@@ -1,6 +1,5 @@
 // rocprofv3's ROCPROF_* variables, each of which stands for a flag.
 import type { Command } from 'commander';
-import { UserError } from '../errors';
 import {
   blamingFlags,
   choiceOf,
@@ -77,17 +76,18 @@ export function switchVariable(environment: Environment, name: string): boolean 
   return text ? blamingFlags(`${name}=${text}`, () => parseSwitch(text)) : undefined;
 }
 
+export function wantsPeriodLog(environment: Environment): boolean {
+  return switchVariable(environment, 'ROCPROF_COLLECTION_PERIOD_TESTING') ?? false;
+}
+
 /** Adds to the parsed flags what the variables say. `defaultFormats` stand in for a missing `-f`. */
 export function applyVariables(
   command: Command,
   environment: Environment,
   defaultFormats: readonly string[],
 ): void {
-  if (switchVariable(environment, 'ROCPROF_COLLECTION_PERIOD_TESTING')) {
-    throw new UserError(
-      "ROCPROF_COLLECTION_PERIOD_TESTING is refused: it logs the timer of rocprofv3 for AMD's own tests. Unset it.",
-    );
-  }
+  // A bad value must show before the run, not after it.
+  wantsPeriodLog(environment);
   for (const [name, variable] of Object.entries(VARIABLES)) {
     const text = environment[`ROCPROF_${name}`];
     if (text) blamingFlags(`ROCPROF_${name}=${text}`, () => apply(command, variable, text, defaultFormats));

@@ -15,6 +15,8 @@ export interface Exported {
   readonly failures: string[];
   /** The indexes of the processes that have less than `--minimum-output-data`. */
   readonly tooSmall: Set<number | undefined>;
+  /** By process, how many kernels passed the kernel filters. Empty without them. */
+  readonly kernelsShown: Map<number | undefined, number>;
 }
 
 export interface Progress {
@@ -67,8 +69,15 @@ export async function exportTrace(
   }
 
   const runner = new TaskRunner(trace, job, (count) => onRecords(count));
-  const exported: Exported = { files: [], filesOf: new Map(), failures: [], tooSmall: new Set() };
-  const keep = ({ process }: Task, { files, failure, tooSmall }: TaskResult): void => {
+  const exported: Exported = {
+    files: [],
+    filesOf: new Map(),
+    failures: [],
+    tooSmall: new Set(),
+    kernelsShown: new Map(),
+  };
+  const keep = ({ process }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
+    if (kernelsShown !== undefined) exported.kernelsShown.set(process, kernelsShown);
     if (tooSmall) exported.tooSmall.add(process);
     exported.files.push(...files);
     exported.filesOf.set(process, [...(exported.filesOf.get(process) ?? []), ...files]);

@@ -4,6 +4,7 @@ import { OutputFiles } from '../io/output-files';
 import { allocationsOnly } from '../model/allocations-only';
 import type { Batch, Table } from '../model/batch';
 import { emptyProcess } from '../model/empty-process';
+import { filterKernels } from '../model/kernel-filter';
 import { nameKernels } from '../model/kernel-names';
 import { recordBytes, withoutSmallDomains } from '../model/minimum-data';
 import type { Domain } from '../model/operation';
@@ -31,6 +32,8 @@ export interface TaskResult {
   readonly failure?: string;
   /** The process has less than `--minimum-output-data`. */
   readonly tooSmall?: boolean;
+  /** How many of the process's kernels passed the kernel filters, if there are any. */
+  readonly kernelsShown?: number;
 }
 
 /** Runs tasks on one thread. A task that fails says why, and does not cost the others. */
@@ -43,7 +46,13 @@ export class TaskRunner {
     private readonly onRecords: (count: number) => void,
   ) {}
 
-  async run({ output, process, destination }: Task): Promise<TaskResult> {
+  async run(task: Task): Promise<TaskResult> {
+    const result = await this.write(task);
+    if (!this.job.options.kernelFilter || result.failure) return result;
+    return { ...result, kernelsShown: this.prepare(task.process).counts.get('KERNEL_DISPATCH') ?? 0 };
+  }
+
+  private async write({ output, process, destination }: Task): Promise<TaskResult> {
     const { options, tmpFolder, stream } = this.job;
     const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);
     try {
@@ -69,7 +78,9 @@ export class TaskRunner {
       const process = index === undefined ? emptyProcess(this.trace.launcher) : this.trace.processes[index];
       const { options } = this.job;
       const chosen = options.allocationsOnly ? allocationsOnly(process) : process;
-      this.prepared = { index, process: this.counting(nameKernels(chosen, options.kernelNames)) };
+      const named = nameKernels(chosen, options.kernelNames);
+      const shown = options.kernelFilter ? filterKernels(named, options.kernelFilter) : named;
+      this.prepared = { index, process: this.counting(shown) };
     }
     return this.prepared.process;
   }

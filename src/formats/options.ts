@@ -1,5 +1,6 @@
 import type { OutputFiles } from '../io/output-files';
 import type { AgentIndex } from '../model/agent';
+import type { KernelFilter } from '../model/kernel-filter';
 import type { KernelNaming } from '../model/kernel-names';
 import type { Process, Trace } from '../model/trace';
 
@@ -44,6 +45,7 @@ export interface OutputOptions {
   readonly outputConfig: boolean;
   readonly agentIndex: AgentIndex;
   readonly kernelNames: KernelNaming;
+  readonly kernelFilter?: KernelFilter;
   readonly groupByQueue: boolean;
   readonly allocationsOnly: boolean;
   /** `--minimum-output-data`, in bytes. */

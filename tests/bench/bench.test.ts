@@ -19,6 +19,7 @@ test('the benchmark measures every group beside its peers', async () => {
   ]) {
     expect(stdout).toContain(`| ${peer} |`);
   }
+  expect(stdout).toContain('| `hipGetDevice`, paused |');
   expect(stdout).not.toMatch(/NaN|undefined/);
 });
 

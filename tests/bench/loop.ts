@@ -10,6 +10,8 @@ export interface Loop {
   /** On each thread. */
   readonly calls: number;
   readonly keepArguments: boolean;
+  /** Time only the fastest of so many parts of the loop. */
+  readonly batches?: number;
 }
 
 export function buildLoop(flags: string[] = []): Promise<string> {
@@ -20,8 +22,8 @@ export const plainLoop = await buildLoop();
 
 /** `command` ends in the loop program. */
 export function startLoop([file, ...words]: string[], loop: Loop, env: Options['env'] = {}) {
-  const { workload, threads, calls } = loop;
-  return execa(file, [...words, workload, `${threads}`, `${calls}`], {
+  const { workload, threads, calls, batches = 0 } = loop;
+  return execa(file, [...words, workload, `${threads}`, `${calls}`, `${batches}`], {
     env: { ...gpuEnvironment(), ...env },
   });
 }

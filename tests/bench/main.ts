@@ -5,13 +5,14 @@ import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
 import { calls } from './groups/calls.js';
 import { csv } from './groups/csv.js';
 import { exportGroup } from './groups/export.js';
+import { idle } from './groups/idle.js';
 import { launches } from './groups/launches.js';
 import { memory } from './groups/memory.js';
 import { rocpd } from './groups/rocpd.js';
 import type { Group, Scale } from './measure.js';
 import { TABLE_HEADER, tableRow } from './report.js';
 
-const GROUPS: Record<string, Group> = { calls, launches, csv, export: exportGroup, rocpd, memory };
+const GROUPS: Record<string, Group> = { calls, idle, launches, csv, export: exportGroup, rocpd, memory };
 
 const FULL: Scale = { repeats: 5, million: 1_000_000 };
 const QUICK: Scale = { repeats: 1, million: 5_000 };

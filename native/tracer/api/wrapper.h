@@ -25,7 +25,16 @@ struct Wrappers<Result(Parameters...)> {
     const auto original = reinterpret_cast<Function>(originals[kCopy][kOperation]);
     const uint8_t mode = session::mode(kOperation);
     if constexpr (kMeanings[kOperation].any()) {
-      if (mode & kTrack) return in_scope(arguments..., original, kOperation);
+      if (mode & kTrack) {
+        if (!hip::needs_no_scope(kMeanings[kOperation], mode))
+          return in_scope(arguments..., original, kOperation, mode);
+        if (UNLIKELY(hip::outermost.open)) return original(arguments...);
+        const uint64_t words[] = {first_word(arguments)..., 0};
+        hip::outermost = hip::entering(kMeanings[kOperation], words, mode);
+        const Result result = original(arguments...);
+        hip::outermost.open = false;
+        return result;
+      }
     }
     return recorded(arguments..., original, kOperation, mode);
   }
@@ -39,12 +48,13 @@ struct Wrappers<Result(Parameters...)> {
                          : with_arguments<false>(arguments..., original, operation);
   }
 
-  [[gnu::noipa]] static Result in_scope(Parameters... arguments, Function original, Operation operation) {
+  [[gnu::noipa]] static Result in_scope(Parameters... arguments, Function original, Operation operation,
+                                        uint8_t mode) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
     const uint64_t words[] = {first_word(arguments)..., 0};
-    hip::Scope scope(*thread, kMeanings[operation], words);
-    const Result result = recorded(arguments..., original, operation, session::mode(operation));
+    hip::Scope scope(*thread, kMeanings[operation], words, mode);
+    const Result result = recorded(arguments..., original, operation, mode);
     scope.end(low_bits(result) == 0 ? hip::Outcome::kSucceeded : hip::Outcome::kFailed);
     return result;
   }

@@ -64,12 +64,23 @@ bool is_chosen_rank(const Control& run) {
   return true;
 }
 
+void adopt_rules(const SwitchRules& chosen) {
+  rules = chosen;
+  rules.range[sizeof rules.range - 1] = '\0';
+  gate.resumes = !rules.starts_paused;
+  if (!rules.range[0]) return;
+  gate.ranges = 0;
+  // A forked child has none of its parent's ranges.
+  pthread_atfork(nullptr, nullptr, [] { gate.ranges = 0; });
+}
+
 void find_collector() {
   const char* address = getenv(kCollectorVariable);
   if (!address) return;
   if (Control* found = open_control(address)) {
     if (!is_chosen_rank(*found)) return;
     use_tsc = found->use_tsc;
+    adopt_rules(found->rules);
     control = found;
     process::follow();
     return;

@@ -52,12 +52,25 @@ inline uint8_t chosen_mode(Operation operation) {
   return control->modes[operation].load(std::memory_order_relaxed);
 }
 
-inline bool is_paused() { return control->pauses.load(std::memory_order_relaxed); }
+// A copy of the control block's.
+inline SwitchRules rules;
+
+// This process records only while both are above 0. roctx/switches.h moves them.
+struct alignas(64) Gate {
+  std::atomic<uint32_t> resumes{1};
+  std::atomic<uint32_t> ranges{1};  // the chosen ones that are open; stays 1 if none is chosen
+};
+inline Gate gate;
+
+inline bool is_paused() {
+  return control->pauses.load(std::memory_order_relaxed) || !gate.resumes.load(std::memory_order_relaxed) ||
+         !gate.ranges.load(std::memory_order_relaxed);
+}
 
 // What to do now. Ask once, when a call or a piece of work begins, and keep to the answer.
 inline uint8_t mode(Operation operation) {
   const uint8_t chosen = chosen_mode(operation);
-  return is_paused() ? chosen & (kHook | kTrack) : chosen;
+  return UNLIKELY(is_paused()) ? (chosen & (kHook | kTrack)) | kPaused : chosen;
 }
 
 inline uint64_t ticks() { return UNLIKELY(!use_tsc) ? boottime_ns() : __builtin_ia32_rdtsc(); }

@@ -87,7 +87,7 @@ void open_scope(OpenCall& open, const char* block) {
   uint64_t words[std::size(kNotKept.fields)] = {}, *word = words;
   for (const Field& field : *open.function.layout)
     memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
-  open.scope.emplace(open.thread, kMeanings[open.function.operation], words);
+  open.scope.emplace(open.thread, kMeanings[open.function.operation], words, open.mode);
 }
 
 // HIP has filled in the arguments, and the function has not begun.

@@ -19,15 +19,6 @@ struct Objects {
 
 Objects& objects() { return per_process<Objects>(); }
 
-uint32_t stream_id(Thread& thread, const Meaning& meaning, const uint64_t* arguments) {
-  const uint64_t handle = meaning.stream_parameter < 0 ? 0 : arguments[meaning.stream_parameter];
-  if (handle == kPerThreadStream || (handle == 0 && meaning.per_thread)) {
-    if (!thread.own_stream) thread.own_stream = objects().streams.fresh();
-    return thread.own_stream;
-  }
-  return handle <= kLegacyStream ? 0 : objects().streams.id_of(handle);
-}
-
 bool traces_kernels() { return session::mode(op::KERNEL_DISPATCH_COMPLETE) & kHook; }
 
 // With AMD_DIRECT_DISPATCH=0 a thread of HIP's own submits the packets later, or never if the program exits.
@@ -50,9 +41,23 @@ void announce_stream(Thread& thread, bool created, uint64_t handle) {
 
 }  // namespace
 
-Scope::Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments)
-    : thread_(thread), outermost_(!thread.hip.open), role_(meaning.role), subject_(arguments[0]) {
+uint32_t stream_id(Thread& thread, uint64_t handle, bool per_thread) {
+  if (handle == kPerThreadStream || (handle == 0 && per_thread)) {
+    if (!thread.own_stream) thread.own_stream = objects().streams.fresh();
+    return thread.own_stream;
+  }
+  return handle <= kLegacyStream ? 0 : objects().streams.id_of(handle);
+}
+
+uint32_t current_stream(Thread& thread) {
+  return outermost.open && !thread.hip.open ? stream_id(thread, outermost.stream, outermost.per_thread)
+                                            : thread.hip.stream;
+}
+
+Scope::Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments, uint8_t mode)
+    : thread_(thread), outermost_(!outermost.open), role_(meaning.role), subject_(arguments[0]) {
   if (!outermost_) return;
+  outermost = entering(meaning, arguments, mode);
   thread.hip = {};
   thread.hip.open = true;
   thread.hip.pins_memory = role_ == Role::kPinsMemory;
@@ -61,7 +66,7 @@ Scope::Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments)
     announce_stream(thread, false, subject_);
     objects().streams.forget(subject_);
   } else {
-    thread.hip.stream = stream_id(thread, meaning, arguments);
+    thread.hip.stream = stream_id(thread, outermost.stream, outermost.per_thread);
   }
   if (role_ == Role::kDestroysGraph) objects().graphs.forget(subject_);
   if (role_ == Role::kLaunchesGraph) thread.hip.graph = objects().graphs.id_of(subject_);
@@ -72,6 +77,7 @@ void Scope::end(Outcome outcome) {
   if (!outermost_) return;
   const bool reserved_packets = thread_.hip.queue;
   thread_.hip = {};
+  outermost.open = false;
   const bool failed = outcome == Outcome::kFailed;
   switch (role_) {
     case Role::kCreatesStream:
@@ -94,7 +100,7 @@ void Scope::end(Outcome outcome) {
       [[fallthrough]];
     case Role::kLaunchesKernel:
       if (reserved_packets || outcome != Outcome::kSucceeded || objects().captures > 0) break;
-      if ((session::mode(op::KERNEL_DISPATCH_COMPLETE) & kRecord) && !worker_feeds_our_queues()) {
+      if (!outermost.paused && traces_kernels() && !worker_feeds_our_queues()) {
         thread_.ring.publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kLaunch)});
       }
       break;

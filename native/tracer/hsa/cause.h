@@ -1,7 +1,7 @@
 // Ties GPU work to what its thread was doing.
 #pragma once
 
-#include "tracer/core/thread.h"
+#include "tracer/hip/outermost.h"
 
 namespace rocprof_ts::hsa {
 
@@ -13,10 +13,10 @@ inline Cause cause_on(Thread& thread) {
           range ? range->correlation : 0,
           range ? range->text : 0,
           thread.id,
-          thread.hip.stream,
+          hip::current_stream(thread),
           thread.hip.graph,
           0,
-          thread.hip.open};
+          hip::outermost.open};
 }
 
 // Work that nothing encloses gets an id of its own.

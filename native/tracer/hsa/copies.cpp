@@ -22,8 +22,8 @@ End end_at(const void* address, Handle agent) { return {address, node_of(agent),
 
 PendingCopies& pending() { return per_process<PendingCopies>(); }
 
-HostMemory host_memory(const Thread& thread, const End& source, const End& destination) {
-  if (!thread.hip.open || (!source.is_host && !destination.is_host)) return HostMemory::kUnknown;
+HostMemory host_memory(const End& source, const End& destination) {
+  if (!hip::outermost.open || (!source.is_host && !destination.is_host)) return HostMemory::kUnknown;
   // HIP moves pageable memory through a buffer of its own, or pins it just for the copy.
   const auto pinned = [](const End& end) { return !end.is_host || allocations::program_pinned(end.address); };
   return pinned(source) && pinned(destination) ? HostMemory::kPinned : HostMemory::kPageable;
@@ -32,7 +32,7 @@ HostMemory host_memory(const Thread& thread, const End& source, const End& desti
 // Null if the copy is to go to the runtime as it is. One of no bytes never signals.
 Copy* prepare(const End& source, const End& destination, uint64_t bytes, Handle signal) {
   const auto operation = Operation(op::MEMORY_COPY_HOST_TO_HOST + 2 * !source.is_host + !destination.is_host);
-  Thread* thread = bytes && signal && (session::mode(operation) & kRecord) ? Thread::current() : nullptr;
+  Thread* thread = bytes && signal && hip::records_work(operation) ? Thread::current() : nullptr;
   Copy* copy = thread ? pending().take() : nullptr;
   if (!copy) {
     if (thread) thread->ring.drop();
@@ -47,7 +47,7 @@ Copy* prepare(const End& source, const End& destination, uint64_t bytes, Handle 
   record.source = uintptr_t(source.address);
   record.destination = uintptr_t(destination.address);
   record.bytes = bytes;
-  record.host_memory = host_memory(*thread, source, destination);
+  record.host_memory = host_memory(source, destination);
   record.cause = cause_on(*thread);
   if (record.cause.graph) {
     record.cause.node = TracedQueue::next_node(*thread);

@@ -19,7 +19,7 @@ inline uint64_t ancestor_on(Thread& thread) {
 template <class Describe>
 void publish_memory(Operation operation, uint64_t start, Describe describe) {
   const uint64_t end = session::ticks();
-  Thread* thread = session::mode(operation) & kRecord ? Thread::current() : nullptr;
+  Thread* thread = hip::records_work(operation) ? Thread::current() : nullptr;
   if (!thread) return;
   MemoryRecord record{};
   record.header = RecordHeader::of(RecordType::kMemory, operation, sizeof record);

@@ -57,11 +57,13 @@ TracedQueue::TracedQueue(Queue& intercepted, Handle owner)
 void TracedQueue::claim(Thread& thread, uint64_t first, uint64_t count) {
   count = std::min(count, claim_count_ / 2);
   Cause cause = cause_on(thread);
+  const bool recorded = hip::records_work(kDispatch);
   if (cause.graph) cause.node = next_node(thread);
   for (uint64_t index = first; index < first + count; index++) {
     Claim& claim = claim_at(index);
     claim.tag = index + 1;
     claim.cause = cause;
+    claim.recorded = recorded;
     claim.sort.store(Sort::kNotHandled, std::memory_order_relaxed);
     if (cause.graph) cause.node++;
   }
@@ -99,9 +101,12 @@ void TracedQueue::handle(const Packet* packets, uint64_t count, uint64_t first, 
 
 void TracedQueue::rewrite(const Packet& packet, uint64_t index) {
   const bool kernel = is_kernel(packet.header, packet.setup);
-  claim_at(index).sort.store(kernel ? Sort::kKernel : Sort::kOther, std::memory_order_release);
+  Claim& claim = claim_at(index);
+  // This may be another thread, and later: the launch has decided.
+  const bool recorded = claim.tag == index + 1 ? claim.recorded : hip::records_work(kDispatch);
+  claim.sort.store(kernel ? Sort::kKernel : Sort::kOther, std::memory_order_release);
   rewritten_.push_back(packet);
-  Thread* thread = kernel && (session::mode(kDispatch) & kRecord) ? Thread::current() : nullptr;
+  Thread* thread = kernel && recorded ? Thread::current() : nullptr;
   Dispatch* dispatch = thread ? dispatches.take() : nullptr;
   const bool timed = packet.completion && program_profiles.load(std::memory_order_relaxed);
   if (packet.completion && !timed) profiling::freeze(packet.completion);

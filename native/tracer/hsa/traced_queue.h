@@ -34,6 +34,7 @@ class TracedQueue {
   struct Claim {
     uint64_t tag;  // the packet's index plus one
     Cause cause;
+    bool recorded;
     std::atomic<Sort> sort;
   };
 

@@ -7,6 +7,7 @@
 #include "generated/operations.h"
 #include "tracer/core/call.h"
 #include "tracer/core/mutex.h"
+#include "tracer/roctx/switches.h"
 
 namespace rocprof_ts::markers {
 namespace {
@@ -42,6 +43,12 @@ bool is_recorded(Operation operation) { return session::mode(operation) & kRecor
 [[gnu::always_inline]] inline void publish(Thread& writer, RecordType type, const Span& span, uint64_t end,
                                            uint32_t opener) {
   writer.publish(type, span, end, span.text, opener, 0, [](char*) {});
+}
+
+// A switch shows in the trace whatever the state of the switches.
+void record_switch(Operation operation) {
+  const Recording thread(session::chosen_mode(operation) & kRecord);
+  if (thread) Call(*thread, operation).finish(RecordType::kCall, 0, 0, [](char*) {});
 }
 
 class StartedRanges {
@@ -92,6 +99,7 @@ void mark(const char* message) {
 }
 
 int push(const char* message) {
+  switches::pushed(message, depth);
   const uint8_t mode = session::mode(op::roctxThreadRangeA);
   const Recording thread(mode & (kRecord | kTrack));
   if (thread) {
@@ -107,7 +115,7 @@ int push(const char* message) {
 
 int pop() {
   if (depth == 0) return -1;
-  depth--;
+  switches::popped(--depth);
   // A handler's push was dropped, so it has no range here.
   const Recording thread(Thread::existing() && !busy);
   if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return depth;
@@ -121,6 +129,10 @@ int pop() {
 }
 
 void start(uint64_t key, const char* message) {
+  if (!busy) {
+    const Raised raised(busy);
+    switches::started(key, message);
+  }
   const Recording thread(is_recorded(op::roctxProcessRangeA));
   if (!thread) return;
   const Span span = thread->begin(op::roctxProcessRangeA, thread->intern(message));
@@ -129,10 +141,24 @@ void start(uint64_t key, const char* message) {
 }
 
 void stop(uint64_t key) {
-  const Recording thread(session::mode(op::roctxProcessRangeA) & kHook);
+  if (!busy) {
+    const Raised raised(busy);
+    switches::stopped(key);
+  }
+  const Recording thread(session::chosen_mode(op::roctxProcessRangeA) & kRecord);
   StartedRanges::Range range;
   if (!thread || !per_process<StartedRanges>().take(key, range)) return;
   publish(*thread, RecordType::kMarker, range.span, session::ticks(), range.opener_id);
+}
+
+void pause() {
+  switches::pause();
+  record_switch(op::roctxProfilerPause);
+}
+
+void resume() {
+  record_switch(op::roctxProfilerResume);
+  switches::resume();
 }
 
 void call(Operation operation) {

@@ -15,6 +15,10 @@ int pop();
 void start(uint64_t key, const char* message);
 void stop(uint64_t key);
 
+// For the whole process.
+void pause();
+void resume();
+
 // A roctx function that is shown under its own name.
 void call(Operation operation);
 

@@ -1,11 +1,9 @@
 #include "tracer/roctx/naming.h"
 
-#include <utility>
-
 #include "generated/operations.h"
 #include "tracer/api/values.h"
 #include "tracer/core/call.h"
-#include "tracer/hip/scope.h"
+#include "tracer/hip/outermost.h"
 
 namespace rocprof_ts::naming {
 namespace {
@@ -31,14 +29,6 @@ void give(Operation operation, Named named, const char* name, Identify identify,
   record(*thread, operation, Kept<Text>(*thread, {name}), Kept<Subject>(*thread, subject)...);
 }
 
-// As a HIP call on that stream would find it.
-uint64_t stream_id(Thread& thread, uint64_t handle) {
-  const HipContext outer = thread.hip;
-  thread.hip = {};
-  const hip::Scope scope(thread, {hip::Role::kNone, 0, false}, &handle);
-  return std::exchange(thread.hip, outer).stream;
-}
-
 }  // namespace
 
 void thread(const char* name) {
@@ -57,7 +47,7 @@ void device(const char* name, int device) {
 }
 
 void stream(const char* name, const void* stream) {
-  const auto id = [&](Thread& thread) { return stream_id(thread, uintptr_t(stream)); };
+  const auto id = [&](Thread& thread) { return hip::stream_id(thread, uintptr_t(stream), false); };
   give(op::roctxNameHipStream, Named::kStream, name, id, stream);
 }
 

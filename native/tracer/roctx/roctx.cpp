@@ -83,11 +83,11 @@ struct Front {
     return forward(kGetThreadId, 0, id);
   }
   static int pause(uint64_t thread) {
-    if (is_new()) markers::call(op::roctxProfilerPause);
+    if (is_new()) markers::pause();
     return forward(kPause, 0, thread);
   }
   static int resume(uint64_t thread) {
-    if (is_new()) markers::call(op::roctxProfilerResume);
+    if (is_new()) markers::resume();
     return forward(kResume, 0, thread);
   }
 };
@@ -171,8 +171,10 @@ void hook_newer(Library& library, Moment moment) {
 }
 
 void take_tables(const char* name, DispatchTable** tables, uint64_t count, Library& library) {
-  if (strcmp(name, "roctx") != 0 || !wanted()) return;
-  if (tables_taken.exchange(true)) return library.report("roctx", Hooking::kTooManyCopies);
+  // Also where no marker is wanted, since a pause always counts.
+  if (strcmp(name, "roctx") != 0 || !session::attach()) return;
+  if (tables_taken.exchange(true))
+    return wanted() ? library.report("roctx", Hooking::kTooManyCopies) : void();
   using Table = Front<table_functions>;
   void* const wrappers[kFunctionCount] = {
       reinterpret_cast<void*>(Table::mark),  reinterpret_cast<void*>(Table::push),
@@ -187,7 +189,7 @@ void take_tables(const char* name, DispatchTable** tables, uint64_t count, Libra
                    table_functions.functions[first + slot]);
     }
   }
-  library.report("roctx", Hooking::kHandshake);
+  if (wanted()) library.report("roctx", Hooking::kHandshake);
 }
 
 EXPORT void roctxMarkA(const char* message) { exported().mark(message); }

@@ -1,9 +1,13 @@
-// loop WORKLOAD THREADS CALLS: makes one call over and over on each thread, and prints what one took.
+// loop WORKLOAD THREADS CALLS BATCHES: makes one call over and over on each thread, and prints what one
+// took. Unless BATCHES is 0, it times the fastest of so many, and then resumes tracing for one call more.
+#include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <pthread.h>
 #include <roctracer/roctx.h>
 #include <x86intrin.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <string>
 #include <thread>
@@ -63,7 +67,28 @@ void push_and_pop() {
 }
 
 template <void (*call)()>
-Times measure(int thread_count, long calls) {
+Times repeat(long calls) {
+  const Stopwatch stopwatch(CLOCK_THREAD_CPUTIME_ID);
+  for (long i = 0; i < calls; i++) call();
+  return stopwatch.per(calls);
+}
+
+template <void (*call)()>
+Times fastest_batch(long calls, long batches) {
+  Times best{INFINITY, INFINITY};
+  for (long batch = 0; batch < batches; batch++) {
+    const Times times = repeat<call>(calls / batches);
+    best = {std::min(best.cpu, times.cpu), std::min(best.wall, times.wall)};
+  }
+  // The older roctx lacks it, so it is there only under the tracer.
+  if (void* resume = dlsym(RTLD_DEFAULT, "roctxProfilerResume"))
+    reinterpret_cast<int (*)(uint64_t)>(resume)(0);
+  call();
+  return best;
+}
+
+template <void (*call)()>
+Times measure(int thread_count, long calls, long batches) {
   pthread_barrier_t ready;
   pthread_barrier_init(&ready, nullptr, thread_count);
   std::vector<Times> times(thread_count);
@@ -72,9 +97,7 @@ Times measure(int thread_count, long calls) {
     threads.emplace_back([&] {
       call();  // the first starts the runtime
       pthread_barrier_wait(&ready);
-      const Stopwatch stopwatch(CLOCK_THREAD_CPUTIME_ID);
-      for (long i = 1; i < calls; i++) call();
-      own = stopwatch.per(calls - 1);
+      own = batches ? fastest_batch<call>(calls, batches) : repeat<call>(calls - 1);
     });
   }
   for (std::thread& thread : threads) thread.join();
@@ -87,7 +110,7 @@ Times measure(int thread_count, long calls) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) return 2;
+  if (argc != 5) return 2;
   const std::string workload = argv[1];
   const auto run = workload == "rdtsc"    ? measure<read_counter_twice>
                    : workload == "device" ? measure<get_device>
@@ -96,5 +119,5 @@ int main(int argc, char** argv) {
                                           : nullptr;
   if (!run) return 2;
   check(hipInit(0));
-  run(atoi(argv[2]), atol(argv[3])).print();
+  run(atoi(argv[2]), atol(argv[3]), atol(argv[4])).print();
 }

@@ -5,7 +5,7 @@ import { projectRoot } from '../../setup/cache.mjs';
 import { type Loop, plainLoop, timeLoop } from '../loop.js';
 import { expectRecords, type Times } from '../measure.js';
 
-const RECORD_NAMES = {
+export const RECORD_NAMES = {
   rdtsc: '',
   device: 'hipGetDevice',
   copy: 'hipMemcpy2DAsync',
