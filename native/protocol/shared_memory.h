@@ -46,8 +46,8 @@ enum Mode : uint8_t {
   kRecord = 2,     // write a record when it returns
   kArguments = 4,  // with its arguments
   kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
+  kPaused = 64,    // never stored: the tracer's answer in place of the bits that record
   kEntry = 128,    // the capture is read as it grows: write a record when it begins, too
-  kPaused = 128,   // never stored: the tracer's answer in place of the bits that record
 };
 
 // Why a whole run records nothing for now. Each reason is set and cleared by itself.
