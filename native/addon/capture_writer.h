@@ -1,19 +1,12 @@
 // Appends blocks to a capture file.
 #pragma once
 
-#include <sys/uio.h>
-
 #include <mutex>
-#include <string_view>
+#include <optional>
 
-#include "protocol/capture_file.h"
+#include "addon/flight_recorder.h"
 
 namespace rocprof_ts {
-
-template <class T>
-std::string_view bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 class CaptureWriter {
  public:
@@ -23,17 +16,23 @@ class CaptureWriter {
   // A block is written whole or not at all, so a full disk leaves a capture that can be read.
   bool append(BlockType type, std::string_view payload, Origin origin = {});
 
+  // From here on, the file never outgrows `max_bytes`. Returns false if that leaves too little room.
+  bool limit(uint64_t max_bytes);
+
+  // Where the next event will be: see capture_file.h.
+  uint64_t position();
+
   // The errno of the first write that failed, or 0.
-  int error() const { return error_; }
+  int error() const { return file_.error(); }
 
  private:
-  bool write_all(iovec* parts, int count);
+  bool extend(BlockType type, std::string_view payload, Origin origin);
 
-  const int fd_;
+  BlockFile file_;
   std::mutex mutex_;
-  off_t size_ = 0;
-  int error_ = 0;
+  uint64_t size_ = 0;
   bool has_launch_ = false;
+  std::optional<FlightRecorder> recorder_;
 };
 
 }  // namespace rocprof_ts

@@ -1,5 +1,12 @@
 // A capture is a FileHeader and then blocks, each with a checksum. It is only ever appended to, so it
 // can be read up to its last whole block at any time.
+//
+// The exception is a capture of limited size. After its kPaging block, the file is pages of one size, each a
+// kPage block and then others. Pages of names stay; the oldest page of events is used again. A page's first
+// block is rewritten after each addition, so whatever it counts is whole.
+//
+// A *position* orders events: an offset in the file, or else `sequence * page_bytes` and an offset in the
+// page.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +29,8 @@ enum class BlockType : uint32_t {
   kLoss = 4,     // a Loss
   kEnd = 5,      // last; deflated JSON from the CLI: how the run ended
   kAlive = 6,    // empty; the process was still running when the run ended
+  kPaging = 7,   // a Paging
+  kPage = 8,     // a PageHeader; in a snapshot, only to say what was overwritten
 };
 
 // Whose ring a block came from; zeros in the collector's own blocks.
@@ -38,6 +47,25 @@ struct BlockHeader {
   uint32_t reserved = 0;
 };
 static_assert(sizeof(BlockHeader) == 32);
+
+struct Paging {
+  uint64_t max_bytes, first, page_bytes, pages;
+};
+
+// What has made way for later events, in all.
+struct Overwritten {
+  uint64_t position;  // everything before it
+  uint64_t ticks;     // of the latest such record. Readers pass over those up to it that other threads left.
+  uint64_t facts;     // names that had no room in the pages of names
+};
+
+struct PageHeader {
+  uint64_t sequence;  // from 1, in the order in which pages were begun
+  uint64_t used;      // bytes, with this block
+  uint64_t holds_names;
+  uint64_t max_bytes;
+  Overwritten overwritten;
+};
 
 enum class LossCause : uint64_t {
   kRingFull = 0,   // records that a producer dropped while the collector made no progress

@@ -5,12 +5,19 @@ import {
   BLOCK_HEADER_BYTES,
   BLOCK_MAGIC,
   BlockField,
-  type BlockType,
+  BlockType,
   CAPTURE_VERSION,
   FILE_HEADER_BYTES,
   FILE_MAGIC,
   MAX_PAYLOAD_BYTES,
 } from './layout';
+import {
+  PAGE_HEADER_PAYLOAD_BYTES,
+  type PageHeader,
+  type Paging,
+  parsePageHeader,
+  parsePaging,
+} from './pages';
 
 export interface Block {
   readonly type: BlockType;
@@ -22,7 +29,18 @@ export interface Block {
   readonly payload: Buffer;
   /** Of the payload, in the file. */
   readonly offset: number;
+  /** Among the events: see native/protocol/capture_file.h. Negative in a page of names. */
+  readonly position: number;
 }
+
+interface Page extends PageHeader {
+  readonly at: number;
+  readonly block: Block;
+}
+
+const PAGE_HEADER_BYTES = BLOCK_HEADER_BYTES + PAGE_HEADER_PAYLOAD_BYTES;
+/** A page's header may be being written as we read it. */
+const HEADER_READS = 3;
 
 /** Each false start costs a checksum, so a file made of them must not be searched to its end. */
 const MAX_FALSE_STARTS = 1000;
@@ -33,11 +51,14 @@ export class CaptureFile {
   damagedBytes = 0;
   /** Bytes after the last whole block. */
   trailingBytes = 0;
+  /** Whether its size is limited. Known once the second block is read. */
+  isPaged = false;
 
   private readonly fd: number;
   private size: number;
   private readonly buffer = Buffer.allocUnsafeSlow(MAX_PAYLOAD_BYTES + BLOCK_HEADER_BYTES);
   private buffered = { from: 0, to: 0 };
+  private falseStarts = 0;
 
   constructor(readonly path: string) {
     try {
@@ -64,22 +85,13 @@ export class CaptureFile {
     closeSync(this.fd);
   }
 
+  /** `from` is where a block begins. A capture of limited size can only be read from its start. */
   *blocks(from = FILE_HEADER_BYTES): Generator<Block> {
-    let end = from;
-    let falseStarts = 0;
-    for (let at = end; at + BLOCK_HEADER_BYTES <= this.size && falseStarts < MAX_FALSE_STARTS; ) {
-      const found = this.buffer.readUInt32LE(this.load(at, BLOCK_HEADER_BYTES)) === BLOCK_MAGIC;
-      const block = found ? this.blockAt(at) : undefined;
-      if (block) {
-        this.damagedBytes += at - end;
-        at = end = block.offset + Math.ceil(block.payload.length / 8) * 8;
-        yield block;
-      } else {
-        falseStarts += Number(found);
-        at += 8;
-      }
+    for (const block of this.scan(from, this.size)) {
+      const paging = block.type === BlockType.Paging && parsePaging(block.payload);
+      if (paging) return yield* this.pagedBlocks(paging);
+      yield block;
     }
-    this.trailingBytes = Math.max(0, this.size - end);
   }
 
   /** Fills `target` with the bytes at `offset`. */
@@ -89,6 +101,58 @@ export class CaptureFile {
       if (read === 0) throw new UserError(`${this.path} shrank while it was being read. Try again.`);
       done += read;
     }
+  }
+
+  private *scan(from: number, to: number, shift = 0): Generator<Block> {
+    let end = from;
+    for (let at = end; at + BLOCK_HEADER_BYTES <= to && this.falseStarts < MAX_FALSE_STARTS; ) {
+      const found = this.buffer.readUInt32LE(this.load(at, BLOCK_HEADER_BYTES)) === BLOCK_MAGIC;
+      const block = found ? this.blockAt(at, to, shift) : undefined;
+      if (block) {
+        this.damagedBytes += at - end;
+        at = end = block.offset + Math.ceil(block.payload.length / 8) * 8;
+        yield block;
+      } else {
+        this.falseStarts += Number(found);
+        at += 8;
+      }
+    }
+    if (this.isPaged) this.damagedBytes += Math.max(0, to - end);
+    else this.trailingBytes = Math.max(0, to - end);
+  }
+
+  /** The pages' headers, the names, and then the events from the oldest on. The file may be in use. */
+  private *pagedBlocks({ first, pageBytes }: Paging): Generator<Block> {
+    this.isPaged = true;
+    const pages: Page[] = [];
+    for (let at = first; at + PAGE_HEADER_BYTES <= this.size; at += pageBytes) {
+      const page = this.pageAt(at);
+      if (page && page.used <= pageBytes) pages.push(page);
+      else this.damagedBytes += Math.min(pageBytes, this.size - at);
+    }
+    this.size = fstatSync(this.fd).size;
+    pages.sort((a, b) => Number(b.holdsNames) - Number(a.holdsNames) || a.sequence - b.sequence);
+    for (const { block } of pages) yield block;
+    for (const { at, used, sequence, holdsNames } of pages) {
+      const to = Math.min(at + used, this.size);
+      this.readInto(this.buffer.subarray(0, to - at), at);
+      this.buffered = { from: at, to };
+      const now = this.pageAt(at);
+      const shift = holdsNames ? Number.NEGATIVE_INFINITY : sequence * pageBytes - at;
+      if (now && now.sequence !== sequence) yield now.block;
+      else yield* this.scan(at + PAGE_HEADER_BYTES, to, shift);
+    }
+  }
+
+  private pageAt(at: number): Page | undefined {
+    const bytes = Buffer.alloc(PAGE_HEADER_BYTES);
+    for (let read = 0; read < HEADER_READS; read++) {
+      this.readInto(bytes, at);
+      const block = blockIn(bytes, at, -1);
+      const header = block?.type === BlockType.Page && parsePageHeader(block.payload);
+      if (header) return { ...header, at, block };
+    }
+    return undefined;
   }
 
   private checkHeader(): string | undefined {
@@ -105,21 +169,10 @@ export class CaptureFile {
     return `is a capture of version ${version}, and this release reads up to ${CAPTURE_VERSION}. Update rocprof-ts.`;
   }
 
-  private blockAt(at: number): Block | undefined {
+  private blockAt(at: number, to: number, shift: number): Block | undefined {
     const payloadBytes = this.bytes(at, BLOCK_HEADER_BYTES).readUInt32LE(BlockField.Bytes);
-    const offset = at + BLOCK_HEADER_BYTES;
-    if (payloadBytes > MAX_PAYLOAD_BYTES || offset + payloadBytes > this.size) return undefined;
-    const block = this.bytes(at, BLOCK_HEADER_BYTES + payloadBytes);
-    if (addon.checksum(block.subarray(BlockField.Type)) !== block.readUInt32LE(BlockField.Checksum))
-      return undefined;
-    return {
-      type: block.readUInt32LE(BlockField.Type),
-      process: block.readUInt32LE(BlockField.Process),
-      pid: block.readUInt32LE(BlockField.Pid),
-      thread: block.readUInt32LE(BlockField.Thread),
-      payload: block.subarray(BLOCK_HEADER_BYTES),
-      offset,
-    };
+    if (payloadBytes > MAX_PAYLOAD_BYTES || at + BLOCK_HEADER_BYTES + payloadBytes > to) return undefined;
+    return blockIn(this.bytes(at, BLOCK_HEADER_BYTES + payloadBytes), at, at + shift);
   }
 
   private bytes(at: number, length: number): Buffer {
@@ -137,4 +190,18 @@ export class CaptureFile {
     this.buffered = { from: at, to: at + total };
     return 0;
   }
+}
+
+function blockIn(bytes: Buffer, at: number, position: number): Block | undefined {
+  if (addon.checksum(bytes.subarray(BlockField.Type)) !== bytes.readUInt32LE(BlockField.Checksum))
+    return undefined;
+  return {
+    type: bytes.readUInt32LE(BlockField.Type),
+    process: bytes.readUInt32LE(BlockField.Process),
+    pid: bytes.readUInt32LE(BlockField.Pid),
+    thread: bytes.readUInt32LE(BlockField.Thread),
+    payload: bytes.subarray(BLOCK_HEADER_BYTES),
+    offset: at + BLOCK_HEADER_BYTES,
+    position,
+  };
 }

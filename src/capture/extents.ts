@@ -24,7 +24,7 @@ export class Extents {
   private table = new Float64Array(16 * FIELDS);
   private used = 0;
 
-  /** In the order of the file. `domains` are the records' `domainBits`. */
+  /** In the order in which they were written. `domains` are the records' `domainBits`. */
   add(offset: number, bytes: number, thread: number, domains: number, firstWorkEnd: number): void {
     if (this.used === this.table.length) {
       const table = new Float64Array(2 * this.used);
@@ -47,7 +47,7 @@ export class Extents {
     for (let at = 0; at < used; at += FIELDS) {
       if (!(table[at + Field.Domains] & wanted)) continue;
       const offset = table[at + Field.Offset];
-      if (offset >= end) {
+      if (offset >= end || offset < start) {
         [start, end] = [offset, this.endOfWindow(at, wanted)];
         file.readInto(buffer.subarray(0, end - start), start);
       }
@@ -71,7 +71,7 @@ export class Extents {
       at += FIELDS
     ) {
       const next = table[at + Field.Offset] + table[at + Field.Bytes];
-      if (next - start > WINDOW_BYTES) break;
+      if (next - start > WINDOW_BYTES || next <= end) break;
       if (table[at + Field.Domains] & wanted) end = next;
     }
     return end;

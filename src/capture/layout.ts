@@ -26,6 +26,8 @@ export enum BlockType {
   Loss,
   End,
   Alive,
+  Paging,
+  Page,
 }
 
 export enum LossCause {

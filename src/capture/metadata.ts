@@ -28,6 +28,8 @@ export interface EndBlock {
   /** Absent if the launcher was killed while the program ran. */
   readonly ending?: Ending;
   readonly programPid?: number;
+  /** Its number, from 1, if this is a snapshot of a run that went on. */
+  readonly snapshot?: number;
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
 }
@@ -117,6 +119,7 @@ const killed = objectOf({ signal: whole(255), status: (value) => value === undef
 const isEnd = objectOf<EndBlock>({
   ending: optional((value) => exited(value) || killed(value)),
   programPid: optional(id),
+  snapshot: optional(id),
   writeFailure: optional(objectOf({ cause: text, records: whole() })),
 });
 

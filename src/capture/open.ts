@@ -9,7 +9,8 @@ import { Clock } from './clock';
 import { BLOCK_HEADER_BYTES, BlockType, cellsIn, LossCause, MAX_PID, wideAt } from './layout';
 import { decodeEnd, decodeLaunch, type EndBlock, type LaunchBlock } from './metadata';
 import { OperationTable } from './operation-table';
-import { captureProblems, processProblems } from './problems';
+import { isLater, type PageHeader, parsePageHeader } from './pages';
+import { captureProblems, processProblems, recorderProblems } from './problems';
 import { ProcessIndex } from './process-index';
 
 const ANCHOR_BYTES = 16;
@@ -46,6 +47,7 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   const clock = new Clock();
   const indexes = new Map<number, ProcessIndex>();
   let end = knownEnd;
+  let lost: PageHeader | undefined;
   let ringless = 0;
   /** Stray writes that cannot be laid to one process. */
   let scribbles = 0;
@@ -67,7 +69,7 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
 
   function addFromRing(block: Block): void {
     if (!hasOwner(block)) scribbles++;
-    else if (block.type === BlockType.Records) indexOf(block).addRecords(block);
+    else if (block.type === BlockType.Records) indexOf(block).addRecords(block, lost);
     else if (block.type === BlockType.Frames) indexOf(block).addFrames(block);
     else indexOf(block).alive = true;
   }
@@ -80,6 +82,11 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
       const found = decodeEnd(payload);
       end = found ?? end;
       return found !== undefined;
+    }
+    if (type === BlockType.Page) {
+      const page = parsePageHeader(payload);
+      if (page && isLater(page, lost)) lost = page;
+      return page !== undefined;
     }
     if (type === BlockType.Loss) {
       if (payload.length < LOSS_BYTES) return false;
@@ -95,19 +102,26 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   const processes = [...indexes].sort(([a], [b]) => a - b).map(([, index]) => index);
   const machine = AgentFacts.machineOf(processes.map(({ facts }) => facts.agents));
   const lastOfProgram = processes.findLast(({ facts }) => facts.identity.pid === end?.programPid);
-  return traceOf(
+  const trace = traceOf(
     launch,
     end,
     processes.map((index) => {
-      const fate = fateOfProcess(index, end, index === lastOfProgram, file.damagedBytes + scribbles > 0);
-      return capturedProcess(file, index, operations, clock, machine, fate);
+      const damaged = file.damagedBytes + scribbles + (lost?.lostNames ?? 0) > 0;
+      const fate = fateOfProcess(index, end, index === lastOfProgram, damaged);
+      const process = capturedProcess(file, index, operations, clock, machine, fate);
+      // What is in progress will be in a later snapshot.
+      return end?.snapshot ? { ...process, unfinished: [] } : process;
     }),
     [
       ...captureProblems(end, file, ringless, scribbles),
+      ...recorderProblems(lost),
       ...processes.flatMap((index) => [...processProblems(index)]),
     ],
     () => file.close(),
   );
+  if (!lost?.lostPosition) return trace;
+  const untilNs = clock.originNs + BigInt(clock.timeAt(lost.lostStamp, 0));
+  return { ...trace, overwritten: { maxCaptureBytes: lost.maxBytes, untilNs } };
 }
 
 /** For a run whose disk had no room even for the first block. */
@@ -133,7 +147,7 @@ function traceOf(
     problems,
     close,
   };
-  return { ...trace, problems: [...problems, ...runProblems(trace)] };
+  return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };
 }
 
 /** A process says goodbye unless it is killed. Of the program itself, the launcher knows more. */
@@ -147,6 +161,7 @@ function fateOfProcess(
   if (isProgram && end?.ending && goodbye?.how !== 'exec') return fateOf(end.ending);
   if (goodbye) return goodbye;
   if (index.alive) return { how: 'running' };
-  const goodbyeMayBeLost = !end || end.writeFailure || damaged || index.dropped > 0 || index.scribbles > 0;
+  const goodbyeMayBeLost =
+    !end || end.snapshot || end.writeFailure || damaged || index.dropped > 0 || index.scribbles > 0;
   return { how: goodbyeMayBeLost ? 'unknown' : 'killed' };
 }

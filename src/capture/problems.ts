@@ -3,6 +3,7 @@ import type { Problem } from '../model/trace';
 import type { CaptureFile } from './capture-file';
 import { Hooking, Unseen } from './layout';
 import type { EndBlock } from './metadata';
+import type { PageHeader } from './pages';
 import type { LoadedLibrary } from './process-facts';
 import type { ProcessIndex } from './process-index';
 
@@ -69,7 +70,7 @@ export function* captureProblems(
     const message = `${counted(damaged, 'byte')} of the capture are damaged and were skipped. Copy it again from its source.`;
     yield { kind: 'damaged', message };
   }
-  if (!end?.ending) {
+  if (!end?.ending && !end?.snapshot) {
     const message =
       'the capture ends before the program did: rocprof-ts was killed, the disk was full, or the file was cut short.';
     yield { kind: 'cut', message };
@@ -88,4 +89,10 @@ export function* captureProblems(
     const message = `${counted(ringless, 'record')} came from threads that got no buffer. The limit is 8,192 traced threads at once; \`ulimit -v\` can lower it.`;
     yield { kind: 'dropped', message };
   }
+}
+
+export function* recorderProblems(lost: PageHeader | undefined): Generator<Problem> {
+  if (!lost?.lostNames) return;
+  const message = `names outgrew their half of the capture, and ${counted(lost.lostNames, 'name')} went with the oldest events, so records may be unnamed. Raise --max-capture-size.`;
+  yield { kind: 'unnamed', message };
 }

@@ -17,6 +17,8 @@ import {
   WorkCell,
 } from './layout';
 import type { OperationTable } from './operation-table';
+import { isWrittenBy } from './overwritten';
+import type { PageHeader } from './pages';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
 
@@ -59,7 +61,10 @@ export class ProcessIndex {
     this.counts = new Float64Array(operations.list.length);
   }
 
-  addRecords({ payload, offset, thread }: Block): void {
+  /** `lost` tells what a flight recorder has overwritten. */
+  addRecords({ payload, offset, thread }: Block, lost?: PageHeader): void {
+    const lostStamp = lost?.lostPosition ? lost.lostStamp : undefined;
+    let first = 0;
     const cells = cellsIn(payload);
     const { counts, operations } = this;
     let at = 0;
@@ -78,11 +83,19 @@ export class ProcessIndex {
       if (type === RecordType.Fact) {
         const fact = Fact.parse(payload.subarray(4 * at, 4 * (at + size)));
         if (!fact) break;
-        if (!this.facts.add(detail, fact)) this.scribbles++;
+        if (!this.facts.add(detail, fact) && !lost?.lostNames) this.scribbles++;
         continue;
       }
       if (type === RecordType.Entered && operations.fits(type, detail, size)) continue;
       if (!operations.fits(type, detail, size) || threadOf(type, cells, at) > MAX_PID) break;
+      if (lostStamp && isWrittenBy(lostStamp, cells, at)) {
+        // A beginning this old may have had its end overwritten.
+        if (type === RecordType.Launched || type === RecordType.RangeStarted) continue;
+        if (lastStamp < 0) {
+          first = at + size;
+          continue;
+        }
+      }
       domains |= operations.domains[detail];
       if (type <= RecordType.RangeStarted) {
         if (detail === operations.startedRange) this.unfinished.addRange(cells, at);
@@ -101,7 +114,7 @@ export class ProcessIndex {
     }
     if (4 * at < payload.length) this.scribbles++;
     if (lastStamp < 0) return;
-    this.extents.add(offset, 4 * at, thread, domains, firstWorkEnd);
+    this.extents.add(offset + 4 * first, 4 * (at - first), thread, domains, firstWorkEnd);
     // The tracer's own thread writes only other threads' work.
     if (madeCalls) this.threads.add(thread);
     this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));

@@ -4,7 +4,7 @@ import { LAUNCHER_FIRST } from '../model/missing-ranks';
 import { DOMAINS } from '../model/operation';
 import { counted } from '../model/text';
 import { type Problem, processesWithRecords, type Trace } from '../model/trace';
-import { isLeftOut } from '../model/verdict';
+import { isLeftOut, overwrittenLines } from '../model/verdict';
 import type { Config } from './config';
 import { kernelFilterLines } from './selection-lines';
 import { unfinishedLines } from './unfinished-lines';
@@ -46,7 +46,10 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
       : []),
-    ...(problems.length > 0 ? problems : ['complete: no record was lost']),
+    ...overwrittenLines(trace),
+    ...(problems.length > 0
+      ? problems
+      : [`complete: no record${trace.overwritten ? ' of that time' : ''} was lost`]),
   ];
 }
 

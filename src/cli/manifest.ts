@@ -19,6 +19,7 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
   return {
     complete: verdict.complete && unwritten.length === 0,
     problems: [...verdict.problems, ...unwritten],
+    overwritten: verdict.overwritten,
     capture: capture ?? null,
     processes: [...trace.processes.entries()]
       .filter(([, process]) => isPartOfTrace(process))

@@ -23,3 +23,9 @@ export function printable(text: string): string {
 export function counted(count: number, noun: string, plural: string = `${noun}s`): string {
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
 }
+
+/** In the units of `--max-capture-size`. */
+export function sizeText(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))}${'BKMGT'[power]}`;
+}

@@ -19,6 +19,8 @@ export interface Trace {
   readonly processes: readonly Process[];
   /** Why the trace is not complete; empty if it is. */
   readonly problems: readonly Problem[];
+  /** Set if a flight recorder dropped its oldest events: those that ended by `untilNs`. */
+  readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: bigint };
   close(): void;
 }
 
@@ -95,6 +97,7 @@ export interface Problem {
     | 'cut'
     | 'unhooked'
     | 'unseen'
+    | 'unnamed'
     | 'killed'
     | 'running'
     | 'unfinished'

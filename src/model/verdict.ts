@@ -1,16 +1,38 @@
 import { missingRanks } from './missing-ranks';
 import { isChosenRank, rankOf } from './rank';
-import { counted } from './text';
+import { counted, sizeText } from './text';
 import { type Problem, type Process, processesWithRecords, type Trace } from './trace';
 
 /** As the manifest, the JSON and the database hold it. */
 export interface Verdict {
   readonly complete: boolean;
   readonly problems: readonly Problem[];
+  /** Only if a flight recorder dropped its oldest events, which is no problem: it was asked to. */
+  readonly overwritten?: { readonly maxCaptureBytes: number; readonly keptSeconds: number };
 }
 
-export function verdictOf({ problems }: Trace): Verdict {
-  return { complete: problems.length === 0, problems };
+export function verdictOf(trace: Trace): Verdict {
+  const { problems, overwritten } = trace;
+  const verdict = { complete: problems.length === 0, problems };
+  if (!overwritten) return verdict;
+  const { maxCaptureBytes, untilNs } = overwritten;
+  const keptNs = trace.processes.reduce(
+    (longest, { originNs, endNs }) => Math.max(longest, Number(originNs - untilNs) + endNs),
+    0,
+  );
+  return { ...verdict, overwritten: { maxCaptureBytes, keptSeconds: keptNs / 1e9 } };
+}
+
+export function overwrittenLines(trace: Trace): string[] {
+  const { overwritten } = verdictOf(trace);
+  if (!overwritten) return [];
+  const [size, seconds] = [
+    sizeText(overwritten.maxCaptureBytes),
+    Number(overwritten.keptSeconds.toPrecision(3)),
+  ];
+  return [
+    `flight recorder: the oldest events were dropped to stay within ${size}; the last ${seconds} s are kept`,
+  ];
 }
 
 /** What is missing from a run by the way that its processes ended, or never turned up. */

@@ -9,13 +9,17 @@ export const ROOT_KEY = 'rocprofiler-sdk-tool';
 
 export function metadata(process: Process, context: WriteContext): JsonObject {
   const { system } = context.trace;
-  const { complete, problems } = verdictOf(context.trace);
+  const { complete, problems, overwritten } = verdictOf(context.trace);
   return {
     node: { id: 0, hash: 0, ...nodeFields(system, process.hostname) },
     ...lifetime(process),
     command: process.command,
     config: configObject(context),
-    verdict: { complete, problems: problems.map((problem) => ({ ...problem })) },
+    verdict: {
+      complete,
+      problems: problems.map((problem) => ({ ...problem })),
+      ...(overwritten && { overwritten }),
+    },
   };
 }
 
