@@ -7,4 +7,5 @@ export const SCHEMAS = join(root, 'schemas');
 export const TRACER_LIBRARY = join(root, 'build/lib/librocprof-ts-tracer.so');
 export const PROBE = join(root, 'build/lib/rocprof-ts-probe');
 export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
+export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');
 export const ADDON = join(root, 'build/lib/addon.node');

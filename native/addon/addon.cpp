@@ -8,6 +8,7 @@
 #include "addon/collector.h"
 #include "addon/demangle.h"
 #include "addon/js_switches.h"
+#include "addon/peer.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {
@@ -28,7 +29,9 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
          InstanceMethod<&JsCollector::set_paused>("setPaused"),
          InstanceMethod<&JsCollector::start_switches>("startSwitches"),
          InstanceMethod<&JsCollector::stop_switches>("stopSwitches"),
-         InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::stop>("stop")});
+         InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::limit>("limit"),
+         InstanceMethod<&JsCollector::flush>("flush"), InstanceMethod<&JsCollector::pids>("pids"),
+         InstanceMethod<&JsCollector::stop>("stop")});
   }
 
   explicit JsCollector(const Napi::CallbackInfo& call)
@@ -64,9 +67,31 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
 
   void start(const Napi::CallbackInfo&) { collector_.start(); }
 
+  Napi::Value limit(const Napi::CallbackInfo& call) {
+    const auto max_bytes = uint64_t(call[0].As<Napi::Number>().Int64Value());
+    return Napi::Boolean::New(call.Env(), collector_.capture().limit(max_bytes));
+  }
+
+  Napi::Value flush(const Napi::CallbackInfo& call) {
+    const uint64_t position = collector_.flush();
+    Napi::Object result = losses(call.Env());
+    result["position"] = double(position);
+    return result;
+  }
+
+  Napi::Value pids(const Napi::CallbackInfo& call) {
+    auto list = Napi::Array::New(call.Env());
+    for (const uint32_t pid : collector_.pids()) list[list.Length()] = pid;
+    return list;
+  }
+
   Napi::Value stop(const Napi::CallbackInfo& call) {
     collector_.stop();
-    auto result = Napi::Object::New(call.Env());
+    return losses(call.Env());
+  }
+
+  Napi::Object losses(Napi::Env env) {
+    auto result = Napi::Object::New(env);
     result["unwritten"] = double(collector_.unwritten());
     result["errno"] = collector_.capture().error();
     return result;
@@ -84,6 +109,10 @@ Napi::Value js_demangle(const Napi::CallbackInfo& call) {
   return Napi::String::New(call.Env(), demangle(call[0].As<Napi::String>()));
 }
 
+Napi::Value js_peer_is_same_user(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), peer_is_same_user(call[0].As<Napi::Number>().Int32Value()));
+}
+
 // Node's own exit would put the terminal back as it found it, and undo what the program did to it.
 void exit_now(const Napi::CallbackInfo& call) { _exit(call[0].As<Napi::Number>().Int32Value()); }
 
@@ -91,6 +120,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["Collector"] = JsCollector::define(env);
   exports["checksum"] = Napi::Function::New<js_checksum>(env);
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
+  exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
   exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;
   exports["compilerVersion"] = COMPILER_VERSION;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 #include <future>
+#include <memory>
 #include <random>
 #include <stdexcept>
 
@@ -104,10 +105,47 @@ void Collector::stop() {
   segments_.clear();
 }
 
-uint64_t Collector::unwritten() const {
+uint64_t Collector::flush() {
+  uint64_t position = 0;
+  between_passes([&] {
+    drain_rings(false);
+    anchor();
+    position = capture_.position();
+  });
+  return position;
+}
+
+// Looking into processes takes time, so the collector's thread does not do it.
+std::set<uint32_t> Collector::pids() {
+  std::map<uint32_t, uint32_t> seen, holders;
+  between_passes([&] {
+    drain_rings(false);
+    seen = pids_;
+    holders = ring_holders();
+  });
+  std::set<uint32_t> running;
+  for (const auto& [process, pid] : seen) {
+    if (holders.count(process) || has_attached(pid, control_.id())) running.insert(pid);
+  }
+  return running;
+}
+
+uint64_t Collector::unwritten() {
   uint64_t total = 0;
-  for (const RingReader& ring : rings_) total += ring.unwritten();
+  between_passes([&] {
+    for (const RingReader& ring : rings_) total += ring.unwritten();
+  });
   return total;
+}
+
+// Has the collector's thread run `errand`, and waits. Only for the thread that calls stop().
+void Collector::between_passes(std::function<void()> errand) {
+  if (!thread_.joinable()) return errand();
+  auto* task = new std::packaged_task<void()>(std::move(errand));
+  std::future<void> done = task->get_future();
+  errand_ = task;
+  ring_bell(control_->doorbell);
+  done.get();
 }
 
 void Collector::run() {
@@ -115,6 +153,7 @@ void Collector::run() {
   for (uint32_t bell = control_->doorbell; !stopping_; bell = control_->doorbell) {
     if (boottime_ns() >= (owed_anchors_ ? last_anchor_ns_ + kFollowedAnchorIntervalNs : next_anchor_ns_))
       anchor();
+    if (const std::unique_ptr<std::packaged_task<void()>> errand{errand_.exchange(nullptr)}) (*errand)();
     const uint64_t backlog = drain_rings(false);
     if (backlog && followed_) owed_anchors_ = 2;
     sleep_ns = backlog >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
@@ -143,11 +182,17 @@ void Collector::keep_only_survivors() {
     process = has_attached(process->second, control_.id()) ? std::next(process) : pids_.erase(process);
   }
   // Of a process that we cannot look into, the rings tell.
+  pids_.merge(ring_holders());
+}
+
+std::map<uint32_t, uint32_t> Collector::ring_holders() const {
+  std::map<uint32_t, uint32_t> holders;
   for (size_t index = 0; index < rings_.size(); index++) {
     const Origin origin = rings_[index].origin();
     if (control_->claimed[index] && origin.process && !rings_[index].producer_ended())
-      pids_[origin.process] = origin.pid;
+      holders[origin.process] = origin.pid;
   }
+  return holders;
 }
 
 // Returns the largest backlog that it found.

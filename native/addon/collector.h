@@ -1,7 +1,10 @@
 // Owns a run's shared memory, and the thread that empties its rings into the capture file.
 #pragma once
 
+#include <functional>
+#include <future>
 #include <map>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -34,15 +37,22 @@ class Collector {
   // Returns after a last drain. Processes that are still running go on untraced.
   void stop();
 
-  // Records that the disk refused. Valid after stop().
-  uint64_t unwritten() const;
+  // Collects all that has been recorded so far, and returns the capture's position after it.
+  uint64_t flush();
+  // The traced processes that are running.
+  std::set<uint32_t> pids();
+
+  // Records that the disk refused.
+  uint64_t unwritten();
 
  private:
   void run();
+  void between_passes(std::function<void()> errand);
   uint64_t drain_rings(bool last);
   void keep_spare_rings(size_t free_rings);
   void anchor();
   void let_dying_processes_end();
+  std::map<uint32_t, uint32_t> ring_holders() const;
   void keep_only_survivors();
 
   SharedSegment<Control> control_;
@@ -58,6 +68,7 @@ class Collector {
   uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
   std::atomic<bool> followed_{false};
   uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0;
+  std::atomic<std::packaged_task<void()>*> errand_{nullptr};
   std::atomic<bool> stopping_{false};
   std::thread thread_;
 };

@@ -1,6 +1,12 @@
 import { ADDON } from '../paths';
 import type { Switches, Tally } from './switches';
 
+/** How many records the disk refused, and the errno of its first refusal or 0. */
+export interface Refusals {
+  readonly unwritten: number;
+  readonly errno: number;
+}
+
 /** native/addon/collector.h explains these. */
 export interface Collector {
   /** The variables by which a tracer finds this collector. */
@@ -14,7 +20,11 @@ export interface Collector {
   /** Returns 0, or the errno of a failed write. */
   append(blockType: number, payload: Uint8Array): number;
   start(): void;
-  stop(): { unwritten: number; errno: number };
+  /** Returns false if the size leaves too little room. */
+  limit(maxBytes: number): boolean;
+  flush(): Refusals & { readonly position: number };
+  pids(): number[];
+  stop(): Refusals;
 }
 
 interface Addon {
@@ -22,6 +32,7 @@ interface Addon {
   checksum(bytes: Uint8Array): number;
   /** Gives the symbol back if libstdc++ cannot demangle it. */
   demangle(symbol: string): string;
+  peerIsSameUser(socketFd: number): boolean;
   /** Ends the process at once, and leaves the terminal as it is. */
   exitNow(status: number): never;
   readonly compilerId: string;

@@ -4,7 +4,7 @@ import { catalog } from '../api/catalog';
 import { causeOf, UserError } from '../errors';
 import type { Ending } from '../model/endings';
 import { rankHolders } from '../model/rank';
-import { addon, type Collector } from './addon';
+import { addon, type Collector, type Refusals } from './addon';
 import { BlockType } from './layout';
 import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
 import { modesFor, type Selection } from './modes';
@@ -17,6 +17,8 @@ export interface RecordingOptions {
   readonly selection: Selection;
   /** Shell patterns of the variables that each process records. */
   readonly variables: readonly string[];
+  /** Makes the capture a flight recorder. */
+  readonly maxBytes?: number;
 }
 
 /** A capture that is being written: from its construction, traced processes can join. */
@@ -46,6 +48,13 @@ export class Recording {
     const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
     this.launch = { ...options.run, launchedAtMs: Date.now(), operations };
     this.readable = this.collector.append(BlockType.Launch, encodeMetadata(this.launch)) === 0;
+    if (options.maxBytes && !this.collector.limit(options.maxBytes)) {
+      closeSync(this.fd);
+      rmSync(this.path);
+      throw new UserError(
+        'the command and its environment leave no room for events. Raise --max-capture-size.',
+      );
+    }
     this.collector.setModes(modesFor(options.selection));
     this.collector.start();
     this.collector.startSwitches(inEffect(options.selection.choices?.switches));
@@ -62,6 +71,17 @@ export class Recording {
     this.collector.setPaused(paused);
   }
 
+  /** Collects all that has been recorded so far, and returns the capture's position after it. */
+  flush(): Pick<EndBlock, 'writeFailure'> & { position: number } {
+    const flushed = this.collector.flush();
+    return { position: flushed.position, writeFailure: writeFailureOf(flushed) };
+  }
+
+  /** The traced processes that are running. */
+  pids(): number[] {
+    return this.collector.pids();
+  }
+
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
     this.tally = this.collector.stopSwitches();
@@ -69,13 +89,17 @@ export class Recording {
     const endWith = (failure: number): EndBlock => ({
       programPid,
       ending,
-      writeFailure: failure ? { cause: causeOf(failure), records: unwritten } : undefined,
+      writeFailure: writeFailureOf({ unwritten, errno: failure }),
     });
     const lastErrno = this.collector.append(BlockType.End, encodeMetadata(endWith(errno)));
     // Network file systems report a full disk only on closing.
     const closingErrno = closeAndReport(this.fd);
     return endWith(errno || lastErrno || closingErrno);
   }
+}
+
+function writeFailureOf({ unwritten, errno }: Refusals): EndBlock['writeFailure'] {
+  return errno ? { cause: causeOf(errno), records: unwritten } : undefined;
 }
 
 function closeAndReport(fd: number): number {

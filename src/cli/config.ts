@@ -3,6 +3,7 @@ import type { OutputOptions } from '../formats/options';
 import type { RankRanges } from '../model/rank';
 import type { Reporting } from './conclude';
 import type { LogLevel } from './log';
+import type { SessionOptions } from './session-flags';
 import type { Source } from './tracing-flags';
 
 /** One traced run. */
@@ -10,6 +11,7 @@ export interface Config {
   readonly command: readonly string[];
   readonly sources: ReadonlySet<Source>;
   readonly choices: Choices;
+  readonly session: SessionOptions;
   readonly recordEnvironment: boolean;
   readonly ranks: RankRanges;
   /** Tell every process which variables hold its rank and the world size, if the user chose some. */

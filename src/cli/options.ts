@@ -9,6 +9,7 @@ import { addForeignFlags, refuseForeignFlags } from './foreign-flags';
 import { LOG_LEVELS, type LogLevel } from './log';
 import { addOutputFlags, outputOptions } from './output-flags';
 import { addSelectionFlags, selectionOf } from './selection-flags';
+import { addSessionFlags, sessionOf } from './session-flags';
 import { SUBCOMMANDS } from './subcommands';
 import { AGGREGATES, chooseSources, SOURCES, type TracingFlag } from './tracing-flags';
 import { applyVariables, type Environment } from './variables';
@@ -72,6 +73,7 @@ export function defineCommand(): Command {
     .addOption(switchOption('--echo', 'print the command, and run nothing'))
     .option('--preload [library...]', "put libraries first in the program's LD_PRELOAD");
   addSelectionFlags(command);
+  addSessionFlags(command);
   const wording = { ...DEFAULTS, directory: 'the working folder', formats: DEFAULTS.formats.join(' ') };
   addForeignFlags(command);
   return addReportingFlags(addOutputFlags(command, { ...wording, swallowed: SEPARATOR_HINT }))
@@ -141,6 +143,7 @@ export function configOf(parser: Command, command: readonly string[], environmen
     command,
     sources: chooseSources(given),
     choices: selectionOf(parser),
+    session: sessionOf(parser),
     recordEnvironment: flags.recordEnvironment ?? false,
     ranks: flags.profileMpiRanks ?? [],
     rankVariables: {

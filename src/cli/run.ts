@@ -18,6 +18,7 @@ import { removeEarlierManifest } from './manifest';
 import { outputStream } from './output-names';
 import { variablesNamedIn } from './placeholders';
 import { selectionWarnings } from './selection-lines';
+import type { Session } from './session';
 import { SOURCES } from './tracing-flags';
 import { Workspace } from './workspace';
 
@@ -29,14 +30,19 @@ const RECORDED_VARIABLES = [
 
 /** Traces the program and writes its outputs. If the program failed, the stub ends as it did instead. */
 export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
-  const { recording, held, program } = await start(config, stub);
+  const { recording, held, session, program } = await start(config, stub);
   const recovery = `To write what was recorded: ${finishingCommand(recording.path, config)}`;
-  stub.leaveWill(lines(`the collector was interrupted or killed. ${recovery}`));
+  const will = lines(`the collector was interrupted or killed. ${recovery}`);
+  stub.leaveWill(will);
+  if (session) session.onDrafts = (drafts) => stub.leaveWill(will, drafts);
   const { launcher, launchedAtMs } = recording.launch;
   const { manifest } = config.reporting;
   if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
   if (!writesToStdout(config) && !stub.hasMoreLaunches) releaseStdout();
-  const end = recording.finish(program.pid, await program.ended);
+  const ending = await program.ended;
+  const lastSnapshots = session?.close();
+  const end = recording.finish(program.pid, ending);
+  await lastSnapshots;
   try {
     held.restore();
     if (end.ending)
@@ -54,8 +60,9 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
 async function start(
   config: Config,
   stub: Stub,
-): Promise<{ recording: Recording; held: HeldFile; program: Started }> {
+): Promise<{ recording: Recording; held: HeldFile; session?: Session; program: Started }> {
   const { command, sources, ranks, rankVariables, output, reporting } = config;
+  const { name, maxCaptureBytes: maxBytes } = config.session;
   const named = variablesNamedIn(`${output.directory}/${output.file}/${reporting.manifest ?? ''}`);
   const variables = config.recordEnvironment
     ? ['*']
@@ -64,18 +71,22 @@ async function start(
   const launcher = { ...identity, environment: { ...identity.environment, ...rankVariables } };
   const workspace = new Workspace(output, launcher);
   let recording: Recording | undefined;
+  let session: Session | undefined;
   try {
     const settings = { sources: [...sources], file: output.file, ranks };
     const run = { launcher, settings, system: thisSystem() };
     const selection = selectionOf(config);
     if (!reporting.quiet) say(...selectionWarnings(selection));
-    recording = new Recording({ folder: workspace.folder, run, selection, variables });
+    recording = new Recording({ folder: workspace.folder, run, selection, variables, maxBytes });
     const held = new HeldFile(recording.path);
+    if (name !== undefined)
+      session = await (await import('./session')).Session.open(name, recording, held, config);
     const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload);
     logEnvironment(config, edits);
     const program = await stub.start(command, edits);
-    return { recording, held, program };
+    return { recording, held, session, program };
   } catch (error) {
+    await session?.close();
     recording?.finish();
     if (recording) rmSync(recording.path);
     workspace.removeIfUnused();

@@ -11,13 +11,18 @@ export class HeldFile {
     this.fd = blaming(path, () => openSync(path, 'r'));
   }
 
+  /** A path that reads the content until `restore`, whatever becomes of the file's name. */
+  get alias(): string {
+    return `/proc/self/fd/${this.fd}`;
+  }
+
   /** Puts the file back if it is gone, and lets go of it. */
   restore(): void {
     try {
       if (existsSync(this.path)) return;
       blaming(this.path, () => {
         makeFolders(dirname(this.path));
-        copyFileSync(`/proc/self/fd/${this.fd}`, this.path);
+        copyFileSync(this.alias, this.path);
       });
     } finally {
       closeSync(this.fd);
