@@ -2,6 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { capturedCalls } from '../support/captured-calls.js';
 import { buildApp, findRoctx, trace, untraced } from '../support/index.js';
+import { newerRoctxStandIn } from '../support/library-stand-ins.js';
 
 const [MARK, PUSHED, STARTED] = ['roctxMarkA', 'roctxThreadRangeA', 'roctxProcessRangeA'];
 /** Operation, message and ancestor, in the order of their correlation ids. */
@@ -15,12 +16,7 @@ const MARKERS = [
   [PUSHED, '', 0],
   [STARTED, '', 0],
 ];
-const NEWER_CALLS = ['roctxGetThreadId', 'roctxProfilerPause', 'roctxProfilerResume'];
-
-async function newerStandIn(): Promise<string> {
-  const register = await buildApp('stand-ins/register_stand_in', { shared: true });
-  return buildApp('stand-ins/rocprofiler-sdk-roctx_stand_in', { shared: true, flags: [register] });
-}
+const NEWER_CALLS = ['roctxGetThreadId', 'roctxNameOsThread', 'roctxProfilerPause', 'roctxProfilerResume'];
 
 const OLDER = {
   name: 'libroctx64',
@@ -31,7 +27,7 @@ const OLDER = {
 };
 const NEWER = {
   name: 'a stand-in for librocprofiler-sdk-roctx',
-  path: newerStandIn,
+  path: newerRoctxStandIn,
   flags: ['-DNEWER'],
   ways: ['linked', 'handle', 'local'],
   expected: [...MARKERS, ...NEWER_CALLS.map((name) => [name, name, 0])],
@@ -79,7 +75,7 @@ test.each([
   { way: 'local', says: 'complete: no record was lost' },
   { way: 'deepbind', says: 'has no dispatch table that we recognise, so its calls are missing' },
 ])('when HSA starts, the stand-in for the newer library is checked: $way', async ({ way, says }) => {
-  const flags = ['-DSTART_HSA', await newerStandIn()];
+  const flags = ['-DSTART_HSA', await newerRoctxStandIn()];
   const plugin = await buildApp('roctx_calls', { shared: true, link: ['hsa'], flags });
   const loader = await buildApp('load_plugin', { link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
   const run = await trace(['--marker-trace'], [loader, way, plugin]);

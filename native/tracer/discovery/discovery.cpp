@@ -76,8 +76,7 @@ bool offers_tables_of(const Traceable& traceable, const char* name) {
 
 void take(const Traceable& traceable, Library& library, Moment moment) {
   // One that has the handshake is reported by that, with its version.
-  if (!library.symbol(kHandshake) || !traceable.take_tables)
-    initialization::report_once(traceable.initialization, library);
+  if (!library.symbol(kHandshake)) initialization::report_once(traceable.initialization, library);
   traceable.hook(library, moment);
   if (library.claimed()) initialization::report_once(traceable.initialization, library);
 }

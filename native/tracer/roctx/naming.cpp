@@ -41,9 +41,8 @@ void agent(const char* name, const void* agent) {
 }
 
 void device(const char* name, int device) {
-  give(
-      op::roctxNameHipDevice, Named::kDevice, name, [&](Thread&) -> uint64_t { return uint32_t(device); },
-      device);
+  const auto number = [&](Thread&) -> uint64_t { return uint32_t(device); };
+  give(op::roctxNameHipDevice, Named::kDevice, name, number, device);
 }
 
 void stream(const char* name, const void* stream) {

@@ -6,6 +6,7 @@
 #include "generated/operations.h"
 #include "tracer/core/thread.h"
 #include "tracer/roctx/markers.h"
+#include "tracer/roctx/naming.h"
 
 namespace rocprof_ts::roctx {
 namespace {
@@ -89,6 +90,23 @@ struct Front {
   static int resume(uint64_t thread) {
     if (is_new()) markers::resume();
     return forward(kResume, 0, thread);
+  }
+
+  static int name_thread(const char* name) {
+    if (is_new()) naming::thread(name);
+    return forward(kNameThread, 0, name);
+  }
+  static int name_agent(const char* name, const void* agent) {
+    if (is_new()) naming::agent(name, agent);
+    return forward(kNameAgent, 0, name, agent);
+  }
+  static int name_device(const char* name, int device) {
+    if (is_new()) naming::device(name, device);
+    return forward(kNameDevice, 0, name, device);
+  }
+  static int name_stream(const char* name, const void* stream) {
+    if (is_new()) naming::stream(name, stream);
+    return forward(kNameStream, 0, name, stream);
   }
 };
 
@@ -177,14 +195,15 @@ void take_tables(const char* name, DispatchTable** tables, uint64_t count, Libra
     return wanted() ? library.report("roctx", Hooking::kTooManyCopies) : void();
   using Table = Front<table_functions>;
   void* const wrappers[kFunctionCount] = {
-      reinterpret_cast<void*>(Table::mark),  reinterpret_cast<void*>(Table::push),
-      reinterpret_cast<void*>(Table::pop),   reinterpret_cast<void*>(Table::start),
-      reinterpret_cast<void*>(Table::stop),  reinterpret_cast<void*>(Table::get_thread_id),
-      reinterpret_cast<void*>(Table::pause), reinterpret_cast<void*>(Table::resume)};
+      reinterpret_cast<void*>(Table::mark),        reinterpret_cast<void*>(Table::push),
+      reinterpret_cast<void*>(Table::pop),         reinterpret_cast<void*>(Table::start),
+      reinterpret_cast<void*>(Table::stop),        reinterpret_cast<void*>(Table::get_thread_id),
+      reinterpret_cast<void*>(Table::pause),       reinterpret_cast<void*>(Table::resume),
+      reinterpret_cast<void*>(Table::name_thread), reinterpret_cast<void*>(Table::name_agent),
+      reinterpret_cast<void*>(Table::name_device), reinterpret_cast<void*>(Table::name_stream)};
   for (size_t table = 0; table < std::min<uint64_t>(count, std::size(kTableStarts) - 1); table++) {
     const size_t first = kTableStarts[table], size = kTableStarts[table + 1] - first;
     for (size_t slot = 0; slot < std::min(size, tables[table]->slot_count()); slot++) {
-      if (!wrappers[first + slot]) continue;
       replace_slot(tables[table]->slots()[slot], wrappers[first + slot],
                    table_functions.functions[first + slot]);
     }
@@ -200,15 +219,13 @@ EXPORT void roctxRangeStop(uint64_t id) { exported().stop(id); }
 EXPORT int roctxGetThreadId(uint64_t* id) { return exported().get_thread_id(id); }
 EXPORT int roctxProfilerPause(uint64_t thread) { return exported().pause(thread); }
 EXPORT int roctxProfilerResume(uint64_t thread) { return exported().resume(thread); }
-EXPORT int roctxNameOsThread(const char* name) { return exported().forward(kNameThread, 0, name); }
+EXPORT int roctxNameOsThread(const char* name) { return exported().name_thread(name); }
 EXPORT int roctxNameHsaAgent(const char* name, const void* agent) {
-  return exported().forward(kNameAgent, 0, name, agent);
+  return exported().name_agent(name, agent);
 }
-EXPORT int roctxNameHipDevice(const char* name, int device) {
-  return exported().forward(kNameDevice, 0, name, device);
-}
+EXPORT int roctxNameHipDevice(const char* name, int device) { return exported().name_device(name, device); }
 EXPORT int roctxNameHipStream(const char* name, const void* stream) {
-  return exported().forward(kNameStream, 0, name, stream);
+  return exported().name_stream(name, stream);
 }
 
 }  // namespace rocprof_ts::roctx
