@@ -79,6 +79,8 @@ export class CaptureFile {
   refresh(): void {
     this.size = fstatSync(this.fd).size;
     this.buffered = { from: 0, to: 0 };
+    // A block that was half written counted as one.
+    this.falseStarts = 0;
   }
 
   close(): void {

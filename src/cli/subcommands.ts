@@ -21,6 +21,7 @@ export interface Subcommand {
 export const SUBCOMMANDS: readonly Subcommand[] = [
   { name: 'convert', summary: 'make any output from a capture', load: () => import('./convert') },
   { name: 'ctl', summary: 'start, stop or snapshot a running --session', load: () => import('./ctl') },
+  { name: 'list', summary: 'print the tracing kinds and their operations', load: () => import('./list') },
   { name: 'doctor', summary: 'check that a run could be traced here', load: () => import('./doctor') },
   {
     name: 'completion',

@@ -1,10 +1,13 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { CaptureFollower } from '../../src/capture/follow.js';
+import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../src/capture/layout.js';
+import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
 import { CallbackError, TracedRun, type TraceEvent } from '../../src/index.js';
 import { hasDispatchTable } from '../support/captured-calls.js';
-import { buildApp, runtimes } from '../support/index.js';
+import { buildApp, runtimes, trace } from '../support/index.js';
 import { around, eventsOf, newRun, steps } from '../support/library.js';
 
 const ofType = <Type extends TraceEvent['type']>(events: TraceEvent[], wanted: Type) =>
@@ -196,4 +199,28 @@ test('mistakes are typed errors', async () => {
   ] as const) {
     await expect(new TracedRun(command, { cwd }).start()).rejects.toEqual(failing('CANNOT_RUN', text));
   }
+});
+
+test('a capture is followed to its end, however often a block was caught half written', async () => {
+  const run = await trace(['--hip-trace', '-f', 'capture'], [await buildApp('call_loop'), '500']);
+  const whole = readFileSync(run.file('.capture'));
+  const launchBytes = whole.readUInt32LE(FILE_HEADER_BYTES + BlockField.Bytes);
+  const launchAt = FILE_HEADER_BYTES + BLOCK_HEADER_BYTES;
+  const launch = decodeLaunch(whole.subarray(launchAt, launchAt + launchBytes)) as LaunchBlock;
+  const growing = join(run.folder, 'growing');
+  writeFileSync(growing, whole.subarray(0, launchAt + launchBytes));
+  const follower = new CaptureFollower(growing, launch);
+  let ended = 0;
+  for (let at = launchAt + launchBytes; at < whole.length; at += 16) {
+    appendFileSync(growing, whole.subarray(at, at + 16));
+    for (const { happening } of follower.advance(at + 16 >= whole.length)) {
+      if (
+        happening.what === 'ended' &&
+        launch.operations[happening.batch.operation[0]].name === 'hipGetDevice'
+      )
+        ended++;
+    }
+  }
+  follower.close();
+  expect(ended).toBe(500);
 });
