@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { openCapture } from '../../src/capture/open.js';
 import { capturedCalls } from '../support/captured-calls.js';
 import { buildApp, defaultRuntime, type Run, runtimes, trace } from '../support/index.js';
+import { eventsOf } from '../support/library.js';
 import { launches, traceScript } from '../support/switches.js';
 
 const COMPLETE = 'complete: no record was lost';
@@ -107,6 +108,15 @@ test('a resume through a handle on the newer roctx counts without markers', asyn
   const app = await buildApp('roctx_calls', { flags: ['-DNEWER', `-DLIBRARY="${library}"`] });
   const run = await trace(['--hip-trace'], [app]);
   expect(run.stderr).toContain('no traced call while the program had tracing resumed');
+});
+
+test('callbacks get the launches outside a pause, each with its kernel', async () => {
+  const app = await buildApp('switches', { link: ['hip', 'roctx'] });
+  const script = '1 pause 2 resume 3'.split(' ');
+  const { events } = await eventsOf(['HIP_RUNTIME_API', 'KERNEL_DISPATCH'], [app, ...script]);
+  const of = (name: string) => events.filter(({ operation }) => operation === name);
+  expect(of('hipLaunchKernel').map(({ phase }) => phase)).toEqual(['enter', 'exit', 'enter', 'exit']);
+  expect(of('KERNEL_DISPATCH_COMPLETE')).toMatchObject([{ grid: { x: 1 } }, { grid: { x: 3 } }]);
 });
 
 describe('collection periods', () => {
