@@ -89,6 +89,29 @@ class StartedRanges {
   std::set<std::pair<uint32_t, uint64_t>> by_thread_;
 };
 
+// Apart from push and pop, so that those stay a few instructions while tracing is paused.
+[[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
+  const Recording thread(true);
+  if (!thread) return;
+  const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
+  show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
+  thread->ranges.push_back({span, depth, bool(mode & kRecord)});
+  thread->pushed_range = span.correlation;
+  if (UNLIKELY(mode & kEntry) && thread->ranges.back().recorded)
+    publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
+}
+
+[[gnu::noinline]] void close_range() {
+  const Recording thread(true);
+  if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return;
+  const uint64_t end = session::ticks();
+  std::vector<PushedRange>& ranges = thread->ranges;
+  thread->ring.header().ranges.depth.store(uint32_t(ranges.size() - 1), std::memory_order_relaxed);
+  if (ranges.back().recorded) publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
+  ranges.pop_back();
+  thread->pushed_range = ranges.empty() ? 0 : ranges.back().span.correlation;
+}
+
 }  // namespace
 
 void mark(const char* message) {
@@ -99,32 +122,18 @@ void mark(const char* message) {
 }
 
 int push(const char* message) {
-  switches::pushed(message, depth);
+  if (UNLIKELY(session::rules.range[0])) switches::pushed(message, depth);
   const uint8_t mode = session::mode(op::roctxThreadRangeA);
-  const Recording thread(mode & (kRecord | kTrack));
-  if (thread) {
-    const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
-    show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
-    thread->ranges.push_back({span, depth, bool(mode & kRecord)});
-    thread->pushed_range = span.correlation;
-    if (UNLIKELY(mode & kEntry) && thread->ranges.back().recorded)
-      publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
-  }
+  if (mode & (kRecord | kTrack)) open_range(message, mode);
   return depth++;
 }
 
 int pop() {
   if (depth == 0) return -1;
-  switches::popped(--depth);
+  depth--;
+  if (UNLIKELY(session::rules.range[0])) switches::popped(depth);
   // A handler's push was dropped, so it has no range here.
-  const Recording thread(Thread::existing() && !busy);
-  if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return depth;
-  const uint64_t end = session::ticks();
-  std::vector<PushedRange>& ranges = thread->ranges;
-  thread->ring.header().ranges.depth.store(uint32_t(ranges.size() - 1), std::memory_order_relaxed);
-  if (ranges.back().recorded) publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
-  ranges.pop_back();
-  thread->pushed_range = ranges.empty() ? 0 : ranges.back().span.correlation;
+  if (Thread::existing() && !busy && Thread::existing()->pushed_range) close_range();
   return depth;
 }
 
