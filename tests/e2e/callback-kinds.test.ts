@@ -1,0 +1,29 @@
+// The kinds of event beyond HIP, HSA and ranges reach callbacks too.
+import { realpathSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import type { TraceEvent } from '../../src/index.js';
+import { buildApp, defaultRuntime } from '../support/index.js';
+import { around, eventsOf, steps } from '../support/library.js';
+import { libraryCalls, newerRoctxStandIn } from '../support/library-stand-ins.js';
+
+const entries = (events: TraceEvent[]) =>
+  events.flatMap((event) => (event.type === 'call' && event.phase === 'enter' ? event : []));
+
+test.each(['rccl', 'rocdecode', 'rocjpeg'])('every call of a stand-in for %s', async (table) => {
+  const { events, stdout } = await eventsOf([`${table}_api`], await libraryCalls(table, 'TABLE', 'linked'));
+  const called = stdout().trimEnd().split('\n');
+  expect(steps(events)).toEqual(around(...called.map((line) => line.split('\t')[0])));
+});
+
+test('the start of each runtime', async () => {
+  const { events } = await eventsOf(['RUNTIME_INITIALIZATION'], [await buildApp('one_kernel')]);
+  expect(steps(events)).toEqual(around('RUNTIME_INITIALIZATION_HIP', 'RUNTIME_INITIALIZATION_HSA'));
+  expect(realpathSync(String(entries(events)[0].args.library))).toBe(realpathSync(defaultRuntime.hipLibrary));
+});
+
+test("roctx's naming and control calls, through a stand-in for its newer library", async () => {
+  const app = await buildApp('roctx_calls', { flags: ['-DNEWER', await newerRoctxStandIn()], link: [] });
+  const { events } = await eventsOf(['MARKER_NAME_API', 'MARKER_CONTROL_API'], [app]);
+  expect(steps(events)).toEqual(around('roctxNameOsThread', 'roctxProfilerPause', 'roctxProfilerResume'));
+  expect(entries(events)[0].args).toEqual({ name: 'main' });
+});
