@@ -47,6 +47,11 @@ if(ROCPROF_TS_SANITIZE)
   target_link_options(rocprof-ts-tracer PRIVATE -fsanitize=${ROCPROF_TS_SANITIZE})
 endif()
 
+# The connector: loaded by Kokkos, under --kokkos-trace.
+add_library(rocprof-ts-kokkos MODULE native/kokkos/connector.cpp)
+set_target_properties(rocprof-ts-kokkos PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+target_link_libraries(rocprof-ts-kokkos PRIVATE rocprof-ts-tracer)
+
 # The addon: the collector, loaded into the CLI.
 execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
   OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

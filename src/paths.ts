@@ -5,6 +5,7 @@ const root = join(import.meta.dirname, '..');
 
 export const SCHEMAS = join(root, 'schemas');
 export const TRACER_LIBRARY = join(root, 'build/lib/librocprof-ts-tracer.so');
+export const KOKKOS_CONNECTOR = join(root, 'build/lib/librocprof-ts-kokkos.so');
 export const PROBE = join(root, 'build/lib/rocprof-ts-probe');
 export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
 export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');

@@ -168,6 +168,9 @@ enum class Hooking : uint8_t {
   kTooManyCopies = 5,
   kTooNew = 6,
   kBeforeTables = 7,  // a release of RCCL, rocDecode or rocJPEG that has no dispatch table
+  kNoOmpt = 8,
+  kOtherTool = 9,  // OpenMP starts another tool than ours, or none
+  kNoLibomp = 10,
 };
 
 }  // namespace rocprof_ts

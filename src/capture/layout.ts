@@ -97,6 +97,9 @@ export enum Hooking {
   TooManyCopies,
   TooNew,
   BeforeTables,
+  NoOmpt,
+  OtherTool,
+  NoLibomp,
 }
 
 // Records are read as 32-bit cells, the first of which is the `RecordHeader`.

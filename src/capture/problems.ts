@@ -15,6 +15,12 @@ const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
     'has no dispatch table that we recognise, so its calls are missing. If another profiler is loaded, run without it.',
   [Hooking.BeforeTables]:
     'has no dispatch table, as in older releases, so its calls are missing, though not its kernels. Use a newer ROCm, or set its --*-trace flag to no.',
+  [Hooking.NoOmpt]:
+    "is GCC's runtime, which has no OMPT, so its events are missing. Link with LLVM's, or add --preload /path/to/libomp.so.",
+  [Hooking.OtherTool]:
+    'does not start our tool, so its events are missing. Unset OMP_TOOL; if you have an OMPT tool of your own, load it with OMP_TOOL_LIBRARIES.',
+  [Hooking.NoLibomp]:
+    'did not find libomp.so, so its target and device events are missing. Add the folder that has it to LD_LIBRARY_PATH.',
   [Hooking.TooManyCopies]:
     'is one copy more than can be traced, so its calls are missing. Load fewer copies.',
 };

@@ -10,6 +10,8 @@ import type { Source } from './tracing-flags';
 export interface Config {
   readonly command: readonly string[];
   readonly sources: ReadonlySet<Source>;
+  /** What is traced of OpenMP. */
+  readonly omptTables: readonly string[];
   readonly choices: Choices;
   readonly session: SessionOptions;
   readonly recordEnvironment: boolean;

@@ -7,6 +7,7 @@ import type { Config } from './config';
 import { newCommand, parsePath, parseWords, SEPARATOR_HINT, switchOption } from './flags';
 import { addForeignFlags, refuseForeignFlags } from './foreign-flags';
 import { LOG_LEVELS, type LogLevel } from './log';
+import { omptOption, omptTables } from './ompt-flags';
 import { addOutputFlags, outputOptions } from './output-flags';
 import { addSelectionFlags, selectionOf } from './selection-flags';
 import { addSessionFlags, sessionOf } from './session-flags';
@@ -34,7 +35,9 @@ Examples:
 const tracingOptions = new Map(
   Object.entries({ ...AGGREGATES, ...SOURCES }).map(([name, flag]) => [
     name as TracingFlag,
-    switchOption(`${'short' in flag ? `${flag.short}, ` : ''}--${name}-trace`, flag.help),
+    name === 'ompt'
+      ? omptOption(flag.help)
+      : switchOption(`${'short' in flag ? `${flag.short}, ` : ''}--${name}-trace`, flag.help),
   ]),
 );
 
@@ -120,7 +123,7 @@ function givenTracingFlags(parser: Command): Map<TracingFlag, boolean> {
   for (const [name, option] of tracingOptions) {
     const value = parser.getOptionValue(option.attributeName());
     const yields = value === false && parser.getOptionValueSource(option.attributeName()) === 'env';
-    if (value !== undefined) (yields ? fromDefault : given).set(name, value);
+    if (value !== undefined) (yields ? fromDefault : given).set(name, value !== false);
   }
   return given.size > 0 ? given : fromDefault;
 }
@@ -139,9 +142,12 @@ export function configOf(parser: Command, command: readonly string[], environmen
     echo?: boolean;
   }>();
   if (flags.logLevel === 'fatal') parser.setOptionValue('quiet', true);
+  const sources = chooseSources(given);
+  if (sources.has('kokkos')) parser.setOptionValue('kernelRename', parser.opts().kernelRename ?? true);
   return {
     command,
-    sources: chooseSources(given),
+    sources,
+    omptTables: sources.has('ompt') ? omptTables(parser.opts().omptTrace) : [],
     choices: selectionOf(parser),
     session: sessionOf(parser),
     recordEnvironment: flags.recordEnvironment ?? false,

@@ -4,7 +4,7 @@ import { Recording } from '../capture/recording';
 import { UserError } from '../errors';
 import type { Format } from '../formats/options';
 import { HeldFile } from '../io/held-file';
-import { tracingEnvironment } from '../launch/environment';
+import { kokkosEnvironment, tracingEnvironment } from '../launch/environment';
 import { launcherIdentity } from '../launch/identity';
 import type { Started, Stub } from '../launch/stub';
 import { thisSystem } from '../launch/system';
@@ -82,6 +82,7 @@ async function start(
     if (name !== undefined)
       session = await (await import('./session')).Session.open(name, recording, held, config);
     const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload);
+    if (sources.has('kokkos')) edits.push(...kokkosEnvironment(process.env));
     logEnvironment(config, edits);
     const program = await stub.start(command, edits);
     return { recording, held, session, program };
@@ -94,10 +95,10 @@ async function start(
   }
 }
 
-function selectionOf({ sources, choices, output }: Config): Selection {
+function selectionOf({ sources, omptTables, choices, output }: Config): Selection {
   const shows = (formats: readonly Format[]): boolean => formats.some((format) => output.formats.has(format));
   return {
-    tables: new Set([...sources].flatMap((source) => SOURCES[source].tables)),
+    tables: new Set([...omptTables, ...[...sources].flatMap((source) => SOURCES[source].tables)]),
     choices,
     keepArguments: shows(['capture', 'json', 'rocpd', 'chrome']),
     followStreams: shows(['capture', 'json', 'pftrace']),

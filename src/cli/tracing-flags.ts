@@ -14,6 +14,9 @@ export const SOURCES = {
   rccl: { help: "RCCL's calls", tables: ['rccl'] },
   rocdecode: { help: "rocDecode's calls", tables: ['rocdecode'] },
   rocjpeg: { help: "rocJPEG's calls", tables: ['rocjpeg'] },
+  // ompt-flags.ts chooses its tables.
+  ompt: { help: "OpenMP's events", tables: [] },
+  kokkos: { help: "Kokkos's kernels and regions; sets --marker-trace and --kernel-rename", tables: [] },
   'runtime-init': { help: 'the start of each runtime and library; only if named', tables: ['runtime_init'] },
   'code-object': { help: 'loads and unloads of GPU code; only if named', tables: ['code_object'] },
 } as const;
@@ -29,6 +32,7 @@ const BEYOND_RUNTIMES = [
   'rccl',
   'rocdecode',
   'rocjpeg',
+  'ompt',
 ] as const;
 
 /** The flags that stand for several others, in the order in which they expand. */
@@ -56,5 +60,6 @@ export function chooseSources(given: ReadonlyMap<TracingFlag, boolean>): Set<Sou
     if (!values.get(aggregate as TracingFlag)) continue;
     for (const member of members) values.set(member, values.get(member) ?? true);
   }
+  if (values.get('kokkos')) values.set('marker', values.get('marker') ?? true);
   return new Set((Object.keys(SOURCES) as Source[]).filter((source) => values.get(source)));
 }

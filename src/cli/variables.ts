@@ -41,6 +41,7 @@ export const VARIABLES: Readonly<Record<string, Variable>> = {
   RCCL_API_TRACE: { flag: '--rccl-trace' },
   ROCDECODE_API_TRACE: { flag: '--rocdecode-trace' },
   ROCJPEG_API_TRACE: { flag: '--rocjpeg-trace' },
+  OMPT_TRACE: { flag: '--ompt-trace' },
   OUTPUT_FILE_NAME: { flag: '--output-file' },
   OUTPUT_PATH: { flag: '--output-directory' },
   OUTPUT_FORMAT: { flag: '--output-format', separator: /[\s,;:]+/ },

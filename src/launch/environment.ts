@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { UserError } from '../errors';
-import { TRACER_LIBRARY } from '../paths';
+import { KOKKOS_CONNECTOR, TRACER_LIBRARY } from '../paths';
 
 /** `prepend` and `append` add to a colon-separated list, and keep what the user has in it. */
 export interface EnvironmentEdit {
@@ -23,6 +23,14 @@ export function tracingEnvironment(
     ...preload.toReversed().map((value): EnvironmentEdit => ({ how: 'prepend', name: 'LD_PRELOAD', value })),
     ...preloadTracer(),
   ];
+}
+
+/** Has Kokkos load our connector. Its older releases read only the second variable. */
+export function kokkosEnvironment(environment: NodeJS.ProcessEnv): EnvironmentEdit[] {
+  return ['KOKKOS_TOOLS_LIBS', 'KOKKOS_PROFILE_LIBRARY'].map((name) => {
+    if (!environment[name]) return { how: 'set', name, value: KOKKOS_CONNECTOR };
+    throw new UserError(`${name} names a tool, and Kokkos loads only one. Unset it, or drop --kokkos-trace.`);
+  });
 }
 
 /** `environment` as the stub would edit it. */

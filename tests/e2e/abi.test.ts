@@ -94,7 +94,7 @@ describe("AMD's headers", () => {
   });
 
   test('every enumerator, of every enum that is passed, returned or stored', async () => {
-    const rows = readRows('enums.tsv').filter(([type]) => !/^(nccl|roc)/i.test(type));
+    const rows = readRows('enums.tsv').filter(([type]) => !/^(nccl|roc|ompt)/i.test(type));
     // HSA's extensions add values to these from enums of their own.
     const scope = (type: string) => (/^hsa_(status|agent_info|region_info)_t$/.test(type) ? '' : type);
     const conditions = rows.map(([type, name, value]) => `${scope(type)}::${name} == ${value}`);
@@ -172,12 +172,20 @@ describe('the tracer', () => {
       'NameHipDevice',
       'NameHipStream',
     );
-    const hooks = ['HSA_AMD_TOOL_PRIORITY', 'OnLoad', 'OnUnload', '__gmon_start__', 'dlsym'];
+    const hooks = [
+      'HSA_AMD_TOOL_PRIORITY',
+      'OnLoad',
+      'OnUnload',
+      '__gmon_start__',
+      'dlsym',
+      'ompt_start_tool',
+    ];
     hooks.push(
       ...'exit _exit _Exit quick_exit execve execv execvp execvpe execl execlp execle fexecve execveat'.split(
         ' ',
       ),
     );
+    hooks.push('roctracer_start', 'roctracer_stop');
     hooks.push('rocprofiler_register_library_api_table', ...roctx.map((name) => `roctx${name}`));
     expect(stdout.split('\n').sort()).toEqual(hooks.sort());
   });

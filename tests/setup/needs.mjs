@@ -78,7 +78,7 @@ export const downloads = [
   },
   { name: 'device-libs', suite: 'trixie', debs: ['rocm-device-libs-17'], goals: RUNS },
   { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: RUNS },
-  // Kokkos 3.4, as part of Trilinos. Debian 13's own Kokkos 4 does not load on Debian 12.
+  // Kokkos 3.4, as part of Trilinos: the only one that Debian has.
   {
     name: 'kokkos',
     suite: 'bookworm',

@@ -12,6 +12,10 @@ export interface BuildOptions {
   runtime?: RuntimeChoice;
   /** More compiler and linker arguments. Relative paths start at the project's root. */
   flags?: string[];
+  /** Those that would disturb the listing of headers. */
+  linkFlags?: string[];
+  /** In place of the language's usual compiler and its flags. */
+  compiler?: string[];
   /** Default: HIP for a .hip file, else nothing. */
   link?: Library[];
   /** Build `lib<name>.so` instead of a program. */
@@ -26,12 +30,12 @@ export async function buildApp(name: string, options: BuildOptions = {}): Promis
   const runtime = findRuntime(options.runtime);
   const { flags = [], shared = false, link = source.endsWith('.hip') ? ['hip'] : [] } = options;
   const compile = [
-    ...compileCommand(source, runtime),
+    ...(options.compiler ?? compileCommand(source, runtime)),
     ...(shared ? ['-fPIC', '-shared'] : []),
     source,
     ...flags,
   ];
-  const command = [...compile, ...linkFlags(runtime, link)];
+  const command = [...compile, ...(options.linkFlags ?? []), ...linkFlags(runtime, link)];
 
   const entry = cacheEntry('apps/app', [command, await sourceTexts(source, compile)]);
   const output = join(entry, shared ? `lib${parse(source).name}.so` : parse(source).name);

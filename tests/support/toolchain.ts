@@ -7,7 +7,7 @@ import { architectures, type Runtime } from './machine.js';
 
 export type Library = 'hip' | 'hsa' | 'roctx';
 
-function unpacked(name: string): string {
+export function unpacked(name: string): string {
   const folder = downloaded(name);
   if (!folder)
     throw new Error(`${name} is not in the cache. \`npm test\` fetches it, or says what it lacks.`);

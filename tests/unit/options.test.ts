@@ -5,7 +5,7 @@ const parse = (flags: string) => parseCommandLine([...flags.split(' ').filter(Bo
 
 const HIP = ['hip-runtime', 'hip-compiler'];
 const HSA = ['hsa-core', 'hsa-amd', 'hsa-image', 'hsa-finalizer'];
-const LIBRARIES = ['rccl', 'rocdecode', 'rocjpeg'];
+const LIBRARIES = ['rccl', 'rocdecode', 'rocjpeg', 'ompt'];
 const REST = ['marker', 'kernel', 'memory-copy', 'memory-allocation', 'scratch-memory', ...LIBRARIES];
 
 test.each([

@@ -7,6 +7,7 @@
 #include "tracer/discovery/initialization.h"
 #include "tracer/hip/hip.h"
 #include "tracer/libraries/libraries.h"
+#include "tracer/ompt/connection.h"
 #include "tracer/roctx/roctx.h"
 
 namespace rocprof_ts {
@@ -125,6 +126,7 @@ extern "C" UNSANITIZED void* before_dlsym(void* handle, const char* name) {
   static void* real = nullptr;
   if (!__atomic_load_n(&real, __ATOMIC_RELAXED))
     __atomic_store_n(&real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
+  ompt::notice_look_up(name);
   if (handle != RTLD_NEXT && name && is_traceable_symbol(name) && !hooking) {
     discover(Moment::kBeforeUse, [&](const Traceable& traceable) { return is_symbol_of(traceable, name); });
     await_other_threads();
