@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { TraceEvent } from '../../src/index.js';
 import { buildApp, defaultRuntime } from '../support/index.js';
-import { around, eventsOf, steps } from '../support/library.js';
+import { around, eventsOf, newRun, steps } from '../support/library.js';
 import { libraryCalls, newerRoctxStandIn } from '../support/library-stand-ins.js';
 
 const entries = (events: TraceEvent[]) =>
@@ -26,4 +26,18 @@ test("roctx's naming and control calls, through a stand-in for its newer library
   const { events } = await eventsOf(['MARKER_NAME_API', 'MARKER_CONTROL_API'], [app]);
   expect(steps(events)).toEqual(around('roctxNameOsThread', 'roctxProfilerPause', 'roctxProfilerResume'));
   expect(entries(events)[0].args).toEqual({ name: 'main' });
+});
+
+test("OpenMP's events, as the program counts them", async () => {
+  const app = await buildApp('openmp', { compiler: ['clang-19', '-O1', '-fopenmp'] });
+  const { run, stdout } = newRun([app], { OMP_WAIT_POLICY: 'passive' });
+  const events: TraceEvent[] = [];
+  await run
+    .subscribe('OMPT', (event) => events.push(event), ['omp_implicit_task', 'omp_task_create'])
+    .start();
+  const { members, tasks } = JSON.parse(stdout());
+  const times = (count: number, operation: string) => around(...Array(count).fill(operation));
+  expect(steps(events).sort()).toEqual(
+    [...times(members, 'omp_implicit_task'), ...times(tasks, 'omp_task_create')].sort(),
+  );
 });
