@@ -1,6 +1,7 @@
 // Completion scripts. One function, which both shells can run, decides what to offer.
 import { Argument, type Command, InvalidArgumentError, type Option } from 'commander';
 import { FORMATS } from '../formats/options';
+import { listKinds } from '../library/kinds';
 import { print } from './console';
 import { ExitStatus } from './exit-status';
 import { isSwitch } from './flags';
@@ -39,6 +40,15 @@ function valuesOf(option: Option): string {
   return option.argChoices?.join(' ') ?? (/[<[](file|prefix|library)/.test(option.flags) ? ':files' : '');
 }
 
+function offerFor(argument: Argument | undefined): string {
+  if (!argument) return '';
+  if (argument.name() === 'KIND')
+    return listKinds()
+      .map(({ name }) => name.toLowerCase())
+      .join(' ');
+  return argument.argChoices?.join(' ') ?? (/FILE|PROGRAM/.test(argument.name()) ? ':files' : '');
+}
+
 const namesOf = ({ short, long }: Option): string[] => [short ?? [], long ?? []].flat();
 
 function chooser(commands: ReadonlyMap<string, Command>): string {
@@ -46,10 +56,12 @@ function chooser(commands: ReadonlyMap<string, Command>): string {
   const subcommands = [...commands.keys()].filter(Boolean);
   const cases = [...commands].map(([name, command]) => {
     const options = command.createHelp().visibleOptions(command);
-    const choices = name ? command.registeredArguments.flatMap(({ argChoices = [] }) => argChoices) : ['--'];
+    const [first, second] = [0, 1].map((index) =>
+      name ? offerFor(command.registeredArguments[index]) : '--',
+    );
     const flags = [...options.flatMap(namesOf), ...(name ? [] : ['--'])];
     return {
-      command: `    ${quoted(name)}) flags=${quoted(flags.join(' '))} offer=${quoted(choices.join(' ') || ':files')} ;;`,
+      command: `    ${quoted(name)}) flags=${quoted(flags.join(' '))} offer=${quoted(first)} second=${quoted(second)} ;;`,
       options: options.map((option) => {
         const pattern = namesOf(option).map((flag) => `${name}:${flag}`);
         const takes = option.variadic ? 999 : Number(option.required);
@@ -59,7 +71,7 @@ function chooser(commands: ReadonlyMap<string, Command>): string {
   });
   return `# Takes the current word, then the arguments before it. Sets offer to words, :files, :folders or :commands.
 _rocprof_ts_choose() {
-  local current=$1 sub= flag= given=0 flags= values= takes=0 word
+  local current=$1 sub= flag= given=0 flags= values= takes=0 second= word
   shift
   case \${1-} in ${subcommands.join('|')}) sub=$1 ;; esac
   for word in "$@"; do
@@ -80,6 +92,7 @@ ${cases.flatMap(({ options }) => options).join('\n')}
   if [ "\${word-}" = '=' ]; then offer=$values
   elif [[ $current == -* ]]; then offer=$flags
   elif [ "$given" -lt "$takes" ]; then offer=$values
+  elif [ -z "$flag" ] && [ "$given" -gt 1 ]; then offer=$second
   elif [ $# = 0 ]; then offer=${quoted(subcommands.join(' '))}
   fi
 }

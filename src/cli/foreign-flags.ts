@@ -1,7 +1,7 @@
 // The flags of rocprofv3 and rocprof that are not ours: other names, those with nothing to do, and the refused.
 import { type Command, Option } from 'commander';
 import { UsageError } from '../errors';
-import { parseWholeNumber, switchOption } from './flags';
+import { parsePath, parseWholeNumber, switchOption } from './flags';
 
 const OTHER_NAMES = { '--roctx-trace': '--marker-trace', '--basenames': '--truncate-kernels' };
 
@@ -19,7 +19,7 @@ function idleOptions(): Option[] {
     idleSwitch('--process-sync', "a process's records outlive it"),
     idleSwitch('--timestamp', "kernels' times are always written"),
     ...['--rocm-root <folder>', '--sdk-soversion <N>', '--sdk-version <X.Y.Z>'].map((flags) =>
-      idle(flags, ownTracer),
+      idle(flags, ownTracer).argParser(parsePath),
     ),
     ...['--readlink', '--realpath', '--suppress-marker-preload'].map((flag) => idleSwitch(flag, ownTracer)),
   ];

@@ -29,6 +29,7 @@ Examples:
   rocprof-ts --stats -- ./app
   rocprof-ts --sys-trace --hsa-core-trace=no -f pftrace -S -- ./app
   rocprof-ts --kernel-trace -d results -o run_%rank% -f csv -- python3 train.py
+  rocprof-ts --capture-range step:3-5 -f pftrace -- python3 train.py
   rocprof-ts -i jobs.yaml -d results -- ./app
   mpirun -n 8 rocprof-ts --profile-mpi-ranks 0-1 -- ./app`;
 

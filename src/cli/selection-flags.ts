@@ -53,8 +53,8 @@ export function addSelectionFlags(command: Command): Command {
     .addOption(switchOption('--selected-regions', 'only from roctxProfilerResume to roctxProfilerPause'))
     .addOption(switchOption('--selected-regions-ref-count', 'the same, and these regions nest'))
     .option(
-      '-P, --collection-period <delay:duration:repeats...>',
-      'wait, then trace, so many times (0 is for ever)',
+      '-P, --collection-period <D:T:N...>',
+      'wait D, then trace for T, N times (0 is for ever)',
       addTriplets,
     )
     .addOption(
