@@ -5,6 +5,7 @@ import { listKinds } from '../library/kinds';
 import { print } from './console';
 import { ExitStatus } from './exit-status';
 import { isSwitch } from './flags';
+import { CATEGORIES } from './ompt-flags';
 import { defineCommand } from './options';
 import { shellCommand } from './output-flags';
 import { definitionOf, SUBCOMMANDS } from './subcommands';
@@ -36,6 +37,7 @@ export async function act({ args: [shell, ...names] }: Command): Promise<ExitSta
 function valuesOf(option: Option): string {
   if (isSwitch(option)) return 'yes no';
   if (option.long === '--output-format') return FORMATS.join(' ');
+  if (option.long === '--ompt-trace') return ['all', ...CATEGORIES].join(' ');
   if (option.flags.includes('<folder>')) return ':folders';
   return option.argChoices?.join(' ') ?? (/[<[](file|prefix|library)/.test(option.flags) ? ':files' : '');
 }

@@ -3,7 +3,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { SEPARATOR_HINT, switchValue } from './flags';
 
 /** Each has a table `ompt_<category>` under schemas/api. */
-const CATEGORIES = ['thread', 'parallel', 'task', 'sync', 'mutex', 'target', 'device', 'error'];
+export const CATEGORIES = ['thread', 'parallel', 'task', 'sync', 'mutex', 'target', 'device', 'error'];
 
 /** False for no. */
 export type OmptChoice = boolean | readonly string[];
