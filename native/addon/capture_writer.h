@@ -19,6 +19,8 @@ class CaptureWriter {
   // From here on, the file never outgrows `max_bytes`. Returns false if that leaves too little room.
   bool limit(uint64_t max_bytes);
 
+  bool is_limited() const { return recorder_.has_value(); }
+
   // Where the next event will be: see capture_file.h.
   uint64_t position();
 

@@ -25,6 +25,9 @@ constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'00
 // A live reader holds a record back until two anchors follow it: see src/capture/follow.ts.
 constexpr uint64_t kFollowedAnchorIntervalNs = 10'000'000;
 
+// How far the order in a capture of limited size may stray from that of time: half of its smallest page.
+constexpr uint64_t kStepBytes = 64 << 10, kMinShareBytes = 512;
+
 constexpr size_t kSpareRings = kRingsPerSegment / 2;
 
 constexpr uint64_t kDyingNs = 200'000'000;
@@ -200,17 +203,20 @@ uint64_t Collector::drain_rings(bool last) {
   uint64_t largest = 0;
   size_t free_rings = 0;
   if (guard_.mend(*control_)) capture_.append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}));
+  std::vector<RingReader*> busy;
+  for (RingReader& ring : rings_) {
+    const uint64_t backlog = ring.look(capture_);
+    if (!backlog) continue;
+    busy.push_back(&ring);
+    pids_[ring.origin().process] = ring.origin().pid;
+    largest = std::max(largest, backlog);
+  }
+  if (capture_.is_limited() && busy.size() > 1) drain_in_time_order(busy);
   for (size_t index = 0; index < rings_.size(); index++) {
     RingReader& ring = rings_[index];
-    const bool ended = ring.producer_ended();
-    const uint64_t drained = ring.drain(capture_);
-    if (drained) {
-      control_->heartbeat++;
-      pids_[ring.origin().process] = ring.origin().pid;
-    }
-    largest = std::max(largest, drained);
-    if (ended || last) ring.save_frames(capture_);
-    if (ended) {
+    if (ring.drain(capture_)) control_->heartbeat++;
+    if (ring.is_finished() || last) ring.save_frames(capture_);
+    if (ring.is_finished()) {
       ring.reset();
       control_->claimed[index] = 0;
     }
@@ -224,6 +230,18 @@ uint64_t Collector::drain_rings(bool last) {
   keep_spare_rings(free_rings);
   control_->heartbeat++;
   return largest;
+}
+
+// Or one thread's old records would overwrite another's new ones. Leaves at most a step's worth.
+void Collector::drain_in_time_order(const std::vector<RingReader*>& busy) {
+  const uint64_t share = std::max(kStepBytes / busy.size(), kMinShareBytes);
+  for (uint64_t moved = 1; moved > 0; control_->heartbeat++) {
+    uint64_t until = kEndOfTime;
+    for (const RingReader* ring : busy) until = std::min(until, ring->ticks_after(share));
+    if (until == kEndOfTime) return;
+    moved = 0;
+    for (RingReader* ring : busy) moved += ring->drain(capture_, until);
+  }
 }
 
 void Collector::keep_spare_rings(size_t free_rings) {

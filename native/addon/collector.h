@@ -49,6 +49,7 @@ class Collector {
   void run();
   void between_passes(std::function<void()> errand);
   uint64_t drain_rings(bool last);
+  void drain_in_time_order(const std::vector<RingReader*>& busy);
   void keep_spare_rings(size_t free_rings);
   void anchor();
   void let_dying_processes_end();

@@ -1,8 +1,8 @@
 #include "addon/flight_recorder.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <cstring>
+
+#include "addon/record_bytes.h"
 
 namespace rocprof_ts {
 namespace {
@@ -13,36 +13,6 @@ constexpr uint64_t kAlignment = 4096, kMinPageBytes = 124 << 10, kMaxPageBytes =
 constexpr uint64_t kWantedPages = 256, kMinPages = 4, kMinEventPages = 2;
 constexpr uint64_t kPageHeaderBytes = block_bytes(sizeof(PageHeader));
 constexpr uint64_t kBatchBytes = 24 << 10;
-
-template <class T>
-T read(std::string_view record) {
-  T value{};
-  memcpy(&value, record.data(), std::min(sizeof value, record.size()));
-  return value;
-}
-
-RecordType type_of(std::string_view record) { return RecordType(read<RecordHeader>(record).tag >> 12); }
-
-// When the record was written. src/capture/overwritten.ts must agree.
-uint64_t ticks_of(std::string_view record) {
-  switch (type_of(record)) {
-    case RecordType::kCall:
-    case RecordType::kCallWithoutResult:
-    case RecordType::kMarker:
-    case RecordType::kMemory:
-      static_assert(offsetof(CallRecord, end) == offsetof(Work, end));
-      return read<CallRecord>(record).end;
-    case RecordType::kRangeStarted:
-      return read<CallRecord>(record).start;
-    case RecordType::kLaunched:
-      return read<LaunchedRecord>(record).enqueued;
-    case RecordType::kDispatch:
-    case RecordType::kCopy:
-      return read<QueuedWork>(record).seen_done;
-    default:
-      return 0;
-  }
-}
 
 }  // namespace
 

@@ -1,10 +1,9 @@
 #include "addon/ring_reader.h"
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
-#include "protocol/records.h"
+#include "addon/record_bytes.h"
 
 namespace rocprof_ts {
 namespace {
@@ -12,8 +11,7 @@ namespace {
 uint64_t count_records(std::string_view bytes) {
   uint64_t count = 0;
   for (size_t at = 0; at < bytes.size();) {
-    RecordHeader header;
-    memcpy(&header, bytes.data() + at, sizeof header);
+    const auto header = read<RecordHeader>(bytes.substr(at));
     if (!header.words) break;
     // What has a record for its start and one for its end counts once.
     const auto type = RecordType(header.tag >> 12);
@@ -26,7 +24,9 @@ uint64_t count_records(std::string_view bytes) {
 
 }  // namespace
 
-uint64_t RingReader::drain(CaptureWriter& capture) {
+uint64_t RingReader::look(CaptureWriter& capture) {
+  // First, since what a thread wrote is all there once it has ended.
+  finished_ = producer_ended();
   const uint64_t head = ring_.header.head.load(std::memory_order_acquire);
   uint64_t backlog = head - tail_;
   const bool position_is_wrong = backlog > kRingBytes || backlog % 8;
@@ -38,10 +38,28 @@ uint64_t RingReader::drain(CaptureWriter& capture) {
   // a scribble has led astray, and the producer would wait for ever unless we follow it.
   if (position_is_wrong && position_was_wrong_) tail_ = as_position(head);
   if ((position_was_wrong_ = position_is_wrong)) backlog = 0;
+  end_ = tail_ + backlog;
+  return backlog;
+}
 
-  for (const uint64_t end = tail_ + backlog; tail_ < end;) {
-    const uint64_t offset = tail_ % kRingBytes;
-    const std::string_view records(ring_.data + offset, std::min(end - tail_, kRingBytes - offset));
+uint64_t RingReader::ticks_after(uint64_t bytes) const {
+  if (end_ - tail_ <= bytes) return kEndOfTime;
+  uint64_t latest = 0;
+  for (uint64_t at = tail_; at < tail_ + bytes;) {
+    const std::string_view record = record_at(at);
+    latest = std::max(latest, ticks_of(record));
+    at += record.size();
+  }
+  return latest;
+}
+
+uint64_t RingReader::drain(CaptureWriter& capture, uint64_t until) {
+  const uint64_t start = tail_;
+  uint64_t end = until == kEndOfTime ? end_ : tail_;
+  for (std::string_view record; end < end_ && ticks_of(record = record_at(end)) <= until;)
+    end += record.size();
+  while (tail_ < end) {
+    const std::string_view records = bytes_at(tail_, end);
     if (!capture.append(BlockType::kRecords, records, origin())) unwritten_ += count_records(records);
     tail_ += records.size();
   }
@@ -49,7 +67,20 @@ uint64_t RingReader::drain(CaptureWriter& capture) {
     ring_.header.tail.store(tail_, std::memory_order_release);
   }
   report_drops(capture);
-  return backlog;
+  return end - start;
+}
+
+// As many as lie together.
+std::string_view RingReader::bytes_at(uint64_t position, uint64_t end) const {
+  const uint64_t offset = position % kRingBytes;
+  return {ring_.data + offset, std::min(end - position, kRingBytes - offset)};
+}
+
+// One whose size makes no sense takes the rest with it.
+std::string_view RingReader::record_at(uint64_t position) const {
+  const std::string_view rest = bytes_at(position, end_);
+  const size_t bytes = read<RecordHeader>(rest).words * size_t{8};
+  return bytes ? rest.substr(0, bytes) : rest;
 }
 
 // Notes who has taken the ring, once, so that a stray write cannot give its records to another.

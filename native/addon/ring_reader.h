@@ -6,18 +6,25 @@
 
 namespace rocprof_ts {
 
+constexpr uint64_t kEndOfTime = UINT64_MAX;
+
 class RingReader {
  public:
   explicit RingReader(Ring& ring) : ring_(ring) { reset(); }
 
-  // Ask before drain(): what a thread wrote is all there once it has ended.
   bool producer_ended() const { return ring_.header.producer.broken(); }
 
   // Zeros until a thread has taken the ring.
   Origin origin() const { return origin_; }
 
-  // Moves all published records to the capture. Returns their size.
-  uint64_t drain(CaptureWriter& capture);
+  // Notes the records that are published by now: the backlog. Returns its size.
+  uint64_t look(CaptureWriter& capture);
+  // Whether the backlog is the last of a thread that has ended.
+  bool is_finished() const { return finished_; }
+  // When the first `bytes` of the backlog had been written, or kEndOfTime if it has no more than those.
+  uint64_t ticks_after(uint64_t bytes) const;
+  // Moves the backlog to the capture, up to its first record that is later than `until`. Returns their size.
+  uint64_t drain(CaptureWriter& capture, uint64_t until = kEndOfTime);
   void save_frames(CaptureWriter& capture) const;
   // Readies the ring for another thread.
   void reset();
@@ -26,13 +33,15 @@ class RingReader {
   uint64_t unwritten() const { return unwritten_; }
 
  private:
+  std::string_view bytes_at(uint64_t position, uint64_t end) const;
+  std::string_view record_at(uint64_t position) const;
   bool check_owner(bool has_records);
   void report_drops(CaptureWriter& capture);
 
   Ring& ring_;
-  uint64_t tail_ = 0, reported_drops_ = 0, unwritten_ = 0;
+  uint64_t tail_ = 0, end_ = 0, reported_drops_ = 0, unwritten_ = 0;
   Origin origin_{};
-  bool scribbled_ = false, position_was_wrong_ = false;
+  bool finished_ = false, scribbled_ = false, position_was_wrong_ = false;
 };
 
 }  // namespace rocprof_ts

@@ -1,6 +1,6 @@
 import { CallCell, LaunchedCell, RecordType, typeOf, WorkCell } from './layout';
 
-/** Where a record says when it was written. native/addon/flight_recorder.cpp must agree. */
+/** Where a record says when it was written. native/addon/record_bytes.h must agree. */
 const STAMP_CELLS: Partial<Record<RecordType, number>> = {
   [RecordType.Call]: CallCell.End,
   [RecordType.CallWithoutResult]: CallCell.End,

@@ -9,6 +9,8 @@ import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../sup
 const LIMIT = ['--max-capture-size', '1M', '-o', 'run'];
 const MIB = 1 << 20;
 const json = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
+const childrenOf = (pid: number) =>
+  readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number);
 
 test('what is left is the latest stretch, named, and said to be so', async () => {
   const flags = ['--manifest', 'manifest.json', '--fail-on-incomplete', '-f', 'csv', 'json', 'capture'];
@@ -29,6 +31,19 @@ test('what is left is the latest stretch, named, and said to be so', async () =>
   const verdict = { complete: true, overwritten: { maxCaptureBytes: MIB, keptSeconds: expect.any(Number) } };
   expect(json(run.file('manifest.json'))).toMatchObject(verdict);
   expect(json(run.file('results.json'))['rocprofiler-sdk-tool'][0].metadata.verdict).toMatchObject(verdict);
+});
+
+test("a backlog larger than the capture does not put one thread's old events over another's new ones", async () => {
+  const server = await startServer(LIMIT);
+  const [collector] = childrenOf(server.pid);
+  process.kill(collector, 'SIGSTOP');
+  for (const request of ['marks 60000', 'kernels 3']) await server.serve(request);
+  process.kill(collector, 'SIGCONT');
+  const run = await server.end();
+  expect(run.csv('kernel_trace')).toHaveLength(3);
+  const marks = marksIn(run.csv('marker_api_trace'));
+  expect(marks.length).toBeGreaterThan(12_000);
+  expect(marks).toEqual(lastMarks(marks.length, 60000));
 });
 
 test('a snapshot says whether its own time was overwritten', async () => {
@@ -59,11 +74,10 @@ test('names that outgrow their room go with the events, and the size holds', asy
 
 test.each([0, 130])('it can be converted after a SIGKILL %i ms into a flood', async (delay) => {
   const server = await startServer(LIMIT);
-  for (const request of ['marks 100000', 'forever 20']) await server.serve(request);
+  for (const request of ['marks 100000', 'forever 200']) await server.serve(request);
   await setTimeout(delay);
   const { pid, folder } = server;
-  for (const child of readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' '))
-    process.kill(Number(child), 'SIGKILL');
+  for (const child of childrenOf(pid)) process.kill(child, 'SIGKILL');
   await server.end();
   const capture = join(folder, readdirSync(folder).find((file) => file.endsWith('.capture')) as string);
   const converted = await untraced([rocprofTs, 'convert', capture, '-d', '.']);

@@ -1,0 +1,45 @@
+// Reads the bytes of a record that nobody has checked.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+
+#include "protocol/records.h"
+
+namespace rocprof_ts {
+
+template <class T>
+T read(std::string_view record) {
+  T value{};
+  memcpy(&value, record.data(), std::min(sizeof value, record.size()));
+  return value;
+}
+
+inline RecordType type_of(std::string_view record) {
+  return RecordType(read<RecordHeader>(record).tag >> 12);
+}
+
+// When the record was written, or 0 for a fact. src/capture/overwritten.ts must agree.
+inline uint64_t ticks_of(std::string_view record) {
+  switch (type_of(record)) {
+    case RecordType::kCall:
+    case RecordType::kCallWithoutResult:
+    case RecordType::kMarker:
+    case RecordType::kMemory:
+      static_assert(offsetof(CallRecord, end) == offsetof(Work, end));
+      return read<CallRecord>(record).end;
+    case RecordType::kRangeStarted:
+      return read<CallRecord>(record).start;
+    case RecordType::kLaunched:
+      return read<LaunchedRecord>(record).enqueued;
+    case RecordType::kDispatch:
+    case RecordType::kCopy:
+      return read<QueuedWork>(record).seen_done;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace rocprof_ts
