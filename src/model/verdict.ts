@@ -40,10 +40,10 @@ export function* runProblems(trace: Trace): Generator<Problem> {
   const recorded = processesWithRecords(trace);
   for (const process of trace.processes) yield* endingProblems(process, trace.problems.length === 0);
   const { fate, launcher } = trace;
-  if (
-    fate.how === 'killed' &&
-    !recorded.some((process) => process.fate.how === 'killed' && process.fate.signal)
-  ) {
+  const isSaid = trace.processes
+    .filter(isPartOfTrace)
+    .some(({ fate }) => fate.how === 'killed' && fate.signal);
+  if (fate.how === 'killed' && !isSaid) {
     yield { kind: 'killed', message: `${launcher.command[0]} was killed by ${fate.signal}.` };
   }
   yield* missingRanks(trace);

@@ -15,6 +15,20 @@ test.each(['rccl', 'rocdecode', 'rocjpeg'])('every call of a stand-in for %s', a
   expect(steps(events)).toEqual(around(...called.map((line) => line.split('\t')[0])));
 });
 
+test.each([
+  ['HSA_IMAGE_EXT_API', 'hsa_ext_image'],
+  ['HSA_FINALIZE_EXT_API', 'hsa_ext_program'],
+])('%s, as the program prints its calls', async (kind, prefix) => {
+  const { events, stdout } = await eventsOf([kind], [await buildApp('hsa_api', { link: ['hsa'] })]);
+  const called = stdout()
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line)[0])
+    .filter((name) => name.startsWith(prefix));
+  expect(called).not.toEqual([]);
+  expect(steps(events)).toEqual(around(...called));
+});
+
 test('the start of each runtime', async () => {
   const { events } = await eventsOf(['RUNTIME_INITIALIZATION'], [await buildApp('one_kernel')]);
   expect(steps(events)).toEqual(around('RUNTIME_INITIALIZATION_HIP', 'RUNTIME_INITIALIZATION_HSA'));

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, rocprofTs, trace, untraced } from '../support/index.js';
 import { query } from '../support/readers/rocpd.js';
+import { startServer } from '../support/server.js';
 import { kindsOf, manifestOf, WITH_MANIFEST } from '../support/verdict.js';
 
 const STRICT = ['-r', '--fail-on-incomplete', ...WITH_MANIFEST];
@@ -33,6 +34,13 @@ test.each([
   const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), ...STRICT.slice(1)]);
   expect(converted.exitCode).toBe(run.exitCode);
   expect(manifestOf(converted)).toMatchObject({ complete, problems });
+});
+
+test('a program that is killed before it finishes anything is said to be killed once', async () => {
+  const server = await startServer(['--kernel-trace=no', ...WITH_MANIFEST]);
+  process.kill(server.pid, 'SIGTERM');
+  const run = await server.finished;
+  expect(kindsOf(manifestOf(run))).toEqual(['killed', 'untraced']);
 });
 
 test('the manifest gives each process, its counts and its files', async () => {

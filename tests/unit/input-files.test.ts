@@ -93,6 +93,7 @@ test.each<[string, string | Buffer, string]>([
     'jobs: [{trace_period: 1s:1s:1s, collection_period: 1:1:1}]',
     'job 1: --trace-period cannot be used with --collection-period',
   ],
+  ['paused.yaml', 'jobs: [{start_paused: yes}]', 'job 1: --start-paused needs --session'],
   ['counters.txt', 'pmc: SQ_WAVES', 'hardware counters'],
   ['jobs.toml', '', 'must end in .json, .yaml or .yml'],
   ['twice.json', '{"jobs": [{"stats": true,\n"stats": false}]}', "line 2: 'stats' is given twice"],

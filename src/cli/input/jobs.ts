@@ -15,6 +15,7 @@ import {
 } from '../flags';
 import { isRefused, refuseForeignFlags } from '../foreign-flags';
 import { defineCommand } from '../options';
+import { sessionOf } from '../session-flags';
 import { readDocument } from './document';
 import { inputSchema, jobOptions } from './schema';
 
@@ -67,7 +68,10 @@ export function applyJob({ place, settings }: Job, parser: Command): void {
       );
     parser.setOptionValueWithSource(option.attributeName(), ours, 'config');
   }
-  blamingFlags(place, () => refuseConflicts(parser));
+  blamingFlags(place, () => {
+    refuseConflicts(parser);
+    sessionOf(parser);
+  });
 }
 
 function isMapping(value: unknown): value is Mapping {
