@@ -26,11 +26,12 @@ export interface Probed {
 }
 
 /** Without a library, it only tries the driver. Throws a `UserError` if no collector can start. */
-export function probe(library: string | undefined, environment: NodeJS.ProcessEnv): Probed {
+export function probe(library: string | undefined, environment: NodeJS.ProcessEnv, loader?: string): Probed {
+  const [program, ...words] = [loader, PROBE, library].filter((word) => word !== undefined);
   const tables = new Set(catalog().map(({ table }) => table));
   const selection = { tables, keepArguments: false, followStreams: false, followRanges: false };
   return withScratchRecording([PROBE], selection, (recording) => {
-    const { stdout, signal, status, error } = spawnSync(PROBE, library ? [library] : [], {
+    const { stdout, signal, status, error } = spawnSync(program, words, {
       env: edited(environment, tracingEnvironment(recording.environment, [])),
       encoding: 'utf8',
       timeout: PATIENCE_MS,

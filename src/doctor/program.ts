@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { UserError } from '../errors';
-import { locate, whyNotRunnable, whyNotTraceable } from '../launch/program';
+import { loaderOf, locate, whyNotRunnable, whyNotTraceable } from '../launch/program';
 import { type Finding, fault, good } from './finding';
 import { type Candidate, runtimesOf } from './search';
 
@@ -21,5 +21,5 @@ export function examineProgram(
   );
   if (own.length + missing.length === 0)
     findings.push(good(`${path} is linked to no runtime. It may load one of those below.`));
-  return { own, findings };
+  return { own: own.map((runtime) => ({ ...runtime, loader: loaderOf(path) })), findings };
 }

@@ -23,7 +23,7 @@ export interface Examined extends Candidate {
 
 export function examine(candidate: Candidate, environment: NodeJS.ProcessEnv): Examined {
   const { name, path } = candidate;
-  const probed = probe(path, environment);
+  const probed = probe(path, environment, candidate.loader);
   const { loadError, hsaPath, finished } = probed.said;
   const files = [path, hsaPath ?? path].map((file) => realpathSync(file));
   if (loadError) {

@@ -10,6 +10,8 @@ export interface Candidate {
   readonly path: string;
   /** What led us to it. */
   readonly origin: string;
+  /** That of the program that uses it, which may bring a glibc of its own. */
+  readonly loader?: string;
 }
 
 /** Wheels add a hash to the names of their copies. */

@@ -15,11 +15,11 @@ export function locate(program: string): string | undefined {
 }
 
 /** Enough for a script's first line, or an ELF file's program headers. Empty if it cannot be read. */
-function readHead(path: string): Buffer {
+function readHead(path: string, offset = 0): Buffer {
   try {
     const head = Buffer.alloc(4096);
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    const length = readSync(fd, head);
+    const length = readSync(fd, head, 0, head.length, offset);
     closeSync(fd);
     return head.subarray(0, length);
   } catch {
@@ -58,9 +58,24 @@ export function whyNotTraceable(program: string): string | undefined {
   return `${path} is statically linked, so the tracer cannot load into it. Relink it without -static.`;
 }
 
+/** The dynamic loader that an ELF program names. */
+export function loaderOf(path: string): string | undefined {
+  const elf = readHead(path);
+  if (elf.length < 64 || elf.toString('latin1', 0, 4) !== ELF.magic) return undefined;
+  const at = segmentsOf(elf).find(
+    (at) => at + 40 <= elf.length && elf.readUInt32LE(at) === ELF.interpreterSegment,
+  );
+  if (at === undefined) return undefined;
+  const [offset, size] = [elf.readUInt32LE(at + 8), elf.readUInt32LE(at + 32)];
+  return readHead(path, offset).toString('utf8', 0, size - 1) || undefined;
+}
+
 function hasInterpreter(elf: Buffer): boolean {
-  const [first, size, count] = [elf.readUInt32LE(32), elf.readUInt16LE(54), elf.readUInt16LE(56)];
-  const offsets = Array.from({ length: count }, (_, index) => first + index * size);
   // Headers beyond what was read may hold one.
-  return offsets.some((at) => at + 4 > elf.length || elf.readUInt32LE(at) === ELF.interpreterSegment);
+  return segmentsOf(elf).some((at) => at + 4 > elf.length || elf.readUInt32LE(at) === ELF.interpreterSegment);
+}
+
+function segmentsOf(elf: Buffer): number[] {
+  const [first, size, count] = [elf.readUInt32LE(32), elf.readUInt16LE(54), elf.readUInt16LE(56)];
+  return Array.from({ length: count }, (_, index) => first + index * size);
 }

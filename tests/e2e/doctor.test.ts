@@ -85,5 +85,5 @@ test('a program that the tracer cannot enter, or that is not there', async () =>
 });
 
 test('--help names it', async () => {
-  expect((await untraced([rocprofTs, '--help'])).stdout).toContain('rocprof-ts doctor [PROGRAM]');
+  expect((await untraced([rocprofTs, '--help'])).stdout).toMatch(/rocprof-ts doctor +check/);
 });
