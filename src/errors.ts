@@ -13,3 +13,12 @@ export function causeOf(error: unknown): string {
   if (known) return `${known[1]} (${known[0]})`;
   return error instanceof Error ? error.message : `error ${error}`;
 }
+
+/** The same error, saying where it arose. Only what the user can mend has a place. */
+export function at(place: string, error: unknown): unknown {
+  if (!(error instanceof UserError) || error instanceof PlacedError) return error;
+  return new PlacedError(`${place}: ${error.message}`);
+}
+
+/** Its message names its file already. */
+export class PlacedError extends UserError {}

@@ -10,3 +10,4 @@ export const PROBE = join(root, 'build/lib/rocprof-ts-probe');
 export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
 export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');
 export const ADDON = join(root, 'build/lib/addon.node');
+export const PAGE_ASSETS = join(root, 'dist/page');

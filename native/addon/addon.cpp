@@ -113,6 +113,10 @@ Napi::Value js_peer_is_same_user(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), peer_is_same_user(call[0].As<Napi::Number>().Int32Value()));
 }
 
+Napi::Value js_unix_offset_ns(const Napi::CallbackInfo& call) {
+  return Napi::BigInt::New(call.Env(), unix_offset_ns());
+}
+
 // Node's own exit would put the terminal back as it found it, and undo what the program did to it.
 void exit_now(const Napi::CallbackInfo& call) { _exit(call[0].As<Napi::Number>().Int32Value()); }
 
@@ -121,6 +125,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["checksum"] = Napi::Function::New<js_checksum>(env);
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
+  exports["unixOffsetNs"] = Napi::Function::New<js_unix_offset_ns>(env);
   exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;
   exports["compilerVersion"] = COMPILER_VERSION;

@@ -50,4 +50,19 @@ Anchor take_anchor(bool use_tsc) {
   return {first.before + ticks / kKept, first.ns + ns / kKept};
 }
 
+// Of several tries, the quickest was not interrupted.
+int64_t unix_offset_ns() {
+  int64_t offset = 0;
+  for (uint64_t quickest = UINT64_MAX, tries = 0; tries < 5; tries++) {
+    timespec now;
+    const uint64_t before = boottime_ns();
+    clock_gettime(CLOCK_REALTIME, &now);
+    const uint64_t took = boottime_ns() - before;
+    if (took >= quickest) continue;
+    quickest = took;
+    offset = now.tv_sec * 1'000'000'000 + now.tv_nsec - int64_t(before + took / 2);
+  }
+  return offset;
+}
+
 }  // namespace rocprof_ts

@@ -10,4 +10,7 @@ bool tsc_is_reliable();
 
 Anchor take_anchor(bool use_tsc);
 
+// CLOCK_REALTIME less CLOCK_BOOTTIME.
+int64_t unix_offset_ns();
+
 }  // namespace rocprof_ts

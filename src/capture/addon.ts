@@ -33,6 +33,8 @@ interface Addon {
   /** Gives the symbol back if libstdc++ cannot demangle it. */
   demangle(symbol: string): string;
   peerIsSameUser(socketFd: number): boolean;
+  /** What turns `CLOCK_BOOTTIME` into Unix time. */
+  unixOffsetNs(): bigint;
   /** Ends the process at once, and leaves the terminal as it is. */
   exitNow(status: number): never;
   readonly compilerId: string;

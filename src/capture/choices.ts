@@ -1,5 +1,5 @@
 import { nameFilter } from '../model/name-filter';
-import type { Operation } from '../model/operation';
+import { isApiCall, type Operation } from '../model/operation';
 import type { Switches } from './switches';
 
 /** The part of a run that the user cares about. */
@@ -9,12 +9,15 @@ export interface Choices {
   readonly switches?: Switches;
 }
 
-/** Markers go by their messages and events and GPU work are no functions, so the API filters leave them alone. */
-export function isFilterable({ domain }: Operation): boolean {
-  return domain.endsWith('_API') && domain !== 'MARKER_API';
-}
-
+/** Markers go by their messages and events and GPU work are no functions, so the filters leave them alone. */
 export function apiFilter({ apiInclude, apiExclude }: Choices): (operation: Operation) => boolean {
   const passes = nameFilter(apiInclude, apiExclude);
-  return (operation) => !isFilterable(operation) || passes(operation.name);
+  return (operation) => !isApiCall(operation) || passes(operation.name);
+}
+
+/** Whether they leave something out, whatever the program does. */
+export function leavesOut({ apiInclude, apiExclude, switches }: Choices = {}): boolean {
+  return Boolean(
+    apiInclude || apiExclude || switches?.startsPaused || switches?.range || switches?.periods.length,
+  );
 }

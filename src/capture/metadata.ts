@@ -17,6 +17,8 @@ export interface LaunchBlock {
   /** With the program's command in place of the launcher's own. */
   readonly launcher: Identity;
   readonly launchedAtMs: number;
+  /** `Trace.unixOffsetNs`, in decimal. */
+  readonly unixOffsetNs?: string;
   readonly settings: RunSettings;
   readonly system: System;
   /** By the ids that the records use. */
@@ -30,6 +32,8 @@ export interface EndBlock {
   readonly programPid?: number;
   /** Its number, from 1, if this is a snapshot of a run that went on. */
   readonly snapshot?: number;
+  /** Whether a switch or a filter kept anything from being recorded. */
+  readonly partial?: boolean;
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
 }
@@ -88,6 +92,7 @@ const isLaunch = objectOf<LaunchBlock>({
     environment: mapOf(text),
   }),
   launchedAtMs: whole(LAST_MS_OF_9999),
+  unixOffsetNs: optional((value) => typeof value === 'string' && /^-?\d{1,19}$/.test(value)),
   settings: objectOf<RunSettings>({
     sources: listOf(text),
     file: text,
@@ -120,6 +125,7 @@ const isEnd = objectOf<EndBlock>({
   ending: optional((value) => exited(value) || killed(value)),
   programPid: optional(id),
   snapshot: optional(id),
+  partial: optional((value) => typeof value === 'boolean'),
   writeFailure: optional(objectOf({ cause: text, records: whole() })),
 });
 

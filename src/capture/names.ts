@@ -1,18 +1,8 @@
-/** The names of one process, and the tracer's text ids that stand for them. */
-export class Names {
-  /** Index 0 is the empty name, which a null or lost text gets. */
-  readonly list: string[] = [''];
-  private readonly indexes = new Map([['', 0]]);
-  private readonly byTextId: number[] = [0];
+import { NameList } from '../model/name-list';
 
-  intern(name: string): number {
-    let index = this.indexes.get(name);
-    if (index === undefined) {
-      index = this.list.push(name) - 1;
-      this.indexes.set(name, index);
-    }
-    return index;
-  }
+/** The names of one process, and the tracer's text ids that stand for them. A null or lost text is empty. */
+export class Names extends NameList {
+  private readonly byTextId: number[] = [0];
 
   defineText(id: number, text: string): void {
     this.byTextId[id] = this.intern(text);

@@ -121,7 +121,7 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   );
   if (!lost?.lostPosition) return trace;
   const untilNs = clock.originNs + BigInt(clock.timeAt(lost.lostStamp, 0));
-  return { ...trace, overwritten: { maxCaptureBytes: lost.maxBytes, untilNs } };
+  return { ...trace, isPartial: true, overwritten: { maxCaptureBytes: lost.maxBytes, untilNs } };
 }
 
 /** For a run whose disk had no room even for the first block. */
@@ -130,7 +130,7 @@ export function lostCapture(launch: LaunchBlock, end: EndBlock): Trace {
 }
 
 function traceOf(
-  { launcher, launchedAtMs, settings, system }: LaunchBlock,
+  { launcher, launchedAtMs, unixOffsetNs, settings, system }: LaunchBlock,
   end: EndBlock | undefined,
   processes: readonly Process[],
   problems: readonly Problem[],
@@ -145,6 +145,8 @@ function traceOf(
     fate,
     processes,
     problems,
+    isPartial: Boolean(end?.partial || end?.snapshot),
+    unixOffsetNs: unixOffsetNs ? BigInt(unixOffsetNs) : undefined,
     close,
   };
   return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };

@@ -5,6 +5,7 @@ import { causeOf, UserError } from '../errors';
 import type { Ending } from '../model/endings';
 import { rankHolders } from '../model/rank';
 import { addon, type Collector, type Refusals } from './addon';
+import { leavesOut } from './choices';
 import { BlockType } from './layout';
 import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
 import { modesFor, type Selection } from './modes';
@@ -32,9 +33,11 @@ export class Recording {
   /** Known once it is finished. */
   tally: Tally = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
+  private readonly isSelective: boolean;
   private readonly collector: Collector;
 
   constructor(options: RecordingOptions) {
+    this.isSelective = leavesOut(options.selection.choices);
     [this.path, this.fd] = createCapture(options);
     try {
       this.collector = newCollector(this.fd, options);
@@ -46,7 +49,12 @@ export class Recording {
       );
     }
     const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
-    this.launch = { ...options.run, launchedAtMs: Date.now(), operations };
+    this.launch = {
+      ...options.run,
+      launchedAtMs: Date.now(),
+      unixOffsetNs: `${addon.unixOffsetNs()}`,
+      operations,
+    };
     this.readable = this.collector.append(BlockType.Launch, encodeMetadata(this.launch)) === 0;
     if (options.maxBytes && !this.collector.limit(options.maxBytes)) {
       closeSync(this.fd);
@@ -89,6 +97,7 @@ export class Recording {
     const endWith = (failure: number): EndBlock => ({
       programPid,
       ending,
+      partial: this.isSelective || this.wasPaused || this.tally.paused,
       writeFailure: writeFailureOf({ unwritten, errno: failure }),
     });
     const lastErrno = this.collector.append(BlockType.End, encodeMetadata(endWith(errno)));

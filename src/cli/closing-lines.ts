@@ -46,11 +46,15 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
       : []),
+    ...(exported.basis ? [`clocks: ${exported.basis}`] : []),
     ...overwrittenLines(trace),
-    ...(problems.length > 0
-      ? problems
-      : [`complete: no record${trace.overwritten ? ' of that time' : ''} was lost`]),
+    ...(problems.length > 0 ? problems : [soundnessOf(trace)]),
   ];
+}
+
+function soundnessOf({ isUnverified, overwritten }: Trace): string {
+  if (isUnverified) return 'the input does not tell whether records were lost';
+  return `complete: no record${overwritten ? ' of that time' : ''} was lost`;
 }
 
 function recordCounts(trace: Trace): string {

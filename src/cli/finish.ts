@@ -3,21 +3,26 @@ import { basename, dirname } from 'node:path';
 import type { EndBlock } from '../capture/metadata';
 import { lostCapture, openCapture } from '../capture/open';
 import type { Recording } from '../capture/recording';
-import type { Format } from '../formats/options';
+import type { Format, OutputOptions } from '../formats/options';
 import type { Stub } from '../launch/stub';
+import { recordCount, type Trace } from '../model/trace';
 import { Claims } from './claims';
 import { whyNoTrace } from './closing-lines';
 import { conclude } from './conclude';
 import type { Config } from './config';
 import { lines, say } from './console';
 import { settleCapture } from './keep-capture';
-import { convertCommand, shellCommand } from './output-flags';
-import { draftsOf, targetsOf, writeOutputs } from './outputs';
+import { mergeIfLast, type RankMeeting } from './merge-ranks';
+import { asArgument, convertCommand, shellCommand } from './output-flags';
+import { draftsOf, mergedDestination, ownMergedDestination, targetsOf, writeOutputs } from './outputs';
 import { writePeriodLogs } from './period-log';
 import { shortfall, whyNothingChosen } from './selection-lines';
 import { wantsPeriodLog } from './variables';
 
 const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
+
+/** These take some 50 ms to analyse. */
+const HIGHLIGHTED_RECORDS = 50_000;
 
 /** The command that writes, from the capture at `path`, what the run was asked for. */
 export function finishingCommand(path: string, { output, reporting: { manifest } }: Config): string {
@@ -33,29 +38,44 @@ export async function finish(
   end: EndBlock,
   config: Config,
   stub: Stub,
+  meeting?: RankMeeting,
 ): Promise<boolean> {
-  const { output, reporting } = config;
+  const { reporting } = config;
   const { path } = recording;
+  // The other ranks' launchers need this one's capture.
+  const output = meeting
+    ? { ...config.output, formats: new Set([...config.output.formats, 'capture' as const]) }
+    : config.output;
   const trace = recording.readable ? openCapture(path, end) : lostCapture(recording.launch, end);
   const claims = new Claims(performance.timeOrigin);
   try {
     const targets = targetsOf(trace, output, claims);
     const tmpFolder = dirname(path);
+    const merged = output.merge && !meeting ? ownMergedDestination(trace, output, claims) : undefined;
     const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config)}`;
     // The stub looks in the folder that a path names, so it must name one.
     const locks = [...claims.locks].map((lock) => `${dirname(lock)}/${basename(lock)}`);
-    stub.leaveWill(lines(interrupted), [...draftsOf(targets, tmpFolder), ...locks]);
+    stub.leaveWill(lines(interrupted), [
+      ...draftsOf(
+        [...targets, ...(output.merge ? [{ destination: merged ?? mergedDestination(output) }] : [])],
+        tmpFolder,
+      ),
+      ...locks,
+    ]);
     const exported = await writeOutputs(trace, { path, end }, targets, output, {
       tmpFolder,
       quiet: reporting.quiet,
+      merged,
     });
     if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
     const capture = settleCapture(path, trace, output, exported, claims);
+    const mergeLines = meeting ? await mergeIfLast(meeting, capture, output, exported, tmpFolder) : [];
     stub.revokeWill();
 
     const whyEmpty = (): string =>
       whyNoTrace(trace, config, whyNothingChosen(config.choices, recording.tally, recording.wasPaused));
     const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, claims);
+    if (!reporting.quiet) say(...mergeLines, ...(await meaningOf(trace, output, tmpFolder, capture)));
     const missed = targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.tally);
     if (missed) say(`warning: ${missed}`);
     const others = SUGGESTED_FORMATS.filter((format) => !output.formats.has(format));
@@ -70,4 +90,22 @@ export async function finish(
   } finally {
     claims.release();
   }
+}
+
+/** The top kernels and finding, where working them out is not felt. */
+async function meaningOf(
+  trace: Trace,
+  { kernelNames }: OutputOptions,
+  tmpFolder: string,
+  capture?: string,
+): Promise<string[]> {
+  if (!trace.processes.some(({ counts }) => counts.has('KERNEL_DISPATCH'))) return [];
+  const records = trace.processes.reduce((sum, process) => sum + recordCount(process), 0);
+  const lines =
+    records > HIGHLIGHTED_RECORDS
+      ? []
+      : (await import('./highlights')).highlights(trace, kernelNames, tmpFolder);
+  return capture
+    ? [...lines, `for the whole report: ${shellCommand(['rocprof-ts', 'report', asArgument(capture)])}`]
+    : lines;
 }

@@ -1,9 +1,7 @@
-import { existsSync, lstatSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { extname } from 'node:path';
 import type { Exported } from '../export/export';
-import { draftFile } from '../io/draft';
-import { blaming } from '../io/output-error';
-import { writeFully } from '../io/write-fully';
+import { isStream, writeWholeFile } from '../io/whole-file';
 import { rankOf } from '../model/rank';
 import type { Trace } from '../model/trace';
 import { isPartOfTrace, verdictOf } from '../model/verdict';
@@ -17,7 +15,7 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
   const verdict = verdictOf(trace);
   const unwritten = exported.failures.map((message) => ({ kind: 'unwritten', message }));
   return {
-    complete: verdict.complete && unwritten.length === 0,
+    complete: unwritten.length === 0 && verdict.complete,
     problems: [...verdict.problems, ...unwritten],
     overwritten: verdict.overwritten,
     capture: capture ?? null,
@@ -63,20 +61,7 @@ export function writeManifest(
   claims?: Claims,
 ): string {
   const text = `${JSON.stringify(manifestOf(trace, exported, capture), null, 2)}\n`;
-  // Renaming a file over /dev/stdout or a pipe would destroy it.
-  if (pattern.startsWith('/dev/std') || (existsSync(pattern) && !statSync(pattern).isFile())) {
-    blaming(pattern, () => writeFileSync(pattern, text, { flag: 'a' }));
-    return pattern;
-  }
-  const path = pathFor(pattern, trace, claims);
-  blaming(path, () => {
-    const draft = draftFile(path);
-    try {
-      writeFully(draft.fd, Buffer.from(text));
-      draft.publish();
-    } finally {
-      draft.release();
-    }
-  });
+  const path = isStream(pattern) ? pattern : pathFor(pattern, trace, claims);
+  writeWholeFile(path, text);
   return path;
 }

@@ -3,11 +3,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
   FORMATS,
   type Format,
+  MERGED_FORMATS,
   type OutputOptions,
   SUMMARY_UNITS,
   type SummaryOptions,
 } from '../formats/options';
 import { AGENT_INDEXES, type AgentIndex } from '../model/agent';
+import type { KernelFilter } from '../model/kernel-filter';
 import { parsePath, parseRegex, parseWholeNumber, switchOption } from './flags';
 import { addKernelFlags, kernelFilterOf, kernelFilterWords } from './kernel-flags';
 
@@ -18,21 +20,24 @@ interface OutputFlags {
   outputFile?: string;
   outputFormat?: Format[];
   tmpDir?: string;
+  merge?: boolean;
   stats?: boolean;
   outputConfig?: boolean;
   minimumOutputData?: number;
   groupByQueue?: boolean;
   allocationsOnly?: boolean;
-  agentIndex: AgentIndex;
+  agentIndex?: AgentIndex;
   mangledKernels?: boolean;
   truncateKernels?: boolean;
   kernelRename?: boolean;
   summary?: boolean;
   summaryPerDomain?: boolean;
   summaryGroups?: string[];
-  summaryUnits: SummaryOptions['unit'];
+  summaryUnits?: SummaryOptions['unit'];
   summaryOutputFile?: string;
 }
+
+type Defaults = Pick<OutputOptions, 'directory' | 'file'> & { readonly formats: readonly Format[] };
 
 /** What differs between the subcommands: the defaults, in words, and the cure for a word that `-f` took. */
 interface Wording {
@@ -42,44 +47,16 @@ interface Wording {
   readonly swallowed: string;
 }
 
-export function addOutputFlags(command: Command, wording: Wording): Command {
+/** The flags that shape any one file: `merge` takes no others. */
+export function addFileFlags(command: Command, wording: Wording, choices: readonly Format[]): Command {
   function addFormats(text: string, earlier: Format[] = []): Format[] {
     const formats = text.toLowerCase().split(/[\s,;:]+/) as Format[];
-    if (formats.every((format) => FORMATS.includes(format))) return [...earlier, ...formats];
+    if (formats.every((format) => choices.includes(format))) return [...earlier, ...formats];
     throw new InvalidArgumentError(
-      `Choose from ${FORMATS.join(', ')}.${earlier.length > 0 ? ` ${wording.swallowed}` : ''}`,
+      `Choose from ${choices.join(', ')}.${earlier.length > 0 ? ` ${wording.swallowed}` : ''}`,
     );
   }
-  const addGroup = (text: string, earlier: string[] = []): string[] => [...earlier, parseRegex(text)];
   return addKernelFlags(command)
-    .optionsGroup('Output:')
-    .option('-d, --output-directory <folder>', `where to write (default: ${wording.directory})`, parsePath)
-    .option('-o, --output-file <prefix>', `how file names begin (default: ${wording.file})`, parsePath)
-    .option(
-      '-f, --output-format <format...>',
-      `${FORMATS.join(', ')} (default: ${wording.formats})`,
-      addFormats,
-    )
-    .addOption(switchOption('--stats', 'also write statistics per name and per domain'))
-    .addOption(switchOption('--output-config', 'also write the settings, as config.json'))
-    .option(
-      '--minimum-output-data <KB>',
-      'write nothing for a process whose records are smaller than this',
-      parseWholeNumber,
-    )
-    .addOption(switchOption('--group-by-queue', "Perfetto tracks for the GPU's queues, not for streams"))
-    .addOption(
-      switchOption('--allocations-only', "leave out frees, and use rocprofv3's early allocation records"),
-    )
-    .option('--tmp-dir <folder>', 'where temporary data goes (default: the output folder)', parsePath)
-    .optionsGroup('Summaries:')
-    .addOption(switchOption('-S, --summary', 'print one table of all domains'))
-    .addOption(switchOption('-D, --summary-per-domain', 'print a table for each domain'))
-    .option('--summary-groups <regex...>', 'print a table of the domains that each matches', addGroup)
-    .addOption(
-      new Option('-u, --summary-units <unit>', 'of their times').choices(SUMMARY_UNITS).default('nsec'),
-    )
-    .option('--summary-output-file <name>', 'stderr (default), stdout, or a name for a .txt file', parsePath)
     .optionsGroup('Names:')
     .addOption(
       new Option('-A, --agent-index <mode>', 'how agents are numbered')
@@ -90,34 +67,81 @@ export function addOutputFlags(command: Command, wording: Wording): Command {
     .addOption(switchOption('-T, --truncate-kernels', 'name kernels without scope, template or parameters'))
     .addOption(switchOption('--kernel-rename', 'name kernels after the innermost pushed roctx range'))
     .addOption(switchOption('--roctx-rename', 'the older name of --kernel-rename'))
-    .on('option:roctx-rename', () => command.setOptionValue('kernelRename', command.opts().roctxRename));
+    .on('option:roctx-rename', () => command.setOptionValue('kernelRename', command.opts().roctxRename))
+    .optionsGroup('Output:')
+    .option('-d, --output-directory <folder>', `where to write (default: ${wording.directory})`, parsePath)
+    .option('-o, --output-file <prefix>', `how file names begin (default: ${wording.file})`, parsePath)
+    .option(
+      '-f, --output-format <format...>',
+      `${choices.join(', ')} (default: ${wording.formats})`,
+      addFormats,
+    )
+    .addOption(switchOption('--group-by-queue', "Perfetto tracks for the GPU's queues, not for streams"))
+    .addOption(
+      switchOption('--allocations-only', "leave out frees, and use rocprofv3's early allocation records"),
+    )
+    .option('--tmp-dir <folder>', 'where temporary data goes (default: the output folder)', parsePath);
 }
 
-export function outputOptions(
-  command: Command,
-  defaults: { readonly directory: string; readonly file: string; readonly formats: readonly Format[] },
+/** Those of a run, and of `convert`. */
+export function addOutputFlags(command: Command, wording: Wording): Command {
+  const addGroup = (text: string, earlier: string[] = []): string[] => [...earlier, parseRegex(text)];
+  return addFileFlags(command, wording, FORMATS)
+    .addOption(switchOption('--merge', `one ${MERGED_FORMATS.join(', ')} file for all processes and ranks`))
+    .addOption(switchOption('--stats', 'also write statistics per name and per domain'))
+    .addOption(switchOption('--output-config', 'also write the settings, as config.json'))
+    .option(
+      '--minimum-output-data <KB>',
+      'write nothing for a process whose records are smaller than this',
+      parseWholeNumber,
+    )
+    .optionsGroup('Summaries:')
+    .addOption(switchOption('-S, --summary', 'print one table of all domains'))
+    .addOption(switchOption('-D, --summary-per-domain', 'print a table for each domain'))
+    .option('--summary-groups <regex...>', 'print a table of the domains that each matches', addGroup)
+    .addOption(
+      new Option('-u, --summary-units <unit>', 'of their times').choices(SUMMARY_UNITS).default('nsec'),
+    )
+    .option('--summary-output-file <name>', 'stderr (default), stdout, or a name for a .txt file', parsePath);
+}
+
+export function outputOptions(command: Command, defaults: Defaults): OutputOptions {
+  return optionsOf(command.opts<OutputFlags>(), kernelFilterOf(command), defaults);
+}
+
+/** As if no output flag but `-f` had been given. */
+export function plainOptions(formats: readonly Format[]): OutputOptions {
+  return optionsOf({}, undefined, { directory: '.', file: '', formats });
+}
+
+function optionsOf(
+  flags: OutputFlags,
+  kernelFilter: KernelFilter | undefined,
+  defaults: Defaults,
 ): OutputOptions {
-  const flags = command.opts<OutputFlags>();
+  const formats = new Set(flags.outputFormat ?? defaults.formats);
+  if (flags.merge && !MERGED_FORMATS.some((format) => formats.has(format))) formats.add('pftrace');
   return {
     directory: flags.outputDirectory || defaults.directory,
     file: flags.outputFile || defaults.file,
-    formats: new Set(flags.outputFormat ?? defaults.formats),
+    formats,
+    merge: flags.merge,
     stats: flags.stats ?? false,
     summary: {
       all: flags.summary ?? false,
       perDomain: flags.summaryPerDomain ?? false,
       groups: flags.summaryGroups ?? [],
-      unit: flags.summaryUnits,
+      unit: flags.summaryUnits ?? 'nsec',
       file: flags.summaryOutputFile || 'stderr',
     },
     outputConfig: flags.outputConfig ?? false,
-    agentIndex: flags.agentIndex,
+    agentIndex: flags.agentIndex ?? 'relative',
     kernelNames: {
       mangled: flags.mangledKernels ?? false,
       truncate: flags.truncateKernels ?? false,
       rename: flags.kernelRename ?? false,
     },
-    kernelFilter: kernelFilterOf(command),
+    kernelFilter,
     groupByQueue: flags.groupByQueue ?? false,
     allocationsOnly: flags.allocationsOnly ?? false,
     minimumBytes: (flags.minimumOutputData ?? 0) * KB,
@@ -129,6 +153,7 @@ export function outputOptions(
 export function convertCommand(capture: string, formats: readonly Format[], options: OutputOptions): string {
   const { kernelNames, summary } = options;
   const switches = {
+    '--merge': options.merge,
     '--stats': options.stats,
     '--output-config': options.outputConfig,
     '--group-by-queue': options.groupByQueue,
@@ -140,7 +165,7 @@ export function convertCommand(capture: string, formats: readonly Format[], opti
     '-D': summary.perDomain,
   };
   return shellCommand([
-    ...['rocprof-ts', 'convert', capture.startsWith('-') ? `./${capture}` : capture],
+    ...['rocprof-ts', 'convert', asArgument(capture)],
     ...(formats.length > 0 ? ['-f', ...formats] : []),
     ...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])),
     ...kernelFilterWords(options.kernelFilter),
@@ -156,4 +181,9 @@ export function shellCommand(words: readonly string[]): string {
   return words
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
     .join(' ');
+}
+
+/** So that it is not taken for a flag. */
+export function asArgument(path: string): string {
+  return path.startsWith('-') ? `./${path}` : path;
 }

@@ -1,20 +1,31 @@
 import { dirname } from 'node:path';
 import { type Exported, exportTrace, type Target } from '../export/export';
 import type { TraceSource } from '../export/parallel';
-import type { Destination, OutputOptions } from '../formats/options';
+import type { Destination, Format, OutputOptions } from '../formats/options';
 import { draftPrefix } from '../io/draft';
 import { DOMAINS } from '../model/operation';
 import { type Identity, processesWithRecords, type Trace } from '../model/trace';
 import type { Claims } from './claims';
 import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
-import { expandPlaceholders } from './placeholders';
+import { expandPlaceholders, staticFolder } from './placeholders';
 import { progressBar } from './progress';
+
+/** How the names of the files end that could be read as an input, by format. */
+export const READABLE_ENDINGS: Readonly<Partial<Record<Format, readonly string[]>>> = {
+  json: ['_results.json'],
+  rocpd: ['_results.db'],
+  csv: [
+    '_agent_info.csv',
+    '_kernel_trace.csv',
+    ...DOMAINS.map((domain) => `_${domain.toLowerCase()}_trace.csv`),
+  ],
+};
 
 /** The files by which an earlier writer of a prefix can be told, whatever formats it chose. */
 const TELLTALES = [
-  ...['json', 'pftrace', 'otf2', 'db', 'capture'].map((ending) => `_results.${ending}`),
-  ...['_agent_info.csv', '_config.json', '_kernel_trace.csv', '.chrome.json', '.stats.csv', '.hip_stats.csv'],
-  ...DOMAINS.map((domain) => `_${domain.toLowerCase()}_trace.csv`),
+  ...Object.values(READABLE_ENDINGS).flat(),
+  ...['pftrace', 'otf2', 'capture'].map((ending) => `_results.${ending}`),
+  ...['_config.json', '.chrome.json', '.stats.csv', '.hip_stats.csv'],
 ];
 
 /** A prefix for each owner that no other launcher is using. */
@@ -22,7 +33,7 @@ export function claimPrefixes(
   owners: readonly Identity[],
   trace: Trace,
   pattern: OutputPattern,
-  claims?: Claims,
+  claims?: Pick<Claims, 'take'>,
 ): string[] {
   const claim = (prefix: string): boolean =>
     claims?.take(
@@ -33,7 +44,7 @@ export function claimPrefixes(
 }
 
 /** The processes that have records. If none has, `--output-config` still has the launcher to describe. */
-export function targetsOf(trace: Trace, options: OutputOptions, claims?: Claims): Target[] {
+export function targetsOf(trace: Trace, options: OutputOptions, claims?: Pick<Claims, 'take'>): Target[] {
   const processes = processesWithRecords(trace);
   const owners: readonly Identity[] =
     processes.length > 0 || !options.outputConfig ? processes : [trace.launcher];
@@ -51,25 +62,64 @@ export function targetsOf(trace: Trace, options: OutputOptions, claims?: Claims)
 }
 
 /** How the paths of this process's half-written files begin. */
-export function draftsOf(targets: readonly Target[], tmpFolder: string): string[] {
+export function draftsOf(targets: readonly Pick<Target, 'destination'>[], tmpFolder: string): string[] {
   const folders = targets.map(({ destination }) => dirname(`${destination.prefix}_`));
   return [...new Set([tmpFolder, ...folders])].map(draftPrefix);
 }
 
-function destinationOf(prefix: string, directory: string): Destination {
+export function destinationOf(prefix: string, directory: string): Destination {
   const folder = directory.endsWith('/') ? directory : `${directory}/`;
   return { prefix, directory, file: prefix.startsWith(folder) ? prefix.slice(folder.length) : prefix };
 }
 
+/** Where the merged file of several launchers goes: under those parts of the name that are the same for all. */
+export function mergedDestination({ directory, file }: OutputPattern): Destination {
+  const folder = staticFolder(directory);
+  const name = staticFolder(file) === file ? file : 'merged';
+  return destinationOf(
+    folder === '.' || name.startsWith('/') ? name : `${folder.replace(/\/$/, '')}/${name}`,
+    folder,
+  );
+}
+
+/** That of the processes below one launcher is named after it, as their capture is. */
+export function ownMergedDestination(trace: Trace, pattern: OutputPattern, claims: Claims): Destination {
+  const [prefix] = claimPrefixes(
+    [trace.launcher],
+    trace,
+    pattern,
+    outputStream(pattern) === undefined ? claims : undefined,
+  );
+  return destinationOf(prefix, expandPlaceholders(pattern.directory, trace.launcher, trace.launchedAt));
+}
+
+interface Writing {
+  readonly tmpFolder: string;
+  readonly quiet: boolean;
+  /** With `--merge`, unless that is left to a later step. */
+  readonly merged?: Destination;
+}
+
 /** Writes all that `options` ask for, but the capture. */
-export function writeOutputs(
+export async function writeOutputs(
   trace: Trace,
-  source: TraceSource,
+  source: TraceSource | undefined,
   targets: readonly Target[],
   options: OutputOptions,
-  { tmpFolder, quiet }: { readonly tmpFolder: string; readonly quiet: boolean },
+  { tmpFolder, quiet, merged }: Writing,
 ): Promise<Exported> {
   const stream = outputStream(options);
   const progress = progressBar(!quiet && stream === undefined);
-  return exportTrace(trace, source, targets, { options, tmpFolder, stream }, progress);
+  const job = { options, tmpFolder, stream };
+  const exported = await exportTrace(trace, source, targets, job, progress);
+  if (!merged || processesWithRecords(trace).length === 0) return exported;
+  const { files, failures, basis } = await (await import('../export/merged')).exportMerged(
+    trace,
+    merged,
+    job,
+    progress,
+  );
+  exported.files.push(...files);
+  exported.failures.push(...failures);
+  return { ...exported, basis };
 }

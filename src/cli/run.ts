@@ -15,6 +15,7 @@ import { ExitStatus } from './exit-status';
 import { finish, finishingCommand } from './finish';
 import { logEnvironment } from './log';
 import { removeEarlierManifest } from './manifest';
+import { RankMeeting } from './merge-ranks';
 import { outputStream } from './output-names';
 import { variablesNamedIn } from './placeholders';
 import { selectionWarnings } from './selection-lines';
@@ -30,7 +31,7 @@ const RECORDED_VARIABLES = [
 
 /** Traces the program and writes its outputs. If the program failed, the stub ends as it did instead. */
 export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
-  const { recording, held, session, program } = await start(config, stub);
+  const { recording, held, session, meeting, program } = await start(config, stub);
   const recovery = `To write what was recorded: ${finishingCommand(recording.path, config)}`;
   const will = lines(`the collector was interrupted or killed. ${recovery}`);
   stub.leaveWill(will);
@@ -46,7 +47,9 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   try {
     held.restore();
     if (end.ending)
-      return (await finish(recording, end, config, stub)) ? ExitStatus.Success : ExitStatus.Unwritten;
+      return (await finish(recording, end, config, stub, meeting))
+        ? ExitStatus.Success
+        : ExitStatus.Unwritten;
     say(`the launcher was killed. ${recovery}`);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -60,7 +63,13 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
 async function start(
   config: Config,
   stub: Stub,
-): Promise<{ recording: Recording; held: HeldFile; session?: Session; program: Started }> {
+): Promise<{
+  recording: Recording;
+  held: HeldFile;
+  session?: Session;
+  meeting?: RankMeeting;
+  program: Started;
+}> {
   const { command, sources, ranks, rankVariables, output, reporting } = config;
   const { name, maxCaptureBytes: maxBytes } = config.session;
   const named = variablesNamedIn(`${output.directory}/${output.file}/${reporting.manifest ?? ''}`);
@@ -75,6 +84,8 @@ async function start(
   try {
     const settings = { sources: [...sources], file: output.file, ranks };
     const run = { launcher, settings, system: thisSystem() };
+    const meeting = output.merge ? RankMeeting.of(run, output) : undefined;
+    meeting?.withdraw();
     const selection = selectionOf(config);
     if (!reporting.quiet) say(...selectionWarnings(selection));
     recording = new Recording({ folder: workspace.folder, run, selection, variables, maxBytes });
@@ -85,7 +96,7 @@ async function start(
     if (sources.has('kokkos')) edits.push(...kokkosEnvironment(process.env));
     logEnvironment(config, edits);
     const program = await stub.start(command, edits);
-    return { recording, held, session, program };
+    return { recording, held, session, meeting, program };
   } catch (error) {
     await session?.close();
     recording?.finish();

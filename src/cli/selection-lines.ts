@@ -1,9 +1,10 @@
 // What a run says about its switches and filters, where they did not do what was meant.
 import { catalog } from '../api/catalog';
-import { apiFilter, type Choices, isFilterable } from '../capture/choices';
+import { apiFilter, type Choices } from '../capture/choices';
 import type { Selection } from '../capture/modes';
 import { type CaptureRange, inEffect, type Tally } from '../capture/switches';
 import type { Exported } from '../export/export';
+import { isApiCall } from '../model/operation';
 import { counted } from '../model/text';
 import type { Trace } from '../model/trace';
 
@@ -12,7 +13,7 @@ export function selectionWarnings({ tables, choices = {} }: Selection): string[]
   const { apiInclude, apiExclude, switches } = choices;
   const functions =
     apiInclude || apiExclude
-      ? catalog().filter((member) => tables.has(member.table) && isFilterable(member))
+      ? catalog().filter((member) => tables.has(member.table) && isApiCall(member))
       : [];
   const warnings = Object.entries({ include: apiInclude, exclude: apiExclude }).flatMap(([kind, source]) => {
     if (!source) return [];

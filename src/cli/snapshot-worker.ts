@@ -15,7 +15,7 @@ import type { Reply } from '../session/protocol';
 import { Claims } from './claims';
 import { problemLines } from './closing-lines';
 import { settleCapture } from './keep-capture';
-import { draftsOf, targetsOf, writeOutputs } from './outputs';
+import { draftsOf, ownMergedDestination, targetsOf, writeOutputs } from './outputs';
 
 export interface SnapshotOrder {
   readonly source: string;
@@ -37,8 +37,13 @@ async function writeFiles(trace: Trace, path: string, order: SnapshotOrder): Pro
   const claims = new Claims(order.startedAtMs);
   try {
     const targets = targetsOf(trace, options, claims);
+    const merged = options.merge ? ownMergedDestination(trace, options, claims) : undefined;
     post({ drafts: [...draftsOf(targets, tmpFolder), ...[...claims.locks].map((lock) => resolve(lock))] });
-    const exported = await writeOutputs(trace, { path }, targets, options, { tmpFolder, quiet: true });
+    const exported = await writeOutputs(trace, { path }, targets, options, {
+      tmpFolder,
+      quiet: true,
+      merged,
+    });
     settleCapture(path, trace, options, exported, claims);
     if (exported.failures.length === 0) return exported.files.map((file) => resolve(file));
     for (const file of exported.files) rmSync(file, { force: true, recursive: true });

@@ -19,7 +19,11 @@ export interface Subcommand {
 }
 
 export const SUBCOMMANDS: readonly Subcommand[] = [
-  { name: 'convert', summary: 'make any output from a capture', load: () => import('./convert') },
+  { name: 'report', summary: 'say where the time went, and what to do', load: () => import('./report') },
+  { name: 'diff', summary: 'compare two runs, or fail on a regression', load: () => import('./diff') },
+  { name: 'query', summary: 'run SQL on a trace', load: () => import('./query') },
+  { name: 'merge', summary: 'join processes, ranks and hosts in one file', load: () => import('./merge') },
+  { name: 'convert', summary: 'make any output from a saved trace', load: () => import('./convert') },
   { name: 'ctl', summary: 'start, stop or snapshot a running --session', load: () => import('./ctl') },
   { name: 'list', summary: 'print the tracing kinds and their operations', load: () => import('./list') },
   { name: 'doctor', summary: 'check that a run could be traced here', load: () => import('./doctor') },

@@ -17,6 +17,8 @@ export interface Exported {
   readonly tooSmall: Set<number | undefined>;
   /** By process, how many kernels passed the kernel filters. Empty without them. */
   readonly kernelsShown: Map<number | undefined, number>;
+  /** If the processes were merged, what their common clock rests on. */
+  readonly basis?: string;
 }
 
 export interface Progress {
@@ -30,10 +32,10 @@ const RECORDS_PER_WORKER = 250_000;
 /** Ranks share a node, and each of them may be exporting. */
 const MAX_WORKERS = 6;
 
-/** Writes every chosen output of every target, on several threads where that pays. */
+/** Writes every chosen output of every target, on several threads if there is a `source` for them and that pays. */
 export async function exportTrace(
   trace: Trace,
-  source: TraceSource,
+  source: TraceSource | undefined,
   targets: readonly Target[],
   job: Job,
   progress: Progress,
@@ -63,7 +65,7 @@ export async function exportTrace(
     Math.floor(total / RECORDS_PER_WORKER),
   );
   let results: (TaskResult | undefined)[] = [];
-  if (threads > 1 && job.stream === undefined) {
+  if (source && threads > 1 && job.stream === undefined) {
     const { runInParallel } = await import('./parallel');
     results = await runInParallel(source, job, long, threads, onRecords);
   }

@@ -1,4 +1,10 @@
-import { type OutputOptions, type Writer, wantsSummary } from '../formats/options';
+import {
+  MERGED_FORMATS,
+  type MergeWriter,
+  type OutputOptions,
+  type Writer,
+  wantsSummary,
+} from '../formats/options';
 
 /** Everything that can be made from a trace, slowest first. Each is loaded only when it is asked for. */
 export const WRITERS = {
@@ -18,8 +24,16 @@ export const WRITERS = {
 
 export type Output = keyof typeof WRITERS;
 
-export function chosenOutputs({ formats, summary, outputConfig }: OutputOptions): Output[] {
+export const MERGE_WRITERS: Readonly<Record<(typeof MERGED_FORMATS)[number], () => Promise<MergeWriter>>> = {
+  pftrace: async () => (await import('../formats/perfetto/write')).mergePerfetto,
+  otf2: async () => (await import('../formats/otf2/write')).mergeOtf2,
+  rocpd: async () => (await import('../formats/rocpd/write')).mergeRocpd,
+};
+
+/** Those that each process gets for itself. */
+export function chosenOutputs({ formats, summary, outputConfig, merge }: OutputOptions): Output[] {
   const chosen = new Set<string>(formats);
+  if (merge) for (const format of MERGED_FORMATS) chosen.delete(format);
   if (wantsSummary(summary)) chosen.add('summary');
   if (outputConfig) chosen.add('config');
   return (Object.keys(WRITERS) as Output[]).filter((output) => chosen.has(output));

@@ -4,6 +4,7 @@ import { OutputFiles } from '../io/output-files';
 import { allocationsOnly } from '../model/allocations-only';
 import type { Batch, Table } from '../model/batch';
 import { emptyProcess } from '../model/empty-process';
+import { partWith } from '../model/joined';
 import { filterKernels } from '../model/kernel-filter';
 import { nameKernels } from '../model/kernel-names';
 import { recordBytes, withoutSmallDomains } from '../model/minimum-data';
@@ -63,12 +64,15 @@ export class TaskRunner {
       }
       const shown = output === 'csv' ? withoutSmallDomains(whole, options.minimumBytes) : whole;
       const write = await WRITERS[output]();
-      write(shown, files, { options, trace: this.trace, destination, tmpFolder });
+      write(shown, files, {
+        options,
+        trace: partWith(this.trace, this.trace.processes[process ?? -1]),
+        destination,
+        tmpFolder,
+      });
       return { files: files.written };
     } catch (error) {
-      const { message } = error as Error;
-      const failure = error instanceof UserError ? message : `cannot write ${output}: ${message}`;
-      return { files: files.written, failure };
+      return { files: files.written, failure: failureOf(output, error) };
     }
   }
 
@@ -76,23 +80,33 @@ export class TaskRunner {
   private prepare(index: number | undefined): Process {
     if (!this.prepared || this.prepared.index !== index) {
       const process = index === undefined ? emptyProcess(this.trace.launcher) : this.trace.processes[index];
-      const { options } = this.job;
-      const chosen = options.allocationsOnly ? allocationsOnly(process) : process;
-      const named = nameKernels(chosen, options.kernelNames);
-      const shown = options.kernelFilter ? filterKernels(named, options.kernelFilter) : named;
-      this.prepared = { index, process: this.counting(shown) };
+      this.prepared = { index, process: counting(asShown(process, this.job.options), this.onRecords) };
     }
     return this.prepared.process;
   }
+}
 
-  private counting(process: Process): Process {
-    const { onRecords } = this;
-    function* read<T extends Table>(table: T, domains?: readonly Domain[]): Generator<Batch<T>> {
-      for (const batch of process.read(table, domains)) {
-        onRecords(batch.length);
-        yield batch;
-      }
+/** The process with the names and the records that the options ask for. */
+export function asShown(process: Process, options: OutputOptions): Process {
+  const named = nameKernels(
+    options.allocationsOnly ? allocationsOnly(process) : process,
+    options.kernelNames,
+  );
+  return options.kernelFilter ? filterKernels(named, options.kernelFilter) : named;
+}
+
+/** The same process, which tells `onRecords` how many are read. */
+export function counting(process: Process, onRecords: (count: number) => void): Process {
+  function* read<T extends Table>(table: T, domains?: readonly Domain[]): Generator<Batch<T>> {
+    for (const batch of process.read(table, domains)) {
+      onRecords(batch.length);
+      yield batch;
     }
-    return { ...process, read };
   }
+  return { ...process, read };
+}
+
+export function failureOf(output: string, error: unknown): string {
+  const { message } = error as Error;
+  return error instanceof UserError ? message : `cannot write ${output}: ${message}`;
 }

@@ -17,6 +17,9 @@ export const FORMATS = [
 ] as const;
 export type Format = (typeof FORMATS)[number];
 
+/** Those that can hold several processes. */
+export const MERGED_FORMATS = ['pftrace', 'otf2', 'rocpd'] as const satisfies readonly Format[];
+
 export const SUMMARY_UNITS = ['sec', 'msec', 'usec', 'nsec'] as const;
 
 export interface SummaryOptions {
@@ -50,8 +53,15 @@ export interface OutputOptions {
   readonly allocationsOnly: boolean;
   /** `--minimum-output-data`, in bytes. */
   readonly minimumBytes: number;
+  /** `--merge`: each of the `MERGED_FORMATS` is one file for all processes. */
+  readonly merge?: boolean;
   /** `--tmp-dir`, if given. */
   readonly tmpDirectory?: string;
+}
+
+/** Whether the outputs leave out records that the trace has. */
+export function isFiltered({ kernelFilter, allocationsOnly }: OutputOptions): boolean {
+  return kernelFilter !== undefined || allocationsOnly;
 }
 
 /** Where one process's files go. */
@@ -76,3 +86,24 @@ export interface WriteContext {
  * takes each record to be read once.
  */
 export type Writer = (process: Process, files: OutputFiles, context: WriteContext) => void;
+
+/** One process of a file that can hold several. */
+export interface Member {
+  readonly process: Process;
+  /** The trace that it came from. */
+  readonly trace: Trace;
+  /** Only in a merged file: its host and rank, in words. */
+  readonly label?: string;
+}
+
+/** `Writer` for several processes, which are on one clock. `basis` says how they got there. */
+export type MergeWriter = (
+  members: readonly Member[],
+  files: OutputFiles,
+  context: WriteContext,
+  basis?: string,
+) => void;
+
+export function alone(write: MergeWriter): Writer {
+  return (process, files, context) => write([{ process, trace: context.trace }], files, context);
+}

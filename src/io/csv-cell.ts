@@ -3,6 +3,11 @@ export function textCell(text: string): string {
   return `"${isFormula(text) ? "'" : ''}${text.replaceAll('"', '""')}"`;
 }
 
+/** Undoes what `textCell` does to a formula. */
+export function withoutGuard(text: string): string {
+  return text.startsWith("'") && isFormula(text.slice(1)) ? text.slice(1) : text;
+}
+
 export function headerRow(columns: readonly string[]): string {
   return `${columns.map(textCell).join(',')}\n`;
 }

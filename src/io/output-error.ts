@@ -1,7 +1,7 @@
-import { causeOf, UserError } from '../errors';
+import { causeOf, PlacedError } from '../errors';
 
 /** A result could not be written. The message names the file and the cause. */
-export class OutputError extends UserError {
+export class OutputError extends PlacedError {
   constructor(
     readonly path: string,
     cause: unknown,

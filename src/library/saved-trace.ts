@@ -1,4 +1,4 @@
-import { openTrace as openModel } from '../formats/open';
+import { openTraces } from '../formats/open';
 import { TABLES, type Table } from '../model/batch';
 import type { Process, Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
@@ -18,17 +18,17 @@ export interface SavedTrace {
   }[];
   /**
    * Reads the file anew, one record at a time: all of them, or those of some kinds. They come process by
-   * process, and the calls of a thread in the order in which they ended.
+   * process, and from a capture the calls of a thread in the order in which they ended.
    */
   records(kinds?: readonly (string | number)[]): IterableIterator<TraceRecord>;
   close(): void;
 }
 
-/** Opens a capture. Close it when you are done. */
+/** Opens a capture, a rocpd database, a results JSON, a CSV file, or a folder of them. Close it when you are done. */
 export async function openTrace(path: string): Promise<SavedTrace> {
   let trace: Trace;
   try {
-    trace = await openModel(path);
+    ({ trace } = await openTraces([path]));
   } catch (error) {
     throw typedError('CANNOT_READ', error);
   }

@@ -150,7 +150,8 @@ export type TraceEvent =
 
 /** Whether anything is missing from a trace. */
 export interface Verdict {
-  readonly complete: boolean;
+  /** Null for a CSV file or one of rocprofv3's, which do not tell. */
+  readonly complete: boolean | null;
   /** As in a manifest. */
   readonly problems: readonly { readonly kind: string; readonly message: string; readonly pid?: number }[];
 }

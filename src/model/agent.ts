@@ -61,6 +61,8 @@ export interface Agent {
   readonly visibleToHsa: boolean;
   /** The number that `hipSetDevice` takes. Absent for a CPU, and for a GPU that is hidden from HIP. */
   readonly hipDevice?: number;
+  /** Set if the input only mentions the agent, by this label. Its type is then inferred, and the rest is blank. */
+  readonly mentionedAs?: AgentLabel;
 }
 
 /** The values of `-A`. */
@@ -68,7 +70,10 @@ export const AGENT_INDEXES = ['absolute', 'relative', 'type-relative'] as const;
 export type AgentIndex = (typeof AGENT_INDEXES)[number];
 
 /** How outputs call an agent: `['Agent', 2]`, or `['GPU', 1]`. */
-export function agentLabel(agent: Agent, index: AgentIndex): [word: string, number: number] {
+export type AgentLabel = readonly [word: string, number: number];
+
+export function agentLabel(agent: Agent, index: AgentIndex): AgentLabel {
+  if (agent.mentionedAs) return agent.mentionedAs;
   if (index === 'type-relative') return [agent.type, agent.typeIndex];
   return ['Agent', index === 'absolute' ? agent.nodeId : agent.logicalId];
 }

@@ -58,3 +58,13 @@ export function isEvent({ domain }: Operation): boolean {
 export function isFree({ domain, name }: Operation): boolean {
   return TABLE_OF_DOMAIN[domain] === 'memory' && /_(FREE|RECLAIM)$/.test(name);
 }
+
+/** Whether it is a range, pushed or started. A range is named by its message. */
+export function isRange({ name }: Operation): boolean {
+  return name === 'roctxThreadRangeA' || name === 'roctxProcessRangeA';
+}
+
+/** Whether it is a function of a GPU library: no marker, event or OpenMP construct. */
+export function isApiCall({ domain }: Operation): boolean {
+  return domain.endsWith('_API') && domain !== 'MARKER_API';
+}

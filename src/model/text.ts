@@ -19,9 +19,14 @@ export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
-/** "1 record", "12,345 records". Not `toLocaleString`, whose first use loads ICU for 10 ms. */
+/** "12,345". Not `toLocaleString`, whose first use loads ICU for 10 ms. */
+export function grouped(count: number): string {
+  return String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
+}
+
+/** "1 record", "12,345 records" */
 export function counted(count: number, noun: string, plural: string = `${noun}s`): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** In the units of `--max-capture-size`. */

@@ -21,12 +21,20 @@ export interface Trace {
   readonly problems: readonly Problem[];
   /** Set if a flight recorder dropped its oldest events: those that ended by `untilNs`. */
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: bigint };
+  /** Recording was off for some of the run, or filtered: what the trace lacks may still have happened. */
+  readonly isPartial?: boolean;
+  /** The input does not tell whether records were lost, so there may be more than `problems`. */
+  readonly isUnverified?: boolean;
+  /** What turns the host's `CLOCK_BOOTTIME` into Unix time, as of the launch. */
+  readonly unixOffsetNs?: bigint;
+  /** The traces that were joined into this one. */
+  readonly parts?: readonly Trace[];
   close(): void;
 }
 
 /** How the run was asked for. */
 export interface RunSettings {
-  /** What was traced: the `X` of each `--X-trace` that stands for one thing. */
+  /** What was traced: the `X` of each `--X-trace` that stands for one thing. Empty if that is not known. */
   readonly sources: readonly string[];
   /** Its `-o`, with the placeholders. */
   readonly file: string;
@@ -43,7 +51,7 @@ export interface System {
   readonly domain: string;
 }
 
-/** Who a process is: all that output names and metadata are made from. */
+/** Who a process is: all that output names and metadata are made from. What is not known is empty, or 0. */
 export interface Identity {
   readonly hostname: string;
   readonly pid: number;
@@ -76,7 +84,7 @@ export interface Process extends Identity, Code {
   readonly counts: ReadonlyMap<Domain, number>;
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
-  /** A table's records, or only those of `domains`. Those of one thread come in the order in which they ended. */
+  /** A table's records, or only those of `domains`. In a capture, those of one thread come as they ended. */
   read<T extends Table>(table: T, domains?: readonly Domain[]): Iterable<Batch<T>>;
 }
 
@@ -114,4 +122,10 @@ export function recordCount({ counts }: Process): number {
 
 export function processesWithRecords({ processes }: Trace): Process[] {
   return processes.filter(({ counts }) => counts.size > 0);
+}
+
+/** Where HIP's calls are not traced, the code that it loads tells. */
+export function startedHip({ counts, hostFunctions, kernels }: Process): boolean {
+  if (counts.has('HIP_API') || hostFunctions.size > 0) return true;
+  return [...kernels.values()].some(({ symbol }) => symbol.startsWith('__amd_rocclr_'));
 }

@@ -5,7 +5,8 @@ import { type Problem, type Process, processesWithRecords, type Trace } from './
 
 /** As the manifest, the JSON and the database hold it. */
 export interface Verdict {
-  readonly complete: boolean;
+  /** Null if the input does not tell. */
+  readonly complete: boolean | null;
   readonly problems: readonly Problem[];
   /** Only if a flight recorder dropped its oldest events, which is no problem: it was asked to. */
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly keptSeconds: number };
@@ -13,7 +14,7 @@ export interface Verdict {
 
 export function verdictOf(trace: Trace): Verdict {
   const { problems, overwritten } = trace;
-  const verdict = { complete: problems.length === 0, problems };
+  const verdict = { complete: problems.length > 0 ? false : trace.isUnverified ? null : true, problems };
   if (!overwritten) return verdict;
   const { maxCaptureBytes, untilNs } = overwritten;
   const keptNs = trace.processes.reduce(

@@ -1,7 +1,4 @@
-import { closeSync, readSync } from 'node:fs';
-import { openScratchFile } from '../io/draft';
-import { blaming } from '../io/output-error';
-import { writeFully } from '../io/write-fully';
+import { ScratchFile } from '../io/scratch-file';
 import { precedes, Rows } from './rows';
 
 /** Merging holds one such block of every run. */
@@ -18,31 +15,26 @@ interface Cursor {
 
 /** Sorted runs in a nameless file, and their merge. */
 export class Spill {
-  private readonly fd: number;
+  private readonly file: ScratchFile;
   private readonly runs: Cursor[] = [];
-  private readonly label: string;
-  private size = 0;
 
   constructor(
     folder: string,
     private readonly width: number,
   ) {
-    this.label = `a temporary file in ${folder} (--tmp-dir moves it)`;
-    this.fd = blaming(this.label, () => openScratchFile(folder));
+    this.file = new ScratchFile(folder);
   }
 
   close(): void {
-    closeSync(this.fd);
+    this.file.close();
   }
 
   addRun(rows: Rows, order: Uint32Array): void {
     const block = new Rows(this.width, BLOCK_ROWS);
-    const bytes = Buffer.from(block.cells.buffer);
-    this.runs.push({ block, row: 0, offset: this.size, unread: rows.length });
+    this.runs.push({ block, row: 0, offset: this.file.size, unread: rows.length });
     for (let from = 0; from < rows.length; from += BLOCK_ROWS) {
       block.gather(rows, order, from);
-      blaming(this.label, () => writeFully(this.fd, bytes));
-      this.size += bytes.length;
+      this.file.write(block.cells);
     }
   }
 
@@ -78,7 +70,8 @@ export class Spill {
 
   private load(run: Cursor): Cursor {
     const { cells } = run.block;
-    run.offset += blaming(this.label, () => readSync(this.fd, cells, 0, cells.byteLength, run.offset));
+    this.file.read(cells, run.offset);
+    run.offset += cells.byteLength;
     run.block.length = Math.min(BLOCK_ROWS, run.unread);
     run.unread -= run.block.length;
     run.row = 0;

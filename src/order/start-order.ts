@@ -9,46 +9,85 @@ const RUN_BYTES = 24 << 20;
 type Key = (typeof KEYS)[number];
 
 export type Columns<C extends string> = Readonly<Record<C | Key, Float64Array>> & { length: number };
+type Unsorted<C extends string> = Pick<Columns<never>, 'start' | 'length'> &
+  Partial<Record<C | Key, Float64Array>>;
 
 /**
- * The rows of `batches` by start; of two that start together, the longer comes first, so whatever
- * encloses a row precedes it. Only `columns` are kept, with start, end and correlation. The batches may
- * be of several tables: a column that one lacks is NaN. What does not fit in memory goes to `tmpFolder`.
+ * Sorts rows by start; of two that start together, the longer comes first, so whatever encloses a row precedes
+ * it. Only `columns` are kept, with start, end and correlation. The batches may be of several tables: a column
+ * that one lacks is NaN. What does not fit in memory goes to `tmpFolder`.
  */
+export class StartOrder<C extends string> {
+  private readonly names: (C | Key)[];
+  private readonly run: Rows;
+  private readonly sorter: RowSorter;
+  private spill?: Spill;
+
+  constructor(
+    columns: readonly C[],
+    private readonly tmpFolder: string,
+    runBytes: number = RUN_BYTES,
+  ) {
+    this.names = [...new Set<C | Key>([...KEYS, ...columns])];
+    this.run = new Rows(this.names.length, Math.ceil(runBytes / 8 / this.names.length));
+    this.sorter = new RowSorter(this.run);
+  }
+
+  add(batch: Unsorted<C>): void {
+    const { names, run } = this;
+    const source = names.map((name) => batch[name]);
+    for (let from = 0; from < batch.length; ) {
+      if (run.length === run.capacity) {
+        this.spill ??= new Spill(this.tmpFolder, names.length);
+        this.spill.addRun(run, this.sorter.sort());
+        run.length = 0;
+      }
+      const to = Math.min(batch.length, from + run.capacity - run.length);
+      run.append(source, from, to);
+      from = to;
+    }
+  }
+
+  /** Gives up the rows that were added. More can be added afterwards. */
+  *sorted(): Generator<Columns<C>> {
+    const { names, run, spill } = this;
+    const out = new Rows(names.length, Math.min(BATCH_ROWS, spill ? BATCH_ROWS : run.length));
+    const view = Object.fromEntries([
+      ...names.map((name, index) => [name, out.columns[index]]),
+      ['length', 0],
+    ]);
+    try {
+      const order = this.sorter.sort();
+      spill?.addRun(run, order);
+      for (const _ of spill?.merge(out) ?? gatherAll(run, order, out)) {
+        view.length = out.length;
+        yield view;
+      }
+    } finally {
+      this.clear();
+    }
+  }
+
+  clear(): void {
+    this.spill?.close();
+    this.spill = undefined;
+    this.run.length = 0;
+  }
+}
+
+/** The rows of `batches`, through a `StartOrder`. */
 export function* inStartOrder<C extends string>(
-  batches: Iterable<Columns<never> & Partial<Record<NoInfer<C>, Float64Array>>>,
+  batches: Iterable<Unsorted<NoInfer<C>>>,
   columns: readonly C[],
   tmpFolder: string,
-  runBytes: number = RUN_BYTES,
+  runBytes?: number,
 ): Generator<Columns<C>> {
-  const names = [...new Set<C | Key>([...KEYS, ...columns])];
-  const run = new Rows(names.length, Math.ceil(runBytes / 8 / names.length));
-  const sorter = new RowSorter(run);
-  const out = new Rows(names.length, BATCH_ROWS);
-  const view = Object.fromEntries([...names.map((name, index) => [name, out.columns[index]]), ['length', 0]]);
-  let spill: Spill | undefined;
+  const order = new StartOrder(columns, tmpFolder, runBytes);
   try {
-    for (const batch of batches) {
-      const source = names.map((name) => batch[name]);
-      for (let from = 0; from < batch.length; ) {
-        if (run.length === run.capacity) {
-          spill ??= new Spill(tmpFolder, names.length);
-          spill.addRun(run, sorter.sort());
-          run.length = 0;
-        }
-        const to = Math.min(batch.length, from + run.capacity - run.length);
-        run.append(source, from, to);
-        from = to;
-      }
-    }
-    const order = sorter.sort();
-    spill?.addRun(run, order);
-    for (const _ of spill?.merge(out) ?? gatherAll(run, order, out)) {
-      view.length = out.length;
-      yield view;
-    }
+    for (const batch of batches) order.add(batch);
+    yield* order.sorted();
   } finally {
-    spill?.close();
+    order.clear();
   }
 }
 

@@ -1,5 +1,12 @@
-import { AGENT_PROPERTIES, type Agent } from '../model/agent';
+import {
+  AGENT_PROPERTIES,
+  type Agent,
+  CACHE_PROPERTIES,
+  LINK_PROPERTIES,
+  MEMORY_BANK_PROPERTIES,
+} from '../model/agent';
 import type { JsonObject } from './json-text';
+import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
 
 /** The fields of the driver's packed words, from bit 0. One bit wide, unless a width follows. */
 const FIELDS: Readonly<Record<string, string>> = {
@@ -55,6 +62,56 @@ export function agentObject(agent: Agent): JsonObject {
     io_links: links.map((link) => ({ ...link, flags: unpack(link.flags, LINK_FLAGS) })),
     gpu_index: isGpu ? agent.typeIndex : -1,
   };
+}
+
+/** The inverse of `agentObject`, for agents in the order of their logical ids. What is missing is blank. */
+export function readAgents(objects: readonly Loose[]): Agent[] {
+  const counts = { CPU: 0, GPU: 0, hip: 0 };
+  return objects.map((it, logicalId) => {
+    const type = numberIn(it?.type) === 2 ? 'GPU' : 'CPU';
+    const isSeenBy = (runtime: string): boolean => numberIn(it?.runtime_visibility?.[runtime]) !== 0;
+    const sizes = (of: Loose) => [numberIn(of?.x) || 0, numberIn(of?.y) || 0, numberIn(of?.z) || 0] as const;
+    return {
+      type,
+      logicalId,
+      nodeId: numberIn(it?.node_id) || logicalId,
+      typeIndex: counts[type]++,
+      name: textIn(it?.name),
+      vendorName: textIn(it?.vendor_name),
+      productName: textIn(it?.product_name),
+      modelName: textIn(it?.model_name),
+      uniqueId: BigInt.asUintN(64, pack(it?.uuid?.bytes, UUID_BYTES)),
+      properties: valuesIn(it, AGENT_PROPERTIES, FIELDS),
+      workgroupMaxDim: sizes(it?.workgroup_max_dim),
+      gridMaxDim: sizes(it?.grid_max_dim),
+      memoryBanks: listIn(it?.mem_banks).map((bank) =>
+        valuesIn(bank, MEMORY_BANK_PROPERTIES, { flags: BANK_FLAGS }),
+      ),
+      caches: listIn(it?.caches).map((cache) => valuesIn(cache, CACHE_PROPERTIES, { type: CACHE_TYPE })),
+      links: listIn(it?.io_links).map((link) => valuesIn(link, LINK_PROPERTIES, { flags: LINK_FLAGS })),
+      visibleToHsa: isSeenBy('hsa'),
+      hipDevice: type === 'GPU' && isSeenBy('hip') ? counts.hip++ : undefined,
+    };
+  });
+}
+
+function valuesIn<Name extends string>(
+  object: Loose,
+  names: readonly Name[],
+  packed: Readonly<Record<string, string>>,
+): Record<Name, bigint> {
+  const values = names.map((name) => [
+    name,
+    bigintIn(object?.[name]) ?? pack(object?.[name], packed[name] ?? ''),
+  ]);
+  return Object.fromEntries(values);
+}
+
+function pack(values: Loose, fields: string): bigint {
+  return fields.split(/\s+/).reduceRight((word, field) => {
+    const [name, width = '1'] = field.split(':');
+    return (word << BigInt(width)) | BigInt.asUintN(Number(width), bigintIn(values?.[name]) ?? 0n);
+  }, 0n);
 }
 
 function dimensions([x, y, z]: readonly number[]): JsonObject {

@@ -59,14 +59,20 @@ function pointer(ifNull: Phrase): ValuePrinter {
 
 let enumRows: string[][] | undefined;
 
-/** Without the words that all of its type's enumerators begin with. A value without a name is a number. */
-function enumerator(type: string): ValuePrinter {
+/** Each without the words that all of the type's enumerators begin with. Of two with one value, the first is last. */
+export function shortEnumerators(type: string): [name: string, value: number][] {
   enumRows ??= readRows('enums.tsv');
   const rows = enumRows.filter(([owner]) => owner === type).reverse();
   const skipped = sharedWords(rows.map(([, name]) => name));
-  const names = new Map(rows.map(([, name, value]) => [Number(value) | 0, new Phrase(name.slice(skipped))]));
+  return rows.map(([, name, value]) => [name.slice(skipped), Number(value) | 0]);
+}
+
+/** A value without a name is a number. */
+function enumerator(type: string): ValuePrinter {
+  const enumerators = shortEnumerators(type);
+  const names = new Map(enumerators.map(([name, value]) => [value, new Phrase(name)]));
   return {
-    room: Math.max(NUMBER_BYTES, ...rows.map(([, name]) => name.length)),
+    room: Math.max(NUMBER_BYTES, ...enumerators.map(([name]) => name.length)),
     put(view, at, source, from) {
       const value = source.getInt32(from, true);
       return names.get(value)?.put(view, at) ?? putInteger(view, at, value);

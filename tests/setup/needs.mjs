@@ -35,6 +35,7 @@ export const systemPackages = [
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
   { apt: 'sqlite3', provides: 'sqlite3', goals: TESTS },
+  { apt: 'chromium', provides: 'chromium', goals: TESTS },
   { apt: 'zsh', provides: 'zsh', goals: TESTS },
   { apt: 'openmpi-bin', provides: 'mpirun.openmpi', goals: TESTS },
   { apt: 'libopenmpi-dev', provides: '/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h', goals: TESTS },

@@ -10,9 +10,9 @@ const COLUMNS = [
   ...['Name', 'Vendor_Name', 'Product_Name', 'Model_Name'],
 ];
 
-/** On a machine without the driver, there are no agents and no file. */
+/** There is no file on a machine without the driver, or for an input that does not describe its agents. */
 export function writeAgentInfo({ agents }: Process, files: OutputFiles): void {
-  if (agents.length === 0) return;
+  if (agents.length === 0 || agents.some(({ mentionedAs }) => mentionedAs)) return;
   files.write('agent_info.csv', (out) => out.text(headerRow(COLUMNS) + agents.map(rowOf).join('')));
 }
 

@@ -38,10 +38,9 @@ export class DispatchRows implements Rows<'dispatches'> {
     this.names = new PhraseCache((name) => `${textCell(process.names[name])},`);
     this.resources = new PhraseCache((id, privateBytes) => {
       const kernel = process.kernels.get(id);
-      const scratch = Number.isNaN(privateBytes) ? '' : privateBytes;
-      if (!kernel) return `,${scratch},,,,`;
-      const lds = Math.ceil(kernel.groupBytes / LDS_BLOCK_BYTES) * LDS_BLOCK_BYTES;
-      return `${lds},${scratch},${kernel.vgprs},${kernel.accumVgprs},${kernel.sgprs},`;
+      const lds = kernel && Math.ceil(kernel.groupBytes / LDS_BLOCK_BYTES) * LDS_BLOCK_BYTES;
+      const cells = [lds, privateBytes, kernel?.vgprs, kernel?.accumVgprs, kernel?.sgprs];
+      return `${cells.map((cell) => (Number.isNaN(cell) ? undefined : cell)).join()},`;
     });
     this.clock = new TimestampPrinter(process.originNs);
     this.out.text(headerRow(COLUMNS));

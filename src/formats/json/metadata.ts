@@ -2,7 +2,8 @@ import type { Process } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
 import type { JsonObject } from '../../rocprofv3/json-text';
 import { configObject, nodeFields } from '../../rocprofv3/objects';
-import type { WriteContext } from '../options';
+import { runObject } from '../../rocprofv3/run';
+import { isFiltered, type WriteContext } from '../options';
 
 /** The one key of both JSON files. It holds a list of processes. */
 export const ROOT_KEY = 'rocprofiler-sdk-tool';
@@ -20,6 +21,7 @@ export function metadata(process: Process, context: WriteContext): JsonObject {
       problems: problems.map((problem) => ({ ...problem })),
       ...(overwritten && { overwritten }),
     },
+    run: runObject(context.trace, process, isFiltered(context.options)),
   };
 }
 

@@ -13,7 +13,10 @@ export function stringTables(process: Process, { sources }: RunSettings, renames
     callback_records: callbackKinds(process),
     buffer_records: bufferKinds(process),
     // Renaming alone follows ranges too, but does not record them.
-    marker_api: sources.includes('marker') ? (out) => writeMessages(process, out) : [],
+    marker_api:
+      sources.includes('marker') || process.counts.has('MARKER_API')
+        ? (out) => writeMessages(process, out)
+        : [],
     correlation_id: object({ external: array(renames?.byText ?? [], ([value, key]) => ({ key, value })) }),
     counters: { dimension_ids: [] },
     pc_sample_instructions: [],

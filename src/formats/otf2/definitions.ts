@@ -1,11 +1,10 @@
 import type { ByteWriter } from '../../io/byte-writer';
 import type { AgentIndex } from '../../model/agent';
 import { titled } from '../../model/given-names';
-import type { Process } from '../../model/trace';
-import type { WriteContext } from '../options';
+import type { Member } from '../options';
 import { DefinitionFile } from './definition-file';
 import { compressed, STRING_TYPE, UNDEFINED } from './encoding';
-import type { Events, Location } from './events';
+import type { Location } from './events';
 import { CATEGORIES, type Regions } from './regions';
 import { trackNamer } from './tracks';
 
@@ -20,50 +19,90 @@ const Definition = {
 const GroupType = { Process: 1, Accelerator: 2 } as const;
 const LocationType = { Thread: 1, AcceleratorStream: 2 } as const;
 
-/** A compressed 0: the empty string, the only attribute, the only node, the process's group. */
+/** A compressed 0: the empty string, the only attribute, the first node. */
 const ZERO = 0;
+
+type Written = Member & { readonly locations: readonly Location[] };
 
 /** Returns how many there are. Fields are in the order of the file, which is not that of libotf2's API. */
 export function writeDefinitions(
   out: ByteWriter,
-  process: Process,
-  events: Events,
-  { trace, options }: WriteContext,
+  members: readonly Written[],
+  regions: Regions,
+  agentIndex: AgentIndex,
 ): number {
   const file = new DefinitionFile(out);
-  const { originNs, startNs, endNs } = process;
-  const realTimeNs = BigInt(trace.launchedAt.getTime()) * 1_000_000n;
-  file.add(
-    Definition.Clock,
-    ...[1e9, originNs + BigInt(startNs), endNs - startNs, realTimeNs].map(compressed),
-  );
-
+  defineClock(file, members);
   file.string('');
   for (const { name } of CATEGORIES) file.string(name);
   file.add(Definition.Attribute, ZERO, file.string('category'), STRING_TYPE, file.string('tracing category'));
 
-  defineGroups(file, process);
-  defineLocations(file, process, events.locations, options.agentIndex);
-  defineRegions(file, process, events.regions);
+  const nodes = defineNodes(file, members);
+  let group = 0;
+  for (const member of members) {
+    defineGroups(file, member, group, nodes.get(member.process.hostname) ?? 0);
+    defineLocations(file, member, group, agentIndex);
+    group += 1 + member.process.agents.length;
+  }
+  defineRegions(file, regions);
   file.finish();
   return file.count;
 }
 
-/** The process is group 0, and the agents follow it. */
-function defineGroups(file: DefinitionFile, { command, hostname, agents, givenNames }: Process): void {
-  const program = file.string(command[0] ?? '');
-  file.add(Definition.SystemTreeNode, ZERO, program, file.string(hostname), UNDEFINED);
-  file.add(Definition.Group, ZERO, program, GroupType.Process, ZERO, UNDEFINED);
+function defineClock(file: DefinitionFile, members: readonly Member[]): void {
+  const times = members
+    .flatMap(({ process: { originNs, startNs, endNs } }) => [
+      originNs + BigInt(startNs),
+      originNs + BigInt(endNs),
+    ])
+    .sort((a, b) => Number(a - b));
+  const realTimeNs = BigInt(Math.min(...members.map(({ trace }) => trace.launchedAt.getTime()))) * 1_000_000n;
+  file.add(
+    Definition.Clock,
+    ...[1e9, times[0], times[times.length - 1] - times[0], realTimeNs].map(compressed),
+  );
+}
+
+/** By host. A lone process has rocprofv3's one node; merged ones have their hosts, below a root. */
+function defineNodes(file: DefinitionFile, members: readonly Member[]): Map<string, number> {
+  const [{ process, label }] = members;
+  const root = label ? ['job', 'machine'] : [process.command[0] ?? '', process.hostname];
+  file.add(Definition.SystemTreeNode, ZERO, ...root.map((text) => file.string(text)), UNDEFINED);
+  const hosts = label ? [...new Set(members.map(({ process }) => process.hostname))] : [];
+  for (const [index, host] of hosts.entries())
+    file.add(Definition.SystemTreeNode, compressed(index + 1), file.string(host), file.string('node'), ZERO);
+  return new Map(hosts.map((host, index) => [host, index + 1]));
+}
+
+/** The process is group `first`, and its agents follow it. */
+function defineGroups(file: DefinitionFile, { process, label }: Member, first: number, node: number): void {
+  const { command, agents, givenNames } = process;
+  const labelled = (name: string): number[] => file.string(label ? `${label}: ${name}` : name);
+  file.add(
+    Definition.Group,
+    compressed(first),
+    labelled(command[0] ?? ''),
+    GroupType.Process,
+    compressed(node),
+    UNDEFINED,
+  );
   for (const [index, { name }] of agents.entries()) {
-    const title = file.string(titled(name, givenNames?.agents.get(index)));
-    file.add(Definition.Group, compressed(index + 1), title, GroupType.Accelerator, ZERO, ZERO);
+    const title = labelled(titled(name, givenNames?.agents.get(index)));
+    file.add(
+      Definition.Group,
+      compressed(first + index + 1),
+      title,
+      GroupType.Accelerator,
+      compressed(node),
+      compressed(first),
+    );
   }
 }
 
 function defineLocations(
   file: DefinitionFile,
-  process: Process,
-  locations: readonly Location[],
+  { process, locations }: Written,
+  group: number,
   agentIndex: AgentIndex,
 ): void {
   const nameOf = trackNamer(
@@ -80,17 +119,17 @@ function defineLocations(
       name,
       type,
       compressed(events.count),
-      compressed(track.agent + 1),
+      compressed(group + track.agent + 1),
     );
   }
 }
 
-function defineRegions(file: DefinitionFile, { names }: Process, regions: Regions): void {
+function defineRegions(file: DefinitionFile, regions: Regions): void {
   // Description, legacy type, file, first and last line, canonical name.
   const blanks = [ZERO, ZERO, ZERO, ZERO, ZERO, ZERO];
   const flags = ZERO;
-  for (const [id, name] of regions.names.entries()) {
-    const { role, paradigm } = CATEGORIES[regions.categories[id]];
-    file.add(Definition.Region, compressed(id), file.string(names[name]), blanks, role, paradigm, flags);
+  for (const [name, { id, category }] of regions.all) {
+    const { role, paradigm } = CATEGORIES[category];
+    file.add(Definition.Region, compressed(id), file.string(name), blanks, role, paradigm, flags);
   }
 }

@@ -28,45 +28,51 @@ export interface Location {
   readonly file: EventFile;
 }
 
-/** What the definitions have to describe. */
-export interface Events {
-  readonly locations: readonly Location[];
-  readonly regions: Regions;
-}
-
 /** Fills the archive's folder: two files for each location. */
-export function writeEvents(process: Process, folder: string, tmpFolder: string): Events {
-  const arena = new Arena();
-  const regions = new Regions(process.names.length);
-  const locations: Location[] = [];
+export class EventArchive {
+  readonly regions = new Regions();
+  locationCount = 0;
+  private readonly arena = new Arena();
 
-  function addLocation(track: Track, lane: number): EventFile {
-    const id = locations.length + 1;
-    const file = new EventFile(`${folder}/${id}.evt`, arena, process.originNs);
-    locations.push({ id, track, lane, file });
-    return file;
-  }
+  constructor(
+    private readonly folder: string,
+    private readonly tmpFolder: string,
+  ) {}
 
-  for (const table of TABLE_ORDER) {
-    const tracks = new Tracks(table);
-    const writers: TrackWriter[] = [];
-    const spans = spansOf(process, table, tracks, regions);
-    for (const batch of inStartOrder(spans, ['track', 'subject'], tmpFolder, RUN_BYTES)) {
-      for (const track of tracks.all.slice(writers.length)) writers.push(new TrackWriter(track, addLocation));
-      writeSpans(batch, writers);
+  /** Writes a process's events, and returns its locations. */
+  add(process: Process): Location[] {
+    const { folder, tmpFolder, regions } = this;
+    const locations: Location[] = [];
+    const addLocation = (track: Track, lane: number): EventFile => {
+      const id = ++this.locationCount;
+      const file = new EventFile(`${folder}/${id}.evt`, this.arena, process.originNs);
+      locations.push({ id, track, lane, file });
+      return file;
+    };
+
+    regions.beginProcess(process.names);
+    for (const table of TABLE_ORDER) {
+      const tracks = new Tracks(table);
+      const writers: TrackWriter[] = [];
+      const spans = spansOf(process, table, tracks, regions);
+      for (const batch of inStartOrder(spans, ['track', 'subject'], tmpFolder, RUN_BYTES)) {
+        for (const track of tracks.all.slice(writers.length))
+          writers.push(new TrackWriter(track, addLocation));
+        writeSpans(batch, writers);
+      }
+      for (const writer of writers) writer.finish();
     }
-    for (const writer of writers) writer.finish();
-  }
-  // Readers refuse an archive without locations, as that of a process with only marks would be.
-  if (locations.length === 0)
-    addLocation({ id: 0, table: 'calls', thread: process.pid, agent: NONE, queue: NONE }, 0);
+    // Readers refuse an archive without locations, as that of a process with only marks would be.
+    if (locations.length === 0)
+      addLocation({ id: 0, table: 'calls', thread: process.pid, agent: NONE, queue: NONE }, 0);
 
-  const noDefinitions = Uint8Array.from([...chunkHeader(), ...END_OF_FILE]);
-  for (const { id, file } of locations) {
-    file.finish();
-    writeFileSync(`${folder}/${id}.def`, noDefinitions);
+    const noDefinitions = Uint8Array.from([...chunkHeader(), ...END_OF_FILE]);
+    for (const { id, file } of locations) {
+      file.finish();
+      writeFileSync(`${folder}/${id}.def`, noDefinitions);
+    }
+    return locations;
   }
-  return { locations, regions };
 }
 
 function writeSpans({ length, start, end, track, subject }: Spans, writers: readonly TrackWriter[]): void {

@@ -26,19 +26,22 @@ export const CATEGORIES: readonly Category[] = DOMAINS.flatMap((domain) => {
 
 /** One region for each name that is used, numbered from 0. It has the role of its first use. */
 export class Regions {
-  /** By region: an index into `Process.names`, and one into `CATEGORIES`. */
-  readonly names: number[] = [];
-  readonly categories: number[] = [];
-  private readonly byName: Int32Array;
+  /** By name, the region and an index into `CATEGORIES`. */
+  readonly all = new Map<string, { readonly id: number; readonly category: number }>();
+  private names: readonly string[] = [];
+  private byName = new Int32Array(0);
 
-  constructor(nameCount: number) {
-    this.byName = new Int32Array(nameCount).fill(-1);
+  beginProcess(names: readonly string[]): void {
+    this.names = names;
+    this.byName = new Int32Array(names.length).fill(-1);
   }
 
+  /** `name` is an index into the names of the latest process. */
   idOf(name: number, category: number): number {
     if (this.byName[name] < 0) {
-      this.byName[name] = this.names.push(name) - 1;
-      this.categories.push(category);
+      const region = this.all.get(this.names[name]) ?? { id: this.all.size, category };
+      this.all.set(this.names[name], region);
+      this.byName[name] = region.id;
     }
     return this.byName[name];
   }

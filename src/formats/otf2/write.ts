@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { ArchiveNames } from '../../io/output-files';
 import type { Process, Trace } from '../../model/trace';
-import type { Writer } from '../options';
+import { alone, type MergeWriter, type Writer } from '../options';
 import { writeDefinitions } from './definitions';
 import { DEFINITION_CHUNK_BYTES, END_OF_FILE, EVENT_CHUNK_BYTES, MAGIC, uint64 } from './encoding';
-import { writeEvents } from './events';
+import { EventArchive } from './events';
 
 const NAMES: ArchiveNames = {
   folder: 'results',
@@ -13,15 +13,24 @@ const NAMES: ArchiveNames = {
 };
 
 /** Writes rocprofv3's OTF2 archive, without libotf2. */
-export const writeOtf2: Writer = (process, files, context) => {
+export const mergeOtf2: MergeWriter = (members, files, context, basis) => {
   files.writeArchive(NAMES, (folder, [definitionsOut, anchorOut]) => {
-    const events = writeEvents(process, folder, context.tmpFolder);
-    const definitions = writeDefinitions(definitionsOut, process, events, context);
-    anchorOut.bytes(anchor(events.locations.length, definitions, traceId(context.trace, process)));
+    const archive = new EventArchive(folder, context.tmpFolder);
+    const written = members.map((member) => ({ ...member, locations: archive.add(member.process) }));
+    const definitions = writeDefinitions(
+      definitionsOut,
+      written,
+      archive.regions,
+      context.options.agentIndex,
+    );
+    const id = traceId(members[0].trace, members[0].process);
+    anchorOut.bytes(anchor(archive.locationCount, definitions, id, basis ? `Clocks: ${basis}` : ''));
   });
 };
 
-function anchor(locations: number, definitions: number, id: Uint8Array): Uint8Array {
+export const writeOtf2: Writer = alone(mergeOtf2);
+
+function anchor(locations: number, definitions: number, id: Uint8Array, description: string): Uint8Array {
   const text = (value: string): Uint8Array => Buffer.from(`${value}\0`);
   const none = [0, 0, 0, 0];
   const fields = {
@@ -34,7 +43,7 @@ function anchor(locations: number, definitions: number, id: Uint8Array): Uint8Ar
     counts: [locations, definitions].flatMap(uint64),
     machine: text(''),
     creator: text('rocprof-ts'),
-    description: text(''),
+    description: text(description),
     properties: none,
     id,
     snapshots: none,

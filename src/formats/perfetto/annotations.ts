@@ -45,12 +45,12 @@ function frame(view: DataView, at: number, key: number, end: number): number {
 
 type Values = Partial<Record<keyof typeof Key, string | number>>;
 
-/** For annotations that many slices share. Undefined ones are left out. */
+/** For annotations that many slices share. Unknown ones are left out. */
 export function encodeAnnotations(values: Values, category?: keyof typeof Category): Uint8Array {
   return encodeEventFields({
     categoryIids: category ? [Category[category]] : [],
     debugAnnotations: Object.entries(values)
-      .filter(([, value]) => value !== undefined)
+      .filter(([, value]) => value !== undefined && !Number.isNaN(value))
       .map(([name, value]) => ({
         nameIid: Key[name as keyof Values],
         [typeof value === 'string' ? 'stringValue' : 'uintValue']: value,

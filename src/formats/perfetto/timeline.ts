@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { ByteWriter } from '../../io/byte-writer';
 import { Phrase } from '../../io/phrase';
@@ -52,12 +51,21 @@ export class TrackGroup {
 /** How tracks and annotations spell an agent: `Agent [2]`, `Agent-2`, `GPU`, and its logical node id. */
 export type AgentWords = Readonly<Record<'title' | 'id' | 'type' | 'node', string>>;
 
+/** A process's place in its file. */
+export interface Placement {
+  /** Where its sequence, track and flow ids begin. */
+  readonly firstId: number;
+  /** Its own, unless another has that. */
+  readonly pid: number;
+  readonly label?: string;
+  readonly basis?: string;
+}
+
 /** One process's part of a trace: its tracks, and what all of its slices have. */
 export class Timeline {
-  /** Where the process's sequence, track and flow ids begin, so that files can be joined with `cat`. */
   readonly firstId: number;
   readonly clock: Readings;
-  private nextId: number;
+  nextId: number;
   private readonly groups: TrackGroup[] = [];
   private readonly operations: (Phrase | undefined)[];
   private readonly threadNumbers: ReadonlyMap<number, number>;
@@ -66,20 +74,23 @@ export class Timeline {
     readonly process: Process,
     readonly out: ByteWriter,
     private readonly agentIndex: AgentIndex,
+    private readonly placement: Placement,
   ) {
-    const { hostname, pid, originNs, command, threads, operations } = process;
-    const hash = createHash('sha256').update(`${hostname} ${pid} ${originNs} ${process.startNs}`).digest();
-    this.firstId = 1 + (hash.readUInt32LE() >>> 5);
+    const { pid, originNs, command, threads, operations } = process;
+    const { label, basis } = placement;
+    this.firstId = placement.firstId;
     this.nextId = this.firstId + 1;
     this.clock = new Readings(originNs);
     this.operations = operations.map(() => undefined);
     const others = threads.filter((thread) => thread !== pid);
     this.threadNumbers = new Map([pid, ...others].map((thread, number) => [thread, number]));
-    const name = command[0] || `process ${pid}`;
+    const program = command[0] || `process ${pid || 'unknown'}`;
+    const name = label ? `${label}: ${program}` : program;
     const trackDescriptor = {
       uuid: this.firstId,
       name,
-      process: { pid, cmdline: command, processName: name },
+      description: basis && `Clocks: ${basis}`,
+      process: { pid: placement.pid, cmdline: command, processName: name },
     };
     out.bytes(encodePacket({ trustedPacketSequenceId: this.firstId, trackDescriptor }));
   }
@@ -141,7 +152,11 @@ export class Timeline {
     if (tid !== pid) return this.addGroup(name, 'nested');
     return this.addGroup(name, 'nested', {
       name,
-      thread: { pid, tid, threadName: given || basename(command[0] ?? '') },
+      thread: {
+        pid: this.placement.pid,
+        tid: this.placement.pid,
+        threadName: given || basename(command[0] ?? ''),
+      },
     });
   }
 

@@ -1,7 +1,7 @@
 import { Phrase, PhraseCache } from '../../io/phrase';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
 import { titled } from '../../model/given-names';
-import type { Process } from '../../model/trace';
+import { startedHip } from '../../model/trace';
 import type { Columns } from '../../order/start-order';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
 import { ARROW_BYTES, type Arrows } from './arrows';
@@ -38,6 +38,7 @@ export class WorkSlices {
     groupByQueue: boolean,
   ) {
     const { process } = timeline;
+    // Without HIP there are no streams.
     this.byQueue = groupByQueue || !startedHip(process);
     this.isKernel = process.operations.map(({ domain }) => domain === 'KERNEL_DISPATCH');
     this.streams = new Memo((stream) =>
@@ -60,7 +61,7 @@ export class WorkSlices {
       const words = timeline.agentWords(agent);
       const kernel = process.kernels.get(id);
       return encodeAnnotations({
-        ...{ agent: words.id, agent_type: words.type, kernel_id: Number.isNaN(id) ? undefined : id },
+        ...{ agent: words.id, agent_type: words.type, kernel_id: id },
         ...{ VGPR_Count: kernel?.vgprs, Accum_VGPR_Count: kernel?.accumVgprs, SGPR_Count: kernel?.sgprs },
       });
     });
@@ -174,10 +175,4 @@ function multiply(
   length: number,
 ): void {
   for (let row = 0; row < length; row++) product[row] = x[row] * y[row] * z[row];
-}
-
-/** Without HIP there are no streams. Where its calls are not traced, the code that it loads tells. */
-function startedHip({ counts, hostFunctions, kernels }: Process): boolean {
-  if (counts.has('HIP_API') || hostFunctions.size > 0) return true;
-  return [...kernels.values()].some(({ symbol }) => symbol.startsWith('__amd_rocclr_'));
 }

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { join } from 'node:path';
+import type Sqlite from 'better-sqlite3';
 import { SCHEMAS } from '../../paths';
 import { Inserter, type Template } from './inserter';
+import { openSqlite } from './open';
 
 /** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
 export const PRAGMAS = [
@@ -12,29 +13,41 @@ export const PRAGMAS = [
   'foreign_keys = OFF',
   'cache_size = -2048',
 ];
+/** SQLite's limit. */
+const MOST_IN_UNION = 500;
 const SCHEMA_VERSION = { major: 3, minor: 0, patch: 0 };
 
 type Row = Readonly<Record<string, number | bigint | string | null>>;
 
-/** One process's database while it is written. Tables are named without `rocpd_` and without the suffix. */
+type AddProcess = (guid: string, addRows: (database: RocpdDatabase) => void) => void;
+
+/** One process's tables while they are written. They are named without `rocpd_` and without the suffix. */
 export class RocpdDatabase {
   private readonly suffix: string;
   private readonly inserters: Inserter[] = [];
   private readonly statements = new Map<string, Sqlite.Statement>();
 
-  /** Makes the schema in the empty file at `path`, and lets `fill` add the rows. */
-  static create(path: string, guid: string, fill: (database: RocpdDatabase) => void): void {
-    // better-sqlite3 would trim the spaces that a relative path begins with. Resolving it would
-    // garble a working folder that is not UTF-8.
-    const sqlite = new Sqlite(isAbsolute(path) ? path : `./${path}`);
+  /** Makes the schema in the empty file at `path`, and lets `fill` add the processes. */
+  static create(path: string, fill: (addProcess: AddProcess) => void): void {
+    const sqlite = openSqlite(path);
     try {
       // Otherwise the journal silently stays on.
       sqlite.unsafeMode(true);
       for (const pragma of PRAGMAS) sqlite.pragma(pragma);
       sqlite.exec('BEGIN');
-      const database = new RocpdDatabase(sqlite, guid);
-      fill(database);
-      for (const inserter of database.inserters) inserter.flush();
+      const tables = readFileSync(join(SCHEMAS, 'rocpd-tables.sql'), 'utf8');
+      const suffixes: string[] = [];
+      fill((guid, addRows) => {
+        // Every insert searches this list, and the ids go on from the largest without it.
+        if (suffixes.length > 0) sqlite.exec('DELETE FROM sqlite_sequence');
+        const database = new RocpdDatabase(sqlite, guid, tables);
+        suffixes.push(database.suffix);
+        addRows(database);
+        for (const inserter of database.inserters) inserter.flush();
+      });
+      for (const [, name] of tables.matchAll(/CREATE TABLE `(\w+)/g))
+        sqlite.exec(`CREATE VIEW ${name} AS ${unionOf(suffixes.map((suffix) => name + suffix))}`);
+      sqlite.exec(readFileSync(join(SCHEMAS, 'rocpd-views.sql'), 'utf8'));
       sqlite.exec('COMMIT');
     } finally {
       sqlite.close();
@@ -44,15 +57,10 @@ export class RocpdDatabase {
   private constructor(
     private readonly sqlite: Sqlite.Database,
     guid: string,
+    tables: string,
   ) {
     this.suffix = `_${guid.replaceAll('-', '_')}`;
-    const tables = readFileSync(join(SCHEMAS, 'rocpd-tables.sql'), 'utf8');
     sqlite.exec(tables.replaceAll('{{suffix}}', this.suffix).replaceAll('{{guid}}', guid));
-    for (const [, name] of tables.matchAll(/CREATE TABLE `(\w+)/g)) {
-      sqlite.exec(`CREATE VIEW ${name} AS SELECT * FROM ${name}${this.suffix}`);
-    }
-    sqlite.exec(readFileSync(join(SCHEMAS, 'rocpd-views.sql'), 'utf8'));
-
     const metadata = [
       ['schema_version', Object.values(SCHEMA_VERSION).join('.')],
       ...Object.entries(SCHEMA_VERSION).map(([part, number]) => [`schema_version_${part}`, `${number}`]),
@@ -77,4 +85,11 @@ export class RocpdDatabase {
     this.inserters.push(inserter);
     return inserter;
   }
+}
+
+function unionOf(sources: readonly string[]): string {
+  if (sources.length <= MOST_IN_UNION)
+    return sources.map((source) => `SELECT * FROM ${source}`).join(' UNION ALL ');
+  const half = sources.length >> 1;
+  return unionOf([sources.slice(0, half), sources.slice(half)].map((part) => `(${unionOf(part)})`));
 }

@@ -19,7 +19,7 @@ export function writeInfo(recording: Recording, context: WriteContext): void {
 
 function writeProcess({ database, process, owner, references }: Recording, context: WriteContext): void {
   const { system } = context.trace;
-  database.add('info_node', { ...nodeOf(system), ...nodeFields(system, process.hostname) });
+  database.add('info_node', { ...nodeOf(system, process), ...nodeFields(system, process.hostname) });
   const [start, end] = [process.startNs, process.endNs].map((ns) => process.originNs + BigInt(ns));
   database.add('info_process', {
     ...{ id: process.pid, ...owner, ppid: process.parentPid },

@@ -1,5 +1,8 @@
+import type { Process } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
-import type { Writer } from '../options';
+import { jsonText } from '../../rocprofv3/json-text';
+import { runObject } from '../../rocprofv3/run';
+import { alone, isFiltered, type MergeWriter, type WriteContext, type Writer } from '../options';
 import { writeCalls } from './calls';
 import { RocpdDatabase } from './database';
 import { Events } from './events';
@@ -8,26 +11,41 @@ import { writeInfo } from './info';
 import { References } from './references';
 import { writeCopies, writeDispatches, writeMemory } from './work';
 
-/** Writes ROCm 7's SQLite database. */
-export const writeRocpd: Writer = (process, files, context) => {
-  const { trace, options } = context;
+/** Writes ROCm 7's SQLite database. As in AMD's merged ones, each process has its own tables, under common views. */
+export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
   files.writeByPath('results.db', (path) =>
-    RocpdDatabase.create(path, guidOf(trace, process), (database) => {
-      const owner = { nid: nodeOf(trace.system).id, pid: process.pid };
-      const references = new References(database, process, owner);
-      const recording = {
-        database,
-        process,
-        owner,
-        references,
-        events: new Events(database, process, references),
-      };
-      database.add('metadata', { tag: 'verdict', value: JSON.stringify(verdictOf(trace)) });
-      writeInfo(recording, context);
-      writeCalls(recording);
-      writeDispatches(recording, options.kernelNames.rename);
-      writeCopies(recording);
-      writeMemory(recording);
+    RocpdDatabase.create(path, (addProcess) => {
+      for (const [place, { process, trace, label }] of members.entries()) {
+        addProcess(guidOf(trace, process, place), (database) => {
+          const metadata = {
+            verdict: JSON.stringify(verdictOf(trace)),
+            run: jsonText(runObject(trace, process, isFiltered(context.options))),
+            ...(label && { label }),
+            ...(basis && { clocks: basis }),
+          };
+          for (const [tag, value] of Object.entries(metadata)) database.add('metadata', { tag, value });
+          writeProcess(database, process, { ...context, trace });
+        });
+      }
     }),
   );
 };
+
+export const writeRocpd: Writer = alone(mergeRocpd);
+
+function writeProcess(database: RocpdDatabase, process: Process, context: WriteContext): void {
+  const owner = { nid: nodeOf(context.trace.system, process).id, pid: process.pid };
+  const references = new References(database, process, owner);
+  const recording = {
+    database,
+    process,
+    owner,
+    references,
+    events: new Events(database, process, references),
+  };
+  writeInfo(recording, context);
+  writeCalls(recording);
+  writeDispatches(recording, context.options.kernelNames.rename);
+  writeCopies(recording);
+  writeMemory(recording);
+}

@@ -1,0 +1,162 @@
+import { joinTraces } from '../model/joined';
+import type { KernelNaming } from '../model/kernel-names';
+import { DOMAINS, type Domain } from '../model/operation';
+import { rankOf } from '../model/rank';
+import { recordCount, type Trace } from '../model/trace';
+import { verdictOf } from '../model/verdict';
+import { largestFirst } from './durations';
+import { Work } from './gpu-time';
+import { type Facts, measure } from './measure';
+import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
+import { failuresIn } from './rules/errors';
+import { findingsIn } from './rules/index';
+import { deviceOf, subjectsOf } from './subjects';
+
+const HISTOGRAMS = 12;
+const HISTOGRAM_BINS = 32;
+
+/** The flags that trace each subject of a report, and the domains that they fill. */
+const SOURCES = {
+  kernels: [/^kernel$/, ['KERNEL_DISPATCH']],
+  copies: [/^memory-copy$/, ['MEMORY_COPY']],
+  memory: [/^memory-allocation$/, ['MEMORY_ALLOCATION']],
+  ranges: [/^marker$/, ['MARKER_API']],
+  calls: [/^(hip|hsa|rccl|roc)/, DOMAINS.filter((domain) => /^(?!MARKER).*_API$/.test(domain))],
+} satisfies Record<string, [RegExp, Domain[]]>;
+type Known = Record<keyof typeof SOURCES, boolean>;
+
+export interface Analysis {
+  readonly report: Report;
+  charts(): Charts;
+}
+
+/** `runs` come from `runsOf`. `whole` also has the parts without a process, which may have problems. */
+export function analyse(
+  runs: readonly (readonly Trace[])[],
+  naming: KernelNaming,
+  tmpFolder: string,
+  whole?: Trace,
+): Analysis {
+  const facts = measure(subjectsOf(runs, naming), tmpFolder);
+  const report = reportOf(facts, whole ?? joinTraces(runs.flat()), runs);
+  const charts = (): Charts => ({
+    utilisation: facts.utilisation,
+    memory: facts.memory.curves,
+    histograms: (report.kernels ?? [])
+      .slice(0, HISTOGRAMS)
+      .map(({ name }) => facts.work.kernels.of(name).histogram(name, HISTOGRAM_BINS)),
+  });
+  return { report, charts };
+}
+
+/** No records mean none only if they were asked for. */
+function knownIn(parts: readonly Trace[]): Known {
+  const entries = Object.entries(SOURCES).map(([key, [flag, domains]]) => [
+    key,
+    parts.some(
+      ({ settings, processes }) =>
+        settings.sources.some((source) => flag.test(source)) ||
+        processes.some(({ counts }) => domains.some((domain: Domain) => counts.has(domain))),
+    ),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[]): Report {
+  const { processes, gpus, work, calls } = facts;
+  const known = knownIn(runs.flat());
+  const hasWork = known.kernels || known.copies;
+  const { name: _, total_ns: __, ...latency } = work.latency.timing('');
+  const sections = {
+    gpus: hasWork
+      ? gpus.map(({ hardware, spanNs, busyNs, idleNs, timeOf }) => ({
+          ...deviceOf(hardware),
+          product: hardware.agent.productName || hardware.agent.name || null,
+          span_ns: spanNs,
+          busy_ns: busyNs,
+          idle_ns: idleNs,
+          kernel_ns: known.kernels ? timeOf[Work.Kernel] : null,
+          copy_ns: known.copies ? timeOf[Work.Copy] : null,
+          collective_ns: known.kernels ? timeOf[Work.Collective] : null,
+        }))
+      : null,
+    kernels: known.kernels ? work.kernels.timings() : null,
+    calls: known.calls
+      ? largestFirst(
+          [...calls.calls].flatMap(([domain, named]) => named.timings().map((it) => ({ ...it, domain }))),
+        )
+      : null,
+    ranges: known.ranges
+      ? calls.ranges
+          .timings()
+          .map((it) => ({ ...it, gpu_ns: hasWork ? facts.gpuTimeOfRange(it.name) : null }))
+      : null,
+    copies: known.copies ? copiesIn(facts) : null,
+    launch_latency: work.latency.count > 0 ? latency : null,
+    memory: known.memory ? memoryIn(facts) : null,
+    errors: calls.sawResults ? failuresIn(facts) : null,
+  };
+  return {
+    format: REPORT_FORMAT,
+    version: REPORT_VERSION,
+    complete: verdictOf(trace).complete,
+    problems: trace.problems.map(({ message }) => message),
+    unknown: unknownIn(sections, facts),
+    runs: runs.length,
+    records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),
+    processes: processes.map(({ subject: { process }, work: { kernels } }) => ({
+      hostname: process.hostname || null,
+      pid: process.pid || null,
+      rank: rankOf(process.environment)?.rank ?? null,
+      command: process.command.length > 0 ? process.command : null,
+      kernel_ns: known.kernels ? kernels.ns : null,
+    })),
+    ...sections,
+    findings: findingsIn(facts),
+  };
+}
+
+function copiesIn({ work }: Facts): Report['copies'] {
+  return work.copies.timings().map((timing) => {
+    const bytes = work.copiedBytes.get(timing.name)?.bytes ?? Number.NaN;
+    const rate = Math.round((1e9 * bytes) / timing.total_ns);
+    return {
+      ...timing,
+      bytes: Number.isNaN(bytes) ? null : bytes,
+      bytes_per_second: Number.isFinite(rate) ? rate : null,
+    };
+  });
+}
+
+function memoryIn({ memory, processes }: Facts): Report['memory'] {
+  const leaked = new Map(memory.levels.map((level) => [level, 0]));
+  for (const { allocation } of processes.flatMap(({ leaks }) => leaks ?? []))
+    leaked.set(allocation.level, (leaked.get(allocation.level) ?? 0) + allocation.bytes);
+  const areKnown = processes.every(({ leaks }) => leaks);
+  return Array.from(leaked, ([{ hardware, peakBytes }, bytes]) => ({
+    ...deviceOf(hardware),
+    peak_bytes: peakBytes,
+    leaked_bytes: areKnown ? bytes : null,
+  }));
+}
+
+function unknownIn(
+  report: Pick<Report, keyof Known | 'errors' | 'launch_latency'>,
+  { processes }: Facts,
+): string[] {
+  const { kernels, calls, ranges, copies, memory, errors, launch_latency } = report;
+  const knowsPinning = processes.some(({ work }) => work.pinnedCopies.count + work.pageableCopies.count > 0);
+  const lacks = {
+    kernels: !kernels,
+    calls: !calls,
+    ranges: !ranges,
+    copies: !copies,
+    memory: !memory,
+    'launch latency': kernels?.length && !launch_latency,
+    'copied bytes': copies?.some(({ bytes }) => bytes === null),
+    'pinned or pageable': copies?.some(({ name }) => /host.*device|device.*host/.test(name)) && !knowsPinning,
+    leaks: memory?.some(({ leaked_bytes }) => leaked_bytes === null),
+    'failed calls': calls?.length && !errors,
+  };
+  return Object.entries(lacks).flatMap(([what, isLacking]) => (isLacking ? [what] : []));
+}

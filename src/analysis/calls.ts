@@ -1,0 +1,181 @@
+// One pass over every call and range.
+import { enumName } from '../api/enums';
+import { argumentLayout } from '../model/arguments';
+import type { Batch } from '../model/batch';
+import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
+import { startedHip } from '../model/trace';
+import { type Durations, NamedDurations } from './durations';
+import type { GapWatch, Watches } from './meanwhile';
+import type { Allocation } from './memory';
+import type { RangeTime } from './range-time';
+import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';
+import { type Subject, threadKey } from './subjects';
+import { Amount, type ProcessWork, SMALL_COPY_BYTES } from './work';
+
+const NO_WATCHES: readonly GapWatch[] = [];
+
+/** What one process called, from its first GPU work to its last. */
+export class ProcessCalls {
+  /** By function. */
+  readonly byRole = new Map<Role, Map<string, Amount>>();
+  readonly smallCopies = new Amount();
+  /** What the program asked for and never freed, with the function that it called. */
+  readonly leaks: { readonly allocation: Allocation; readonly by: string }[] = [];
+
+  constructor(
+    readonly fromNs: number,
+    readonly toNs: number,
+  ) {}
+
+  amountOf(role: Role, name: string): Amount {
+    const amounts = this.byRole.get(role) ?? new Map<string, Amount>();
+    const amount = amounts.get(name) ?? new Amount();
+    this.byRole.set(role, amounts.set(name, amount));
+    return amount;
+  }
+}
+
+/** What the calls of one function by one process share. */
+interface Callee {
+  readonly operation: Operation;
+  readonly durations: Durations;
+  readonly role: Role;
+  readonly amount?: Amount;
+  readonly sizeOffset: number;
+  readonly argumentBytes: number;
+  readonly canFail: boolean;
+  /** Whether the program calls it, and not the runtime: HSA's calls lie inside HIP's, where there are any. */
+  readonly isOuter: boolean;
+}
+
+interface Reading {
+  readonly subject: Subject;
+  readonly calls: ProcessCalls;
+  readonly usesHip: boolean;
+  readonly isRange: readonly boolean[];
+  /** By operation; null for one that is no API call. */
+  readonly callees: (Callee | null | undefined)[];
+  /** By name. */
+  readonly ranges: { readonly durations: Durations; readonly id: number }[];
+  /** By the call that made it. */
+  readonly unfreed: ReadonlyMap<number, Allocation>;
+}
+
+export class CallPass {
+  readonly calls = new Map<Domain, NamedDurations>();
+  readonly ranges = new NamedDurations();
+  /** By error, and then by function. */
+  readonly failures = new Map<string, Map<string, Amount>>();
+  /** Whether any call's result is known. */
+  sawResults = false;
+
+  constructor(
+    private readonly watches: Watches,
+    private readonly rangeTime: RangeTime,
+  ) {}
+
+  read(subject: Subject, work: ProcessWork, unfreed: readonly Allocation[]): ProcessCalls {
+    const { process } = subject;
+    const hasWork = work.firstNs <= work.lastNs;
+    const calls = hasWork
+      ? new ProcessCalls(work.firstNs, work.lastNs)
+      : new ProcessCalls(process.startNs, process.endNs);
+    const reading: Reading = {
+      subject,
+      calls,
+      usesHip: startedHip(process),
+      isRange: process.operations.map(isRange),
+      callees: process.operations.map(() => undefined),
+      ranges: [],
+      unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
+    };
+    for (const batch of process.read('calls')) this.addBatch(reading, batch);
+    return calls;
+  }
+
+  private addBatch(reading: Reading, batch: Batch<'calls'>): void {
+    const { subject, callees } = reading;
+    const { length, operation, start, end, thread, result } = batch;
+    const { shiftNs } = subject;
+    let lastThread = -1;
+    let watches = NO_WATCHES;
+    for (let row = 0; row < length; row++) {
+      if (thread[row] !== lastThread) {
+        lastThread = thread[row];
+        watches = this.watches.byThread.get(threadKey(subject, lastThread)) ?? NO_WATCHES;
+      }
+      const id = operation[row] | 0;
+      if (callees[id] === undefined) callees[id] = this.calleeOf(reading, subject.process.operations[id]);
+      const callee = callees[id];
+      if (callee === null) {
+        if (reading.isRange[id]) this.addRange(reading, batch, row, watches);
+        continue;
+      }
+      callee.durations.add(end[row] - start[row]);
+      if (callee.canFail && !Number.isNaN(result[row])) {
+        this.sawResults = true;
+        if (result[row] !== 0) this.addFailure(callee, batch, row);
+      }
+      if (callee.role !== Role.None || callee.sizeOffset >= 0) addToRoles(reading, callee, batch, row);
+      for (let i = 0; callee.isOuter && i < watches.length; i++)
+        watches[i].add(start[row] + shiftNs, end[row] + shiftNs, callee.operation.name, false);
+    }
+  }
+
+  private addRange(
+    { subject, ranges }: Reading,
+    batch: Batch<'calls'>,
+    row: number,
+    watches: readonly GapWatch[],
+  ): void {
+    const name = subject.process.names[batch.name[row]];
+    const [start, end] = [batch.start[row] + subject.shiftNs, batch.end[row] + subject.shiftNs];
+    ranges[batch.name[row]] ??= { durations: this.ranges.of(name), id: this.rangeTime.idOf(name) };
+    const { durations, id } = ranges[batch.name[row]];
+    durations.add(end - start);
+    this.rangeTime.addRange(threadKey(subject, batch.thread[row]), id, start, end);
+    for (const watch of watches) watch.add(start, end, name, true);
+  }
+
+  private addFailure({ operation, isOuter }: Callee, batch: Batch<'calls'>, row: number): void {
+    const { name, returns, domain } = operation;
+    const error = enumName(returns.name, batch.result[row]) ?? `${returns.name} ${batch.result[row]}`;
+    // HIP probes the runtime with calls that it expects to fail.
+    if (NOT_ERRORS.has(error) || (domain === 'HSA_API' && !isOuter)) return;
+    const functions = this.failures.get(error) ?? new Map<string, Amount>();
+    const amount = functions.get(name) ?? new Amount();
+    this.failures.set(error, functions.set(name, amount));
+    amount.add(batch.end[row] - batch.start[row]);
+  }
+
+  private calleeOf({ calls, usesHip }: Reading, operation: Operation): Callee | null {
+    if (!isApiCall(operation)) return null;
+    const { domain, name } = operation;
+    const named = this.calls.get(domain) ?? new NamedDurations();
+    this.calls.set(domain, named);
+    const role = roleOf(operation);
+    return {
+      operation,
+      durations: named.of(name),
+      role,
+      amount: role === Role.None ? undefined : calls.amountOf(role, name),
+      sizeOffset: copySizeOffset(operation),
+      argumentBytes: argumentLayout(operation).size,
+      canFail: canFail(operation),
+      isOuter: domain === 'HIP_API' || (domain === 'HSA_API' && !usesHip),
+    };
+  }
+}
+
+function addToRoles({ calls, unfreed }: Reading, callee: Callee, batch: Batch<'calls'>, row: number): void {
+  if (batch.result[row] > 0) return;
+  const allocation = callee.role === Role.Allocation ? unfreed.get(batch.correlation[row]) : undefined;
+  if (allocation) calls.leaks.push({ allocation, by: callee.operation.name });
+  const ns = Math.min(batch.end[row], calls.toNs) - Math.max(batch.start[row], calls.fromNs);
+  if (ns < 0) return;
+  callee.amount?.add(ns);
+  if (callee.sizeOffset < 0 || batch.argumentsSize[row] !== callee.argumentBytes) return;
+  const at = batch.argumentsAt[row] + callee.sizeOffset;
+  const bytes = batch.bytes.readUInt32LE(at) + batch.bytes.readUInt32LE(at + 4) * 2 ** 32;
+  if (bytes < SMALL_COPY_BYTES) calls.smallCopies.add(ns, bytes);
+}

@@ -1,0 +1,141 @@
+// Each GPU's busy and idle time: the union of the work that any process gave it.
+import { RowSink } from '../order/row-sink';
+import { CURVE_STEPS, type Curves } from './report';
+import { byPlace, deviceOf, type Hardware, type Subjects } from './subjects';
+
+export enum Work {
+  Kernel,
+  Copy,
+  Collective,
+  /** A kernel that needs no launch of its own. */
+  GraphKernel,
+}
+const SORTS = 4;
+
+/** A launch takes some microseconds. A GPU that waits longer than this waits for something else. */
+export const LONG_GAP_NS = 100_000;
+/** The longest gaps stand for all. */
+const KEPT_GAPS = 2048;
+
+export interface Gap {
+  readonly start: number;
+  readonly end: number;
+  /** The `threadKey` of whoever submitted the work that ended it. */
+  readonly thread: number;
+}
+
+export class GpuTime {
+  spanNs = 0;
+  busyNs = 0;
+  /** By `Work`, each a union of its own. */
+  readonly timeOf = new Float64Array(SORTS);
+  readonly longGaps = { count: 0, totalNs: 0, longest: [] as Gap[] };
+  /** The short gaps before kernels that were launched one by one. */
+  readonly launchGaps = { count: 0, totalNs: 0 };
+  readonly busyByStep = new Float64Array(CURVE_STEPS);
+  private busyUntil = 0;
+  private readonly until = new Float64Array(SORTS);
+  private run = -1;
+  private shortestKept = 0;
+
+  constructor(
+    readonly hardware: Hardware,
+    private readonly firstNs: number,
+    private readonly stepNs: number,
+  ) {}
+
+  get idleNs(): number {
+    return this.spanNs - this.busyNs;
+  }
+
+  /** Work must come by start. The time between two runs is no part of the span. */
+  add(start: number, end: number, work: Work, thread: number, run: number): void {
+    if (run !== this.run) [this.run, this.busyUntil] = [run, start];
+    const { busyUntil, until } = this;
+    if (start > busyUntil) this.addGap(busyUntil, start, work, thread);
+    if (end > busyUntil) {
+      this.addBusy(Math.max(start, busyUntil), end);
+      this.spanNs += end - busyUntil;
+      this.busyUntil = end;
+    }
+    const sort = work === Work.GraphKernel ? Work.Kernel : work;
+    if (end <= until[sort]) return;
+    this.timeOf[sort] += end - Math.max(start, until[sort]);
+    until[sort] = end;
+  }
+
+  keepLongestGaps(): void {
+    const { longest } = this.longGaps;
+    longest.sort((a, b) => b.end - b.start - (a.end - a.start)).splice(KEPT_GAPS);
+    const last = longest[KEPT_GAPS - 1];
+    if (last) this.shortestKept = last.end - last.start;
+  }
+
+  private addGap(start: number, end: number, work: Work, thread: number): void {
+    const isLong = end - start >= LONG_GAP_NS;
+    if (!isLong && work !== Work.Kernel) return;
+    const gaps = isLong ? this.longGaps : this.launchGaps;
+    gaps.count++;
+    gaps.totalNs += end - start;
+    if (!isLong || end - start <= this.shortestKept) return;
+    if (this.longGaps.longest.push({ start, end, thread }) === 2 * KEPT_GAPS) this.keepLongestGaps();
+  }
+
+  private addBusy(start: number, end: number): void {
+    const { firstNs, stepNs, busyByStep } = this;
+    this.busyNs += end - start;
+    for (
+      let step = Math.floor((start - firstNs) / stepNs), at = start;
+      at < end && step < CURVE_STEPS;
+      step++
+    ) {
+      const to = Math.min(end, firstNs + (step + 1) * stepNs);
+      busyByStep[step] += to - at;
+      at = to;
+    }
+  }
+}
+
+/** Takes work in any order. */
+export class GpuWork {
+  private readonly sink: RowSink;
+
+  constructor(tmpFolder: string) {
+    this.sink = new RowSink(tmpFolder);
+  }
+
+  add(gpu: Hardware, work: Work, start: number, end: number, thread: number): void {
+    this.sink.add(start, end, gpu.index * SORTS + work, thread);
+  }
+
+  /** All the work lies between the two times. */
+  measure(
+    { subjects, hardware }: Subjects,
+    firstNs: number,
+    lastNs: number,
+  ): { gpus: GpuTime[]; curves: Curves } {
+    const stepNs = Math.floor(Math.max(0, lastNs - firstNs) / CURVE_STEPS) + 1;
+    const times: (GpuTime | undefined)[] = hardware.map(() => undefined);
+    const runs = Int32Array.from(subjects, ({ run }) => run);
+    for (const { length, start, end, correlation: what, value: thread } of this.sink.sorted()) {
+      for (let row = 0; row < length; row++) {
+        const gpu = (what[row] / SORTS) | 0;
+        times[gpu] ??= new GpuTime(hardware[gpu], firstNs, stepNs);
+        times[gpu].add(
+          start[row],
+          end[row],
+          what[row] & (SORTS - 1),
+          thread[row],
+          runs[(thread[row] / 2 ** 32) | 0],
+        );
+      }
+    }
+    const gpus = times.filter((gpu) => gpu !== undefined).sort((a, b) => byPlace(a.hardware, b.hardware));
+    for (const gpu of gpus) gpu.keepLongestGaps();
+    const lines = gpus.map(({ hardware, busyByStep }) => ({
+      device: deviceOf(hardware),
+      values: Array.from(busyByStep, (ns) => ns / stepNs),
+    }));
+    return { gpus, curves: { startNs: firstNs, stepNs, lines } };
+  }
+}

@@ -1,0 +1,80 @@
+// The processes under analysis, on one clock and with their CPUs and GPUs told apart.
+import { type Agent, agentLabel } from '../model/agent';
+import { alignClocks, beginningOf, endOf } from '../model/clocks';
+import { type KernelNaming, nameKernels } from '../model/kernel-names';
+import { type Process, processesWithRecords, type Trace } from '../model/trace';
+import type { Device } from './report';
+
+/** A CPU or GPU of some host, which several processes may share. */
+export interface Hardware extends Device {
+  readonly index: number;
+  readonly agent: Agent;
+}
+
+export interface Subject {
+  readonly index: number;
+  readonly process: Process;
+  readonly part: Trace;
+  readonly run: number;
+  /** Turns its times into those of the analysis, in which the runs follow one another from 0. */
+  readonly shiftNs: number;
+  /** By index into `Process.agents`. */
+  readonly hardware: readonly Hardware[];
+}
+
+export interface Subjects {
+  readonly subjects: readonly Subject[];
+  readonly hardware: readonly Hardware[];
+}
+
+/** One number for a thread of a subject. An unknown thread is 0. */
+export function threadKey({ index }: Subject, thread: number): number {
+  return index * 2 ** 32 + (thread >>> 0);
+}
+
+export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNaming): Subjects {
+  const subjects: Subject[] = [];
+  const known = new Map<string, Hardware>();
+
+  function hardwareOf(hostname: string, agent: Agent): Hardware {
+    const name = agentLabel(agent, 'type-relative').join(' ');
+    const key = `${hostname} ${agent.mentionedAs ? name : agent.nodeId}`;
+    const hardware = known.get(key) ?? { index: known.size, hostname: hostname || null, name, agent };
+    known.set(key, hardware);
+    return hardware;
+  }
+
+  let elapsedNs = 0n;
+  for (const [run, parts] of runs.entries()) {
+    const { shifts } = alignClocks(parts);
+    const times = [...shifts].flatMap(([part, shift]) => [beginningOf(part) + shift, endOf(part) + shift]);
+    times.sort((a, b) => Number(a - b));
+    for (const part of parts) {
+      for (const process of processesWithRecords(part)) {
+        subjects.push({
+          index: subjects.length,
+          process: nameKernels(process, naming),
+          part,
+          run,
+          shiftNs: Number(process.originNs + (shifts.get(part) as bigint) - times[0] + elapsedNs),
+          hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
+        });
+      }
+    }
+    elapsedNs += times[times.length - 1] - times[0] + 1n;
+  }
+  return { subjects, hardware: [...known.values()] };
+}
+
+export function deviceOf({ hostname, name }: Device): Device {
+  return { hostname, name };
+}
+
+export function byPlace(a: Hardware, b: Hardware): number {
+  const [first, second] = [a.hostname ?? '', b.hostname ?? ''];
+  return (
+    first.length - second.length ||
+    Number(first > second) - Number(first < second) ||
+    a.agent.nodeId - b.agent.nodeId
+  );
+}

@@ -1,0 +1,87 @@
+// Reads the CSV files that share a prefix, as one trace.
+import { basename, dirname, resolve } from 'node:path';
+import { at } from '../../errors';
+import type { Identity, Problem } from '../../model/trace';
+import { readSystem } from '../../rocprofv3/read-objects';
+import { savedTrace } from '../../rocprofv3/run';
+import type { Glimpse, Reader } from '../reader';
+import { stemOf } from '../stem';
+import type { Header, Sort } from './dialect';
+import { CsvAgents } from './read-agents';
+import { CsvProcess } from './read-rows';
+import { type CsvRow, headerOf, readRows } from './table';
+
+/** Calls tell which process a thread is of, and kernels and copies which agents are GPUs. */
+const ORDER: readonly Sort[] = ['agents', 'calls', 'dispatches', 'copies', 'memory'];
+const SPREADSHEET_ROWS = 1 << 20;
+
+async function inOrder(paths: readonly string[]): Promise<{ path: string; header: Header }[]> {
+  const files = await Promise.all(
+    paths.map(async (path) => ({ path, header: (await headerOf(path)) as Header })),
+  );
+  return files.sort((a, b) => ORDER.indexOf(a.header.sort) - ORDER.indexOf(b.header.sort));
+}
+
+export const csvReader: Reader = {
+  async glimpse(paths) {
+    let glimpse: Glimpse | undefined;
+    for (const { path, header } of await inOrder(paths)) {
+      if (glimpse || header.sort === 'agents') continue;
+      await readRows(path, header, (row) => {
+        glimpse = { thread: row.number('Thread_Id') || undefined, atNs: row.timestamp('Start_Timestamp') };
+        return true;
+      });
+    }
+    return glimpse;
+  },
+
+  async read(paths, reading) {
+    const agents = new CsvAgents();
+    const processes = new Map<string, CsvProcess>();
+    const problems: Problem[] = [];
+
+    /** Only calls name their process, and only `rocpd convert` gives every row a `Guid`. */
+    function processOf(row: CsvRow): CsvProcess {
+      const [pid, thread] = [row.number('Process_Id') || 0, row.number('Thread_Id')];
+      const key = row.word('Guid') || (pid ? `${pid}` : '');
+      if (!key) {
+        const named = [...processes].flatMap(([name, process]) => (name ? [process] : []));
+        const owner =
+          named.length === 1 ? named[0] : named.find(({ builder }) => builder.threads.has(thread));
+        if (owner) return owner;
+      }
+      const process = processes.get(key) ?? new CsvProcess(pid, agents, reading);
+      processes.set(key, process);
+      return process;
+    }
+
+    for (const { path, header } of await inOrder(paths)) {
+      const isAgents = header.sort === 'agents';
+      const lines = await readRows(path, header, (row) =>
+        isAgents ? agents.describe(row) : processOf(row).add(row),
+      );
+      if (isAgents) agents.finishDescribing();
+      if (lines === SPREADSHEET_ROWS) {
+        const message = `${path} has exactly as many rows as a spreadsheet holds, so it was probably cut by one. Use the file as it was written.`;
+        problems.push({ kind: 'cut', message });
+      }
+    }
+    try {
+      const identity = identityIn(paths[0]);
+      const all = [...processes.values()].map((process) => process.finish(identity));
+      return all.length > 0 ? [{ ...savedTrace(all, readSystem(undefined)), problems }] : [];
+    } catch (error) {
+      throw at(paths[0], error);
+    }
+  },
+};
+
+/** What the usual names tell: `HOST/PID_…`, and `…_rankN_…`. */
+function identityIn(path: string): Partial<Identity> {
+  const [, pid, rank] =
+    /^(?:(\d{1,7})(?=_rank|$)|.*?)(?:_rank(\d{1,9}))?(?:_pid\d+(?:_\d+)?)?$/s.exec(stemOf(path)) ?? [];
+  return {
+    ...(pid && { pid: Number(pid), hostname: basename(dirname(resolve(path))) }),
+    ...(rank && { environment: { RANK: rank } }),
+  };
+}

@@ -1,0 +1,182 @@
+import { UserError } from '../../errors';
+import { type Loose, parseExactly } from '../../rocprofv3/loose';
+
+/** Of one record, name or description. */
+const MAX_VALUE_BYTES = 64 << 20;
+const MAX_DEPTH = 64;
+const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = Buffer.from('"\\,: ');
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('[]{}');
+const INCOMPLETE = -1;
+
+/**
+ * Walks a JSON text of any size. It only finds where values end, and hands them to `JSON.parse` many at a time,
+ * which is several times faster than a streaming parser in JavaScript.
+ */
+export class JsonSource {
+  private bytes: Buffer = Buffer.alloc(0);
+  private at = 0;
+  /** Of the text before `bytes`. */
+  private passed = 0;
+
+  constructor(private readonly chunks: AsyncGenerator<Buffer>) {}
+
+  /** The keys of the object that comes next. The caller takes or skips each one's value. */
+  async *members(): AsyncGenerator<string> {
+    for await (const _ of this.within(OPEN_OBJECT, CLOSE_OBJECT)) {
+      if ((await this.peek()) !== QUOTE) throw this.malformed();
+      const key = String(await this.value());
+      await this.expect(COLON);
+      yield key;
+    }
+  }
+
+  /** Yields before each item of the array that comes next. */
+  items(): AsyncGenerator<void> {
+    return this.within(OPEN_LIST, CLOSE_LIST);
+  }
+
+  /** The items of the array that comes next, as many at a time as have been read. */
+  async *batches(): AsyncGenerator<Loose[]> {
+    for await (const _ of this.items()) {
+      const text = this.takeUpTo(this.endOfItems(await this.endOfValue()));
+      yield this.parse(`[${text}]`) as unknown as Loose[];
+    }
+  }
+
+  async list(): Promise<Loose[]> {
+    const batches: Loose[][] = [];
+    for await (const batch of this.batches()) batches.push(batch);
+    return batches.flat();
+  }
+
+  async value(): Promise<Loose> {
+    return this.parse(this.takeUpTo(await this.endOfValue()));
+  }
+
+  async skip(depth = 0): Promise<void> {
+    const first = await this.peek();
+    const isLong = endOfValue(this.bytes, this.at) === INCOMPLETE;
+    if (depth > MAX_DEPTH) throw new UserError(`it is nested more than ${MAX_DEPTH} deep.`);
+    if (isLong && first === OPEN_OBJECT) for await (const _ of this.members()) await this.skip(depth + 1);
+    else if (isLong && first === OPEN_LIST) for await (const _ of this.items()) await this.skip(depth + 1);
+    else this.at = await this.endOfValue();
+  }
+
+  /** Checks that nothing follows, as it would if two files had been joined. */
+  async end(): Promise<void> {
+    do {
+      this.at = afterSpace(this.bytes, this.at);
+      if (this.at < this.bytes.length) throw this.malformed();
+    } while (await this.readMore());
+  }
+
+  async close(): Promise<void> {
+    await this.chunks.return(undefined);
+  }
+
+  private async *within(open: number, close: number): AsyncGenerator<void> {
+    await this.expect(open);
+    for (let isFirst = true; (await this.peek()) !== close; isFirst = false) {
+      if (!isFirst) await this.expect(COMMA);
+      yield;
+    }
+    this.at++;
+  }
+
+  private async expect(byte: number): Promise<void> {
+    if ((await this.peek()) !== byte) throw this.malformed();
+    this.at++;
+  }
+
+  private async peek(): Promise<number> {
+    for (;;) {
+      this.at = afterSpace(this.bytes, this.at);
+      if (this.at < this.bytes.length) return this.bytes[this.at];
+      await this.requireMore();
+    }
+  }
+
+  private async endOfValue(): Promise<number> {
+    await this.peek();
+    for (;;) {
+      const end = endOfValue(this.bytes, this.at);
+      if (end !== INCOMPLETE) return end;
+      const held = this.bytes.length - this.at;
+      if (held > MAX_VALUE_BYTES)
+        throw new UserError(`a value at byte ${this.passed + this.at} is above the limit of 64 MiB.`);
+      await this.requireMore();
+      // Each try begins again, so each has twice the bytes.
+      while (this.bytes.length < 2 * held && (await this.readMore()));
+    }
+  }
+
+  /** Where the last whole item ends, of those after the one that ends at `from`. */
+  private endOfItems(from: number): number {
+    const { bytes } = this;
+    for (let end = from; ; ) {
+      const comma = afterSpace(bytes, end);
+      const next = bytes[comma] === COMMA ? endOfValue(bytes, afterSpace(bytes, comma + 1)) : INCOMPLETE;
+      if (next === INCOMPLETE) return end;
+      end = next;
+    }
+  }
+
+  private takeUpTo(end: number): string {
+    const text = this.bytes.toString('utf8', this.at, end);
+    this.at = end;
+    return text;
+  }
+
+  private parse(text: string): Loose {
+    try {
+      return parseExactly(text);
+    } catch {
+      throw this.malformed();
+    }
+  }
+
+  private async requireMore(): Promise<void> {
+    if (!(await this.readMore()))
+      throw new UserError('it ends in the middle. Copy it again, or use another output of the same run.');
+  }
+
+  private async readMore(): Promise<boolean> {
+    const { value, done } = await this.chunks.next();
+    if (done) return false;
+    this.bytes = Buffer.concat([this.bytes.subarray(this.at), value]);
+    this.passed += this.at;
+    this.at = 0;
+    return true;
+  }
+
+  private malformed(): UserError {
+    const place = this.passed + this.at;
+    return new UserError(
+      `it is not the JSON of a trace at or before byte ${place}. Use the file as it was written.`,
+    );
+  }
+}
+
+function afterSpace(bytes: Buffer, from: number): number {
+  let at = from;
+  while (at < bytes.length && bytes[at] <= SPACE) at++;
+  return at;
+}
+
+/** A value ends at the first comma, colon or closing bracket that is not inside it. */
+function endOfValue(bytes: Buffer, from: number): number {
+  const { length } = bytes;
+  for (let at = from, depth = 0; at < length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) {
+      for (at++; at < length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+    } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+      depth++;
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
+      if (depth-- === 0) return at;
+    } else if (depth === 0 && (byte === COMMA || byte === COLON)) {
+      return at;
+    }
+  }
+  return INCOMPLETE;
+}

@@ -1,0 +1,54 @@
+// What the terminal, Markdown and HTML views of a report or comparison share.
+
+/** A figure, with the number that it sorts by. */
+export interface Figure {
+  readonly text: string;
+  readonly value: number;
+}
+
+/** A string is a name, and may be the program's own text. */
+export type Cell = string | Figure;
+
+export interface Table {
+  readonly title: string;
+  /** The first is the heading of the names. */
+  readonly columns: readonly string[];
+  readonly rows: readonly (readonly Cell[])[];
+  /** Rows that are not shown. */
+  readonly more: number;
+}
+
+export interface Item {
+  readonly title: string;
+  readonly lines: readonly string[];
+}
+
+export interface Document {
+  readonly title: string;
+  readonly lead: readonly string[];
+  readonly tables: readonly Table[];
+  /** What the reader is to act on. `whenEmpty` stands in for none. */
+  readonly conclusion: {
+    readonly title: string;
+    readonly items: readonly Item[];
+    readonly whenEmpty: string;
+  };
+}
+
+export function figure(value: number | null | undefined, spell: (value: number) => string): Figure {
+  return value === null || value === undefined
+    ? { text: 'unknown', value: -1 }
+    : { text: spell(value), value };
+}
+
+/** No table for no entries. */
+export function tableOf<T>(
+  title: string,
+  entries: readonly T[] | null,
+  most: number,
+  columns: Readonly<Record<string, (entry: T) => Cell>>,
+): Table[] {
+  if (!entries?.length) return [];
+  const rows = entries.slice(0, most).map((entry) => Object.values(columns).map((cellOf) => cellOf(entry)));
+  return [{ title, columns: Object.keys(columns), rows, more: entries.length - rows.length }];
+}

@@ -1,0 +1,37 @@
+import { isAbsolute } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { PlacedError } from '../../errors';
+
+/** better-sqlite3 would trim the spaces that a relative path begins with. Resolving it would garble a working folder that is not UTF-8. */
+export function openSqlite(path: string, options?: Sqlite.Options): Sqlite.Database {
+  return new Sqlite(isAbsolute(path) ? path : `./${path}`, options);
+}
+
+/** Lets `use` read a database, which may come from anywhere. Its integers are bigints. */
+export function withDatabase<T>(path: string, use: (sqlite: Sqlite.Database) => T): T {
+  let sqlite: Sqlite.Database | undefined;
+  try {
+    sqlite = openSqlite(path, { readonly: true, fileMustExist: true }).defaultSafeIntegers();
+    sqlite.pragma('cache_size = -8192');
+    return use(sqlite);
+  } catch (error) {
+    if (!(error instanceof Sqlite.SqliteError)) throw error;
+    throw new PlacedError(
+      `${path} is not a whole rocpd database (${error.message}). Copy it again, or use another output of the same run.`,
+    );
+  } finally {
+    sqlite?.close();
+  }
+}
+
+/** What the names of each process's tables end in. */
+export function suffixesIn(sqlite: Sqlite.Database): string[] {
+  const stem = 'rocpd_info_process';
+  const names = sqlite.prepare(
+    `SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB '${stem}*'`,
+  );
+  return names
+    .pluck()
+    .all()
+    .map((name) => String(name).slice(stem.length));
+}

@@ -1,0 +1,54 @@
+import type { Database, Statement } from 'better-sqlite3';
+import { UsageError } from '../../errors';
+import { suffixesIn } from './open';
+
+/** An integer is a bigint. */
+export type SqlValue = bigint | number | string | Buffer | null;
+
+export interface Answer {
+  readonly columns: readonly string[];
+  readonly rows: Iterable<readonly SqlValue[]>;
+}
+
+/** Runs one statement, which must only read. The rows come as they are found. */
+export function query(sqlite: Database, sql: string): Answer {
+  // A damaged file is to be blamed before the SQL is.
+  suffixesIn(sqlite);
+  const statement = blamingSql(sqlite, () => sqlite.prepare(sql) as Statement<[], SqlValue[]>);
+  if (!statement.reader || !statement.readonly)
+    throw new UsageError('the SQL must be a query, such as a SELECT: a trace is never changed.');
+  function* rows(): Generator<SqlValue[]> {
+    const iterator = blamingSql(sqlite, () => statement.raw().iterate());
+    try {
+      for (
+        let row = blamingSql(sqlite, () => iterator.next());
+        !row.done;
+        row = blamingSql(sqlite, () => iterator.next())
+      )
+        yield row.value;
+    } finally {
+      iterator.return?.();
+    }
+  }
+  return { columns: statement.columns().map(({ name }) => name), rows: rows() };
+}
+
+function blamingSql<T>(sqlite: Database, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    const { message, code = '' } = error as NodeJS.ErrnoException;
+    if (/CORRUPT|IOERR|NOTADB/.test(code)) throw error;
+    throw new UsageError(`the SQL failed: ${message}.${hintFor(sqlite, message)}`);
+  }
+}
+
+function hintFor(sqlite: Database, message: string): string {
+  if (message.startsWith('no such column'))
+    return " To list a view's columns: SELECT name FROM pragma_table_info('kernels')";
+  if (!message.startsWith('no such table')) return '';
+  const views = sqlite.prepare(
+    "SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB 'rocpd_*' ORDER BY 1",
+  );
+  return ` The views are ${views.pluck().all().join(', ')}.`;
+}

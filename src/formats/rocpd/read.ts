@@ -1,0 +1,96 @@
+// Reads a rocpd database, ours or rocprofv3's, merged or not. It goes by the tables, as views differ by release.
+import type { Database } from 'better-sqlite3';
+import { at, UserError } from '../../errors';
+import type { Trace } from '../../model/trace';
+import { readAgents } from '../../rocprofv3/agents';
+import { bigintIn, type Loose, numberIn, parseOrNothing, textIn } from '../../rocprofv3/loose';
+import { readCode, readSystem } from '../../rocprofv3/read-objects';
+import { environmentIn, fateIn, savedTrace } from '../../rocprofv3/run';
+import { ProcessBuilder, type Reading } from '../../spool/builder';
+import type { Reader } from '../reader';
+import { suffixesIn, withDatabase } from './open';
+import { RocpdRecords, type Row, type Select } from './read-records';
+
+/** In its SQL, `{name}` is the table of that name. */
+function selector(sqlite: Database, suffix: string): Select {
+  const table = (_: string, name: string): string => `"rocpd_${name}${suffix.replaceAll('"', '""')}"`;
+  return (sql, ...values) =>
+    sqlite.prepare<unknown[], Row>(sql.replace(/\{(\w+)\}/g, table)).iterate(...values);
+}
+
+const PROCESSES =
+  'SELECT n.*, p.* FROM {info_process} p LEFT JOIN {info_node} n ON n.id = p.nid ORDER BY p.id';
+
+export const rocpdReader: Reader = {
+  glimpse: async ([path]) =>
+    withDatabase(path, (sqlite) => {
+      const suffixes = suffixesIn(sqlite);
+      const [process] = suffixes.length === 1 ? selector(sqlite, suffixes[0])(PROCESSES) : [];
+      return (
+        process && {
+          hostname: textIn(process.hostname),
+          thread: numberIn(process.pid),
+          atNs: bigintIn(process.init) ?? -1n,
+        }
+      );
+    }),
+
+  read: async ([path], reading) =>
+    withDatabase(path, (sqlite) => {
+      try {
+        const traces = suffixesIn(sqlite).flatMap((suffix) => {
+          const select = selector(sqlite, suffix);
+          return [...select(PROCESSES)].map((process) => readProcess(select, process, reading));
+        });
+        if (traces.length > 0) return traces;
+        throw new UserError(
+          "it has no process in ROCm 7's rocpd tables. Give a database that rocprofv3 or rocprof-ts wrote.",
+        );
+      } catch (error) {
+        throw at(path, error);
+      }
+    }),
+};
+
+function readProcess(select: Select, row: Row, reading: Reading): Trace {
+  const metadata = new Map([...select('SELECT * FROM {metadata}')].map(({ tag, value }) => [tag, value]));
+  const [verdict, run] = ['verdict', 'run'].map((tag) => parseOrNothing(metadata.get(tag)));
+  const rowsOf = (table: string): Row[] => [
+    ...select(`SELECT * FROM {${table}} WHERE pid = ? AND id >= 0`, row.id),
+  ];
+  /** A row's `extdata` is the object that JSON has. The columns say less, but always say it. */
+  const objectOf = (it: Row, renamed: object): Loose =>
+    ({ ...it, ...parseOrNothing(it.extdata), ...renamed }) as Loose;
+
+  const agents = rowsOf('info_agent').sort((a, b) => numberIn(a.logical_index) - numberIn(b.logical_index));
+  const agentIndexes = new Map(agents.map(({ id }, index) => [id, index]));
+  const agentOf = (id: unknown): number => agentIndexes.get(id) ?? Number.NaN;
+  const code = readCode(
+    {
+      codeObjects: rowsOf('info_code_object').map((it) =>
+        objectOf(it, { code_object_id: it.id, agent_id: it.agent_id }),
+      ),
+      kernels: rowsOf('info_kernel_symbol')
+        .filter((it) => it.kernel_name)
+        .map((it) => objectOf(it, { kernel_id: it.id })),
+      hostFunctions: [],
+    },
+    agentOf,
+  );
+  const builder = new ProcessBuilder(reading);
+  new RocpdRecords(select, row.id, builder, agentOf, code.kernels, reading).readAll();
+  for (const time of [bigintIn(row.init), bigintIn(row.fini)]) if (time) builder.time(time);
+  const process = builder.finish({
+    hostname: textIn(row.hostname),
+    pid: numberIn(row.pid) || 0,
+    parentPid: numberIn(row.ppid) || 0,
+    command: textIn(row.command).split(' '),
+    environment: environmentIn(parseOrNothing(row.environment)),
+    fate: fateIn(run),
+    agents: readAgents(
+      agents.map((it) => objectOf(it, { type: it.type === 'GPU' ? 2 : 1, node_id: it.absolute_index })),
+    ),
+    ...code,
+  });
+  return savedTrace([process], readSystem(row as Loose), verdict, run);
+}

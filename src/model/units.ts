@@ -1,0 +1,24 @@
+// Figures for people to read, to three digits.
+
+function scaled(value: number, step: number, units: readonly string[]): string {
+  let [size, unit] = [value, 0];
+  for (; Math.abs(size) >= 999.5 && unit < units.length - 1; unit++) size /= step;
+  return `${Math.abs(size) >= 100 || unit === 0 ? Math.round(size) : size.toPrecision(3)} ${units[unit]}`;
+}
+
+export const timeText = (ns: number): string => scaled(ns, 1000, ['ns', 'µs', 'ms', 's']);
+export const bytesText = (bytes: number): string => scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+export const rateText = (perSecond: number): string =>
+  scaled(perSecond, 1000, ['B/s', 'kB/s', 'MB/s', 'GB/s', 'TB/s']);
+
+export function percentText(share: number): string {
+  const percent = 100 * share;
+  return `${percent.toFixed(Math.abs(percent) < 9.95 && percent !== 0 ? 1 : 0)}%`;
+}
+
+/** A name within `width` characters. */
+export function brief(name: string, width = 60): string {
+  if (name.length <= width) return name;
+  const characters = [...name.replace(/^void /, '').slice(0, 2 * width)];
+  return characters.length <= width ? characters.join('') : `${characters.slice(0, width - 1).join('')}…`;
+}
