@@ -1,6 +1,5 @@
 import { joinTraces } from '../model/joined';
 import type { KernelNaming } from '../model/kernel-names';
-import { DOMAINS, type Domain } from '../model/operation';
 import { rankOf } from '../model/rank';
 import { recordCount, type Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
@@ -11,19 +10,10 @@ import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './repor
 import { failuresIn } from './rules/errors';
 import { findingsIn } from './rules/index';
 import { deviceOf, subjectsOf } from './subjects';
+import { isTraced, TOPICS, type Topic } from './traced';
 
 const HISTOGRAMS = 12;
 const HISTOGRAM_BINS = 32;
-
-/** The flags that trace each subject of a report, and the domains that they fill. */
-const SOURCES = {
-  kernels: [/^kernel$/, ['KERNEL_DISPATCH']],
-  copies: [/^memory-copy$/, ['MEMORY_COPY']],
-  memory: [/^memory-allocation$/, ['MEMORY_ALLOCATION']],
-  ranges: [/^marker$/, ['MARKER_API']],
-  calls: [/^(hip|hsa|rccl|roc)/, DOMAINS.filter((domain) => /^(?!MARKER).*_API$/.test(domain))],
-} satisfies Record<string, [RegExp, Domain[]]>;
-type Known = Record<keyof typeof SOURCES, boolean>;
 
 export interface Analysis {
   readonly report: Report;
@@ -49,22 +39,9 @@ export function analyse(
   return { report, charts };
 }
 
-/** No records mean none only if they were asked for. */
-function knownIn(parts: readonly Trace[]): Known {
-  const entries = Object.entries(SOURCES).map(([key, [flag, domains]]) => [
-    key,
-    parts.some(
-      ({ settings, processes }) =>
-        settings.sources.some((source) => flag.test(source)) ||
-        processes.some(({ counts }) => domains.some((domain: Domain) => counts.has(domain))),
-    ),
-  ]);
-  return Object.fromEntries(entries);
-}
-
 function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[]): Report {
   const { processes, gpus, work, calls } = facts;
-  const known = knownIn(runs.flat());
+  const known = Object.fromEntries(TOPICS.map((topic) => [topic, isTraced(runs.flat(), topic)]));
   const hasWork = known.kernels || known.copies;
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
   const sections = {
@@ -141,7 +118,7 @@ function memoryIn({ memory, processes }: Facts): Report['memory'] {
 }
 
 function unknownIn(
-  report: Pick<Report, keyof Known | 'errors' | 'launch_latency'>,
+  report: Pick<Report, Topic | 'errors' | 'launch_latency'>,
   { processes }: Facts,
 ): string[] {
   const { kernels, calls, ranges, copies, memory, errors, launch_latency } = report;

@@ -77,6 +77,9 @@ function leaksOf(
     part.isPartial || part.problems.some(({ kind }) => kind !== 'unfinished' && kind !== 'ranks');
   if (mayHaveFreed) return undefined;
   if (process.counts.has('HIP_API')) return calls.leaks;
-  if (unfreed.length > 0 && (part.isUnverified || startedHip(process))) return undefined;
+  const wouldShowHip = part.settings.sources.some(
+    (source) => source === 'hip-runtime' || source === 'kernel',
+  );
+  if (unfreed.length > 0 && (startedHip(process) || !wouldShowHip)) return undefined;
   return unfreed.map((allocation) => ({ allocation, by: 'HSA' }));
 }

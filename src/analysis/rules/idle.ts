@@ -4,6 +4,7 @@ import { brief, percentText, timeText } from '../../model/units';
 import { type GpuTime, LONG_GAP_NS, Work } from '../gpu-time';
 import type { Facts } from '../measure';
 import { Role } from '../roles';
+import { isTraced } from '../traced';
 import { callsOf, gpuRule, matters, processRule, winnable } from './rule';
 
 const IDLE_SHARE = 0.25;
@@ -16,8 +17,10 @@ export const gpuIdle = gpuRule(
     const { count, totalNs, longest } = gpu.longGaps;
     if (!matters(totalNs, gpu.spanNs) || totalNs < IDLE_SHARE * gpu.spanNs) return undefined;
     const gaps = `${counted(count, 'gap')} of ${timeText(LONG_GAP_NS)} to ${timeText(longest[0].end - longest[0].start)}`;
-    const isPartial = facts.processes.some(({ subject }) => subject.part.isPartial);
-    const doubt = isPartial ? ' Work that was not recorded also shows as a gap.' : '';
+    const isPartial = facts.processes.some(
+      ({ subject: { part } }) => part.isPartial || !isTraced([part], 'copies'),
+    );
+    const doubt = isPartial ? ' Work that was not traced also shows as a gap.' : '';
     const idle = `was idle for ${timeText(totalNs)}, ${percentText(totalNs / gpu.spanNs)} of its span, in ${gaps}.`;
     return { stakeNs: totalNs, evidence: `${idle} ${hostActivity(gpu, facts)}${doubt}` };
   },

@@ -2,8 +2,10 @@
 import { basename, dirname, resolve } from 'node:path';
 import { at } from '../../errors';
 import type { Identity, Problem } from '../../model/trace';
+import { timeText } from '../../model/units';
 import { readSystem } from '../../rocprofv3/read-objects';
 import { savedTrace } from '../../rocprofv3/run';
+import type { Reading } from '../../spool/builder';
 import type { Glimpse, Reader } from '../reader';
 import { stemOf } from '../stem';
 import type { Header, Sort } from './dialect';
@@ -14,6 +16,12 @@ import { type CsvRow, headerOf, readRows } from './table';
 /** Calls tell which process a thread is of, and kernels and copies which agents are GPUs. */
 const ORDER: readonly Sort[] = ['agents', 'calls', 'dispatches', 'copies', 'memory'];
 const SPREADSHEET_ROWS = 1 << 20;
+const STRAY_NS = 1e9;
+
+interface Span {
+  readonly path: string;
+  readonly span: readonly [bigint, bigint];
+}
 
 async function inOrder(paths: readonly string[]): Promise<{ path: string; header: Header }[]> {
   const files = await Promise.all(
@@ -39,6 +47,7 @@ export const csvReader: Reader = {
     const agents = new CsvAgents();
     const processes = new Map<string, CsvProcess>();
     const problems: Problem[] = [];
+    const spans: Span[] = [];
 
     /** Only calls name their process, and only `rocpd convert` gives every row a `Guid`. */
     function processOf(row: CsvRow): CsvProcess {
@@ -57,15 +66,17 @@ export const csvReader: Reader = {
 
     for (const { path, header } of await inOrder(paths)) {
       const isAgents = header.sort === 'agents';
-      const lines = await readRows(path, header, (row) =>
+      const { lines, span } = await readRows(path, header, (row) =>
         isAgents ? agents.describe(row) : processOf(row).add(row),
       );
       if (isAgents) agents.finishDescribing();
+      if (span && !isAgents) spans.push({ path, span });
       if (lines === SPREADSHEET_ROWS) {
         const message = `${path} has exactly as many rows as a spreadsheet holds, so it was probably cut by one. Use the file as it was written.`;
         problems.push({ kind: 'cut', message });
       }
     }
+    noteStrays(spans, reading);
     try {
       const identity = identityIn(paths[0]);
       const all = [...processes.values()].map((process) => process.finish(identity));
@@ -75,6 +86,20 @@ export const csvReader: Reader = {
     }
   },
 };
+
+/** A run leaves alone the files of an earlier one, of the domains that it did not trace. */
+function noteStrays(spans: readonly Span[], { note }: Reading): void {
+  const [first, ...later] = spans.toSorted((a, b) => Number(a.span[0] - b.span[0]));
+  let last = first;
+  for (const next of later) {
+    const gapNs = Number(next.span[0] - last.span[1]);
+    if (gapNs > STRAY_NS)
+      note(
+        `${next.path} begins ${timeText(gapNs)} after ${last.path} ends. If they are of different runs, name the files of one.`,
+      );
+    if (next.span[1] > last.span[1]) last = next;
+  }
+}
 
 /** What the usual names tell: `HOST/PID_…`, and `…_rankN_…`. */
 function identityIn(path: string): Partial<Identity> {

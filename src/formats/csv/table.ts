@@ -13,6 +13,8 @@ const AS_WRITTEN = 'Use the file as it was written, or import its columns as tex
 
 /** The row that is being read. A column that the file lacks is empty. */
 export class CsvRow {
+  /** The first and last of all timestamps so far. */
+  span?: [bigint, bigint];
   cells: readonly string[] = [];
   /** Of the timestamps that are longer than a spreadsheet keeps. */
   private readonly long = { count: 0, areRound: true, areCoarse: true };
@@ -51,7 +53,11 @@ export class CsvRow {
       long.areRound = /^0+$/.test(digits.slice(SPREADSHEET_DIGITS));
       long.areCoarse &&= digits[SPREADSHEET_DIGITS - 1] === '0';
     }
-    return BigInt(digits);
+    const ns = BigInt(digits);
+    this.span ??= [ns, ns];
+    if (ns < this.span[0]) this.span[0] = ns;
+    if (ns > this.span[1]) this.span[1] = ns;
+    return ns;
   }
 
   /** A clock that only ticks in hundreds would have zeros further to the left too. */
@@ -92,12 +98,12 @@ export async function headerOf(path: string): Promise<Header | undefined> {
   }
 }
 
-/** Calls `visit` for each row, until it returns true. Returns how many lines there were. */
+/** Calls `visit` for each row, until it returns true. */
 export async function readRows(
   path: string,
   header: Header,
   visit: (row: CsvRow) => unknown,
-): Promise<number> {
+): Promise<{ lines: number; span?: readonly [bigint, bigint] }> {
   const { columns, separator, isPadded } = header;
   const width = columns.findLastIndex(Boolean) + 1;
   const splitRaw = rawSplitter(header);
@@ -120,7 +126,7 @@ export async function readRows(
         const cells = fits ? strict : splitRaw(whole);
         if (cells) {
           row.cells = cells;
-          if (visit(row) === true) return line;
+          if (visit(row) === true) return { lines: line, span: row.span };
         } else if (strict) {
           throw new UserError(
             `it has ${strict.length} cells where the header has ${width}. Remove the row, or use the file as it was written.`,
@@ -135,7 +141,7 @@ export async function readRows(
     if (open) throw unclosed();
     first = 0;
     row.checkTimestamps();
-    return line;
+    return { lines: line, span: row.span };
   } catch (error) {
     throw at(first ? `${path}: line ${first}` : path, error);
   }
