@@ -2,6 +2,7 @@
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
 import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
+import { analysis } from './groups/analysis.js';
 import { calls } from './groups/calls.js';
 import { csv } from './groups/csv.js';
 import { exportGroup } from './groups/export.js';
@@ -12,10 +13,19 @@ import { rocpd } from './groups/rocpd.js';
 import type { Group, Scale } from './measure.js';
 import { TABLE_HEADER, tableRow } from './report.js';
 
-const GROUPS: Record<string, Group> = { calls, idle, launches, csv, export: exportGroup, rocpd, memory };
+const GROUPS: Record<string, Group> = {
+  calls,
+  idle,
+  launches,
+  csv,
+  export: exportGroup,
+  rocpd,
+  memory,
+  analysis,
+};
 
 const FULL: Scale = { repeats: 5, million: 1_000_000 };
-const QUICK: Scale = { repeats: 1, million: 5_000 };
+const QUICK: Scale = { repeats: 1, million: 5_000, isQuick: true };
 
 program
   .name('npm run bench --')

@@ -8,6 +8,7 @@ export interface Scale {
   readonly repeats: number;
   /** What a case calls a million. */
   readonly million: number;
+  readonly isQuick?: boolean;
 }
 
 /** For cases that take seconds. */

@@ -1,10 +1,8 @@
 // Every format's speed, size and memory, on an equal mix of launches, copies and synchronises.
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import type { Output } from '../../../src/export/outputs.js';
-import { projectRoot } from '../../setup/cache.mjs';
-import { buildApp } from '../../support/apps.js';
+import { timeCli } from '../commands.js';
 import { buildExporter, type ExportTimes, ON_ONE_CORE, timeFprintf } from '../exporters.js';
 import {
   fewerRepeats,
@@ -28,17 +26,12 @@ const bytesOf = (files: readonly string[]): number =>
   files.reduce((sum, file) => sum + statSync(file).size, 0);
 const filesIn = (folder: string): string[] => readdirSync(folder).map((name) => join(folder, name));
 
-/** The real command, whole. Times are in nanoseconds. */
-async function convert(
+const convert = (
   { path }: MixedCapture,
   formats: readonly string[],
   folder: string,
-  wrapper: readonly string[] = [],
-): Promise<Times & { peakMib: number }> {
-  const usage = await buildApp('../bench/programs/usage');
-  const command = [join(projectRoot, 'bin/rocprof-ts'), 'convert', path, '-d', folder, '-f', ...formats];
-  return JSON.parse((await execa`${usage} ${wrapper} ${command}`).stdout);
-}
+  wrapper?: readonly string[],
+) => timeCli(['convert', path, '-d', folder, '-f', ...formats], wrapper);
 
 async function speeds(scale: Scale, capture: MixedCapture, scratch: string): Promise<Row[]> {
   const timeExport = await buildExporter(scratch);

@@ -63,5 +63,5 @@ function sortBy(heading) {
 }
 
 for (const element of document.querySelectorAll('[data-curves]')) drawCurves(element);
-for (const heading of document.querySelectorAll('th'))
+for (const heading of document.querySelectorAll('.scroll th'))
   heading.addEventListener('click', () => sortBy(heading));
