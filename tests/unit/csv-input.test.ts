@@ -67,6 +67,7 @@ test.each<[string, string | Buffer]>([
     "rocprofv3's unescaped quotes",
     csv(undefined, ',', (cell) => (/^\d+$/.test(String(cell)) ? cell : `"${cell}"`)),
   ],
+  ['an exponent with every digit', CLEAN.replace('9055015439953050', '9.055015439953050E+15')],
   ['gzip', gzipSync(CLEAN)],
 ])('%s', async (_, content) => {
   expect(await read(content)).toEqual(EXPECTED);
@@ -99,6 +100,11 @@ test.each<[string, string, RegExp]>([
     /line 2: it has no End_Timestamp/,
   ],
   ['a doubled column', csv([[...HEADER, 'thread id']]), /two columns named thread id/],
+  [
+    'an allocation without its size',
+    'Kind,Operation,Address,Start_Timestamp,End_Timestamp\nMEMORY_ALLOCATION,MEMORY_ALLOCATION_ALLOCATE,8,1,2',
+    /it has no Allocation_Size/,
+  ],
   ['no header', csv(ROWS), /no header with rocprofv3's columns/],
   ['an endless line', csv([HEADER]) + 'x'.repeat(5e6), /limit of 4 MiB/],
 ])('%s is refused with its cause', async (_, content, message) => {

@@ -63,6 +63,8 @@ export class CsvProcess {
 
   private addDispatch(row: CsvRow): void {
     const { names, operations } = this.builder;
+    if (row.has('Kind') && !this.kindIn(row, 'Kind', 'dispatches')) return;
+    row.require('Kernel_Name');
     const name = names.intern(row.text('Kernel_Name'));
     const kernel = row.number('Kernel_Id');
     const groupBytes = row.number('Group_Segment_Size');
@@ -92,6 +94,7 @@ export class CsvProcess {
   }
 
   private addCopy(row: CsvRow): void {
+    row.require('Direction');
     const direction = row
       .word('Direction')
       .toUpperCase()
@@ -111,6 +114,8 @@ export class CsvProcess {
     if (!kind) return;
     const id = operations.idOf(kind, row.word('Operation').toUpperCase());
     const isScratch = kind === 'SCRATCH_MEMORY';
+    if (!isScratch) row.require('Address', 'Starting_Address');
+    if (!isScratch) row.require('Allocation_Size');
     // ROCm 6 gives a free the agent 0.
     const label = isFree(operations.list[id]) && !isScratch ? '' : row.word('Agent_Id');
     this.put(id, row, {

@@ -44,9 +44,14 @@ export class CsvRow {
     return digits ? Number(digits) : Number.NaN;
   }
 
+  /** Refuses a row that has none of `columns`, without which it would count for less than it is. */
+  require(...columns: string[]): void {
+    if (!columns.some((column) => this.word(column))) throw new UserError(`it has no ${columns[0]}.`);
+  }
+
   timestamp(column: string): bigint {
+    this.require(column);
     const digits = this.digits(column);
-    if (!digits) throw new UserError(`it has no ${column}.`);
     const { long } = this;
     if (long.areRound && digits.length > SPREADSHEET_DIGITS) {
       long.count++;
@@ -75,6 +80,9 @@ export class CsvRow {
     if (/^\d{1,3}([,.' \u00a0\u202f])\d{3}(\1\d{3}){0,5}$/.test(text)) return text.replace(/\D/g, '');
     const [, whole] = /^(\d{1,16})[.,]00?$/.exec(text) ?? [];
     if (whole && Number.isSafeInteger(Number(whole))) return whole;
+    // An exponent is harmless if every digit is there.
+    const [, lead, rest = '', exponent] = /^(\d)(?:[.,](\d{1,18}))?e\+?(\d+)$/i.exec(text) ?? [];
+    if (lead && rest.length === Number(exponent)) return lead + rest;
     const isRounded = /^\d+([.,]\d+)?e\+?\d+$|^\d+[.,]00?$/i.test(text);
     const cause = isRounded ? `was rounded, as a spreadsheet does. ${AS_WRITTEN}` : 'is not a whole number.';
     throw new UserError(`${column} '${text.slice(0, 40)}' ${cause}`);
