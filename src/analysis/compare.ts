@@ -73,7 +73,7 @@ export function compare(
       asked.slowdown_of ??
       (hasKernels ? ['kernels'] : SECTIONS.filter((section) => changes[section]?.length)),
   };
-  requireComparable(changes, limits, hasKernels);
+  requireComparable(changes, limits, base, next);
   const regressions = SECTIONS.flatMap((section) =>
     (changes[section] ?? []).flatMap((it) => regressionsOf(it, section, limits)),
   );
@@ -91,16 +91,25 @@ export function compare(
 }
 
 /** A gate that has nothing to hold must not pass. */
-function requireComparable(changes: Pick<Comparison, Section>, limits: Limits, hasKernels: boolean): void {
+function requireComparable(
+  changes: Pick<Comparison, Section>,
+  limits: Limits,
+  base: readonly Report[],
+  next: readonly Report[],
+): void {
+  const occurs = (section: Section): boolean => [...base, ...next].some((report) => report[section]?.length);
   const isTimed = limits.max_slowdown !== null;
   const isGate = isTimed || limits.max_count_increase !== null;
   const needed = [
     ...(isTimed ? limits.slowdown_of : []),
-    ...(isGate && hasKernels ? ['kernels' as const] : []),
+    ...(isGate && occurs('kernels') ? ['kernels' as const] : []),
+    ...(limits.max_count_increase === null ? [] : SECTIONS.filter(occurs)),
   ];
   const missing = needed.find((section) => !changes[section]);
   if (missing)
     throw new UserError(`the ${missing} were not traced in every run. Trace both sides with the same flags.`);
+  if (isGate && base.some(({ kernels }) => kernels?.length) && next.some(({ kernels }) => !kernels?.length))
+    throw new UserError('NEW has a run without any kernel, unlike BASE. Did the program find its GPU?');
   if (!SECTIONS.some((section) => changes[section]?.length))
     throw new UserError(
       'the two have no kernels, ranges, calls or copies to compare. Trace both with the same flags.',

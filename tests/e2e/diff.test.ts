@@ -162,6 +162,19 @@ test.each<[string, () => Promise<string> | string, RegExp]>([
     expect(await refusal(2, 'diff', ...sides, ...GATE)).toMatch(message);
 });
 
+test('the count gate does not pass what it cannot see', async () => {
+  const reportWith = (parts: object): string =>
+    saved('a.json', JSON.stringify({ ...JSON.parse(baseline), ...parts }));
+  const [withoutCalls, limit] = [reportWith({ calls: null }), ['--max-count-increase', '0%']];
+  expect(await refusal(2, 'diff', base, withoutCalls, ...limit)).toContain('calls were not traced');
+  expect(await refusal(2, 'diff', withoutCalls, base, ...limit)).toContain('calls were not traced');
+  expect(await refusal(2, 'diff', base, reportWith({ kernels: [] }), ...limit)).toContain(
+    'without any kernel',
+  );
+  // CSV files cannot tell that there were no copies.
+  await succeeding('diff', base, reportWith({ copies: null }), ...limit);
+});
+
 test('a limit needs its percent sign', async () => {
   expect(await refusal(2, 'diff', base, base, '--max-slowdown', '0.05')).toContain('such as 5%');
 });
