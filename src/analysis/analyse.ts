@@ -5,7 +5,7 @@ import { recordCount, type Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
 import { largestFirst } from './durations';
 import { Work } from './gpu-time';
-import { type Facts, measure } from './measure';
+import { type Facts, measure, type ProcessFacts } from './measure';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
 import { findingsIn } from './rules/index';
@@ -43,6 +43,7 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
   const { processes, gpus, work, calls } = facts;
   const known = Object.fromEntries(TOPICS.map((topic) => [topic, isTraced(runs.flat(), topic)]));
   const hasWork = known.kernels || known.copies;
+  const knowsRangeOfWork = processes.every(tellsRangeOfWork);
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
   const sections = {
     gpus: hasWork
@@ -64,9 +65,10 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
         )
       : null,
     ranges: known.ranges
-      ? calls.ranges
-          .timings()
-          .map((it) => ({ ...it, gpu_ns: hasWork ? facts.gpuTimeOfRange(it.name) : null }))
+      ? calls.ranges.timings().map((it) => ({
+          ...it,
+          gpu_ns: hasWork && knowsRangeOfWork ? facts.gpuTimeOfRange(it.name) : null,
+        }))
       : null,
     copies: known.copies ? copiesIn(facts) : null,
     launch_latency: work.latency.count > 0 ? latency : null,
@@ -91,6 +93,11 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
     ...sections,
     findings: findingsIn(facts),
   };
+}
+
+/** Without the calls that submitted it, work cannot be told to lie outside every range. */
+function tellsRangeOfWork({ subject, work }: ProcessFacts): boolean {
+  return !subject.process.counts.has('MARKER_API') || work.firstNs > work.lastNs || work.hasOrigin;
 }
 
 function copiesIn({ work }: Facts): Report['copies'] {
@@ -130,6 +137,7 @@ function unknownIn(
     copies: !copies,
     memory: !memory,
     'launch latency': kernels?.length && !launch_latency,
+    'GPU time of ranges': kernels?.length && ranges?.some(({ gpu_ns }) => gpu_ns === null),
     'copied bytes': copies?.some(({ bytes }) => bytes === null),
     'pinned or pageable': copies?.some(({ name }) => /host.*device|device.*host/.test(name)) && !knowsPinning,
     leaks: memory?.some(({ leaked_bytes }) => leaked_bytes === null),

@@ -33,6 +33,8 @@ export class ProcessWork {
   readonly pageableCopies = new Amount();
   readonly pinnedCopies = new Amount();
   readonly gpus = new Set<Hardware>();
+  /** Whether any of it tells when, or in which range, it was submitted. Only looked for where there are ranges. */
+  hasOrigin = false;
 
   cover(start: number, end: number): void {
     if (start < this.firstNs) this.firstNs = start;
@@ -68,11 +70,11 @@ export class WorkPass {
     const hasRanges = process.counts.has('MARKER_API');
     for (const batch of process.read('dispatches')) {
       this.addKernels(subject, batch, work, entries);
-      if (hasRanges) this.addToRanges(subject, batch);
+      if (hasRanges) this.addToRanges(subject, batch, work);
     }
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
-      if (hasRanges) this.addToRanges(subject, batch);
+      if (hasRanges) this.addToRanges(subject, batch, work);
     }
     return work;
   }
@@ -134,11 +136,16 @@ export class WorkPass {
     }
   }
 
-  private addToRanges(subject: Subject, batch: Batch<'dispatches'> | Batch<'copies'>): void {
+  private addToRanges(
+    subject: Subject,
+    batch: Batch<'dispatches'> | Batch<'copies'>,
+    work: ProcessWork,
+  ): void {
     const { length, start, end, enqueued, thread, range, rangeName } = batch;
     const { rangeTime } = this;
     for (let row = 0; row < length; row++) {
       const ns = end[row] - start[row];
+      if (enqueued[row] >= 0 || range[row]) work.hasOrigin = true;
       if (enqueued[row] >= 0)
         rangeTime.addWork(threadKey(subject, thread[row]), enqueued[row] + subject.shiftNs, ns);
       else if (range[row]) rangeTime.credit(rangeTime.idOf(subject.process.names[rangeName[row]]), ns);
