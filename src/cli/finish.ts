@@ -25,11 +25,20 @@ const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'
 const HIGHLIGHTED_RECORDS = 50_000;
 
 /** The command that writes, from the capture at `path`, what the run was asked for. */
-export function finishingCommand(path: string, { output, reporting: { manifest } }: Config): string {
+export function finishingCommand(
+  path: string,
+  { output, reporting: { manifest } }: Config,
+  meeting?: RankMeeting,
+): string {
   const formats = [...output.formats].filter((format) => format !== 'capture');
   const folder = output.directory === '.' ? [] : ['-d', output.directory];
   const places = [...folder, '-o', output.file, ...(manifest ? ['--manifest', manifest] : [])];
-  return `${convertCommand(path, formats, output)} ${shellCommand(places)}`;
+  return `${convertCommand(path, formats, ofOneCapture(output, meeting))} ${shellCommand(places)}`;
+}
+
+/** To merge one rank's capture would put it in the place of all the ranks' file. */
+function ofOneCapture(output: Config['output'], meeting?: RankMeeting): Config['output'] {
+  return meeting ? { ...output, merge: false } : output;
 }
 
 /** Writes the outputs and the closing lines. Returns whether the results are as the user demands. */
@@ -52,7 +61,7 @@ export async function finish(
     const targets = targetsOf(trace, output, claims);
     const tmpFolder = dirname(path);
     const merged = output.merge && !meeting ? ownMergedDestination(trace, output, claims) : undefined;
-    const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config)}`;
+    const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config, meeting)}`;
     // The stub looks in the folder that a path names, so it must name one.
     const locks = [...claims.locks].map((lock) => `${dirname(lock)}/${basename(lock)}`);
     stub.leaveWill(lines(interrupted), [
@@ -80,9 +89,11 @@ export async function finish(
     if (missed) say(`warning: ${missed}`);
     const others = SUGGESTED_FORMATS.filter((format) => !output.formats.has(format));
     if (capture && exported.failures.length > 0) {
-      say(`the records are kept. To finish: ${finishingCommand(capture, config)}`);
+      say(`the records are kept. To finish: ${finishingCommand(capture, config, meeting)}`);
     } else if (capture && !reporting.quiet && others.length > 0) {
-      say(`for other formats: ${convertCommand(capture, others, { ...output, stats: false })}`);
+      say(
+        `for other formats: ${convertCommand(capture, others, { ...ofOneCapture(output, meeting), stats: false })}`,
+      );
     }
     if (end.writeFailure && reporting.quiet)
       say(`error: the capture is not whole: ${end.writeFailure.cause}`);

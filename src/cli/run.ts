@@ -32,7 +32,7 @@ const RECORDED_VARIABLES = [
 /** Traces the program and writes its outputs. If the program failed, the stub ends as it did instead. */
 export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   const { recording, held, session, meeting, program } = await start(config, stub);
-  const recovery = `To write what was recorded: ${finishingCommand(recording.path, config)}`;
+  const recovery = `To write what was recorded: ${finishingCommand(recording.path, config, meeting)}`;
   const will = lines(`the collector was interrupted or killed. ${recovery}`);
   stub.leaveWill(will);
   if (session) session.onDrafts = (drafts) => stub.leaveWill(will, drafts);
