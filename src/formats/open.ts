@@ -1,13 +1,15 @@
 // Opens saved traces, of any format that has a reader.
 import { tmpdir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { openCapture } from '../capture/open';
 import { UserError } from '../errors';
 import { ScratchFile } from '../io/scratch-file';
+import { hostOf } from '../model/clocks';
 import { joinTraces } from '../model/joined';
-import { recordCount, type Trace } from '../model/trace';
+import type { Trace } from '../model/trace';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './find';
-import type { Glimpse, Reader } from './reader';
+import type { Reader } from './reader';
+import { CaptureCopies, fingerprints, repeats } from './repeats';
 import { stemOf } from './stem';
 
 const READERS: Readonly<Record<Input['format'], () => Promise<Reader>>> = {
@@ -37,6 +39,8 @@ export async function openTraces(
   const scratch = new ScratchFile(tmpFolder);
   const notes = new Set<string>();
   const inputOf = new Map<Trace, Input>();
+  const copies = new CaptureCopies(notes);
+  const merged = new Set<string>();
   const close = (): void => {
     for (const part of inputOf.keys()) part.close();
     scratch.close();
@@ -48,9 +52,18 @@ export async function openTraces(
       if (glimpse && [...inputOf].some(([part, from]) => repeats(input, glimpse, part, from))) continue;
       const reading = { scratch, tmpFolder, note: (text: string) => notes.add(text) };
       const parts = await reader.read(input.paths, reading);
+      if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {
+        parts[0].close();
+        continue;
+      }
       // A merged file may lie beside some of those that it was made from.
       const known = new Set(parts.length > 1 ? [...inputOf.keys()].flatMap(fingerprints) : []);
-      for (const part of parts) if (!known.has(fingerprints(part)[0])) inputOf.set(part, input);
+      for (const part of parts) {
+        const [fingerprint] = fingerprints(part);
+        if (!known.has(fingerprint) && !merged.has(fingerprint)) inputOf.set(part, input);
+      }
+      // Merging shifts the times of named hosts, so no glimpse finds their sources there.
+      for (const part of parts.length > 1 ? parts : []) if (hostOf(part)) merged.add(fingerprints(part)[0]);
     }
     if (inputOf.size === 0) throw new UserError(`there is no trace in ${paths.join(', ')}. ${WHAT_IS_READ}`);
   } catch (error) {
@@ -63,29 +76,8 @@ export async function openTraces(
   return { trace: { ...joinTraces(parts), parts, close }, inputOf, inputs, notes: [...notes] };
 }
 
-function fingerprints({ launchedAt, processes }: Trace): string[] {
-  return processes.map((it) => [it.hostname, it.pid, launchedAt.getTime(), recordCount(it)].join());
-}
-
 function compareNames(a: string, b: string): number {
   return a.length - b.length || Number(a > b) - Number(a < b);
-}
-
-/** A run writes its records in each format, and they count once. A CSV file names no host, so its folder must do. */
-function repeats(input: Input, { hostname, thread, atNs }: Glimpse, part: Trace, from: Input): boolean {
-  const folderOf = ({ paths }: Input): string => dirname(resolve(paths[0]));
-  if (hostname === undefined && (from.format === 'csv' || !folderOf(input).startsWith(folderOf(from))))
-    return false;
-  return part.processes.some((process) => {
-    const time = Number(atNs - process.originNs);
-    const isIts = thread === undefined || thread === process.pid || process.threads.includes(thread);
-    return (
-      isIts &&
-      time >= process.startNs &&
-      time <= process.endNs &&
-      (hostname ?? process.hostname) === process.hostname
-    );
-  });
 }
 
 /** The files that a run writes at its end hold what its snapshots do. */

@@ -79,12 +79,14 @@ test.each(['JSON', 'rocpd', 'CSV'] as const)('%s gives every format, and the sam
   expect(ours.flows).toHaveLength(theirs.flows.length);
   expect(schemaErrors(readFileSync(converted.file('results.json'), 'utf8'))).toEqual([]);
 
+  // CSV files tell neither the host, nor that a domain without records was traced.
+  const placed = (device: object) => (format === 'CSV' ? { ...device, hostname: null } : device);
   const essence = ({ gpus, kernels, calls, ranges, memory, records }: Report) => ({
-    gpus,
+    gpus: gpus?.map(placed),
     kernels,
     calls,
-    ranges,
-    memory,
+    ranges: format === 'CSV' ? (ranges ?? []) : ranges,
+    memory: memory?.map(placed),
     records,
   });
   const report = await reportOn(...inputs);
@@ -121,6 +123,16 @@ test('a folder, or all its files, count each record once', async () => {
     processes: { length: 2 },
     kernels: [{ calls: 2 }],
   });
+});
+
+test('a copy or a conversion in another folder counts once', async () => {
+  const [capture, elsewhere] = [run.file('.capture'), tempFolder()];
+  const expected = await reportOn(capture);
+  await succeeding('convert', capture, '-f', 'csv', '-d', elsewhere);
+  expect(await reportOn(capture, elsewhere)).toEqual(expected);
+  expect(await reportOn(capture, saved('run_results.capture', readFileSync(capture)))).toEqual(expected);
+  const renamed = await succeeding('report', capture, saved('other.capture', readFileSync(capture)));
+  expect(renamed.stderr).toContain('count more than once');
 });
 
 test('the library opens them too', async () => {
@@ -222,4 +234,24 @@ test.each([
   ["SELECT load_extension('x')", 'not authorized'],
 ])('query refuses %s', async (sql, message) => {
   expect(await refusal(2, 'query', run.file('.db'), sql)).toContain(message);
+});
+
+test("a range's GPU time is unknown without the calls that launched its kernels", async () => {
+  const folder = tempFolder();
+  const times = 'Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp';
+  saved(
+    'marker_api_trace.csv',
+    `Domain,Function,Process_Id,${times}\nMARKER_CORE_RANGE_API,solve,7,7,1,1000,9000\n`,
+    folder,
+  );
+  const rangesWith = async (correlation: number): Promise<Report['ranges']> => {
+    saved(
+      'kernel_trace.csv',
+      `Kernel_Name,Agent_Id,${times}\nstep,Agent 1,7,${correlation},2000,2500\n`,
+      folder,
+    );
+    return (await reportOn(folder)).ranges;
+  };
+  expect(await rangesWith(1)).toMatchObject([{ gpu_ns: 500 }]);
+  expect(await rangesWith(2)).toMatchObject([{ gpu_ns: null }]);
 });

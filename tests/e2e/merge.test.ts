@@ -1,5 +1,5 @@
 // Merged files, through their real readers. Each "host" has its own name, pids and time since boot.
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
@@ -50,6 +50,12 @@ const expectedStarts = () =>
     ),
   );
 
+function launchToStart(run: Run): bigint {
+  const [kernel] = run.csv('kernel_trace');
+  const [call] = run.csv('hip_api_trace').filter((it) => it.Correlation_Id === kernel.Correlation_Id);
+  return kernel.Start_Timestamp - call.Start_Timestamp;
+}
+
 test.each(['.capture', 'results.json', '.db'])(
   'the hosts of two %s files are aligned, and kept apart',
   async (ending) => {
@@ -67,7 +73,7 @@ test.each(['.capture', 'results.json', '.db'])(
     expect(kernels.map(({ ts }) => Number(ts))).toEqual(expectedStarts());
     const { complaints, flows } = await readPerfetto(merged.file('.pftrace'));
     expect(complaints).toEqual([]);
-    expect(flows.map(({ from, to }) => to.start - from.start < 10n ** 9n)).toEqual([true, true]);
+    expect(flows.map(({ from, to }) => to.start - from.start).sort()).toEqual(runs.map(launchToStart).sort());
 
     const otf2 = await readOtf2(merged.file('.otf2'));
     const threads = otf2.locations.filter(({ type }) => /thread/i.test(type));
@@ -114,6 +120,20 @@ test('equal pids stay apart, and hosts without anchors are said to be aligned by
   expect(names.map(({ name }) => / on (\w+)/.exec(String(name))?.[1])).toEqual(['a', 'b']);
 });
 
+test('CSV files count once beside the database that they were merged into', async () => {
+  const folder = tempFolder();
+  for (const [host, start] of [
+    ['a', 1e9],
+    ['b', 5e9],
+  ] as const) {
+    mkdirSync(join(folder, host));
+    const rows = `Kernel_Name,Thread_Id,Start_Timestamp,End_Timestamp\nstep,7,${start},${start + 500}\n`;
+    saved('7_kernel_trace.csv', rows, join(folder, host));
+  }
+  await succeeding('merge', folder, '-d', folder, '-f', 'rocpd');
+  expect(await reportOn(folder)).toMatchObject({ runs: 1, kernels: [{ calls: 2 }] });
+});
+
 test('--merge joins the processes below one launcher', async () => {
   const run = await trace(['--merge', '-o', 'run', '-f', 'rocpd', 'csv'], ['sh', '-c', '"$0"; "$0"', app]);
   expect(run.stderr).toMatch(/clocks: all processes share the clock of/);
@@ -128,6 +148,7 @@ test('with a launcher for each rank, the last one merges', async () => {
   expect((await onHost(1, flags, cwd)).stderr).toContain('the last of 2 ranks to finish merges them');
   const last = await onHost(0, flags, cwd);
   expect(last.stderr).toContain('merged 2 ranks: 2 hosts are aligned');
+  expect(last.stderr).not.toMatch(/convert .*--merge/);
   expect(readdirSync(cwd)).toEqual([
     'run_rank0_results.capture',
     'run_rank1_results.capture',
