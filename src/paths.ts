@@ -11,3 +11,6 @@ export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
 export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');
 export const ADDON = join(root, 'build/lib/addon.node');
 export const PAGE_ASSETS = join(root, 'dist/page');
+export const CLI_SCRIPT = join(root, 'dist/cli.js');
+export const CLI_BYTECODE = join(root, 'dist/cli.bytecode');
+export const ENCODED_OPERATIONS = join(root, 'dist/operations.deflate');

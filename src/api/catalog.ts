@@ -1,3 +1,4 @@
+import { memoized } from '../memoized';
 import type { Domain, Operation, Parameter, ValueKind, ValueType } from '../model/operation';
 import { readRows } from './tsv';
 
@@ -8,6 +9,15 @@ export interface ApiFunction extends Operation {
   readonly since: string;
   /** False where the tracer's hook is written by hand, or where the signature is not known. */
   readonly generated: boolean;
+}
+
+enum Cell {
+  Table,
+  Slot,
+  Name,
+  Since,
+  Returns,
+  Parameters,
 }
 
 const KINDS: Readonly<Record<string, ValueKind>> = {
@@ -35,28 +45,28 @@ function parseParameter(text: string): Parameter {
 }
 
 function readCatalog(): ApiFunction[] {
-  const files = new Map<string, string[][]>();
-  return readRows('tables.tsv').flatMap(([table, file, kind, domain, hooks]) => {
-    const rows = files.get(file) ?? readRows(file);
-    files.set(file, rows);
-    return rows
-      .filter((row) => row[0] === table)
-      .map(([, slot, name, since, returns, parameters]): ApiFunction => {
-        const known = returns !== UNKNOWN_SIGNATURE;
-        const [typeName, code] = known ? returns.split(':') : ['void', 'void'];
+  const rowsIn = memoized(readRows);
+  // Most parameters and results are declared many times over.
+  const parameterOf = memoized(parseParameter);
+  const resultOf = memoized((text: string) => parseType(...(text.split(':') as [string, string])));
+  return readRows('tables.tsv').flatMap(([table, file, kind, domain, hooks]) =>
+    rowsIn(file)
+      .filter((row) => row[Cell.Table] === table)
+      .map((row): ApiFunction => {
+        const known = row[Cell.Returns] !== UNKNOWN_SIGNATURE;
         return {
-          name,
+          name: row[Cell.Name],
           domain: domain as Domain,
           kind,
-          index: Number(slot),
-          returns: parseType(typeName, code),
-          parameters: known && parameters ? parameters.split('|').map(parseParameter) : [],
+          index: Number(row[Cell.Slot]),
+          returns: resultOf(known ? row[Cell.Returns] : 'void:void'),
+          parameters: known && row[Cell.Parameters] ? row[Cell.Parameters].split('|').map(parameterOf) : [],
           table,
-          since,
+          since: row[Cell.Since],
           generated: known && hooks === 'generated',
         };
-      });
-  });
+      }),
+  );
 }
 
 let loaded: readonly ApiFunction[] | undefined;

@@ -17,7 +17,7 @@ import {
   RecordType,
   typeOf,
 } from './layout';
-import { type EndBlock, encodeMetadata } from './metadata';
+import { type EndBlock, encodeEnd } from './metadata';
 import {
   forgetLostEvents,
   isLater,
@@ -109,7 +109,7 @@ function copy(file: CaptureFile, fd: number, { from, to, namesTo }: Stretch, end
     } else if (type === BlockType.Loss && isInside) write(encode(block));
   }
   if (file.damagedBytes > 0) throw new Error('the capture that it is made from is damaged');
-  write(encode({ ...NOBODY, type: BlockType.End, payload: encodeMetadata(end) }));
+  write(encode({ ...NOBODY, type: BlockType.End, payload: encodeEnd(end) }));
   flush();
   // What an earlier excerpt holds is not missing from this one.
   if (lost && lost.lostPosition <= from.position) forgetLostEvents(lostPayload);

@@ -1,4 +1,5 @@
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { readFileSync } from 'node:fs';
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { readRows } from '../api/tsv';
 import type { Ending } from '../model/endings';
 import {
@@ -10,6 +11,7 @@ import {
   type ValueType,
 } from '../model/operation';
 import type { Identity, RunSettings, System } from '../model/trace';
+import { ENCODED_OPERATIONS } from '../paths';
 import { listOf, mapOf, objectOf, optional, type Shape, text, whole } from './shape';
 
 /** The first block of a capture. */
@@ -41,8 +43,28 @@ export interface EndBlock {
 /** Fifty times what the operation tables take. */
 const MAX_JSON_BYTES = 16 << 20;
 
-export function encodeMetadata(block: LaunchBlock | EndBlock): Buffer {
-  return deflateRawSync(JSON.stringify(block), { level: 1 });
+export function encodeEnd(block: EndBlock): Buffer {
+  return deflateRawSync(JSON.stringify(block));
+}
+
+/** The beginning of every launch block, which the build keeps: a deflate stream that another can continue. */
+export function encodeOperations(all: readonly Operation[]): Buffer {
+  const operations = all.map(({ name, domain, kind, index, returns, parameters }) => ({
+    name,
+    domain,
+    kind,
+    index,
+    returns,
+    parameters,
+  }));
+  return deflateRawSync(`{"operations":${JSON.stringify(operations)},`, {
+    finishFlush: constants.Z_SYNC_FLUSH,
+  });
+}
+
+/** Its operations must be those of the catalog. */
+export function encodeLaunch({ operations: _, ...rest }: LaunchBlock): Buffer {
+  return Buffer.concat([readFileSync(ENCODED_OPERATIONS), deflateRawSync(JSON.stringify(rest).slice(1))]);
 }
 
 /** The sizes that the writers can print. */

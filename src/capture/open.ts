@@ -22,28 +22,32 @@ const FROM_RINGS = [BlockType.Records, BlockType.Frames, BlockType.Alive];
 const hasOwner = ({ process, pid, thread }: Block): boolean =>
   process > 0 && pid <= MAX_PID && thread <= MAX_PID;
 
-/** Reads a capture once, to check and index it. Give `end` if it may not have fitted in the file. */
-export function openCapture(path: string, end?: EndBlock): Trace {
+/** Reads a capture once, to check and index it. Its writer can give `end`, which may not have fitted, and spare it `launch`. */
+export function openCapture(path: string, end?: EndBlock, launch?: LaunchBlock): Trace {
   const file = new CaptureFile(path);
   try {
-    return indexCapture(file, end);
+    return indexCapture(file, end, launch);
   } catch (error) {
     file.close();
     throw error;
   }
 }
 
-function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace {
+function indexCapture(file: CaptureFile, knownEnd?: EndBlock, knownLaunch?: LaunchBlock): Trace {
   const blocks = file.blocks();
   const first: Block | undefined = blocks.next().value;
-  const launch = first?.type === BlockType.Launch ? decodeLaunch(first.payload) : undefined;
+  const launch = first?.type === BlockType.Launch ? (knownLaunch ?? decodeLaunch(first.payload)) : undefined;
   if (!launch) {
     throw new UserError(
       `${file.path} is cut or damaged in its first block, which names all the rest. Copy it again from its source.`,
     );
   }
   const { launcher } = launch;
-  const operations = new OperationTable(launch.operations);
+  let table: OperationTable | undefined;
+  const operations = (): OperationTable => {
+    table ??= new OperationTable(launch.operations);
+    return table;
+  };
   const clock = new Clock();
   const indexes = new Map<number, ProcessIndex>();
   let end = knownEnd;
@@ -53,7 +57,7 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
   let scribbles = 0;
 
   function indexOf({ process, pid }: Block): ProcessIndex {
-    const index = indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations);
+    const index = indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations());
     indexes.set(process, index);
     return index;
   }
@@ -108,7 +112,7 @@ function indexCapture(file: CaptureFile, knownEnd: EndBlock | undefined): Trace 
     processes.map((index) => {
       const damaged = file.damagedBytes + scribbles + (lost?.lostNames ?? 0) > 0;
       const fate = fateOfProcess(index, end, index === lastOfProgram, damaged);
-      const process = capturedProcess(file, index, operations, clock, machine, fate);
+      const process = capturedProcess(file, index, operations(), clock, machine, fate);
       // What is in progress will be in a later snapshot.
       return end?.snapshot ? { ...process, unfinished: [] } : process;
     }),

@@ -7,7 +7,7 @@ import { rankHolders } from '../model/rank';
 import { addon, type Collector, type Refusals } from './addon';
 import { leavesOut } from './choices';
 import { BlockType } from './layout';
-import { type EndBlock, encodeMetadata, type LaunchBlock } from './metadata';
+import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from './metadata';
 import { modesFor, type Selection } from './modes';
 import { inEffect, type Tally } from './switches';
 
@@ -48,14 +48,13 @@ export class Recording {
         `cannot start the collector: ${causeOf(error)}. Check \`ipcs -l\` and \`ulimit -v\`.`,
       );
     }
-    const operations = catalog().map(({ table, since, generated, ...operation }) => operation);
     this.launch = {
       ...options.run,
       launchedAtMs: Date.now(),
       unixOffsetNs: `${addon.unixOffsetNs()}`,
-      operations,
+      operations: catalog(),
     };
-    this.readable = this.collector.append(BlockType.Launch, encodeMetadata(this.launch)) === 0;
+    this.readable = this.collector.append(BlockType.Launch, encodeLaunch(this.launch)) === 0;
     if (options.maxBytes && !this.collector.limit(options.maxBytes)) {
       closeSync(this.fd);
       rmSync(this.path);
@@ -100,7 +99,7 @@ export class Recording {
       partial: this.isSelective || this.wasPaused || this.tally.paused,
       writeFailure: writeFailureOf({ unwritten, errno: failure }),
     });
-    const lastErrno = this.collector.append(BlockType.End, encodeMetadata(endWith(errno)));
+    const lastErrno = this.collector.append(BlockType.End, encodeEnd(endWith(errno)));
     // Network file systems report a full disk only on closing.
     const closingErrno = closeAndReport(this.fd);
     return endWith(errno || lastErrno || closingErrno);

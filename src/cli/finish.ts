@@ -12,7 +12,7 @@ import { conclude } from './conclude';
 import type { Config } from './config';
 import { lines, say } from './console';
 import { settleCapture } from './keep-capture';
-import { mergeIfLast, type RankMeeting } from './merge-ranks';
+import type { RankMeeting } from './merge-ranks';
 import { asArgument, convertCommand, shellCommand } from './output-flags';
 import { draftsOf, mergedDestination, ownMergedDestination, targetsOf, writeOutputs } from './outputs';
 import { writePeriodLogs } from './period-log';
@@ -55,7 +55,9 @@ export async function finish(
   const output = meeting
     ? { ...config.output, formats: new Set([...config.output.formats, 'capture' as const]) }
     : config.output;
-  const trace = recording.readable ? openCapture(path, end) : lostCapture(recording.launch, end);
+  const trace = recording.readable
+    ? openCapture(path, end, recording.launch)
+    : lostCapture(recording.launch, end);
   const claims = new Claims(performance.timeOrigin);
   try {
     const targets = targetsOf(trace, output, claims);
@@ -78,7 +80,9 @@ export async function finish(
     });
     if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
     const capture = settleCapture(path, trace, output, exported, claims);
-    const mergeLines = meeting ? await mergeIfLast(meeting, capture, output, exported, tmpFolder) : [];
+    const mergeLines = meeting
+      ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)
+      : [];
     stub.revokeWill();
 
     const whyEmpty = (): string =>

@@ -1,6 +1,6 @@
 /** The placeholders of `-d` and `-o`. docs/formats.md lists them. */
-import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { addon } from '../capture/addon';
 import { holdsRank, RANK_VARIABLES, rankOf } from '../model/rank';
 import type { Identity } from '../model/trace';
 import { strftime } from './strftime';
@@ -147,7 +147,7 @@ function safeName(name: string): string {
 function shorten(name: string): string {
   const bytes = Buffer.from(name);
   if (bytes.length <= NAME_BYTES) return name;
-  const hash = `-${createHash('sha256').update(bytes).digest('hex').slice(0, 8)}-`;
+  const hash = `-${addon.checksum(bytes).toString(16).padStart(8, '0')}-`;
   const kept = (NAME_BYTES - hash.length) / 2;
   // A character that was cut in two decodes as U+FFFD.
   return `${bytes.subarray(0, kept)}${hash}${bytes.subarray(-kept)}`.replaceAll('\ufffd', '');

@@ -12,14 +12,15 @@ const CLEAR_LINE = '\r\x1b[K';
  * when told, since a writer holds the thread and no timer would fire.
  */
 export function progressBar(wanted: boolean): Progress {
-  if (!wanted || !isatty(2) || process.env.TERM === 'dumb') return { show() {}, hide() {} };
+  if (!wanted || process.env.TERM === 'dumb') return { show() {}, hide() {} };
   let nextDraw = Date.now() + QUIET_MS;
   let visible = false;
   return {
     show(fraction) {
       if (Date.now() < nextDraw) return;
       nextDraw = Date.now() + REDRAW_MS;
-      visible = true;
+      visible = isatty(2);
+      if (!visible) return;
       const bar = '#'.repeat(Math.floor(fraction * WIDTH)).padEnd(WIDTH, '.');
       // The last record being read is not yet the last byte being written.
       toStderr(`${CLEAR_LINE}rocprof-ts: writing [${bar}] ${Math.min(99, Math.floor(fraction * 100))}%`);

@@ -15,7 +15,7 @@ import { ExitStatus } from './exit-status';
 import { finish, finishingCommand } from './finish';
 import { logEnvironment } from './log';
 import { removeEarlierManifest } from './manifest';
-import { RankMeeting } from './merge-ranks';
+import type { RankMeeting } from './merge-ranks';
 import { outputStream } from './output-names';
 import { variablesNamedIn } from './placeholders';
 import { selectionWarnings } from './selection-lines';
@@ -84,7 +84,7 @@ async function start(
   try {
     const settings = { sources: [...sources], file: output.file, ranks };
     const run = { launcher, settings, system: thisSystem() };
-    const meeting = output.merge ? RankMeeting.of(run, output) : undefined;
+    const meeting = output.merge ? (await import('./merge-ranks')).RankMeeting.of(run, output) : undefined;
     meeting?.withdraw();
     const selection = selectionOf(config);
     if (!reporting.quiet) say(...selectionWarnings(selection));

@@ -11,9 +11,9 @@ const MINUS = 0x2d;
 
 /** The characters of 0000 to 9999, each as a little-endian word. */
 const QUADS = new Int32Array(10_000);
-for (let n = 0; n < QUADS.length; n++) {
-  const [a, b, c, d] = [(n / 1000) | 0, ((n / 100) | 0) % 10, ((n / 10) | 0) % 10, n % 10];
-  QUADS[n] = 0x30303030 | a | (b << 8) | (c << 16) | (d << 24);
+const PAIRS = Int32Array.from({ length: 100 }, (_, n) => 0x3030 | Math.floor(n / 10) | ((n % 10) << 8));
+for (let high = 0; high < 100; high++) {
+  for (let low = 0; low < 100; low++) QUADS[100 * high + low] = PAIRS[high] | (PAIRS[low] << 16);
 }
 
 /** Lays an integer of at most 2^53 in size. NaN, the model's "unknown", lays nothing. */

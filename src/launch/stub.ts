@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { Socket } from 'node:net';
-import { createInterface } from 'node:readline';
+import { read, readFileSync } from 'node:fs';
 import { UserError } from '../errors';
 import { writeFully } from '../io/write-fully';
 import type { Ending } from '../model/endings';
@@ -27,15 +25,12 @@ export interface Started {
  */
 export class Stub {
   readonly pid = Number(process.env.ROCPROF_TS_STUB);
-  private readonly channel: Socket;
-  private readonly lines: AsyncIterator<string, undefined>;
+  private unread = '';
   private launchesLeft = 1;
   private lastEnding?: Ending;
 
   constructor() {
     if (this.pid !== process.ppid) throw new UserError('run bin/rocprof-ts, not the script behind it.');
-    this.channel = new Socket({ fd: CHANNEL_FD });
-    this.lines = createInterface({ input: this.channel })[Symbol.asyncIterator]();
   }
 
   /** What a program would start with. Our own environment lacks some of it, such as LD_PRELOAD. */
@@ -93,11 +88,20 @@ export class Stub {
   }
 
   private async nextEvent(): Promise<[string, number]> {
-    const line = await this.lines.next().then(
-      ({ value }) => value,
-      () => undefined,
-    );
-    const [event, number] = (line ?? '').split(' ');
+    for (let more = ' '; more && !this.unread.includes('\n'); this.unread += more) more = await receive();
+    const [line, ...later] = this.unread.split('\n');
+    this.unread = later.join('\n');
+    const [event, number] = line.split(' ');
     return [event, Number(number)];
   }
+}
+
+/** Empty once the stub is gone. A socket of Node's would add a sixth to the time of a short run. */
+function receive(): Promise<string> {
+  const bytes = Buffer.alloc(256);
+  return new Promise((resolve) =>
+    read(CHANNEL_FD, bytes, 0, bytes.length, null, (error, size) =>
+      resolve(error ? '' : bytes.toString('latin1', 0, size)),
+    ),
+  );
 }

@@ -1,9 +1,9 @@
+import { memoized } from '../../memoized';
 import type { Operation } from '../../model/operation';
 import { viewOf } from '../../rocprofv3/arguments';
 import { showsArguments } from '../../rocprofv3/domains';
 import { ArgumentRows } from './arguments';
 import { type Recording, timeSql } from './events';
-import { memoized } from './references';
 
 const MARKER_KIND = 'MARKER_CORE_RANGE_API';
 

@@ -1,3 +1,4 @@
+import { memoized } from '../../memoized';
 import type { Process } from '../../model/trace';
 import type { RocpdDatabase } from './database';
 
@@ -8,18 +9,6 @@ export type Owner = { readonly nid: number; readonly pid: number };
 export const UNKNOWN = -1;
 
 type Lookup<Key> = (key: Key) => number;
-
-export function memoized<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const made = new Map<Key, Value>();
-  return (key) => {
-    let value = made.get(key);
-    if (value === undefined) {
-      value = make(key);
-      made.set(key, value);
-    }
-    return value;
-  };
-}
 
 /** Gives the ids that records refer to, and adds a row at its first use, so that no foreign key dangles. */
 export class References {

@@ -1,9 +1,10 @@
 // The GPU's records. Where a column may not be NULL, an unknown number is 0.
+
+import { memoized } from '../../memoized';
 import { isFree, type Operation } from '../../model/operation';
 import { ExternalIds } from '../../rocprofv3/external-ids';
 import { type Recording, timeSql } from './events';
 import type { Template } from './inserter';
-import { memoized } from './references';
 
 const bound = (...columns: string[]): Template => Object.fromEntries(columns.map((column) => [column, '?']));
 

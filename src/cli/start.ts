@@ -1,0 +1,24 @@
+// The entry of the command's bundle.
+import { addon } from '../capture/addon';
+import { modesFor } from '../capture/modes';
+import { main } from './main';
+import { parseCommandLine } from './options';
+
+/** For where the stub could not make us deaf to these: see native/stub/deafness.h. */
+const IGNORED = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGXCPU'];
+
+export function start(): void {
+  for (const signal of IGNORED) process.on(signal, () => {});
+  void main(process.argv.slice(2)).then(addon.exitNow);
+}
+
+/** Has V8 compile what every run needs, for the build to keep. */
+export function rehearse(): void {
+  parseCommandLine(['--hip-trace', '-o', 'run', '-f', 'csv', '--', './app']);
+  modesFor({
+    tables: new Set(['hip', 'kernel']),
+    keepArguments: true,
+    followStreams: true,
+    followRanges: false,
+  });
+}
