@@ -33,13 +33,12 @@ HostMemory host_memory(const End& source, const End& destination) {
 Copy* prepare(const End& source, const End& destination, uint64_t bytes, Handle signal) {
   const auto operation = Operation(op::MEMORY_COPY_HOST_TO_HOST + 2 * !source.is_host + !destination.is_host);
   Thread* thread = bytes && signal && hip::records_work(operation) ? Thread::current() : nullptr;
-  Copy* copy = thread ? pending().take() : nullptr;
+  Copy* copy = thread ? pending().take(signal, hip::outermost.open) : nullptr;
   if (!copy) {
     if (thread) thread->ring.drop();
     if (bytes) profiling::forget(profiling::Work::kCopy, signal);
     return nullptr;
   }
-  copy->program_signal = signal;
   copy->operation = operation;
   CopyRecord& record = copy->record;
   record.agent = destination.agent;
@@ -69,7 +68,7 @@ void settle(Copy* copy, Status status) {
 template <class Submit>
 Status traced(const End& source, const End& destination, uint64_t bytes, Handle signal, Submit submit) {
   Copy* copy = prepare(source, destination, bytes, signal);
-  const Status status = submit(copy ? copy->signal : signal);
+  const Status status = submit(copy ? copy->completion() : signal);
   settle(copy, status);
   return status;
 }
@@ -114,7 +113,7 @@ Status copy_batch(const BatchedCopy* entries, uint32_t count, uint32_t waits, co
     } else if (Copy* copy = prepare(end_at(entry.source, entry.source_agent),
                                     end_at(entry.destination, entry.destination_agent), entry.bytes,
                                     entry.completion)) {
-      entry.completion = copy->signal;
+      entry.completion = copy->completion();
       copies.push_back(copy);
     }
   }
@@ -134,6 +133,10 @@ void hook() {
 }
 
 bool harvest() { return pending().harvest(); }
+
+void harvest_borrowed() { pending().harvest_borrowed(); }
+
+void let_go(Handle signal) { pending().let_go(signal); }
 
 void forget_all() { pending().forget_all(); }
 

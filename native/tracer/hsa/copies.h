@@ -1,6 +1,8 @@
 // Asynchronous copies. Each gets a signal of ours, and when that fires we fire the program's.
 #pragma once
 
+#include "tracer/hsa/abi.h"
+
 namespace rocprof_ts::hsa::copies {
 
 // At each start of the runtime, if copies are traced.
@@ -11,6 +13,10 @@ void hook();
 bool harvest();
 
 // The runtime is shutting down.
+// See PendingCopies.
+void harvest_borrowed();
+void let_go(Handle signal);
+
 void forget_all();
 
 }  // namespace rocprof_ts::hsa::copies

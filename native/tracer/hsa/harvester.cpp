@@ -45,6 +45,7 @@ void* run(void*) {
 
 void after_wait() {
   const KeepErrno keep_errno;
+  copies::harvest_borrowed();
   queues::harvest();
 }
 

@@ -4,7 +4,7 @@
 
 namespace rocprof_ts::hsa::harvester {
 
-// At each start of the runtime, if kernels are traced.
+// At each start of the runtime, if kernels or copies are traced.
 void hook_waits();
 
 // Starts the timer's thread, unless it runs. For when there first is something to harvest.

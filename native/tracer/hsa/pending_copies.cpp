@@ -6,21 +6,43 @@
 
 namespace rocprof_ts::hsa {
 
-Copy* PendingCopies::take() {
+Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
+  Copy* copy = nullptr;
+  bool borrows;
   {
     const std::lock_guard lock(mutex_);
+    borrows = may_borrow && can_borrow(program_signal);
     if (!spare_.empty()) {
-      Copy* copy = spare_.back();
+      copy = spare_.back();
       spare_.pop_back();
-      return copy;
     }
   }
-  // One that interrupts: the program may be waiting, and polling would keep it longer.
-  Handle signal;
-  if (call(op::hsa_signal_create, int64_t{1}, 0u, nullptr, &signal) != kSuccess) return nullptr;
-  auto* copy = new Copy{};
-  copy->signal = signal;
+  if (!copy) {
+    // One that interrupts: the program may be waiting, and polling would keep it longer.
+    Handle signal;
+    if (call(op::hsa_signal_create, int64_t{1}, 0u, nullptr, &signal) != kSuccess) return nullptr;
+    copy = new Copy{};
+    copy->signal = signal;
+  }
+  copy->program_signal = program_signal;
+  copy->borrows = borrows;
   return copy;
+}
+
+// Not behind a copy that has a hop to make, whose signal would then fire out of turn.
+bool PendingCopies::can_borrow(Handle program_signal) {
+  if (running_.size() > borrowing_ || call<int64_t>(op::hsa_signal_load_scacquire, program_signal) != 1)
+    return false;
+  // It counts just this copy, so any earlier one on it has ended, and its times are about to be overwritten.
+  const auto has_it = [&](const Copy* copy) { return copy->program_signal == program_signal; };
+  if (std::any_of(running_.begin(), running_.end(), has_it)) complete_ended(program_signal);
+  return true;
+}
+
+void PendingCopies::let_go(Handle program_signal) {
+  if (borrowing_ == 0) return;
+  const std::lock_guard lock(mutex_);
+  complete_ended(program_signal);
 }
 
 void PendingCopies::give_back(Copy& copy) {
@@ -29,17 +51,22 @@ void PendingCopies::give_back(Copy& copy) {
 }
 
 void PendingCopies::submitted(Copy& copy) {
-  copy.program_times = profiling::program_times_copies();
+  const bool borrows = copy.borrows;
+  copy.program_times = !borrows && profiling::program_times_copies();
   if (copy.program_times) profiling::expect(profiling::Work::kCopy, copy.program_signal);
+  if (borrows) profiling::forget(profiling::Work::kCopy, copy.program_signal);
   {
     const std::lock_guard lock(mutex_);
     copy.record.header = RecordHeader::of(RecordType::kCopy, copy.operation, sizeof copy.record);
     copy.record.id = ++last_id_;
-    copy.ended = copy.completed = copy.handled = false;
+    copy.ended = copy.completed = false;
+    copy.handled = borrows;
+    borrowing_ += borrows;
     publish_launched(*Thread::existing(), copy.operation, copy.record);
     running_.push_back(&copy);
     unrecycled_++;
   }
+  if (borrows) return;
   // Should this fail, the harvester's timer completes the copy.
   call(op::hsa_amd_signal_async_handler, copy.signal, kConditionLess, int64_t{1}, &on_signal, &copy);
 }
@@ -62,9 +89,10 @@ bool PendingCopies::harvest() {
 
 // The runtime runs handlers in no particular order, but the program's signals must fire in the order in
 // which the copies ended. Looking at the newest first, none is found ended before an older one that beat it.
-void PendingCopies::complete_ended() {
-  std::for_each(running_.rbegin(), running_.rend(), [](Copy* copy) {
-    copy->ended = call<int64_t>(op::hsa_signal_load_scacquire, copy->signal) <= 0;
+void PendingCopies::complete_ended(Handle known_to_have_ended) {
+  std::for_each(running_.rbegin(), running_.rend(), [&](Copy* copy) {
+    const Handle signal = copy->completion();
+    copy->ended = signal == known_to_have_ended || call<int64_t>(op::hsa_signal_load_scacquire, signal) <= 0;
   });
   size_t kept = 0;
   for (Copy* copy : running_) {
@@ -80,14 +108,15 @@ void PendingCopies::complete_ended() {
 void PendingCopies::complete(Copy& copy) {
   copy.record.seen_done = session::ticks();
   Times times{};
-  if (call(op::hsa_amd_profiling_get_async_copy_time, copy.signal, &times) != kSuccess)
+  if (call(op::hsa_amd_profiling_get_async_copy_time, copy.completion(), &times) != kSuccess)
     publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kTimes)});
   if (copy.program_times) profiling::deliver(profiling::Work::kCopy, copy.program_signal, times);
   copy.record.start = nanoseconds(times.start);
   copy.record.end = nanoseconds(times.end);
   if (Thread* thread = Thread::current()) thread->ring.publish(copy.record);
   // Not a store of 0: HIP counts the rows of a 2D copy down on one signal.
-  call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
+  if (!copy.borrows) call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
+  borrowing_ -= copy.borrows;
   copy.completed = true;
   recycle_if_done(copy);
 }
@@ -109,6 +138,7 @@ void PendingCopies::forget_all() {
   spare_.clear();
   running_.clear();
   unrecycled_ = 0;
+  borrowing_ = 0;
 }
 
 }  // namespace rocprof_ts::hsa

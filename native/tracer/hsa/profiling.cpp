@@ -5,6 +5,7 @@
 
 #include "tracer/core/guest.h"
 #include "tracer/core/mutex.h"
+#include "tracer/hsa/copies.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
 
@@ -69,6 +70,7 @@ Status time_copies(bool enable) {
 }
 
 Status destroy_signal(Handle signal) {
+  copies::let_go(signal);
   Answers& answers = per_process<Answers>();
   {
     const std::lock_guard lock(answers.mutex);

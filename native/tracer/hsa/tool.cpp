@@ -38,7 +38,7 @@ void hook_features() {
   if (kernels || copying) profiling::hook(copying);
   if (kernels || wanted(op::SCRATCH_MEMORY_ALLOC)) queues::hook(kernels);
   if (kernels || wanted(op::CODE_OBJECT_LOAD)) code_objects::hook();
-  if (kernels) harvester::hook_waits();
+  if (kernels || copying) harvester::hook_waits();
   if (copying) copies::hook();
   if (copying || wanted(op::MEMORY_ALLOCATION_ALLOCATE)) allocations::hook();
   if (wanted(op::SCRATCH_MEMORY_ALLOC)) scratch::hook();
