@@ -12,10 +12,13 @@ function procFile(path: string): string {
 }
 
 /** The command is a stub. Node and the program are both its children, so `getrusage` would mix them up. */
-function nodePeakMib(stub: number | undefined): number {
+export function cliOf(stub: number | undefined): string | undefined {
   const children = procFile(`${stub}/task/${stub}/children`).match(/\d+/g) ?? [];
-  const node = children.find((pid) => procFile(`${pid}/cmdline`).includes('rocprof-ts.cjs'));
-  return Number(procFile(`${node}/status`).match(/VmHWM:\s*(\d+)/)?.[1] ?? 0) / 1024;
+  return children.find((pid) => procFile(`${pid}/cmdline`).includes('rocprof-ts.cjs'));
+}
+
+function nodePeakMib(stub: number | undefined): number {
+  return Number(procFile(`${cliOf(stub)}/status`).match(/VmHWM:\s*(\d+)/)?.[1] ?? 0) / 1024;
 }
 
 /** The peak resident memory of the CLI's Node process, once the command has ended. */

@@ -8,8 +8,11 @@ import { csv } from './groups/csv.js';
 import { exportGroup } from './groups/export.js';
 import { idle } from './groups/idle.js';
 import { launches } from './groups/launches.js';
+import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
 import { rocpd } from './groups/rocpd.js';
+import { scaling } from './groups/scaling.js';
+import { whole } from './groups/whole.js';
 import type { Group, Scale } from './measure.js';
 import { TABLE_HEADER, tableRow } from './report.js';
 
@@ -22,6 +25,9 @@ const GROUPS: Record<string, Group> = {
   rocpd,
   memory,
   analysis,
+  whole,
+  loop,
+  scaling,
 };
 
 const FULL: Scale = { repeats: 5, million: 1_000_000 };
