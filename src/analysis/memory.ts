@@ -19,7 +19,7 @@ export interface Allocation {
   isLastOfCall: boolean;
 }
 
-export class MemoryLevel {
+class MemoryLevel {
   bytes = 0;
   peakBytes = 0;
   /** The highest level in each step of time. */

@@ -21,7 +21,7 @@ const PATTERNS: readonly (readonly [Role, RegExp])[] = [
   [Role.Free, /^hip(Free(?!Async)|HostFree|MemRelease|ArrayDestroy)/],
 ];
 
-export function roleOf({ domain, name }: Operation): Role {
+export function roleOf({ domain, name }: Pick<Operation, 'domain' | 'name'>): Role {
   return (domain === 'HIP_API' && PATTERNS.find(([, pattern]) => pattern.test(name))?.[0]) || Role.None;
 }
 

@@ -21,7 +21,7 @@ buildSync({
     'rocprof-ts': 'bin/rocprof-ts.ts',
     index: 'src/index.ts',
     worker: 'src/export/worker.ts',
-    'snapshot-worker': 'src/cli/snapshot-worker.ts',
+    'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
     generate: 'src/api/generate.ts',
     operations: 'src/build/operations.ts',
     precompile: 'src/build/precompile.ts',

@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { addon } from '../addon/addon';
 import { causeOf, UserError } from '../errors';
-import { addon } from './addon';
 import {
   BLOCK_HEADER_BYTES,
   BLOCK_MAGIC,

@@ -1,6 +1,6 @@
+import type { Switches } from '../addon/switches';
 import { nameFilter } from '../model/name-filter';
 import { isApiCall, type Operation } from '../model/operation';
-import type { Switches } from './switches';
 
 /** The part of a run that the user cares about. */
 export interface Choices {

@@ -1,8 +1,8 @@
 // Copies a stretch of a growing capture into one that stands alone.
 import { closeSync, openSync, writeSync } from 'node:fs';
+import { addon } from '../addon/addon';
 import { blaming } from '../io/output-error';
 import { writeFully } from '../io/write-fully';
-import { addon } from './addon';
 import { type Block, CaptureFile } from './capture-file';
 import {
   BLOCK_HEADER_BYTES,

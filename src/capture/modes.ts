@@ -1,8 +1,8 @@
+import { NO_SWITCHES } from '../addon/switches';
 import { type ApiFunction, catalog } from '../api/catalog';
 import { meaningOf } from '../api/hip-roles';
 import { apiFilter, type Choices } from './choices';
 import { Mode } from './layout';
-import { NO_SWITCHES } from './switches';
 
 /** What a run traces. */
 export interface Selection {

@@ -1,15 +1,15 @@
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { addon, type Collector, type Refusals } from '../addon/addon';
+import { inEffect, type Tally } from '../addon/switches';
 import { catalog } from '../api/catalog';
 import { causeOf, UserError } from '../errors';
 import type { Ending } from '../model/endings';
 import { rankHolders } from '../model/rank';
-import { addon, type Collector, type Refusals } from './addon';
 import { leavesOut } from './choices';
 import { BlockType } from './layout';
 import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from './metadata';
 import { modesFor, type Selection } from './modes';
-import { inEffect, type Tally } from './switches';
 
 export interface RecordingOptions {
   /** Where the capture grows. It must exist. */

@@ -3,7 +3,7 @@ import { UsageError, UserError } from '../errors';
 import { Stub } from '../launch/stub';
 import { say } from './console';
 import { ExitStatus } from './exit-status';
-import { runPasses } from './passes';
+import { runPasses } from './run/passes';
 import { runSubcommand, subcommandNamed } from './subcommands';
 
 /** Runs the command, and returns its exit status. */

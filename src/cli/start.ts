@@ -1,8 +1,8 @@
 // The entry of the command's bundle.
-import { addon } from '../capture/addon';
+import { addon } from '../addon/addon';
 import { modesFor } from '../capture/modes';
+import { parseCommandLine } from './flags/options';
 import { main } from './main';
-import { parseCommandLine } from './options';
 
 /** For where the stub could not make us deaf to these: see native/stub/deafness.h. */
 const IGNORED = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGXCPU'];

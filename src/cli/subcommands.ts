@@ -1,7 +1,7 @@
 // Every subcommand. The dispatch, the help and the completion all draw on this table.
 import type { Command } from 'commander';
 import type { Stub } from '../launch/stub';
-import { newCommand, parseWords } from './flags';
+import { newCommand, parseWords } from './flags/flags';
 
 /** What the module of a subcommand exports. */
 export interface SubcommandModule {
@@ -19,18 +19,46 @@ export interface Subcommand {
 }
 
 export const SUBCOMMANDS: readonly Subcommand[] = [
-  { name: 'report', summary: 'say where the time went, and what to do', load: () => import('./report') },
-  { name: 'diff', summary: 'compare two runs, or fail on a regression', load: () => import('./diff') },
-  { name: 'query', summary: 'run SQL on a trace', load: () => import('./query') },
-  { name: 'merge', summary: 'join processes, ranks and hosts in one file', load: () => import('./merge') },
-  { name: 'convert', summary: 'make any output from a saved trace', load: () => import('./convert') },
-  { name: 'ctl', summary: 'start, stop or snapshot a running --session', load: () => import('./ctl') },
-  { name: 'list', summary: 'print the tracing kinds and their operations', load: () => import('./list') },
-  { name: 'doctor', summary: 'check that a run could be traced here', load: () => import('./doctor') },
+  {
+    name: 'report',
+    summary: 'say where the time went, and what to do',
+    load: () => import('./commands/report'),
+  },
+  {
+    name: 'diff',
+    summary: 'compare two runs, or fail on a regression',
+    load: () => import('./commands/diff'),
+  },
+  { name: 'query', summary: 'run SQL on a trace', load: () => import('./commands/query') },
+  {
+    name: 'merge',
+    summary: 'join processes, ranks and hosts in one file',
+    load: () => import('./commands/merge'),
+  },
+  {
+    name: 'convert',
+    summary: 'make any output from a saved trace',
+    load: () => import('./commands/convert'),
+  },
+  {
+    name: 'ctl',
+    summary: 'start, stop or snapshot a running --session',
+    load: () => import('./commands/ctl'),
+  },
+  {
+    name: 'list',
+    summary: 'print the tracing kinds and their operations',
+    load: () => import('./commands/list'),
+  },
+  {
+    name: 'doctor',
+    summary: 'check that a run could be traced here',
+    load: () => import('./commands/doctor'),
+  },
   {
     name: 'completion',
     summary: 'print a completion script for bash or zsh',
-    load: () => import('./completion'),
+    load: () => import('./commands/completion'),
   },
 ];
 

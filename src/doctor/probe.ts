@@ -7,9 +7,9 @@ import { OperationTable } from '../capture/operation-table';
 import type { LoadedLibrary } from '../capture/process-facts';
 import { ProcessIndex } from '../capture/process-index';
 import type { Recording } from '../capture/recording';
-import { withScratchRecording } from '../capture/scratch';
 import { causeOf } from '../errors';
 import { edited, tracingEnvironment } from '../launch/environment';
+import { withScratchRecording } from '../launch/scratch-recording';
 import { PROBE } from '../paths';
 
 const PATIENCE_MS = 60_000;

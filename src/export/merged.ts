@@ -1,10 +1,11 @@
 // Many processes in one file of each format.
-import { type Destination, MERGED_FORMATS, type Member } from '../formats/options';
+
 import { OutputFiles } from '../io/output-files';
 import { alignClocks } from '../model/clocks';
 import { partsOf } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { type Process, processesWithRecords, recordCount, type Trace } from '../model/trace';
+import { type Destination, MERGED_FORMATS, type Member } from '../output-options';
 import type { Progress } from './export';
 import { MERGE_WRITERS } from './outputs';
 import { asShown, counting, failureOf, type Job } from './task';

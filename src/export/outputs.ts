@@ -4,7 +4,7 @@ import {
   type OutputOptions,
   type Writer,
   wantsSummary,
-} from '../formats/options';
+} from '../output-options';
 
 /** Everything that can be made from a trace, slowest first. Each is loaded only when it is asked for. */
 export const WRITERS = {

@@ -1,5 +1,4 @@
 import { UserError } from '../errors';
-import type { Destination, OutputOptions } from '../formats/options';
 import { OutputFiles } from '../io/output-files';
 import { allocationsOnly } from '../model/allocations-only';
 import type { Batch, Table } from '../model/batch';
@@ -10,6 +9,7 @@ import { nameKernels } from '../model/kernel-names';
 import { recordBytes, withoutSmallDomains } from '../model/minimum-data';
 import type { Domain } from '../model/operation';
 import type { Process, Trace } from '../model/trace';
+import type { Destination, OutputOptions } from '../output-options';
 import { type Output, WRITERS } from './outputs';
 
 /** One output of one process. Plain data, as it is sent to worker threads. */

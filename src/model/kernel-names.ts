@@ -1,4 +1,4 @@
-import { demangle } from '../demangle';
+import { demangle } from '../addon/demangle';
 import { BATCH_ROWS, type Batch, type Table } from './batch';
 import { type KernelNames, SYMBOL_SUFFIX } from './code';
 import type { Domain } from './operation';

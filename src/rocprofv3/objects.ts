@@ -1,8 +1,9 @@
 // The objects of rocprofv3's JSON, which rocpd also keeps as `extdata`. `jsonText` spells them.
 // Each `size` is that of a C struct of rocprofv3's. Readers only ask that a real entry's is above 0.
-import { type WriteContext, wantsSummary } from '../formats/options';
+
 import type { Code } from '../model/code';
 import type { System } from '../model/trace';
+import { type WriteContext, wantsSummary } from '../output-options';
 import { agentHandle } from './agents';
 import type { JsonObject } from './json-text';
 

@@ -31,6 +31,14 @@ export function fateIn(run: Loose): Fate {
   return { how: FATES.includes(how) ? how : 'unknown' } as Fate;
 }
 
+export function readProblems(verdict: Loose): Problem[] {
+  return listIn(verdict?.problems).map((problem) => ({
+    kind: textIn(problem?.kind) as Problem['kind'],
+    ...(numberIn(problem?.pid) > 0 && { pid: numberIn(problem?.pid) }),
+    message: textIn(problem?.message),
+  }));
+}
+
 /** The trace of processes that were read from a file. rocprofv3's files have no `verdict` or `run`. */
 export function savedTrace(
   processes: readonly Process[],
@@ -48,11 +56,7 @@ export function savedTrace(
     system,
     fate: first.fate,
     processes,
-    problems: listIn(verdict?.problems).map((problem) => ({
-      kind: textIn(problem?.kind) as Problem['kind'],
-      ...(numberIn(problem?.pid) > 0 && { pid: numberIn(problem?.pid) }),
-      message: textIn(problem?.message),
-    })),
+    problems: readProblems(verdict),
     overwritten: Number.isSafeInteger(keptNs)
       ? {
           maxCaptureBytes: numberIn(verdict?.overwritten?.maxCaptureBytes),

@@ -9,7 +9,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { addon } from '../capture/addon';
+import { addon } from '../addon/addon';
 import { causeOf, UserError } from '../errors';
 
 export const ACTIONS = ['start', 'stop', 'status', 'snapshot'] as const;

@@ -1,6 +1,6 @@
 // Lengthens a real capture: its last calls, and their GPU work, happen again and again with later times and ids.
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { addon } from '../../src/capture/addon.js';
+import { addon } from '../../src/addon/addon.js';
 import { type Block, CaptureFile } from '../../src/capture/capture-file.js';
 import {
   BLOCK_HEADER_BYTES,

@@ -31,6 +31,8 @@ test.each([
   expect(json.metadata.verdict).toEqual({ complete, problems });
   const [{ value }] = query(run.file('.db'), "select value from rocpd_metadata where tag = 'verdict'");
   expect(JSON.parse(String(value))).toEqual({ complete, problems });
+  const queried = await untraced([rocprofTs, 'query', run.file('.db'), 'SELECT 1']);
+  for (const { message } of problems) expect(queried.stderr).toContain(`incomplete: ${message}\n`);
   const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), ...STRICT.slice(1)]);
   expect(converted.exitCode).toBe(run.exitCode);
   expect(manifestOf(converted)).toMatchObject({ complete, problems });

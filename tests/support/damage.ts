@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { addon } from '../../src/capture/addon';
+import { addon } from '../../src/addon/addon';
 import { CaptureFile } from '../../src/capture/capture-file';
 import {
   BLOCK_HEADER_BYTES,
@@ -17,7 +17,7 @@ import {
   typeOf,
 } from '../../src/capture/layout';
 import { openCapture } from '../../src/capture/open';
-import { targetsOf } from '../../src/cli/outputs';
+import { targetsOf } from '../../src/cli/results/outputs';
 import { UserError } from '../../src/errors';
 import { type Output, WRITERS } from '../../src/export/outputs';
 import { TaskRunner } from '../../src/export/task';

@@ -91,6 +91,18 @@ test('collectives are told from kernels, and do not hide an imbalance', () => {
   expect(findings).toMatchObject([{ rule: 'rank-imbalance', at_stake_ns: 3e6 }]);
 });
 
+test('an idle GPU whose host only waited is not blamed on the host', () => {
+  const nextStep = (name: string) =>
+    reportOf(
+      memoryTrace({
+        calls: [{ name, start: 1e6, end: 9e6 }],
+        dispatches: [kernel(0, 1e6), kernel(9e6, 10e6)],
+      }),
+    ).findings[0].next_step;
+  expect(nextStep('hipStreamSynchronize')).toContain('waiting too');
+  expect(nextStep('hipModuleLoad')).toContain('Shorten that host work');
+});
+
 test('the time between two runs is not idle time', () => {
   const runs = [0n, 10n ** 12n].map((originNs, i) => ({
     ...memoryTrace({ pid: i + 1, originNs, dispatches: [kernel(5e6, 7e6)] }),

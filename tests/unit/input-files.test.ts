@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applyJob, readJobs } from '../../src/cli/input/jobs';
-import { inputSchema } from '../../src/cli/input/schema';
-import { defineCommand, parseCommandLine } from '../../src/cli/options';
+import { applyJob, readJobs } from '../../src/cli/flags/input/jobs';
+import { inputSchema } from '../../src/cli/flags/input/schema';
+import { defineCommand, parseCommandLine } from '../../src/cli/flags/options';
 import { tempFolder } from '../support/temp';
 
 const words = (flags: string) => [...flags.split(' ').filter(Boolean), '--', './app'];

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { addon } from '../../src/capture/addon';
+import { addon } from '../../src/addon/addon';
 import { type Batch, createBatch, type Table } from '../../src/model/batch';
 import type { Kernel } from '../../src/model/code';
 import { type KernelNaming, nameKernels } from '../../src/model/kernel-names';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseCommandLine } from '../../src/cli/options';
+import { parseCommandLine } from '../../src/cli/flags/options';
 
 const parse = (flags: string) => parseCommandLine([...flags.split(' ').filter(Boolean), '--', './app']);
 

@@ -2,10 +2,10 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { applyJob, readJobs } from '../../src/cli/input/jobs';
-import { defineCommand, parseCommandLine } from '../../src/cli/options';
+import { applyJob, readJobs } from '../../src/cli/flags/input/jobs';
+import { defineCommand, parseCommandLine } from '../../src/cli/flags/options';
+import { VARIABLES } from '../../src/cli/flags/variables';
 import { definitionOf, SUBCOMMANDS } from '../../src/cli/subcommands';
-import { VARIABLES } from '../../src/cli/variables';
 import { projectRoot } from '../setup/cache.mjs';
 import { tempFolder } from '../support/temp';
 

@@ -1,4 +1,4 @@
-// Asynchronous copies. Each gets a signal of ours, and when that fires we fire the program's.
+// Asynchronous copies. pending_copies.h says how they are timed.
 #pragma once
 
 #include "tracer/hsa/abi.h"

@@ -3,13 +3,15 @@ import { counted } from '../../model/text';
 import { brief, percentText, timeText } from '../../model/units';
 import { type GpuTime, LONG_GAP_NS, Work } from '../gpu-time';
 import type { Facts } from '../measure';
-import { Role } from '../roles';
+import { Role, roleOf } from '../roles';
 import { isTraced } from '../traced';
 import { callsOf, gpuRule, matters, processRule, winnable } from './rule';
 
 const IDLE_SHARE = 0.25;
 const MANY_LAUNCHES = 100;
 const MANY_WAITS = 50;
+const WHEN_BOTH_WAIT =
+  'The host was waiting too. See in -f pftrace for what: another GPU, an event, or work that was not traced.';
 
 export const gpuIdle = gpuRule(
   'Shorten that host work, or queue GPU work ahead of it so that the two overlap.',
@@ -22,9 +24,16 @@ export const gpuIdle = gpuRule(
     );
     const doubt = isPartial ? ' Work that was not traced also shows as a gap.' : '';
     const idle = `was idle for ${timeText(totalNs)}, ${percentText(totalNs / gpu.spanNs)} of its span, in ${gaps}.`;
-    return { stakeNs: totalNs, evidence: `${idle} ${hostActivity(gpu, facts)}${doubt}` };
+    const nextStep = hostWaited(gpu, facts) ? WHEN_BOTH_WAIT : undefined;
+    return { stakeNs: totalNs, evidence: `${idle} ${hostActivity(gpu, facts)}${doubt}`, nextStep };
   },
 );
+
+function hostWaited(gpu: GpuTime, { meanwhile }: Facts): boolean {
+  const { watchedNs = 0, inCalls = new Map<string, number>() } = meanwhile.get(gpu) ?? {};
+  const waits = [...inCalls].filter(([name]) => roleOf({ domain: 'HIP_API', name }) === Role.Wait);
+  return waits.reduce((sum, [, ns]) => sum + ns, 0) > watchedNs / 2;
+}
 
 function hostActivity(gpu: GpuTime, { meanwhile, calls }: Facts): string {
   const { watchedNs = 0, inCalls = new Map(), inRanges = new Map() } = meanwhile.get(gpu) ?? {};

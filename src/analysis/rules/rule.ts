@@ -14,6 +14,8 @@ export type Rule = (facts: Facts) => Omit<Finding, 'rule'> | undefined;
 export interface Case {
   readonly stakeNs: number;
   readonly evidence: string;
+  /** In place of the rule's usual one. */
+  readonly nextStep?: string;
 }
 
 const LEAST_NS = 1_000_000;
@@ -38,7 +40,7 @@ function worst<T>(
   const [first] = cases.sort((a, b) => b.stakeNs - a.stakeNs);
   if (!first) return undefined;
   const evidence = lead(first.one, cases.length - 1) + first.evidence;
-  return { at_stake_ns: Math.round(first.stakeNs), evidence, next_step: nextStep };
+  return { at_stake_ns: Math.round(first.stakeNs), evidence, next_step: first.nextStep ?? nextStep };
 }
 
 export function gpuRule(nextStep: string, judge: (gpu: GpuTime, facts: Facts) => Case | undefined): Rule {

@@ -3,7 +3,7 @@ import { at, UserError } from '../../errors';
 import { readText } from '../../io/read-text';
 import type { Trace } from '../../model/trace';
 import { bigintIn, numberIn, textIn } from '../../rocprofv3/loose';
-import type { Reader } from '../reader';
+import type { Reader } from '../../spool/reader';
 import { ROOT_KEY } from './metadata';
 import { JsonProcess } from './read-process';
 import { JsonSource } from './source';

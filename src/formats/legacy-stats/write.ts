@@ -1,8 +1,8 @@
 import type { ByteWriter } from '../../io/byte-writer';
 import { headerRow, textCell } from '../../io/csv-cell';
+import type { Writer } from '../../output-options';
 import { TRAITS } from '../../rocprofv3/domains';
 import { computeStats, type DomainStats } from '../../stats/compute';
-import type { Writer } from '../options';
 
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage'];
 

@@ -1,4 +1,6 @@
 // The rows that describe the machine, the process and its code.
+
+import type { WriteContext } from '../../output-options';
 import {
   agentObject,
   codeObjectObject,
@@ -7,7 +9,6 @@ import {
   kernelSymbolObject,
   nodeFields,
 } from '../../rocprofv3/objects';
-import type { WriteContext } from '../options';
 import type { Recording } from './events';
 import { nodeOf } from './identity';
 

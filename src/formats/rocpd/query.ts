@@ -1,5 +1,8 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { UsageError } from '../../errors';
+import type { Problem } from '../../model/trace';
+import { parseOrNothing } from '../../rocprofv3/loose';
+import { readProblems } from '../../rocprofv3/run';
 import { suffixesIn } from './open';
 
 /** An integer is a bigint. */
@@ -31,6 +34,16 @@ export function query(sqlite: Database, sql: string): Answer {
     }
   }
   return { columns: statement.columns().map(({ name }) => name), rows: rows() };
+}
+
+/** What our own databases say is missing from them. */
+export function problemsIn(sqlite: Database): Problem[] {
+  if (suffixesIn(sqlite).length === 0) return [];
+  const verdicts = sqlite
+    .prepare("SELECT DISTINCT value FROM rocpd_metadata WHERE tag = 'verdict'")
+    .pluck()
+    .all();
+  return verdicts.flatMap((verdict) => readProblems(parseOrNothing(verdict)));
 }
 
 function blamingSql<T>(sqlite: Database, step: () => T): T {

@@ -7,7 +7,7 @@ import { bigintIn, type Loose, numberIn, parseOrNothing, textIn } from '../../ro
 import { readCode, readSystem } from '../../rocprofv3/read-objects';
 import { environmentIn, fateIn, savedTrace } from '../../rocprofv3/run';
 import { ProcessBuilder, type Reading } from '../../spool/builder';
-import type { Reader } from '../reader';
+import type { Reader } from '../../spool/reader';
 import { suffixesIn, withDatabase } from './open';
 import { RocpdRecords, type Row, type Select } from './read-records';
 

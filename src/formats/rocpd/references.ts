@@ -6,7 +6,7 @@ import type { RocpdDatabase } from './database';
 export type Owner = { readonly nid: number; readonly pid: number };
 
 /** The id of the row that stands for an unknown agent, code object or kernel where a column may not be NULL. */
-export const UNKNOWN = -1;
+const UNKNOWN = -1;
 
 type Lookup<Key> = (key: Key) => number;
 

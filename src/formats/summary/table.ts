@@ -1,8 +1,8 @@
 import { printable } from '../../model/text';
+import type { SummaryOptions } from '../../output-options';
 import { type DomainStats, largestFirst, type NamedStats } from '../../stats/compute';
 import { fixed, scientific } from '../../stats/printf';
 import { Tally } from '../../stats/tally';
-import type { SummaryOptions } from '../options';
 
 type Unit = SummaryOptions['unit'];
 

@@ -1,0 +1,134 @@
+// `rocprof-ts convert` and `merge`: makes outputs from saved traces, as their run would have.
+import { basename, dirname, join } from 'node:path';
+import type { Command } from 'commander';
+import { UsageError } from '../../errors';
+import type { Target } from '../../export/export';
+import { chosenOutputs } from '../../export/outputs';
+import type { Stub } from '../../launch/stub';
+import { partsOf } from '../../model/joined';
+import { processesWithRecords, type Trace } from '../../model/trace';
+import type { Input } from '../../open/find';
+import type { Opened } from '../../open/open';
+import { type OutputOptions, wantsSummary } from '../../output-options';
+import { stemOf } from '../../rocprofv3/stem';
+import { lines } from '../console';
+import { ExitStatus } from '../exit-status';
+import { addOutputFlags, outputOptions } from '../flags/output-flags';
+import { addReportingFlags, conclude, reportingOf } from '../results/conclude';
+import { outputStream } from '../results/output-names';
+import { draftsOf, mergedDestination, READABLE_ENDINGS, targetsOf, writeOutputs } from '../results/outputs';
+import { Workspace } from '../results/workspace';
+import { INPUT_HELP, openInputs, refuseOverwriting } from './inputs';
+
+const WORDING = {
+  directory: "the input's folder, or with -o the working one",
+  file: "the input's own, or that of its run",
+  formats: 'csv, or none if a summary is asked for',
+  swallowed: 'Put the input first: rocprof-ts convert FILE -f json',
+};
+
+export function define(command: Command): Command {
+  command
+    .usage('INPUT... [options]')
+    .description(
+      'Makes any output from a saved trace. From a capture, it is the same as a direct run would write.',
+    )
+    .argument('<INPUT...>', INPUT_HELP);
+  return addReportingFlags(addOutputFlags(command, WORDING));
+}
+
+export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
+  const { outputFile, outputFormat, merge } = parser.opts();
+  if (outputFormat?.includes('capture'))
+    throw new UsageError('only a run writes a capture. Choose another format.');
+  const opened = await openInputs(parser.args, parser);
+  const [first] = opened.inputOf.values();
+  const asked = outputOptions(parser, {
+    directory: outputFile ? '.' : dirname(first.paths[0]),
+    file: 'merged',
+    formats: [],
+  });
+  const onlySummary = wantsSummary(asked.summary) && !asked.stats;
+  const options =
+    outputFormat || onlySummary || merge ? asked : { ...asked, formats: new Set(['csv'] as const) };
+  return writeFromSaved(opened, options, parser, stub);
+}
+
+/** What `convert` and `merge` do once they have their options. */
+export async function writeFromSaved(
+  opened: Opened,
+  asked: OutputOptions,
+  parser: Command,
+  stub: Stub,
+): Promise<ExitStatus> {
+  const { trace, inputOf } = opened;
+  const reporting = reportingOf(parser);
+  const [[firstPart, first]] = inputOf;
+  const capture = inputOf.size === 1 && first.format === 'capture' ? first.paths[0] : undefined;
+  const merged = asked.merge ? mergedDestination(asked) : undefined;
+  const options =
+    parser.opts().outputFile || merged ? asked : { ...asked, file: patternOf(firstPart, first) };
+  const targets = chosenOutputs(options).length > 0 ? targetsOfParts(opened, options, parser) : [];
+  const destinations = [...targets, ...(merged ? [{ destination: merged }] : [])];
+  if (outputStream(options) === undefined) {
+    const endings = (formats: readonly string[]): string[] =>
+      Object.entries(READABLE_ENDINGS).flatMap(([format, endings]) =>
+        formats.includes(format) ? endings : [],
+      );
+    const paths = targets.flatMap(({ destination }) =>
+      endings(chosenOutputs(options)).map((ending) => destination.prefix + ending),
+    );
+    if (merged && options.formats.has('rocpd')) paths.push(`${merged.prefix}_results.db`);
+    refuseOverwriting(opened, [...paths, reporting.manifest ?? ''], 'Choose another place with -d or -o.');
+  }
+  const tmpFolder = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher).folder;
+  stub.leaveWill(
+    lines('interrupted while writing. The input is unchanged.'),
+    draftsOf(destinations, tmpFolder),
+  );
+  const writing = { tmpFolder, quiet: reporting.quiet, merged };
+  const exported = await writeOutputs(
+    trace,
+    capture === undefined ? undefined : { path: capture },
+    targets,
+    options,
+    writing,
+  );
+  stub.revokeWill();
+  const whyEmpty = (): string => `${parser.args.join(', ')} holds no records.`;
+  return conclude({ trace, exported, capture, whyEmpty }, reporting)
+    ? ExitStatus.Success
+    : ExitStatus.Unwritten;
+}
+
+/** An input may come from anywhere, so it does not get to choose a folder. */
+function patternOf({ settings }: Trace, { paths }: Input): string {
+  return basename(settings.file || stemOf(paths[0]) || 'out').replace(/%cwd%|\{cwd\}/g, 'cwd');
+}
+
+/** Without -d and -o, each input's outputs lie beside it and are named after it. */
+function targetsOfParts({ trace, inputOf }: Opened, options: OutputOptions, parser: Command): Target[] {
+  const { outputFile, outputDirectory } = parser.opts();
+  if (outputFile) return targetsOf(trace, options);
+  const taken = new Set<string>();
+  const take = (prefix: string): boolean => !taken.has(prefix) && taken.add(prefix).size > 0;
+  let firstIndex = 0;
+  return partsOf(trace).flatMap((part) => {
+    const input = inputOf.get(part) as Input;
+    const [path] = input.paths;
+    const directory = outputDirectory || dirname(path);
+    const [offset, lone] = [firstIndex, processesWithRecords(part)];
+    firstIndex += part.processes.length;
+    // A lone process's file has its prefix, with whatever its run added to keep clear of other launchers.
+    const file = input.format !== 'capture' || path.endsWith('_results.capture') ? stemOf(path) : '';
+    const prefix = join(directory, file);
+    const targets =
+      file && lone.length === 1 && take(prefix)
+        ? [{ process: part.processes.indexOf(lone[0]), destination: { directory, file, prefix } }]
+        : targetsOf(part, { ...options, directory, file: patternOf(part, input) }, { take });
+    return targets.map(({ process, destination }) => ({
+      process: process === undefined ? process : process + offset,
+      destination,
+    }));
+  });
+}

@@ -1,0 +1,105 @@
+// `rocprof-ts diff`: what changed between two runs, and whether that is within limits.
+import { type Command, InvalidArgumentError } from 'commander';
+import { analyse } from '../../analysis/analyse';
+import { compare, SECTIONS, type Section } from '../../analysis/compare';
+import type { Report } from '../../analysis/report';
+import { runsOf } from '../../analysis/runs';
+import { UsageError, UserError } from '../../errors';
+import { comparisonDocument } from '../../formats/report/of-comparison';
+import { findInputs } from '../../open/find';
+import { INPUT_HELP, openInputs, tmpFolderOf } from './inputs';
+import { addViewFlags, namingOf, printView } from './view-flags';
+
+enum DiffStatus {
+  WithinLimits = 0,
+  Regression = 1,
+}
+
+function parsePercent(text: string): number {
+  const [, number] = /^\s*\+?(\d{1,6}(?:[.,]\d+)?|\.\d+)\s*%\s*$/.exec(text === '0' ? '0%' : text) ?? [];
+  if (number) return Number(number.replace(',', '.')) / 100;
+  throw new InvalidArgumentError('It takes a percentage with its sign, such as 5%.');
+}
+
+function parseSections(text: string): Section[] {
+  const sections = text.toLowerCase().split(/[\s,]+/) as Section[];
+  if (sections.every((section) => SECTIONS.includes(section))) return sections;
+  throw new InvalidArgumentError(`Choose from ${SECTIONS.join(', ')}, with commas between.`);
+}
+
+export function define(command: Command): Command {
+  command
+    .usage('BASE NEW [options]')
+    .description(
+      'Compares two runs. Exits with 0 within the limits, 1 on a regression, and 2 if it could not compare.',
+    )
+    .argument('<BASE>', `${INPUT_HELP}, with one run or several; or what report --json printed`)
+    .argument('<NEW>', 'the same')
+    .option(
+      '--max-slowdown <percent>',
+      'fail if a median grows by more than this, and beyond noise, as in 5%',
+      parsePercent,
+    )
+    .option(
+      '--slowdown-of <what>',
+      `whose medians: ${SECTIONS.join(',')} (default: kernels, if there are any)`,
+      parseSections,
+    )
+    .option(
+      '--max-count-increase <percent>',
+      'fail if anything happens this much more often, as in 0%',
+      parsePercent,
+    );
+  return addViewFlags(command);
+}
+
+export async function act(command: Command): Promise<DiffStatus> {
+  const { maxSlowdown, maxCountIncrease, slowdownOf } = command.opts();
+  const [basePath, newPath] = command.args;
+  if (slowdownOf && maxSlowdown === undefined) throw new UsageError('--slowdown-of needs --max-slowdown.');
+  try {
+    const [base, next] = [await reportsOf(basePath, command), await reportsOf(newPath, command)];
+    const comparison = compare(base, next, {
+      max_slowdown: maxSlowdown,
+      max_count_increase: maxCountIncrease,
+      slowdown_of: slowdownOf,
+    });
+    printView(command, comparison, (rows) => comparisonDocument(comparison, [basePath, newPath], rows));
+    return comparison.passed ? DiffStatus.WithinLimits : DiffStatus.Regression;
+  } catch (error) {
+    // Whatever went wrong, it must not look like a regression.
+    throw new UsageError(`could not compare: ${(error as Error).message}`);
+  }
+}
+
+/** One for each run, and each of them whole. */
+async function reportsOf(path: string, command: Command): Promise<Report[]> {
+  const found = await findInputs([path]);
+  const reports: Report[] = [];
+  for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
+    const report = await (await import('../../formats/report/read')).readReport(file);
+    if (report) reports.push(report);
+  }
+  if (reports.length === 0) {
+    const { trace } = await openInputs([path], command, found);
+    try {
+      requireWhole(
+        path,
+        trace.problems.map(({ message }) => message),
+      );
+      for (const run of runsOf(trace))
+        reports.push(analyse([run], namingOf(command), tmpFolderOf(command)).report);
+    } finally {
+      trace.close();
+    }
+  }
+  for (const { complete, problems } of reports)
+    requireWhole(path, complete === false ? [...problems, 'it says so.'] : problems);
+  if (reports.length === 0 || reports.some(({ records }) => records === 0))
+    throw new UserError(`${path} holds a run without records. Trace it again.`);
+  return reports;
+}
+
+function requireWhole(path: string, problems: readonly string[]): void {
+  if (problems.length > 0) throw new UserError(`${path} is incomplete: ${problems[0]} Trace it again.`);
+}

@@ -1,0 +1,75 @@
+import { realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Command } from 'commander';
+import { type Finding, fault } from '../../doctor/finding';
+import { examineMachine } from '../../doctor/machine';
+import { examineProgram } from '../../doctor/program';
+import { type Examined, examine } from '../../doctor/runtime';
+import { type Candidate, installedRuntimes } from '../../doctor/search';
+import { edited } from '../../launch/environment';
+import type { Stub } from '../../launch/stub';
+import { printable } from '../../model/text';
+import { print } from '../console';
+import { ExitStatus } from '../exit-status';
+
+const NONE_FOUND = "no HIP or HSA runtime. Name a program or a runtime's file, or set ROCM_PATH.";
+
+const allOk = (findings: readonly Finding[]): boolean => findings.every(({ ok }) => ok);
+
+export function define(command: Command): Command {
+  return command
+    .description(
+      'Says which runtimes there are, how each would be hooked, and whether a run could be traced.',
+    )
+    .argument('[PROGRAM]', 'a program or library whose own runtimes to check; it is not run');
+}
+
+/** `rocprof-ts doctor`: says whether a run could be traced, and what stands in the way. */
+export function act({ args: [program] }: Command, stub: Stub): ExitStatus {
+  const environment = stub.environment();
+  const { own, findings } =
+    program === undefined ? { own: [], findings: [] } : examineProgram(program, environment);
+  const machine = examineMachine(environment);
+  report('Machine', machine);
+  if (findings.length > 0) report('Program', findings);
+
+  // A program needs all of its own runtimes. Of those that are merely installed, one will do.
+  const ownAreOk = examineAll(own, withFoldersOf(own, environment)).every(({ findings }) => allOk(findings));
+  const hasRuntime = own.some(drivesGpu) || (allOk(findings) && oneInstalledWorks(environment));
+  const traceable = allOk([...machine, ...findings]) && ownAreOk && hasRuntime;
+  print(traceable ? 'A run could be traced.\n' : 'A run could not be traced in full.\n');
+  return traceable ? ExitStatus.Success : ExitStatus.Failure;
+}
+
+function drivesGpu({ name }: Candidate): boolean {
+  return name !== 'roctx';
+}
+
+function oneInstalledWorks(environment: NodeJS.ProcessEnv): boolean {
+  const runtimes = examineAll(installedRuntimes(environment), environment).filter(drivesGpu);
+  if (runtimes.length === 0) report('Runtimes', [fault(NONE_FOUND)]);
+  return runtimes.some(({ findings }) => allOk(findings));
+}
+
+/** A program's RPATH also serves its runtimes' dependencies, and the probe has none. */
+function withFoldersOf(own: readonly Candidate[], environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const value = own.map(({ path }) => dirname(path)).join(':');
+  return edited(environment, [{ how: 'append', name: 'LD_LIBRARY_PATH', value }]);
+}
+
+/** An HSA that comes with a HIP is reported with it. */
+function examineAll(candidates: readonly Candidate[], environment: NodeJS.ProcessEnv): Examined[] {
+  const examined: Examined[] = [];
+  for (const candidate of candidates) {
+    if (examined.some(({ files }) => files.includes(realpathSync(candidate.path)))) continue;
+    const runtime = examine(candidate, environment);
+    report(`${runtime.name} from ${runtime.origin}`, runtime.findings);
+    examined.push(runtime);
+  }
+  return examined;
+}
+
+function report(heading: string, findings: readonly Finding[]): void {
+  const lines = findings.map(({ ok, text }) => `  ${ok ? 'ok    ' : 'FAULT '} ${text}`);
+  print(`${[heading, ...lines].map(printable).join('\n')}\n\n`);
+}

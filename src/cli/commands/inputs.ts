@@ -1,0 +1,49 @@
+// What the subcommands that read saved traces share.
+import { statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { type Command, Option } from 'commander';
+import { UsageError } from '../../errors';
+import { makeFolders } from '../../io/folders';
+import { blaming } from '../../io/output-error';
+import type { Found } from '../../open/find';
+import { type Opened, openTraces } from '../../open/open';
+import { say } from '../console';
+import { parsePath } from '../flags/flags';
+
+export const INPUT_HELP =
+  "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them";
+
+export function tmpDirOption(): Option {
+  return new Option('--tmp-dir <folder>', 'where temporary data goes (default: $TMPDIR, or /tmp)').argParser(
+    parsePath,
+  );
+}
+
+export function tmpFolderOf(command: Command): string {
+  const { tmpDir } = command.opts<{ tmpDir?: string }>();
+  if (tmpDir) blaming(tmpDir, () => makeFolders(tmpDir));
+  return tmpDir || tmpdir();
+}
+
+export async function openInputs(paths: readonly string[], command: Command, found?: Found): Promise<Opened> {
+  const opened = await openTraces(paths, tmpFolderOf(command), found);
+  if (!command.opts().quiet) say(...opened.notes.map((note) => `note: ${note}`));
+  return opened;
+}
+
+/** Inputs are never modified, whatever name they are reached by. */
+export function refuseOverwriting({ inputs }: Opened, outputs: Iterable<string>, cure: string): void {
+  const idOf = (path: string): string | undefined => {
+    try {
+      const { dev, ino } = statSync(path, { bigint: true });
+      return `${dev} ${ino}`;
+    } catch {
+      return undefined;
+    }
+  };
+  const ids = new Set(inputs.flatMap(({ paths }) => paths.flatMap((path) => idOf(path) ?? [])));
+  for (const path of outputs) {
+    if (ids.has(idOf(path) ?? ''))
+      throw new UsageError(`${path} is an input, and would be replaced. ${cure}`);
+  }
+}

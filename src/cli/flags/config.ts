@@ -1,0 +1,28 @@
+import type { Choices } from '../../capture/choices';
+import type { RankRanges } from '../../model/rank';
+import type { OutputOptions } from '../../output-options';
+import type { Reporting } from '../results/conclude';
+import type { LogLevel } from '../run/log';
+import type { SessionOptions } from './session-flags';
+import type { Source } from './tracing-flags';
+
+/** One traced run. */
+export interface Config {
+  readonly command: readonly string[];
+  readonly sources: ReadonlySet<Source>;
+  /** What is traced of OpenMP. */
+  readonly omptTables: readonly string[];
+  readonly choices: Choices;
+  readonly session: SessionOptions;
+  readonly recordEnvironment: boolean;
+  readonly ranks: RankRanges;
+  /** Tell every process which variables hold its rank and the world size, if the user chose some. */
+  readonly rankVariables: Readonly<Record<string, string>>;
+  /** Libraries that go first in the program's LD_PRELOAD. */
+  readonly preload: readonly string[];
+  readonly output: OutputOptions;
+  readonly reporting: Reporting;
+  readonly logLevel?: LogLevel;
+  /** Print the command, and run nothing. */
+  readonly echo: boolean;
+}

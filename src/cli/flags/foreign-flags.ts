@@ -1,0 +1,122 @@
+// The flags of rocprofv3 and rocprof that are not ours: other names, those with nothing to do, and the refused.
+import { type Command, Option } from 'commander';
+import { UsageError } from '../../errors';
+import { parsePath, parseWholeNumber, switchOption } from './flags';
+
+const OTHER_NAMES = { '--roctx-trace': '--marker-trace', '--basenames': '--truncate-kernels' };
+
+function idleOptions(): Option[] {
+  const unbuffered = 'Perfetto files are streamed, with no buffer to overflow';
+  const ownTracer = "none of AMD's profiler libraries is used";
+  const idle = (flags: string, why: string): Option => new Option(flags, `nothing to do: ${why}`);
+  const idleSwitch = (flag: string, why: string): Option => switchOption(flag, `nothing to do: ${why}`);
+  return [
+    idle('--perfetto-backend <backend>', 'inprocess is the only one').choices(['inprocess', 'system']),
+    idle('--perfetto-buffer-size <KB>', unbuffered).argParser(parseWholeNumber),
+    idle('--perfetto-shmem-size-hint <KB>', unbuffered).argParser(parseWholeNumber),
+    idle('--perfetto-buffer-fill-policy <policy>', unbuffered).choices(['discard', 'ring_buffer']),
+    idleSwitch('--disable-signal-handlers', 'the tracer installs none'),
+    idleSwitch('--process-sync', "a process's records outlive it"),
+    idleSwitch('--timestamp', "kernels' times are always written"),
+    ...['--rocm-root <folder>', '--sdk-soversion <N>', '--sdk-version <X.Y.Z>'].map((flags) =>
+      idle(flags, ownTracer).argParser(parsePath),
+    ),
+    ...['--readlink', '--realpath', '--suppress-marker-preload'].map((flag) => idleSwitch(flag, ownTracer)),
+  ];
+}
+
+interface Refusal {
+  readonly reason: string;
+  /** Refused only when on. */
+  readonly switches?: readonly string[];
+  /** Refused whatever follows. */
+  readonly others?: readonly string[];
+}
+
+const notTraced = (what: string): string => `rocprof-ts does not ${what}. Use rocprofv3 for that.`;
+const prefixed = (prefix: string, names: string): string[] => names.split(' ').map((name) => prefix + name);
+
+const REFUSALS: readonly Refusal[] = [
+  {
+    reason: notTraced('collect hardware counters'),
+    switches: ['-L, --list-avail', '--spm-beta-enabled', '--kernel-replay-beta-enabled'],
+    others: [
+      '-E, --extra-counters',
+      ...prefixed('--', 'pmc pmc-groups pmc-group-interval replay-mode'),
+      ...prefixed('--', 'spm spm-sample-interval spm-sample-interval-unit'),
+    ],
+  },
+  {
+    reason: notTraced('sample program counters'),
+    switches: ['--pc-sampling-beta-enabled'],
+    others: prefixed('--pc-sampling-', 'unit method interval'),
+  },
+  {
+    reason: notTraced("trace the GPU's threads"),
+    switches: [
+      ...['--att', '--advanced-thread-trace'],
+      ...prefixed('--att-', 'serialize-all no-intercept perfcounter-target-only no-detail'),
+    ],
+    others: [
+      ...prefixed('--att-', 'library-path target-cu simd-select buffer-size shader-engine-mask activity'),
+      ...prefixed('--att-', 'perfcounters perfcounter-ctrl gpu-index consecutive-kernels resource-mode'),
+    ],
+  },
+  {
+    reason: notTraced("trace the driver's events"),
+    switches: prefixed(
+      '--kfd-',
+      'trace page-migration-trace page-mapping-trace queue-trace dropped-events-trace',
+    ),
+  },
+  {
+    reason:
+      'rocprof-ts does not attach to a running process. Use rocprofv3 for that, or start the program with --session NAME --start-paused and steer it with rocprof-ts ctl.',
+    switches: ['--attach-children', '--attach-sync-output'],
+    others: ['-p, --pid', '--attach', '--attach-duration-msec'],
+  },
+  { reason: notTraced('trace rocSHMEM or hipFile'), switches: ['--rocshmem-trace', '--hipfile-trace'] },
+  {
+    reason:
+      "rocprof-ts has no records of their own for HIP's graphs and events. Their calls are in --hip-runtime-trace, and their kernels in --kernel-trace.",
+    switches: ['--hip-graph-trace', '--hip-event-trace'],
+  },
+  {
+    reason: "it measures rocprofv3's own library, which rocprof-ts does not use.",
+    others: ['--benchmark-mode'],
+  },
+];
+
+const REFUSED = 'refused: ';
+
+export function isRefused({ description }: Option): boolean {
+  return description.startsWith(REFUSED);
+}
+
+export function addForeignFlags(command: Command): Command {
+  for (const [name, ours] of Object.entries(OTHER_NAMES)) {
+    const option = switchOption(name, `the older name of ${ours}`);
+    const mirror = (): void =>
+      void command.setOptionValue(
+        new Option(ours).attributeName(),
+        command.getOptionValue(option.attributeName()),
+      );
+    command.addOption(option.hideHelp()).on(`option:${option.name()}`, mirror);
+  }
+  const refused = REFUSALS.flatMap(({ reason, switches = [], others = [] }) => [
+    ...switches.map((flags) => switchOption(flags, REFUSED + reason)),
+    ...others.map((flags) => new Option(`${flags} [value...]`, REFUSED + reason)),
+  ]);
+  for (const option of [...idleOptions(), ...refused]) command.addOption(option.hideHelp());
+  return command;
+}
+
+/** After parsing, since a later `=no` takes a switch back. */
+export function refuseForeignFlags(command: Command): void {
+  const option = command.options.find((one) => isRefused(one) && command.getOptionValue(one.attributeName()));
+  if (option) throw new UsageError(`${option.long} is refused: ${option.description.slice(REFUSED.length)}`);
+  if (command.getOptionValue('perfettoBackend') !== 'system') return;
+  throw new UsageError(
+    "--perfetto-backend system is refused: rocprof-ts does not talk to Perfetto's daemon. Use -f pftrace, which writes a file.",
+  );
+}

@@ -1,0 +1,166 @@
+// The command line of a traced run.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { UsageError } from '../../errors';
+import { CHOSEN_VARIABLE, type RankRanges } from '../../model/rank';
+import { addReportingFlags, reportingOf } from '../results/conclude';
+import { LOG_LEVELS, type LogLevel } from '../run/log';
+import { SUBCOMMANDS } from '../subcommands';
+import { versionText } from '../version';
+import type { Config } from './config';
+import { newCommand, parsePath, parseWords, SEPARATOR_HINT, switchOption } from './flags';
+import { addForeignFlags, refuseForeignFlags } from './foreign-flags';
+import { omptOption, omptTables } from './ompt-flags';
+import { addOutputFlags, outputOptions } from './output-flags';
+import { addSelectionFlags, selectionOf } from './selection-flags';
+import { addSessionFlags, sessionOf } from './session-flags';
+import { AGGREGATES, chooseSources, SOURCES, type TracingFlag } from './tracing-flags';
+import { applyVariables, type Environment } from './variables';
+
+const DEFAULTS = { directory: '.', file: '%hostname%/%pid%', formats: ['csv', 'capture'] } as const;
+
+const EXAMPLES = `
+A switch also takes yes or no: --hip-trace --hip-compiler-trace=no
+rocprofv3's ROCPROF_* variables work too. Its other flags are accepted, or refused with the reason.
+
+Other commands, each with its own --help:
+${SUBCOMMANDS.map(({ name, summary }) => `  rocprof-ts ${name.padEnd(12)}${summary}`).join('\n')}
+
+Examples:
+  rocprof-ts --stats -- ./app
+  rocprof-ts --sys-trace --hsa-core-trace=no -f pftrace -S -- ./app
+  rocprof-ts --kernel-trace -d results -o run_%rank% -f csv -- python3 train.py
+  rocprof-ts --capture-range step:3-5 -f pftrace -- python3 train.py
+  rocprof-ts -i jobs.yaml -d results -- ./app
+  mpirun -n 8 rocprof-ts --profile-mpi-ranks 0-1 -- ./app`;
+
+const tracingOptions = new Map(
+  Object.entries({ ...AGGREGATES, ...SOURCES }).map(([name, flag]) => [
+    name as TracingFlag,
+    name === 'ompt'
+      ? omptOption(flag.help)
+      : switchOption(`${'short' in flag ? `${flag.short}, ` : ''}--${name}-trace`, flag.help),
+  ]),
+);
+
+function parseRanks(text: string): RankRanges {
+  return text.split(',').map((part) => {
+    const [, first, last = first] = /^\s*(\d{1,9})(?:\s*-\s*(\d{1,9}))?\s*$/.exec(part) ?? [];
+    if (Number(first) <= Number(last)) return [Number(first), Number(last)];
+    throw new InvalidArgumentError('It takes ranks and rising ranges of ranks, as in 0-3,8.');
+  });
+}
+
+function parseVariableName(text: string): string {
+  if (/^[A-Za-z_]\w*$/.test(text)) return text;
+  throw new InvalidArgumentError("It takes a variable's name, without the $.");
+}
+
+export function defineCommand(): Command {
+  const command = newCommand('rocprof-ts')
+    .usage('[options] -- program [arguments]')
+    .description('Traces an AMD GPU program, and writes the files that rocprofv3 would.')
+    .allowExcessArguments()
+    .addHelpText('after', EXAMPLES);
+  command.optionsGroup('What to trace (default: -r):');
+  for (const option of tracingOptions.values()) command.addOption(option);
+  command.addOption(switchOption('--record-environment', "every variable, not only ROCm's and the job's"));
+  command
+    .optionsGroup('The run:')
+    .option('-i, --input <file>', 'take flags from JSON or YAML, and run once for each job in it', parsePath)
+    .option('--profile-mpi-ranks <ranks>', 'trace only these ranks, as in 0-3,8', parseRanks)
+    .option('--mpi-world-rank-variable <name>', 'the variable that holds the rank', parseVariableName)
+    .option(
+      '--mpi-world-size-variable <name>',
+      'the variable that holds the number of ranks',
+      parseVariableName,
+    )
+    .addOption(switchOption('--echo', 'print the command, and run nothing'))
+    .option('--preload [library...]', "put libraries first in the program's LD_PRELOAD");
+  addSelectionFlags(command);
+  addSessionFlags(command);
+  const wording = { ...DEFAULTS, directory: 'the working folder', formats: DEFAULTS.formats.join(' ') };
+  addForeignFlags(command);
+  return addReportingFlags(addOutputFlags(command, { ...wording, swallowed: SEPARATOR_HINT }))
+    .addOption(
+      new Option('--log-level <level>', 'fatal is --quiet; env, config and info say more').choices(
+        LOG_LEVELS,
+      ),
+    )
+    .optionsGroup('About:')
+    .addOption(switchOption('--doctor', 'the same as rocprof-ts doctor'))
+    .version(versionText(), '-v, --version', 'print the version')
+    .helpOption('-h, --help', 'print this help');
+}
+
+const separatorIn = (words: readonly string[]): number =>
+  words.includes('--') ? words.indexOf('--') : words.length;
+
+export function programOf(words: readonly string[]): string[] {
+  return words.slice(separatorIn(words) + 1);
+}
+
+export function parseFlags(words: readonly string[]): Command {
+  const parser = parseWords(defineCommand(), words.slice(0, separatorIn(words)));
+  refuseForeignFlags(parser);
+  if (parser.args.length > 0) throw new UsageError(`'${parser.args[0]}' is not an option. ${SEPARATOR_HINT}`);
+  return parser;
+}
+
+/** `amend` may add to the flags, as a job does. */
+export function parseCommandLine(
+  words: readonly string[],
+  environment: Environment = {},
+  amend?: (parser: Command) => void,
+): Config {
+  const parser = parseFlags(words);
+  amend?.(parser);
+  return configOf(parser, programOf(words), environment);
+}
+
+/** A variable that says no yields to any flag, so it can only take something from the default. */
+function givenTracingFlags(parser: Command): Map<TracingFlag, boolean> {
+  const given = new Map<TracingFlag, boolean>();
+  const fromDefault = new Map<TracingFlag, boolean>([['runtime', true]]);
+  for (const [name, option] of tracingOptions) {
+    const value = parser.getOptionValue(option.attributeName());
+    const yields = value === false && parser.getOptionValueSource(option.attributeName()) === 'env';
+    if (value !== undefined) (yields ? fromDefault : given).set(name, value !== false);
+  }
+  return given.size > 0 ? given : fromDefault;
+}
+
+export function configOf(parser: Command, command: readonly string[], environment: Environment): Config {
+  if (command.length === 0) throw new UsageError(`there is no program to run. ${SEPARATOR_HINT}`);
+  applyVariables(parser, environment, DEFAULTS.formats);
+  const given = givenTracingFlags(parser);
+  const flags = parser.opts<{
+    recordEnvironment?: boolean;
+    profileMpiRanks?: RankRanges;
+    preload?: string[] | true;
+    mpiWorldRankVariable?: string;
+    mpiWorldSizeVariable?: string;
+    logLevel?: LogLevel;
+    echo?: boolean;
+  }>();
+  if (flags.logLevel === 'fatal') parser.setOptionValue('quiet', true);
+  const sources = chooseSources(given);
+  if (sources.has('kokkos')) parser.setOptionValue('kernelRename', parser.opts().kernelRename ?? true);
+  return {
+    command,
+    sources,
+    omptTables: sources.has('ompt') ? omptTables(parser.opts().omptTrace) : [],
+    choices: selectionOf(parser),
+    session: sessionOf(parser),
+    recordEnvironment: flags.recordEnvironment ?? false,
+    ranks: flags.profileMpiRanks ?? [],
+    rankVariables: {
+      ...(flags.mpiWorldRankVariable && { [CHOSEN_VARIABLE.rank]: flags.mpiWorldRankVariable }),
+      ...(flags.mpiWorldSizeVariable && { [CHOSEN_VARIABLE.size]: flags.mpiWorldSizeVariable }),
+    },
+    preload: Array.isArray(flags.preload) ? flags.preload : [],
+    output: outputOptions(parser, DEFAULTS),
+    reporting: reportingOf(parser),
+    logLevel: flags.logLevel,
+    echo: flags.echo ?? false,
+  };
+}

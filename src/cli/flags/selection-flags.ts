@@ -1,0 +1,91 @@
+// The flags that choose when a run traces, and which calls.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type CaptureRange, MAX_RANGE_NAME_BYTES, type Period } from '../../addon/switches';
+import type { Choices } from '../../capture/choices';
+import { parseRegex, switchOption } from './flags';
+import {
+  addTriplets,
+  PERIOD_UNITS,
+  parseLegacyTime,
+  parseTracePeriod,
+  periodsOf,
+  type Triplet,
+} from './periods';
+
+interface SelectionFlags {
+  captureRange?: CaptureRange;
+  selectedRegions?: boolean;
+  selectedRegionsRefCount?: boolean;
+  collectionPeriod?: Triplet[];
+  collectionPeriodUnit: keyof typeof PERIOD_UNITS;
+  tracePeriod?: Period[];
+  traceStart?: boolean;
+  apiIncludeRegex?: string;
+  apiExcludeRegex?: string;
+}
+
+/** Only numbers after the last colon count as occurrences, so a name may hold colons. */
+function parseCaptureRange(text: string): CaptureRange {
+  const [, name = text, from = '1', dash = '', to] = /^(.*):(\d+)(-?)(\d*)$/s.exec(text) ?? [];
+  const first = Number(from);
+  const last = to ? Number(to) : dash || name === text ? undefined : first;
+  if (name === '' || name.startsWith('--'))
+    throw new InvalidArgumentError("It takes a roctx range's name, as in step or step:3-5.");
+  if (name.includes('\ufffd')) throw new InvalidArgumentError('It is not UTF-8. Choose a range that is.');
+  if (Buffer.byteLength(name) > MAX_RANGE_NAME_BYTES)
+    throw new InvalidArgumentError(`The name can have at most ${MAX_RANGE_NAME_BYTES} bytes.`);
+  if (first < 1 || first > (last ?? first) || !Number.isSafeInteger(last ?? first)) {
+    throw new InvalidArgumentError(
+      'Occurrences count from 1 and rise, as in step:3-5. If the number is part of the name, add :1- to it.',
+    );
+  }
+  return { name, first, last };
+}
+
+export function addSelectionFlags(command: Command): Command {
+  return command
+    .optionsGroup('When to trace (default: always):')
+    .option(
+      '--capture-range <name[:first[-last]]>',
+      'only inside these occurrences of a roctx range, as in step:3-5',
+      parseCaptureRange,
+    )
+    .addOption(switchOption('--selected-regions', 'only from roctxProfilerResume to roctxProfilerPause'))
+    .addOption(switchOption('--selected-regions-ref-count', 'the same, and these regions nest'))
+    .option(
+      '-P, --collection-period <D:T:N...>',
+      'wait D, then trace for T, N times (0 is for ever)',
+      addTriplets,
+    )
+    .addOption(
+      new Option('--collection-period-unit <unit>', 'of those times')
+        .choices(Object.keys(PERIOD_UNITS))
+        .default('sec'),
+    )
+    .addOption(
+      new Option('--trace-period <delay:length:rate>', "legacy rocprof's periods, as in 2s:100ms:1s")
+        .argParser(parseTracePeriod)
+        .conflicts('collectionPeriod'),
+    )
+    .addOption(switchOption('--trace-start', 'legacy: with off, wait for roctracer_start or a resume'))
+    .option('--flush-rate <time>', 'legacy: records are always flushed within 16 ms', parseLegacyTime)
+    .optionsGroup('Which calls:')
+    .option('--api-include-regex <regex>', 'trace only the functions whose names match', parseRegex)
+    .option('--api-exclude-regex <regex>', 'do not trace the functions whose names match', parseRegex);
+}
+
+export function selectionOf(command: Command): Choices {
+  const flags = command.opts<SelectionFlags>();
+  const countsResumes = flags.selectedRegionsRefCount ?? false;
+  return {
+    apiInclude: flags.apiIncludeRegex || undefined,
+    apiExclude: flags.apiExcludeRegex || undefined,
+    switches: {
+      startsPaused: (flags.selectedRegions ?? countsResumes) || flags.traceStart === false,
+      countsResumes,
+      obeysRoctracer: flags.traceStart !== undefined,
+      range: flags.captureRange,
+      periods: flags.tracePeriod ?? periodsOf(flags.collectionPeriod ?? [], flags.collectionPeriodUnit),
+    },
+  };
+}

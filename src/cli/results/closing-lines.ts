@@ -1,0 +1,89 @@
+import type { Exported } from '../../export/export';
+import { whyNotTraceable } from '../../launch/program';
+import { LAUNCHER_FIRST } from '../../model/missing-ranks';
+import { DOMAINS } from '../../model/operation';
+import { counted } from '../../model/text';
+import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
+import { isLeftOut, overwrittenLines } from '../../model/verdict';
+import type { Config } from '../flags/config';
+import { kernelFilterLines } from './selection-lines';
+import { unfinishedLines } from './unfinished-lines';
+
+const JOB_LAUNCHER = /(^|\/)(srun|mpirun|mpiexec|aprun|jsrun|flux)(\.\w+)?$/;
+
+/** A hundred ranks with the same trouble need not fill the screen. */
+const MAX_LINES = 8;
+
+function atMost(lines: readonly string[], what: string): string[] {
+  if (lines.length <= MAX_LINES + 1) return [...lines];
+  return [...lines.slice(0, MAX_LINES), `and ${counted(lines.length - MAX_LINES, `more ${what}`)}`];
+}
+
+/** One of each kind comes first, so that many of one do not hide another. */
+export function problemLines(problems: readonly Problem[]): string[] {
+  const firsts = new Map(problems.toReversed().map((problem) => [problem.kind, problem]));
+  const ordered = [...problems.filter((problem) => firsts.get(problem.kind) === problem), ...problems];
+  return atMost([...new Set(ordered.map(({ message }) => `incomplete: ${message}`))], 'problem');
+}
+
+/** What was written, how much it holds, and whether anything is missing. */
+export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
+  // That nothing was traced is said below, with the reason.
+  const problems = problemLines(trace.problems.filter(({ kind }) => kind !== 'untraced'));
+  const { length: unwritten } = exported.failures;
+  if (unwritten > 0) problems.push(`incomplete: ${counted(unwritten, 'output')} could not be written.`);
+  const unfinished = atMost(trace.processes.flatMap(unfinishedLines), 'such line');
+  // The wording is rocprofv3's, which scripts search for.
+  const files = exported.files.map((path) => `Opened result file: ${path}`);
+  if (processesWithRecords(trace).length === 0)
+    return [...files, `no trace: ${whyEmpty()}`, ...unfinished, ...problems];
+  const { size } = exported.tooSmall;
+  return [
+    ...files,
+    recordCounts(trace),
+    ...kernelFilterLines(trace, exported),
+    ...unfinished,
+    ...(size > 0
+      ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
+      : []),
+    ...(exported.basis ? [`clocks: ${exported.basis}`] : []),
+    ...overwrittenLines(trace),
+    ...(problems.length > 0 ? problems : [soundnessOf(trace)]),
+  ];
+}
+
+function soundnessOf({ isUnverified, overwritten }: Trace): string {
+  if (isUnverified) return 'the input does not tell whether records were lost';
+  return `complete: no record${overwritten ? ' of that time' : ''} was lost`;
+}
+
+function recordCounts(trace: Trace): string {
+  const processes = processesWithRecords(trace);
+  const totals = DOMAINS.flatMap((domain) => {
+    const total = processes.reduce((sum, { counts }) => sum + (counts.get(domain) ?? 0), 0);
+    return total > 0 ? [counted(total, domain, domain)] : [];
+  });
+  return `records: ${totals.join(', ')}, from ${counted(processes.length, 'process', 'processes')}`;
+}
+
+export function whyNoTrace(trace: Trace, { command, sources }: Config, nothingChosen?: string): string {
+  const { processes, problems, fate } = trace;
+  const [program] = command;
+  if (sources.size === 0) return 'every tracing flag was turned off. Turn one on, such as --hip-trace.';
+  if (isLeftOut(trace)) return 'this rank is not among --profile-mpi-ranks.';
+  if (problems.some(({ kind }) => kind !== 'untraced' && kind !== 'killed'))
+    return 'nothing could be recorded.';
+  const untraceable = processes.length === 0 && whyNotTraceable(program);
+  if (untraceable) return untraceable;
+  if (processes.some(({ unfinished }) => unfinished.length > 0))
+    return 'no traced call or range came to its end.';
+  if (nothingChosen) return nothingChosen;
+  const noCalls = `made no call that is traced by ${[...sources].map((source) => `--${source}-trace`).join(', ')}.`;
+  if (JOB_LAUNCHER.test(program))
+    return `${program} ${noCalls} If its ranks ran on other hosts, ${LAUNCHER_FIRST}`;
+  if (fate.how === 'killed') return `${program} was ended by ${fate.signal}, and had ${noCalls}`;
+  if (fate.how === 'exited' && fate.status)
+    return `${program} exited with status ${fate.status}, and had ${noCalls}`;
+  if (processes.length > 0) return `${program} ${noCalls} See --help for the other tracing flags.`;
+  return `${program} ${noCalls} If it starts the GPU program, it must pass its environment on.`;
+}

@@ -1,0 +1,62 @@
+import type { Command } from 'commander';
+import { UserError } from '../../errors';
+import type { Exported } from '../../export/export';
+import type { Trace } from '../../model/trace';
+import { say } from '../console';
+import { parsePath, switchOption } from '../flags/flags';
+import type { Claims } from './claims';
+import { problemLines, resultLines } from './closing-lines';
+import { writeManifest } from './manifest';
+
+/** How to tell the outcome of a run or a conversion. */
+export interface Reporting {
+  readonly quiet: boolean;
+  readonly manifest?: string;
+  readonly failOnIncomplete: boolean;
+}
+
+export function addReportingFlags(command: Command): Command {
+  return command
+    .optionsGroup('Outcome:')
+    .option(
+      '--manifest <file>',
+      'write, as JSON, whether the trace is complete, and its processes and files',
+      parsePath,
+    )
+    .addOption(switchOption('--fail-on-incomplete', 'exit with 3 if anything is missing from the trace'))
+    .addOption(switchOption('--quiet', 'print no progress and no closing lines'));
+}
+
+export function reportingOf(command: Command): Reporting {
+  const { quiet = false, manifest, failOnIncomplete = false } = command.opts<Partial<Reporting>>();
+  return { quiet, manifest: manifest || undefined, failOnIncomplete };
+}
+
+export interface Outcome {
+  readonly trace: Trace;
+  readonly exported: Exported;
+  /** Where the capture is now, if it was kept. */
+  readonly capture?: string;
+  /** Why there are no records, should there be none. */
+  whyEmpty(): string;
+}
+
+/** Writes the manifest and the closing lines. Returns whether the results are as the user demands. */
+export function conclude(
+  outcome: Outcome,
+  { quiet, manifest, failOnIncomplete }: Reporting,
+  claims?: Claims,
+): boolean {
+  const { trace, exported, capture, whyEmpty } = outcome;
+  try {
+    if (manifest) exported.files.push(writeManifest(manifest, trace, exported, capture, claims));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    exported.failures.push(error.message);
+  }
+  const fails = failOnIncomplete && trace.problems.length > 0;
+  if (!quiet) say(...resultLines(trace, exported, whyEmpty));
+  else if (fails) say(...problemLines(trace.problems));
+  say(...exported.failures.map((failure) => `error: ${failure}`));
+  return exported.failures.length === 0 && !fails;
+}

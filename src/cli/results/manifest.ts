@@ -1,0 +1,67 @@
+import { lstatSync, rmSync } from 'node:fs';
+import { extname } from 'node:path';
+import type { Exported } from '../../export/export';
+import { isStream, writeWholeFile } from '../../io/whole-file';
+import { rankOf } from '../../model/rank';
+import type { Trace } from '../../model/trace';
+import { isPartOfTrace, verdictOf } from '../../model/verdict';
+import type { Claims } from './claims';
+import { outputPrefixes } from './output-names';
+
+type Launch = Pick<Trace, 'launcher' | 'launchedAt'>;
+
+/** schemas/manifest.schema.json describes it. */
+function manifestOf(trace: Trace, exported: Exported, capture: string | undefined): object {
+  const verdict = verdictOf(trace);
+  const unwritten = exported.failures.map((message) => ({ kind: 'unwritten', message }));
+  return {
+    complete: unwritten.length === 0 && verdict.complete,
+    problems: [...verdict.problems, ...unwritten],
+    overwritten: verdict.overwritten,
+    capture: capture ?? null,
+    processes: [...trace.processes.entries()]
+      .filter(([, process]) => isPartOfTrace(process))
+      .map(([index, { pid, hostname, environment, command, fate, counts }]) => ({
+        pid,
+        rank: rankOf(environment)?.rank ?? null,
+        hostname,
+        command,
+        ended: fate,
+        counts: Object.fromEntries(counts),
+        files: exported.filesOf.get(index) ?? [],
+      })),
+  };
+}
+
+/** Launchers that are given one name are kept apart as their outputs are, but before the extension. */
+function pathFor(pattern: string, trace: Launch, claims?: Claims): string {
+  const extension = /^\.\w+$/.test(extname(pattern)) ? extname(pattern) : '';
+  const file = pattern.slice(0, pattern.length - extension.length);
+  const isFree = (stem: string): boolean => claims?.take(stem + extension, [stem + extension]) ?? true;
+  return outputPrefixes([trace.launcher], { directory: '.', file }, trace.launchedAt, isFree)[0] + extension;
+}
+
+/** Or an earlier run's `complete` would stand for this one, should this one never get to write its own. */
+export function removeEarlierManifest(pattern: string, launch: Launch): void {
+  try {
+    const path = pathFor(pattern, launch);
+    const earlier = lstatSync(path);
+    if (earlier.isFile() && earlier.ctimeMs < performance.timeOrigin) rmSync(path);
+  } catch {
+    // There is none, or writing will meet the same trouble and report it.
+  }
+}
+
+/** Returns its path. */
+export function writeManifest(
+  pattern: string,
+  trace: Trace,
+  exported: Exported,
+  capture: string | undefined,
+  claims?: Claims,
+): string {
+  const text = `${JSON.stringify(manifestOf(trace, exported, capture), null, 2)}\n`;
+  const path = isStream(pattern) ? pattern : pathFor(pattern, trace, claims);
+  writeWholeFile(path, text);
+  return path;
+}

@@ -1,0 +1,125 @@
+import { dirname } from 'node:path';
+import { type Exported, exportTrace, type Target } from '../../export/export';
+import type { TraceSource } from '../../export/parallel';
+import { draftPrefix } from '../../io/draft';
+import { DOMAINS } from '../../model/operation';
+import { type Identity, processesWithRecords, type Trace } from '../../model/trace';
+import type { Destination, Format, OutputOptions } from '../../output-options';
+import type { Claims } from './claims';
+import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
+import { expandPlaceholders, staticFolder } from './placeholders';
+import { progressBar } from './progress';
+
+/** How the names of the files end that could be read as an input, by format. */
+export const READABLE_ENDINGS: Readonly<Partial<Record<Format, readonly string[]>>> = {
+  json: ['_results.json'],
+  rocpd: ['_results.db'],
+  csv: [
+    '_agent_info.csv',
+    '_kernel_trace.csv',
+    ...DOMAINS.map((domain) => `_${domain.toLowerCase()}_trace.csv`),
+  ],
+};
+
+/** The files by which an earlier writer of a prefix can be told, whatever formats it chose. */
+const TELLTALES = [
+  ...Object.values(READABLE_ENDINGS).flat(),
+  ...['pftrace', 'otf2', 'capture'].map((ending) => `_results.${ending}`),
+  ...['_config.json', '.chrome.json', '.stats.csv', '.hip_stats.csv'],
+];
+
+/** A prefix for each owner that no other launcher is using. */
+export function claimPrefixes(
+  owners: readonly Identity[],
+  trace: Trace,
+  pattern: OutputPattern,
+  claims?: Pick<Claims, 'take'>,
+): string[] {
+  const claim = (prefix: string): boolean =>
+    claims?.take(
+      prefix,
+      TELLTALES.map((name) => prefix + name),
+    ) ?? true;
+  return outputPrefixes(owners, pattern, trace.launchedAt, claim);
+}
+
+/** The processes that have records. If none has, `--output-config` still has the launcher to describe. */
+export function targetsOf(trace: Trace, options: OutputOptions, claims?: Pick<Claims, 'take'>): Target[] {
+  const processes = processesWithRecords(trace);
+  const owners: readonly Identity[] =
+    processes.length > 0 || !options.outputConfig ? processes : [trace.launcher];
+  const indexes = new Map<Identity, number>(trace.processes.map((process, index) => [process, index]));
+  const prefixes = claimPrefixes(
+    owners,
+    trace,
+    options,
+    outputStream(options) === undefined ? claims : undefined,
+  );
+  return prefixes.map((prefix, i) => ({
+    process: indexes.get(owners[i]),
+    destination: destinationOf(prefix, expandPlaceholders(options.directory, owners[i], trace.launchedAt)),
+  }));
+}
+
+/** How the paths of this process's half-written files begin. */
+export function draftsOf(targets: readonly Pick<Target, 'destination'>[], tmpFolder: string): string[] {
+  const folders = targets.map(({ destination }) => dirname(`${destination.prefix}_`));
+  return [...new Set([tmpFolder, ...folders])].map(draftPrefix);
+}
+
+function destinationOf(prefix: string, directory: string): Destination {
+  const folder = directory.endsWith('/') ? directory : `${directory}/`;
+  return { prefix, directory, file: prefix.startsWith(folder) ? prefix.slice(folder.length) : prefix };
+}
+
+/** Where the merged file of several launchers goes: under those parts of the name that are the same for all. */
+export function mergedDestination({ directory, file }: OutputPattern): Destination {
+  const folder = staticFolder(directory);
+  const name = staticFolder(file) === file ? file : 'merged';
+  return destinationOf(
+    folder === '.' || name.startsWith('/') ? name : `${folder.replace(/\/$/, '')}/${name}`,
+    folder,
+  );
+}
+
+/** That of the processes below one launcher is named after it, as their capture is. */
+export function ownMergedDestination(trace: Trace, pattern: OutputPattern, claims: Claims): Destination {
+  const [prefix] = claimPrefixes(
+    [trace.launcher],
+    trace,
+    pattern,
+    outputStream(pattern) === undefined ? claims : undefined,
+  );
+  return destinationOf(prefix, expandPlaceholders(pattern.directory, trace.launcher, trace.launchedAt));
+}
+
+interface Writing {
+  readonly tmpFolder: string;
+  readonly quiet: boolean;
+  /** With `--merge`, unless that is left to a later step. */
+  readonly merged?: Destination;
+}
+
+/** Writes all that `options` ask for, but the capture. */
+export async function writeOutputs(
+  trace: Trace,
+  source: TraceSource | undefined,
+  targets: readonly Target[],
+  options: OutputOptions,
+  { tmpFolder, quiet, merged }: Writing,
+): Promise<Exported> {
+  const stream = outputStream(options);
+  const progress = progressBar(!quiet && stream === undefined);
+  const job = { options, tmpFolder, stream };
+  const exported = await exportTrace(trace, source, targets, job, progress);
+  if (!merged || processesWithRecords(trace).length === 0) return exported;
+  const { files, failures, basis } = await (await import('../../export/merged')).exportMerged(
+    trace,
+    merged,
+    job,
+    progress,
+  );
+  exported.files.push(...files);
+  exported.failures.push(...failures);
+  return { ...exported, basis };
+}

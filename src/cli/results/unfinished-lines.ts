@@ -1,0 +1,52 @@
+import { type KernelNaming, nameKernels } from '../../model/kernel-names';
+import { counted } from '../../model/text';
+import type { Process, UnfinishedCall } from '../../model/trace';
+
+const MAX_NAME = 100;
+const MAX_NAMES = 6;
+const DEMANGLED: KernelNaming = { mangled: false, truncate: false, rename: false };
+
+function shortened(name: string): string {
+  return name.length > MAX_NAME ? `${name.slice(0, MAX_NAME).toWellFormed()}…` : name;
+}
+
+/** The start and the end of a long list say the most: the outermost range, and the call that hangs. */
+function joined(names: readonly string[], separator: string): string {
+  const half = MAX_NAMES / 2;
+  const middle = `(${names.length - MAX_NAMES} more)`;
+  return (names.length > MAX_NAMES ? [...names.slice(0, half), middle, ...names.slice(-half)] : names).join(
+    separator,
+  );
+}
+
+function groupBy<K>(
+  calls: readonly UnfinishedCall[],
+  keyOf: (call: UnfinishedCall) => K,
+): Map<K, UnfinishedCall[]> {
+  const groups = new Map<K, UnfinishedCall[]>();
+  for (const call of calls) groups.get(keyOf(call))?.push(call) ?? groups.set(keyOf(call), [call]);
+  return groups;
+}
+
+/** What a process was in the middle of when it, or the run, ended. */
+export function unfinishedLines(process: Process): string[] {
+  if (process.unfinished.length === 0) return [];
+  const { pid, unfinished } = nameKernels(process, DEMANGLED);
+  const isWork = ({ operation: { domain } }: UnfinishedCall): boolean =>
+    domain === 'KERNEL_DISPATCH' || domain === 'MEMORY_COPY';
+  const open = [
+    ...groupBy(
+      unfinished.filter((call) => !isWork(call)),
+      ({ thread }) => thread,
+    ),
+  ].map(([thread, calls]) => {
+    const names = calls.map(({ name, operation }) =>
+      operation.domain === 'MARKER_API' ? `"${shortened(name)}"` : name,
+    );
+    return `still open in process ${pid}, thread ${thread}: ${joined(names, ' > ')}`;
+  });
+  const work = [...groupBy(unfinished.filter(isWork), ({ name }) => name)].map(
+    ([name, { length }]) => shortened(name) + (length > 1 ? ` (${counted(length, 'time')})` : ''),
+  );
+  return work.length > 0 ? [`unfinished on the GPU in process ${pid}: ${joined(work, '; ')}`, ...open] : open;
+}

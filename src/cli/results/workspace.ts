@@ -1,0 +1,68 @@
+import { existsSync, rmdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { causeOf, UserError } from '../../errors';
+import { draftFile } from '../../io/draft';
+import { makeFolders } from '../../io/folders';
+import type { Identity } from '../../model/trace';
+import type { OutputOptions } from '../../output-options';
+import { outputPrefixes, outputStream } from './output-names';
+import { staticFolder } from './placeholders';
+
+/** The folder in which a run's capture grows. Making it proves that the outputs have somewhere to go. */
+export class Workspace {
+  readonly folder: string;
+  /** Innermost first. */
+  private readonly made: string[] = [];
+
+  constructor(output: OutputOptions, launcher: Identity) {
+    const { tmpDirectory } = output;
+    const toFiles = outputStream(output) === undefined;
+    const outputFolder = toFiles ? staticFolder(output.directory) : '.';
+    try {
+      if (toFiles) {
+        this.make(outputFolder, '-d');
+        requireWritable(dirname(`${outputPrefixes([launcher], output, new Date())[0]}_`));
+      }
+      if (tmpDirectory) this.make(tmpDirectory, '--tmp-dir');
+    } catch (error) {
+      this.removeIfUnused();
+      throw error;
+    }
+    this.folder = tmpDirectory || outputFolder;
+  }
+
+  /** For a run that never started. After one that did, another launcher may be about to write there. */
+  removeIfUnused(): void {
+    try {
+      for (const folder of this.made) rmdirSync(folder);
+    } catch {
+      // It is in use.
+    }
+  }
+
+  private make(folder: string, flag: string): void {
+    try {
+      makeFolders(folder, this.made);
+    } catch (error) {
+      throw unwritable(folder, causeOf(error), flag);
+    }
+  }
+}
+
+/**
+ * Tries the nearest folder that exists, as the rest of the name may depend on the process. Permissions
+ * alone do not tell, for root or on a network file system.
+ */
+function requireWritable(wanted: string): void {
+  let folder = wanted;
+  while (!existsSync(folder) && dirname(folder) !== folder) folder = dirname(folder);
+  try {
+    draftFile(join(folder, 'probe')).release();
+  } catch (error) {
+    throw unwritable(folder, causeOf(error), '-d or -o');
+  }
+}
+
+function unwritable(folder: string, cause: string, flag: string): UserError {
+  return new UserError(`cannot write in ${folder}: ${cause}. Choose another folder with ${flag}.`);
+}

@@ -1,0 +1,27 @@
+// What --log-level adds to stderr.
+import type { EnvironmentEdit } from '../../launch/environment';
+import { say } from '../console';
+import type { Config } from '../flags/config';
+
+export const LOG_LEVELS = ['fatal', 'error', 'warning', 'info', 'trace', 'env', 'config'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+function shows(level: LogLevel | undefined, topic: 'env' | 'config'): boolean {
+  return level === topic || level === 'info' || level === 'trace';
+}
+
+export function logSettings(config: Config): void {
+  if (!shows(config.logLevel, 'config')) return;
+  const plain = (_: string, value: unknown): unknown =>
+    value instanceof Set ? [...value] : typeof value === 'bigint' ? String(value) : value;
+  const settings = Object.entries(config).filter(([, value]) => value !== undefined);
+  say(...settings.map(([name, value]) => `config: ${name} = ${JSON.stringify(value, plain)}`));
+}
+
+export function logEnvironment({ logLevel }: Config, edits: readonly EnvironmentEdit[]): void {
+  if (!shows(logLevel, 'env')) return;
+  for (const { how, name, value } of edits) {
+    const values = { set: value, prepend: `${value}:$${name}`, append: `$${name}:${value}` };
+    say(`env: ${name}=${values[how]}`);
+  }
+}

@@ -1,0 +1,126 @@
+import { rmSync } from 'node:fs';
+import type { Selection } from '../../capture/modes';
+import { Recording } from '../../capture/recording';
+import { UserError } from '../../errors';
+import { HeldFile } from '../../io/held-file';
+import { kokkosEnvironment, tracingEnvironment } from '../../launch/environment';
+import { launcherIdentity } from '../../launch/identity';
+import type { Started, Stub } from '../../launch/stub';
+import { thisSystem } from '../../launch/system';
+import { RANK_VARIABLES } from '../../model/rank';
+import type { Format } from '../../output-options';
+import { lines, releaseStdout, say } from '../console';
+import { ExitStatus } from '../exit-status';
+import type { Config } from '../flags/config';
+import { SOURCES } from '../flags/tracing-flags';
+import { removeEarlierManifest } from '../results/manifest';
+import { outputStream } from '../results/output-names';
+import { variablesNamedIn } from '../results/placeholders';
+import { selectionWarnings } from '../results/selection-lines';
+import { Workspace } from '../results/workspace';
+import { finish, finishingCommand } from './finish';
+import { logEnvironment } from './log';
+import type { RankMeeting } from './merge-ranks';
+import type { Session } from './session';
+
+/** What tells a ROCm run and a job apart. The rest of an environment may hold secrets. */
+const RECORDED_VARIABLES = [
+  ...'ROCM_* ROCR_* HIP_* HSA_* AMD_* GPU_* CUDA_VISIBLE_DEVICES NCCL_* RCCL_* OMP_*'.split(' '),
+  ...['SLURM_JOB_ID', 'LOCAL_RANK', 'LOCAL_WORLD_SIZE', ...RANK_VARIABLES],
+];
+
+/** Traces the program and writes its outputs. If the program failed, the stub ends as it did instead. */
+export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
+  const { recording, held, session, meeting, program } = await start(config, stub);
+  const recovery = `To write what was recorded: ${finishingCommand(recording.path, config, meeting)}`;
+  const will = lines(`the collector was interrupted or killed. ${recovery}`);
+  stub.leaveWill(will);
+  if (session) session.onDrafts = (drafts) => stub.leaveWill(will, drafts);
+  const { launcher, launchedAtMs } = recording.launch;
+  const { manifest } = config.reporting;
+  if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
+  if (!writesToStdout(config) && !stub.hasMoreLaunches) releaseStdout();
+  const ending = await program.ended;
+  const lastSnapshots = session?.close();
+  const end = recording.finish(program.pid, ending);
+  await lastSnapshots;
+  try {
+    held.restore();
+    if (end.ending)
+      return (await finish(recording, end, config, stub, meeting))
+        ? ExitStatus.Success
+        : ExitStatus.Unwritten;
+    say(`the launcher was killed. ${recovery}`);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    stub.revokeWill();
+    say(`error: ${error.message}`);
+  }
+  return ExitStatus.Unwritten;
+}
+
+/** Leaves nothing behind if the program does not start. */
+async function start(
+  config: Config,
+  stub: Stub,
+): Promise<{
+  recording: Recording;
+  held: HeldFile;
+  session?: Session;
+  meeting?: RankMeeting;
+  program: Started;
+}> {
+  const { command, sources, ranks, rankVariables, output, reporting } = config;
+  const { name, maxCaptureBytes: maxBytes } = config.session;
+  const named = variablesNamedIn(`${output.directory}/${output.file}/${reporting.manifest ?? ''}`);
+  const variables = config.recordEnvironment
+    ? ['*']
+    : [...RECORDED_VARIABLES, ...named, ...Object.values(rankVariables)];
+  const identity = launcherIdentity(stub.pid, command, variables);
+  const launcher = { ...identity, environment: { ...identity.environment, ...rankVariables } };
+  const workspace = new Workspace(output, launcher);
+  let recording: Recording | undefined;
+  let session: Session | undefined;
+  try {
+    const settings = { sources: [...sources], file: output.file, ranks };
+    const run = { launcher, settings, system: thisSystem() };
+    const meeting = output.merge ? (await import('./merge-ranks')).RankMeeting.of(run, output) : undefined;
+    meeting?.withdraw();
+    const selection = selectionOf(config);
+    if (!reporting.quiet) say(...selectionWarnings(selection));
+    recording = new Recording({ folder: workspace.folder, run, selection, variables, maxBytes });
+    const held = new HeldFile(recording.path);
+    if (name !== undefined)
+      session = await (await import('./session')).Session.open(name, recording, held, config);
+    const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload);
+    if (sources.has('kokkos')) edits.push(...kokkosEnvironment(process.env));
+    logEnvironment(config, edits);
+    const program = await stub.start(command, edits);
+    return { recording, held, session, meeting, program };
+  } catch (error) {
+    await session?.close();
+    recording?.finish();
+    if (recording) rmSync(recording.path);
+    workspace.removeIfUnused();
+    throw error;
+  }
+}
+
+function selectionOf({ sources, omptTables, choices, output }: Config): Selection {
+  const shows = (formats: readonly Format[]): boolean => formats.some((format) => output.formats.has(format));
+  return {
+    tables: new Set([...omptTables, ...[...sources].flatMap((source) => SOURCES[source].tables)]),
+    choices,
+    keepArguments: shows(['capture', 'json', 'rocpd', 'chrome']),
+    followStreams: shows(['capture', 'json', 'pftrace']),
+    followRanges: output.kernelNames.rename,
+  };
+}
+
+function writesToStdout({ output, reporting }: Config): boolean {
+  return (
+    outputStream(output) !== undefined ||
+    output.summary.file === 'stdout' ||
+    reporting.manifest === '/dev/stdout'
+  );
+}

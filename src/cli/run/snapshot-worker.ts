@@ -1,0 +1,76 @@
+// The thread that writes one snapshot. If it fails, it leaves no file, so the next holds no record twice.
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { parentPort, workerData } from 'node:worker_threads';
+import { type Bookmark, type Stretch, writeExcerpt } from '../../capture/excerpt';
+import type { EndBlock } from '../../capture/metadata';
+import { openCapture } from '../../capture/open';
+import { UserError } from '../../errors';
+import { temporaryIn } from '../../io/draft';
+import { makeFolders } from '../../io/folders';
+import { processesWithRecords, type Trace } from '../../model/trace';
+import { overwrittenLines } from '../../model/verdict';
+import type { OutputOptions } from '../../output-options';
+import type { Reply } from '../../session/protocol';
+import { Claims } from '../results/claims';
+import { problemLines } from '../results/closing-lines';
+import { draftsOf, ownMergedDestination, targetsOf, writeOutputs } from '../results/outputs';
+import { settleCapture } from './keep-capture';
+
+export interface SnapshotOrder {
+  readonly source: string;
+  readonly tmpFolder: string;
+  readonly stretch: Stretch;
+  readonly end: EndBlock;
+  readonly output: OutputOptions;
+  readonly startedAtMs: number;
+}
+
+export type SnapshotMessage =
+  { readonly drafts: readonly string[] } | { readonly reply: Reply; readonly bookmark: Bookmark };
+
+const post = (message: SnapshotMessage): void => parentPort?.postMessage(message);
+
+async function writeFiles(trace: Trace, path: string, order: SnapshotOrder): Promise<string[]> {
+  const { output, end, tmpFolder } = order;
+  const options = { ...output, file: `${output.file}_snapshot${String(end.snapshot).padStart(6, '0')}` };
+  const claims = new Claims(order.startedAtMs);
+  try {
+    const targets = targetsOf(trace, options, claims);
+    const merged = options.merge ? ownMergedDestination(trace, options, claims) : undefined;
+    post({ drafts: [...draftsOf(targets, tmpFolder), ...[...claims.locks].map((lock) => resolve(lock))] });
+    const exported = await writeOutputs(trace, { path }, targets, options, {
+      tmpFolder,
+      quiet: true,
+      merged,
+    });
+    settleCapture(path, trace, options, exported, claims);
+    if (exported.failures.length === 0) return exported.files.map((file) => resolve(file));
+    for (const file of exported.files) rmSync(file, { force: true, recursive: true });
+    throw new UserError(exported.failures[0]);
+  } finally {
+    claims.release();
+  }
+}
+
+async function snapshot(order: SnapshotOrder): Promise<void> {
+  const { source, tmpFolder, stretch, end } = order;
+  const path = temporaryIn(tmpFolder);
+  let trace: Trace | undefined;
+  try {
+    post({ drafts: [path] });
+    makeFolders(tmpFolder);
+    const bookmark = writeExcerpt(source, path, stretch, end);
+    trace = openCapture(path);
+    const files = await writeFiles(trace, path, order);
+    const notes = [...overwrittenLines(trace), ...problemLines(trace.problems)];
+    if (processesWithRecords(trace).length === 0) notes.push('nothing was recorded in this time.');
+    const error = end.writeFailure && `has a capture that is not whole: ${end.writeFailure.cause}`;
+    post({ reply: { files, notes, error }, bookmark });
+  } finally {
+    trace?.close();
+    rmSync(path, { force: true });
+  }
+}
+
+void snapshot(workerData);
