@@ -4,22 +4,24 @@ import { projectRoot } from '../setup/cache.mjs';
 import { type Target, tableRow } from './report.js';
 
 // The benchmark itself fails if a record of ours or of a peer is missing.
-test('the benchmark measures every group beside its peers', async () => {
-  const { stdout } = await execa({ cwd: projectRoot, preferLocal: true })`tsx tests/bench/main.ts --quick`;
-  for (const peer of [
-    'two `rdtsc`',
-    'LTTng-UST',
-    'uftrace',
-    'C++ `fprintf`',
-    '1 million calls',
-    'a bare intercept queue',
-    '100,000 dispatches',
-    'in turn, on one core',
-    'the same rows from C++',
-  ]) {
-    expect(stdout).toContain(`| ${peer} |`);
-  }
-  expect(stdout).toContain('| `hipGetDevice`, paused |');
+test.each([
+  ['calls', 'two `rdtsc`', 'LTTng-UST', 'uftrace'],
+  ['idle', '`hipGetDevice`, paused'],
+  ['launches', 'a bare intercept queue', '100,000 dispatches'],
+  ['csv', 'C++ `fprintf`'],
+  ['export', 'in turn, on one core'],
+  ['rocpd', 'the same rows from C++'],
+  ['memory', '1 million calls'],
+  ['analysis', '`convert` to CSV', 'of 32 ranks'],
+  ['whole', 'an empty Node', 'C++ `fprintf` of the rows'],
+  ['loop', 'untraced', '1% of a core'],
+  ['scaling', 'Ten times the processes'],
+])('the benchmark measures %s beside its peers', async (group, ...cells) => {
+  const { stdout } = await execa({
+    cwd: projectRoot,
+    preferLocal: true,
+  })`tsx tests/bench/main.ts --quick ${group}`;
+  for (const cell of cells) expect(stdout).toContain(`| ${cell} |`);
   expect(stdout).not.toMatch(/NaN|undefined/);
 });
 

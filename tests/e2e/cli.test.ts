@@ -212,6 +212,13 @@ describe('runs the program, and says why there is no trace, if it', () => {
   });
 });
 
+test('a process that loads no ROCm gets no thread, descriptor, shared memory or file', async () => {
+  const command = ['sh', '-c', 'ls /proc/$$/task | wc -l; ls /proc/$$/fd; grep -c SYSV /proc/$$/maps; true'];
+  const [run, plain] = [await trace(['-s'], command), await untraced(command)];
+  expect(plain.stdout).toMatch(/^1\n(\d+\n)+0\n$/);
+  expect([run.stdout, run.files()]).toEqual([plain.stdout, []]);
+});
+
 test.each([
   ['exit 127', 'exited with status 127'],
   ['kill -TERM $$', 'was ended by SIGTERM'],

@@ -90,11 +90,11 @@ test('a format that fails costs no other, and the last line finishes it', async 
 
 test.each([
   [['missing.capture'], 1, /cannot open missing.capture: no such file/],
-  [['text'], 1, /text is not a rocprof-ts capture/],
-  [['.'], 1, /is not a rocprof-ts capture/],
+  [['text'], 1, /text is not a trace that can be read/],
+  [['.'], 1, /there is no trace in/],
   [[], 2, /missing required argument/],
-  [['-f', 'json', 'text'], 2, /Put the capture first/],
-  [['text', '-f', 'capture'], 2, /is a capture already/],
+  [['-f', 'json', 'text'], 2, /Put the input first/],
+  [['text', '-f', 'capture'], 2, /only a run writes a capture/],
   [['text', '--summary-groups', '('], 2, /Invalid regular expression/],
 ])('refuses %j', async (words, status, message) => {
   const cwd = tempFolder();

@@ -82,7 +82,7 @@ test('a last block of the wrong shape costs no record', () => {
 test('a named pipe is refused, and not waited for', async () => {
   const pipe = join(tempFolder(), 'pipe');
   await execa`mkfifo ${pipe}`;
-  expect((await untraced([rocprofTs, 'convert', pipe])).stderr).toContain('is not a rocprof-ts capture');
+  expect((await untraced([rocprofTs, 'convert', pipe])).stderr).toContain('is not a file or a folder');
 });
 
 test('the names of operations and parameters stay text', async () => {

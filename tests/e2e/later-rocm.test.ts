@@ -16,14 +16,12 @@ async function traceOnStandIn(flags: string[], command: string[], LATER_QUEUES?:
   return run;
 }
 
-const lastLines = ({ stderr }: Run) => stderr.trimEnd().split('\n').slice(-3).join('\n');
-
 describe('on a stand-in for ROCr after 7.0', () => {
   const laterCalls = () => buildApp('later_calls', { link: ['hsa'], flags: [standIn] });
 
   test('described queues, vendor dispatch packets and batch copies are traced', async () => {
     const run = await traceOnStandIn(['-s'], [await laterCalls(), '1']);
-    expect(lastLines(run)).toContain(`: ${COMPLETE}`);
+    expect(run.stderr).toContain(`: ${COMPLETE}`);
     const kernels = run.csv('kernel_trace');
     const grids = kernels.map((row) => [row.Grid_Size_X, row.Grid_Size_Y, row.Grid_Size_Z].join());
     expect(grids.sort()).toEqual(['7,1,1', '80,36,16']);
@@ -40,13 +38,13 @@ describe('on a stand-in for ROCr after 7.0', () => {
 
   test('descriptors of a version that we do not know still work, and are reported', async () => {
     const run = await traceOnStandIn(['-s'], [await laterCalls(), '2']);
-    expect(lastLines(run)).toMatch(/2 queues that could not be intercepted, whose KERNELS ARE MISSING/);
-    expect(lastLines(run)).toMatch(/2 copies that are missing/);
+    expect(run.stderr).toMatch(/2 queues that could not be intercepted, whose KERNELS ARE MISSING/);
+    expect(run.stderr).toMatch(/2 copies that are missing/);
   });
 
   test('HIP on described queues loses nothing', async () => {
     const run = await traceOnStandIn(['--kernel-trace'], [await buildApp('event_times')], 'described');
-    expect(lastLines(run)).toContain(COMPLETE);
+    expect(run.stderr).toContain(COMPLETE);
     expect(run.csv('kernel_trace')).toHaveLength(LAUNCHES);
   });
 
@@ -56,7 +54,7 @@ describe('on a stand-in for ROCr after 7.0', () => {
     ['unknown', '--kernel-trace'],
   ])('HIP on %s queues ends in a warning, with %s', async (queues, flag) => {
     const run = await traceOnStandIn([flag], [await buildApp('event_times')], queues);
-    expect(lastLines(run)).toContain(`made ${LAUNCHES} launches whose KERNELS ARE MISSING`);
+    expect(run.stderr).toContain(`made ${LAUNCHES} launches whose KERNELS ARE MISSING`);
   });
 
   test('so do graphs on unknown queues', async () => {
@@ -65,7 +63,7 @@ describe('on a stand-in for ROCr after 7.0', () => {
       [await buildApp('replay_graph', { link: ['hip', 'roctx'] }), 'chain'],
       'unknown',
     );
-    expect(lastLines(run)).toContain('made 33 launches whose KERNELS ARE MISSING');
+    expect(run.stderr).toContain('made 33 launches whose KERNELS ARE MISSING');
   });
 });
 

@@ -81,7 +81,7 @@ test('a saved trace has the records of its CSV files', async () => {
   reading.next();
   saved.close();
   expect(() => reading.next()).toThrow(expect.objectContaining({ code: 'CANNOT_READ' }));
-  for (const path of [join(run.folder, 'none'), run.folder, rocprofTs])
+  for (const path of [join(run.folder, 'none'), tempFolder(), rocprofTs])
     await expect(openTrace(path)).rejects.toMatchObject({ code: 'CANNOT_READ' });
 });
 

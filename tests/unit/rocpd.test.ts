@@ -120,6 +120,7 @@ test('the file names itself with a version 7 guid, and the same trace gives the 
     },
     uuid: `_${guid.replaceAll('-', '_')}`,
     verdict: '{"complete":true,"problems":[]}',
+    run: expect.stringContaining('"launcher_pid":4100'),
   });
   expect(query(path, `SELECT guid FROM rocpd_kernel_dispatch${others.uuid}`)).toEqual([{ guid }]);
   expect(readdirSync(dirname(path))).toEqual(['run_results.db']);

@@ -48,7 +48,7 @@ function offerFor(argument: Argument | undefined): string {
     return listKinds()
       .map(({ name }) => name.toLowerCase())
       .join(' ');
-  return argument.argChoices?.join(' ') ?? (/FILE|PROGRAM/.test(argument.name()) ? ':files' : '');
+  return argument.argChoices?.join(' ') ?? (/INPUT|BASE|NEW|PROGRAM/.test(argument.name()) ? ':files' : '');
 }
 
 const namesOf = ({ short, long }: Option): string[] => [short ?? [], long ?? []].flat();
@@ -59,7 +59,7 @@ function chooser(commands: ReadonlyMap<string, Command>): string {
   const cases = [...commands].map(([name, command]) => {
     const options = command.createHelp().visibleOptions(command);
     const [first, second] = [0, 1].map((index) =>
-      name ? offerFor(command.registeredArguments[index]) : '--',
+      name ? offerFor(command.registeredArguments.find((it, at) => at === index || it.variadic)) : '--',
     );
     const flags = [...options.flatMap(namesOf), ...(name ? [] : ['--'])];
     return {
