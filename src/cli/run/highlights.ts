@@ -1,23 +1,24 @@
 // The part of a report that the end of a run shows.
 import { analyse } from '../../analysis/analyse';
 import { findingTitle } from '../../formats/report/of-report';
+import { briefApart } from '../../model/brief-apart';
 import type { KernelNaming } from '../../model/kernel-names';
 import { counted } from '../../model/text';
 import type { Trace } from '../../model/trace';
-import { brief, percentText, timeText } from '../../model/units';
+import { percentText, timeText } from '../../model/units';
 
 const KERNELS = 3;
 
 export function highlights(trace: Trace, naming: KernelNaming, tmpFolder: string): string[] {
   const { kernels, findings } = analyse([[trace]], naming, tmpFolder).report;
   const allNs = (kernels ?? []).reduce((sum, { total_ns }) => sum + total_ns, 0);
+  const top = (kernels ?? []).slice(0, KERNELS);
+  const names = briefApart(top.map(({ name }) => name));
   return [
-    ...(kernels ?? [])
-      .slice(0, KERNELS)
-      .map(
-        ({ name, calls, total_ns }) =>
-          `top kernel: ${percentText(total_ns / allNs || 0).padStart(4)} ${timeText(total_ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${brief(name)}`,
-      ),
+    ...top.map(
+      ({ calls, total_ns }, index) =>
+        `top kernel: ${percentText(total_ns / allNs || 0).padStart(4)} ${timeText(total_ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${names[index]}`,
+    ),
     ...findings.slice(0, 1).map((finding) => `top finding: ${findingTitle(finding)}. ${finding.evidence}`),
   ];
 }

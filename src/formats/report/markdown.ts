@@ -1,5 +1,5 @@
+import { briefApart } from '../../model/brief-apart';
 import { grouped, printable } from '../../model/text';
-import { brief } from '../../model/units';
 import type { Cell, Document, Table } from './document';
 
 const NAME_WIDTH = 120;
@@ -11,7 +11,7 @@ const escaped = (text: string): string => printable(text).replace(SPECIAL, '\\$&
 
 /** A code span shows any text as it is, but for a bar in a table, and so suits a name. */
 function code(name: string): string {
-  const text = printable(brief(name, NAME_WIDTH));
+  const text = printable(name);
   if (!text.trim() || /[`|]/.test(text)) return escaped(text);
   return `\`${text}\``;
 }
@@ -35,10 +35,14 @@ export function markdown({ title, lead, tables, conclusion }: Document): string 
 function tableBlocks({ title, columns, rows, more }: Table): string[] {
   const line = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`;
   const cellOf = (cell: Cell): string => (typeof cell === 'string' ? code(cell) : cell.text);
+  const names = briefApart(
+    rows.map(([name]) => (typeof name === 'string' ? name : name.text)),
+    NAME_WIDTH,
+  );
   const lines = [
     columns,
     columns.map((_, i) => (i === 0 ? '---' : '---:')),
-    ...rows.map((row) => row.map(cellOf)),
+    ...rows.map(([, ...figures], row) => [names[row], ...figures].map(cellOf)),
   ].map(line);
   return [`### ${title}`, lines.join('\n'), ...(more > 0 ? [`And ${grouped(more)} more.`] : [])];
 }

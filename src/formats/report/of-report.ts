@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Device, Finding, Report, Timing } from '../../analysis/report';
 import { counted, grouped } from '../../model/text';
 import { brief, bytesText, percentText, rateText, timeText } from '../../model/units';
@@ -79,6 +80,8 @@ export function reportDocument(report: Report, most: number): Document {
   };
 }
 
+const PROGRAM_WIDTH = 40;
+
 function subjectOf({ processes, runs, records }: Report): string {
   const programs = [...new Set(processes.flatMap(({ command }) => command?.[0] || []))];
   const counts = [
@@ -86,7 +89,10 @@ function subjectOf({ processes, runs, records }: Report): string {
     counted(processes.length, 'process', 'processes'),
     counted(records, 'record'),
   ];
-  return programs.length === 1 ? `${brief(programs[0], 40)}: ${counts.join(', ')}` : counts.join(', ');
+  if (programs.length !== 1) return counts.join(', ');
+  const [path] = programs;
+  const program = path.length > PROGRAM_WIDTH ? brief(basename(path), PROGRAM_WIDTH) : path;
+  return `${program}: ${counts.join(', ')}`;
 }
 
 function leadOf({ problems, complete, unknown, launch_latency: latency }: Report): string[] {

@@ -1,5 +1,5 @@
+import { briefApart } from '../../model/brief-apart';
 import { grouped, printable } from '../../model/text';
-import { brief } from '../../model/units';
 import type { Cell, Document, Table } from './document';
 
 const GUTTER = '  ';
@@ -34,11 +34,12 @@ function tableLines({ columns, rows, more }: Table, width: number): string[] {
     width - widths.slice(1).reduce((sum, it) => sum + it + GUTTER.length, 0),
   );
   const nameWidth = Math.min(room, Math.max(widths[0], LEAST_NAME_WIDTH));
-  return grid.map(([name, ...figures]) =>
-    [
-      brief(name, nameWidth).padEnd(nameWidth),
-      ...figures.map((text, i) => text.padStart(widths[i + 1])),
-    ].join(GUTTER),
+  const names = briefApart(
+    grid.map(([name]) => name),
+    nameWidth,
+  );
+  return grid.map(([, ...figures], row) =>
+    [names[row].padEnd(nameWidth), ...figures.map((text, i) => text.padStart(widths[i + 1]))].join(GUTTER),
   );
 }
 
