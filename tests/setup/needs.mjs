@@ -96,4 +96,22 @@ export const downloads = [
   },
   { name: 'hip-trixie', suite: 'trixie', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },
   { name: 'hip-forky', suite: 'forky', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },
+  // AMD's own test programs, with the libraries that hip-trixie lacks for them.
+  {
+    name: 'third-party',
+    suite: 'trixie',
+    debs: [
+      'librocrand1-tests',
+      'librocfft0-tests',
+      'librocrand1',
+      'librocfft0',
+      'libhiprand1',
+      'libboost-program-options1.83.0',
+      'libfftw3-double3',
+      'libfftw3-single3',
+      'libgomp1',
+      'libsqlite3-0',
+    ],
+    goals: ['full'],
+  },
 ];

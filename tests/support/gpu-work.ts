@@ -49,7 +49,7 @@ function rowsOf<T extends Table>(process: Process, table: T): Row<T>[] {
   return rows;
 }
 
-function workOf(run: Run): GpuWork {
+export function workOf(run: Run): GpuWork {
   const capture = openCapture(run.file('.capture'));
   try {
     const [process] = capture.processes;
@@ -132,7 +132,7 @@ export function launchesOf(work: GpuWork): [Launch, Dispatch][] {
 }
 
 // ROCr's own kernels move memory, on queues that are not the program's.
-const isKernel = (real: GpuOperation): real is GpuDispatch =>
+export const isKernel = (real: GpuOperation): real is GpuDispatch =>
   real.op === 'dispatch' && !real.name.startsWith('<rocr');
 
 function isOnTime({ originNs }: GpuWork, seen: { start: number; end: number }, real: GpuOperation): boolean {
