@@ -39,7 +39,8 @@ add_dependencies(rocprof-ts-tracer generate)
 target_compile_options(rocprof-ts-tracer PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti -fasynchronous-unwind-tables -mprfchw>)
 target_link_options(rocprof-ts-tracer PRIVATE
-  LINKER:--version-script=${CMAKE_SOURCE_DIR}/native/tracer/exports.map LINKER:-z,nodelete LINKER:-z,defs)
+  LINKER:--version-script=${CMAKE_SOURCE_DIR}/native/tracer/exports.map LINKER:-z,nodelete LINKER:-z,defs
+  LINKER:-z,noseparate-code)
 target_link_libraries(rocprof-ts-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set(ROCPROF_TS_SANITIZE "" CACHE STRING "Build the tracer with -fsanitize=<this>, as tests/full does")
 if(ROCPROF_TS_SANITIZE)

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command, Option } from 'commander';
 import { describe, expect, test } from 'vitest';
-import { defineCommand } from '../../src/cli/options.js';
+import { defineCommand } from '../../src/cli/flags/options.js';
 import { definitionOf, SUBCOMMANDS } from '../../src/cli/subcommands.js';
 import { projectRoot } from '../setup/cache.mjs';
 import type { Run } from '../support/index.js';
