@@ -1,4 +1,4 @@
-// npm run demo: traces pipeline.hip and shows the files that come out.
+// npm run demo: traces pipeline.hip, and shows some rows and the report.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { execa } from 'execa';
@@ -39,16 +39,17 @@ rmSync(folder, { recursive: true, force: true });
 mkdirSync(folder, { recursive: true });
 copyFileSync(program, join(folder, 'pipeline'));
 
-const command =
-  'bin/rocprof-ts --hip-trace --marker-trace --stats -d build/demo -o demo -- build/demo/pipeline';
-console.log(`\n$ ${command}`);
-const options = { cwd: projectRoot, env: gpuEnvironment(), stdio: 'inherit', reject: false } as const;
-const { failed, shortMessage } = await execa(options)`${command.split(' ')}`;
-if (failed) {
+async function type(command: string): Promise<void> {
+  console.log(`\n$ ${command}`);
+  const options = { cwd: projectRoot, env: gpuEnvironment(), stdio: 'inherit', reject: false } as const;
+  const { failed, shortMessage } = await execa(options)`${command.split(' ')}`;
+  if (!failed) return;
   console.error(shortMessage);
   process.exit(1);
 }
 
-show('hip_api_trace', 8);
-show('hip_api_stats', 6);
-show('marker_api_trace', 4);
+await type('bin/rocprof-ts -d build/demo -o demo -f csv pftrace capture -- build/demo/pipeline');
+show('hip_api_trace', 4);
+show('marker_api_trace', 2);
+await type('bin/rocprof-ts report build/demo/demo_results.capture');
+console.log('\nFor the timeline, open build/demo/demo_results.pftrace at https://ui.perfetto.dev.');

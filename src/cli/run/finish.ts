@@ -27,7 +27,7 @@ import { writePeriodLogs } from './period-log';
 
 const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
 
-/** These take some 50 ms to analyse. */
+/** More would make the end of a run noticeably longer. */
 const HIGHLIGHTED_RECORDS = 50_000;
 
 /** The command that writes, from the capture at `path`, what the run was asked for. */

@@ -10,7 +10,7 @@ const INCOMPLETE = -1;
 
 /**
  * Walks a JSON text of any size. It only finds where values end, and hands them to `JSON.parse` many at a time,
- * which is several times faster than a streaming parser in JavaScript.
+ * so that V8's own parser does the work.
  */
 export class JsonSource {
   private bytes: Buffer = Buffer.alloc(0);
