@@ -1,9 +1,10 @@
 // Brings the rows of `downloads` into the cache, and finds them again.
 import { cacheEntry, fill, isWhole } from './cache.mjs';
+import { createEnvironment } from './conda.mjs';
 import { debianMirror, unpack } from './debian.mjs';
 import { downloads } from './needs.mjs';
 import { unpackFromNpm } from './npm.mjs';
-import { isPresent, run, say } from './shell.mjs';
+import { isPresent, say } from './shell.mjs';
 
 /** @param {string} name */
 function lookUp(name) {
@@ -33,18 +34,7 @@ export function download(name) {
     if (!conda) return say(`No ${name}: it takes micromamba, mamba or conda on PATH`);
     fill(folder, () => {
       say(`Fetching ${row.conda.join(', ')} from conda-forge`);
-      run([
-        conda,
-        'create',
-        '-y',
-        '-q',
-        '-p',
-        folder,
-        '--override-channels',
-        '-c',
-        'conda-forge',
-        ...row.conda,
-      ]);
+      createEnvironment(conda, row.conda, folder);
     });
   } else if ('npm' in row) {
     fill(folder, () => unpackFromNpm(row, folder));

@@ -13,13 +13,26 @@ import { virtualGpuLibrary } from './virtual-gpu.mjs';
 /** @param {Goal} goal */
 function setUp(goal) {
   const packages = systemPackages.filter(({ goals }) => goals.includes(goal));
-  if (packages.length === 0) throw new SetupError('Usage: main.mjs demo|test|full|bench|lint');
-  const physicalGpu = goal !== 'lint' && wantsPhysicalGpu(goal);
+  if (packages.length === 0) throw new SetupError('Usage: main.mjs demo|test|full|bench|lint|bundle');
+  const runsPrograms = goal !== 'lint' && goal !== 'bundle';
+  const physicalGpu = runsPrograms && wantsPhysicalGpu(goal);
   const present = { physicalGpu, rocmClang: installedCompiler };
   installMissing(packages.filter(({ unless }) => !(unless && present[unless])));
-  if (goal !== 'lint') setUpRocm(goal, physicalGpu);
+  downloadFor(goal, physicalGpu);
+  if (runsPrograms) setUpRocm(goal, physicalGpu);
   installModules();
-  if (goal !== 'lint') build({ warningsAreErrors: goal === 'test' || goal === 'full' });
+  if (runsPrograms) build({ warningsAreErrors: goal === 'test' || goal === 'full' });
+}
+
+/**
+ * @param {Goal} goal
+ * @param {boolean} physicalGpu
+ */
+function downloadFor(goal, physicalGpu) {
+  const hasOwnHip = physicalGpu && installedRuntime;
+  for (const { name, goals } of downloads) {
+    if (goals.includes(goal) && !(hasOwnHip && name.startsWith('hip-'))) download(name);
+  }
 }
 
 /**
@@ -27,10 +40,6 @@ function setUp(goal) {
  * @param {boolean} physicalGpu
  */
 function setUpRocm(goal, physicalGpu) {
-  const hasOwnHip = physicalGpu && installedRuntime;
-  for (const { name, goals } of downloads) {
-    if (goals.includes(goal) && !(hasOwnHip && name.startsWith('hip-'))) download(name);
-  }
   // Debian's runtime needs its own glibc, so Python and MPI could not load it, as some tests have them do.
   if (!preferredRuntime() && goal === 'demo') download('hip-forky');
   const runtime = preferredRuntime();

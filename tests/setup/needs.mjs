@@ -1,6 +1,6 @@
 // Everything the tests, the demo and the benchmarks need from outside npm. A new need is one row.
 
-/** @typedef {'demo' | 'test' | 'full' | 'bench' | 'lint'} Goal */
+/** @typedef {'demo' | 'test' | 'full' | 'bench' | 'lint' | 'bundle'} Goal */
 
 /** @type {Goal[]} */
 const TESTS = ['test', 'full'];
@@ -8,6 +8,8 @@ const TESTS = ['test', 'full'];
 const BENCH = [...TESTS, 'bench'];
 /** @type {Goal[]} */
 const RUNS = [...BENCH, 'demo'];
+/** @type {Goal[]} */
+const BUILDS = [...RUNS, 'bundle'];
 
 /**
  * Debian packages, installed only when `provides` (a command, or an absolute path) is missing.
@@ -15,10 +17,10 @@ const RUNS = [...BENCH, 'demo'];
  * @type {{ apt: string, provides: string, goals: Goal[], unless?: 'rocmClang' | 'physicalGpu' }[]}
  */
 export const systemPackages = [
-  { apt: 'g++', provides: 'g++', goals: RUNS },
-  { apt: 'make', provides: 'make', goals: RUNS },
-  { apt: 'cmake', provides: 'cmake', goals: RUNS },
-  { apt: 'python3', provides: 'python3', goals: RUNS }, // node-gyp, when npm compiles better-sqlite3
+  { apt: 'g++', provides: 'g++', goals: BUILDS },
+  { apt: 'make', provides: 'make', goals: BUILDS },
+  { apt: 'cmake', provides: 'cmake', goals: BUILDS },
+  { apt: 'python3', provides: 'python3', goals: BUILDS }, // node-gyp, when npm compiles better-sqlite3
   { apt: 'libdrm-dev', provides: '/usr/include/libdrm/amdgpu.h', goals: RUNS, unless: 'physicalGpu' },
   { apt: 'clang-19', provides: 'clang++-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, unless: 'rocmClang' },
@@ -46,6 +48,8 @@ export const systemPackages = [
   { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: BENCH },
   { apt: 'babeltrace2', provides: 'babeltrace2', goals: BENCH },
   { apt: 'uftrace', provides: 'uftrace', goals: BENCH },
+  { apt: 'git', provides: 'git', goals: ['full'] },
+  { apt: 'ccache', provides: 'ccache', goals: ['full'] },
   { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },
 ];
 
@@ -96,4 +100,13 @@ export const downloads = [
   },
   { name: 'hip-trixie', suite: 'trixie', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },
   { name: 'hip-forky', suite: 'forky', debs: ['libamdhip64-dev'], withDependencies: true, goals: ['full'] },
+  // The oldest Node that we support, and the current long-term release, each with its own npm.
+  { name: 'node-oldest', conda: ['nodejs=20'], goals: ['full'] },
+  { name: 'node-lts', conda: ['nodejs=26'], goals: ['full', 'bundle'] },
+  // What it links runs on the oldest glibc that Node itself does.
+  {
+    name: 'portable-compiler',
+    conda: ['gxx_impl_linux-64=14', 'sysroot_linux-64=2.28', 'patchelf'],
+    goals: ['full', 'bundle'],
+  },
 ];
