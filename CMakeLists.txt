@@ -53,8 +53,12 @@ set_target_properties(rocprof-ts-kokkos PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 target_link_libraries(rocprof-ts-kokkos PRIVATE rocprof-ts-tracer)
 
 # The addon: the collector, loaded into the CLI.
-execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
-  OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(EXISTS ${CMAKE_SOURCE_DIR}/.git)
+  execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+    OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+elseif(EXISTS ${CMAKE_SOURCE_DIR}/dist/revision)
+  file(STRINGS ${CMAKE_SOURCE_DIR}/dist/revision git_revision)
+endif()
 file(GLOB addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
 add_library(addon MODULE ${addon_sources})
 set_target_properties(addon PROPERTIES PREFIX "" SUFFIX .node)
@@ -67,7 +71,7 @@ target_link_libraries(addon PRIVATE Threads::Threads)
 file(GLOB stub_sources CONFIGURE_DEPENDS native/stub/*.cpp)
 add_executable(rocprof-ts ${stub_sources})
 set_target_properties(rocprof-ts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)
-target_compile_definitions(rocprof-ts PRIVATE BUILD_NODE="${build_node}")
+set_source_files_properties(native/stub/cli_process.cpp PROPERTIES COMPILE_DEFINITIONS BUILD_NODE="${build_node}")
 
 # The probe: what `rocprof-ts doctor` traces.
 add_executable(rocprof-ts-probe native/probe/main.cpp)

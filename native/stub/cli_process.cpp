@@ -47,13 +47,16 @@ void become_cli(char** arguments) {
   for (const char* name : kProgramOnly) unsetenv(name);
   setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
 
-  std::string script = package_root() + "/dist/rocprof-ts.cjs";
+  const std::string root = package_root();
+  std::string script = root + "/dist/rocprof-ts.cjs";
   std::string node = "node";
   std::vector<char*> command{node.data(), script.data()};
   for (char** word = arguments + 1; *word; word++) command.push_back(*word);
   command.push_back(nullptr);
 
-  // The Node that built the package matches its native modules, and batch jobs often have no other.
+  // A bundle's own Node, or the one that built the package, matches its native modules. Batch jobs often
+  // have no other.
+  execv((root + "/node/bin/node").c_str(), command.data());
   execv(BUILD_NODE, command.data());
   execvp("node", command.data());
   fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20 or later on PATH.\n",
