@@ -1,0 +1,34 @@
+// What every way of installing must give.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { buildApp } from './apps.js';
+import { untraced } from './run.js';
+import { tempFolder } from './temp.js';
+
+/** Uses each part that loads a package, a worker or an asset. `command` is the words that start rocprof-ts. */
+export async function expectWorkingCommand(command: string[]): Promise<void> {
+  const app = await buildApp('one_kernel');
+  const cwd = tempFolder();
+  const rocprofTs = async (...words: string[]) => {
+    const run = await untraced([...command, ...words], { cwd, env: { PATH: '/nowhere' } });
+    expect(run.exitCode, run.stdout + run.stderr).toBe(0);
+    return run;
+  };
+
+  const job = { runtime_trace: true, output_file: 'run', output_format: ['csv', 'rocpd', 'pftrace'] };
+  writeFileSync(join(cwd, 'jobs.yaml'), `jobs:\n  - ${JSON.stringify(job)}\n`);
+  const run = await rocprofTs('-i', 'jobs.yaml', '--fail-on-incomplete', '--', app);
+  expect(run.csv('hip_api_trace').map((row) => row.Function)).toContain('hipMalloc');
+  expect(run.csv('kernel_trace').map((row) => row.Kernel_Name)).toEqual(['nothing(int*)']);
+  expect(readFileSync(run.file('.pftrace'), 'latin1')).toContain('hipMalloc');
+
+  await rocprofTs('report', run.file('.db'), '--html', 'page.html');
+  const page = readFileSync(run.file('page.html'), 'utf8');
+  expect(page).toContain('nothing(int*)');
+  expect(page).toContain('uPlot');
+
+  writeFileSync(join(cwd, 'jobs.json'), '{"jobs": [{"kokkos_trace": true, "output_file": "second"}]}');
+  await rocprofTs('-i', 'jobs.json', '--', app);
+  expect((await rocprofTs('doctor', app)).stdout).toMatch(/HSA sees \d GPU/);
+}
