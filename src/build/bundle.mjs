@@ -1,6 +1,15 @@
 // node src/build/bundle.mjs NODE COMPILER: makes one archive that runs wherever it is unpacked.
 // Both arguments are conda-forge environments, whose binaries ask for an older glibc than this machine's.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { fail, keepOnly, outputOf, root, run } from './common.mjs';
@@ -54,10 +63,9 @@ function addNode() {
   const program = join(node, 'bin/node');
   const loaded = outputOf(['ldd', program]).match(/(?<==> ).*(?= \(0x)/g) ?? [];
   const libraries = loaded.filter((path) => resolve(path).startsWith(resolve(node)));
-  for (const library of libraries) {
-    cpSync(library, join(folder, 'node/lib', basename(library)), { dereference: true });
-  }
-  cpSync(program, join(folder, 'node/bin/node'));
+  for (const part of ['bin', 'lib']) mkdirSync(join(folder, 'node', part), { recursive: true });
+  copyFileSync(program, join(folder, 'node/bin/node'));
+  for (const library of libraries) copyFileSync(library, join(folder, 'node/lib', basename(library)));
   for (const licences of ['licenses', 'share/licenses']) {
     cpSync(join(node, licences), join(folder, 'node/licenses'), { recursive: true });
   }

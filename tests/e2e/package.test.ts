@@ -1,13 +1,14 @@
 // The npm package, short of compiling it. tests/full installs it.
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
-import { execa, execaSync } from 'execa';
+import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import { dependencies } from '../../package.json';
 import { projectRoot } from '../setup/cache.mjs';
 import { copyCheckout } from '../support/checkout.js';
 import { tempFolder } from '../support/index.js';
+import { pathWith } from '../support/path.js';
 
 const unpacked = tempFolder();
 let files: string[];
@@ -56,9 +57,7 @@ test('it includes no ROCm header', () => {
 
 /** Runs npm's first install script with only these commands on PATH. */
 function preinstall(commands: string[]) {
-  const PATH = tempFolder();
-  symlinkSync(process.execPath, join(PATH, 'node'));
-  for (const name of commands) symlinkSync(execaSync`which ${name}`.stdout, join(PATH, name));
+  const PATH = pathWith(['node', ...commands]);
   const script = JSON.parse(read('package.json')).scripts.preinstall;
   return execa(script, {
     shell: true,
@@ -93,4 +92,12 @@ test('installed without scripts, the command says how to compile it', async () =
 
 test('linked to a checkout, the command is the one that was built', async () => {
   expect((await execa`${projectRoot}/bin/rocprof-ts.sh --version`).stdout).toContain('git_revision');
+});
+
+test('in a checkout, the install scripts leave compiling to `npm run build`', async () => {
+  const cwd = copyCheckout();
+  const { preinstall, install, postinstall } = JSON.parse(read('package.json')).scripts;
+  const env = { PATH: pathWith(['node']), npm_lifecycle_event: 'preinstall' };
+  await execa(`${preinstall} && ${install} && ${postinstall}`, { shell: true, cwd, env });
+  expect(readdirSync(cwd)).not.toContain('build');
 });

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { buildApp } from './apps.js';
+import { pathWith } from './path.js';
 import { untraced } from './run.js';
 import { tempFolder } from './temp.js';
 
@@ -10,8 +11,9 @@ import { tempFolder } from './temp.js';
 export async function expectWorkingCommand(command: string[]): Promise<void> {
   const app = await buildApp('one_kernel');
   const cwd = tempFolder();
+  const PATH = pathWith(['ldd']); // For the doctor.
   const rocprofTs = async (...words: string[]) => {
-    const run = await untraced([...command, ...words], { cwd, env: { PATH: '/nowhere' } });
+    const run = await untraced([...command, ...words], { cwd, env: { PATH } });
     expect(run.exitCode, run.stdout + run.stderr).toBe(0);
     return run;
   };
