@@ -18,6 +18,8 @@ if("$ENV{ROCPROF_TS_WERROR}")
 endif()
 # The runtimes may need a newer libstdc++ than the system's, so we must never be the ones to load it.
 add_link_options(-static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+# Not every compiler does this by itself, and the tracer must load no more into a program than it uses.
+add_link_options(LINKER:--as-needed)
 
 # The tracer: preloaded into the program.
 file(GLOB api_tables CONFIGURE_DEPENDS schemas/api/*.tsv)

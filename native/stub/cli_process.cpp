@@ -54,9 +54,13 @@ void become_cli(char** arguments) {
   for (char** word = arguments + 1; *word; word++) command.push_back(*word);
   command.push_back(nullptr);
 
-  // A bundle's own Node, or the one that built the package, matches its native modules. Batch jobs often
-  // have no other.
-  execv((root + "/node/bin/node").c_str(), command.data());
+  const std::string bundled_node = root + "/node/bin/node";
+  if (access(bundled_node.c_str(), X_OK) == 0) {
+    // It would look for this file where the bundle was made, and give up if it may not enter there.
+    setenv("OPENSSL_CONF", "/dev/null", 1);
+    execv(bundled_node.c_str(), command.data());
+  }
+  // The Node that built the package matches its native modules, and batch jobs often have no other.
   execv(BUILD_NODE, command.data());
   execvp("node", command.data());
   fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20 or later on PATH.\n",

@@ -31,9 +31,9 @@ beforeAll(async () => {
   await execa`tar -xzf ${printed.split('\n')[0]} -C ${bundle} --strip-components=1`;
 }, INSTALL_TIMEOUT_MS);
 
-test('it traces where the Node and the compiler that built it are gone', async () => {
-  const hide = 'PATH=/usr/bin:/bin mount -t tmpfs none';
-  const script = `${hide} "$1"; ${hide} "$2"; shift 2; exec "$@"`;
+test('it traces where the Node and the compiler that built it are out of reach', async () => {
+  const hide = 'PATH=/usr/bin:/bin mount -t tmpfs -o mode=000 none';
+  const script = `${hide} "$1"; ${hide} "$2"; shift 2; exec /usr/bin/unshare --map-user=1 "$@"`;
   const unshare = ['/usr/bin/unshare', '--map-root-user', '--mount', '/bin/sh', '-ec', script, 'sh'];
   await expectWorkingCommand([...unshare, node, compiler, command]);
 });
