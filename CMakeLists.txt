@@ -18,6 +18,8 @@ if("$ENV{ROCPROF_TS_WERROR}")
 endif()
 # The runtimes may need a newer libstdc++ than the system's, so we must never be the ones to load it.
 add_link_options(-static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+# Not every compiler does this by itself, and the tracer must load no more into a program than it uses.
+add_link_options(LINKER:--as-needed)
 
 # The tracer: preloaded into the program.
 file(GLOB api_tables CONFIGURE_DEPENDS schemas/api/*.tsv)
@@ -54,8 +56,12 @@ set_target_properties(rocprof-ts-kokkos PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 target_link_libraries(rocprof-ts-kokkos PRIVATE rocprof-ts-tracer)
 
 # The addon: the collector, loaded into the CLI.
-execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
-  OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(EXISTS ${CMAKE_SOURCE_DIR}/.git)
+  execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+    OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+elseif(EXISTS ${CMAKE_SOURCE_DIR}/dist/revision)
+  file(STRINGS ${CMAKE_SOURCE_DIR}/dist/revision git_revision)
+endif()
 file(GLOB addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
 add_library(addon MODULE ${addon_sources})
 set_target_properties(addon PROPERTIES PREFIX "" SUFFIX .node)
@@ -68,7 +74,7 @@ target_link_libraries(addon PRIVATE Threads::Threads)
 file(GLOB stub_sources CONFIGURE_DEPENDS native/stub/*.cpp)
 add_executable(rocprof-ts ${stub_sources})
 set_target_properties(rocprof-ts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)
-target_compile_definitions(rocprof-ts PRIVATE BUILD_NODE="${build_node}")
+set_source_files_properties(native/stub/cli_process.cpp PROPERTIES COMPILE_DEFINITIONS BUILD_NODE="${build_node}")
 
 # The probe: what `rocprof-ts doctor` traces.
 add_executable(rocprof-ts-probe native/probe/main.cpp)

@@ -47,12 +47,19 @@ void become_cli(char** arguments) {
   for (const char* name : kProgramOnly) unsetenv(name);
   setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
 
-  std::string script = package_root() + "/dist/rocprof-ts.cjs";
+  const std::string root = package_root();
+  std::string script = root + "/dist/rocprof-ts.cjs";
   std::string node = "node";
   std::vector<char*> command{node.data(), script.data()};
   for (char** word = arguments + 1; *word; word++) command.push_back(*word);
   command.push_back(nullptr);
 
+  const std::string bundled_node = root + "/node/bin/node";
+  if (access(bundled_node.c_str(), X_OK) == 0) {
+    // It would look for this file where the bundle was made, and give up if it may not enter there.
+    setenv("OPENSSL_CONF", "/dev/null", 1);
+    execv(bundled_node.c_str(), command.data());
+  }
   // The Node that built the package matches its native modules, and batch jobs often have no other.
   execv(BUILD_NODE, command.data());
   execvp("node", command.data());
