@@ -26,8 +26,10 @@ export class Halves<T> {
 
   /** Those that came with a key that is still alone, by key. */
   values(): T[] {
-    return [...this.older, ...this.recent.map((value, slot) => [this.keys[slot], value] as const)]
-      .sort(([a], [b]) => a - b)
-      .flatMap(([, value]) => (value === undefined ? [] : [value]));
+    const alone = [...this.older];
+    this.recent.forEach((value, slot) => {
+      if (value !== undefined) alone.push([this.keys[slot], value]);
+    });
+    return alone.sort(([a], [b]) => a - b).flatMap(([, value]) => (value === undefined ? [] : [value]));
   }
 }

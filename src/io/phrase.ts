@@ -31,30 +31,44 @@ export class Phrase {
   }
 }
 
-const SLOTS = 1 << 14;
+const FIRST_SLOTS = 1 << 8;
+const MOST_SLOTS = 1 << 14;
 
 /**
- * Phrases by integer key, each rendered when first needed. Keys share a fixed number of slots, so that
- * memory stays flat even if every record has a message of its own.
+ * Phrases by integer key, each rendered when first needed. Keys share a bounded number of slots, so that
+ * memory stays flat even if every record has a message of its own. It starts small, as each process has its own.
  */
 export class PhraseCache {
-  private readonly keys = new Float64Array(SLOTS).fill(Number.NaN);
-  private readonly variants = new Float64Array(SLOTS);
-  private readonly phrases: (Phrase | undefined)[] = new Array(SLOTS).fill(undefined);
+  private mask = 0;
+  private keys = new Float64Array(0);
+  private variants = new Float64Array(0);
+  private phrases: (Phrase | undefined)[] = [];
 
-  constructor(private readonly render: (key: number, variant: number) => string | Uint8Array) {}
+  constructor(private readonly render: (key: number, variant: number) => string | Uint8Array) {
+    this.reset(FIRST_SLOTS);
+  }
 
   /** `variant` is a second input that seldom changes for a key. The phrase lasts until the next `get`. */
   get(key: number, variant = 0): Phrase {
-    const slot = key & (SLOTS - 1);
-    if (this.keys[slot] !== key || this.variants[slot] !== variant) this.load(slot, key, variant);
-    return this.phrases[slot] as Phrase;
+    const slot = key & this.mask;
+    const isThere = this.keys[slot] === key && this.variants[slot] === variant;
+    return isThere ? (this.phrases[slot] as Phrase) : this.load(key, variant);
   }
 
-  private load(slot: number, key: number, variant: number): void {
+  private load(key: number, variant: number): Phrase {
+    if (this.phrases[key & this.mask] && this.keys.length < MOST_SLOTS) this.reset(MOST_SLOTS);
+    const slot = key & this.mask;
     this.phrases[slot] ??= new Phrase();
     this.phrases[slot].set(this.render(key, variant));
     this.keys[slot] = key;
     this.variants[slot] = variant;
+    return this.phrases[slot];
+  }
+
+  private reset(slots: number): void {
+    this.mask = slots - 1;
+    this.keys = new Float64Array(slots).fill(Number.NaN);
+    this.variants = new Float64Array(slots);
+    this.phrases = new Array(slots).fill(undefined);
   }
 }

@@ -3,8 +3,10 @@ import { KEYS, Rows } from './rows';
 import { RowSorter } from './sort-rows';
 import { Spill } from './spill';
 
-/** What is sorted in memory at once. Pages that few rows never touch cost nothing. */
+/** What is sorted in memory at once. */
 const RUN_BYTES = 24 << 20;
+/** A small process gets by with this. V8 would collect garbage after every few whole runs that it allocates. */
+const FIRST_ROWS = 1 << 12;
 
 type Key = (typeof KEYS)[number];
 
@@ -19,8 +21,9 @@ type Unsorted<C extends string> = Pick<Columns<never>, 'start' | 'length'> &
  */
 export class StartOrder<C extends string> {
   private readonly names: (C | Key)[];
-  private readonly run: Rows;
-  private readonly sorter: RowSorter;
+  private readonly mostRows: number;
+  private run: Rows;
+  private sorter: RowSorter;
   private spill?: Spill;
 
   constructor(
@@ -29,19 +32,16 @@ export class StartOrder<C extends string> {
     runBytes: number = RUN_BYTES,
   ) {
     this.names = [...new Set<C | Key>([...KEYS, ...columns])];
-    this.run = new Rows(this.names.length, Math.ceil(runBytes / 8 / this.names.length));
+    this.mostRows = Math.ceil(runBytes / 8 / this.names.length);
+    this.run = new Rows(this.names.length, Math.min(FIRST_ROWS, this.mostRows));
     this.sorter = new RowSorter(this.run);
   }
 
   add(batch: Unsorted<C>): void {
-    const { names, run } = this;
-    const source = names.map((name) => batch[name]);
+    const source = this.names.map((name) => batch[name]);
     for (let from = 0; from < batch.length; ) {
-      if (run.length === run.capacity) {
-        this.spill ??= new Spill(this.tmpFolder, names.length);
-        this.spill.addRun(run, this.sorter.sort());
-        run.length = 0;
-      }
+      if (this.run.length === this.run.capacity) this.makeRoom();
+      const { run } = this;
       const to = Math.min(batch.length, from + run.capacity - run.length);
       run.append(source, from, to);
       from = to;
@@ -72,6 +72,19 @@ export class StartOrder<C extends string> {
     this.spill?.close();
     this.spill = undefined;
     this.run.length = 0;
+  }
+
+  private makeRoom(): void {
+    const { names, run, mostRows } = this;
+    if (run.capacity < mostRows) {
+      this.run = new Rows(names.length, mostRows);
+      this.run.append(run.columns, 0, run.length);
+      this.sorter = new RowSorter(this.run);
+    } else {
+      this.spill ??= new Spill(this.tmpFolder, names.length);
+      this.spill.addRun(run, this.sorter.sort());
+      run.length = 0;
+    }
   }
 }
 

@@ -12,7 +12,12 @@ const FUNCTIONS: Record<Loop['workload'], Record<string, string>> = {
   range: { roctxRangePushA: 'arg1/s', roctxRangePop: '' },
 };
 
-export async function timeUftrace(loop: Loop, folder: string): Promise<Times> {
+/** Now and then uftrace loses the records of a loop on two threads. Such a round is not its time. */
+export function timeUftrace(loop: Loop, folder: string): Promise<Times> {
+  return timeOnce(loop, folder).catch(() => timeOnce(loop, folder));
+}
+
+async function timeOnce(loop: Loop, folder: string): Promise<Times> {
   const functions = Object.entries(FUNCTIONS[loop.workload]);
   const data = ['--data', join(folder, 'uftrace.data')];
   const keepArguments = loop.keepArguments || loop.workload === 'range';
