@@ -37,7 +37,8 @@ struct CallbackLayout {
 };
 
 struct CallbackFunction {
-  // As hipApiName gives it. With a pointer, every process would have to relocate the whole table at its start.
+  // As hipApiName gives it. With a pointer, every process would have to relocate the whole table at its
+  // start.
   char name[62];
   Operation operation;
   CallbackLayout layouts[kKnownReleases];
