@@ -5,6 +5,7 @@ import { cacheRoot, withLock } from './cache.mjs';
 import { isPresent, outputOf, run, SetupError, say } from './shell.mjs';
 
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
+const SUITES = ['trixie', 'forky', 'sid', 'experimental'];
 
 /** @param {{ apt: string, provides: string }[]} packages */
 export function installMissing(packages) {
@@ -53,15 +54,61 @@ export function debianMirror() {
 
 /**
  * Unpacks through an apt state of its own, which needs no root and leaves the system's alone.
+ * The versions of the packages that were asked for are left in the file `versions`.
  * @param {import('./needs.mjs').DebianSource} source
  * @param {string} folder
  */
-export function unpack({ suite, debs, withDependencies }, folder) {
+export function unpack(source, folder) {
+  const { debs, withDependencies } = source;
   const state = join(folder, 'apt');
   const archives = join(state, 'archives');
+  const suite = 'suite' in source ? source.suite : suiteWith(debs[0], source.major, state);
+  const fetch = withDependencies
+    ? ['install', '-y', '--download-only', '--no-install-recommends']
+    : ['download'];
+  run(['apt-get', '-q', ...useSuite(suite, state), ...fetch, ...debs], { cwd: archives });
+  let versions = '';
+  for (const file of readdirSync(archives).filter((name) => name.endsWith('.deb'))) {
+    run(['dpkg', '-x', join(archives, file), folder]);
+    const [name, version] = decodeURIComponent(file).split('_');
+    if (debs.includes(name)) versions += `${name} ${version} from Debian ${suite}\n`;
+  }
+  writeFileSync(join(folder, 'versions'), versions);
+  // libLLVM looks for its dependencies in $ORIGIN/../lib and then only among the system's.
+  if (withDependencies) symlinkSync('x86_64-linux-gnu', join(folder, 'usr/lib/lib'));
+  rmSync(state, { recursive: true });
+}
+
+/**
+ * The most settled suite in which a package has this major version.
+ * @param {string} name
+ * @param {number} major
+ * @param {string} state
+ */
+function suiteWith(name, major, state) {
+  const candidate = new RegExp(`Candidate: (\\d+:)?${major}\\.`);
+  const env = { ...process.env, LC_ALL: 'C' };
+  const suite = SUITES.find((suite) =>
+    candidate.test(run(['apt-cache', ...useSuite(suite, state), 'policy', name], { stdio: 'pipe', env })),
+  );
+  if (!suite) throw new SetupError(`None of Debian's ${SUITES.join(', ')} has ${name} ${major}.x.`);
+  return suite;
+}
+
+/**
+ * Brings a private apt state up to date with one suite, and gives the options that make apt use it.
+ * @param {string} suite
+ * @param {string} state
+ */
+function useSuite(suite, state) {
   for (const part of ['lists', 'archives']) mkdirSync(join(state, part, 'partial'), { recursive: true });
   writeFileSync(join(state, 'status'), ''); // Nothing counts as installed.
-  writeFileSync(join(state, 'sources.list'), `deb [signed-by=${KEYRING}] ${debianMirror()} ${suite} main\n`);
+  // Experimental is not a whole suite: it builds on sid.
+  const suites = suite === 'experimental' ? ['sid', suite] : [suite];
+  writeFileSync(
+    join(state, 'sources.list'),
+    suites.map((name) => `deb [signed-by=${KEYRING}] ${debianMirror()} ${name} main\n`).join(''),
+  );
   // Read after the system's settings: their proxies apply, but their hooks would touch the system.
   writeFileSync(
     join(state, 'apt.conf'),
@@ -72,16 +119,7 @@ export function unpack({ suite, debs, withDependencies }, folder) {
      #clear APT::Update::Post-Invoke;
      #clear APT::Update::Post-Invoke-Success;\n`,
   );
-  const apt = ['apt-get', '-q', '-c', join(state, 'apt.conf')];
-  const fetch = withDependencies
-    ? ['install', '-y', '--download-only', '--no-install-recommends']
-    : ['download'];
-  run([...apt, 'update', '--error-on=any']);
-  run([...apt, ...fetch, ...debs], { cwd: archives });
-  for (const file of readdirSync(archives)) {
-    if (file.endsWith('.deb')) run(['dpkg', '-x', join(archives, file), folder]);
-  }
-  // libLLVM looks for its dependencies in $ORIGIN/../lib and then only among the system's.
-  if (withDependencies) symlinkSync('x86_64-linux-gnu', join(folder, 'usr/lib/lib'));
-  rmSync(state, { recursive: true });
+  const settings = ['-c', join(state, 'apt.conf')];
+  run(['apt-get', '-q', ...settings, 'update', '--error-on=any']);
+  return [...settings, '-t', suite];
 }

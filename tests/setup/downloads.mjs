@@ -45,7 +45,7 @@ export function download(name) {
       );
     }
     fill(folder, () => {
-      say(`Fetching ${row.debs.join(', ')} from Debian ${row.suite}`);
+      say(`Fetching ${row.debs.join(', ')} from Debian`);
       unpack(row, folder);
     });
   }

@@ -55,7 +55,8 @@ export const systemPackages = [
 
 /**
  * @typedef {{ conda: string[] }} CondaSource An environment of conda-forge packages.
- * @typedef {{ suite: string, debs: string[], withDependencies?: true }} DebianSource Packages to unpack.
+ * @typedef {{ debs: string[], withDependencies?: true } & ({ suite: string } | { major: number })} DebianSource
+ *   Packages to unpack from a suite, or from whichever suite has that major version of the first.
  * @typedef {{ npm: string, sha256: string, folder: string }} NpmSource One folder of a package; nothing is installed.
  * @typedef {{ name: string, goals: Goal[] } & (CondaSource | DebianSource | NpmSource)} Download
  */
@@ -66,6 +67,13 @@ export const systemPackages = [
  * @type {Download[]}
  */
 export const downloads = [
+  {
+    name: 'hip-7',
+    major: 7,
+    debs: ['libamdhip64-dev', 'libhsa-runtime-dev', 'libroctx-dev', 'librocprofiler-register-0'],
+    withDependencies: true,
+    goals: RUNS,
+  },
   { name: 'hip-6.3.3', conda: ['hip-runtime-amd=6.3.3'], goals: RUNS },
   { name: 'hip-6.1.0', conda: ['hip-runtime-amd=6.1.0'], goals: TESTS },
   { name: 'hip-6.0.2', conda: ['hip-runtime-amd=6.0.2'], goals: TESTS },

@@ -65,7 +65,7 @@ export function preferredRuntime() {
  */
 export function availableRuntimes({ withDebian }) {
   const debian = withDebian ? ['trixie', 'forky'].map(debianRuntime) : [];
-  return [preferredRuntime(), ...['6.1.0', '6.0.2'].map(condaRuntime), ...debian]
+  return [preferredRuntime(), debianRuntime('7'), ...['6.1.0', '6.0.2'].map(condaRuntime), ...debian]
     .filter((runtime) => runtime !== undefined)
     .filter((runtime, index, all) => all.findIndex(({ prefix }) => prefix === runtime.prefix) === index);
 }
