@@ -8,6 +8,8 @@ interface Execution {
   start: bigint;
   end: bigint;
   bytes: number;
+  /** The timestamps that VGPU_OMIT_STAMP_PERCENT kept from the signal. */
+  omitted?: 'start' | 'end' | 'both';
 }
 
 export interface GpuDispatch extends Execution {

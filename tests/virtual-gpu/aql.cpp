@@ -33,7 +33,8 @@ class AqlQueue final : public Queue {
         ring_(static_cast<Packet*>(hw_.memory.translate(setup.ring, setup.ring_bytes))),
         // The driver is only told where the read index is; the descriptor surrounds it.
         queue_(hw_.memory.at<amd_queue_t>(setup.read_pointer - offsetof(amd_queue_t, read_dispatch_id))),
-        timing_(setup.id) {}
+        timing_(setup.id),
+        omissions_(setup.id) {}
 
   uint64_t step() override {
     notice_packets();
@@ -105,7 +106,7 @@ class AqlQueue final : public Queue {
     timing_.interrupt();
     end_ = now_ns();
     release_slot();
-    complete();
+    complete({});
     return enter(State::Fetch);
   }
 
@@ -153,9 +154,11 @@ class AqlQueue final : public Queue {
   }
 
   uint64_t finish_kernel() {
-    hw_.log.dispatch({setup_.gpu, setup_.id, start_, end_}, queue_->hsa_queue.id, next_ - 1, packet_.dispatch,
-                     name_, bytes_);
-    complete();
+    const bool is_rocr_kernel = name_.rfind("<rocr", 0) == 0;
+    const Omitted omitted = is_rocr_kernel ? Omitted{} : omissions_.next();
+    hw_.log.dispatch({setup_.gpu, setup_.id, start_, end_, omitted}, queue_->hsa_queue.id, next_ - 1,
+                     packet_.dispatch, name_, bytes_);
+    complete(omitted);
     if (packet_.dispatch.private_segment_size && scratch_is_single_use())
       return ask_runtime(kReclaimScratch, State::AwaitReclaim);
     return enter(State::Fetch);
@@ -184,12 +187,12 @@ class AqlQueue final : public Queue {
   }
 
   // All packet types keep their completion signal in the last 8 bytes.
-  void complete() {
+  void complete(Omitted omitted) {
     if (!packet_.dispatch.completion_signal.handle) return;
     auto* signal = hw_.memory.at<amd_signal_t>(packet_.dispatch.completion_signal.handle);
     if (load(&queue_->queue_properties) & AMD_QUEUE_PROPERTIES_ENABLE_PROFILING) {
-      signal->start_ts = gpu_ticks(setup_.gpu, start_);
-      signal->end_ts = gpu_ticks(setup_.gpu, end_);
+      if (!omitted.start) signal->start_ts = gpu_ticks(setup_.gpu, start_);
+      if (!omitted.end) signal->end_ts = gpu_ticks(setup_.gpu, end_);
     }
     // Read these first: once the value changes, the owner may destroy the signal.
     const bool interrupt = signal->event_mailbox_ptr != 0;
@@ -203,6 +206,7 @@ class AqlQueue final : public Queue {
   uint64_t next_ = 0;
   std::deque<uint64_t> seen_;  // when each packet from next_ on was first found ready
   KernelTiming timing_;
+  StampOmissions omissions_;
   State state_ = State::Fetch;
 
   // The packet in progress.

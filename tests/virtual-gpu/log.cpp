@@ -22,6 +22,11 @@ std::string json_string(const std::string& text) {
   return out + '"';
 }
 
+const char* omitted_field(Omitted omitted) {
+  if (omitted.start) return omitted.end ? R"(,"omitted":"both")" : R"(,"omitted":"start")";
+  return omitted.end ? R"(,"omitted":"end")" : "";
+}
+
 }  // namespace
 
 Log::Log() {
@@ -56,7 +61,7 @@ void Log::write_line(const char* op, const Execution& run, const std::string& fi
   char head[192];
   snprintf(head, sizeof head, R"({"op":"%s","pid":%d,"gpu":%u,"queue":%u,"start":%lu,"end":%lu,)", op,
            getpid(), run.gpu, run.queue, run.start, run.end);
-  std::string line = head + fields + "}\n";
+  std::string line = head + fields + omitted_field(run.omitted) + "}\n";
   if (write(fd_, line.data(), line.size()) != ssize_t(line.size())) fatal("cannot write VGPU_LOG: %m");
 }
 

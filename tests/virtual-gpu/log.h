@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string>
 
+#include "timing.h"
+
 namespace vgpu {
 
 // Where and when an operation ran. Times are CLOCK_BOOTTIME nanoseconds.
@@ -13,6 +15,7 @@ struct Execution {
   unsigned gpu;
   uint32_t queue;
   uint64_t start, end;
+  Omitted omitted;
 };
 
 class Log {

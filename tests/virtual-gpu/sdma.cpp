@@ -29,7 +29,8 @@ class SdmaQueue final : public Queue {
   SdmaQueue(Hardware& hardware, const QueueSetup& setup)
       : Queue(hardware, setup),
         ring_(static_cast<uint32_t*>(hw_.memory.translate(setup.ring, setup.ring_bytes))),
-        read_pointer_(hw_.memory.at<uint64_t>(setup.read_pointer)) {}
+        read_pointer_(hw_.memory.at<uint64_t>(setup.read_pointer)),
+        omissions_(setup.id) {}
 
   uint64_t step() override {
     const uint64_t limit = submitted();
@@ -48,16 +49,14 @@ class SdmaQueue final : public Queue {
       case kPoll:
         return poll();
       case kTimestamp:
-        if (!stamp_) stamp_ = now_ns();
-        store(hw_.memory.at<uint64_t>(pair(1)), gpu_ticks(setup_.gpu, stamp_));
-        return advance(3);
+        return timestamp();
       case kFence:
-        stamp_ = 0;
+        end_submission();
         store(hw_.memory.at<uint32_t>(pair(1)), word(3));
         return advance(4);
       case kAtomic:
         if (bits(word(0), 25, 7) != kAtomicAdd64) break;
-        stamp_ = 0;
+        end_submission();
         __atomic_fetch_add(hw_.memory.at<uint64_t>(pair(1)), pair(3), __ATOMIC_SEQ_CST);
         return advance(8);
       case kTrap:
@@ -90,9 +89,23 @@ class SdmaQueue final : public Queue {
 
   void end_transfer() {
     stamp_ = now_ns();
-    hw_.log.transfer({setup_.gpu, setup_.id, transfer_.start, stamp_}, transfer_.op, transfer_.to,
+    hw_.log.transfer({setup_.gpu, setup_.id, transfer_.start, stamp_, omitted_}, transfer_.op, transfer_.to,
                      transfer_.from, transfer_.bytes);
     transfer_ = {};
+    transferred_ = true;
+  }
+
+  void end_submission() {
+    stamp_ = 0;
+    if (transferred_) omitted_ = omissions_.next();
+    transferred_ = false;
+  }
+
+  uint64_t timestamp() {
+    if (!stamp_) stamp_ = now_ns();
+    const bool omit = transferred_ ? omitted_.end : omitted_.start;
+    if (!omit) store(hw_.memory.at<uint64_t>(pair(1)), gpu_ticks(setup_.gpu, stamp_));
+    return advance(3);
   }
 
   uint64_t copy_linear() {
@@ -157,6 +170,9 @@ class SdmaQueue final : public Queue {
   // The instant shared by a transfer's start or end and the timestamp packet next to it, so that
   // the log and the runtime see the same times. 0 outside a submission.
   uint64_t stamp_ = 0;
+  bool transferred_ = false;  // in this submission, so that the next timestamp is its end
+  StampOmissions omissions_;
+  Omitted omitted_ = omissions_.next();  // drawn ahead, since the start is stamped before the copy is seen
 };
 
 }  // namespace

@@ -25,4 +25,13 @@ Interval KernelTiming::next(uint64_t seen, uint64_t now) {
   return last_ = {start, start + length};
 }
 
+// Draws of its own, so that omitting timestamps changes no duration.
+StampOmissions::StampOmissions(uint32_t queue) : random_(~(config().seed << 32 | queue)) {}
+
+Omitted StampOmissions::next() {
+  if (random_() % 100 >= config().omit_stamp_percent) return {};
+  constexpr Omitted kChoices[] = {{true, false}, {false, true}, {true, true}};
+  return kChoices[random_() % 3];
+}
+
 }  // namespace vgpu

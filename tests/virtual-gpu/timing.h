@@ -1,4 +1,4 @@
-// When the kernels of one queue start and end.
+// When the kernels of one queue start and end, and which timestamps go unwritten.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,20 @@ class KernelTiming {
  private:
   std::mt19937_64 random_;
   Interval last_{};
+};
+
+// The timestamps of one kernel or copy that the hardware fails to write.
+struct Omitted {
+  bool start = false, end = false;
+};
+
+class StampOmissions {
+ public:
+  explicit StampOmissions(uint32_t queue);
+  Omitted next();
+
+ private:
+  std::mt19937_64 random_;
 };
 
 }  // namespace vgpu

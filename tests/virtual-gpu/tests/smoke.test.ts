@@ -30,12 +30,17 @@ test('serves a pure HSA program', async () => {
   expect(run.exitCode, run.stderr).toBe(0);
 });
 
-test('logs the times that the runtime reports to a tool', async () => {
+/** What the GPU did, and what the runtime told a tool about it. */
+async function probed(env?: Record<string, string>) {
   const [program, probe] = await Promise.all([build('hip_smoke'), build('probe', { shared: true })]);
   const probeLog = join(tempFolder(), 'probe.jsonl');
-  const run = await untraced([program], { env: { HSA_TOOLS_LIB: probe, PROBE_LOG: probeLog } });
+  const run = await untraced([program], { env: { HSA_TOOLS_LIB: probe, PROBE_LOG: probeLog, ...env } });
   expect(run.exitCode, run.stderr).toBe(0);
-  const [truth, reported] = [run.gpuLog(), readGpuLog(probeLog)];
+  return { truth: run.gpuLog(), reported: readGpuLog(probeLog) };
+}
+
+test('logs the times that the runtime reports to a tool', async () => {
+  const { truth, reported } = await probed();
 
   // ROCr's own kernels run on internal queues, which a queue hook does not see.
   const visible = truth.filter((record) => record.op === 'dispatch' && !record.name.startsWith('<rocr'));
@@ -52,4 +57,18 @@ test('logs the times that the runtime reports to a tool', async () => {
     expect(only(op, reported).filter((seen) => !happened(seen))).toEqual([]);
   for (const op of ['dispatch', 'copy', 'scratch_alloc', 'scratch_free'])
     expect(only(op, reported)).not.toEqual([]);
+});
+
+test('omits the timestamps that its log says it omits', async () => {
+  const { truth, reported } = await probed({ VGPU_OMIT_STAMP_PERCENT: '50' });
+  const kernels = truth.filter((it) => it.op === 'dispatch' && !it.name.startsWith('<rocr'));
+  expect(new Set(kernels.map((it) => it.omitted))).toEqual(new Set([undefined, 'start', 'end', 'both']));
+  // The probe does not see rectangular copies.
+  const copies = only('copy', truth).filter((real) => reported.some((seen) => seen.bytes === real.bytes));
+  for (const [op, done] of Object.entries({ dispatch: kernels, copy: copies })) {
+    const isReported = (real: GpuOperation) =>
+      only(op, reported).some((seen) => isNear(real.start, seen.start) && isNear(real.end, seen.end));
+    expect(new Set(done.filter((it) => it.omitted).map(isReported)), op).toEqual(new Set([false]));
+    expect(new Set(done.filter((it) => !it.omitted).map(isReported)), op).toEqual(new Set([true]));
+  }
 });
