@@ -6,7 +6,7 @@ import { callbackFunctions } from '../../src/api/hip-callback.js';
 import { argumentLayout } from '../../src/model/arguments.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { type CapturedCall, capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
-import { buildApp, type Runtime, runtimes, trace, untraced } from '../support/index.js';
+import { buildApp, type Runtime, runtimesWithCallback, trace, untraced } from '../support/index.js';
 
 const functions = catalog().filter(
   ({ table, since, name }) =>
@@ -38,11 +38,11 @@ function spelled(call: CapturedCall, member: ApiFunction, printed: string[]): st
   });
 }
 
-test.each(runtimes)('HIP $version: every argument of every function', async (runtime) => {
+test.each(runtimesWithCallback)('HIP $version: every argument of every function', async (runtime) => {
   const byExport = new Map(functions.map((member) => [exportOf(member, runtime), member]));
   const list = [...byExport].map(([exported, { name }]) => `F(${exported},${name})`).join('');
   const app = await buildApp('every_function', {
-    runtime: runtime.loader ? runtime : undefined, // it is slow to compile
+    runtime,
     link: ['roctx'],
     flags: [
       '-O0',

@@ -2,11 +2,11 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { enumName } from '../../src/api/enums.js';
 import { type CapturedCall, capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
-import { buildApp, runtimes, tempFolder, trace, untraced } from '../support/index.js';
+import { buildApp, runtimesWithCallback, tempFolder, trace, untraced } from '../support/index.js';
 
 const words = (...values: bigint[]) => new Uint8Array(BigUint64Array.from(values).buffer);
 
-describe.each(runtimes)('HIP $version', (runtime) => {
+describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
   const seesResults = hasDispatchTable(runtime);
   const ifSeen = <T>(value: T) => (seesResults ? value : undefined);
   let app: string;

@@ -7,13 +7,13 @@ import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../src/cap
 import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
 import { CallbackError, TracedRun, type TraceEvent } from '../../src/index.js';
 import { hasDispatchTable } from '../support/captured-calls.js';
-import { buildApp, runtimes, trace } from '../support/index.js';
+import { buildApp, runtimesWithCallback, trace } from '../support/index.js';
 import { around, eventsOf, newRun, steps } from '../support/library.js';
 
 const ofType = <Type extends TraceEvent['type']>(events: TraceEvent[], wanted: Type) =>
   events.filter((event): event is TraceEvent & { type: Type } => event.type === wanted);
 
-describe.each(runtimes)('HIP $version', (runtime) => {
+describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
   test('a call is delivered with its arguments while the program is blocked in it', async () => {
     const { run, folder, stdout } = newRun([await buildApp('wait_for_file', { runtime }), 'go']);
     const events: TraceEvent[] = [];

@@ -10,7 +10,7 @@ import {
   findRoctx,
   type RunOptions,
   rocprofTs,
-  runtimes,
+  runtimesWithCallback,
   tempFolder,
   trace,
   untraced,
@@ -18,7 +18,7 @@ import {
 
 const doctor = (words: string[], options?: RunOptions) => untraced([rocprofTs, 'doctor', ...words], options);
 
-test.each(runtimes)('a program on HIP $version', async (runtime) => {
+test.each(runtimesWithCallback)('a program on HIP $version', async (runtime) => {
   const how = hasDispatchTable(runtime) ? 'found by a scan' : 'tracer callback';
   const way = new RegExp(`ok +HIP ${runtime.version.slice(0, 3)}\\.\\d+ .* ${how}`);
   const app = await buildApp('one_kernel', { runtime });

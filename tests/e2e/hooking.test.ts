@@ -5,7 +5,15 @@ import { describe, expect, test } from 'vitest';
 import { catalog } from '../../src/api/catalog.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
-import { buildApp, type Run, type Runtime, runtimes, tempFolder, trace, untraced } from '../support/index.js';
+import {
+  buildApp,
+  type Run,
+  type Runtime,
+  runtimesWithCallback,
+  tempFolder,
+  trace,
+  untraced,
+} from '../support/index.js';
 
 const COMPLETE = 'complete: no record was lost';
 const HIP_ERROR_INVALID_DEVICE = 101;
@@ -20,7 +28,7 @@ function pluginLoader(runtime?: Runtime): Promise<string> {
   return buildApp('load_plugin', { runtime, link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
 }
 
-describe.each(runtimes)('HIP $version', (runtime) => {
+describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
   const launch = ['__hipPushCallConfiguration', '__hipPopCallConfiguration', 'hipLaunchKernel'];
   const work = ['hipMalloc', ...launch, 'hipDeviceSynchronize', 'hipFree'];
   const oneKernel = hasDispatchTable(runtime)
@@ -89,7 +97,7 @@ describe.each(runtimes)('HIP $version', (runtime) => {
   });
 });
 
-test.each(runtimes.filter(({ version }) => version === '5.7'))(
+test.each(runtimesWithCallback.filter(({ version }) => version === '5.7'))(
   'HIP 5 under a name without its version is traced without arguments',
   async (runtime) => {
     const copy = join(tempFolder(), 'libamdhip64.so');

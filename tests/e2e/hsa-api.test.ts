@@ -6,7 +6,7 @@ import type { Argument, Value } from '../../src/model/arguments.js';
 import { TRACER_LIBRARY } from '../../src/paths.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
-import { buildApp, defaultRuntime, type Run, runtimes, trace } from '../support/index.js';
+import { buildApp, findRuntime, type Run, runtimes, trace } from '../support/index.js';
 
 type PrintedCall = [name: string, result: number | null, ...values: [value: string, target?: string][]];
 
@@ -115,7 +115,7 @@ describe.each(runtimes)('ROCr of $version', (runtime) => {
 
 test("Debian 12's ROCr 5.2.3, whose AMD table has 400 bytes, is traced when HSA_TOOLS_LIB names us", async () => {
   const libraries = join(String(downloaded('too-old-5.2')), 'usr/lib/x86_64-linux-gnu');
-  const runtime = { ...defaultRuntime, libraries };
+  const runtime = { ...findRuntime('6.3.3'), libraries };
   const app = await buildApp('hsa_api', { runtime, flags: [join(libraries, 'libhsa-runtime64.so.1')] });
   expectPrintedCalls(await trace(['--sys-trace'], [app], { env: { HSA_TOOLS_LIB: TRACER_LIBRARY } }));
 });

@@ -7,7 +7,7 @@ import { catalog } from '../../src/api/catalog.js';
 import { readRows } from '../../src/api/tsv.js';
 import { projectRoot } from '../setup/cache.mjs';
 import { downloaded } from '../setup/downloads.mjs';
-import { buildApp, type Run, runtimes, tempFolder, trace } from '../support/index.js';
+import { buildApp, type Run, runtimesWithCallback, tempFolder, trace } from '../support/index.js';
 import { namedRecords, type Parsed, readResults } from '../support/readers/json.js';
 import { schemaErrors } from '../support/readers/json-schema.js';
 
@@ -133,7 +133,7 @@ test('arguments and outputs are what the program passed and got', async () => {
   expect(Math.fround(callsOf(json, 'hipEventElapsedTime')[0].args[0].result)).toBe(Math.fround(elapsed));
 });
 
-test.each(runtimes.filter(({ version }) => /^(5|6\.0)\./.test(version)))(
+test.each(runtimesWithCallback.filter(({ version }) => /^(5|6\.0)\./.test(version)))(
   'a return value that $version does not tell is null',
   async (runtime) => {
     const [, json] = await traceJson(

@@ -10,6 +10,7 @@ import {
   rowsOf,
   UNDER_ONE_NAME,
 } from '../support/process-trees.js';
+import { python } from '../support/python.js';
 
 let workers: string;
 let family: string;
@@ -158,7 +159,7 @@ test.each(['fork', 'spawn', 'forkserver'])(
   "Python's multiprocessing by %s, and subprocess, with HIP through ctypes",
   async (method) => {
     const script = join(projectRoot, 'tests/apps/pool.py');
-    const run = await trace(['--hip-trace', ...UNDER_ONE_NAME], ['python3', '-B', script, method]);
+    const run = await trace(['--hip-trace', ...UNDER_ONE_NAME], [python(), '-B', script, method]);
     expect(run.exitCode, run.stderr).toBe(0);
     const { problems, processes } = manifestIn(run);
     expect(problems).toEqual([]);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { hasDispatchTable } from '../support/captured-calls.js';
 import { expectTruth, launchesOf, traceHip } from '../support/gpu-work.js';
-import { runtimes } from '../support/index.js';
+import { runtimesWithCallback } from '../support/index.js';
 
-describe.each(runtimes)('HIP $version', (runtime) => {
+describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
   test('eight streams are 1 to 8, in the order of their creation', async () => {
     const work = await traceHip(['launches', 'eight'], { runtime });
     expectTruth(work);

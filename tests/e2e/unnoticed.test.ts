@@ -80,8 +80,9 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     const command = [await buildApp('event_times', { runtime }), 'exit'];
     const [alone, traced] = await aloneAndTraced(['-r'], command, { env: LONG_KERNELS });
     expect(traced.stderr).not.toMatch(/MISSING/);
-    // Debian's 6.4 warns of the signals that HIP itself leaves.
-    expect(traced.stderr.match(/.*leak.*/g)).toEqual(alone.stderr.match(/.*leak.*/g));
+    // Debian's ROCr warns of the signals that HIP itself leaves.
+    const warnings = ({ stderr }: Run) => stderr.match(/Resource leak detected.*/g);
+    expect(warnings(traced)).toEqual(warnings(alone));
   });
 
   test.each([

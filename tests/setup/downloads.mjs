@@ -1,4 +1,6 @@
 // Brings the rows of `downloads` into the cache, and finds them again.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { cacheEntry, fill, isWhole } from './cache.mjs';
 import { createEnvironment } from './conda.mjs';
 import { debianMirror, unpack } from './debian.mjs';
@@ -20,6 +22,21 @@ function lookUp(name) {
 export function downloaded(name) {
   const { folder } = lookUp(name);
   return isWhole(folder) ? folder : undefined;
+}
+
+/**
+ * A line for each package of a download that is in the cache.
+ * @param {string} name
+ */
+export function versionsOf(name) {
+  const { row, folder } = lookUp(name);
+  if (!isWhole(folder)) return [];
+  if ('conda' in row) return [`${row.conda.join(', ')} from conda-forge`];
+  if ('npm' in row) return [`${row.npm} from npm`];
+  const file = join(folder, 'versions');
+  // A cache may be shared with an older checkout, which kept no versions.
+  if (!existsSync(file)) return [`${row.debs.join(', ')} from Debian`];
+  return readFileSync(file, 'utf8').trimEnd().split('\n');
 }
 
 /**

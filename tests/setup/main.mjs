@@ -1,11 +1,11 @@
 // node tests/setup/main.mjs GOAL: makes a fresh clone ready for one of the npm scripts.
 import { installMissing } from './debian.mjs';
-import { download } from './downloads.mjs';
+import { download, versionsOf } from './downloads.mjs';
 import { downloads, systemPackages } from './needs.mjs';
 import { wantsPhysicalGpu } from './physical-gpu.mjs';
 import { build, installModules } from './project.mjs';
 import { installedCompiler, installedRuntime, preferredRuntime } from './rocm.mjs';
-import { SetupError } from './shell.mjs';
+import { SetupError, say } from './shell.mjs';
 import { virtualGpuLibrary } from './virtual-gpu.mjs';
 
 /** @typedef {import('./needs.mjs').Goal} Goal */
@@ -19,7 +19,7 @@ function setUp(goal) {
   const present = { physicalGpu, rocmClang: installedCompiler };
   installMissing(packages.filter(({ unless }) => !(unless && present[unless])));
   downloadFor(goal, physicalGpu);
-  if (runsPrograms) setUpRocm(goal, physicalGpu);
+  if (runsPrograms) setUpRocm(physicalGpu);
   installModules();
   if (runsPrograms) build({ warningsAreErrors: goal === 'test' || goal === 'full' });
 }
@@ -31,22 +31,16 @@ function setUp(goal) {
 function downloadFor(goal, physicalGpu) {
   const hasOwnHip = physicalGpu && installedRuntime;
   for (const { name, goals } of downloads) {
-    if (goals.includes(goal) && !(hasOwnHip && name.startsWith('hip-'))) download(name);
+    if (!goals.includes(goal) || (hasOwnHip && name.startsWith('hip-'))) continue;
+    download(name);
+    for (const version of versionsOf(name)) say(`${name}: ${version}`);
   }
 }
 
-/**
- * @param {Goal} goal
- * @param {boolean} physicalGpu
- */
-function setUpRocm(goal, physicalGpu) {
-  // Debian's runtime needs its own glibc, so Python and MPI could not load it, as some tests have them do.
-  if (!preferredRuntime() && goal === 'demo') download('hip-forky');
-  const runtime = preferredRuntime();
-  if (!runtime)
-    throw new SetupError(
-      'No HIP runtime: the command `micromamba` is missing. Put it, mamba or conda on PATH, or install ROCm and set ROCM_PATH.',
-    );
+/** @param {boolean} physicalGpu */
+function setUpRocm(physicalGpu) {
+  const runtime = preferredRuntime(physicalGpu);
+  say(`The default runtime is HIP ${runtime.version}, in ${runtime.prefix}`);
   if (!physicalGpu) virtualGpuLibrary(runtime);
 }
 

@@ -38,6 +38,7 @@ export const systemPackages = [
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
   { apt: 'sqlite3', provides: 'sqlite3', goals: TESTS },
   { apt: 'chromium', provides: 'chromium', goals: TESTS },
+  { apt: 'patchelf', provides: 'patchelf', goals: TESTS },
   { apt: 'zsh', provides: 'zsh', goals: TESTS },
   { apt: 'openmpi-bin', provides: 'mpirun.openmpi', goals: TESTS },
   { apt: 'libopenmpi-dev', provides: '/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h', goals: TESTS },
@@ -74,11 +75,11 @@ export const downloads = [
     withDependencies: true,
     goals: RUNS,
   },
-  { name: 'hip-6.3.3', conda: ['hip-runtime-amd=6.3.3'], goals: RUNS },
-  { name: 'hip-6.1.0', conda: ['hip-runtime-amd=6.1.0'], goals: TESTS },
+  { name: 'hip-6.3.3', conda: ['hip-runtime-amd=6.3.3'], goals: BENCH },
+  { name: 'hip-6.1.0', conda: ['hip-runtime-amd=6.1.0'], goals: ['full'] },
   { name: 'hip-6.0.2', conda: ['hip-runtime-amd=6.0.2'], goals: TESTS },
   // conda-forge's runtimes come without HIP headers, and no released Debian has those of HIP 6.
-  { name: 'hip-headers', suite: 'forky', debs: ['libamdhip64-dev'], goals: RUNS },
+  { name: 'hip-headers', suite: 'forky', debs: ['libamdhip64-dev'], goals: BENCH },
   { name: 'hsa-headers', suite: 'forky', debs: ['libhsa-runtime-dev'], goals: TESTS },
   // For the layout of HIP 5.7's callback data.
   { name: 'headers-5.7', suite: 'trixie', debs: ['libamdhip64-dev'], goals: TESTS },
@@ -90,7 +91,8 @@ export const downloads = [
     goals: TESTS,
   },
   { name: 'device-libs', suite: 'trixie', debs: ['rocm-device-libs-17'], goals: RUNS },
-  { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: RUNS },
+  // For the runtimes before 7, which come without one.
+  { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: BENCH },
   // Kokkos 3.4, as part of Trilinos: the only one that Debian has.
   {
     name: 'kokkos',

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { downloaded } from './downloads.mjs';
+import { SetupError } from './shell.mjs';
 
 /**
  * @typedef {object} Runtime
@@ -54,18 +55,30 @@ export const installedRuntime = [process.env.ROCM_PATH, '/opt/rocm', '/usr']
 /** The clang that comes with AMD's own builds of ROCm. */
 export const installedCompiler = [`${installedRuntime?.prefix}/llvm/bin/clang++`].find(existsSync);
 
-/** What runs on the virtual GPU unless a test chooses. */
-export function preferredRuntime() {
-  return condaRuntime('6.3.3') ?? installedRuntime ?? debianRuntime('forky');
+/** The runtimes for the virtual GPU, the preferred one first. An installed ROCm serves if the cache has none. */
+export function availableRuntimes() {
+  const cached = [
+    debianRuntime('7'),
+    ...['6.3.3', '6.0.2', '6.1.0'].map(condaRuntime),
+    ...['trixie', 'forky'].map(debianRuntime),
+  ].filter((runtime) => runtime !== undefined);
+  return cached.length === 0 && installedRuntime ? [installedRuntime] : cached;
 }
 
 /**
- * The runtimes in the cache, the preferred one first.
- * @param {{ withDebian: boolean }} options
+ * What programs run on unless a test chooses. ROCPROF_TS_HIP names another by its version.
+ * @param {boolean} physicalGpu
  */
-export function availableRuntimes({ withDebian }) {
-  const debian = withDebian ? ['trixie', 'forky'].map(debianRuntime) : [];
-  return [preferredRuntime(), debianRuntime('7'), ...['6.1.0', '6.0.2'].map(condaRuntime), ...debian]
-    .filter((runtime) => runtime !== undefined)
-    .filter((runtime, index, all) => all.findIndex(({ prefix }) => prefix === runtime.prefix) === index);
+export function preferredRuntime(physicalGpu) {
+  if (physicalGpu && installedRuntime) return installedRuntime;
+  const wanted = process.env.ROCPROF_TS_HIP;
+  const available = availableRuntimes();
+  const runtime = available.find(({ version }) => !wanted || version === wanted);
+  if (runtime) return runtime;
+  const versions = available.map(({ version }) => version).join(', ');
+  throw new SetupError(
+    versions
+      ? `ROCPROF_TS_HIP is "${wanted}". Set it to one of ${versions}.`
+      : 'No HIP runtime is set up. `npm test` fetches one, or says what it lacks. Or install ROCm and set ROCM_PATH.',
+  );
 }

@@ -1,6 +1,6 @@
 // The GPU and the HIP runtimes that tests run on.
 import { physicalArchitectures, wantsPhysicalGpu } from '../setup/physical-gpu.mjs';
-import { availableRuntimes, installedRuntime, preferredRuntime, type Runtime } from '../setup/rocm.mjs';
+import { availableRuntimes, preferredRuntime, type Runtime } from '../setup/rocm.mjs';
 import { virtualGpuLibrary } from '../setup/virtual-gpu.mjs';
 
 export type { Runtime };
@@ -10,26 +10,30 @@ export const isFull = process.env.ROCPROF_TS_FULL === '1';
 export const isPhysicalGpu = wantsPhysicalGpu();
 export const architectures = isPhysicalGpu ? physicalArchitectures() : ['gfx90a'];
 
-function findRuntimes(): Runtime[] {
-  const found = isPhysicalGpu
-    ? [installedRuntime ?? preferredRuntime()]
-    : availableRuntimes({ withDebian: isFull });
-  if (!found[0]) throw new Error('No HIP runtime is set up. Run the tests with `npm test`.');
-  return found as Runtime[];
+export const defaultRuntime = preferredRuntime(isPhysicalGpu);
+
+const available = isPhysicalGpu ? [defaultRuntime] : availableRuntimes();
+
+/** The default runtime and, unless ROCPROF_TS_HIP chose it, these others. `test:full` takes all. */
+function withOthers(...versions: string[]): Runtime[] {
+  if (process.env.ROCPROF_TS_HIP) return [defaultRuntime];
+  const others = available.slice(1).filter(({ version }) => isFull || versions.includes(version));
+  return [defaultRuntime, ...others];
 }
 
 /** For `describe.each(runtimes)('HIP $version', …)`. On a physical GPU, only the installed ROCm. */
-export const runtimes = findRuntimes();
-export const defaultRuntime = runtimes[0];
+export const runtimes = withOthers('6.3.3');
+/** For tests of what differs when HIP has no dispatch table, and is traced through its callback. */
+export const runtimesWithCallback = withOthers('6.3.3', '6.0.2');
 
 /** A runtime, or its version. A test that names one that is not here fails. */
 export type RuntimeChoice = Runtime | string;
 
 export function findRuntime(choice: RuntimeChoice = defaultRuntime): Runtime {
   if (typeof choice !== 'string') return choice;
-  const runtime = runtimes.find(({ version }) => version === choice);
+  const runtime = available.find(({ version }) => version === choice);
   if (runtime) return runtime;
-  const versions = runtimes.map(({ version }) => version).join(', ');
+  const versions = available.map(({ version }) => version).join(', ');
   throw new Error(`This test needs HIP ${choice}, but there is only ${versions}. See docs/testing.md.`);
 }
 

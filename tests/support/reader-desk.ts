@@ -14,6 +14,7 @@ import {
   start,
   tempFolder,
 } from './index.js';
+import { python } from './python.js';
 
 export interface Desk {
   folder: string;
@@ -37,7 +38,7 @@ async function furnish(folder: string): Promise<string> {
     writeFileSync(join(folder, name), `#!/bin/sh\nexec ${line}\n`, { mode: 0o755 });
   mkdirSync(join(folder, 'bin'));
   symlinkSync(rocprofTs, join(folder, 'bin/rocprof-ts'));
-  script('bin/python', 'python3 "$@"');
+  script('bin/python', `'${python()}' "$@"`);
   script('bin/mpirun', 'mpirun.mpich -launcher fork -hosts localhost "$@"');
   script('server', `'${server}' <'${requests}'`);
   for (const name of ['app', 'pipeline']) symlinkSync(pipeline, join(folder, name));

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { downloaded } from '../setup/downloads.mjs';
 import { installedCompiler, installedRuntime } from '../setup/rocm.mjs';
-import { architectures, type Runtime } from './machine.js';
+import { architectures, defaultRuntime, type Runtime } from './machine.js';
 
 export type Library = 'hip' | 'hsa' | 'roctx';
 
@@ -19,16 +19,21 @@ export function hipHeadersPrefix({ prefix }: Runtime): string {
   return existsSync(join(prefix, 'include/hip')) ? prefix : unpacked('hip-headers');
 }
 
-/** AMD's legacy roctx library, libroctx64.so.4, and its `roctracer/roctx.h`. */
-export function findRoctx(): { include: string; libraries: string; library: string } | undefined {
+/** AMD's legacy libroctx64.so.4 and its `roctracer/roctx.h`: the runtime's own, if it has them. */
+export function findRoctx(
+  runtime = defaultRuntime,
+): { include: string; libraries: string; library: string } | undefined {
   const cached = downloaded('roctx');
-  const source = cached
-    ? { prefix: join(cached, 'usr'), libraries: join(cached, 'usr/lib/x86_64-linux-gnu') }
-    : installedRuntime;
-  if (!source) return undefined;
-  const library = join(source.libraries, 'libroctx64.so.4');
-  if (!existsSync(library)) return undefined;
-  return { include: join(source.prefix, 'include'), libraries: source.libraries, library };
+  const debian = cached
+    ? [{ prefix: join(cached, 'usr'), libraries: join(cached, 'usr/lib/x86_64-linux-gnu') }]
+    : [];
+  return [runtime, ...debian]
+    .map(({ prefix, libraries }) => ({
+      include: join(prefix, 'include'),
+      libraries,
+      library: join(libraries, 'libroctx64.so.4'),
+    }))
+    .find(({ library }) => existsSync(library));
 }
 
 function hipCompiler(runtime: Runtime): string[] {
@@ -51,7 +56,7 @@ export function compileCommand(source: string, runtime: Runtime): string[] {
   const language = extname(source);
   const compiler =
     language === '.hip' ? hipCompiler(runtime) : language === '.c' ? ['gcc'] : ['g++', '-std=c++17'];
-  const headers = [join(hipHeadersPrefix(runtime), 'include'), findRoctx()?.include];
+  const headers = [join(hipHeadersPrefix(runtime), 'include'), findRoctx(runtime)?.include];
   return [
     ...compiler,
     ...['-O2', '-Wall', '-pthread', '-D__HIP_PLATFORM_AMD__'],
@@ -64,7 +69,7 @@ export function compileCommand(source: string, runtime: Runtime): string[] {
 
 /** Ties a program to its runtime, for `dlopen` too, so that running it takes no LD_LIBRARY_PATH. */
 export function linkFlags(runtime: Runtime, link: Library[]): string[] {
-  const roctx = findRoctx();
+  const roctx = findRoctx(runtime);
   if (link.includes('roctx') && !roctx) throw new Error('No libroctx64 here. `npm test` fetches it.');
   const files = {
     hip: runtime.hipLibrary,
