@@ -22,6 +22,22 @@ void fill_tables(const Library& library) {
     register_binary(bad_magic);
 }
 
+struct Offer {
+  const char* name;
+  DispatchTable* table;
+};
+
+// Set while we fill the tables, since wrapping them at once would record our own calls as the program's.
+THREAD_LOCAL std::vector<Offer>* postponed = nullptr;
+
+void bring_on_handshakes(Library& library) {
+  std::vector<Offer> offers;
+  postponed = &offers;
+  fill_tables(library);
+  postponed = nullptr;
+  for (Offer& offer : offers) take_tables(offer.name, &offer.table, 1, library);
+}
+
 // Only for the thread that claimed the library: another's calls to fill the tables would be recorded.
 Hooking hook_by_scan(const Library& library) {
   fill_tables(library);
@@ -49,7 +65,7 @@ void hook(Library& library, Moment moment) {
   // If none has come by the time HSA starts, RTLD_DEEPBIND has led it past us.
   if (library.symbol(kHandshake)) {
     if (!late) return;
-    fill_tables(library);  // a handshake that was merely still to come now claims the library
+    bring_on_handshakes(library);  // one that was merely still to come now claims the library
   }
   if (library.claim()) library.report(kName, hook_by_scan(library), late);
 }
@@ -57,6 +73,7 @@ void hook(Library& library, Moment moment) {
 void take_tables(const char* name, DispatchTable** tables, uint64_t, Library& library) {
   Api* api = !strcmp(name, "hip") ? &api::hip : !strcmp(name, "hip_compiler") ? &api::hip_compiler : nullptr;
   if (!api || !wanted()) return;
+  if (postponed) return postponed->push_back({name, tables[0]});
   const bool patched = patch(*api, *tables[0], library.handle);
   if (library.claim()) library.report(kName, patched ? Hooking::kHandshake : Hooking::kTooManyCopies);
 }
