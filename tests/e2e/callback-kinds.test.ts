@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { TraceEvent } from '../../src/index.js';
-import { buildApp, defaultRuntime } from '../support/index.js';
+import { buildApp, defaultRuntime, newestRuntime } from '../support/index.js';
 import { around, eventsOf, newRun, steps } from '../support/library.js';
 import { libraryCalls, newerRoctxStandIn } from '../support/library-stand-ins.js';
 
@@ -36,7 +36,10 @@ test('the start of each runtime', async () => {
 });
 
 test("roctx's naming and control calls, through a stand-in for its newer library", async () => {
-  const app = await buildApp('roctx_calls', { flags: ['-DNEWER', await newerRoctxStandIn()], link: [] });
+  const app = await buildApp('roctx_calls', {
+    flags: ['-DNEWER', await newerRoctxStandIn()],
+    runtime: newestRuntime,
+  });
   const { events } = await eventsOf(['MARKER_NAME_API', 'MARKER_CONTROL_API'], [app]);
   expect(steps(events)).toEqual(around('roctxNameOsThread', 'roctxProfilerPause', 'roctxProfilerResume'));
   expect(entries(events)[0].args).toEqual({ name: 'main' });

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { downloaded } from '../setup/downloads.mjs';
 import { hasDispatchTable } from '../support/captured-calls.js';
+import { handshakeRuntime } from '../support/handshake.js';
 import {
   buildApp,
-  defaultRuntime,
   findRoctx,
+  findRuntime,
   type RunOptions,
   rocprofTs,
   runtimesWithCallback,
@@ -39,16 +40,11 @@ test('HIP 5.2.3 is too old', async () => {
   expect(run.stdout).toMatch(/FAULT +HIP 5\.2\.\d+ .* is older than ROCm 5\.4.*Use a newer ROCm/);
 });
 
-test("the handshake, with stand-ins for AMD's own HIP and librocprofiler-register", async () => {
-  const register = await buildApp('stand-ins/register_stand_in', { shared: true });
-  const hip = await buildApp('stand-ins/amdhip64_stand_in', {
-    shared: true,
-    link: ['hsa'],
-    flags: [register],
-  });
-  const run = await doctor([hip], { env: { SLOTS: '474' } });
+test('a HIP that makes the handshake', async () => {
+  const runtime = await handshakeRuntime();
+  const run = await doctor([await buildApp('one_kernel', { runtime })]);
   expect(run.exitCode, run.stdout + run.stderr).toBe(0);
-  expect(run.stdout).toMatch(/ok +HIP of unknown version .* hands over/);
+  expect(run.stdout).toMatch(new RegExp(`ok +HIP ${runtime.version}\\d+ .* hands over`));
 });
 
 test('without a program it searches, and one runtime that works is enough', async () => {
@@ -56,8 +52,10 @@ test('without a program it searches, and one runtime that works is enough', asyn
   for (const folder of [join(rocm, 'lib'), join(python, 'torch/lib')]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(rocm, 'lib/libamdhip64.so.6'), 'cut short');
   writeFileSync(join(python, 'torch/__init__.py'), 'raise SystemExit');
-  symlinkSync(String(findRoctx()?.library), join(python, 'torch/lib/libroctx64.so'));
-  const env = { ROCM_PATH: rocm, CONDA_PREFIX: defaultRuntime.prefix, PYTHONPATH: python };
+  // Without a program the doctor has no loader but the system's, so this takes conda's runtime.
+  const conda = findRuntime('6.3.3');
+  symlinkSync(String(findRoctx(conda)?.library), join(python, 'torch/lib/libroctx64.so'));
+  const env = { ROCM_PATH: rocm, CONDA_PREFIX: conda.prefix, PYTHONPATH: python };
   const run = await doctor([], { env });
   expect(run.exitCode, run.stdout + run.stderr).toBe(0);
   expect(run.stdout).toMatch(/HIP from ROCM_PATH\n +FAULT .* cannot be loaded: .*too short/);

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { catalog } from '../../src/api/catalog.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
+import { buildWithRegister, handshakeRuntime } from '../support/handshake.js';
 import {
   buildApp,
   type Run,
@@ -24,16 +25,21 @@ function functionsOf(run: Run): string[] {
 }
 
 /** Linked to HSA, because RTLD_DEEPBIND would lead a later-loaded one past the virtual GPU. */
-function pluginLoader(runtime?: Runtime): Promise<string> {
-  return buildApp('load_plugin', { runtime, link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
+function pluginLoader(runtime: Runtime, libraries: string[] = []): Promise<string> {
+  return buildApp('load_plugin', { runtime, link: ['hsa'], flags: ['-Wl,--no-as-needed', ...libraries] });
 }
 
-describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
-  const launch = ['__hipPushCallConfiguration', '__hipPopCallConfiguration', 'hipLaunchKernel'];
-  const work = ['hipMalloc', ...launch, 'hipDeviceSynchronize', 'hipFree'];
-  const oneKernel = hasDispatchTable(runtime)
-    ? ['__hipRegisterFatBinary', '__hipRegisterFunction', ...work, '__hipUnregisterFatBinary']
-    : work;
+const LAUNCH = ['__hipPushCallConfiguration', '__hipPopCallConfiguration', 'hipLaunchKernel'];
+const WORK = ['hipMalloc', ...LAUNCH, 'hipDeviceSynchronize', 'hipFree'];
+const ONE_KERNEL = ['__hipRegisterFatBinary', '__hipRegisterFunction', ...WORK, '__hipUnregisterFatBinary'];
+
+const handshaking = await handshakeRuntime();
+
+describe.each([
+  ...runtimesWithCallback.map((runtime) => ({ name: runtime.version, runtime })),
+  { name: `${handshaking.version} with the handshake`, runtime: handshaking },
+])('HIP $name', ({ runtime }) => {
+  const oneKernel = hasDispatchTable(runtime) ? ONE_KERNEL : WORK;
   const byHandle = ['hipPeekAtLastError', 'hipSetDevice'];
 
   async function traceCopies(count: number): Promise<Run> {
@@ -61,11 +67,22 @@ describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
     expect(functionsOf(run)).toEqual(oneKernel.filter((name) => name.startsWith(prefix)));
   });
 
-  test.each(['local', 'deepbind'])('linked to a plugin that is loaded %s', async (mode) => {
+  const modes = runtime === handshaking ? ['local'] : ['local', 'deepbind'];
+  test.each(modes)('linked to a plugin that is loaded %s', async (mode) => {
     const plugin = await buildApp('one_kernel', { runtime, shared: true });
     const loader = mode === 'local' ? buildApp('load_plugin', { runtime }) : pluginLoader(runtime);
     const run = await trace(['--hip-trace'], [await loader, mode, plugin]);
     expect(functionsOf(run)).toEqual(oneKernel);
+    expect(run.stderr).toContain(COMPLETE);
+  });
+
+  test("used by a library's constructor, before main", async () => {
+    const plugin = await buildApp('one_kernel', { runtime, shared: true });
+    const early = await buildApp('run_before_main', { runtime, shared: true, flags: [plugin] });
+    const app = await buildApp('no_gpu', { runtime, flags: ['-Wl,--no-as-needed', early] });
+    const run = await trace(['--hip-trace', '--kernel-trace'], [app]);
+    expect(functionsOf(run)).toEqual(oneKernel);
+    expect(run.csv('kernel_trace')).toMatchObject([{ Kernel_Name: 'nothing(int*)' }]);
     expect(run.stderr).toContain(COMPLETE);
   });
 
@@ -108,53 +125,68 @@ test.each(runtimesWithCallback.filter(({ version }) => version === '5.7'))(
   },
 );
 
-describe("the handshake, with stand-ins for AMD's own HIP and librocprofiler-register", () => {
-  const calls = ['__hipPushCallConfiguration', 'hipInit', 'hipGetDeviceCount', 'hipPeekAtLastError'];
-  const released = catalog().filter(({ table, since }) => table === 'hip' && /^\d/.test(since)).length;
+describe('the handshake, through the real librocprofiler-register', () => {
+  const runtime = handshaking;
+  const TOOL_SEES = /^the other tool wraps libamdhip64.*\nthe other tool sees 64 bytes\n$/;
+  const otherTool = () => buildApp('stand-ins/table_tool_stand_in', { runtime, shared: true });
 
-  /** Also checks that the program and the other tool see what they would without us. */
-  async function traceStandIn(mode: string, env: Record<string, string>): Promise<Run> {
-    const register = await buildApp('stand-ins/register_stand_in', { shared: true });
-    const hip = await buildApp('stand-ins/amdhip64_stand_in', {
-      shared: true,
-      link: ['hsa'],
-      flags: [register],
-    });
+  /** Also checks that the program, and any other tool in it, print what they would without us. */
+  async function traceOneKernel(mode: string, libraries: string[] = []): Promise<Run> {
+    const flags = ['-Wl,--no-as-needed', ...libraries];
     const command =
-      mode === 'linked' ? [await buildApp('call_run', { flags: [hip] })] : [await pluginLoader(), mode, hip];
-    const run = await trace(['--hip-trace'], command, { env });
-    expect(run.stdout, run.stderr).toBe((await untraced(command, { env })).stdout);
-    expect(run.stdout).toContain('result 0, count 3\nthe empty slot is empty');
+      mode === 'linked'
+        ? [await buildApp('one_kernel', { runtime, linkFlags: flags })]
+        : [
+            await pluginLoader(runtime, libraries),
+            mode,
+            await buildApp('one_kernel', { runtime, shared: true }),
+          ];
+    const run = await trace(['--hip-trace', '--runtime-init-trace'], command);
+    expect(run.stdout, run.stderr).toBe((await untraced(command)).stdout);
     return run;
   }
+  const hipCalls = (run: Run) => functionsOf(run).filter((name) => name.includes('hip'));
+
+  test.each(['linked', 'local'])("%s: it gives HIP's version, which a scan does not", async (mode) => {
+    expect((await traceOneKernel(mode)).csv('runtime_initialization_trace')).toContainEqual(
+      expect.objectContaining({ Function: 'RUNTIME_INITIALIZATION_HIP', Version: runtime.version }),
+    );
+  });
 
   test.each(['linked', 'local'])('%s: another tool gets the table first', async (mode) => {
-    const run = await traceStandIn(mode, { SLOTS: '474', OTHER_TOOL: '1' });
-    expect(functionsOf(run)).toEqual(calls);
-    expect(capturedCalls(run).map(({ ancestor }) => ancestor)).toEqual([0, 0, 0, 3]);
-    expect(run.stdout).toContain('wraps libamdhip64_stand_in.so\nhandshake 0\nthe other tool sees a call');
+    const run = await traceOneKernel(mode, [await otherTool()]);
+    expect(hipCalls(run)).toEqual(ONE_KERNEL);
+    expect(run.stdout).toMatch(TOOL_SEES);
     expect(run.stderr).toContain(COMPLETE);
   });
 
-  test.each([
-    { slots: 437, changed: 437 },
-    { slots: 690, changed: released },
-  ])('of $slots slots, it changes only those that it knows', async ({ slots, changed }) => {
-    const run = await traceStandIn('local', { SLOTS: String(slots) });
-    expect(functionsOf(run)).toEqual(calls);
-    expect(run.stdout).toContain('handshake 1');
-    expect(run.stderr).toContain(`changed up to slot ${changed}\n`);
-  });
-
   test('led past us by RTLD_DEEPBIND, the table is found when HSA starts', async () => {
-    const run = await traceStandIn('deepbind', { SLOTS: '474' });
-    expect(functionsOf(run)).toEqual(calls.slice(2));
+    const run = await traceOneKernel('deepbind');
+    expect(hipCalls(run)).toEqual(ONE_KERNEL.slice(ONE_KERNEL.indexOf('hipMalloc') + 1));
     expect(run.stderr).toMatch(/incomplete: HIP .* was found only when HSA started/);
   });
 
   test('a table that another tool has wrapped behind our back is said to be missing', async () => {
-    const run = await traceStandIn('deepbind', { SLOTS: '474', OTHER_TOOL: '1' });
+    const run = await traceOneKernel('deepbind', [await otherTool()]);
+    expect(run.stdout).toMatch(TOOL_SEES);
     expect(run.stderr).toMatch(/incomplete: HIP .* has no dispatch table that we recognise/);
+  });
+
+  const released = catalog().filter(({ table, since }) => table === 'hip' && /^\d/.test(since)).length;
+
+  test.each([
+    { slots: 437, changed: 437 },
+    { slots: 690, changed: released },
+  ])("of a stand-in's $slots slots, it changes only those that it knows", async ({ slots, changed }) => {
+    const hip = await buildWithRegister('stand-ins/amdhip64_stand_in', { link: ['hsa'] });
+    const command = [await pluginLoader(runtime), 'local', hip];
+    const env = { SLOTS: String(slots) };
+    const run = await trace(['--hip-trace'], command, { env });
+    expect(run.stdout, run.stderr).toBe((await untraced(command, { env })).stdout);
+    expect(run.stdout).toContain('result 0, count 3\nthe empty slot is empty');
+    expect(functionsOf(run)).toEqual([LAUNCH[0], 'hipInit', 'hipGetDeviceCount', 'hipPeekAtLastError']);
+    expect(capturedCalls(run).map(({ ancestor }) => ancestor)).toEqual([0, 0, 0, 3]);
+    expect(run.stderr).toContain(`changed up to slot ${changed}\n`);
   });
 });
 

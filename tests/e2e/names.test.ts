@@ -1,7 +1,7 @@
 // The roctxName* calls, on real HIP and a stand-in for librocprofiler-sdk-roctx.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { buildApp, type Run, trace } from '../support/index.js';
+import { buildApp, newestRuntime, type Run, trace } from '../support/index.js';
 import { newerRoctxStandIn } from '../support/library-stand-ins.js';
 import { namedRecords, readResults } from '../support/readers/json.js';
 import { schemaErrors } from '../support/readers/json-schema.js';
@@ -12,7 +12,11 @@ import { query } from '../support/readers/rocpd.js';
 const STREAM = 'the "fast" lane';
 
 async function traceNames(flags: string[]): Promise<Run> {
-  const app = await buildApp('names', { link: ['hip', 'hsa'], flags: [await newerRoctxStandIn()] });
+  const app = await buildApp('names', {
+    runtime: newestRuntime,
+    link: ['hip', 'hsa'],
+    flags: [await newerRoctxStandIn()],
+  });
   const run = await trace(flags, [app]);
   expect(run.stderr).toContain('complete: no record was lost');
   return run;

@@ -1,7 +1,7 @@
 // Both of AMD's roctx libraries, by every way in which a program can reach them.
 import { describe, expect, test } from 'vitest';
 import { capturedCalls } from '../support/captured-calls.js';
-import { buildApp, findRoctx, trace, untraced } from '../support/index.js';
+import { buildApp, defaultRuntime, findRoctx, newestRuntime, trace, untraced } from '../support/index.js';
 import { newerRoctxStandIn } from '../support/library-stand-ins.js';
 
 const [MARK, PUSHED, STARTED] = ['roctxMarkA', 'roctxThreadRangeA', 'roctxProcessRangeA'];
@@ -20,6 +20,7 @@ const NEWER_CALLS = ['roctxGetThreadId', 'roctxNameOsThread', 'roctxProfilerPaus
 
 const OLDER = {
   name: 'libroctx64',
+  runtime: defaultRuntime,
   path: async () => String(findRoctx()?.library),
   flags: [] as string[],
   ways: ['linked', 'handle', 'local', 'deepbind'],
@@ -27,6 +28,7 @@ const OLDER = {
 };
 const NEWER = {
   name: 'a stand-in for librocprofiler-sdk-roctx',
+  runtime: newestRuntime,
   path: newerRoctxStandIn,
   flags: ['-DNEWER'],
   ways: ['linked', 'handle', 'local'],
@@ -34,13 +36,13 @@ const NEWER = {
 };
 type Roctx = typeof NEWER;
 
-async function commandFor({ path, flags }: Roctx, way: string): Promise<string[]> {
+async function commandFor({ runtime, path, flags }: Roctx, way: string): Promise<string[]> {
   const library = await path();
-  if (way === 'linked') return [await buildApp('roctx_calls', { flags: [...flags, library] })];
+  if (way === 'linked') return [await buildApp('roctx_calls', { runtime, flags: [...flags, library] })];
   if (way === 'handle')
-    return [await buildApp('roctx_calls', { flags: [...flags, `-DLIBRARY="${library}"`] })];
-  const plugin = await buildApp('roctx_calls', { shared: true, flags: [...flags, library] });
-  return [await buildApp('load_plugin'), way, plugin];
+    return [await buildApp('roctx_calls', { runtime, flags: [...flags, `-DLIBRARY="${library}"`] })];
+  const plugin = await buildApp('roctx_calls', { runtime, shared: true, flags: [...flags, library] });
+  return [await buildApp('load_plugin', { runtime }), way, plugin];
 }
 
 describe.each([OLDER, NEWER])('$name', (roctx) => {
@@ -75,9 +77,10 @@ test.each([
   { way: 'local', says: 'complete: no record was lost' },
   { way: 'deepbind', says: 'has no dispatch table that we recognise, so its calls are missing' },
 ])('when HSA starts, the stand-in for the newer library is checked: $way', async ({ way, says }) => {
+  const { runtime } = NEWER;
   const flags = ['-DSTART_HSA', await newerRoctxStandIn()];
-  const plugin = await buildApp('roctx_calls', { shared: true, link: ['hsa'], flags });
-  const loader = await buildApp('load_plugin', { link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
+  const plugin = await buildApp('roctx_calls', { runtime, shared: true, link: ['hsa'], flags });
+  const loader = await buildApp('load_plugin', { runtime, link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
   const run = await trace(['--marker-trace'], [loader, way, plugin]);
   expect(run.exitCode, run.stderr).toBe(0);
   expect(run.stderr).toContain(says);

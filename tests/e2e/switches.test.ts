@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { openCapture } from '../../src/capture/open.js';
 import { capturedCalls } from '../support/captured-calls.js';
-import { buildApp, defaultRuntime, type Run, runtimes, trace } from '../support/index.js';
+import { buildApp, defaultRuntime, newestRuntime, type Run, runtimes, trace } from '../support/index.js';
 import { eventsOf } from '../support/library.js';
+import { newerRoctxStandIn } from '../support/library-stand-ins.js';
 import { launches, traceScript } from '../support/switches.js';
 
 const COMPLETE = 'complete: no record was lost';
@@ -100,12 +101,8 @@ test('the chosen ranges are in their own trace, and a forked child counts its ow
 });
 
 test('a resume through a handle on the newer roctx counts without markers', async () => {
-  const register = await buildApp('stand-ins/register_stand_in', { shared: true });
-  const library = await buildApp('stand-ins/rocprofiler-sdk-roctx_stand_in', {
-    shared: true,
-    flags: [register],
-  });
-  const app = await buildApp('roctx_calls', { flags: ['-DNEWER', `-DLIBRARY="${library}"`] });
+  const flags = ['-DNEWER', `-DLIBRARY="${await newerRoctxStandIn()}"`];
+  const app = await buildApp('roctx_calls', { runtime: newestRuntime, flags });
   const run = await trace(['--hip-trace'], [app]);
   expect(run.stderr).toContain('no traced call while the program had tracing resumed');
 });

@@ -2,6 +2,8 @@
 import { catalog } from '../../src/api/catalog.js';
 import type { ValueType } from '../../src/model/operation.js';
 import { buildApp } from './apps.js';
+import { buildWithRegister } from './handshake.js';
+import { newestRuntime } from './machine.js';
 
 export type Build = 'HANDSHAKE' | 'TABLE' | 'NO_TABLE';
 export type Way = 'linked' | 'handle' | 'local' | 'deepbind';
@@ -24,26 +26,23 @@ function functionsFlag(table: string): string {
   return `-DFUNCTIONS=${entries.join(' ')}`;
 }
 
-export function registerStandIn(): Promise<string> {
-  return buildApp('stand-ins/register_stand_in', { shared: true });
-}
-
-export async function newerRoctxStandIn(): Promise<string> {
-  return buildApp('stand-ins/rocprofiler-sdk-roctx_stand_in', {
-    shared: true,
-    flags: [await registerStandIn()],
-  });
+/** Its programs need `newestRuntime`. */
+export function newerRoctxStandIn(): Promise<string> {
+  return buildWithRegister('stand-ins/rocprofiler-sdk-roctx_stand_in');
 }
 
 /** The command that calls every function of `table`. */
 export async function libraryCalls(table: string, build: Build, way: Way): Promise<string[]> {
   const common = ['-O0', functionsFlag(table)];
-  const register = build === 'HANDSHAKE' ? [await registerStandIn()] : [];
-  const library = await buildApp(`stand-ins/${table}_stand_in`, {
+  const runtime = newestRuntime;
+  const buildLibrary = build === 'HANDSHAKE' ? buildWithRegister : buildApp;
+  const library = await buildLibrary(`stand-ins/${table}_stand_in`, {
+    runtime,
     shared: true,
-    flags: [...common, `-D${build}`, ...register],
+    flags: [...common, `-D${build}`],
   });
   const flags = [...common, way === 'handle' ? `-DLIBRARY="${library}"` : library];
-  if (way === 'linked' || way === 'handle') return [await buildApp('library_calls', { flags })];
-  return [await buildApp('load_plugin'), way, await buildApp('library_calls', { flags, shared: true })];
+  if (way === 'linked' || way === 'handle') return [await buildApp('library_calls', { runtime, flags })];
+  const plugin = await buildApp('library_calls', { runtime, flags, shared: true });
+  return [await buildApp('load_plugin', { runtime }), way, plugin];
 }

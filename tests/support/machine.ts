@@ -14,6 +14,9 @@ export const defaultRuntime = preferredRuntime(isPhysicalGpu);
 
 const available = isPhysicalGpu ? [defaultRuntime] : availableRuntimes();
 
+/** Only this one has librocprofiler-register. */
+export const newestRuntime = available[0];
+
 /** The default runtime and, unless ROCPROF_TS_HIP chose it, these others. `test:full` takes all. */
 function withOthers(...versions: string[]): Runtime[] {
   if (process.env.ROCPROF_TS_HIP) return [defaultRuntime];

@@ -1,6 +1,6 @@
 // Compiler command lines for test programs.
 import { existsSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { dirname, extname, join } from 'node:path';
 import { downloaded } from '../setup/downloads.mjs';
 import { installedCompiler, installedRuntime } from '../setup/rocm.mjs';
 import { architectures, defaultRuntime, type Runtime } from './machine.js';
@@ -76,12 +76,13 @@ export function linkFlags(runtime: Runtime, link: Library[]): string[] {
     hsa: join(runtime.libraries, 'libhsa-runtime64.so'),
     roctx: roctx?.library,
   };
+  const folders = new Set([dirname(runtime.hipLibrary), runtime.libraries, roctx?.libraries ?? []].flat());
   return [
     ...link.map((library) => files[library] as string),
     '-ldl',
     // An RPATH, unlike a RUNPATH, also serves the libraries' own dependencies.
     '-Wl,--disable-new-dtags',
-    ...[runtime.libraries, roctx?.libraries].flatMap((folder) => (folder ? [`-Wl,-rpath,${folder}`] : [])),
+    ...[...folders].map((folder) => `-Wl,-rpath,${folder}`),
     // The runtime's libstdc++ and glibc may be newer than those we link against.
     '-Wl,--allow-shlib-undefined',
     ...(runtime.loader ? [`-Wl,--dynamic-linker=${runtime.loader}`] : []),

@@ -1,6 +1,6 @@
-// A stand-in for AMD's own builds of HIP, which cannot be installed here. Like them, it fills each table
-// at the first call through it and offers it to librocprofiler-register. It implements nothing of HIP.
-// SLOTS sets the table's length. `run` makes a few calls, and prints what became of the table.
+// A stand-in for a HIP whose table is shorter or longer than any that can be installed: SLOTS sets its
+// length. It fills each table at the first call through it and offers it to the real librocprofiler-register.
+// It implements nothing of HIP. `run` makes a few calls, and prints what became of the table.
 #include <hsa/hsa.h>
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "../hip_tables.h"
-#include "register.h"
+#include "../register.h"
 
 namespace {
 
@@ -53,10 +53,8 @@ HipCompilerDispatchTable& compiler_table() {
 }  // namespace
 
 // By this export the tracer knows HIP 6.1 and later.
-hipError_t hipDrvGraphAddMemsetNode(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
-                                    const HIP_MEMSET_NODE_PARAMS*, hipCtx_t) {
-  return unsupported();
-}
+extern "C" hipError_t export_of_6_1() asm("hipDrvGraphAddMemsetNode");
+hipError_t export_of_6_1() { return unsupported(); }
 
 hipError_t hipGetDeviceCount(int* count) { return runtime_table().hipGetDeviceCount_fn(count); }
 

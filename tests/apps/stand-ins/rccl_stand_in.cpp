@@ -1,3 +1,3 @@
-// A stand-in for RCCL, of which no build with a dispatch table can be installed here.
+// A stand-in for RCCL that takes any arguments, and can be built without a table, as older releases are.
 #define HANDSHAKE_NAME "rccl"
 #include "table_library.h"

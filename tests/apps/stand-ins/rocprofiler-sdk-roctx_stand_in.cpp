@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdio>
 
-#include "register.h"
+#include "../register.h"
 
 namespace {
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "../library_functions.h"
-#include "register.h"
+#include "../register.h"
 
 namespace {
 

@@ -1,7 +1,11 @@
-// The handshake of librocprofiler-register.
+// The handshake of librocprofiler-register. VERSION is the library's: 10000 * major + 100 * minor + patch.
 #pragma once
 
 #include <cstdint>
+
+#ifndef VERSION
+#define VERSION 60400
+#endif
 
 extern "C" int rocprofiler_register_library_api_table(const char* name, uint32_t (*import)(),
                                                       uint32_t version, void** tables, uint64_t count,
@@ -12,5 +16,5 @@ int offer(const char* name, Tables*... offered) {
   void* tables[] = {offered...};
   uint64_t id = 0;
   return rocprofiler_register_library_api_table(
-      name, [] { return 1u; }, 60400, tables, sizeof...(offered), &id);
+      name, [] { return uint32_t{VERSION}; }, VERSION, tables, sizeof...(offered), &id);
 }

@@ -1,4 +1,0 @@
-// Calls `run` in a library that it is linked to.
-int run(void);
-
-int main(void) { return run(); }
