@@ -33,6 +33,7 @@ struct RecordHeader {
   static constexpr RecordHeader of(RecordType type, uint16_t detail, uint32_t bytes) {
     return {uint16_t(bytes / 8), uint16_t(uint16_t(type) << 12 | detail)};
   }
+  constexpr uint16_t detail() const { return tag & 0xfff; }
 };
 
 constexpr uint32_t padded(uint64_t bytes) { return uint32_t((bytes + 7) & ~uint64_t{7}); }
@@ -76,7 +77,7 @@ struct Work {
 static_assert(sizeof(Work) == 72);
 
 // Work that the GPU times. Its start and end are CLOCK_BOOTTIME nanoseconds as the runtime gives them,
-// which can drift out of the two host stamps (ticks) that must enclose them.
+// which can drift out of the two host stamps (ticks) that must enclose them. Both are 0 if the GPU gave none.
 struct QueuedWork : Work {
   uint64_t id;  // from 1; dispatches and copies count apart
   uint64_t enqueued, seen_done;
@@ -154,7 +155,9 @@ enum class Unseen : uint8_t {
   kLaunch = 0,  // a HIP launch succeeded, and its thread put no packet on a queue of ours
   kQueue = 1,   // a queue could not be intercepted
   kCopy = 2,    // a copy has a form that we do not know
-  kTimes = 3,   // a kernel or copy left no times on our signal, as when another tool replaces that
+  // 3 is taken: the first release sent it with each record that had no times.
+  kForeignHandler = 4,  // another tool rewrites a queue's kernels after us, so their times may be a barrier's
+  kCopyQueue = 5,       // the program feeds a copy engine through a queue of its own
 };
 
 enum class Leaving : uint8_t { kExit = 0, kExec = 1, kExecFailed = 2 };

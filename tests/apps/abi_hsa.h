@@ -1,6 +1,7 @@
 // Compares the tracer's declarations of HSA with AMD's, at compile time.
 #pragma once
 
+#include <hsa/amd_hsa_queue.h>
 #include <hsa/amd_hsa_signal.h>
 
 #include <type_traits>
@@ -47,7 +48,16 @@ SAME_SIZE(Times, hsa_amd_profiling_async_copy_time_t);
 SAME_FIELD(Times, end, hsa_amd_profiling_dispatch_time_t, end);
 SAME_FIELD(Times, end, hsa_amd_profiling_async_copy_time_t, end);
 
-static_assert(offsetof(amd_signal_t, end_ts) == 5 * sizeof(uint64_t));  // has_packet_times
+SAME_FIELD(Signal, kind, amd_signal_t, kind);
+SAME_FIELD(Signal, value, amd_signal_t, value);
+SAME_FIELD(Signal, stamps.start, amd_signal_t, start_ts);
+SAME_FIELD(Signal, stamps.end, amd_signal_t, end_ts);
+
+static_assert(kPointerUnknown == HSA_EXT_POINTER_TYPE_UNKNOWN &&
+              kPointerLocked == HSA_EXT_POINTER_TYPE_LOCKED);
+SAME_FIELD(PointerInfo, bytes, hsa_amd_pointer_info_t, size);
+SAME_FIELD(PointerInfo, type, hsa_amd_pointer_info_t, type);
+SAME_FIELD(PointerInfo, owner, hsa_amd_pointer_info_t, agentOwner);
 
 SAME_SIZE(Queue, hsa_queue_t);
 SAME_FIELD(Queue, type, hsa_queue_t, type);
@@ -56,6 +66,8 @@ SAME_FIELD(Queue, ring, hsa_queue_t, base_address);
 SAME_FIELD(Queue, doorbell, hsa_queue_t, doorbell_signal);
 SAME_FIELD(Queue, size, hsa_queue_t, size);
 SAME_FIELD(Queue, id, hsa_queue_t, id);
+SAME_FIELD(AmdQueue, queue, amd_queue_t, hsa_queue);
+SAME_FIELD(AmdQueue, write_index, amd_queue_t, write_dispatch_id);
 
 using Dispatch = hsa_kernel_dispatch_packet_t;
 SAME_SIZE(Packet, Dispatch);
@@ -74,6 +86,7 @@ SAME_FIELD(Packet, completion, hsa_barrier_and_packet_t, completion_signal);
 static_assert(offsetof(Packet, setup) == offsetof(hsa_amd_vendor_packet_header_t, AmdFormat));
 static_assert(HSA_PACKET_HEADER_TYPE == 0 && HSA_PACKET_HEADER_WIDTH_TYPE == 8);
 static_assert(kPacketVendor == HSA_PACKET_TYPE_VENDOR_SPECIFIC);
+static_assert(kPacketInvalid == HSA_PACKET_TYPE_INVALID);
 static_assert(kPacketDispatch == HSA_PACKET_TYPE_KERNEL_DISPATCH);
 static_assert(kPacketBarrierAnd == HSA_PACKET_TYPE_BARRIER_AND);
 static_assert(kHeaderBarrier == 1 << HSA_PACKET_HEADER_BARRIER);

@@ -22,22 +22,31 @@ inline void await(hsa_signal_t signal, hsa_signal_value_t value = 0) {
   }
 }
 
-// The queue must have room.
 template <class Packet>
-void submit(hsa_queue_t* queue, const Packet& packet) {
+void write_packet(hsa_queue_t* queue, uint64_t index, const Packet& packet) {
   static_assert(sizeof packet == 64);
-  const uint64_t index = hsa_queue_add_write_index_screlease(queue, 1);
-  EXPECT(index - hsa_queue_load_read_index_scacquire(queue) < queue->size);
   auto* slot = static_cast<uint32_t*>(queue->base_address) + 16 * (index % queue->size);
   uint32_t words[16];
   memcpy(words, &packet, sizeof words);
   memcpy(slot + 1, words + 1, 60);
   __atomic_store_n(slot, words[0], __ATOMIC_RELEASE);
+}
+
+// The queue must have room.
+template <class Packet>
+void submit(hsa_queue_t* queue, const Packet& packet) {
+  const uint64_t index = hsa_queue_add_write_index_screlease(queue, 1);
+  EXPECT(index - hsa_queue_load_read_index_scacquire(queue) < queue->size);
+  write_packet(queue, index, packet);
   hsa_signal_store_screlease(queue->doorbell_signal, index);
 }
 
+inline hsa_barrier_and_packet_t barrier_packet(hsa_signal_t after, hsa_signal_t done) {
+  return {HSA_PACKET_TYPE_BARRIER_AND | 1 << 8, 0, 0, {after}, 0, done};
+}
+
 inline void barrier(hsa_queue_t* queue, hsa_signal_t after, hsa_signal_t done = {}) {
-  submit(queue, hsa_barrier_and_packet_t{HSA_PACKET_TYPE_BARRIER_AND | 1 << 8, 0, 0, {after}, 0, done});
+  submit(queue, barrier_packet(after, done));
 }
 
 struct HsaProgram {
@@ -67,7 +76,7 @@ struct HsaProgram {
     return queue;
   }
 
-  void launch(hsa_queue_t* queue, hsa_signal_t done = {}, uint32_t grid = 1) const {
+  hsa_kernel_dispatch_packet_t kernel_packet(hsa_signal_t done, uint32_t grid) const {
     constexpr uint16_t kHeader = HSA_PACKET_TYPE_KERNEL_DISPATCH | 1 << 8;
     hsa_kernel_dispatch_packet_t packet{};
     packet.header = kHeader;
@@ -77,7 +86,11 @@ struct HsaProgram {
     packet.kernel_object = kernel;
     packet.kernarg_address = host;
     packet.completion_signal = done;
-    submit(queue, packet);
+    return packet;
+  }
+
+  void launch(hsa_queue_t* queue, hsa_signal_t done = {}, uint32_t grid = 1) const {
+    submit(queue, kernel_packet(done, grid));
   }
 
   void upload(hsa_signal_t done, hsa_signal_t after = {}, size_t bytes = kBytes) const {

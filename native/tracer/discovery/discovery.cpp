@@ -6,6 +6,7 @@
 #include "tracer/core/thread.h"
 #include "tracer/discovery/initialization.h"
 #include "tracer/hip/hip.h"
+#include "tracer/hsa/tool.h"
 #include "tracer/libraries/libraries.h"
 #include "tracer/ompt/connection.h"
 #include "tracer/roctx/roctx.h"
@@ -139,17 +140,26 @@ EXPORT int rocprofiler_register_library_api_table(const char* name, uint32_t (*i
                                                   void** tables, uint64_t count, uint64_t* id) {
   using Handshake = decltype(rocprofiler_register_library_api_table);
   constexpr int kNoTools = 1;
-  const Raised raised(hooking);
   const KeepErrno keep_errno;
   std::optional<Library> library = Library::containing(count ? tables[0] : nullptr);
   if (!library) library = Library::containing(__builtin_return_address(0));
 
-  // Another tool gets the tables first, and we wrap what it puts there. RTLD_NEXT alone would miss the
-  // real function when the library was loaded RTLD_LOCAL.
-  Handshake* real = library && library->pin() ? library->symbol<Handshake>(kHandshake) : nullptr;
-  if (!real) real = reinterpret_cast<Handshake*>(dlsym(RTLD_NEXT, kHandshake));
-  const int result = real ? real(name, import, version, tables, count, id) : kNoTools;
+  int result = kNoTools;
+  const auto offer_to_other_tools = [&] {
+    const Raised raised(hooking);
+    // RTLD_NEXT alone would miss the real function when the library was loaded RTLD_LOCAL.
+    Handshake* real = library && library->pin() ? library->symbol<Handshake>(kHandshake) : nullptr;
+    if (!real) real = reinterpret_cast<Handshake*>(dlsym(RTLD_NEXT, kHandshake));
+    if (real) result = real(name, import, version, tables, count, id);
+  };
+  if (name && count && !strcmp(name, "hsa")) {
+    hsa::take_table(tables[0], offer_to_other_tools);
+    return result;
+  }
 
+  // Another tool gets the tables first, and we wrap what it puts there.
+  offer_to_other_tools();
+  const Raised raised(hooking);
   if (library && name && count) {
     for (const Traceable& traceable : kTraceables) {
       if (!traceable.take_tables || !offers_tables_of(traceable, name)) continue;

@@ -1,6 +1,7 @@
 // The parts of HSA's ABI that the tracer uses. The tests compare them with AMD's headers.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -32,8 +33,15 @@ struct Times {
   uint64_t start, end;
 };
 
-// A signal's handle is the address of an amd_signal_t, whose end_ts is 0 until a packet has been timed on it.
-inline bool has_packet_times(Handle signal) { return reinterpret_cast<const uint64_t*>(signal)[5] != 0; }
+// A signal's handle is the address of one of these.
+struct Signal {
+  int64_t kind;
+  std::atomic<int64_t> value;
+  uint64_t event[2];
+  Times stamps;  // of the last packet, in the GPU's ticks
+
+  static Signal& at(Handle signal) { return *reinterpret_cast<Signal*>(signal); }
+};
 
 constexpr uint32_t kCooperativeQueue = 2;
 
@@ -43,6 +51,13 @@ struct Queue {
   Handle doorbell;
   uint32_t size, reserved;
   uint64_t id;
+};
+
+// What each of the runtime's queues really begins with.
+struct AmdQueue {
+  Queue queue;
+  uint32_t capabilities[4];
+  std::atomic<uint64_t> write_index;
 };
 
 struct Packet {
@@ -58,7 +73,7 @@ struct Packet {
 };
 static_assert(sizeof(Packet) == 64);
 
-constexpr uint8_t kPacketVendor = 0, kPacketDispatch = 2, kPacketBarrierAnd = 3;
+constexpr uint8_t kPacketVendor = 0, kPacketInvalid = 1, kPacketDispatch = 2, kPacketBarrierAnd = 3;
 constexpr uint16_t kHeaderBarrier = 1 << 8, kHeaderReleaseScope = 3 << 11;
 
 using PacketWriter = void (*)(const Packet* packets, uint64_t count);
@@ -72,6 +87,14 @@ struct PitchedPointer {
   size_t pitch, slice;
 };
 
+constexpr uint32_t kPointerUnknown = 0, kPointerLocked = 2;
+
+struct PointerInfo {
+  uint32_t bytes = sizeof(PointerInfo), type;
+  uint64_t extent[4];
+  Handle owner;
+};
+
 // What all scratch events begin with. Only the end of an allocation has the last two.
 struct ScratchEvent {
   uint32_t kind;
@@ -81,7 +104,7 @@ struct ScratchEvent {
   size_t bytes;
 };
 
-// The rest come from a snapshot of ROCr after 7.0, and no header that we can test with has them.
+// The rest come from a snapshot of ROCr after 7.2, and no header that we can test with has them.
 
 constexpr uint8_t kVendorDispatch = 3;
 
@@ -92,9 +115,13 @@ struct ClusterGrid {
   uint8_t size[3];
 };
 
+constexpr uint8_t kEngineCompute = 0, kEngineCopy = 1;
+// The flags that put a queue's ring and its descriptor in the GPU's memory.
+constexpr uint16_t kQueueInDeviceMemory = 3;
+
 struct QueueDescriptor {
   uint16_t version, flags;
-  uint8_t engine;  // 0 is compute
+  uint8_t engine;
   uint32_t bytes, priority;
   void *callback, *callback_data;
   Queue* queue;
@@ -105,11 +132,12 @@ struct QueueDescriptor {
 static_assert(sizeof(QueueDescriptor) == 96 && offsetof(QueueDescriptor, cu_mask_count) == 56);
 
 struct BatchedCopy {
-  uint16_t version, type, entries, traffic_class;  // with entries, the fields below are arrays
+  // With entries, each field from `source` to `bytes` but `source_agent` points to an array of that many.
+  uint16_t version, type, entries, traffic_class;
   Handle completion;
   const void* source;
   Handle source_agent, destination_agent;
-  void* destination;
+  const void* destination;
   uint64_t bytes;
   uint8_t rest[72];
 };

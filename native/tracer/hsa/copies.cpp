@@ -1,12 +1,13 @@
 #include "tracer/hsa/copies.h"
 
+#include "tracer/hsa/agents.h"
 #include "tracer/hsa/allocations.h"
 #include "tracer/hsa/cause.h"
+#include "tracer/hsa/claims.h"
 #include "tracer/hsa/harvester.h"
 #include "tracer/hsa/pending_copies.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
-#include "tracer/hsa/traced_queue.h"
 
 namespace rocprof_ts::hsa::copies {
 namespace {
@@ -18,7 +19,33 @@ struct End {
   bool is_host;
 };
 
-End end_at(const void* address, Handle agent) { return {address, node_of(agent), is_cpu(agent)}; }
+struct Transfer {
+  End source, destination;
+  uint64_t bytes;
+
+  Operation operation() const {
+    return Operation(op::MEMORY_COPY_HOST_TO_HOST + 2 * !source.is_host + !destination.is_host);
+  }
+};
+
+bool another_tool_swaps_signals;
+
+// The runtime also knows memory that is imported or mapped, and that we never saw allocated.
+uint32_t gpu_that_owns(const void* address, Handle fallback) {
+  const uint32_t known = allocations::owner_of(address, false, kNoAgent);
+  if (known != kNoAgent) return known;
+  PointerInfo info{};
+  call(op::hsa_amd_pointer_info, address, &info, nullptr, nullptr, nullptr);
+  const bool is_owned = info.type != kPointerUnknown && info.type != kPointerLocked && info.owner;
+  return node_of(is_owned ? info.owner : fallback);
+}
+
+// The agents of a call only choose the engine: HIP 7 names its stream's GPU for both ends of a peer copy.
+End end_at(const void* address, Handle agent) {
+  const uint32_t owner =
+      is_cpu(agent) ? allocations::owner_of(address, false, node_of(agent)) : gpu_that_owns(address, agent);
+  return {address, owner, agents::is_cpu_node(owner)};
+}
 
 PendingCopies& pending() { return per_process<PendingCopies>(); }
 
@@ -29,37 +56,50 @@ HostMemory host_memory(const End& source, const End& destination) {
   return pinned(source) && pinned(destination) ? HostMemory::kPinned : HostMemory::kPageable;
 }
 
-// Null if the copy is to go to the runtime as it is. One of no bytes never signals.
-Copy* prepare(const End& source, const End& destination, uint64_t bytes, Handle signal) {
-  const auto operation = Operation(op::MEMORY_COPY_HOST_TO_HOST + 2 * !source.is_host + !destination.is_host);
-  Thread* thread = bytes && signal && hip::records_work(operation) ? Thread::current() : nullptr;
-  Copy* copy = thread ? pending().take(signal, hip::outermost.open) : nullptr;
-  if (!copy) {
-    if (thread) thread->ring.drop();
-    if (bytes) profiling::forget(profiling::Work::kCopy, signal);
-    return nullptr;
-  }
-  copy->operation = operation;
-  CopyRecord& record = copy->record;
+CopyRecord record_of(const Transfer& transfer, Thread& thread) {
+  const auto& [source, destination, bytes] = transfer;
+  CopyRecord record{};
+  record.header = RecordHeader::of(RecordType::kCopy, transfer.operation(), sizeof record);
   record.agent = destination.agent;
   record.source_agent = source.agent;
   record.source = uintptr_t(source.address);
   record.destination = uintptr_t(destination.address);
   record.bytes = bytes;
   record.host_memory = host_memory(source, destination);
-  record.cause = cause_on(*thread);
+  record.cause = cause_on(thread);
   if (record.cause.graph) {
-    record.cause.node = TracedQueue::next_node(*thread);
-    thread->hip.next_node++;
+    record.cause.node = Claims::next_node(thread);
+    thread.hip.next_node++;
   }
   record.enqueued = session::ticks();
+  return record;
+}
+
+// For the transfers that end with one signal. Null if they are to go to the runtime as they are.
+Copy* prepare(const Transfer* transfers, size_t count, Handle signal) {
+  // A copy of no bytes never signals.
+  const auto has_bytes = [](const Transfer& transfer) { return transfer.bytes > 0; };
+  if (!signal || std::none_of(transfers, transfers + count, has_bytes)) return nullptr;
+  const auto is_recorded = [&](const Transfer& it) {
+    return has_bytes(it) && hip::records_work(it.operation());
+  };
+  Thread* thread = std::any_of(transfers, transfers + count, is_recorded) ? Thread::current() : nullptr;
+  Copy* copy = thread ? pending().take(signal, hip::outermost.open && !another_tool_swaps_signals) : nullptr;
+  if (!copy) {
+    if (thread) thread->ring.drop();
+    profiling::forget(profiling::Work::kCopy, signal);
+    return nullptr;
+  }
+  for (const Transfer* transfer = transfers; transfer < transfers + count; transfer++) {
+    if (is_recorded(*transfer)) copy->records.push_back(record_of(*transfer, *thread));
+  }
   return copy;
 }
 
 void settle(Copy* copy, Status status) {
   if (!copy) return;
   if (status != kSuccess) return pending().give_back(*copy);
-  ensure_correlation(copy->record.cause);
+  for (CopyRecord& record : copy->records) ensure_correlation(record.cause);
   pending().submitted(*copy);
   harvester::start();
 }
@@ -67,7 +107,8 @@ void settle(Copy* copy, Status status) {
 // `submit` makes the copy with the signal that it is given.
 template <class Submit>
 Status traced(const End& source, const End& destination, uint64_t bytes, Handle signal, Submit submit) {
-  Copy* copy = prepare(source, destination, bytes, signal);
+  const Transfer transfer{source, destination, bytes};
+  Copy* copy = prepare(&transfer, 1, signal);
   const Status status = submit(copy ? copy->completion() : signal);
   settle(copy, status);
   return status;
@@ -85,7 +126,8 @@ Status copy_linear(void* to, Handle to_agent, const void* from, Handle from_agen
 // This call names only the agent that does the work, so the memory has to tell whose it is.
 End corner_of(const PitchedPointer& memory, const Extent& offset, bool is_host, Handle worker) {
   const char* address = memory.base + offset.x + offset.y * memory.pitch + offset.z * memory.slice;
-  return {address, allocations::owner_of(address, is_host, is_host ? kNoAgent : node_of(worker)), is_host};
+  return is_host ? End{address, allocations::owner_of(address, true, kNoAgent), true}
+                 : end_at(address, worker);
 }
 
 Status copy_rectangle(const PitchedPointer* to, const Extent* to_offset, const PitchedPointer* from,
@@ -102,17 +144,35 @@ Status copy_rectangle(const PitchedPointer* to, const Extent* to_offset, const P
                 uint64_t{range->x} * range->y * range->z, signal, submit);
 }
 
-// After 7.0. Only the plain form of an entry has a layout that we know.
+std::vector<Transfer> transfers_of(const BatchedCopy& copy) {
+  if (copy.entries == 0)
+    return {{end_at(copy.source, copy.source_agent), end_at(copy.destination, copy.destination_agent),
+             copy.bytes}};
+  const auto* sources = static_cast<const void* const*>(copy.source);
+  const auto* destinations = static_cast<const void* const*>(copy.destination);
+  const auto* agents = reinterpret_cast<const Handle*>(copy.destination_agent);
+  const auto* sizes = reinterpret_cast<const uint64_t*>(copy.bytes);
+  std::vector<Transfer> transfers;
+  // The runtime refuses a null array.
+  for (uint16_t index = 0; sources && destinations && agents && sizes && index < copy.entries; index++) {
+    transfers.push_back({end_at(sources[index], copy.source_agent),
+                         end_at(destinations[index], agents[index]), sizes[index]});
+  }
+  return transfers;
+}
+
+// After 7.2. Only linear copies, type 0, have a layout that we know.
 Status copy_batch(const BatchedCopy* entries, uint32_t count, uint32_t waits, const Handle* after) {
   if (!entries || count == 0) return call(op::hsa_amd_memory_async_batch_copy, entries, count, waits, after);
   std::vector<BatchedCopy> batch(entries, entries + count);
   std::vector<Copy*> copies;
   for (BatchedCopy& entry : batch) {
-    if (entry.version != 1 || entry.type != 0 || entry.entries != 0) {
-      publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kCopy)});
-    } else if (Copy* copy = prepare(end_at(entry.source, entry.source_agent),
-                                    end_at(entry.destination, entry.destination_agent), entry.bytes,
-                                    entry.completion)) {
+    if (entry.version != 1 || entry.type != 0) {
+      publish_unseen(Unseen::kCopy);
+      continue;
+    }
+    const std::vector<Transfer> transfers = transfers_of(entry);
+    if (Copy* copy = prepare(transfers.data(), transfers.size(), entry.completion)) {
       entry.completion = copy->completion();
       copies.push_back(copy);
     }
@@ -132,11 +192,18 @@ void hook() {
   intercept(op::hsa_amd_memory_async_batch_copy, copy_batch);
 }
 
+void notice_other_tools() {
+  another_tool_swaps_signals = *slots[op::hsa_amd_memory_async_copy] !=
+                               reinterpret_cast<void*>(copy_linear<op::hsa_amd_memory_async_copy>);
+}
+
 bool harvest() { return pending().harvest(); }
 
 void harvest_borrowed() { pending().harvest_borrowed(); }
 
 void let_go(Handle signal) { pending().let_go(signal); }
+
+void release() { pending().destroy_spare_signals(); }
 
 void forget_all() { pending().forget_all(); }
 

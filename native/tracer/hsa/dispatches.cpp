@@ -1,6 +1,6 @@
 #include "tracer/hsa/dispatches.h"
 
-#include "tracer/core/thread.h"
+#include "tracer/hsa/cause.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
 
@@ -52,7 +52,7 @@ bool Dispatches::harvest(uint32_t max_running) {
   for (uint32_t running = 0; running_.first && running < max_running;) {
     Dispatch& dispatch = *running_.first;
     running_.first = dispatch.next;
-    if (call<int64_t>(op::hsa_signal_load_scacquire, dispatch.signal) > 0) {
+    if (Signal::at(dispatch.signal).value.load(std::memory_order_acquire) > 0) {
       passed.append(dispatch);
       running++;
     } else {
@@ -74,16 +74,18 @@ bool Dispatches::harvest(uint32_t max_running) {
 }
 
 void Dispatches::finish(Dispatch& dispatch) const {
-  DispatchRecord& record = dispatch.record;
-  record.seen_done = session::ticks();
+  const uint64_t seen_done = session::ticks();
+  Signal& signal = Signal::at(dispatch.signal);
+  // Hardware sometimes writes no stamp, and the runtime would convert the 0 like any other.
   Times times{};
-  call(op::hsa_amd_profiling_get_dispatch_time, agent_, dispatch.signal, &times);
+  if (!signal.stamps.start || !signal.stamps.end ||
+      call(op::hsa_amd_profiling_get_dispatch_time, agent_, dispatch.signal, &times) != kSuccess) {
+    times = {};
+  }
   if (dispatch.program_signal) profiling::deliver(profiling::Work::kPacket, dispatch.program_signal, times);
-  if (!has_packet_times(dispatch.signal)) publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kTimes)});
-  record.start = nanoseconds(times.start);
-  record.end = nanoseconds(times.end);
-  if (Thread* thread = Thread::current()) thread->ring.publish(record);
-  call<void>(op::hsa_signal_silent_store_relaxed, dispatch.signal, int64_t{1});
+  publish_ended(dispatch.record, seen_done, times);
+  signal.stamps = {};
+  signal.value.store(1, std::memory_order_relaxed);
 }
 
 void Dispatches::destroy_signals() {

@@ -8,6 +8,7 @@
 #include "tracer/core/session.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/copies.h"
+#include "tracer/hsa/producers.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
 
@@ -21,14 +22,16 @@ constexpr uint64_t kLastWaitNs = 250'000'000;
 
 struct Timer {
   Mutex mutex;
-  std::atomic<bool> running{false};
+  std::atomic<bool> running{false}, idle{false};
   std::atomic<uint32_t> bell{0};
   pthread_t thread;
 };
 
+// Returns whether any work is still to come.
 bool harvest_all(bool thorough) {
+  const bool holding = producers::flush();
   const bool copying = copies::harvest();
-  return queues::harvest(thorough) || copying;
+  return queues::harvest(thorough) || copying || holding;
 }
 
 void* run(void*) {
@@ -37,7 +40,10 @@ void* run(void*) {
   Timer& timer = per_process<Timer>();
   uint64_t sleep_ns = kBusySleepNs;
   for (uint32_t bell = timer.bell; timer.running; bell = timer.bell) {
-    sleep_ns = harvest_all(false) ? kBusySleepNs : std::min(2 * sleep_ns, kIdleSleepNs);
+    timer.idle = true;  // before the look, so that no call of hurry() falls between the two
+    const bool busy = harvest_all(false);
+    if (busy) timer.idle = false;
+    sleep_ns = busy ? kBusySleepNs : std::min(2 * sleep_ns, kIdleSleepNs);
     sleep_until_rung(timer.bell, bell, sleep_ns);
   }
   return nullptr;
@@ -96,6 +102,11 @@ void start() {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   timer.running = pthread_create(&timer.thread, nullptr, run, nullptr) == 0;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void hurry() {
+  Timer& timer = per_process<Timer>();
+  if (timer.idle.exchange(false)) ring_bell(timer.bell);
 }
 
 void stop() {

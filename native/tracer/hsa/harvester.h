@@ -10,6 +10,9 @@ void hook_waits();
 // Starts the timer's thread, unless it runs. For when there first is something to harvest.
 void start();
 
+// Ends an idle sleep of the timer, which also submits the packets that a full queue holds back.
+void hurry();
+
 // Gives running work a moment to end, harvests it, and ends the thread.
 void stop();
 

@@ -26,6 +26,9 @@ Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
   }
   copy->program_signal = program_signal;
   copy->borrows = borrows;
+  copy->records.clear();
+  // The runtime falls back on these stamps if the copy engine writes none.
+  Signal::at(copy->completion()).stamps = {};
   return copy;
 }
 
@@ -57,12 +60,13 @@ void PendingCopies::submitted(Copy& copy) {
   if (borrows) profiling::forget(profiling::Work::kCopy, copy.program_signal);
   {
     const std::lock_guard lock(mutex_);
-    copy.record.header = RecordHeader::of(RecordType::kCopy, copy.operation, sizeof copy.record);
-    copy.record.id = ++last_id_;
+    for (CopyRecord& record : copy.records) {
+      record.id = ++last_id_;
+      publish_launched(*Thread::existing(), record);
+    }
     copy.ended = copy.completed = false;
     copy.handled = borrows;
     borrowing_ += borrows;
-    publish_launched(*Thread::existing(), copy.operation, copy.record);
     running_.push_back(&copy);
     unrecycled_++;
   }
@@ -106,14 +110,11 @@ void PendingCopies::complete_ended(Handle known_to_have_ended) {
 
 // The record comes first, so that it is out before a wait for the copy returns.
 void PendingCopies::complete(Copy& copy) {
-  copy.record.seen_done = session::ticks();
+  const uint64_t seen_done = session::ticks();
   Times times{};
-  if (call(op::hsa_amd_profiling_get_async_copy_time, copy.completion(), &times) != kSuccess)
-    publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kTimes)});
+  if (call(op::hsa_amd_profiling_get_async_copy_time, copy.completion(), &times) != kSuccess) times = {};
   if (copy.program_times) profiling::deliver(profiling::Work::kCopy, copy.program_signal, times);
-  copy.record.start = nanoseconds(times.start);
-  copy.record.end = nanoseconds(times.end);
-  if (Thread* thread = Thread::current()) thread->ring.publish(copy.record);
+  for (CopyRecord& record : copy.records) publish_ended(record, seen_done, times);
   // Not a store of 0: HIP counts the rows of a 2D copy down on one signal.
   if (!copy.borrows) call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
   borrowing_ -= copy.borrows;
@@ -129,12 +130,17 @@ void PendingCopies::recycle_if_done(Copy& copy) {
 }
 
 // A copy that still runs keeps its signal, which the runtime may yet write.
-void PendingCopies::forget_all() {
+void PendingCopies::destroy_spare_signals() {
   const std::lock_guard lock(mutex_);
   for (Copy* copy : spare_) {
     call(op::hsa_signal_destroy, copy->signal);
     delete copy;
   }
+  spare_.clear();
+}
+
+void PendingCopies::forget_all() {
+  const std::lock_guard lock(mutex_);
   spare_.clear();
   running_.clear();
   unrecycled_ = 0;

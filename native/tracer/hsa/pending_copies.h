@@ -16,8 +16,7 @@ namespace rocprof_ts::hsa {
 
 // A signal of ours, and the copy that it times at present. Both are reused.
 struct Copy {
-  CopyRecord record;
-  Operation operation;
+  std::vector<CopyRecord> records;  // several if a batch joins them, and then all have the same times
   Handle signal, program_signal;
   bool borrows;        // the runtime was given the program's signal
   bool program_times;  // the program had the timing of copies on
@@ -44,6 +43,7 @@ class PendingCopies {
   }
   // Before the program destroys a signal.
   void let_go(Handle program_signal);
+  void destroy_spare_signals();
   void forget_all();
 
  private:

@@ -81,7 +81,9 @@ Status destroy_signal(Handle signal) {
 
 }  // namespace
 
-void hook(bool trace_copies) {
+void hook(const Library& runtime, bool trace_copies) {
+  // From ROCm 10.2. It ties the GPU's clock more closely to the host's, as it does for rocprofv3.
+  if (auto* enable = runtime.symbol<Status()>("hsa_amd_enable_high_precision_timestamps")) enable();
   per_process<Answers>().by_signal.clear();
   intercept(op::hsa_amd_profiling_get_dispatch_time, get_dispatch_time);
   intercept(op::hsa_signal_destroy, destroy_signal);

@@ -2,12 +2,13 @@
 // This gives a program that asks its own signals the answers that it would get without us.
 #pragma once
 
+#include "tracer/discovery/library.h"
 #include "tracer/hsa/abi.h"
 
 namespace rocprof_ts::hsa::profiling {
 
 // At each start of the runtime.
-void hook(bool trace_copies);
+void hook(const Library& runtime, bool trace_copies);
 
 // A signal has the times of its last packet and of its last copy, and the runtime has a call for each.
 enum class Work { kPacket, kCopy };

@@ -1,6 +1,8 @@
 // The running HSA runtime: its tables, and its functions as they were before we changed any.
 #pragma once
 
+#include <utility>
+
 #include "generated/operations.h"
 #include "tracer/discovery/library.h"
 #include "tracer/hsa/abi.h"
@@ -31,6 +33,13 @@ Result call(Operation operation, Arguments... arguments) {
 template <class Function>
 void intercept(Operation operation, Function* hook) {
   if (untraced[operation]) *slots[operation] = reinterpret_cast<void*>(hook);
+}
+
+// The same, but over whatever another tool has put there since the tables were read.
+template <class Function>
+void intercept_outermost(Operation operation, Function* hook) {
+  if (untraced[operation])
+    untraced[operation] = std::exchange(*slots[operation], reinterpret_cast<void*>(hook));
 }
 
 // Calls `visit` with each handle that an hsa_*_iterate_* function yields.

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "tracer/hsa/memory_record.h"
-#include "tracer/hsa/queues.h"
+#include "tracer/hsa/queue_registry.h"
 #include "tracer/hsa/runtime.h"
 
 namespace rocprof_ts::hsa::scratch {
@@ -27,9 +27,9 @@ Status listen(const ScratchEvent* event) {
     starts[kSlot / 2] = session::ticks();
   } else {
     publish_memory(kOperation, starts[kSlot / 2], [&](MemoryRecord& record) {
-      const Handle agent = queues::agent_of(event->queue);
+      const auto [agent, id] = registry().identity_of(event->queue);
       record.agent = agent ? node_of(agent) : kNoAgent;
-      record.queue = event->queue->id;
+      record.queue = id;
       record.flags = event->flags;
       if (kOperation == op::SCRATCH_MEMORY_ALLOC) record.bytes = event->bytes;
     });

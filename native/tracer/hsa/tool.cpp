@@ -1,5 +1,5 @@
-// ROCr loads every library that exports these as a tool: inside the first hsa_init, and again if the
-// program starts the runtime anew.
+#include "tracer/hsa/tool.h"
+
 #include <cstdlib>
 
 #include "tracer/core/mutex.h"
@@ -11,6 +11,7 @@
 #include "tracer/hsa/code_objects.h"
 #include "tracer/hsa/copies.h"
 #include "tracer/hsa/harvester.h"
+#include "tracer/hsa/producers.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
@@ -21,8 +22,13 @@ namespace {
 
 constexpr char kName[] = "HSA";
 
-// How many copies of the runtime are running. Only the first is traced.
-std::atomic<int> running{0};
+// Only the first copy of the runtime is traced.
+std::atomic<bool> tracing{false};
+std::atomic<int> other_copies{0};
+// The program's calls of hsa_init that no hsa_shut_down has answered.
+std::atomic<int> openings{0};
+// The table that this thread's handshake has offered. OnLoad follows with the same.
+THREAD_LOCAL const void* offered = nullptr;
 
 bool wanted(Operation operation) { return session::mode(operation) & kHook; }
 
@@ -33,23 +39,49 @@ bool anything_wanted() {
          wanted(op::SCRATCH_MEMORY_ALLOC) || wanted(op::CODE_OBJECT_LOAD);
 }
 
-void hook_features() {
+void forget_runtime() {
+  if (!tracing.exchange(false)) return;
+  harvester::stop();
+  queues::forget_all();
+  copies::forget_all();
+  code_objects::forget_all();
+}
+
+Status init() {
+  const Status status = call(op::hsa_init);
+  if (status == kSuccess) openings++;
+  return status;
+}
+
+// ROCr 7.2 refuses nearly every call by the time of OnUnload, so the last work is harvested here.
+Status shut_down() {
+  if (--openings > 0) return call(op::hsa_shut_down);
+  harvester::stop();
+  queues::release();
+  copies::release();
+  const Status status = call(op::hsa_shut_down);
+  // An hsa_init that began before our hook was there is not counted, so the runtime may live on.
+  uint64_t frequency;
+  if (tracing && call(op::hsa_system_get_info, kSystemInfoTimestampFrequency, &frequency) == kSuccess)
+    harvester::start();
+  else
+    forget_runtime();
+  return status;
+}
+
+// Below other tools, where we see work as the GPU gets it. Above one that moves a kernel's signal to a
+// barrier, as rocprofiler-sdk does, we would time the barrier.
+void hook_below_tools(const Library& library) {
+  openings = 1;
+  intercept(op::hsa_init, init);
+  intercept(op::hsa_shut_down, shut_down);
   const bool kernels = wanted(op::KERNEL_DISPATCH_COMPLETE), copying = wanted(op::MEMORY_COPY_HOST_TO_DEVICE);
-  if (kernels || copying) profiling::hook(copying);
-  if (kernels || wanted(op::SCRATCH_MEMORY_ALLOC)) queues::hook(kernels);
+  if (kernels || copying) profiling::hook(library, copying);
+  if (kernels || copying || wanted(op::SCRATCH_MEMORY_ALLOC)) queues::hook(kernels, copying);
   if (kernels || wanted(op::CODE_OBJECT_LOAD)) code_objects::hook();
   if (kernels || copying) harvester::hook_waits();
   if (copying) copies::hook();
   if (copying || wanted(op::MEMORY_ALLOCATION_ALLOCATE)) allocations::hook();
-  if (wanted(op::SCRATCH_MEMORY_ALLOC)) scratch::hook();
-}
-
-Hooking hook(TableHeader& root, const Library& library) {
-  if (running++ > 0) return Hooking::kTooManyCopies;
-  if (const Hooking hooking = read_tables(root, library); hooking != Hooking::kHandshake) return hooking;
-  agents::report();
-  hook_features();
-  wrap_functions();
   // HIP 6.0 and 6.1 never shut the runtime down.
   static std::atomic<bool> registered{false};
   if (!registered.exchange(true))
@@ -57,37 +89,68 @@ Hooking hook(TableHeader& root, const Library& library) {
       Mutex::expect_exit();  // libc's own calls of exit pass our hook by
       harvester::stop();
     });
-  return wanted_table_is_too_new() ? Hooking::kTooNew : Hooking::kHandshake;
+}
+
+// Above other tools, where we see the program's calls and not theirs.
+void hook_above_tools() {
+  if (wanted(op::KERNEL_DISPATCH_COMPLETE)) producers::hook();
+  if (wanted(op::MEMORY_COPY_HOST_TO_DEVICE)) copies::notice_other_tools();
+  if (wanted(op::SCRATCH_MEMORY_ALLOC)) scratch::hook();
+  wrap_functions();
+}
+
+// Returns whether the runtime is traced.
+bool begin(TableHeader& root) {
+  std::optional<Library> library = Library::containing(&root);
+  if (!library || !session::attach()) return false;
+  initialization::report(op::RUNTIME_INITIALIZATION_HSA, *library);
+  if (!anything_wanted()) {
+    if (read_tables(root, *library) == Hooking::kHandshake) agents::report();
+    return false;
+  }
+  library->pin();
+  const bool is_first = !tracing.exchange(true);
+  if (!is_first) other_copies++;
+  const Hooking hooking = is_first ? read_tables(root, *library) : Hooking::kTooManyCopies;
+  const bool readable = hooking == Hooking::kHandshake;
+  if (readable) {
+    agents::report();
+    hook_below_tools(*library);
+  }
+  library->report(kName, readable && wanted_table_is_too_new() ? Hooking::kTooNew : hooking);
+  return readable;
+}
+
+void load(void* root, const std::function<void()>& load_other_tools) {
+  const KeepErrno keep_errno;
+  discover(Moment::kRuntimeStart);
+  const bool traced = begin(*static_cast<TableHeader*>(root));
+  load_other_tools();
+  if (traced) hook_above_tools();
+  dlerror();
 }
 
 }  // namespace
 
-// After roctracer's 50 and 1050, so that our wrappers are the outer ones.
+void take_table(void* root, const std::function<void()>& offer_to_other_tools) {
+  load(root, offer_to_other_tools);
+  offered = root;
+}
+
+// ROCr loads every library that exports these as a tool: inside the first hsa_init, and again if the program
+// starts the runtime anew. We come after roctracer's 50 and 1050, so that our wrappers are the outer ones.
 EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 2000;
 
-EXPORT bool OnLoad(TableHeader* root, uint64_t, uint64_t, const char* const*) {
-  discover(Moment::kRuntimeStart);
-  std::optional<Library> library = Library::containing(root);
-  if (!library || !session::attach()) return true;
-  const KeepErrno keep_errno;
-  initialization::report(op::RUNTIME_INITIALIZATION_HSA, *library);
-  if (anything_wanted()) {
-    library->pin();
-    library->report(kName, hook(*root, *library));
-  } else if (read_tables(*root, *library) == Hooking::kHandshake) {
-    agents::report();
-  }
-  dlerror();
+EXPORT bool OnLoad(void* root, uint64_t, uint64_t, const char* const*) {
+  if (std::exchange(offered, nullptr) != root) load(root, [] {});
   return true;
 }
 
-// Signals still work here, but none survives it.
 EXPORT void OnUnload() {
-  if (running == 0 || --running > 0) return;
-  harvester::stop();
-  queues::forget_all();
-  copies::forget_all();
-  code_objects::forget_all();
+  if (other_copies > 0)
+    other_copies--;
+  else
+    forget_runtime();
 }
 
 }  // namespace rocprof_ts::hsa

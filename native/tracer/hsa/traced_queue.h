@@ -1,52 +1,35 @@
 // An intercept queue, whose kernel packets get a signal of ours on their way to the hardware.
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "tracer/core/thread.h"
+#include "tracer/hsa/claims.h"
 #include "tracer/hsa/dispatches.h"
+#include "tracer/hsa/write_window.h"
 
 namespace rocprof_ts::hsa {
 
 class TracedQueue {
  public:
-  TracedQueue(Queue& queue, Handle agent);
-
-  // Notes who reserved these slots. Whoever rings the doorbell handles every packet that is ready, and
-  // with a full ring the runtime's own thread does, so the handler cannot go by its own thread.
-  void claim(Thread& thread, uint64_t first, uint64_t count);
+  // `is_foreign`: another tool made the queue, and its handler comes after ours.
+  TracedQueue(Queue& queue, Handle agent, bool is_foreign);
 
   // The runtime's hsa_amd_queue_intercept_handler. It runs under the queue's lock, and must not wait.
   static void handle(const Packet* packets, uint64_t count, uint64_t first, void* self, PacketWriter write);
 
-  // The place of the next kernel or copy in the graph that `thread` is launching.
-  static uint32_t next_node(Thread& thread);
-
-  Queue& queue;
-  const Handle agent;
+  WriteWindow window;
+  Claims claims;
   Dispatches dispatches;
   // Whether the program itself has turned on the timing of its packets.
   std::atomic<bool> program_profiles{false};
 
  private:
-  enum class Sort : uint8_t { kNotHandled, kKernel, kOther };
-  struct Claim {
-    uint64_t tag;  // the packet's index plus one
-    Cause cause;
-    bool recorded;
-    std::atomic<Sort> sort;
-  };
+  void rewrite(const Packet& packet);
+  Dispatch* begin_dispatch(const Packet& kernel);
 
-  Claim& claim_at(uint64_t index) const { return claims_[index & (claim_count_ - 1)]; }
-  bool holds_kernel(uint64_t index) const;
-  void rewrite(const Packet& packet, uint64_t index);
-  Cause cause_of(uint64_t index, Thread& handler) const;
-
+  const uint64_t id_;
   const uint32_t node_;
-  // More than the ring, as every producer may reserve slots before there is room.
-  const uint64_t claim_count_;
-  const std::unique_ptr<Claim[], void (*)(void*)> claims_;
+  bool must_say_foreign_;
   std::vector<Packet> rewritten_;
 };
 
