@@ -1,7 +1,10 @@
 // The GPU's records, as rows. Each function fills one row from the checked record at `at`.
 import type { Batch } from '../model/batch';
 import type { DecodingContext } from './decoding';
+import { GpuTimes } from './gpu-times';
 import { CopyCell, DispatchCell, detailOf, HostMemory, MemoryCell, WorkCell, wideAt } from './layout';
+
+const times = new GpuTimes();
 
 function fillWork(
   { names, operationNames, agentOfNode }: DecodingContext,
@@ -30,18 +33,10 @@ function fillQueued(
   at: number,
 ): void {
   fillWork(context, batch, row, cells, at);
-  const { clock } = context;
-  const enqueued = clock.timeAt(cells, at + WorkCell.Enqueued);
-  const first = clock.bootTimeAt(cells, at + WorkCell.Start);
-  const second = clock.bootTimeAt(cells, at + WorkCell.End);
-  // The GPU's clock drifts from the host's. As in rocprofv3, the work keeps its length and moves: back to
-  // before it was seen done, then forward to after it was submitted.
-  const length = Math.abs(second - first);
-  const end = Math.min(Math.max(first, second), clock.timeAt(cells, at + WorkCell.SeenDone));
-  const start = Math.max(end - length, enqueued);
-  batch.start[row] = start;
-  batch.end[row] = Math.min(start + length, Number.MAX_SAFE_INTEGER);
-  batch.enqueued[row] = enqueued;
+  times.read(context.clock, cells, at);
+  batch.start[row] = times.start;
+  batch.end[row] = times.end;
+  batch.enqueued[row] = times.enqueued;
   batch.id[row] = wideAt(cells, at + WorkCell.Id);
   batch.graph[row] = cells[at + WorkCell.Graph];
   batch.node[row] = cells[at + WorkCell.Node];

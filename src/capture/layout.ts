@@ -79,7 +79,8 @@ export enum Unseen {
   Launch,
   Queue,
   Copy,
-  Times,
+  ForeignHandler = 4,
+  CopyQueue,
 }
 
 export enum Leaving {

@@ -57,7 +57,7 @@ function indexCapture(file: CaptureFile, knownEnd?: EndBlock, knownLaunch?: Laun
   let scribbles = 0;
 
   function indexOf({ process, pid }: Block): ProcessIndex {
-    const index = indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations());
+    const index = indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations(), clock);
     indexes.set(process, index);
     return index;
   }

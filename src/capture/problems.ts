@@ -1,5 +1,6 @@
 import { counted } from '../model/text';
 import type { Problem } from '../model/trace';
+import { timeText } from '../model/units';
 import type { CaptureFile } from './capture-file';
 import { Hooking, Unseen } from './layout';
 import type { EndBlock } from './metadata';
@@ -42,15 +43,26 @@ function* unseenWork({ facts: { unseen }, dispatchesOutsideHip }: ProcessIndex):
   }
   if (unseen[Unseen.Copy] > 0)
     yield `made ${counted(unseen[Unseen.Copy], 'copy', 'copies')} that are missing from the trace. ${cure}.`;
-  if (unseen[Unseen.Times] > 0)
-    yield `has ${counted(unseen[Unseen.Times], 'kernel or copy', 'kernels or copies')} whose TIMES ARE MISSING, shown with no length. Another HSA tool took them: run without it (see HSA_TOOLS_LIB).`;
+  if (unseen[Unseen.CopyQueue] > 0)
+    yield `feeds the copy engines through ${counted(unseen[Unseen.CopyQueue], 'queue')} of its own, whose COPIES ARE MISSING from the trace. ${cure}.`;
+}
+
+function* doubtfulTimes({ facts: { unseen }, untimed, misplaced }: ProcessIndex): Generator<string> {
+  const work = (count: number): string => counted(count, 'kernel or copy', 'kernels or copies');
+  if (untimed > 0)
+    yield `has ${work(untimed)} whose TIMES ARE MISSING, shown with no length and left out of statistics. The GPU gave no possible times, or another HSA tool took them: run without any (see HSA_TOOLS_LIB).`;
+  if (unseen[Unseen.ForeignHandler] > 0)
+    yield `has ${counted(unseen[Unseen.ForeignHandler], 'queue')} on which another HSA tool rewrites kernels after us, so their TIMES MAY BE WRONG. Run without that tool (see HSA_TOOLS_LIB).`;
+  if (misplaced.count > 0)
+    yield `has ${work(misplaced.count)} that the GPU's clock put up to ${timeText(misplaced.furthestNs)} from when they can have run. They were moved to fit, so their TIMES MAY BE WRONG. Check that the machine was not suspended, and run again.`;
 }
 
 export function* processProblems(index: ProcessIndex): Generator<Problem> {
   const { facts, dropped, scribbles } = index;
   const { identity, libraries } = facts;
   const { pid } = identity;
-  for (const unseen of unseenWork(index)) yield { kind: 'unseen', pid, message: `process ${pid} ${unseen}` };
+  for (const unseen of [...unseenWork(index), ...doubtfulTimes(index)])
+    yield { kind: 'unseen', pid, message: `process ${pid} ${unseen}` };
   for (const library of libraries) {
     const problem = libraryProblem(library);
     if (problem) yield { kind: 'unhooked', pid, message: `${library.name} (${library.path}) ${problem}` };

@@ -22,7 +22,13 @@ export class ProcessFacts {
   readonly agents = new AgentFacts();
   readonly givenNames = new NameFacts();
   readonly code = new CodeFacts();
-  readonly unseen = { [Unseen.Launch]: 0, [Unseen.Queue]: 0, [Unseen.Copy]: 0, [Unseen.Times]: 0 };
+  readonly unseen = {
+    [Unseen.Launch]: 0,
+    [Unseen.Queue]: 0,
+    [Unseen.Copy]: 0,
+    [Unseen.ForeignHandler]: 0,
+    [Unseen.CopyQueue]: 0,
+  };
   start?: Uint32Array;
   exit?: { readonly stamp: Uint32Array; readonly fate: Fate };
   private execs = 0;

@@ -1,8 +1,10 @@
 import type { Domain } from '../model/operation';
 import type { Identity } from '../model/trace';
 import type { Block } from './capture-file';
+import type { Clock } from './clock';
 import { Extents } from './extents';
 import { Fact } from './facts';
+import { GpuTimes } from './gpu-times';
 import {
   CallCell,
   cellsIn,
@@ -21,6 +23,11 @@ import { isWrittenBy } from './overwritten';
 import type { PageHeader } from './pages';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
+
+/** Far more than the runtime's conversion of times drifts. */
+const LARGE_SHIFT_NS = 10_000_000;
+
+const times = new GpuTimes();
 
 /** The thread that a record names, or 0 for a call, whose thread is that of its ring. */
 function threadOf(type: RecordType, cells: Uint32Array, at: number): number {
@@ -44,6 +51,10 @@ export class ProcessIndex {
   readonly dispatchedKernels = new Set<number>();
   /** Dispatches that no HIP call is known to have made. */
   dispatchesOutsideHip = 0;
+  /** Kernels and copies whose times are missing or impossible. */
+  untimed = 0;
+  /** Those that had to be moved far, to lie between their submission and their completion. */
+  readonly misplaced = { count: 0, furthestNs: 0 };
   /** When each thread wrote its last record. */
   readonly lastStamps = new Map<number, Uint32Array>();
   /** It was still running when the run ended. */
@@ -55,6 +66,7 @@ export class ProcessIndex {
   constructor(
     identity: Identity,
     private readonly operations: OperationTable,
+    private readonly clock: Clock,
   ) {
     this.facts = new ProcessFacts(identity);
     this.unfinished = new Unfinished(operations.list);
@@ -135,7 +147,13 @@ export class ProcessIndex {
   private addWork(type: RecordType, cells: Uint32Array, at: number): void {
     this.counts[detailOf(cells[at])]++;
     this.threads.add(cells[at + WorkCell.Thread]);
-    if (type !== RecordType.Memory) this.unfinished.addWork(cells, at);
+    if (type === RecordType.Memory) return;
+    this.unfinished.addWork(cells, at);
+    if (!times.read(this.clock, cells, at)) this.untimed++;
+    if (times.shift > LARGE_SHIFT_NS) {
+      this.misplaced.count++;
+      this.misplaced.furthestNs = Math.max(this.misplaced.furthestNs, times.shift);
+    }
     if (type === RecordType.Dispatch) this.dispatchedKernels.add(cells[at + DispatchCell.Kernel]);
     if (type === RecordType.Dispatch && !cells[at + WorkCell.InHip]) this.dispatchesOutsideHip++;
   }

@@ -22,6 +22,13 @@ export interface RecordingOptions {
   readonly maxBytes?: number;
 }
 
+/** These turn off two ways of submitting that wait for a hardware doorbell, which an intercept queue lacks. */
+const QUEUE_VARIABLES = {
+  // rocprofiler-sdk, which PyTorch loads, then uses intercept queues too.
+  ROCPROFILER_QUEUE_INTERPOSITION: '0',
+  DEBUG_CLR_DIRECT_DOORBELL: '0',
+};
+
 /** A capture that is being written: from its construction, traced processes can join. */
 export class Recording {
   readonly path: string;
@@ -34,10 +41,12 @@ export class Recording {
   tally: Tally = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
   private readonly isSelective: boolean;
+  private readonly tracesKernels: boolean;
   private readonly collector: Collector;
 
   constructor(options: RecordingOptions) {
     this.isSelective = leavesOut(options.selection.choices);
+    this.tracesKernels = options.selection.tables.has('kernel');
     [this.path, this.fd] = createCapture(options);
     try {
       this.collector = newCollector(this.fd, options);
@@ -69,7 +78,14 @@ export class Recording {
 
   /** What a process must have in its environment to join. */
   get environment(): Record<string, string> {
-    return this.collector.environment();
+    return { ...this.collector.environment(), ...(this.tracesKernels && QUEUE_VARIABLES) };
+  }
+
+  /** Says which of the user's own settings the program does not get. */
+  overriddenLines(environment: NodeJS.ProcessEnv): string[] {
+    return Object.keys(this.tracesKernels ? QUEUE_VARIABLES : {})
+      .filter((name) => !/^(0|false|)$/i.test(environment[name] ?? ''))
+      .map((name) => `warning: the program gets ${name}=0, since its kernels could not be traced otherwise`);
   }
 
   /** Stops or resumes recording in every process, also before the program starts. Other switches still apply. */

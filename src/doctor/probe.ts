@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { catalog } from '../api/catalog';
 import { CaptureFile } from '../capture/capture-file';
+import { Clock } from '../capture/clock';
 import { BlockType } from '../capture/layout';
 import { OperationTable } from '../capture/operation-table';
 import type { LoadedLibrary } from '../capture/process-facts';
@@ -45,7 +46,7 @@ export function probe(library: string | undefined, environment: NodeJS.ProcessEn
 }
 
 function librariesIn({ path, launch }: Recording): LoadedLibrary[] {
-  const index = new ProcessIndex(launch.launcher, new OperationTable(launch.operations));
+  const index = new ProcessIndex(launch.launcher, new OperationTable(launch.operations), new Clock());
   const file = new CaptureFile(path);
   for (const block of file.blocks()) if (block.type === BlockType.Records) index.addRecords(block);
   file.close();

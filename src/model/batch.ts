@@ -30,7 +30,7 @@ const QUEUED = [
   ...WORK,
   /** From 1, in the order of submission. */
   'id',
-  /** When it was submitted. */
+  /** When it was submitted. Work whose times are missing also starts and ends here; see `isUntimed`. */
   'enqueued',
   /** The executable graph that it is part of, from 1, else 0; and its place in the graph's launch, from 0. */
   'graph',
@@ -81,6 +81,10 @@ export type AnyBatch = Readonly<Record<(typeof COMMON)[number], Float64Array>> &
   length: number;
   bytes: Buffer;
 };
+
+/** Whether a kernel or copy has no known duration. No work that ran can end as it is submitted. */
+export const isUntimed = (batch: Pick<Batch<'copies'>, 'end' | 'enqueued'>, row: number): boolean =>
+  batch.end[row] === batch.enqueued[row];
 
 export const BATCH_ROWS = 2048;
 

@@ -1,4 +1,4 @@
-import { type AnyBatch, TABLES, type Table } from '../model/batch';
+import { type AnyBatch, type Batch, isUntimed, TABLES, type Table } from '../model/batch';
 import { DOMAINS, type Domain } from '../model/operation';
 import type { Process } from '../model/trace';
 import { Tally } from './tally';
@@ -34,9 +34,12 @@ export class StatsCollector {
     this.byOperation = process.operations.map(({ domain }) => this.byDomain.get(domain) ?? []);
   }
 
-  add({ length, operation, name, start, end }: AnyBatch): void {
+  add(batch: AnyBatch | Batch<'dispatches'>): void {
+    const { length, operation, name, start, end } = batch;
+    const queued = 'enqueued' in batch ? batch : undefined;
     const { byOperation } = this;
     for (let row = 0; row < length; row++) {
+      if (queued && isUntimed(queued, row)) continue;
       const tallies = byOperation[operation[row] | 0];
       const index = name[row] | 0;
       tallies[index] ??= new Tally();

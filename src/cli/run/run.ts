@@ -89,6 +89,7 @@ async function start(
     const selection = selectionOf(config);
     if (!reporting.quiet) say(...selectionWarnings(selection));
     recording = new Recording({ folder: workspace.folder, run, selection, variables, maxBytes });
+    if (!reporting.quiet) say(...recording.overriddenLines(process.env));
     const held = new HeldFile(recording.path);
     if (name !== undefined)
       session = await (await import('./session')).Session.open(name, recording, held, config);
