@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { SCHEMAS } from '../../paths';
+import { openDraft } from './connect';
 import { Inserter, type Template } from './inserter';
-import { openSqlite } from './open';
 
 /** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
 export const PRAGMAS = [
@@ -29,7 +29,7 @@ export class RocpdDatabase {
 
   /** Makes the schema in the empty file at `path`, and lets `fill` add the processes. */
   static create(path: string, fill: (addProcess: AddProcess) => void): void {
-    const sqlite = openSqlite(path);
+    const sqlite = openDraft(path);
     try {
       // Otherwise the journal silently stays on.
       sqlite.unsafeMode(true);

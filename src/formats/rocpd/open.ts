@@ -1,17 +1,12 @@
-import { isAbsolute } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { PlacedError } from '../../errors';
-
-/** better-sqlite3 would trim the spaces that a relative path begins with. Resolving it would garble a working folder that is not UTF-8. */
-export function openSqlite(path: string, options?: Sqlite.Options): Sqlite.Database {
-  return new Sqlite(isAbsolute(path) ? path : `./${path}`, options);
-}
+import { openToRead } from './connect';
 
 /** Lets `use` read a database, which may come from anywhere. Its integers are bigints. */
 export function withDatabase<T>(path: string, use: (sqlite: Sqlite.Database) => T): T {
   let sqlite: Sqlite.Database | undefined;
   try {
-    sqlite = openSqlite(path, { readonly: true, fileMustExist: true }).defaultSafeIntegers();
+    sqlite = openToRead(path).defaultSafeIntegers();
     sqlite.pragma('cache_size = -8192');
     return use(sqlite);
   } catch (error) {
