@@ -21,6 +21,7 @@ export function registersOf(
     const vgprs = ((rsrc3 & 63) + 1) * 4;
     return { sgprs, vgprs, accumVgprs: Math.max(0, vectorBlocks * 8 - vgprs) };
   }
-  const vgprs = vectorBlocks * (properties & WAVE32 ? 8 : 4);
+  // gfx125x has 1,024 registers to count in the same six bits, and only waves of 32.
+  const vgprs = vectorBlocks * (/^gfx125\w/.test(target) ? 16 : properties & WAVE32 ? 8 : 4);
   return { sgprs, vgprs, accumVgprs: target === 'gfx908' ? vgprs : 0 };
 }
