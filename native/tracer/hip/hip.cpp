@@ -4,6 +4,7 @@
 #include "tracer/core/thread.h"
 #include "tracer/discovery/table_scan.h"
 #include "tracer/hip/callback.h"
+#include "tracer/hip/managed.h"
 
 namespace rocprof_ts::hip {
 namespace {
@@ -46,6 +47,7 @@ Hooking hook_by_scan(const Library& library) {
   if (!runtime || !compiler) return Hooking::kNoTable;
   const bool patched =
       patch(api::hip, *runtime, library.handle) && patch(api::hip_compiler, *compiler, library.handle);
+  follow_managed_memory(*runtime);
   return patched ? Hooking::kScan : Hooking::kTooManyCopies;
 }
 
@@ -75,6 +77,7 @@ void take_tables(const char* name, DispatchTable** tables, uint64_t, Library& li
   if (!api || !wanted()) return;
   if (postponed) return postponed->push_back({name, tables[0]});
   const bool patched = patch(*api, *tables[0], library.handle);
+  follow_managed_memory(*tables[0]);
   if (library.claim()) library.report(kName, patched ? Hooking::kHandshake : Hooking::kTooManyCopies);
 }
 

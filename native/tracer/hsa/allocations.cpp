@@ -13,6 +13,7 @@ struct Block {
   uint64_t bytes = 0;
   uint32_t agent = kNoAgent;
   bool program_pinned = false;
+  bool hip_mapped = false;  // managed memory that is not from HSA
 };
 
 class Blocks {
@@ -162,6 +163,29 @@ void hook() {
   intercept(op::hsa_amd_memory_lock, Lock<op::hsa_amd_memory_lock>::hook);
   intercept(op::hsa_amd_memory_lock_to_pool, Lock<op::hsa_amd_memory_lock_to_pool, Handle, uint32_t>::hook);
   intercept(op::hsa_amd_memory_unlock, unlock);
+}
+
+void add_managed(const void* address, uint64_t bytes, uint64_t start) {
+  const KeepErrno keep_errno;
+  // No CPU is known unless `hook` has run.
+  if (memory().first_cpu == kNoAgent || memory().addresses.around(address).bytes > 0) return;
+  // Its pages move, so it counts as the host's, as it does without HMM.
+  const Block block{bytes, memory().first_cpu, true, true};
+  record(op::MEMORY_ALLOCATION_ALLOCATE, start, uintptr_t(address), block);
+  memory().addresses.add(uintptr_t(address), block);
+}
+
+uint32_t free_managed(const void* address, const std::function<uint32_t()>& perform) {
+  Blocks& blocks = memory().addresses;
+  const Block block = blocks.around(address).hip_mapped ? blocks.remove(uintptr_t(address)) : Block{};
+  if (!block.hip_mapped) return perform();
+  const uint64_t start = session::ticks();
+  const uint32_t status = perform();
+  if (status == 0)
+    record(op::MEMORY_ALLOCATION_FREE, start, uintptr_t(address), block);
+  else
+    blocks.add(uintptr_t(address), block);
+  return status;
 }
 
 bool program_pinned(const void* address) { return memory().addresses.around(address).program_pinned; }

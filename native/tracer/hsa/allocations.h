@@ -2,11 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 namespace rocprof_ts::hsa::allocations {
 
 // At each start of the runtime, if allocations or copies are traced.
 void hook();
+
+// For what hipMallocManaged gave, in a call that began at `start` (ticks). Does nothing if HSA allocated it.
+void add_managed(const void* address, uint64_t bytes, uint64_t start);
+// Returns the HIP status that `perform` gives, and records a free if `add_managed` added the address.
+uint32_t free_managed(const void* address, const std::function<uint32_t()>& perform);
 
 // Whether the program got or registered this host memory with a HIP call that pins.
 bool program_pinned(const void* address);
