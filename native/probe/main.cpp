@@ -39,11 +39,25 @@ void start_hsa(int (*init)()) {
   printf("hsaStatus %d\ngpus %d\n", status, gpus);
 }
 
+// WSL 2 has no /dev/kfd, and reaches the GPU through Windows's driver.
+void open_driver() {
+  const char* device = "/dev/kfd";
+  int error = open(device, O_RDWR) < 0 ? errno : 0;
+  if (error == ENOENT) {
+    error = open("/dev/dxg", O_RDWR) < 0 ? errno : 0;
+    if (error != ENOENT) device = "/dev/dxg";
+  }
+  printf("driver %s\ndriverErrno %d\n", device, error);
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   setlinebuf(stdout);
-  if (count < 2) return printf("driverErrno %d\n", open("/dev/kfd", O_RDWR) < 0 ? errno : 0) < 0;
+  if (count < 2) {
+    open_driver();
+    return 0;
+  }
   library = dlopen(arguments[1], RTLD_LAZY);
   if (!library) return printf("loadError %s\n", dlerror()) < 0;
 

@@ -10,18 +10,18 @@ export function examineMachine(environment: NodeJS.ProcessEnv): Finding[] {
   return [driver(probe(undefined, environment)), good('shared memory: a collector can start'), clock()];
 }
 
-function driver({ said: { driverErrno }, ending }: Probed): Finding {
+function driver({ said: { driver: device, driverErrno }, ending }: Probed): Finding {
   if (!driverErrno)
     return fault(
       `a program does not start with the tracer (${ending}). Check LD_PRELOAD, or reinstall rocprof-ts.`,
     );
   const errno = Number(driverErrno);
-  if (errno === 0) return good('driver: /dev/kfd opens');
+  if (errno === 0) return good(`driver: ${device} opens`);
   const cure =
     errno === constants.errno.EACCES
       ? 'Join the group that owns it, usually render, and log in again.'
-      : 'Load the amdgpu module. Give a container --device /dev/kfd --device /dev/dri.';
-  return fault(`driver: cannot open /dev/kfd: ${causeOf(errno)}. ${cure}`);
+      : 'Load the amdgpu module. Give a container --device /dev/kfd --device /dev/dri, or on WSL 2 --device /dev/dxg.';
+  return fault(`driver: cannot open ${device}: ${causeOf(errno)}. ${cure}`);
 }
 
 function clock(): Finding {

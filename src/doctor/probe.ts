@@ -15,7 +15,8 @@ import { PROBE } from '../paths';
 
 const PATIENCE_MS = 60_000;
 
-type Key = 'driverErrno' | 'loadError' | 'hipVersion' | 'hsaPath' | 'hsaStatus' | 'gpus' | 'finished';
+type Key =
+  'driver' | 'driverErrno' | 'loadError' | 'hipVersion' | 'hsaPath' | 'hsaStatus' | 'gpus' | 'finished';
 
 export interface Probed {
   /** What the probe printed. */
