@@ -37,7 +37,7 @@ const REFUSED_SWITCHES = flags(`
   --att-no-intercept --att-perfcounter-target-only --att-no-detail --spm-beta-enabled
   --kernel-replay-beta-enabled --attach-children --attach-sync-output --hip-graph-trace --hip-event-trace
   --rocshmem-trace --hipfile-trace --kfd-trace --kfd-page-migration-trace --kfd-page-mapping-trace
-  --kfd-queue-trace --kfd-dropped-events-trace`);
+  --kfd-queue-trace --kfd-dropped-events-trace --complete-isa-decode --list-checks --run-smoke-test --verbose`);
 
 const REFUSED = flags(`
   --pmc --pmc SQ_WAVES GRBM_COUNT -E c.yaml --extra-counters c.yaml --pc-sampling-unit time
@@ -45,7 +45,8 @@ const REFUSED = flags(`
   --att-simd-select 0xF --att-buffer-size 1 --att-shader-engine-mask 1 --att-perfcounters A
   --att-perfcounter-ctrl 1 --att-activity 1 --att-gpu-index 0 --att-consecutive-kernels 2
   --att-resource-mode a --spm A --spm-sample-interval 1 --spm-sample-interval-unit a --replay-mode kernel
-  -p 1 --pid 1 --attach 1 --attach-duration-msec 5 --benchmark-mode a --perfetto-backend system`);
+  -p 1 --pid 1 --attach 1 --attach-duration-msec 5 --benchmark-mode a --perfetto-backend system
+  --format json --output a --only a --skip a`);
 
 describe('a flag', () => {
   test.each(WORKING)('%s changes the run', (flag) => {

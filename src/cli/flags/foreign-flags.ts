@@ -48,7 +48,7 @@ const REFUSALS: readonly Refusal[] = [
   },
   {
     reason: notTraced('sample program counters'),
-    switches: ['--pc-sampling-beta-enabled'],
+    switches: ['--pc-sampling-beta-enabled', '--complete-isa-decode'],
     others: prefixed('--pc-sampling-', 'unit method interval'),
   },
   {
@@ -84,6 +84,12 @@ const REFUSALS: readonly Refusal[] = [
   {
     reason: "it measures rocprofv3's own library, which rocprof-ts does not use.",
     others: ['--benchmark-mode'],
+  },
+  {
+    reason:
+      "it belongs to rocprofv3's doctor. rocprof-ts doctor runs all its checks, prints text, and exits with 1 on a fault. For a trace's files, see -f, -o and -d.",
+    switches: prefixed('--', 'list-checks run-smoke-test verbose'),
+    others: prefixed('--', 'format output only skip'),
   },
 ];
 
