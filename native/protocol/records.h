@@ -136,6 +136,8 @@ enum class Fact : uint16_t {
   kKernel = 11,
   kStream = 12,  // under kEntry: time (ticks), whether it was created (else destroyed), id, handle
   kName = 13,    // Named, which one, time (ticks); the name that the program gave it
+  kNewerFunctions =
+      14,  // the first operation of a table, and how many slots it has beyond those that we know
 };
 
 // By its thread id, HSA handle, HIP device number or stream id.

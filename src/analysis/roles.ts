@@ -13,7 +13,7 @@ export enum Role {
 /** Stream-ordered allocations come from a pool, which is the cure for both faults of allocating. */
 const PATTERNS: readonly (readonly [Role, RegExp])[] = [
   [Role.BlockingCopy, /^hip(Drv)?Memcpy(?!.*Async)/],
-  [Role.Wait, /^hip(Device|Stream|Event|Ctx)Synchronize/],
+  [Role.Wait, /^hip(Device|Stream|Event|Ctx|ExecutionCtx)Synchronize/],
   [
     Role.Allocation,
     /^hip(Malloc(?!.*Async)|(Ext)?Host(Malloc|Alloc)|ExtMallocWithFlags|MemAlloc(Host|Pitch)|MemCreate|Array(3D)?Create)/,

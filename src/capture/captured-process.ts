@@ -78,6 +78,9 @@ export function capturedProcess(
     names: names.list,
     threads: [...index.threads].sort((a, b) => a - b),
     counts: index.countsByDomain(),
+    newerFunctions: [...facts.newerFunctions].flatMap(([first, count]) =>
+      first < operations.list.length ? [{ domain: operations.list[first].domain, count }] : [],
+    ),
     unfinished: index.unfinished.list(clock, names, nameOf),
     read,
   };

@@ -73,6 +73,7 @@ export enum FactType {
   Kernel,
   Stream,
   Name,
+  NewerFunctions,
 }
 
 export enum Unseen {

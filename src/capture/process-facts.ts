@@ -29,6 +29,8 @@ export class ProcessFacts {
     [Unseen.ForeignHandler]: 0,
     [Unseen.CopyQueue]: 0,
   };
+  /** How many, by the first operation of their table. */
+  readonly newerFunctions = new Map<number, number>();
   start?: Uint32Array;
   exit?: { readonly stamp: Uint32Array; readonly fate: Fate };
   private execs = 0;
@@ -59,6 +61,9 @@ export class ProcessFacts {
         break;
       case FactType.UnseenWork:
         if (fact.number(0) in this.unseen) this.unseen[fact.number(0) as Unseen]++;
+        break;
+      case FactType.NewerFunctions:
+        this.newerFunctions.set(fact.number(0), fact.number(1));
         break;
       case FactType.Topology:
         this.agents.addFile(fact);

@@ -82,6 +82,8 @@ export interface Process extends Identity, Code {
   readonly threads: readonly number[];
   /** Records per domain; a domain without records is absent. */
   readonly counts: ReadonlyMap<Domain, number>;
+  /** For each traced table that is longer than ours, the functions beyond. Whether any was called is not known. */
+  readonly newerFunctions?: readonly { readonly domain: Domain; readonly count: number }[];
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
   /** A table's records, or only those of `domains`. In a capture, those of one thread come as they ended. */

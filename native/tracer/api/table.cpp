@@ -26,6 +26,14 @@ bool Api::wanted() const {
   return false;
 }
 
+void Api::report_newer(size_t slots_in_table) const {
+  bool recorded = false;
+  for (size_t index = 0; index < slot_count; index++)
+    recorded |= bool(session::chosen_mode(Operation(first_operation + index)) & kRecord);
+  if (recorded && slots_in_table > slot_count)
+    publish_fact(Fact::kNewerFunctions, {first_operation, slots_in_table - slot_count});
+}
+
 void replace_slot(void*& slot, void* replacement, void*& original) {
   if (!slot || slot == replacement) return;
   original = slot;
@@ -37,6 +45,7 @@ bool patch(Api& api, DispatchTable& table, void* library) {
     void* known = nullptr;
     if (api.patched[copy].compare_exchange_strong(known, &table)) {
       wrap_slots(api, table, copy, library);
+      api.report_newer(table.slot_count());
       return true;
     }
     if (known == &table) return true;

@@ -25,6 +25,8 @@ struct Api {
 
   // Whether the run asks for any of its functions.
   bool wanted() const;
+  // Tells the CLI if its calls are recorded, and the library's table has more slots than we know.
+  void report_newer(size_t slots_in_table) const;
 };
 
 // The shape that HIP, roctx and the libraries built on them share.

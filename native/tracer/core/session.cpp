@@ -85,10 +85,12 @@ void find_collector() {
     process::follow();
     return;
   }
-  dprintf(STDERR_FILENO,
-          "rocprof-ts: process %d (%s) is not traced: its collector has ended, or runs on another host or as "
-          "another user. Across hosts, put rocprof-ts after the launcher: srun rocprof-ts ... -- ./app\n",
-          getpid(), program_invocation_short_name);
+  dprintf(
+      STDERR_FILENO,
+      "rocprof-ts: process %d (%s) is not traced: its collector has ended, or runs outside its container, "
+      "on another host or as another user. Start rocprof-ts inside a container, and after a launcher: "
+      "srun rocprof-ts ... -- ./app\n",
+      getpid(), program_invocation_short_name);
 }
 
 }  // namespace

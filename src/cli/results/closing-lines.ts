@@ -10,6 +10,7 @@ import { kernelFilterLines } from './selection-lines';
 import { unfinishedLines } from './unfinished-lines';
 
 const JOB_LAUNCHER = /(^|\/)(srun|mpirun|mpiexec|aprun|jsrun|flux)(\.\w+)?$/;
+const CONTAINER_LAUNCHER = /(^|\/)(docker|podman|podman-hpc|apptainer|singularity|enroot|shifter|ch-run)$/;
 
 /** A hundred ranks with the same trouble need not fill the screen. */
 const MAX_LINES = 8;
@@ -42,6 +43,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
     ...files,
     recordCounts(trace),
     ...kernelFilterLines(trace, exported),
+    ...newerFunctionLines(trace),
     ...unfinished,
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
@@ -50,6 +52,17 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
     ...overwrittenLines(trace),
     ...(problems.length > 0 ? problems : [soundnessOf(trace)]),
   ];
+}
+
+/** No problem of the verdict's, since few programs call the newest functions. */
+function newerFunctionLines({ processes }: Trace): Set<string> {
+  const lines = processes
+    .flatMap(({ newerFunctions = [] }) => newerFunctions)
+    .map(
+      ({ domain, count }) =>
+        `not traced: ${counted(count, `${domain} function`)} newer than this rocprof-ts, if the program calls any. Update rocprof-ts.`,
+    );
+  return new Set(lines);
 }
 
 function soundnessOf({ isUnverified, overwritten }: Trace): string {
@@ -81,6 +94,8 @@ export function whyNoTrace(trace: Trace, { command, sources }: Config, nothingCh
   const noCalls = `made no call that is traced by ${[...sources].map((source) => `--${source}-trace`).join(', ')}.`;
   if (JOB_LAUNCHER.test(program))
     return `${program} ${noCalls} If its ranks ran on other hosts, ${LAUNCHER_FIRST}`;
+  if (CONTAINER_LAUNCHER.test(program))
+    return `${program} ${noCalls} To trace a program in a container, start rocprof-ts inside it.`;
   if (fate.how === 'killed') return `${program} was ended by ${fate.signal}, and had ${noCalls}`;
   if (fate.how === 'exited' && fate.status)
     return `${program} exited with status ${fate.status}, and had ${noCalls}`;
