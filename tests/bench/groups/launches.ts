@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { buildApp } from '../../support/apps.js';
 import { gpuEnvironment } from '../../support/machine.js';
 import { cliPeakMib } from '../cli-memory.js';
+import { firstRelease } from '../first-release.js';
 import {
   expectRecords,
   fewerRepeats,
@@ -34,9 +35,9 @@ async function untraced(workload: Workload, count: number, tool?: string): Promi
   return JSON.parse((await startLoop([gpuLoop, workload, `${count}`], tool)).stdout);
 }
 
-async function traced(workload: Workload, count: number, folder: string) {
+async function traced(workload: Workload, count: number, folder: string, cli?: string) {
   const stub = startLoop([
-    ...underOurs(['-r', '-f', 'csv'], folder),
+    ...underOurs(['-r', '-f', 'csv'], folder, cli),
     gpuLoop,
     workload,
     `${count}`,
@@ -53,12 +54,15 @@ async function traced(workload: Workload, count: number, folder: string) {
 async function times(scale: Scale): Promise<Row[]> {
   const kernels = scale.million / 10;
   const copies = scale.million / 1000;
+  const first = firstRelease(scale);
   const samples = await interleave<string, Sample>(scale, {
     launch: () => untraced('launch', kernels),
     'launch, ours': (folder) => traced('launch', kernels, folder),
+    'launch, first': (folder) => traced('launch', kernels, folder, first),
     'launch, floor': () => untraced('launch', kernels, bareIntercept),
     graph: () => untraced('graph', kernels),
     'graph, ours': (folder) => traced('graph', kernels, folder),
+    'graph, first': (folder) => traced('graph', kernels, folder, first),
     'graph, floor': () => untraced('graph', kernels, bareIntercept),
     copy: () => untraced('copy', copies),
     'copy, ours': (folder) => traced('copy', copies, folder),
@@ -69,6 +73,7 @@ async function times(scale: Scale): Promise<Row[]> {
     const row = { measure, unit: 'ns', ours: added(workload, 'ours') };
     return [
       { ...row, beside: 'an untraced launch', other: medianTimes(samples.launch), target: { atMost: 1 } },
+      { ...row, beside: 'the first release', other: added(workload, 'first'), target: { atMost: 1 } },
       { ...row, beside: 'a bare intercept queue', other: added(workload, 'floor') },
     ];
   };

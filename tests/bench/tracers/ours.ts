@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { openCapture } from '../../../src/capture/open.js';
-import { projectRoot } from '../../setup/cache.mjs';
+import { CLI } from '../commands.js';
 import { type Loop, plainLoop, timeLoop } from '../loop.js';
 import { expectRecords, type Times } from '../measure.js';
 
@@ -13,8 +13,8 @@ export const RECORD_NAMES = {
 };
 
 /** Its outputs are `<folder>/run_*`. */
-export function underOurs(flags: string[], folder: string): string[] {
-  return [join(projectRoot, 'bin/rocprof-ts'), ...flags, '-d', folder, '-o', 'run', '--'];
+export function underOurs(flags: string[], folder: string, cli = CLI): string[] {
+  return [cli, ...flags, '-d', folder, '-o', 'run', '--'];
 }
 
 export function tracedLoop(folder: string, formats: string[]): string[] {
