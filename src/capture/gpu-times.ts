@@ -4,6 +4,8 @@ import { WorkCell } from './layout';
 /** How much longer than the host saw it take a piece of work may be, as the two clocks differ in rate. */
 const RATE_ERROR = 1.02;
 const READING_ERROR_NS = 10_000;
+/** Far more than the runtime's conversion of times drifts. */
+export const LARGE_SHIFT_NS = 10_000_000;
 
 /**
  * A kernel's or copy's times on the host's clock. The host stamps when it submitted the work and when it saw
@@ -22,14 +24,20 @@ export class GpuTimes {
     const seenDone = clock.timeAt(cells, at + WorkCell.SeenDone);
     const start = clock.bootTimeAt(cells, at + WorkCell.Start);
     const length = clock.bootTimeAt(cells, at + WorkCell.End) - start;
-    const isTimed =
-      start > 0 && length >= 0 && length <= (seenDone - enqueued) * RATE_ERROR + READING_ERROR_NS;
-    this.enqueued = enqueued;
     // The GPU's clock drifts from the host's. As in rocprofv3, the work keeps its length and moves: back to
     // before it was seen done, then forward to after it was submitted.
-    this.start = isTimed ? Math.max(Math.min(start, seenDone - length), enqueued) : enqueued;
-    this.end = isTimed ? Math.min(this.start + length, Number.MAX_SAFE_INTEGER) : enqueued;
-    this.shift = isTimed ? Math.abs(this.start - start) : 0;
+    const fitted = Math.max(Math.min(start, seenDone - length), enqueued);
+    const shift = Math.abs(fitted - start);
+    // The runtime turns two stamps that were never written into one far-off time.
+    const isPossible =
+      length > 0
+        ? length <= (seenDone - enqueued) * RATE_ERROR + READING_ERROR_NS
+        : length === 0 && shift <= LARGE_SHIFT_NS;
+    const isTimed = start > 0 && isPossible;
+    this.enqueued = enqueued;
+    this.start = isTimed ? fitted : enqueued;
+    this.end = isTimed ? Math.min(fitted + length, Number.MAX_SAFE_INTEGER) : enqueued;
+    this.shift = isTimed ? shift : 0;
     return isTimed;
   }
 }

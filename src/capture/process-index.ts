@@ -4,7 +4,7 @@ import type { Block } from './capture-file';
 import type { Clock } from './clock';
 import { Extents } from './extents';
 import { Fact } from './facts';
-import { GpuTimes } from './gpu-times';
+import { GpuTimes, LARGE_SHIFT_NS } from './gpu-times';
 import {
   CallCell,
   cellsIn,
@@ -23,9 +23,6 @@ import { isWrittenBy } from './overwritten';
 import type { PageHeader } from './pages';
 import { ProcessFacts } from './process-facts';
 import { Unfinished } from './unfinished';
-
-/** Far more than the runtime's conversion of times drifts. */
-const LARGE_SHIFT_NS = 10_000_000;
 
 const times = new GpuTimes();
 
