@@ -26,6 +26,34 @@ constexpr uint8_t kVendorPm4 = 1;
 // Requests to the runtime, sent through amd_queue_t::queue_inactive_signal.
 constexpr int64_t kNeedScratch = 1, kReclaimScratch = 512;
 
+// What ROCr 7 and the firmware tell each other so that scratch can be taken from a running queue. These are
+// fields of amd_queue_v2_t, which older headers lack.
+class AsyncReclaim {
+ public:
+  explicit AsyncReclaim(amd_queue_t* queue) : queue_(reinterpret_cast<char*>(queue)) {
+    if (config().model.reclaims_scratch) *field<uint32_t>(kCaps) |= kFirmwareCan;
+  }
+
+  // Whether the packet may use the queue's scratch. If so, the runtime learns that it does.
+  bool claim(uint64_t packet) {
+    if (load(field<uint32_t>(kCaps)) != (kFirmwareCan | kRuntimeCan)) return true;
+    if (packet > load(field<uint64_t>(kMaxUseIndex))) return false;
+    store(field<uint64_t>(kLastUsedIndex), packet);
+    return true;
+  }
+
+ private:
+  static constexpr size_t kCaps = 40, kMaxUseIndex = 184, kLastUsedIndex = 256;
+  static constexpr uint32_t kFirmwareCan = 1, kRuntimeCan = 2;
+
+  template <class T>
+  T* field(size_t offset) {
+    return reinterpret_cast<T*>(queue_ + offset);
+  }
+
+  char* const queue_;
+};
+
 class AqlQueue final : public Queue {
  public:
   AqlQueue(Hardware& hardware, const QueueSetup& setup)
@@ -33,6 +61,7 @@ class AqlQueue final : public Queue {
         ring_(static_cast<Packet*>(hw_.memory.translate(setup.ring, setup.ring_bytes))),
         // The driver is only told where the read index is; the descriptor surrounds it.
         queue_(hw_.memory.at<amd_queue_t>(setup.read_pointer - offsetof(amd_queue_t, read_dispatch_id))),
+        reclaim_(queue_),
         timing_(setup.id),
         omissions_(setup.id) {}
 
@@ -141,7 +170,7 @@ class AqlQueue final : public Queue {
 
   uint64_t launch_kernel() {
     // The runtime finds the packet through the read index, so the slot is not released yet.
-    if (!scratch_fits()) return ask_runtime(kNeedScratch, State::AwaitScratch);
+    if (!claim_scratch()) return ask_runtime(kNeedScratch, State::AwaitScratch);
     const Kernel& kernel = hw_.kernels.identify(packet_.dispatch.kernel_object);
     name_ = kernel.name;
     bytes_ = run_blit(hw_.memory, kernel, uint64_t(packet_.dispatch.kernarg_address));
@@ -164,10 +193,11 @@ class AqlQueue final : public Queue {
     return enter(State::Fetch);
   }
 
-  bool scratch_fits() const {
+  bool claim_scratch() {
+    if (!packet_.dispatch.private_segment_size) return true;
     // Bits 12..24 of COMPUTE_TMPRING_SIZE hold the scratch of one 64-lane wave, in KiB.
     uint64_t wave_bytes = (load(&queue_->compute_tmpring_size) >> 12 & 0x1fff) * 1024;
-    return packet_.dispatch.private_segment_size * 64ull <= wave_bytes;
+    return packet_.dispatch.private_segment_size * 64ull <= wave_bytes && reclaim_.claim(next_);
   }
 
   bool scratch_is_single_use() const {
@@ -203,6 +233,7 @@ class AqlQueue final : public Queue {
 
   Packet* const ring_;
   amd_queue_t* const queue_;
+  AsyncReclaim reclaim_;
   uint64_t next_ = 0;
   std::deque<uint64_t> seen_;  // when each packet from next_ on was first found ready
   KernelTiming timing_;

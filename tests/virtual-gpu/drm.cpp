@@ -55,7 +55,7 @@ int amdgpu_device_deinitialize(amdgpu_device_handle device) {
 
 int amdgpu_device_get_fd(amdgpu_device_handle device) { return device->fd; }
 
-const char* amdgpu_get_marketing_name(amdgpu_device_handle) { return "Virtual gfx90a"; }
+const char* amdgpu_get_marketing_name(amdgpu_device_handle) { return config().model.product; }
 
 int amdgpu_query_gpu_info(amdgpu_device_handle, amdgpu_gpu_info* info) {
   *info = {};
@@ -82,6 +82,20 @@ int amdgpu_bo_export(amdgpu_bo_handle bo, amdgpu_bo_handle_type type, uint32_t* 
 int amdgpu_bo_free(amdgpu_bo_handle bo) {
   if (bo) memory().release_handle(bo->gem_handle);
   delete bo;
+  return 0;
+}
+
+// ROCr 7 notes a buffer's IPC handle here, and the importer checks it.
+int amdgpu_bo_set_metadata(amdgpu_bo_handle bo, amdgpu_bo_metadata* metadata) {
+  bo->buffer->metadata = metadata->size_metadata ? metadata->umd_metadata[0] : 0;
+  return 0;
+}
+
+int amdgpu_bo_query_info(amdgpu_bo_handle bo, amdgpu_bo_info* info) {
+  *info = {};
+  info->alloc_size = bo->buffer->size;
+  info->metadata.size_metadata = bo->buffer->metadata ? sizeof bo->buffer->metadata : 0;
+  info->metadata.umd_metadata[0] = bo->buffer->metadata;
   return 0;
 }
 

@@ -21,7 +21,8 @@ struct Buffer {
   uint64_t size;
   uint64_t offset;  // mmap offset in the device files; 0 for pinned user memory
   unsigned gpu;
-  uint32_t flags;  // KFD_IOC_ALLOC_MEM_FLAGS_*
+  uint32_t flags;         // KFD_IOC_ALLOC_MEM_FLAGS_*
+  uint32_t metadata = 0;  // its first word, which is all that ROCr keeps there; 0 if there is none
 };
 using BufferPtr = std::shared_ptr<Buffer>;
 
@@ -35,14 +36,15 @@ class Memory {
   // Null when the GPU is out of VRAM.
   BufferPtr allocate(unsigned gpu, uint64_t size, uint32_t flags);
   static BufferPtr pin(unsigned gpu, uint64_t address, uint64_t size, uint32_t flags);
-  uint64_t free_vram(unsigned gpu) const { return kVramBytes - vram_used_[gpu]; }
+  uint64_t free_vram(unsigned gpu) const { return config().model.vram_bytes() - vram_used_[gpu]; }
 
   // Handles name buffers in ioctls. A handle with an address keeps it mapped until released.
   uint64_t add_handle(BufferPtr buffer, uint64_t address);
   BufferPtr find_handle(uint64_t handle);
   bool release_handle(uint64_t handle);
 
-  // A stand-in for a dma-buf: a file descriptor that names a buffer within this process.
+  // A stand-in for a dma-buf: a file descriptor that names a buffer. Another process that imports it shares
+  // the buffer with its GPUs, but cannot map it for its CPU.
   int export_buffer(uint64_t handle);
   BufferPtr import_buffer(int fd);
 
@@ -79,6 +81,7 @@ class Memory {
   };
   Span lookup(uint64_t address);
   Span require(uint64_t address);
+  uint64_t reserve_offset(uint64_t size);
   void destroy(Buffer* buffer);
 
   int fd_;

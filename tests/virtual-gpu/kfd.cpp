@@ -9,9 +9,6 @@
 namespace vgpu {
 namespace {
 
-// ROCr wants 1.14 for event ages and 1.15 for hsa_amd_vmem_*.
-constexpr uint32_t kMajorVersion = 1, kMinorVersion = 15;
-
 // Missing from older kernel headers.
 constexpr unsigned kExportDmabuf = 0x24, kRuntimeEnable = 0x25;
 struct ExportDmabufArgs {
@@ -26,7 +23,7 @@ struct RuntimeEnableArgs {
 std::atomic<Driver*> instance{nullptr};
 
 int get_version(Driver&, kfd_ioctl_get_version_args& args) {
-  args = {kMajorVersion, kMinorVersion};
+  args = {1, config().model.kfd_minor_version};
   return 0;
 }
 
