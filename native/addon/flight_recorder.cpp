@@ -14,6 +14,8 @@ constexpr uint64_t kWantedPages = 256, kMinPages = 4, kMinEventPages = 2;
 constexpr uint64_t kPageHeaderBytes = block_bytes(sizeof(PageHeader));
 constexpr uint64_t kBatchBytes = 24 << 10;
 
+Fact fact_of(std::string_view record) { return Fact(read<RecordHeader>(record).tag & 0xfff); }
+
 }  // namespace
 
 std::optional<Paging> FlightRecorder::plan(uint64_t used_bytes, uint64_t max_bytes) {
@@ -62,7 +64,7 @@ bool FlightRecorder::add_records(std::string_view records, Origin origin) {
       continue;
     }
     const bool is_fact = type_of(record) == RecordType::kFact;
-    const bool is_name = is_fact && Fact(read<RecordHeader>(record).tag & 0xfff) != Fact::kUnseenWork;
+    const bool is_name = is_fact && fact_of(record) != Fact::kUnseenWork;
     Batch& batch = is_name && is_kept(record) ? name_batch_ : event_batch_;
     if (batch.bytes.size() + bytes > kBatchBytes) written &= flush(origin);
     batch.bytes += record;
@@ -73,9 +75,12 @@ bool FlightRecorder::add_records(std::string_view records, Origin origin) {
 }
 
 // Names get half of the room, and texts, which a program can make without end, leave some of it to the rest.
-// Later ones lie among the events, and go with them.
+// Later ones lie among the events, and go with them. The machine and its agents are not held to that half:
+// all GPU work refers to them.
 bool FlightRecorder::is_kept(std::string_view fact) {
-  const bool is_text = Fact(read<RecordHeader>(fact).tag & 0xfff) == Fact::kText;
+  const Fact type = fact_of(fact);
+  if (type == Fact::kTopology || type == Fact::kRuntimeStart || type == Fact::kAgent) return true;
+  const bool is_text = type == Fact::kText;
   const uint64_t share = paging_.pages * paging_.page_bytes / 8 * (is_text ? 3 : 4);
   return name_bytes_ + name_batch_.bytes.size() + fact.size() <= share;
 }

@@ -125,7 +125,7 @@ enum class Fact : uint16_t {
   kExit = 3,          // time (ticks), status, Leaving. Each kExecFailed takes back one kExec.
   kUnseenWork = 4,    // Unseen
   kHostFunction = 5,  // address, module, thread limit; the kernel's name
-  kTopology = 6,      // ; a path below the driver's topology/nodes, or "cpuinfo", and the file's content
+  kTopology = 6,      // ; a path below the driver's topology/nodes, or "cpuinfo", and its text (topology.h)
   kRuntimeStart = 7,  // whether a variable chooses HIP's GPUs; its value. The agents follow, in order.
   kAgent = 8,         // node, whether it is a CPU, handle; name, product, UUID, lines like the topology's
   // id, time (ticks), node, load base, size and delta, storage type, file, memory base and size; URI, target

@@ -59,6 +59,22 @@ export function bareDevice(nodeId: number, given: Properties): Device {
   };
 }
 
+/** The entry in a numbered folder, or those of the series that begins there. See native/tracer/hsa/topology.h. */
+function entriesAt(files: ReadonlyMap<string, string>, folder: string): Properties[] {
+  const single = files.get(`${folder}/properties`);
+  if (single !== undefined) return [parseProperties(single)];
+  const series = files.get(`${folder}/series`) ?? '';
+  const [varying, ...steps] = series.split('\n', 1)[0].split(' ');
+  const shared = parseProperties(series);
+  let value = 0n;
+  return steps
+    .filter((step) => /^\d{1,20}$/.test(step))
+    .map((step) => {
+      value = BigInt.asUintN(64, value + BigInt(step));
+      return { ...shared, [varying]: value };
+    });
+}
+
 /** The nodes that could be read, in order. `files` are those of the `kTopology` facts, by path. */
 export function parseTopology(files: ReadonlyMap<string, string>): Device[] {
   const cpuInfo = (key: string): string =>
@@ -67,9 +83,9 @@ export function parseTopology(files: ReadonlyMap<string, string>): Device[] {
   function partsIn<Name extends string>(folder: string, names: readonly Name[]): Record<Name, bigint>[] {
     const parts = [];
     for (;;) {
-      const text = files.get(`${folder}/${parts.length}/properties`);
-      if (text === undefined) return parts;
-      parts.push(pick(names, parseProperties(text)));
+      const next = entriesAt(files, `${folder}/${parts.length}`);
+      if (next.length === 0) return parts;
+      for (const properties of next) parts.push(pick(names, properties));
     }
   }
 

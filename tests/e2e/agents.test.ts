@@ -116,5 +116,5 @@ test('processes share one reading of the topology, also one that never starts a 
     [true, false, true],
   ]);
   expect(run.files().filter((name) => name.endsWith('agent_info.csv'))).toHaveLength(2);
-  expect(readFileSync(run.file('.capture'), 'latin1').split('1/caches/0/properties')).toHaveLength(2);
+  expect(readFileSync(run.file('.capture'), 'latin1').split('1/caches/0/series')).toHaveLength(2);
 });

@@ -49,10 +49,11 @@ function rowsOf<T extends Table>(process: Process, table: T): Row<T>[] {
   return rows;
 }
 
-export function workOf(run: Run): GpuWork {
+/** Of the first process, or of the one with this id. */
+export function workOf(run: Run, pid?: number): GpuWork {
   const capture = openCapture(run.file('.capture'));
   try {
-    const [process] = capture.processes;
+    const [process] = capture.processes.filter((it) => it.pid === (pid ?? it.pid));
     const { names, agents, kernels, operations, originNs } = process;
     const dispatches = rowsOf(process, 'dispatches').map((row) => ({
       ...row,
