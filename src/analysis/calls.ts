@@ -5,6 +5,7 @@ import type { Batch } from '../model/batch';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { type Durations, NamedDurations } from './durations';
+import { LibraryCalls } from './library-calls';
 import type { GapWatch, Watches } from './meanwhile';
 import type { Allocation } from './memory';
 import type { RangeTime } from './range-time';
@@ -44,14 +45,17 @@ interface Callee {
   readonly sizeOffset: number;
   readonly argumentBytes: number;
   readonly canFail: boolean;
-  /** Whether the program calls it, and not the runtime: HSA's calls lie inside HIP's, where there are any. */
-  readonly isOuter: boolean;
+  /** Whether it is HIP that calls it: HSA's calls lie inside HIP's, where there are any. */
+  readonly isInsideHip: boolean;
 }
 
 interface Reading {
   readonly subject: Subject;
   readonly calls: ProcessCalls;
   readonly usesHip: boolean;
+  readonly libraryCalls: LibraryCalls;
+  /** By thread. */
+  readonly watches: ReadonlyMap<number, readonly GapWatch[]>;
   readonly isRange: readonly boolean[];
   /** By operation; null for one that is no API call. */
   readonly callees: (Callee | null | undefined)[];
@@ -80,10 +84,13 @@ export class CallPass {
     const calls = hasWork
       ? new ProcessCalls(work.firstNs, work.lastNs)
       : new ProcessCalls(process.startNs, process.endNs);
+    const libraryCalls = new LibraryCalls(process);
     const reading: Reading = {
       subject,
       calls,
       usesHip: startedHip(process),
+      libraryCalls,
+      watches: this.watchesIn(subject, libraryCalls),
       isRange: process.operations.map(isRange),
       callees: process.operations.map(() => undefined),
       ranges: [],
@@ -93,16 +100,27 @@ export class CallPass {
     return calls;
   }
 
+  /** A gap that a library's own thread ended is laid against the calls of the thread that it works for. */
+  private watchesIn(subject: Subject, libraryCalls: LibraryCalls): Map<number, GapWatch[]> {
+    const byThread = new Map<number, GapWatch[]>();
+    for (const thread of subject.process.threads) {
+      const watches = this.watches.byThread.get(threadKey(subject, thread)) ?? NO_WATCHES;
+      const watched = libraryCalls.callerOf(thread) ?? thread;
+      byThread.set(watched, [...(byThread.get(watched) ?? []), ...watches]);
+    }
+    return byThread;
+  }
+
   private addBatch(reading: Reading, batch: Batch<'calls'>): void {
-    const { subject, callees } = reading;
-    const { length, operation, start, end, thread, result } = batch;
+    const { subject, callees, libraryCalls } = reading;
+    const { length, operation, start, end, thread, correlation, result } = batch;
     const { shiftNs } = subject;
     let lastThread = -1;
     let watches = NO_WATCHES;
     for (let row = 0; row < length; row++) {
       if (thread[row] !== lastThread) {
         lastThread = thread[row];
-        watches = this.watches.byThread.get(threadKey(subject, lastThread)) ?? NO_WATCHES;
+        watches = reading.watches.get(lastThread) ?? NO_WATCHES;
       }
       const id = operation[row] | 0;
       if (callees[id] === undefined) callees[id] = this.calleeOf(reading, subject.process.operations[id]);
@@ -112,12 +130,15 @@ export class CallPass {
         continue;
       }
       callee.durations.add(end[row] - start[row]);
+      const isProgramsOwn =
+        !callee.isInsideHip && !libraryCalls.made(thread[row], start[row], end[row], correlation[row]);
       if (callee.canFail && !Number.isNaN(result[row])) {
         this.sawResults = true;
-        if (result[row] !== 0) this.addFailure(callee, batch, row);
+        // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.
+        if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row);
       }
       if (callee.role !== Role.None || callee.sizeOffset >= 0) addToRoles(reading, callee, batch, row);
-      for (let i = 0; callee.isOuter && i < watches.length; i++)
+      for (let i = 0; isProgramsOwn && i < watches.length; i++)
         watches[i].add(start[row] + shiftNs, end[row] + shiftNs, callee.operation.name, false);
     }
   }
@@ -137,11 +158,10 @@ export class CallPass {
     for (const watch of watches) watch.add(start, end, name, true);
   }
 
-  private addFailure({ operation, isOuter }: Callee, batch: Batch<'calls'>, row: number): void {
-    const { name, returns, domain } = operation;
+  private addFailure({ operation }: Callee, batch: Batch<'calls'>, row: number): void {
+    const { name, returns } = operation;
     const error = enumName(returns.name, batch.result[row]) ?? `${returns.name} ${batch.result[row]}`;
-    // HIP probes the runtime with calls that it expects to fail.
-    if (NOT_ERRORS.has(error) || (domain === 'HSA_API' && !isOuter)) return;
+    if (NOT_ERRORS.has(error)) return;
     const functions = this.failures.get(error) ?? new Map<string, Amount>();
     const amount = functions.get(name) ?? new Amount();
     this.failures.set(error, functions.set(name, amount));
@@ -162,7 +182,7 @@ export class CallPass {
       sizeOffset: copySizeOffset(operation),
       argumentBytes: argumentLayout(operation).size,
       canFail: canFail(operation),
-      isOuter: domain === 'HIP_API' || (domain === 'HSA_API' && !usesHip),
+      isInsideHip: domain === 'HSA_API' && usesHip,
     };
   }
 }

@@ -40,6 +40,8 @@ export function canFail({ name, returns }: Operation): boolean {
 /** Answers that are no failures. */
 export const NOT_ERRORS: ReadonlySet<string> = new Set([
   'hipErrorNotReady',
+  // HIP has no call that asks whether access is on, so RCCL and PyTorch turn it on again.
+  'hipErrorPeerAccessAlreadyEnabled',
   'HSA_STATUS_INFO_BREAK',
   'ncclInProgress',
 ]);

@@ -65,6 +65,6 @@ export function isRange({ name }: Operation): boolean {
 }
 
 /** Whether it is a function of a GPU library: no marker, event or OpenMP construct. */
-export function isApiCall({ domain }: Operation): boolean {
+export function isApiCall({ domain }: Pick<Operation, 'domain'>): boolean {
   return domain.endsWith('_API') && domain !== 'MARKER_API';
 }
