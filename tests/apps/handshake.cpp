@@ -1,6 +1,6 @@
 // Adds the handshake of AMD's builds to Debian's HIP or RCCL, which are built without it. Both fill each
 // dispatch table in the initialiser of a local static, at whose end AMD's builds offer it. A patched copy
-// of the library calls offer_guard_release there, in place of __cxa_guard_release.
+// of the library calls OUR_GUARD there, in place of __cxa_guard_release.
 // TABLES lists a name and the fewest slots for each of the library's tables, the longest first.
 #include <cxxabi.h>
 #include <link.h>
@@ -73,7 +73,7 @@ bool is_new(const void* table) {
 
 }  // namespace
 
-extern "C" void offer_guard_release(__cxxabiv1::__guard* guard) {
+extern "C" void OUR_GUARD(__cxxabiv1::__guard* guard) {
   const Segments segments = segments_around(uintptr_t(guard));
   const uintptr_t begin = std::max(segments.guard - kReachBytes, (segments.data.begin + 7) / 8 * 8);
   const uintptr_t end = std::min(segments.guard + kReachBytes, segments.data.end - 7);

@@ -7,8 +7,8 @@ import { type BuildOptions, buildApp } from './apps.js';
 import { newestRuntime, type Runtime } from './machine.js';
 
 const GUARD = '__cxa_guard_release';
-/** As long as the name that it overwrites. tests/apps/handshake.cpp defines it. */
-const OUR_GUARD = 'offer_guard_release';
+/** As long as the name that it overwrites, and one for each library, so that two can be in one process. */
+const ourGuardIn = (library: string) => `offer_${library}`.padEnd(GUARD.length, '_');
 
 /** Each library's tables, each with a number of slots that no release falls below. */
 const TABLES: Record<string, string> = {
@@ -29,16 +29,18 @@ export function buildWithRegister(name: string, { flags = [], link }: BuildOptio
  */
 export async function withHandshake(library: string, version: number): Promise<string> {
   const soname = outputOf(['patchelf', '--print-soname', library]).trim();
-  const flags = [`-DTABLES=${TABLES[soname.split('.')[0]]}`, `-DVERSION=${version}`];
+  const [name] = soname.split('.');
+  const ourGuard = ourGuardIn(name);
+  const flags = [`-DTABLES=${TABLES[name]}`, `-DVERSION=${version}`, `-DOUR_GUARD=${ourGuard}`];
   const handshake = await buildWithRegister('handshake', { flags });
   const folder = cacheEntry('handshake', [library, handshake]);
   const copy = join(folder, soname);
   fill(folder, () => {
     const bytes = readFileSync(library);
-    bytes.write(OUR_GUARD, bytes.indexOf(`${GUARD}\0`));
+    bytes.write(ourGuard, bytes.indexOf(`${GUARD}\0`));
     mkdirSync(folder);
     writeFileSync(copy, bytes);
-    run(['patchelf', '--clear-symbol-version', OUR_GUARD, copy]);
+    run(['patchelf', '--clear-symbol-version', ourGuard, copy]);
     run(['patchelf', '--add-needed', handshake, copy]);
   });
   return copy;
