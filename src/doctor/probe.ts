@@ -46,7 +46,7 @@ export function probe(library: string | undefined, environment: NodeJS.ProcessEn
   });
 }
 
-function librariesIn({ path, launch }: Recording): LoadedLibrary[] {
+export function librariesIn({ path, launch }: Pick<Recording, 'path' | 'launch'>): LoadedLibrary[] {
   const index = new ProcessIndex(launch.launcher, new OperationTable(launch.operations), new Clock());
   const file = new CaptureFile(path);
   for (const block of file.blocks()) if (block.type === BlockType.Records) index.addRecords(block);

@@ -7,34 +7,10 @@ import { catalog } from '../../src/api/catalog.js';
 import { enumName } from '../../src/api/enums.js';
 import { CALLBACK_RELEASES, callbackFunctions } from '../../src/api/hip-callback.js';
 import { readRows } from '../../src/api/tsv.js';
-import type { Parameter, ValueType } from '../../src/model/operation.js';
 import { TRACER_LIBRARY } from '../../src/paths.js';
 import { projectRoot } from '../setup/cache.mjs';
 import { downloaded } from '../setup/downloads.mjs';
-
-/** The conditions that the compiler finds false, and any other error. */
-async function falseAmong(
-  conditions: string[],
-  headers = 'hip-headers',
-  include = 'abi.h',
-): Promise<string[]> {
-  expect(conditions.length).toBeGreaterThan(0);
-  const source = [`#include <${include}>`, ...conditions.map((it) => `static_assert(${it}, "${it}");`)];
-  const prefixes = [headers, 'hsa-headers'].map((name) => join(String(downloaded(name)), 'usr/include'));
-  const folders = [...prefixes, join(projectRoot, 'tests/apps'), join(projectRoot, 'native')];
-  const { stderr } = await execa({ input: source.join('\n'), reject: false, env: { LC_ALL: 'C' } })`
-    g++ -std=c++17 -fsyntax-only -w -D__HIP_PLATFORM_AMD__ ${folders.map((it) => `-I${it}`)} -xc++ -`;
-  return stderr.split('\n').filter((line) => line.includes('error'));
-}
-
-/** As tests/apps/abi.h spells them. */
-function classOf({ kind, bytes }: ValueType): string {
-  return `Is<${kind[0].toUpperCase()}${kind.slice(1)}, ${bytes}>`;
-}
-
-function parameterClass({ type, output }: Parameter): string {
-  return output ? `Output<${classOf(output)}>` : classOf(type);
-}
+import { falseAmong, slotConditions } from '../support/abi.js';
 
 describe("AMD's headers", () => {
   /** Each table's struct, and the offset of its first slot. */
@@ -51,14 +27,7 @@ describe("AMD's headers", () => {
   const NEWER_STRUCTS = ['hsa_amd_ais_file_handle_t', 'hsa_fabric_handle_t', 'ncclUniqueId'];
 
   test('every slot: its position, parameters and result', async () => {
-    const conditions = inHeaders.flatMap(({ table, name, index, returns, parameters }) => {
-      const classes = [classOf(returns), ...parameters.map(parameterClass)].join(', ');
-      const [struct, first] = STRUCTS[table];
-      return [
-        `offsetof(${struct}, ${name}_fn) == ${first + 8 * index}`,
-        `has_signature<${classes}>(decltype(${struct}::${name}_fn){})`,
-      ];
-    });
+    const conditions = inHeaders.flatMap((member) => slotConditions(member, ...STRUCTS[member.table]));
     const sizes = Object.entries(STRUCTS).map(
       ([table, [struct, first]]) =>
         `sizeof(${struct}) <= ${first + 8 * catalog().filter((it) => it.table === table).length}`,
@@ -116,7 +85,7 @@ describe("AMD's headers", () => {
   });
 
   test("the tracer's own declarations of HSA", async () => {
-    expect(await falseAmong(['true'], 'hip-headers', 'abi_hsa.h')).toEqual([]);
+    expect(await falseAmong(['true'], ['hip-headers'], 'abi_hsa.h')).toEqual([]);
     const read = (path: string) => readFileSync(join(projectRoot, path), 'utf8');
     const [declared] = read('native/tracer/hsa/abi.h').split('// The rest come from');
     const names = declared.match(/\bk[A-Z]\w+|(?<=^(struct|using) )\w+/gm) ?? [];
@@ -139,7 +108,7 @@ describe("the callback's data", () => {
       );
     });
     conditions.push('sizeof(hip_api_data_t) == 840', 'offsetof(hip_api_data_t, correlation_id) == 0');
-    expect(await falseAmong(conditions, 'headers-5.7', 'abi_callback.h')).toEqual([]);
+    expect(await falseAmong(conditions, ['headers-5.7'], 'abi_callback.h')).toEqual([]);
   });
 
   test.each(CALLBACK_RELEASES)('%s: a layout has what the tracer counts on', (release) => {

@@ -7,6 +7,7 @@ import { expectSameFlows, expectSameNesting, expectSameRecords } from '../suppor
 import { FIVE_FORMATS, readFiveFormats } from '../support/five-formats.js';
 import { expectTruth, isKernel, LIFELIKE, workOf } from '../support/gpu-work.js';
 import { findRuntime, type Run, tempFolder, trace, untraced } from '../support/index.js';
+import { expectSameWork } from '../support/same-work.js';
 import { reportOn, succeeding } from '../support/subcommands.js';
 import { manifestOf, WITH_MANIFEST } from '../support/verdict.js';
 
@@ -52,13 +53,6 @@ function commandOf([program, ...args]: string[]): string[] {
 // rocFFT would keep kernels below HOME, and compile in a helper that it starts without that loader.
 const options = () => ({ env: { ...LIFELIKE, HOME: tempFolder(), ROCFFT_RTC_PROCESS: '0' } });
 
-/** What the GPU did, without times and addresses. */
-const workIn = (run: Run): string[] =>
-  run
-    .gpuLog()
-    .map((it) => (it.op === 'dispatch' ? `${it.name} ${it.grid} ${it.workgroup}` : `${it.op} ${it.bytes}`))
-    .sort();
-
 describe.each(PROGRAMS)('$name', ({ words, status, kernel }) => {
   let run: Run;
   let kernels: number;
@@ -76,7 +70,7 @@ describe.each(PROGRAMS)('$name', ({ words, status, kernel }) => {
     expect([alone.exitCode, run.exitCode], run.stderr).toEqual([status, status]);
     expect(run.stdout).toBe(alone.stdout);
     expect(run.stderr.replace(/^rocprof-ts: .*\n/gm, '')).toBe(alone.stderr);
-    expect(workIn(run)).toEqual(workIn(alone));
+    expectSameWork(run, alone);
   });
 
   test("the trace is complete, and has the kernels and copies of the GPU's log", () => {

@@ -50,6 +50,7 @@ export const systemPackages = [
   { apt: 'babeltrace2', provides: 'babeltrace2', goals: BENCH },
   { apt: 'uftrace', provides: 'uftrace', goals: BENCH },
   { apt: 'git', provides: 'git', goals: ['full'] },
+  { apt: 'zstd', provides: 'zstd', goals: ['full'] }, // unpacks RCCL's kernels
   { apt: 'ccache', provides: 'ccache', goals: ['full'] },
   { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },
 ];
@@ -126,6 +127,14 @@ export const downloads = [
       'libgomp1',
       'libsqlite3-0',
     ],
+    goals: ['full'],
+  },
+  // Real RCCL and llama.cpp, with the libraries that hip-7 lacks for them.
+  { name: 'rccl', major: 7, debs: ['librccl1', 'librccl-dev', 'librocm-smi64-7'], goals: ['full'] },
+  {
+    name: 'llama',
+    suite: 'forky',
+    debs: ['llama.cpp-tools', 'libllama0', 'libggml0', 'libggml0-backend-hip', 'libgomp1', 'libssl3t64'],
     goals: ['full'],
   },
   // The oldest Node that we support, and the current long-term release, each with its own npm.

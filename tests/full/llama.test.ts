@@ -1,0 +1,78 @@
+// Real llama.cpp, as Debian builds it, on the newest HIP. Its kernels do not execute, so only counts hold.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { tinyLlama } from '../support/gguf.js';
+import { expectTruth, type GpuWork, isKernel, LIFELIKE, workOf } from '../support/gpu-work.js';
+import { buildApp, newestRuntime, tempFolder, trace, untraced } from '../support/index.js';
+import { expectSameWork } from '../support/same-work.js';
+import { reportOn, saved } from '../support/subcommands.js';
+import { unpacked } from '../support/toolchain.js';
+import { manifestOf, WITH_MANIFEST } from '../support/verdict.js';
+
+const TOKENS = 32;
+
+/** A folder with the model, and with what ggml looks for where it is started. */
+async function install(): Promise<{ command: string[]; cwd: string }> {
+  const cwd = tempFolder();
+  const libraries = join(unpacked('llama'), 'lib/x86_64-linux-gnu');
+  const blas = await buildApp('stand-ins/blas_stand_in', { shared: true });
+  const links = {
+    'libggml-hip.so': join(libraries, 'ggml/backends0/libggml-hip.so'),
+    'libggml-cpu-x64.so': join(libraries, 'ggml/backends0/libggml-cpu-x64.so'),
+    'libhipblas.so.2': blas,
+    'librocblas.so.4': blas,
+    // The backend was built against HIP 6. HIP 7 still has every versioned symbol that it uses.
+    'libamdhip64.so.6': newestRuntime.hipLibrary,
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(cwd, name));
+  const path = [cwd, newestRuntime.libraries, libraries, join(libraries, 'llama')].join(':');
+  const bench = [join(unpacked('llama'), 'bin/llama-bench'), '-m', saved('tiny.gguf', tinyLlama(4), cwd)];
+  const work = ['-t', '1', '-r', '1', '-p', '64', '-n', String(TOKENS), '-o', 'jsonl'];
+  return { command: [String(newestRuntime.loader), '--library-path', path, ...bench, ...work], cwd };
+}
+
+async function bench(flags?: string[]) {
+  const { command, cwd } = await install();
+  const options = { cwd, env: { ...LIFELIKE, VGPU_COUNT: '1' } };
+  const run = await (flags ? trace(flags, command, options) : untraced(command, options));
+  expect(run.exitCode, run.stderr).toBe(0);
+  return run;
+}
+
+let work: GpuWork;
+
+beforeAll(async () => {
+  work = workOf(await bench(['--runtime-trace', ...WITH_MANIFEST, '-f', 'capture']));
+});
+
+test('it gives the GPU the same work as untraced', async () => {
+  const alone = await bench();
+  expect(alone.stdout.match(/"backends": "ROCm"/g)).toHaveLength(2);
+  expectSameWork(work.run, alone);
+});
+
+test("the trace is complete, and has the kernels and copies of the GPU's log", () => {
+  expect(manifestOf(work.run).complete).toBe(true);
+  expect(work.kernels.length).toBeGreaterThan(50 * TOKENS);
+  expectTruth(work);
+});
+
+test('each kernel leads to its launch, and the decoding steps to replays of a graph', () => {
+  const causes = work.kernels.map(({ call, graph }) => `${work.calls.get(call)?.name} ${graph > 0}`);
+  expect(new Set(causes)).toEqual(new Set(['hipLaunchKernel false', 'hipGraphLaunch true']));
+  const replays = [...work.calls.values()].filter(({ name }) => name === 'hipGraphLaunch');
+  const sizes = replays.map(
+    ({ correlation }) => work.kernels.filter(({ call }) => call === correlation).length,
+  );
+  expect(replays.length).toBeGreaterThanOrEqual(TOKENS);
+  expect(new Set(sizes.slice(-TOKENS)).size).toBe(1);
+});
+
+test("the report counts the log's kernels, and finds no failed call", async () => {
+  const report = await reportOn(work.run.file('.capture'));
+  const own = (name: string) => !name.startsWith('__amd_rocclr_');
+  const counted = report.kernels?.filter(({ name }) => own(name)).reduce((sum, { calls }) => sum + calls, 0);
+  expect(counted).toBe(work.run.gpuLog().filter((it) => isKernel(it) && own(it.name)).length);
+  expect(report.errors).toEqual([]);
+});

@@ -1,0 +1,119 @@
+// Real RCCL. Its kernels do not execute, so a collective moves no data and waits for no rank.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { catalog } from '../../src/api/catalog.js';
+import { readRows } from '../../src/api/tsv.js';
+import { CaptureFile } from '../../src/capture/capture-file.js';
+import { Hooking } from '../../src/capture/layout.js';
+import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
+import { librariesIn } from '../../src/doctor/probe.js';
+import { falseAmong, slotConditions } from '../support/abi.js';
+import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
+import { expectTruth, LIFELIKE, workOf } from '../support/gpu-work.js';
+import { type Run, trace, untraced } from '../support/index.js';
+import { buildWithRccl, RCCL_ENV, rcclHeaders } from '../support/rccl.js';
+import { expectSameWork } from '../support/same-work.js';
+import { reportOn } from '../support/subcommands.js';
+import { manifestOf, WITH_MANIFEST } from '../support/verdict.js';
+
+const JOBS = [
+  { name: 'one rank', word: '1', processes: 1, env: { VGPU_COUNT: '1' } },
+  { name: 'two GPUs in one process', word: '2', processes: 1, env: {} },
+  { name: 'two processes', word: 'forked', processes: 2, env: {} },
+];
+const FLAGS = ['--runtime-trace', ...WITH_MANIFEST, '-f', 'capture'];
+/** With an empty cache, the first run also cuts the library down and patches it. */
+const PATIENCE_MS = 600_000;
+
+/** Of HIP and RCCL. */
+function hookingsOf(run: Run): Set<Hooking> {
+  const file = new CaptureFile(run.file('.capture'));
+  const launch = decodeLaunch(file.blocks().next().value.payload) as LaunchBlock;
+  file.close();
+  const libraries = librariesIn({ path: file.path, launch });
+  return new Set(libraries.filter(({ path }) => /libamdhip64|librccl/.test(path)).map((it) => it.hooking));
+}
+
+/** As the program prints it. */
+function lineOf({ thread, name, arguments: passed = [] }: CapturedCall): string {
+  const values = passed.map(({ parameter, value }) => (parameter.type.kind === 'struct' ? '' : value));
+  return [thread, name, ...values].join('\t');
+}
+
+test("our table has the slots, signatures and enumerators of RCCL's header", async () => {
+  const header = readFileSync(join(rcclHeaders(), 'rccl/amd_detail/api_trace.h'), 'utf8');
+  const slots = header.match(/\w+_fn;/g)?.length ?? 0;
+  const functions = catalog().filter(({ table, index }) => table === 'rccl' && index < slots);
+  const enumerators = readRows('enums.tsv').filter(([type]) => type.startsWith('nccl'));
+  const conditions = [
+    `sizeof(rcclApiFuncTable) == ${8 + 8 * functions.length}`,
+    'sizeof(ncclUniqueId) == 128',
+    ...functions.flatMap((member) => slotConditions(member, 'rcclApiFuncTable', 8)),
+    ...enumerators.map(([type, name, value]) => `${type}::${name} == ${value}`),
+  ];
+  expect(await falseAmong(conditions, ['hip-headers', 'rccl'], 'abi_rccl.h')).toEqual([]);
+});
+
+describe.each(JOBS)('$name', ({ word, processes, env }) => {
+  const options = { env: { ...LIFELIKE, ...RCCL_ENV, ...env } };
+  let alone: Run;
+
+  beforeAll(async () => {
+    alone = await untraced([await buildWithRccl('collectives', 'scan'), word], options);
+    expect(alone.exitCode, alone.stderr).toBe(0);
+  }, PATIENCE_MS);
+
+  describe.each(['scan', 'handshake'] as const)('by %s', (way) => {
+    let run: Run;
+
+    beforeAll(async () => {
+      run = await trace(FLAGS, [await buildWithRccl('collectives', way), word], options);
+      expect(run.exitCode, run.stderr).toBe(0);
+    }, PATIENCE_MS);
+
+    test('is hooked that way', () => {
+      expect(hookingsOf(run)).toEqual(new Set([way === 'scan' ? Hooking.Scan : Hooking.Handshake]));
+    });
+
+    test('gives the GPU the same work as untraced', () => {
+      expectSameWork(run, alone);
+    });
+
+    test("the trace is complete, and has the kernels and copies of the GPU's log", () => {
+      const manifest = manifestOf(run);
+      expect(manifest.problems).toEqual([]);
+      expect(manifest.processes).toHaveLength(processes);
+      for (const { pid } of manifest.processes) {
+        const work = workOf({ ...run, gpuLog: () => run.gpuLog().filter((it) => it.pid === pid) }, pid);
+        expectTruth(work);
+        const collectives = work.kernels.filter(({ symbol }) => symbol.includes('ncclDevKernel'));
+        expect(collectives.length).toBeGreaterThan(0);
+        for (const { call } of collectives) expect(work.calls.get(call)?.name).toMatch(/^nccl/);
+      }
+    });
+
+    test("RCCL's rows have the arguments that the program passed", () => {
+      const printed = run.stdout.match(/^\d+\tnccl.*/gm) ?? [];
+      const pids = manifestOf(run).processes.map(({ pid }) => pid);
+      // RCCL also calls its own functions, inside the program's calls and on threads of its own.
+      const outermost = capturedCalls(run).filter(
+        ({ name, ancestor, thread }) => name.startsWith('nccl') && ancestor === 0 && pids.includes(thread),
+      );
+      expect(printed.length).toBeGreaterThan(10);
+      for (const pid of pids) {
+        const ofProcess = (lines: string[]) => lines.filter((line) => line.startsWith(`${pid}\t`));
+        expect(ofProcess(outermost.map(lineOf))).toEqual(ofProcess(printed));
+      }
+    });
+
+    test("the report does not blame the program for RCCL's own calls", async () => {
+      const report = await reportOn(run.file('.capture'));
+      expect(report.errors).toEqual([]);
+      // Starting RCCL takes most of the run.
+      expect(report.findings.find(({ rule }) => rule === 'gpu-idle')?.evidence).toMatch(
+        /The host was in nccl/,
+      );
+    });
+  });
+});
