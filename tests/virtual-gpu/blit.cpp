@@ -55,14 +55,14 @@ uint64_t copy_aligned(const Launch& k) {
   return k.copy(k.u64(8) + k.u64(24) * element, k.u64(0) + k.u64(16) * element, k.u64(32) * element);
 }
 
-// source, target, {row pitch, slice pitch, start} for each, {x, y, z} extents
-template <uint64_t kElement>
+// source, target, {row pitch, slice pitch, start} for each, {x, y, z} extents, element size
 uint64_t copy_rect(const Launch& k) {
-  const uint64_t row_bytes = k.u64(96) * kElement, rows = k.u64(104), slices = k.u64(112);
+  const uint64_t element = k.u64(120);
+  const uint64_t row_bytes = k.u64(96) * element, rows = k.u64(104), slices = k.u64(112);
   for (uint64_t z = 0; z < slices; z++)
     for (uint64_t y = 0; y < rows; y++)
-      k.copy(k.u64(8) + (k.u64(80) + y * k.u64(64) + z * k.u64(72)) * kElement,
-             k.u64(0) + (k.u64(48) + y * k.u64(32) + z * k.u64(40)) * kElement, row_bytes);
+      k.copy(k.u64(8) + (k.u64(80) + y * k.u64(64) + z * k.u64(72)) * element,
+             k.u64(0) + (k.u64(48) + y * k.u64(32) + z * k.u64(40)) * element, row_bytes);
   return row_bytes * rows * slices;
 }
 
@@ -113,8 +113,8 @@ const struct {
     {"__amd_rocclr_copyBuffer", 9, copy_6_1},
     {"__amd_rocclr_copyBuffer", 6, copy_6_0},
     {"__amd_rocclr_copyBufferAligned", 6, copy_aligned},
-    {"__amd_rocclr_copyBufferRect", 5, copy_rect<1>},
-    {"__amd_rocclr_copyBufferRectAligned", 5, copy_rect<4>},
+    {"__amd_rocclr_copyBufferRect", 5, copy_rect},
+    {"__amd_rocclr_copyBufferRectAligned", 5, copy_rect},
     {"__amd_rocclr_fillBufferAligned", 7, fill},
     {"__amd_rocclr_fillBufferAligned", 6, fill},
     {"__amd_rocclr_fillBufferAligned", 10, fill_6_1},
