@@ -83,15 +83,25 @@ struct QueuedWork : Work {
   uint64_t enqueued, seen_done;
 };
 
+enum class HostMemory : uint32_t { kUnknown = 0, kPinned = 1, kPageable = 2 };
+
+// What one of HIP's copy kernels moves, and whose memory its ends are.
+struct KernelCopy {
+  uint64_t bytes;
+  uint32_t source_agent, destination_agent;
+  HostMemory host_memory;
+  uint32_t reserved;
+};
+
 struct DispatchRecord : QueuedWork {
   uint64_t queue;
   uint32_t kernel;  // 0 if it was not loaded through an executable
   uint32_t grid[3], workgroup[3];
   uint32_t private_bytes, group_bytes, reserved;
+  KernelCopy copy;  // the records of other kernels end before it
 };
-static_assert(sizeof(DispatchRecord) == 144);
-
-enum class HostMemory : uint32_t { kUnknown = 0, kPinned = 1, kPageable = 2 };
+constexpr uint32_t kPlainDispatchBytes = sizeof(DispatchRecord) - sizeof(KernelCopy);
+static_assert(kPlainDispatchBytes == 144 && sizeof(DispatchRecord) == 168);
 
 struct CopyRecord : QueuedWork {
   uint64_t bytes, source, destination;

@@ -2,7 +2,17 @@
 import type { Batch } from '../model/batch';
 import type { DecodingContext } from './decoding';
 import { GpuTimes } from './gpu-times';
-import { CopyCell, DispatchCell, detailOf, HostMemory, MemoryCell, WorkCell, wideAt } from './layout';
+import {
+  CopyCell,
+  cellsOf,
+  DispatchCell,
+  detailOf,
+  HostMemory,
+  KernelCopyCell,
+  MemoryCell,
+  WorkCell,
+  wideAt,
+} from './layout';
 
 const times = new GpuTimes();
 
@@ -62,6 +72,20 @@ export function fillDispatch(
   batch.workgroupX[row] = cells[at + DispatchCell.Workgroup];
   batch.workgroupY[row] = cells[at + DispatchCell.Workgroup + 1];
   batch.workgroupZ[row] = cells[at + DispatchCell.Workgroup + 2];
+  if (cellsOf(cells[at]) === KernelCopyCell.Size) {
+    const { agentOfNode } = context;
+    batch.copyBytes[row] = wideAt(cells, at + KernelCopyCell.Bytes);
+    batch.copySource[row] = agentOfNode.get(cells[at + KernelCopyCell.SourceAgent]) ?? Number.NaN;
+    batch.copyDestination[row] = agentOfNode.get(cells[at + KernelCopyCell.DestinationAgent]) ?? Number.NaN;
+    batch.copyPinned[row] = pinnedIf(cells[at + KernelCopyCell.HostMemory]);
+  } else {
+    batch.copyBytes[row] = batch.copySource[row] = Number.NaN;
+    batch.copyDestination[row] = batch.copyPinned[row] = Number.NaN;
+  }
+}
+
+function pinnedIf(host: HostMemory): number {
+  return host === HostMemory.Pinned ? 1 : host === HostMemory.Pageable ? 0 : Number.NaN;
 }
 
 export function fillCopy(
@@ -72,12 +96,11 @@ export function fillCopy(
   at: number,
 ): void {
   fillQueued(context, batch, row, cells, at);
-  const host = cells[at + CopyCell.HostMemory];
   batch.sourceAgent[row] = context.agentOfNode.get(cells[at + CopyCell.SourceAgent]) ?? Number.NaN;
   batch.size[row] = wideAt(cells, at + CopyCell.Bytes);
   batch.sourceAddress[row] = wideAt(cells, at + CopyCell.Source);
   batch.destinationAddress[row] = wideAt(cells, at + CopyCell.Destination);
-  batch.pinned[row] = host === HostMemory.Pinned ? 1 : host === HostMemory.Pageable ? 0 : Number.NaN;
+  batch.pinned[row] = pinnedIf(cells[at + CopyCell.HostMemory]);
 }
 
 export function fillMemory(

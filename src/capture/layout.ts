@@ -150,6 +150,15 @@ export enum DispatchCell {
   Size = 36,
 }
 
+/** Cells of the `KernelCopy` that follows a copy kernel's `DispatchCell`s. */
+export enum KernelCopyCell {
+  Bytes = 36,
+  SourceAgent = 38,
+  DestinationAgent = 39,
+  HostMemory = 40,
+  Size = 42,
+}
+
 export enum CopyCell {
   Bytes = 24,
   Source = 26,

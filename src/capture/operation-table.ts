@@ -1,7 +1,15 @@
 import { argumentLayout } from '../model/arguments';
 import type { Table } from '../model/batch';
 import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../model/operation';
-import { CallCell, CopyCell, DispatchCell, LaunchedCell, MemoryCell, RecordType } from './layout';
+import {
+  CallCell,
+  CopyCell,
+  DispatchCell,
+  KernelCopyCell,
+  LaunchedCell,
+  MemoryCell,
+  RecordType,
+} from './layout';
 
 const bits = (...positions: number[]): number => positions.reduce((mask, at) => mask | (1 << at), 0);
 
@@ -62,6 +70,7 @@ export class OperationTable {
   fits(type: RecordType, operation: number, cells: number): boolean {
     if (operation >= this.types.length || (this.types[operation] & (1 << type)) === 0) return false;
     if (type === RecordType.Launched) return cells === LaunchedCell.Size;
+    if (type === RecordType.Dispatch && cells === KernelCopyCell.Size) return true;
     const rest = cells - this.cells[operation];
     return rest === 0 || rest === this.argumentCells[operation];
   }

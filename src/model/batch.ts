@@ -55,11 +55,15 @@ export const TABLES = {
     'argumentsAt',
     'argumentsSize',
   ],
-  /** `kernel` is a key of `Process.kernels`. Grids count work-items, and sizes are the dispatch's own. */
+  /**
+   * `kernel` is a key of `Process.kernels`. Grids count work-items, and sizes are the dispatch's own. The last four
+   * are for HIP's copy kernels: what one moved, between which agents' memory, and as `pinned` of a copy.
+   */
   dispatches: [
     ...QUEUED,
     ...['queue', 'kernel', 'privateBytes', 'groupBytes'],
     ...['gridX', 'gridY', 'gridZ', 'workgroupX', 'workgroupY', 'workgroupZ'],
+    ...['copyBytes', 'copySource', 'copyDestination', 'copyPinned'],
   ],
   /** `pinned` is 1 or 0 for the host side of a HIP copy. */
   copies: [...QUEUED, 'sourceAgent', 'size', 'sourceAddress', 'destinationAddress', 'pinned'],

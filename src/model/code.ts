@@ -1,6 +1,11 @@
 /** What a kernel's symbol has after the function's name. */
 export const SYMBOL_SUFFIX = '.kd';
 
+/** Whether a symbol or name is of a kernel with which HIP copies: buffers, rectangles, batches or images. */
+export function isCopyKernel(name: string): boolean {
+  return name.startsWith('__amd_rocclr_copy');
+}
+
 /** One ELF file of GPU code, as loaded on one GPU. */
 export interface CodeObject {
   /** Index into `Process.agents`; NaN if it belongs to none. */

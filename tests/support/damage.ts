@@ -146,7 +146,16 @@ function damage(blocks: RawBlock[], operationsInUse: readonly number[], numbers:
   for (let count = next() % 4; count > 0; count--) pick(inBytes)();
 }
 
-const MAY_BE_UNKNOWN = ['result', 'agent', 'sourceAgent', 'pinned'];
+const MAY_BE_UNKNOWN = [
+  'result',
+  'agent',
+  'sourceAgent',
+  'pinned',
+  'copyBytes',
+  'copySource',
+  'copyDestination',
+  'copyPinned',
+];
 
 /** What the writers rely on. */
 function expectSaneRows(process: Process): void {
@@ -156,6 +165,8 @@ function expectSaneRows(process: Process): void {
     rangeName: names.length,
     agent: agents.length,
     sourceAgent: agents.length,
+    copySource: agents.length,
+    copyDestination: agents.length,
   };
   const ids = [...process.kernels.keys(), ...process.codeObjects.keys()];
   const faults = ids.filter((id) => id > 1 << 16).map((id) => `code has the id ${id}`);

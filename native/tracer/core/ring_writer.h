@@ -47,6 +47,11 @@ class RingWriter {
     return publish(sizeof record, [&](char* at) { memcpy(at, &record, sizeof record); });
   }
 
+  bool publish(const DispatchRecord& record) {
+    if (UNLIKELY(record.header.words == sizeof record / 8)) return publish<DispatchRecord>(record);
+    return publish(kPlainDispatchBytes, [&](char* at) { memcpy(at, &record, kPlainDispatchBytes); });
+  }
+
   bool publish_fact(Fact fact, Numbers numbers, Texts texts = {});
   // Counts a record as lost, and returns false.
   bool drop();

@@ -5,6 +5,7 @@
 
 #include "generated/operations.h"
 #include "tracer/hip/numbering.h"
+#include "tracer/hsa/allocations.h"
 #include "tracer/hsa/queues.h"
 
 namespace rocprof_ts::hip {
@@ -87,6 +88,9 @@ void Scope::end(Outcome outcome) {
           .created(*reinterpret_cast<uint64_t*>(subject_));
       if (role_ == Role::kCreatesStream)
         announce_stream(thread_, true, *reinterpret_cast<uint64_t*>(subject_));
+      break;
+    case Role::kPinsMemory:
+      hsa::allocations::end_pinning(failed);
       break;
     case Role::kBeginsCapture:
       if (!failed) objects().captures++;

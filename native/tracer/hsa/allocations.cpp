@@ -1,6 +1,7 @@
 #include "tracer/hsa/allocations.h"
 
 #include <map>
+#include <utility>
 
 #include "tracer/core/mutex.h"
 #include "tracer/hsa/memory_record.h"
@@ -27,6 +28,23 @@ class Blocks {
     const std::lock_guard lock(mutex_);
     const auto node = by_address_.extract(address);
     return node ? node.mapped() : Block{};
+  }
+
+  void remove_all(uint64_t address, uint64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    by_address_.erase(by_address_.lower_bound(address), by_address_.lower_bound(address + bytes));
+  }
+
+  void pin(uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = by_address_.find(address); found != by_address_.end())
+      found->second.program_pinned = true;
+  }
+
+  Block at(uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    const auto found = by_address_.find(address);
+    return found == by_address_.end() ? Block{} : found->second;
   }
 
   Block around(const void* pointer) {
@@ -57,6 +75,10 @@ Memory& memory() { return per_process<Memory>(); }
 
 bool program_is_pinning() { return Thread::existing() && Thread::existing()->hip.pins_memory; }
 
+// A call that starts the runtime allocates the runtime's own buffers first, so only its last block is the
+// program's.
+THREAD_LOCAL uint64_t last_while_pinning = 0;
+
 void record(Operation operation, uint64_t start, uint64_t address, const Block& block) {
   publish_memory(operation, start, [&](MemoryRecord& record) {
     ensure_correlation(record.cause);
@@ -73,11 +95,11 @@ Status allocating(Operation operation, Blocks& blocks, Handle pool, uint64_t byt
   const uint64_t start = session::ticks();
   const Status status = perform();
   const auto owner = memory().agent_by_pool.find(pool);
-  const Block block{bytes, owner == memory().agent_by_pool.end() ? kNoAgent : owner->second,
-                    program_is_pinning()};
+  const Block block{bytes, owner == memory().agent_by_pool.end() ? kNoAgent : owner->second};
   const uint64_t address = status == kSuccess ? *result : 0;
   record(operation, start, address, block);
   if (address) blocks.add(address, block);
+  if (program_is_pinning()) last_while_pinning = address;
   return status;
 }
 
@@ -106,6 +128,17 @@ Status release(uint64_t address) {
   return status;
 }
 
+Status map_virtual(uint64_t address, size_t bytes, size_t offset, Handle handle, uint64_t flags) {
+  const Status status = call(op::hsa_amd_vmem_map, address, bytes, offset, handle, flags);
+  if (status == kSuccess) memory().addresses.add(address, {bytes, memory().handles.at(handle).agent, true});
+  return status;
+}
+
+Status unmap_virtual(uint64_t address, size_t bytes) {
+  memory().addresses.remove_all(address, bytes);
+  return call(op::hsa_amd_vmem_unmap, address, bytes);
+}
+
 // The call for a chosen pool has two more parameters before the result.
 template <Operation kFunction, class... More>
 struct Lock {
@@ -113,6 +146,7 @@ struct Lock {
                      uint64_t* for_agents) {
     const Status status = call(kFunction, host, bytes, agents, count, more..., for_agents);
     if (status != kSuccess || !program_is_pinning()) return status;
+    last_while_pinning = 0;
     memory().addresses.add(*for_agents, {bytes, memory().first_cpu, true});
     const std::lock_guard lock(memory().locks_mutex);
     memory().locked[host] = *for_agents;
@@ -160,6 +194,8 @@ void hook() {
   intercept(op::hsa_amd_memory_pool_free, release<op::hsa_amd_memory_pool_free, kFree, &Memory::addresses>);
   intercept(op::hsa_amd_vmem_handle_release,
             release<op::hsa_amd_vmem_handle_release, op::MEMORY_ALLOCATION_VMEM_FREE, &Memory::handles>);
+  intercept(op::hsa_amd_vmem_map, map_virtual);
+  intercept(op::hsa_amd_vmem_unmap, unmap_virtual);
   intercept(op::hsa_amd_memory_lock, Lock<op::hsa_amd_memory_lock>::hook);
   intercept(op::hsa_amd_memory_lock_to_pool, Lock<op::hsa_amd_memory_lock_to_pool, Handle, uint32_t>::hook);
   intercept(op::hsa_amd_memory_unlock, unlock);
@@ -171,13 +207,14 @@ void add_managed(const void* address, uint64_t bytes, uint64_t start) {
   if (memory().first_cpu == kNoAgent || memory().addresses.around(address).bytes > 0) return;
   // Its pages move, so it counts as the host's, as it does without HMM.
   const Block block{bytes, memory().first_cpu, true, true};
+  last_while_pinning = 0;
   record(op::MEMORY_ALLOCATION_ALLOCATE, start, uintptr_t(address), block);
   memory().addresses.add(uintptr_t(address), block);
 }
 
 uint32_t free_managed(const void* address, const std::function<uint32_t()>& perform) {
   Blocks& blocks = memory().addresses;
-  const Block block = blocks.around(address).hip_mapped ? blocks.remove(uintptr_t(address)) : Block{};
+  const Block block = blocks.at(uintptr_t(address)).hip_mapped ? blocks.remove(uintptr_t(address)) : Block{};
   if (!block.hip_mapped) return perform();
   const uint64_t start = session::ticks();
   const uint32_t status = perform();
@@ -186,6 +223,23 @@ uint32_t free_managed(const void* address, const std::function<uint32_t()>& perf
   else
     blocks.add(uintptr_t(address), block);
   return status;
+}
+
+void end_pinning(bool failed) {
+  const uint64_t address = std::exchange(last_while_pinning, 0);
+  if (address && !failed) memory().addresses.pin(address);
+}
+
+Place place_of(uint64_t address) {
+  const Block block = memory().addresses.around(reinterpret_cast<void*>(address));
+  if (block.agent != kNoAgent) return {block.agent, block.program_pinned};
+  // The runtime also knows the variables of loaded code, and what is imported from another process.
+  PointerInfo info{};
+  call(op::hsa_amd_pointer_info, address, &info, nullptr, nullptr, nullptr);
+  if (info.type != kPointerUnknown && info.type != kPointerLocked && info.owner)
+    return {node_of(info.owner), false};
+  // What is left is the host's ordinary memory, unless it is an imported handle's mapping.
+  return {block.bytes > 0 ? kNoAgent : memory().first_cpu, false};
 }
 
 bool program_pinned(const void* address) { return memory().addresses.around(address).program_pinned; }

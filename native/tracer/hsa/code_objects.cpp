@@ -6,6 +6,7 @@
 #include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/agents.h"
+#include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/kernel_table.h"
 #include "tracer/hsa/runtime.h"
 
@@ -139,11 +140,14 @@ void report_kernel(Handle symbol, uint32_t id, uint64_t address, const Executabl
   Descriptor descriptor{};
   if (on_host) memcpy(&descriptor, on_host, sizeof descriptor);
   const auto get = [&](SymbolInfo attribute) { return number(symbol, attribute); };
+  const std::string name = text(symbol, SymbolInfo::kNameLength, SymbolInfo::kName);
+  const uint64_t argument_bytes = get(SymbolInfo::kKernargBytes);
+  copy_kernels::add(address, name, uint32_t(argument_bytes));
   publish_fact(Fact::kKernel,
-               {id, object, address, get(SymbolInfo::kKernargBytes), get(SymbolInfo::kKernargAlignment),
+               {id, object, address, argument_bytes, get(SymbolInfo::kKernargAlignment),
                 get(SymbolInfo::kGroupBytes), get(SymbolInfo::kPrivateBytes), descriptor.entry_offset,
                 descriptor.rsrc1, descriptor.rsrc3, descriptor.properties},
-               {text(symbol, SymbolInfo::kNameLength, SymbolInfo::kName)});
+               {name});
 }
 
 void load(Handle handle) {
@@ -167,7 +171,10 @@ void load(Handle handle) {
 
 void unload(Loaded& loaded, const Executable& executable) {
   const KeepErrno keep_errno;
-  for (uint64_t address : executable.kernels) loaded.kernels.set(address, 0);
+  for (uint64_t address : executable.kernels) {
+    loaded.kernels.set(address, 0);
+    copy_kernels::remove(address);
+  }
   for (const CodeObject& object : executable.objects) {
     publish_fact(Fact::kCodeUnloaded, {object.id, session::ticks()});
     record(op::CODE_OBJECT_UNLOAD, object);
@@ -197,6 +204,7 @@ void hook() {
   call(op::hsa_system_get_major_extension_table, kLoaderExtension, uint16_t{1}, sizeof loader, &loader);
   intercept(op::hsa_executable_freeze, freeze);
   intercept(op::hsa_executable_destroy, destroy);
+  copy_kernels::hook();
 }
 
 void forget_all() {

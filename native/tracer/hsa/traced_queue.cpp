@@ -2,6 +2,7 @@
 
 #include "tracer/hsa/cause.h"
 #include "tracer/hsa/code_objects.h"
+#include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
 
@@ -20,7 +21,7 @@ void describe(const Packet& packet, DispatchRecord& record) {
   record.group_bytes = packet.group_bytes;
   std::copy_n(packet.workgroup, 3, record.workgroup);
   std::copy_n(packet.grid, 3, record.grid);
-  if (packet.type() == kPacketDispatch) return;
+  if (packet.type() == kPacketDispatch) return copy_kernels::describe(packet, record);
   ClusterGrid clusters;
   memcpy(&clusters, packet.grid, sizeof clusters);
   const uint32_t counts[] = {clusters.count_x, clusters.count_y, clusters.count_z};
@@ -93,7 +94,7 @@ Dispatch* TracedQueue::begin_dispatch(const Packet& kernel) {
     publish_unseen(Unseen::kForeignHandler);
   }
   DispatchRecord& record = dispatch->record;
-  record.header = RecordHeader::of(RecordType::kDispatch, kDispatch, sizeof record);
+  record.header = RecordHeader::of(RecordType::kDispatch, kDispatch, kPlainDispatchBytes);
   record.agent = node_;
   record.queue = id_;
   record.id = ++per_process<DispatchIds>().last;

@@ -1,0 +1,22 @@
+// HIP makes many copies with kernels of its own. Their arguments say what they move, whichever call or graph
+// they are for.
+#pragma once
+
+#include <string_view>
+
+#include "protocol/records.h"
+#include "tracer/hsa/abi.h"
+
+namespace rocprof_ts::hsa::copy_kernels {
+
+// At each start of the runtime.
+void hook();
+
+// For every kernel that is loaded or unloaded, on one thread at a time.
+void add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes);
+void remove(uint64_t kernel_object);
+
+// Gives `record` its `copy`, if the packet is a copy kernel's and has arguments of a layout that we know.
+void describe(const Packet& packet, DispatchRecord& record);
+
+}  // namespace rocprof_ts::hsa::copy_kernels
