@@ -3,6 +3,7 @@ import type { KernelNaming } from '../model/kernel-names';
 import { rankOf } from '../model/rank';
 import { recordCount, type Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
+import { UNKNOWN_DIRECTION } from './copy-kernels';
 import { largestFirst } from './durations';
 import { Work } from './gpu-time';
 import { type Facts, measure, type ProcessFacts } from './measure';
@@ -43,6 +44,8 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
   const { processes, gpus, work, calls } = facts;
   const known = Object.fromEntries(TOPICS.map((topic) => [topic, isTraced(runs.flat(), topic)]));
   const hasWork = known.kernels || known.copies;
+  const hasKernelCopies = work.kernelCopies.durations.count > 0;
+  const knowsCopies = known.copies || hasKernelCopies;
   const knowsRangeOfWork = processes.every(tellsRangeOfWork);
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
   const sections = {
@@ -54,7 +57,7 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
           busy_ns: busyNs,
           idle_ns: idleNs,
           kernel_ns: known.kernels ? timeOf[Work.Kernel] : null,
-          copy_ns: known.copies ? timeOf[Work.Copy] : null,
+          copy_ns: knowsCopies ? timeOf[Work.Copy] : null,
           collective_ns: known.kernels ? timeOf[Work.Collective] : null,
         }))
       : null,
@@ -70,7 +73,10 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
           gpu_ns: hasWork && knowsRangeOfWork ? facts.gpuTimeOfRange(it.name) : null,
         }))
       : null,
-    copies: known.copies ? copiesIn(facts) : null,
+    copies: knowsCopies ? work.copies.timings() : null,
+    engine_copies: known.copies ? work.engineCopies.timings() : null,
+    kernel_copies: hasKernelCopies ? work.kernelCopies.timing('by kernels') : null,
+    copy_kernels: work.copyKernels(),
     launch_latency: work.latency.count > 0 ? latency : null,
     memory: known.memory ? memoryIn(facts) : null,
     errors: calls.sawResults ? failuresIn(facts) : null,
@@ -100,18 +106,6 @@ function tellsRangeOfWork({ subject, work }: ProcessFacts): boolean {
   return !subject.process.counts.has('MARKER_API') || work.firstNs > work.lastNs || work.hasOrigin;
 }
 
-function copiesIn({ work }: Facts): Report['copies'] {
-  return work.copies.timings().map((timing) => {
-    const bytes = work.copiedBytes.get(timing.name)?.bytes ?? Number.NaN;
-    const rate = Math.round((1e9 * bytes) / timing.total_ns);
-    return {
-      ...timing,
-      bytes: Number.isNaN(bytes) ? null : bytes,
-      bytes_per_second: Number.isFinite(rate) ? rate : null,
-    };
-  });
-}
-
 function memoryIn({ memory, processes }: Facts): Report['memory'] {
   const leaked = new Map(memory.levels.map((level) => [level, 0]));
   for (const { allocation } of processes.flatMap(({ leaks }) => leaks ?? []))
@@ -125,19 +119,22 @@ function memoryIn({ memory, processes }: Facts): Report['memory'] {
 }
 
 function unknownIn(
-  report: Pick<Report, Topic | 'errors' | 'launch_latency'>,
+  report: Pick<Report, Topic | 'engine_copies' | 'errors' | 'launch_latency'>,
   { processes }: Facts,
 ): string[] {
-  const { kernels, calls, ranges, copies, memory, errors, launch_latency } = report;
+  const { kernels, calls, ranges, copies, engine_copies, memory, errors, launch_latency } = report;
   const knowsPinning = processes.some(({ work }) => work.pinnedCopies.count + work.pageableCopies.count > 0);
   const lacks = {
     kernels: !kernels,
     calls: !calls,
     ranges: !ranges,
     copies: !copies,
+    "copy engines' copies": copies && !engine_copies,
+    "kernels' copies": copies && !kernels,
     memory: !memory,
     'launch latency': kernels?.length && !launch_latency,
     'GPU time of ranges': kernels?.length && ranges?.some(({ gpu_ns }) => gpu_ns === null),
+    'direction of copies': copies?.some(({ name }) => name === UNKNOWN_DIRECTION),
     'copied bytes': copies?.some(({ bytes }) => bytes === null),
     'pinned or pageable': copies?.some(({ name }) => /host.*device|device.*host/.test(name)) && !knowsPinning,
     leaks: memory?.some(({ leaked_bytes }) => leaked_bytes === null),

@@ -1,5 +1,6 @@
 // What `diff --json` prints. schemas/diff.schema.json describes it for users.
 import { UserError } from '../errors';
+import { type CommonGround, commonGround } from './common-ground';
 import { type Judgement, judge, median, type Pair } from './noise';
 import type { Report, Timing } from './report';
 
@@ -58,10 +59,12 @@ const UNSTEADY_COUNT = /^hsa_|^hip\w*Query/;
 
 /** Each report is of one run, or stands for its `runs` by their mean. Sections that a side lacks are null. */
 export function compare(
-  base: readonly Report[],
-  next: readonly Report[],
+  baseReports: readonly Report[],
+  newReports: readonly Report[],
   asked: Partial<Limits>,
 ): Comparison {
+  const { view, apart } = commonGround([...baseReports, ...newReports]);
+  const [base, next] = [baseReports.map(view), newReports.map(view)];
   const changes = Object.fromEntries(
     SECTIONS.map((section) => [section, changesIn(section, base, next)]),
   ) as Pick<Comparison, Section>;
@@ -74,8 +77,9 @@ export function compare(
       (hasKernels ? ['kernels'] : SECTIONS.filter((section) => changes[section]?.length)),
   };
   requireComparable(changes, limits, base, next);
+  const moved = movedCopies(changes, apart);
   const regressions = SECTIONS.flatMap((section) =>
-    (changes[section] ?? []).flatMap((it) => regressionsOf(it, section, limits)),
+    (changes[section] ?? []).flatMap((it) => regressionsOf(it, section, limits, moved.get(it))),
   );
   const runs = (reports: readonly Report[]): number => reports.reduce((sum, { runs }) => sum + runs, 0);
   return {
@@ -120,10 +124,37 @@ function requireComparable(
     );
 }
 
-function* regressionsIn(change: Change, section: Section, limits: Limits): Generator<Regression['limit']> {
+/**
+ * HIP may give a copy to an engine in one run and to a kernel in the next. Where the two are listed apart, this
+ * gives how many copies each entry gained from the other sort, or lost to it.
+ */
+function movedCopies(changes: Pick<Comparison, Section>, apart: CommonGround['apart']): Map<Change, number> {
+  const moved = new Map<Change, number>();
+  if (!apart) return moved;
+  const byKernels = changes[apart.section]?.filter(({ name }) => apart.has(name)) ?? [];
+  const byEngines = changes.copies?.filter((it) => !byKernels.includes(it)) ?? [];
+  const rest = (it: Change): number => (it.new?.calls ?? 0) - (it.base?.calls ?? 0) - (moved.get(it) ?? 0);
+  for (const kernel of byKernels) {
+    for (const engine of byEngines) {
+      if (rest(kernel) * rest(engine) >= 0) continue;
+      const count = Math.sign(rest(kernel)) * Math.min(Math.abs(rest(kernel)), Math.abs(rest(engine)));
+      moved.set(kernel, (moved.get(kernel) ?? 0) + count).set(engine, (moved.get(engine) ?? 0) - count);
+    }
+  }
+  return moved;
+}
+
+/** An entry with `moved` copies has medians of different copies on its two sides. */
+function* regressionsIn(
+  change: Change,
+  section: Section,
+  limits: Limits,
+  moved: number,
+): Generator<Regression['limit']> {
   const { max_slowdown, max_count_increase, slowdown_of } = limits;
   if (
     max_slowdown !== null &&
+    moved === 0 &&
     slowdown_of.includes(section) &&
     change.status === 'slower' &&
     Number(change.median_change) > max_slowdown
@@ -131,12 +162,12 @@ function* regressionsIn(change: Change, section: Section, limits: Limits): Gener
     yield 'max_slowdown';
   if (max_count_increase === null || (section === 'calls' && UNSTEADY_COUNT.test(change.name))) return;
   // The margin is for rounding: 100 × 1.15 is below 115.
-  if ((change.new?.calls ?? 0) > (change.base?.calls ?? 0) * (1 + max_count_increase) + 1e-6)
+  if ((change.new?.calls ?? 0) - moved > (change.base?.calls ?? 0) * (1 + max_count_increase) + 1e-6)
     yield 'max_count_increase';
 }
 
-function regressionsOf(change: Change, section: Section, limits: Limits): Regression[] {
-  return Array.from(regressionsIn(change, section, limits), (limit) => ({
+function regressionsOf(change: Change, section: Section, limits: Limits, moved = 0): Regression[] {
+  return Array.from(regressionsIn(change, section, limits, moved), (limit) => ({
     limit,
     section,
     name: change.name,

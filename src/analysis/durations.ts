@@ -86,7 +86,7 @@ export class NamedDurations extends Map<string, Durations> {
   }
 
   timings(): Timing[] {
-    return largestFirst(Array.from(this, ([name, durations]) => durations.timing(name)));
+    return largestFirst([...this].flatMap(([name, it]) => (it.count > 0 ? [it.timing(name)] : [])));
   }
 }
 

@@ -33,7 +33,7 @@ export interface Facts {
 export function measure(all: Subjects, tmpFolder: string): Facts {
   const { subjects } = all;
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
-  const work = new WorkPass(gpuWork, rangeTime);
+  const work = new WorkPass(gpuWork, rangeTime, tmpFolder);
   const works = subjects.map((subject) => work.read(subject));
   const firstNs = works.reduce(
     (first, it, i) => Math.min(first, it.firstNs + subjects[i].shiftNs),

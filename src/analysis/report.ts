@@ -78,6 +78,10 @@ export interface Report {
   readonly calls: readonly (Timing & { readonly domain: string })[] | null;
   readonly ranges: readonly (Timing & { readonly gpu_ns: number | null })[] | null;
   readonly copies: readonly CopyTiming[] | null;
+  /** The same copies by what made them, for `diff`. The first release lacks these three; see common-ground.ts. */
+  readonly engine_copies?: readonly CopyTiming[] | null;
+  readonly kernel_copies?: CopyTiming | null;
+  readonly copy_kernels?: readonly Timing[];
   readonly launch_latency: Omit<Timing, 'name' | 'total_ns'> | null;
   readonly memory: readonly MemoryUse[] | null;
   readonly errors: readonly Failure[] | null;

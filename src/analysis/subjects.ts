@@ -16,6 +16,8 @@ export interface Subject {
   readonly process: Process;
   readonly part: Trace;
   readonly run: number;
+  /** Whether its kernels go by the names of their ranges. */
+  readonly isRenamed: boolean;
   /** Turns its times into those of the analysis, in which the runs follow one another from 0. */
   readonly shiftNs: number;
   /** By index into `Process.agents`. */
@@ -56,6 +58,7 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
           process: nameKernels(process, naming),
           part,
           run,
+          isRenamed: naming.rename,
           shiftNs: Number(process.originNs + (shifts.get(part) as bigint) - times[0] + elapsedNs),
           hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
         });

@@ -1,8 +1,11 @@
-// One pass over every kernel and copy.
-import type { Batch } from '../model/batch';
+// One pass over every kernel and copy. As in the statistics, those whose times are missing are left out.
+import { type Batch, isUntimed } from '../model/batch';
+import { CopyKernels } from './copy-kernels';
+import { CopyTallies, CopyTally } from './copy-tally';
 import { Durations, NamedDurations } from './durations';
 import { type GpuWork, Work } from './gpu-time';
 import type { RangeTime } from './range-time';
+import type { Timing } from './report';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
 const COLLECTIVE = /^(void )?(nccl|rccl|msccl)/i;
@@ -40,20 +43,30 @@ export class ProcessWork {
     if (start < this.firstNs) this.firstNs = start;
     if (end > this.lastNs) this.lastNs = end;
   }
+
+  addCopy(ns: number, bytes: number, pinned: number): void {
+    if (bytes < SMALL_COPY_BYTES) this.smallCopies.add(ns, bytes);
+    if (pinned >= 0) (pinned ? this.pinnedCopies : this.pageableCopies).add(ns, bytes);
+  }
 }
 
 /** What the launches of one kernel by one process share. */
 interface KernelEntry {
   readonly name: string;
   readonly durations: Durations;
+  readonly withCopies: Durations;
   readonly isCollective: boolean;
 }
 
 export class WorkPass {
   readonly kernels = new NamedDurations();
-  /** By direction. Bytes are NaN if any copy's are unknown. */
-  readonly copies = new NamedDurations();
-  readonly copiedBytes = new Map<string, { bytes: number }>();
+  readonly copies = new CopyTallies();
+  /** The same copies, by what made them. */
+  readonly engineCopies = new CopyTallies();
+  readonly kernelCopies = new CopyTally();
+  /** The names that copy kernels go by. Under --kernel-rename, other kernels have them too. */
+  private readonly copyKernelNames = new Set<string>();
+  private readonly withCopies = new NamedDurations();
   readonly latency = new Durations();
   /** By kernel, its launches that used scratch. `bytes` is the most for one work-item. */
   readonly scratch = new Map<string, Amount>();
@@ -61,17 +74,25 @@ export class WorkPass {
   constructor(
     private readonly gpuWork: GpuWork,
     private readonly rangeTime: RangeTime,
+    private readonly tmpFolder: string,
   ) {}
+
+  /** What the table of kernels would have for those names, if copies stayed in it. */
+  copyKernels(): Timing[] {
+    return this.withCopies.timings().filter(({ name }) => this.copyKernelNames.has(name));
+  }
 
   read(subject: Subject): ProcessWork {
     const work = new ProcessWork();
     const entries: KernelEntry[] = [];
     const { process } = subject;
     const hasRanges = process.counts.has('MARKER_API');
+    const copyKernels = new CopyKernels(subject, this.tmpFolder);
     for (const batch of process.read('dispatches')) {
-      this.addKernels(subject, batch, work, entries);
+      this.addKernels(subject, batch, work, entries, copyKernels);
       if (hasRanges) this.addToRanges(subject, batch, work);
     }
+    copyKernels.close();
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
       if (hasRanges) this.addToRanges(subject, batch, work);
@@ -84,17 +105,24 @@ export class WorkPass {
     batch: Batch<'dispatches'>,
     work: ProcessWork,
     entries: KernelEntry[],
+    copyKernels: CopyKernels,
   ): void {
     const { length, start, end, name, agent, thread, enqueued, graph, privateBytes } = batch;
-    const { process, hardware, shiftNs } = subject;
+    const { process, hardware, shiftNs, isRenamed } = subject;
     let lastGpu: Hardware | undefined;
     for (let row = 0; row < length; row++) {
+      if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
       entries[name[row] | 0] ??= this.entryOf(process.names[name[row]]);
       const entry = entries[name[row] | 0];
-      entry.durations.add(ns);
-      (entry.isCollective ? work.collectives : work.kernels).add(ns);
       work.cover(start[row], end[row]);
+      if (copyKernels.has(batch, row)) {
+        this.addKernelCopy(subject, batch, row, work, entry, copyKernels);
+        continue;
+      }
+      entry.durations.add(ns);
+      if (isRenamed) entry.withCopies.add(ns);
+      (entry.isCollective ? work.collectives : work.kernels).add(ns);
       if (enqueued[row] <= start[row]) this.latency.add(start[row] - enqueued[row]);
       if (privateBytes[row] > 0) this.addScratch(entry.name, ns, privateBytes[row]);
       if (!(agent[row] < hardware.length)) continue;
@@ -106,34 +134,64 @@ export class WorkPass {
     }
   }
 
+  private addKernelCopy(
+    subject: Subject,
+    batch: Batch<'dispatches'>,
+    row: number,
+    work: ProcessWork,
+    entry: KernelEntry,
+    copyKernels: CopyKernels,
+  ): void {
+    const ns = batch.end[row] - batch.start[row];
+    const copy = copyKernels.take(batch, row);
+    const { bytes, source, destination } = copy;
+    this.copyKernelNames.add(entry.name);
+    entry.withCopies.add(ns);
+    this.kernelCopies.add(ns, bytes);
+    this.copies.of(copyKernels.directionOf(copy)).add(ns, bytes);
+    work.addCopy(ns, bytes, batch.copyPinned[row]);
+    const runner = batch.agent[row];
+    this.occupy(subject, batch, row, work, runner);
+    if (source !== runner) this.occupy(subject, batch, row, work, source);
+    if (destination !== runner && destination !== source) this.occupy(subject, batch, row, work, destination);
+  }
+
   private addCopies(subject: Subject, batch: Batch<'copies'>, work: ProcessWork): void {
-    const { length, start, end, operation, agent, sourceAgent, thread, size, pinned } = batch;
-    const { process, hardware, shiftNs } = subject;
-    const directions: [Durations, { bytes: number }][] = [];
-    const occupy = (device: Hardware | undefined, row: number): void => {
-      if (device?.agent.type !== 'GPU') return;
-      work.gpus.add(device);
-      this.gpuWork.add(
-        device,
-        Work.Copy,
-        start[row] + shiftNs,
-        end[row] + shiftNs,
-        threadKey(subject, thread[row]),
-      );
-    };
+    const { length, start, end, operation, agent, sourceAgent, size, pinned } = batch;
+    const tallies: CopyTally[][] = [];
     for (let row = 0; row < length; row++) {
+      if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
-      directions[operation[row] | 0] ??= this.directionOf(process.operations[operation[row]].name);
-      const direction = directions[operation[row] | 0];
-      direction[0].add(ns);
-      direction[1].bytes += size[row];
+      const id = operation[row] | 0;
+      tallies[id] ??= this.talliesOf(subject.process.operations[id].name);
+      tallies[id][0].add(ns, size[row]);
+      tallies[id][1].add(ns, size[row]);
       work.cover(start[row], end[row]);
-      if (size[row] < SMALL_COPY_BYTES) work.smallCopies.add(ns, size[row]);
-      if (pinned[row] >= 0) (pinned[row] ? work.pinnedCopies : work.pageableCopies).add(ns, size[row]);
-      if (agent[row] >= 0) occupy(hardware[agent[row] | 0], row);
-      if (sourceAgent[row] >= 0 && sourceAgent[row] !== agent[row])
-        occupy(hardware[sourceAgent[row] | 0], row);
+      work.addCopy(ns, size[row], pinned[row]);
+      this.occupy(subject, batch, row, work, agent[row]);
+      if (sourceAgent[row] !== agent[row]) this.occupy(subject, batch, row, work, sourceAgent[row]);
     }
+  }
+
+  /** A copy keeps each GPU busy that takes part in it. */
+  private occupy(
+    subject: Subject,
+    { start, end, thread }: Batch<'dispatches'> | Batch<'copies'>,
+    row: number,
+    work: ProcessWork,
+    agent: number,
+  ): void {
+    const { hardware, shiftNs } = subject;
+    const gpu = agent >= 0 ? hardware[agent | 0] : undefined;
+    if (gpu?.agent.type !== 'GPU') return;
+    work.gpus.add(gpu);
+    this.gpuWork.add(
+      gpu,
+      Work.Copy,
+      start[row] + shiftNs,
+      end[row] + shiftNs,
+      threadKey(subject, thread[row]),
+    );
   }
 
   private addToRanges(
@@ -156,18 +214,17 @@ export class WorkPass {
     return {
       name,
       durations: this.kernels.of(name),
+      withCopies: this.withCopies.of(name),
       isCollective: COLLECTIVE.test(name.replace(/^_Z\d+/, '')),
     };
   }
 
-  private directionOf(operation: string): [Durations, { bytes: number }] {
+  private talliesOf(operation: string): CopyTally[] {
     const name = operation
       .replace(/^MEMORY_COPY_/, '')
       .replaceAll('_', ' ')
       .toLowerCase();
-    const copied = this.copiedBytes.get(name) ?? { bytes: 0 };
-    this.copiedBytes.set(name, copied);
-    return [this.copies.of(name), copied];
+    return [this.copies.of(name), this.engineCopies.of(name)];
   }
 
   private addScratch(name: string, ns: number, bytes: number): void {

@@ -79,6 +79,12 @@ void small_copies(bool faulty) {
   launch();
 }
 
+void small_pageable_copies(bool faulty) {
+  char pageable[1024] = {};
+  for (int done = 0; done < 400; done++)
+    OK(hipMemcpyAsync(device, faulty ? pageable : pinned, sizeof pageable, hipMemcpyHostToDevice, stream));
+}
+
 void excess_sync(bool faulty) {
   for (int done = 0; done < 400; done++) {
     launch();
@@ -120,11 +126,18 @@ void rank_imbalance(bool faulty) { launch(faulty && atoi(getenv("RANK")) == 1 ? 
 }  // namespace
 
 int main(int, char** arguments) {
-  const std::map<std::string, void (*)(bool)> programs = {
-      {"gpu-idle", gpu_idle},           {"launch-bound", launch_bound},    {"blocking-copy", blocking_copy},
-      {"pageable-copy", pageable_copy}, {"small-copies", small_copies},    {"excess-sync", excess_sync},
-      {"alloc-in-loop", alloc_in_loop}, {"memory-leak", memory_leak},      {"scratch-use", scratch_use},
-      {"api-errors", api_errors},       {"rank-imbalance", rank_imbalance}};
+  const std::map<std::string, void (*)(bool)> programs = {{"gpu-idle", gpu_idle},
+                                                          {"launch-bound", launch_bound},
+                                                          {"blocking-copy", blocking_copy},
+                                                          {"pageable-copy", pageable_copy},
+                                                          {"small-copies", small_copies},
+                                                          {"excess-sync", excess_sync},
+                                                          {"alloc-in-loop", alloc_in_loop},
+                                                          {"memory-leak", memory_leak},
+                                                          {"scratch-use", scratch_use},
+                                                          {"api-errors", api_errors},
+                                                          {"rank-imbalance", rank_imbalance},
+                                                          {"small-pageable-copies", small_pageable_copies}};
   OK(hipMalloc(&device, 8 * kLarge));
   OK(hipHostMalloc(&pinned, 8 * kLarge));
   OK(hipStreamCreate(&stream));

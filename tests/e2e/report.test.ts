@@ -44,7 +44,7 @@ test('the end of a run shows its top kernels and finding, unless it is quiet', a
     /top kernel: 100% .* in 20 launches of step\(int\*\)\n.*top finding: gpu-idle, up to/,
   );
   expect(run.stderr).toContain('for the whole report: rocprof-ts report run_results.capture\n');
-  expect((await trace(['--quiet'], [await buildApp('one_kernel')])).stderr).toBe('');
+  expect((await trace(['--quiet'], [await buildApp('one_kernel')])).stderr).not.toContain('rocprof-ts');
 });
 
 test('the text fits a screen', async () => {

@@ -75,3 +75,20 @@ test('leaks are unknown where a free may have gone unrecorded', async () => {
     expect(findings.map(({ rule }) => rule)).not.toContain('memory-leak');
   }
 });
+
+test('small and pageable copies are found without HIP calls when kernels make them', async () => {
+  const app = await buildApp('faults', { runtime: '7.2', link: ['hip', 'roctx'] });
+  async function evidenceOf(twin: string) {
+    const env = { VGPU_KERNEL_NS: '1000000' };
+    const run = await trace(['--kernel-trace', '--memory-copy-trace'], [app, 'small-pageable-copies', twin], {
+      env,
+    });
+    expect(run.gpuLog().filter((it) => 'name' in it && it.name.includes('copyBuffer'))).toHaveLength(400);
+    return Object.fromEntries((await reportOn(run.folder)).findings.map((it) => [it.rule, it.evidence]));
+  }
+  expect(await evidenceOf('faulty')).toMatchObject({
+    'small-copies': expect.stringMatching(/^400 copies below 64.0 KiB, of 1.00 KiB/),
+    'pageable-copy': expect.stringMatching(/^400 copies moved 400 KiB of pageable/),
+  });
+  expect(await evidenceOf('repaired')).not.toHaveProperty('pageable-copy');
+});

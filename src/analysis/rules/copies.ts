@@ -37,7 +37,7 @@ export const pageableCopy = processRule(
   },
 );
 
-/** HIP does many a small copy with a kernel or on the CPU, and then only the call shows it. */
+/** HIP does many a small copy on the CPU, and then only the call shows it. */
 export const smallCopies = processRule('Pack the data into one buffer, and copy that once.', (process) => {
   const [{ count, ns, bytes }] = [process.calls.smallCopies, process.work.smallCopies]
     .filter(({ count }) => count >= MANY_SMALL)

@@ -1,0 +1,75 @@
+// Whose memory an address was at some time, by a process's allocations and its loaded code.
+import { isFree } from '../model/operation';
+import type { Process } from '../model/trace';
+import { RowSink } from '../order/row-sink';
+
+/** In place of an agent. */
+const FREE = -1;
+const QUESTION = -2;
+
+interface Block {
+  readonly address: number;
+  readonly bytes: number;
+  readonly agent: number;
+}
+
+/** Addresses are used again, so the questions are answered together, in the order of time. */
+export class Owners {
+  private readonly sink: RowSink;
+  /** Virtual memory is recorded by handle, so its addresses have no owner here. */
+  hasVirtualMemory = false;
+
+  constructor(process: Process, tmpFolder: string) {
+    const { operations } = process;
+    const sink = new RowSink(tmpFolder);
+    this.sink = sink;
+    for (const { agent, loadBase, loadBytes, loadedNs, unloadedNs } of process.codeObjects.values()) {
+      if (!(agent >= 0 && loadBase > 0)) continue;
+      sink.add(loadedNs || 0, loadBase, loadBytes, agent);
+      if (unloadedNs) sink.add(unloadedNs, loadBase, 0, FREE);
+    }
+    const [frees, isVirtual] = [operations.map(isFree), operations.map(({ name }) => /_VMEM_/.test(name))];
+    for (const batch of process.read('memory', ['MEMORY_ALLOCATION'])) {
+      const { length, operation, start, end, address, size, agent } = batch;
+      for (let row = 0; row < length; row++) {
+        if (isVirtual[operation[row]]) this.hasVirtualMemory = true;
+        else if (!(address[row] > 0)) continue;
+        else if (frees[operation[row]]) sink.add(start[row], address[row], 0, FREE);
+        else if (agent[row] >= 0 && size[row] > 0) sink.add(end[row], address[row], size[row], agent[row]);
+      }
+    }
+  }
+
+  ask(question: number, time: number, address: number): void {
+    this.sink.add(time, address, question, QUESTION);
+  }
+
+  /** `owner` is an index into `Process.agents`, or NaN. */
+  answer(take: (question: number, owner: number) => void): void {
+    const held: Block[] = [];
+    for (const { length, end: addresses, correlation: detail, value: agent } of this.sink.sorted()) {
+      for (let row = 0; row < length; row++) {
+        const address = addresses[row];
+        const after = firstAbove(held, address);
+        const block: Block | undefined = held[after - 1];
+        if (agent[row] === QUESTION) {
+          take(detail[row], block && address - block.address < block.bytes ? block.agent : Number.NaN);
+          continue;
+        }
+        const replaced = Number(block?.address === address);
+        const added = agent[row] === FREE ? [] : [{ address, bytes: detail[row], agent: agent[row] }];
+        held.splice(after - replaced, replaced, ...added);
+      }
+    }
+  }
+}
+
+function firstAbove(blocks: readonly Block[], address: number): number {
+  let [low, high] = [0, blocks.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (blocks[middle].address > address) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
