@@ -6,7 +6,7 @@ import type { Report } from '../../src/analysis/report.js';
 import { projectRoot } from '../setup/cache.mjs';
 import type { GpuOperation } from '../support/gpu-log.js';
 import { accountOf, workOf } from '../support/gpu-work.js';
-import { buildApp, defaultRuntime, type Run, runtimes, trace } from '../support/index.js';
+import { buildApp, defaultRuntime, newestRuntime, type Run, runtimes, trace } from '../support/index.js';
 import { diffOf, refusal, reportOn, saved, succeeding } from '../support/subcommands.js';
 
 interface Asked {
@@ -98,10 +98,21 @@ describe.each(runtimes)('HIP $version', (runtime) => {
 
 test('a call that becomes several kernels has its bytes once, also under HSA tracing', async () => {
   const env = { GPU_FORCE_BLIT_COPY_SIZE: '8192' };
-  const run = await traceWays('plain', ['-s', '-f', 'capture', 'json'], defaultRuntime, env);
+  const run = await traceWays('plain', ['-s', '-f', 'capture', 'json'], newestRuntime, env);
   const calls = workOf(run).dispatches.flatMap(({ copyBytes, call }) => (copyBytes > 0 ? [call] : []));
   expect(new Set(calls).size).toBeLessThan(calls.length);
   for (const ending of ['.capture', '.json']) expectTruth(run, await reportOn(run.file(ending)));
+});
+
+test("a kernel moved what the engine's copies of its call did not", async () => {
+  const text = readFileSync((await traceWays('within', ['-f', 'json'])).file('.json'), 'utf8');
+  // The upload and the last copy kernel are given to one call, as when HIP's engine fails halfway.
+  const results = JSON.parse(text);
+  const { memory_copy, kernel_dispatch } = results['rocprofiler-sdk-tool'][0].buffer_records;
+  memory_copy[0].bytes -= 5000;
+  kernel_dispatch.at(-2).correlation_id = memory_copy[0].correlation_id;
+  const { copies } = await reportOn(saved('run_results.json', JSON.stringify(results)));
+  expect(bytesBy(copies)).toEqual({ 'host to device': 4 << 20, 'device to device': 39 << 10 });
 });
 
 test('where nothing tells, a copy has no direction and no size', async () => {

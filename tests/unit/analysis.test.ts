@@ -3,12 +3,19 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { analyse } from '../../src/analysis/analyse';
 import { Durations } from '../../src/analysis/durations';
+import { Owners } from '../../src/analysis/owners';
 import { runsOf } from '../../src/analysis/runs';
 import { JsonSource } from '../../src/formats/json/source';
 import { PagedTable } from '../../src/io/paged-table';
 import { joinTraces } from '../../src/model/joined';
 import type { Trace } from '../../src/model/trace';
-import { memoryTrace, type PlainProcess, randomProcess, SEEDED } from '../support/memory-trace';
+import {
+  memoryProcess,
+  memoryTrace,
+  type PlainProcess,
+  randomProcess,
+  SEEDED,
+} from '../support/memory-trace';
 import { tempFolder } from '../support/temp';
 
 const tmp = tempFolder();
@@ -193,4 +200,36 @@ test('a paged table keeps more rows than fit in memory', () => {
     ),
   ).toEqual([]);
   table.close();
+});
+
+test('an address is owned by whoever held it at the time', () => {
+  const change = (what: string, start: number, agent: number, address: number, size: number) => ({
+    operation: `MEMORY_ALLOCATION_${what}`,
+    start,
+    end: start + 1,
+    agent,
+    address,
+    size,
+  });
+  const memory = [
+    change('ALLOCATE', 10, 1, 1000, 100),
+    change('ALLOCATE', 12, 2, 500, 100),
+    change('FREE', 20, 1, 1000, 100),
+    change('ALLOCATE', 30, 0, 900, 150),
+  ];
+  const owners = new Owners(memoryProcess({ memory }), tmp);
+  const questions = [
+    [35, 1020],
+    [15, 1020],
+    [25, 1020],
+    [15, 1100],
+    [35, 599],
+    [5, 500],
+  ];
+  for (const [index, [time, address]] of questions.entries()) owners.ask(index, time, address);
+  const answers: number[] = [];
+  owners.answer((index, owner) => {
+    answers[index] = owner;
+  });
+  expect(answers).toEqual([0, 1, Number.NaN, Number.NaN, 2, Number.NaN]);
 });
