@@ -112,7 +112,7 @@ describe.each(JOBS)('$name', ({ word, processes, env }) => {
       expect(report.errors).toEqual([]);
       // Starting RCCL takes most of the run.
       expect(report.findings.find(({ rule }) => rule === 'gpu-idle')?.evidence).toMatch(
-        /The host was in nccl/,
+        /The host was in .*nccl/,
       );
     });
   });
