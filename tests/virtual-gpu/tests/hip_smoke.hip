@@ -57,6 +57,7 @@ static void pitched_copies(size_t width, size_t height) {
   HIP(hipMallocPitch(&a, &pitch, width, height));
   HIP(hipMallocPitch(&b, &pitch, width, height));
   HIP(hipMemcpy2D(a, pitch, in.data(), width, width, height, hipMemcpyHostToDevice));
+  HIP(hipDeviceSynchronize());  // unpins `in`, which may begin on the same page as `out`; see the README
   HIP(hipMemcpy2D(b, pitch, a, pitch, width, height, hipMemcpyDeviceToDevice));
   HIP(hipMemset2D(b, pitch, 7, width, 2));
   HIP(hipMemcpy2D(out.data(), width, b, pitch, width, height, hipMemcpyDeviceToHost));
