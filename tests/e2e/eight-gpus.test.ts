@@ -108,24 +108,18 @@ test("the agents have the driver's caches and links, which take little room", as
 });
 
 test('the smallest flight recorder keeps the agents of a process that starts when names have no more room', async () => {
-  const [server, streams] = [await build('server', undefined, ['hip', 'roctx']), await build('stream_churn')];
-  const script = `echo names 30000 | "$0"; "$1" 4000; echo marks 100000 kernels 3 | ROCR_VISIBLE_DEVICES=7 "$0"`;
-  const flags = [
-    '--max-capture-size',
-    '1M',
-    '--kernel-trace',
-    '--marker-trace',
-    '--hip-trace',
-    '-f',
-    'capture',
-  ];
-  const run = await trace(flags, ['sh', '-c', script, server, streams], { env });
+  const [server, visitor] = [await build('server', undefined, ['hip', 'roctx']), await build('each_gpu')];
+  // Texts fill their share of the room for names, and then the kernels of eight GPUs the rest.
+  const fill = 'echo names 30000 | "$0"; for round in $(seq 9); do "$1"; done';
+  const script = `${fill}; echo marks 100000 kernels 3 | ROCR_VISIBLE_DEVICES=7 "$0"`;
+  const flags = ['--max-capture-size', '1M', '--kernel-trace', '--marker-trace', '-f', 'capture'];
+  const run = await trace(flags, ['sh', '-c', script, server, visitor], { env });
   const working = processesOf(run).filter(({ counts }) => counts.has('KERNEL_DISPATCH'));
   expect(run.stderr).toContain('names outgrew');
   const [{ agents }] = working;
   expect(agents.map(({ caches }) => caches.length)).toEqual([0, 0, ...GPUS.map(() => 626)]);
-  const gpus = workOf(run, working[0].pid).kernels.map(({ gpu }) => gpu);
-  expect(gpus).toEqual([7, 7, 7]);
+  // The kernel's own name came too late for the room, and went with the events.
+  expect(workOf(run, working[0].pid).kernels).toMatchObject(Array(3).fill({ gpu: 7, symbol: '' }));
 });
 
 test('a capture of the first release, which holds the files themselves, still has its caches and links', () => {
