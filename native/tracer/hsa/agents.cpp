@@ -32,11 +32,6 @@ constexpr struct {
                    {"num_xcc", 0xa111},
                    {"gpu_id", 0xa112}};
 
-// Unchanged while the runtime runs.
-struct CpuNodes {
-  std::vector<uint32_t> all;
-};
-
 std::string text_of(Handle agent, uint32_t attribute) {
   char text[64 + 1] = {};
   call(op::hsa_agent_get_info, agent, attribute, text);
@@ -57,18 +52,11 @@ std::string properties_of(Handle agent) {
 
 std::string name_of(Handle agent) { return text_of(agent, kInfoName); }
 
-bool is_cpu_node(uint32_t node) {
-  const std::vector<uint32_t>& nodes = per_process<CpuNodes>().all;
-  return std::find(nodes.begin(), nodes.end(), node) != nodes.end();
-}
-
 void report() {
-  per_process<CpuNodes>().all.clear();
   const char* choice = getenv("HIP_VISIBLE_DEVICES");
   if (!choice) choice = getenv("CUDA_VISIBLE_DEVICES");
   publish_fact(Fact::kRuntimeStart, {choice != nullptr}, {choice ? choice : ""});
   iterate(op::hsa_iterate_agents, [](Handle agent) {
-    if (is_cpu(agent)) per_process<CpuNodes>().all.push_back(node_of(agent));
     publish_fact(
         Fact::kAgent, {node_of(agent), is_cpu(agent), agent},
         {name_of(agent), text_of(agent, kInfoProductName), text_of(agent, kInfoUuid), properties_of(agent)});

@@ -10,9 +10,6 @@ namespace rocprof_ts::hsa::agents {
 // At each start of the runtime.
 void report();
 
-// Whether this node number is a CPU's.
-bool is_cpu_node(uint32_t node);
-
 // For a GPU, the instruction set that the runtime takes it to have, such as "gfx90a".
 std::string name_of(Handle agent);
 

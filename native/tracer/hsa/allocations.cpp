@@ -65,6 +65,7 @@ class Blocks {
 struct Memory {
   Blocks addresses, handles;                 // virtual memory has a handle in place of an address
   std::map<Handle, uint32_t> agent_by_pool;  // regions too; unchanged while the runtime runs
+  std::vector<uint32_t> cpus;
   uint32_t first_cpu = kNoAgent;
 
   Mutex locks_mutex;
@@ -164,7 +165,10 @@ Status unlock(void* host) {
 
 void learn_pools(Memory& known) {
   iterate(op::hsa_iterate_agents, [&](Handle agent) {
-    if (is_cpu(agent)) known.first_cpu = std::min(known.first_cpu, node_of(agent));
+    if (is_cpu(agent)) {
+      known.cpus.push_back(node_of(agent));
+      known.first_cpu = std::min(known.first_cpu, node_of(agent));
+    }
     const auto own = [&](Handle pool) { known.agent_by_pool.emplace(pool, node_of(agent)); };
     iterate(op::hsa_amd_agent_iterate_memory_pools, own, agent);
   });
@@ -176,6 +180,16 @@ void learn_pools(Memory& known) {
   });
 }
 
+// The runtime also knows the variables of loaded code, and what is imported from another process.
+uint32_t unseen_owner(uint64_t address, Handle named, bool is_mapped) {
+  PointerInfo info{};
+  call(op::hsa_amd_pointer_info, address, &info, nullptr, nullptr, nullptr);
+  if (info.type != kPointerUnknown && info.type != kPointerLocked && info.owner) return node_of(info.owner);
+  if (named) return node_of(named);
+  // What is left is the host's ordinary memory, unless it is an imported handle's mapping.
+  return is_mapped ? kNoAgent : memory().first_cpu;
+}
+
 }  // namespace
 
 void hook() {
@@ -184,6 +198,7 @@ void hook() {
   known.handles.clear();
   known.agent_by_pool.clear();
   known.locked.clear();
+  known.cpus.clear();
   learn_pools(known);
 
   constexpr Operation kFree = op::MEMORY_ALLOCATION_FREE;
@@ -230,23 +245,19 @@ void end_pinning(bool failed) {
   if (address && !failed) memory().addresses.pin(address);
 }
 
-Place place_of(uint64_t address) {
+Place place_of(uint64_t address, Handle named) {
   const Block block = memory().addresses.around(reinterpret_cast<void*>(address));
-  if (block.agent != kNoAgent) return {block.agent, block.program_pinned};
-  // The runtime also knows the variables of loaded code, and what is imported from another process.
-  PointerInfo info{};
-  call(op::hsa_amd_pointer_info, address, &info, nullptr, nullptr, nullptr);
-  if (info.type != kPointerUnknown && info.type != kPointerLocked && info.owner)
-    return {node_of(info.owner), false};
-  // What is left is the host's ordinary memory, unless it is an imported handle's mapping.
-  return {block.bytes > 0 ? kNoAgent : memory().first_cpu, false};
+  const uint32_t agent =
+      block.agent != kNoAgent ? block.agent : unseen_owner(address, named, block.bytes > 0);
+  const std::vector<uint32_t>& cpus = memory().cpus;
+  return {address, agent, std::find(cpus.begin(), cpus.end(), agent) != cpus.end(), block.program_pinned};
 }
 
-bool program_pinned(const void* address) { return memory().addresses.around(address).program_pinned; }
-
-uint32_t owner_of(const void* address, bool is_host, uint32_t fallback) {
-  const uint32_t owner = memory().addresses.around(address).agent;
-  return owner != kNoAgent ? owner : is_host ? memory().first_cpu : fallback;
+HostMemory host_memory(const Place& source, const Place& destination) {
+  if (!source.is_host && !destination.is_host) return HostMemory::kUnknown;
+  // HIP moves pageable memory through a buffer of its own, or pins it just for the copy.
+  const auto pinned = [](const Place& place) { return !place.is_host || place.program_pinned; };
+  return pinned(source) && pinned(destination) ? HostMemory::kPinned : HostMemory::kPageable;
 }
 
 }  // namespace rocprof_ts::hsa::allocations

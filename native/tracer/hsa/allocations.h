@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <functional>
 
+#include "protocol/records.h"
+#include "tracer/hsa/abi.h"
+
 namespace rocprof_ts::hsa::allocations {
 
 // At each start of the runtime, if allocations, copies or kernels are traced.
@@ -17,17 +20,18 @@ uint32_t free_managed(const void* address, const std::function<uint32_t()>& perf
 // At the end of a HIP call that pins.
 void end_pinning(bool failed);
 
+// One end of a copy.
 struct Place {
-  uint32_t agent;  // kNoAgent if nothing tells
-  bool program_pinned;
+  uint64_t address;
+  uint32_t agent;  // the memory's owner, or kNoAgent if nothing tells
+  bool is_host;
+  bool program_pinned;  // the program got or registered it with a HIP call that pins
 };
-// For an address that a GPU can reach.
-Place place_of(uint64_t address);
 
-// Whether the program got or registered this host memory with a HIP call that pins.
-bool program_pinned(const void* address);
+// Memory that the runtime does not know is taken for that of the agent `named`, or else for the host's.
+Place place_of(uint64_t address, Handle named = 0);
 
-// The agent whose allocation holds `address`. Else the first CPU for host memory, and `fallback` for other.
-uint32_t owner_of(const void* address, bool is_host, uint32_t fallback);
+// Whether the host's side of a copy by HIP is pinned.
+HostMemory host_memory(const Place& source, const Place& destination);
 
 }  // namespace rocprof_ts::hsa::allocations

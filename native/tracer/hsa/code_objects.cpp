@@ -204,7 +204,6 @@ void hook() {
   call(op::hsa_system_get_major_extension_table, kLoaderExtension, uint16_t{1}, sizeof loader, &loader);
   intercept(op::hsa_executable_freeze, freeze);
   intercept(op::hsa_executable_destroy, destroy);
-  copy_kernels::hook();
 }
 
 void forget_all() {

@@ -1,6 +1,5 @@
 #include "tracer/hsa/copies.h"
 
-#include "tracer/hsa/agents.h"
 #include "tracer/hsa/allocations.h"
 #include "tracer/hsa/cause.h"
 #include "tracer/hsa/claims.h"
@@ -12,15 +11,10 @@
 namespace rocprof_ts::hsa::copies {
 namespace {
 
-// One end of a copy.
-struct End {
-  const void* address;
-  uint32_t agent;
-  bool is_host;
-};
+using allocations::Place;
 
 struct Transfer {
-  End source, destination;
+  Place source, destination;
   uint64_t bytes;
 
   Operation operation() const {
@@ -30,31 +24,10 @@ struct Transfer {
 
 bool another_tool_swaps_signals;
 
-// The runtime also knows memory that is imported or mapped, and that we never saw allocated.
-uint32_t gpu_that_owns(const void* address, Handle fallback) {
-  const uint32_t known = allocations::owner_of(address, false, kNoAgent);
-  if (known != kNoAgent) return known;
-  PointerInfo info{};
-  call(op::hsa_amd_pointer_info, address, &info, nullptr, nullptr, nullptr);
-  const bool is_owned = info.type != kPointerUnknown && info.type != kPointerLocked && info.owner;
-  return node_of(is_owned ? info.owner : fallback);
-}
-
 // The agents of a call only choose the engine: HIP 7 names its stream's GPU for both ends of a peer copy.
-End end_at(const void* address, Handle agent) {
-  const uint32_t owner =
-      is_cpu(agent) ? allocations::owner_of(address, false, node_of(agent)) : gpu_that_owns(address, agent);
-  return {address, owner, agents::is_cpu_node(owner)};
-}
+Place end_at(const void* address, Handle agent) { return allocations::place_of(uintptr_t(address), agent); }
 
 PendingCopies& pending() { return per_process<PendingCopies>(); }
-
-HostMemory host_memory(const End& source, const End& destination) {
-  if (!hip::outermost.open || (!source.is_host && !destination.is_host)) return HostMemory::kUnknown;
-  // HIP moves pageable memory through a buffer of its own, or pins it just for the copy.
-  const auto pinned = [](const End& end) { return !end.is_host || allocations::program_pinned(end.address); };
-  return pinned(source) && pinned(destination) ? HostMemory::kPinned : HostMemory::kPageable;
-}
 
 CopyRecord record_of(const Transfer& transfer, Thread& thread) {
   const auto& [source, destination, bytes] = transfer;
@@ -62,10 +35,11 @@ CopyRecord record_of(const Transfer& transfer, Thread& thread) {
   record.header = RecordHeader::of(RecordType::kCopy, transfer.operation(), sizeof record);
   record.agent = destination.agent;
   record.source_agent = source.agent;
-  record.source = uintptr_t(source.address);
-  record.destination = uintptr_t(destination.address);
+  record.source = source.address;
+  record.destination = destination.address;
   record.bytes = bytes;
-  record.host_memory = host_memory(source, destination);
+  record.host_memory =
+      hip::outermost.open ? allocations::host_memory(source, destination) : HostMemory::kUnknown;
   record.cause = cause_on(thread);
   if (record.cause.graph) {
     record.cause.node = Claims::next_node(thread);
@@ -106,7 +80,7 @@ void settle(Copy* copy, Status status) {
 
 // `submit` makes the copy with the signal that it is given.
 template <class Submit>
-Status traced(const End& source, const End& destination, uint64_t bytes, Handle signal, Submit submit) {
+Status traced(const Place& source, const Place& destination, uint64_t bytes, Handle signal, Submit submit) {
   const Transfer transfer{source, destination, bytes};
   Copy* copy = prepare(&transfer, 1, signal);
   const Status status = submit(copy ? copy->completion() : signal);
@@ -124,10 +98,9 @@ Status copy_linear(void* to, Handle to_agent, const void* from, Handle from_agen
 }
 
 // This call names only the agent that does the work, so the memory has to tell whose it is.
-End corner_of(const PitchedPointer& memory, const Extent& offset, bool is_host, Handle worker) {
+Place corner_of(const PitchedPointer& memory, const Extent& offset, bool is_host, Handle worker) {
   const char* address = memory.base + offset.x + offset.y * memory.pitch + offset.z * memory.slice;
-  return is_host ? End{address, allocations::owner_of(address, true, kNoAgent), true}
-                 : end_at(address, worker);
+  return end_at(address, is_host ? 0 : worker);
 }
 
 Status copy_rectangle(const PitchedPointer* to, const Extent* to_offset, const PitchedPointer* from,

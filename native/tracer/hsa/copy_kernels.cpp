@@ -7,9 +7,7 @@
 
 #include <optional>
 
-#include "generated/operations.h"
 #include "tracer/core/thread.h"
-#include "tracer/hsa/agents.h"
 #include "tracer/hsa/allocations.h"
 #include "tracer/hsa/kernel_table.h"
 
@@ -29,11 +27,7 @@ struct Arguments {
 
 KernelCopy between(uint64_t source, uint64_t destination, uint64_t bytes) {
   const auto from = allocations::place_of(source), to = allocations::place_of(destination);
-  const bool from_host = agents::is_cpu_node(from.agent), to_host = agents::is_cpu_node(to.agent);
-  // HIP moves pageable memory through a buffer of its own, or pins it just for the copy.
-  const bool pageable = (from_host && !from.program_pinned) || (to_host && !to.program_pinned);
-  const HostMemory host = pageable ? HostMemory::kPageable : HostMemory::kPinned;
-  return {bytes, from.agent, to.agent, from_host || to_host ? host : HostMemory::kUnknown, 0};
+  return {bytes, from.agent, to.agent, allocations::host_memory(from, to), 0};
 }
 
 // Up to HIP 6.0, each element has a work-item.
@@ -107,10 +101,6 @@ constexpr struct {
 struct Loaded : KernelTable {};
 
 }  // namespace
-
-void hook() {
-  if (session::mode(op::KERNEL_DISPATCH_COMPLETE) & kHook) allocations::hook();
-}
 
 void add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes) {
   for (uint32_t form = 0; form < std::size(kForms); form++) {

@@ -9,9 +9,6 @@
 
 namespace rocprof_ts::hsa::copy_kernels {
 
-// At each start of the runtime.
-void hook();
-
 // For every kernel that is loaded or unloaded, on one thread at a time.
 void add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes);
 void remove(uint64_t kernel_object);

@@ -58,6 +58,7 @@ size_t slots_in(TableHeader& table, size_t most, const Library& library) {
 
 void read_table(const Known& known, TableHeader& table, const Library& library) {
   const size_t count = slots_in(table, known.api.slot_count, library);
+  known.api.report_newer(count);
   for (size_t index = 0, position = 0; index < known.api.slot_count && position < count; index++) {
     const auto operation = Operation(known.api.first_operation + index);
     if (predates(table, operation)) continue;

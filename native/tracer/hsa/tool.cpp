@@ -81,7 +81,7 @@ void hook_below_tools(const Library& library) {
   if (kernels || wanted(op::CODE_OBJECT_LOAD)) code_objects::hook();
   if (kernels || copying) harvester::hook_waits();
   if (copying) copies::hook();
-  if (copying || wanted(op::MEMORY_ALLOCATION_ALLOCATE)) allocations::hook();
+  if (kernels || copying || wanted(op::MEMORY_ALLOCATION_ALLOCATE)) allocations::hook();
   // HIP 6.0 and 6.1 never shut the runtime down.
   static std::atomic<bool> registered{false};
   if (!registered.exchange(true))
