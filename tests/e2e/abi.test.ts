@@ -9,8 +9,8 @@ import { CALLBACK_RELEASES, callbackFunctions } from '../../src/api/hip-callback
 import { readRows } from '../../src/api/tsv.js';
 import { TRACER_LIBRARY } from '../../src/paths.js';
 import { projectRoot } from '../setup/cache.mjs';
-import { downloaded } from '../setup/downloads.mjs';
 import { falseAmong, slotConditions } from '../support/abi.js';
+import { functionsDeclared, HIP_TABLES, HSA_TABLES, includeFolder } from '../support/headers.js';
 
 describe("AMD's headers", () => {
   /** Each table's struct, and the offset of its first slot. */
@@ -22,15 +22,17 @@ describe("AMD's headers", () => {
     hsa_finalizer: ['FinalizerExtTable', 16],
     hsa_image: ['ImageExtTable', 16],
   };
-  const inHeaders = catalog().filter(({ table, since }) => STRUCTS[table] && /^[56]\./.test(since));
-  /** They are passed only to functions that are newer than the headers, or to RCCL's. */
-  const NEWER_STRUCTS = ['hsa_amd_ais_file_handle_t', 'hsa_fabric_handle_t', 'ncclUniqueId'];
+  const inHeaders = [HIP_TABLES, HSA_TABLES]
+    .flatMap((header) => functionsDeclared('hip-7', header))
+    .filter(({ table }) => STRUCTS[table]);
+  /** The first is a union that we show as one field. The others are newer than the headers, or RCCL's. */
+  const UNCHECKED_STRUCTS = ['hsa_amd_ais_file_handle_t', 'hsa_fabric_handle_t', 'ncclUniqueId'];
 
-  test('every slot: its position, parameters and result', async () => {
+  test('every slot of ROCm 7: its position, parameters and result', async () => {
     const conditions = inHeaders.flatMap((member) => slotConditions(member, ...STRUCTS[member.table]));
     const sizes = Object.entries(STRUCTS).map(
       ([table, [struct, first]]) =>
-        `sizeof(${struct}) <= ${first + 8 * catalog().filter((it) => it.table === table).length}`,
+        `sizeof(${struct}) == ${first + 8 * inHeaders.filter((it) => it.table === table).length}`,
     );
     expect(await falseAmong([...conditions, ...sizes])).toEqual([]);
   });
@@ -45,7 +47,7 @@ describe("AMD's headers", () => {
   test('every struct that is passed by value', async () => {
     const rows = readRows('structs.tsv');
     const conditions = rows
-      .filter(([type]) => !NEWER_STRUCTS.includes(type))
+      .filter(([type]) => !UNCHECKED_STRUCTS.includes(type))
       .flatMap(([type, size, align, , fields]) => [
         `sizeof(${type}) == ${size} && alignof(${type}) == ${align}`,
         ...fields.split('|').map((field) => {
@@ -66,7 +68,10 @@ describe("AMD's headers", () => {
     const rows = readRows('enums.tsv').filter(([type]) => !/^(nccl|roc|ompt)/i.test(type));
     // HSA's extensions add values to these from enums of their own.
     const scope = (type: string) => (/^hsa_(status|agent_info|region_info)_t$/.test(type) ? '' : type);
-    const conditions = rows.map(([type, name, value]) => `${scope(type)}::${name} == ${value}`);
+    // hipLimitRange only marks the end of its enum, which has grown since 6.4.
+    const conditions = rows
+      .filter(([, name]) => name !== 'hipLimitRange')
+      .map(([type, name, value]) => `${scope(type)}::${name} == ${value}`);
     expect(await falseAmong(conditions)).toEqual([]);
     const used = inHeaders
       .flatMap(({ returns, parameters }) => [
@@ -85,7 +90,7 @@ describe("AMD's headers", () => {
   });
 
   test("the tracer's own declarations of HSA", async () => {
-    expect(await falseAmong(['true'], ['hip-headers'], 'abi_hsa.h')).toEqual([]);
+    expect(await falseAmong(['true'], ['hip-7'], 'abi_hsa.h')).toEqual([]);
     const read = (path: string) => readFileSync(join(projectRoot, path), 'utf8');
     const [declared] = read('native/tracer/hsa/abi.h').split('// The rest come from');
     const names = declared.match(/\bk[A-Z]\w+|(?<=^(struct|using) )\w+/gm) ?? [];
@@ -97,7 +102,7 @@ describe("AMD's headers", () => {
 describe("the callback's data", () => {
   // No header of 6.0 can be installed. arguments-every-function.test.ts checks its offsets on the runtime.
   test('every offset of 5.7 is that of a field that its header fills', async () => {
-    const headers = join(String(downloaded('headers-5.7')), 'usr/include');
+    const headers = includeFolder('headers-5.7');
     const header = readFileSync(join(headers, 'hip/amd_detail/hip_prof_str.h'), 'utf8');
     const conditions = callbackFunctions().flatMap(({ name, function: { parameters }, offsets }) => {
       const filled = header.match(new RegExp(`(?<=cb_data\\.)args\\.${name}\\.\\w+(?= =)`, 'g')) ?? [];

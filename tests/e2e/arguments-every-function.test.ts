@@ -1,17 +1,11 @@
 // Calls every function that a runtime exports, and compares what was kept with what was passed.
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { type ApiFunction, catalog } from '../../src/api/catalog.js';
+import type { ApiFunction } from '../../src/api/catalog.js';
 import { callbackFunctions } from '../../src/api/hip-callback.js';
 import { argumentLayout } from '../../src/model/arguments.js';
-import { downloaded } from '../setup/downloads.mjs';
 import { type CapturedCall, capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
+import { functionsDeclared, HIP_TABLES, includeFolder } from '../support/headers.js';
 import { buildApp, type Runtime, runtimesWithCallback, trace, untraced } from '../support/index.js';
-
-const functions = catalog().filter(
-  ({ table, since, name }) =>
-    (table === 'hip' && since.startsWith('6.')) || name.endsWith('CallConfiguration'),
-);
 
 const MANGLED = {
   hipExtModuleLaunchKernel:
@@ -39,17 +33,16 @@ function spelled(call: CapturedCall, member: ApiFunction, printed: string[]): st
 }
 
 test.each(runtimesWithCallback)('HIP $version: every argument of every function', async (runtime) => {
+  const headers = Number.parseInt(runtime.version, 10) < 7 ? 'hip-headers' : 'hip-7';
+  const functions = functionsDeclared(headers, HIP_TABLES).filter(
+    ({ table, name }) => table === 'hip' || name.endsWith('CallConfiguration'),
+  );
   const byExport = new Map(functions.map((member) => [exportOf(member, runtime), member]));
   const list = [...byExport].map(([exported, { name }]) => `F(${exported},${name})`).join('');
   const app = await buildApp('every_function', {
     runtime,
     link: ['roctx'],
-    flags: [
-      '-O0',
-      '-w',
-      `-I${join(String(downloaded('hip-headers')), 'usr/include')}`,
-      `-DFUNCTIONS=${list}`,
-    ],
+    flags: ['-O0', '-w', `-I${includeFolder(headers)}`, `-DFUNCTIONS=${list}`],
   });
   const options = { runtime, env: { HIP_VISIBLE_DEVICES: '-1' } };
   const run = await trace(['--hip-trace', '--marker-trace', '-f', 'capture'], [app], options);

@@ -52,7 +52,7 @@ test("our table has the slots, signatures and enumerators of RCCL's header", asy
     ...functions.flatMap((member) => slotConditions(member, 'rcclApiFuncTable', 8)),
     ...enumerators.map(([type, name, value]) => `${type}::${name} == ${value}`),
   ];
-  expect(await falseAmong(conditions, ['hip-headers', 'rccl'], 'abi_rccl.h')).toEqual([]);
+  expect(await falseAmong(conditions, ['hip-7', 'rccl'], 'abi_rccl.h')).toEqual([]);
 });
 
 describe.each(JOBS)('$name', ({ word, processes, env }) => {

@@ -81,7 +81,6 @@ export const downloads = [
   { name: 'hip-6.0.2', conda: ['hip-runtime-amd=6.0.2'], goals: TESTS },
   // conda-forge's runtimes come without HIP headers, and no released Debian has those of HIP 6.
   { name: 'hip-headers', suite: 'forky', debs: ['libamdhip64-dev'], goals: BENCH },
-  { name: 'hsa-headers', suite: 'forky', debs: ['libhsa-runtime-dev'], goals: TESTS },
   // For the layout of HIP 5.7's callback data.
   { name: 'headers-5.7', suite: 'trixie', debs: ['libamdhip64-dev'], goals: TESTS },
   // Too old to trace. With these few libraries it loads on Debian 12 and 13.

@@ -4,18 +4,21 @@ import { execa } from 'execa';
 import { expect } from 'vitest';
 import type { Operation, Parameter, ValueType } from '../../src/model/operation.js';
 import { projectRoot } from '../setup/cache.mjs';
-import { downloaded } from '../setup/downloads.mjs';
+import { includeFolder } from './headers.js';
 
 /** The conditions that the compiler finds false, and any other error. */
 export async function falseAmong(
   conditions: string[],
-  headers = ['hip-headers'],
+  headers = ['hip-7'],
   include = 'abi.h',
 ): Promise<string[]> {
   expect(conditions.length).toBeGreaterThan(0);
   const source = [`#include <${include}>`, ...conditions.map((it) => `static_assert(${it}, "${it}");`)];
-  const prefixes = [...headers, 'hsa-headers'].map((name) => join(String(downloaded(name)), 'usr/include'));
-  const folders = [...prefixes, join(projectRoot, 'tests/apps'), join(projectRoot, 'native')];
+  const folders = [
+    ...headers.map(includeFolder),
+    join(projectRoot, 'tests/apps'),
+    join(projectRoot, 'native'),
+  ];
   const { stderr } = await execa({ input: source.join('\n'), reject: false, env: { LC_ALL: 'C' } })`
     g++ -std=c++17 -fsyntax-only -w -D__HIP_PLATFORM_AMD__ ${folders.map((it) => `-I${it}`)} -xc++ -`;
   return stderr.split('\n').filter((line) => line.includes('error'));
