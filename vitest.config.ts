@@ -1,15 +1,25 @@
 import { defineConfig } from 'vitest/config';
+import { PATIENCE_MS } from './tests/support/patience.js';
 
-const folders = ['unit', 'e2e', 'bench'];
-if (process.env.ROCPROF_TS_FULL === '1') folders.push('full');
-if (process.env.ROCPROF_TS_GPU !== 'physical') folders.push('virtual-gpu');
+const isFull = process.env.ROCPROF_TS_FULL === '1';
+const isVirtual = process.env.ROCPROF_TS_GPU !== 'physical';
+const folders = ['unit', 'e2e', 'bench', ...(isFull ? ['full'] : []), ...(isVirtual ? ['virtual-gpu'] : [])];
+
+function project(name: string, folders: string[], env: Record<string, string> = {}) {
+  const include = folders.map((folder) => `tests/${folder}/**/*.test.ts`);
+  return { extends: true as const, test: { name, include, env } };
+}
 
 export default defineConfig({
   test: {
-    include: folders.map((folder) => `tests/${folder}/**/*.test.ts`),
-    // With an empty cache, a test first compiles its programs.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    projects: [
+      project('default', folders),
+      // Most tests use only the default runtime, so test:full runs them again on this one.
+      ...(isFull && isVirtual ? [project('HIP 6.3.3', ['e2e'], { ROCPROF_TS_HIP: '6.3.3' })] : []),
+    ],
+    testTimeout: PATIENCE_MS,
+    hookTimeout: PATIENCE_MS,
+    expect: { poll: { timeout: PATIENCE_MS, interval: 20 } },
     // Vitest would leave a core free, which is half of a small machine.
     maxWorkers: '100%',
   },

@@ -31,8 +31,8 @@ static void work() {
     for (int round = 0; round < 4; round++) brief<<<1, 1, 0, stream>>>();
     roctxRangePop();
   }
+  OK(hipStreamSynchronize(stream));  // see "Copies" in docs/testing.md
   OK(hipMemcpyAsync(host, device, kBytes, hipMemcpyDeviceToHost, stream));
-  OK(hipStreamSynchronize(stream));
   OK(hipFree(device));
 }
 

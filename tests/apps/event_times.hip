@@ -20,24 +20,25 @@ int main(int argc, char** argv) {
   OK(hipStreamCreate(&stream));
   OK(hipEventCreate(&start));
   OK(hipEventCreate(&end));
-  const auto print = [&](const char* name) {
+  const auto print = [&](const char* name, uint64_t before) {
     float ms;
     OK(hipEventSynchronize(end));
     OK(hipEventElapsedTime(&ms, start, end));
     printf("%s %.0f\n", name, ms * 1e6);
+    printf("%s-on-host %lu\n", name, now_ns() - before);
   };
   const auto between_events = [&](const char* name, auto work) {
     const uint64_t before = now_ns();
     OK(hipEventRecord(start, stream));
     work();
     OK(hipEventRecord(end, stream));
-    print(name);
-    printf("%s-on-host %lu\n", name, now_ns() - before);
+    print(name, before);
   };
   // Enough rounds for HIP to reuse a copy's signal for a kernel, and the other way round.
   for (int round = 0; round < 12; round++) {
+    const uint64_t before = now_ns();
     hipExtLaunchKernelGGL(timed, 1, 1, 0, stream, start, end, 0);
-    print("attached");
+    print("attached", before);
     between_events("kernel", [&] { other<<<1, 1, 0, stream>>>(); });
     between_events("copy", [&] { OK(hipMemcpyAsync(device, host, kBytes, hipMemcpyHostToDevice, stream)); });
   }

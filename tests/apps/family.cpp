@@ -120,7 +120,7 @@ void leave_child_behind(const char* gate) {
     // Its ring goes with the thread, so no ring shows that the process lives.
     std::thread([] { mark("survivor"), execl("/nonexistent", "none", nullptr); }).join();
     for (int fd : {0, 1, 2, ready[1]}) close(fd);
-    alarm(100);
+    alarm(300);
     while (access(gate, F_OK) != 0) usleep(10'000);
     for (int count = 0; count < 200'000; count++) roctxMarkA("more than a ring holds");
     exit(unlink(gate));
@@ -147,6 +147,6 @@ int main(int argc, char** argv) {
   if (scene == "spawn") in_child(spawn_and_die);
   if (scene == "forks") fork_among_threads();
   if (scene == "threads") short_threads();
-  if (scene == "linger") mark("lingering"), sleep(100);
+  if (scene == "linger") mark("lingering"), sleep(300);
   if (scene == "outlive") leave_child_behind(argv[2]);
 }

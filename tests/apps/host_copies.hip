@@ -21,12 +21,16 @@ int main() {
     const hipStream_t stream = new_stream();
     for (size_t bytes : {kBytes - kOffset, kBytes / 32}) {
       OK(hipMemcpyAsync(device, host + kOffset, bytes, hipMemcpyHostToDevice, stream));
+      OK(hipStreamSynchronize(stream));  // see "Copies" in docs/testing.md
       OK(hipMemcpyWithStream(host + kOffset, device, bytes, hipMemcpyDeviceToHost, stream));
     }
     OK(hipMemcpy2DAsync(device, 2 * kRow, host, 4 * kRow, kRow, kRows, hipMemcpyHostToDevice, stream));
     OK(hipStreamSynchronize(stream));
   }
   OK(hipDeviceEnablePeerAccess(1, 0));
+  // On the source's stream, HIP 7.2 would copy with a kernel.
+  OK(hipSetDevice(1));
+  OK(hipDeviceEnablePeerAccess(0, 0));
   const hipStream_t stream = new_stream();
   OK(hipMemcpyPeerAsync(peer, 1, device, 0, kBytes, stream));
   OK(hipStreamSynchronize(stream));

@@ -11,7 +11,7 @@ os.setsid()
 keyboard, terminal = os.openpty()
 fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
 signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-signal.alarm(50)
+signal.alarm(300)
 
 job = os.fork()
 if job == 0:

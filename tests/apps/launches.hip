@@ -110,4 +110,6 @@ int main(int, char** argv) {
     for (int thread = 0; thread < 3; thread++) std::thread(default_streams, thread).join();
   }
   OK(hipDeviceSynchronize());
+  // After cooperative launches from several threads, ROCm 7.2 crashes in its exit handlers, traced or not.
+  if (way == "cooperate" && HIP_VERSION_MAJOR >= 7) fflush(stdout), _exit(0);
 }

@@ -12,6 +12,7 @@ int main() {
   OK(hipMalloc(&device, bytes));
   OK(hipMemcpy(device, host, bytes, hipMemcpyHostToDevice));
   work<<<1, 1>>>(device);
+  OK(hipDeviceSynchronize());  // see "Copies" in docs/testing.md
   OK(hipMemcpy(host, device, bytes, hipMemcpyDeviceToHost));
   OK(hipFree(device));
   printf("0x%016zx", size_t(device));

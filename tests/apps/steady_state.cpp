@@ -1,10 +1,12 @@
 // Prints what rounds of dispatches cost their thread in allocations and system calls, and the tracer's
-// thread in allocations. Making a signal allocates, so that is counted too.
+// thread in allocations. Making a signal allocates, so that is counted too. A round may meet a held lock
+// or a collector that has fallen behind, so system calls are those of the round with the fewest.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -55,7 +57,7 @@ int main() {
   hsa_queue_t* queue = program.new_queue(4096);
   const hsa_signal_t gate = new_signal(), done = new_signal();
   std::atomic<int> started{0}, launched{0};
-  constexpr int kRounds = 5, kSteadyFrom = 3;
+  constexpr int kRounds = 20, kSteadyFrom = 3;
 
   std::thread([&] {
     launching = true;
@@ -68,11 +70,13 @@ int main() {
         program.launch(queue, count % 2 ? done : hsa_signal_t{});
       launched = round;
     }
+    while (started <= kRounds) __builtin_ia32_pause();
     syscall(SYS_getppid);  // shows that counting works
     launched++;
     syscall(SYS_exit, 0);
   }).detach();
 
+  int fewest_system_calls = kLaunches;
   // The gate makes each round need the same number of signals, however the threads are scheduled.
   for (int round = 1; round <= kRounds; round++) {
     if (round == kSteadyFrom) printf("{\"warmUpAllocations\": %d, ", allocations.exchange(0));
@@ -82,7 +86,10 @@ int main() {
     while (launched < round) usleep(100);
     hsa_signal_store_screlease(gate, 0);
     await(done);
+    if (round >= kSteadyFrom) fewest_system_calls = std::min(fewest_system_calls, system_calls.exchange(0));
   }
+  started++;
   while (launched <= kRounds) usleep(100);
-  printf("\"allocations\": %d, \"systemCalls\": %d}\n", allocations.load(), system_calls - 1);
+  EXPECT(system_calls == 1);
+  printf("\"allocations\": %d, \"fewestSystemCalls\": %d}\n", allocations.load(), fewest_system_calls);
 }

@@ -47,9 +47,9 @@ void toggle_among_launches(int toggles) {
   for (std::thread& thread : threads) thread.join();
 }
 
-// Prints the times around each launch.
-void launch_for(uint64_t ms) {
-  for (uint64_t number = 1, end = now_ns() + ms * 1'000'000; now_ns() < end; number++) {
+// Prints the times around each launch. They are at least 2 ms apart.
+void launch_paced(int count) {
+  for (int number = 1; number <= count; number++) {
     const uint64_t before = now_ns();
     launch(number);
     printf("%lu %lu\n", before, now_ns());
@@ -78,9 +78,10 @@ int main(int argc, char** argv) {
     if (verb == "allocate") OK(hipMalloc(&device, kBytes));
     if (verb == "upload") OK(hipMemcpyAsync(device, host, kBytes, hipMemcpyHostToDevice, stream));
     if (verb == "download") OK(hipMemcpyAsync(host, device, kBytes, hipMemcpyDeviceToHost, stream));
+    if (verb == "wait") OK(hipStreamSynchronize(stream));
     if (verb == "free") OK(hipFree(device));
     if (verb == "toggle") toggle_among_launches(atoi(*++word));
-    if (verb == "for") launch_for(atoi(*++word));
+    if (verb == "paced") launch_paced(atoi(*++word));
     if (verb == "fork" && fork() == 0) {
       roctxMark("in the child");
       roctxRangePop();

@@ -7,7 +7,7 @@ import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../src/cap
 import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
 import { CallbackError, TracedRun, type TraceEvent } from '../../src/index.js';
 import { hasDispatchTable } from '../support/captured-calls.js';
-import { buildApp, runtimesWithCallback, trace } from '../support/index.js';
+import { buildApp, PATIENCE_MS, runtimesWithCallback, trace } from '../support/index.js';
 import { around, eventsOf, newRun, steps } from '../support/library.js';
 
 const ofType = <Type extends TraceEvent['type']>(events: TraceEvent[], wanted: Type) =>
@@ -96,7 +96,8 @@ test('kernels, copies, allocations and code objects are those that the GPU saw',
       uri: expect.stringContaining('round_trip'),
     }),
   );
-  expect(ofType(events, 'copy')).toMatchObject([
+  // The GPU's work arrives in no promised order.
+  expect(ofType(events, 'copy').sort((a, b) => Number(a.startNs - b.startNs))).toMatchObject([
     { operation: 'MEMORY_COPY_HOST_TO_DEVICE', bytes: 3 << 20 },
     { operation: 'MEMORY_COPY_DEVICE_TO_HOST', bytes: 3 << 20 },
   ]);
@@ -125,7 +126,8 @@ test('the program ends while a callback blocks this thread, and nothing is lost'
   let [received, returnedMeanwhile] = [0, 0];
   run.subscribe('HIP_RUNTIME_API', () => {
     if (received++ > 0) return;
-    for (const end = Date.now() + 20_000; returnedMeanwhile < calls && Date.now() < end; ) {
+    // No time limit of Vitest's can end a blocked thread.
+    for (const end = Date.now() + PATIENCE_MS; returnedMeanwhile < calls && Date.now() < end; ) {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
       returnedMeanwhile = returned();
     }

@@ -8,7 +8,7 @@ import { handshakeRuntime } from '../support/handshake.js';
 import {
   buildApp,
   findRoctx,
-  findRuntime,
+  nativeRuntime,
   type RunOptions,
   rocprofTs,
   runtimesWithCallback,
@@ -52,10 +52,8 @@ test('without a program it searches, and one runtime that works is enough', asyn
   for (const folder of [join(rocm, 'lib'), join(python, 'torch/lib')]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(rocm, 'lib/libamdhip64.so.6'), 'cut short');
   writeFileSync(join(python, 'torch/__init__.py'), 'raise SystemExit');
-  // Without a program the doctor has no loader but the system's, so this takes conda's runtime.
-  const conda = findRuntime('6.3.3');
-  symlinkSync(String(findRoctx(conda)?.library), join(python, 'torch/lib/libroctx64.so'));
-  const env = { ROCM_PATH: rocm, CONDA_PREFIX: conda.prefix, PYTHONPATH: python };
+  symlinkSync(String(findRoctx(nativeRuntime)?.library), join(python, 'torch/lib/libroctx64.so'));
+  const env = { ROCM_PATH: rocm, CONDA_PREFIX: nativeRuntime?.prefix, PYTHONPATH: python };
   const run = await doctor([], { env });
   expect(run.exitCode, run.stdout + run.stderr).toBe(0);
   expect(run.stdout).toMatch(/HIP from ROCM_PATH\n +FAULT .* cannot be loaded: .*too short/);

@@ -6,7 +6,7 @@ import type { Argument, Value } from '../../src/model/arguments.js';
 import { TRACER_LIBRARY } from '../../src/paths.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
-import { buildApp, findRuntime, type Run, runtimes, trace } from '../support/index.js';
+import { buildApp, defaultRuntime, type Run, runtimes, trace } from '../support/index.js';
 
 type PrintedCall = [name: string, result: number | null, ...values: [value: string, target?: string][]];
 
@@ -63,6 +63,12 @@ describe.each(runtimes)('ROCr of $version', (runtime) => {
     expectPrintedCalls(await trace([`--hsa-${table}-trace`], command), KINDS[table][0]);
   });
 
+  // This makes the hang of ROCr 6.1 certain, but for tests/apps/keep_destroyed_locks.cpp.
+  test('a restart works when all freed memory is overwritten', async () => {
+    const env = { GLIBC_TUNABLES: 'glibc.malloc.tcache_count=0:glibc.malloc.perturb=1' };
+    expectPrintedCalls(await trace(['--sys-trace'], await pureHsa(), { env }));
+  });
+
   test("the tracer's own calls stay out while it follows queues, copies and memory", async () => {
     const run = await trace(['--sys-trace'], await pureHsa());
     expectPrintedCalls(run);
@@ -115,7 +121,12 @@ describe.each(runtimes)('ROCr of $version', (runtime) => {
 
 test("Debian 12's ROCr 5.2.3, whose AMD table has 400 bytes, is traced when HSA_TOOLS_LIB names us", async () => {
   const libraries = join(String(downloaded('too-old-5.2')), 'usr/lib/x86_64-linux-gnu');
-  const runtime = { ...findRuntime('6.3.3'), libraries };
+  const runtime = {
+    ...defaultRuntime,
+    libraries,
+    hipLibrary: join(libraries, 'libamdhip64.so.5'),
+    loader: undefined,
+  };
   const app = await buildApp('hsa_api', { runtime, flags: [join(libraries, 'libhsa-runtime64.so.1')] });
   expectPrintedCalls(await trace(['--sys-trace'], [app], { env: { HSA_TOOLS_LIB: TRACER_LIBRARY } }));
 });

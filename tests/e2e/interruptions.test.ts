@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { openCapture } from '../../src/capture/open.js';
-import { buildApp, type Run, startTrace, tempFolder } from '../support/index.js';
+import { buildApp, PATIENCE_MS, type Run, startTrace, tempFolder } from '../support/index.js';
 import { query } from '../support/readers/rocpd.js';
 import { followAdvice, kindsOf, lossOf, manifestOf, WITH_MANIFEST } from '../support/verdict.js';
 
@@ -17,7 +17,7 @@ beforeAll(async () => {
   app = await buildApp('paced_ranges', { link: ['roctx'] });
 });
 
-const until = (condition: () => boolean) => vi.waitUntil(condition, { timeout: 60_000, interval: 5 });
+const until = (condition: () => boolean) => vi.waitUntil(condition, { timeout: PATIENCE_MS, interval: 5 });
 const stateOf = (pid: number): string => readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /s, '')[0];
 const ranges = (run: Run): number => manifestOf(run).processes[0].counts.MARKER_API;
 
@@ -79,11 +79,25 @@ describe.each([
   });
 });
 
+/** A run whose collector is stopped as it writes a database. One that finishes before we stop it is made again. */
+async function stoppedInExport() {
+  for (;;) {
+    const running = await pausedRun(FLOOD / 2, ['-f', 'rocpd']);
+    const has = (ending: string) => running.files().some((name) => name.endsWith(ending));
+    running.resume();
+    await until(() => has('.tmp') || has('.db'));
+    if (!has('.db')) {
+      process.kill(running.collector, 'SIGSTOP');
+      await until(() => stateOf(running.collector) === 'T');
+      if (!has('.db')) return running;
+      process.kill(running.collector, 'SIGCONT');
+    }
+    await running.finished;
+  }
+}
+
 test('Ctrl-C during export leaves only a capture, which the last line’s command finishes', async () => {
-  const running = await pausedRun(FLOOD / 2, ['-f', 'rocpd']);
-  running.resume();
-  await until(() => running.files().some((name) => name.endsWith('.tmp')));
-  process.kill(running.collector, 'SIGSTOP');
+  const running = await stoppedInExport();
   await sleep(150); // a signal right after the program's end counts as an echo
   process.kill(-running.launcher, 'SIGINT');
   const run = await running.finished;

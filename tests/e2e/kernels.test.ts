@@ -1,5 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { expectTruth, GPU_FLAGS, type GpuWork, launchesOf, traceHip, traceHsa } from '../support/gpu-work.js';
+import {
+  COPY_KERNEL,
+  expectTruth,
+  GPU_FLAGS,
+  type GpuWork,
+  launchesOf,
+  traceHip,
+  traceHsa,
+} from '../support/gpu-work.js';
 import { defaultRuntime, runtimes } from '../support/index.js';
 
 function expectTrueLaunches(work: GpuWork, count: number): void {
@@ -33,13 +41,15 @@ describe.each(runtimes)('HIP $version', (runtime) => {
     expect(
       launchesOf(work).filter(([launch, { stream }]) => streams.get(launch.stream)?.stream !== stream),
     ).toEqual([]);
+    const byKernel = work.dispatches.filter(({ symbol }) => symbol === COPY_KERNEL);
     for (const { stream, thread, agent } of streams.values()) {
-      expect(work.copies.filter((copy) => copy.stream === stream)).toMatchObject([
+      const copies = [...work.copies, ...byKernel].filter((it) => it.stream === stream);
+      expect(copies).toMatchObject([
         { thread, sourceAgent: 0, agent },
-        { thread, sourceAgent: agent, agent: 0 },
+        'symbol' in copies[1] ? { thread, agent } : { thread, sourceAgent: agent, agent: 0 },
       ]);
     }
-    for (const { correlation } of work.copies)
+    for (const { correlation } of [...work.copies, ...byKernel])
       expect(work.calls.get(correlation)?.name).toBe('hipMemcpyAsync');
   });
 

@@ -7,7 +7,7 @@ const COMPLETE = 'complete: no record was lost';
 /** What event_times launches. */
 const LAUNCHES = 24;
 
-const standIn = await buildApp('stand-ins/later_rocr_stand_in', { shared: true });
+const standIn = await buildApp('stand-ins/later_rocr_stand_in', { shared: true, preloadable: true });
 
 async function traceOnStandIn(flags: string[], command: string[], LATER_QUEUES?: string): Promise<Run> {
   const env = { ...idleKernel, LD_PRELOAD: standIn, HSA_TOOLS_LIB: standIn, LATER_QUEUES };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { getKind, getOperation, listKinds, openTrace } from '../../src/index.js';
 import { projectRoot } from '../setup/cache.mjs';
-import { buildApp, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
+import { buildApp, LEAK_WARNING, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
 
 /** `rocprofiler_callback_tracing_kind_t`, from 1. */
 const AMD_KINDS = `HSA_CORE_API HSA_AMD_EXT_API HSA_IMAGE_EXT_API HSA_FINALIZE_EXT_API HIP_RUNTIME_API
@@ -95,7 +95,7 @@ test("the manual's example runs, and prints what the manual shows", async () => 
       .replace(/0x\w+|\d+ ns/g, '#')
       .split('\n')
       .sort();
-  expect(run).toMatchObject({ exitCode: 0, stderr: '' });
+  expect([run.exitCode, run.stderr.replace(LEAK_WARNING, '')]).toEqual([0, '']);
   expect(general(run.stdout)).toEqual(general(shown));
 });
 
@@ -107,7 +107,7 @@ test('a host that exits in a callback leaves no file, and its program runs on', 
   const TMPDIR = tempFolder();
   const program = ['sh', '-c', '"$0" 300000 && echo survived', await buildApp('call_loop')];
   const run = await untraced([process.execPath, 'exit.cjs', ...program], { cwd, env: { TMPDIR } });
-  expect(run).toMatchObject({ exitCode: 7, stdout: 'survived\n', stderr: '' });
+  expect([run.exitCode, run.stdout, run.stderr.replace(LEAK_WARNING, '')]).toEqual([7, 'survived\n', '']);
   expect(readdirSync(TMPDIR).filter((name) => !name.startsWith('vgpu-'))).toEqual([]);
 });
 

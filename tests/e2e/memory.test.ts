@@ -68,10 +68,12 @@ describe.each(runtimes)('ROCr of $version', (runtime) => {
     async ({ flags }) => {
       const run = await trace(['--scratch-memory-trace', ...flags], [await buildApp('scratch', { runtime })]);
       expect(run.exitCode, run.stderr).toBe(0);
-      const rows = run.csv('scratch_memory_trace');
+      // Two threads raise these events.
+      const rows = run.csv('scratch_memory_trace').sort((a, b) => Number(a.End_Timestamp - b.End_Timestamp));
       const events = rows.map((row) => `${row.Operation.slice('SCRATCH_MEMORY_'.length)} ${row.Alloc_Flags}`);
-      // Flag 1 is for one use. ROCr has no event for kept scratch that it replaces with more.
-      expect(events).toEqual(['ALLOC 0', 'ALLOC 1', 'FREE 1', 'ALLOC 1', 'FREE 1', 'ALLOC 0']);
+      // Flag 1 is for one use. Before 7, ROCr has no event for the end of scratch that a queue kept.
+      const kept = Number.parseInt(runtime.version, 10) < 7 ? ['ALLOC 0'] : ['ALLOC 0', 'FREE 0'];
+      expect(events).toEqual([...kept, 'ALLOC 1', 'FREE 1', 'ALLOC 1', 'FREE 1', ...kept]);
       const needs = run
         .gpuLog()
         .flatMap((it) => (it.op === 'dispatch' && it.private_segment ? [it.private_segment] : []));

@@ -25,6 +25,8 @@ describe.each([
   beforeAll(async () => {
     const { stdout } = await execa(`mpicc.${mpi}`, ['-show']);
     const flags = stdout.split(/\s+/).filter((word) => /^-[ILl]/.test(word));
+    // Open MPI would load the system's libm, which is too old for a runtime that has its own glibc.
+    flags.push('-Wl,--no-as-needed', '-lm');
     app = await Promise.all([buildApp('mpi_ranks', { flags }), buildApp('one_kernel', { shared: true })]);
   });
 

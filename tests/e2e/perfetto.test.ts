@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { LIFELIKE } from '../support/gpu-work.js';
+import { COPY_KERNEL, isKernel, LIFELIKE } from '../support/gpu-work.js';
 import { buildApp, type Run, trace } from '../support/index.js';
 import { type PerfettoTrace, queryPerfetto, readPerfetto } from '../support/readers/perfetto.js';
 
@@ -57,8 +57,9 @@ describe('the demo under --sys-trace', () => {
       'enqueue chunk > hipMemcpyAsync > MEMORY_COPY_DEVICE_TO_HOST',
     ];
     const flows = perfetto.flows.toSorted((a, b) => Number(a.from.start - b.from.start));
+    const work = (name: string) => name.replace(COPY_KERNEL, 'MEMORY_COPY_DEVICE_TO_HOST');
     expect(
-      flows.map(({ from, to }) => `${from.parent?.name} > ${from.name} > ${to.name} on ${to.track}`),
+      flows.map(({ from, to }) => `${from.parent?.name} > ${from.name} > ${work(to.name)} on ${to.track}`),
     ).toEqual(
       [1, 2, 1, 2, 1, 2, 1, 2].flatMap((stream) =>
         chunk.map((arrow) => `${arrow} on STREAM [" ${stream} "] `),
@@ -100,6 +101,12 @@ test.each([
   [[], /^STREAM/],
   [['--group-by-queue'], /^COMPUTE Agent \[1\] QUEUE \[\d\] GPU$/],
 ])('kernels alone, with %j, go on tracks like %s', async (flags, pattern) => {
-  const [, { slices }] = await traced(['--kernel-trace', ...flags], await demo());
-  expect(slices.map(({ track }) => track)).toEqual(Array(16).fill(expect.stringMatching(pattern)));
+  const [run, { slices }] = await traced(['--kernel-trace', ...flags], await demo());
+  expect(slices.filter(({ name }) => name !== COPY_KERNEL)).toHaveLength(16);
+  expect(slices.map(({ track }) => track)).toEqual(
+    run
+      .gpuLog()
+      .filter(isKernel)
+      .map(() => expect.stringMatching(pattern)),
+  );
 });

@@ -146,7 +146,7 @@ test('a process that outlives the program is named, is not waited for, and runs 
   writeFileSync(gate, '');
   expect(fatesIn(run)).toEqual([['survivor', { how: 'running' }]]);
   expect(run.stderr).toContain(`incomplete: process ${pid} is still running`);
-  await expect.poll(() => existsSync(gate), { timeout: 60_000 }).toBe(false);
+  await expect.poll(() => existsSync(gate)).toBe(false);
 });
 
 test('an untraced process that outlives the program is neither waited for nor named', async () => {

@@ -1,5 +1,6 @@
 // The rocpd database of a real run, against the CSV files of the same run.
 import { beforeAll, expect, test } from 'vitest';
+import { COPY_KERNEL } from '../support/gpu-work.js';
 import { buildApp, type CsvRow, type Run, rocprofTs, trace, untraced } from '../support/index.js';
 import { query, type Rocpd, readRocpd, type SqlRow } from '../support/readers/rocpd.js';
 
@@ -105,12 +106,18 @@ test('HIP calls have their arguments, and other calls have none', () => {
 });
 
 test("the arguments of every copy's call name its addresses", () => {
-  const rows = query(path, "SELECT arg_value FROM events_args WHERE arg_name IN ('src', 'dst')");
-  const copies = database.copies.toSorted((a, b) => Number(a.stack_id) - Number(b.stack_id));
-  expect(copies).toHaveLength(16);
-  expect(rows.map(({ arg_value }) => BigInt(`${arg_value}`))).toEqual(
-    copies.flatMap((it) => [it.dst_address, it.src_address]),
-  );
+  const values = (name: string) =>
+    query(path, `SELECT arg_value FROM events_args WHERE arg_name = '${name}'`).map((it) =>
+      BigInt(`${it.arg_value}`),
+    );
+  const sources = values('src');
+  const asked = values('dst').map((target, index) => `${sources[index]} to ${target}`);
+  const copies = database.copies
+    .toSorted((a, b) => Number(a.stack_id) - Number(b.stack_id))
+    .map((it) => `${it.src_address} to ${it.dst_address}`);
+  const byKernel = database.kernels.filter(({ name }) => name === COPY_KERNEL);
+  expect([asked.length, copies.length + byKernel.length]).toEqual([16, 16]);
+  expect(copies).toEqual(asked.filter((ends) => copies.includes(ends)));
 });
 
 test('the database cannot go to stdout, and the other formats still do', async () => {

@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
+import { PATIENCE_MS, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
 import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../support/server.js';
 
 const childrenOf = (pid: number) =>
@@ -92,7 +92,7 @@ test('Ctrl-C during a snapshot loses nothing', async () => {
   await server.serve('marks 20000');
   const snapshot = ctl(name, 'snapshot');
   const hasBegun = () => readdirSync(server.folder).some((file) => /\.tmp$|snapshot/.test(file));
-  await vi.waitUntil(hasBegun, { timeout: 60_000, interval: 2 });
+  await vi.waitUntil(hasBegun, { timeout: PATIENCE_MS, interval: 2 });
   process.kill(-server.pid, 'SIGINT');
   expect(rowsIn(await snapshot, 'marker_api')).toHaveLength(20000);
   await server.finished;

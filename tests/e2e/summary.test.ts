@@ -6,7 +6,7 @@ import { writeSummary } from '../../src/formats/summary/write.js';
 import { OutputFiles } from '../../src/io/output-files.js';
 import type { SummaryOptions } from '../../src/output-options.js';
 import { LONG_KERNEL, traceAwkward } from '../support/awkward.js';
-import { type Run, rocprofTs, tempFolder, untraced } from '../support/index.js';
+import { LEAK_WARNING, type Run, rocprofTs, tempFolder, untraced } from '../support/index.js';
 import { defaultOptions, writeContext } from '../support/memory-context.js';
 import { memoryTrace, type PlainCall } from '../support/memory-trace.js';
 import { readResults } from '../support/readers/json.js';
@@ -73,6 +73,7 @@ describe('of a real run', () => {
   let run: Run;
   beforeAll(async () => {
     run = await traceAwkward(['-r', '-S', '--stats']);
+    run.stderr = run.stderr.replace(LEAK_WARNING, '');
   });
   const convert = (...flags: string[]) =>
     untraced([rocprofTs, 'convert', run.file('.capture'), '-o', 'x', ...flags]);

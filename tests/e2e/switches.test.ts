@@ -34,7 +34,7 @@ test.each([
 
 describe.each(runtimes)('on HIP $version', (runtime) => {
   test('a window knows what happened before it', async () => {
-    const script = 'allocate upload push outer 1 resume 2 download free pause 3 pop';
+    const script = 'allocate upload wait push outer 1 resume 2 download free pause 3 pop';
     const run = await traceScript('-r --selected-regions --kernel-rename', script, runtime);
     expect(run.stderr).toContain(COMPLETE);
     expect(run.csv('kernel_trace')).toMatchObject([
@@ -123,7 +123,7 @@ describe('collection periods', () => {
     ['--trace-period 20ms:50ms:100ms', 2],
   ])('%s traces the launches in the windows of its log', async (flags, leastCycles) => {
     const env = { ROCPROF_COLLECTION_PERIOD_TESTING: 'true' };
-    const run = await traceScript(`--kernel-trace ${flags}`, 'for 700', defaultRuntime, env);
+    const run = await traceScript(`--kernel-trace ${flags}`, 'paced 350', defaultRuntime, env);
     const log = readFileSync(run.file('collection_periods.log'), 'utf8');
     expect(log).toMatch(/^(--\ndelay:\d+:\d+\nstart:\d+:\d+\nduration:\d+:\d+\nstop:\d+:\d+\n)+$/);
     const numbers = (text: string) => (text.match(/\d+/g) ?? []).map(BigInt);

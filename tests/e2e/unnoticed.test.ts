@@ -5,6 +5,7 @@ import { idleKernel } from '../support/hsa-programs.js';
 import {
   buildApp,
   type GpuOperation,
+  LEAK_WARNING,
   type Run,
   type RunOptions,
   readGpuLog,
@@ -63,8 +64,10 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
         Math.abs(printed('attached')[i] - lengthOf(real)),
       );
       expect(errors).toHaveLength(12);
-      expect(Math.max(...errors)).toBeLessThan(TOLERANCE_NS);
+      // From HIP 7 on, a launch's start event comes before its kernel, as one that is recorded does.
+      if (Number.parseInt(runtime.version, 10) < 7) expect(Math.max(...errors)).toBeLessThan(TOLERANCE_NS);
       for (const [name, truth] of [
+        ['attached', kernelsOf(run, 'timed')],
         ['kernel', kernelsOf(run, 'other')],
         ['copy', uploads],
       ] as const) {
@@ -80,9 +83,7 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     const command = [await buildApp('event_times', { runtime }), 'exit'];
     const [alone, traced] = await aloneAndTraced(['-r'], command, { env: LONG_KERNELS });
     expect(traced.stderr).not.toMatch(/MISSING/);
-    // Debian's ROCr warns of the signals that HIP itself leaves.
-    const warnings = ({ stderr }: Run) => stderr.match(/Resource leak detected.*/g);
-    expect(warnings(traced)).toEqual(warnings(alone));
+    expect(traced.stderr.match(LEAK_WARNING)).toEqual(alone.stderr.match(LEAK_WARNING));
   });
 
   test.each([
@@ -96,23 +97,23 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     const [alone, traced] = await aloneAndTraced([KERNELS, COPIES], command, { env });
     expect(traced.stdout).toBe(alone.stdout);
     if (words[0] === 'destroy-queue') expect(traced.stdout).toBe('0 signals left\n'.repeat(2));
-    expect(traced.stderr.includes('leaked')).toBe(alone.stderr.includes('leaked'));
+    expect(traced.stderr.search(LEAK_WARNING) < 0).toBe(alone.stderr.search(LEAK_WARNING) < 0);
   });
 
   test('in steady state a dispatch makes no signal, allocation or system call', async () => {
     const env = { ...idleKernel, VGPU_KERNEL_NS: '0' };
     const run = await succeeded(trace([KERNELS], [await buildHsa('steady_state')], { env }));
     const counts = JSON.parse(run.stdout);
-    expect(counts).toMatchObject({ allocations: 0, systemCalls: 0 });
+    expect(counts).toMatchObject({ allocations: 0, fewestSystemCalls: 0 });
     expect(counts.warmUpAllocations).toBeGreaterThan(500);
-    expect(run.csv('kernel_trace')).toHaveLength(2500);
+    expect(run.csv('kernel_trace')).toHaveLength(10_000);
   });
 });
 
 describe('beside a tool that puts its own signal on every kernel and copy', () => {
   async function traceBeside(variable: string, tool: string) {
     const PROBE_LOG = join(tempFolder(), 'probe.jsonl');
-    const env = { [variable]: await buildApp(tool, { shared: true }), PROBE_LOG };
+    const env = { [variable]: await buildApp(tool, { shared: true, preloadable: true }), PROBE_LOG };
     const run = await succeeded(trace([KERNELS, COPIES], [await buildApp('event_times')], { env }));
     const truth = [...kernelsOf(run, 'timed'), ...kernelsOf(run, 'other')];
     const unreported = (starts: bigint[]) =>

@@ -9,7 +9,6 @@ import { readOrEmpty } from '../../src/launch/identity';
 import { buildApp, rocprofTs, startTrace, tempFolder, untraced } from '../support/index.js';
 
 const RUNS = Number(process.env.ROCPROF_TS_SOAK_RUNS ?? 200);
-const PATIENCE = { timeout: 30_000, interval: 20 };
 
 const plans = fc.sample(
   fc.noBias(
@@ -54,7 +53,7 @@ test.each(plans)('%#: $signal to the $victim after $afterMs ms', async ({ victim
   if (runsOn) rmSync(state);
   const run = await running.finished;
   expect(run.signal, run.stderr).toBe(signal);
-  await expect.poll(() => [...processesWith(id), ...segmentsMadeBy(pids)], PATIENCE).toEqual([]);
+  await expect.poll(() => [...processesWith(id), ...segmentsMadeBy(pids)]).toEqual([]);
   const acknowledged = (runsOn ? before : readFileSync(state)).readInt32LE(4);
 
   const needsConvert = victim !== 'program' && signal === 'SIGKILL';

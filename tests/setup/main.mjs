@@ -4,7 +4,7 @@ import { download, versionsOf } from './downloads.mjs';
 import { downloads, systemPackages } from './needs.mjs';
 import { wantsPhysicalGpu } from './physical-gpu.mjs';
 import { build, installModules } from './project.mjs';
-import { installedCompiler, installedRuntime, preferredRuntime } from './rocm.mjs';
+import { availableRuntimes, installedCompiler, installedRuntime, preferredRuntime } from './rocm.mjs';
 import { SetupError, say } from './shell.mjs';
 import { virtualGpuLibrary } from './virtual-gpu.mjs';
 
@@ -41,7 +41,7 @@ function downloadFor(goal, physicalGpu) {
 function setUpRocm(physicalGpu) {
   const runtime = preferredRuntime(physicalGpu);
   say(`The default runtime is HIP ${runtime.version}, in ${runtime.prefix}`);
-  if (!physicalGpu) virtualGpuLibrary(runtime);
+  if (!physicalGpu) virtualGpuLibrary(availableRuntimes()[0]);
 }
 
 try {

@@ -5,7 +5,7 @@ import { mkdir, readFile, rename } from 'node:fs/promises';
 import { dirname, join, parse, relative, resolve } from 'node:path';
 import { execa } from 'execa';
 import { cacheEntry, projectRoot } from '../setup/cache.mjs';
-import { findRuntime, type RuntimeChoice } from './machine.js';
+import { findRuntime, type Runtime, type RuntimeChoice } from './machine.js';
 import { compileCommand, type Library, linkFlags } from './toolchain.js';
 
 export interface BuildOptions {
@@ -20,7 +20,11 @@ export interface BuildOptions {
   link?: Library[];
   /** Build `lib<name>.so` instead of a program. */
   shared?: boolean;
+  /** A C++ library for LD_PRELOAD also enters the shell and Node, which cannot load the runtime's libstdc++. */
+  preloadable?: boolean;
 }
+
+const OWN_LIBSTDCXX = ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL'];
 
 const inProject = execa({ cwd: projectRoot });
 
@@ -35,7 +39,13 @@ export async function buildApp(name: string, options: BuildOptions = {}): Promis
     source,
     ...flags,
   ];
-  const command = [...compile, ...(options.linkFlags ?? []), ...linkFlags(runtime, link)];
+  const command = [
+    ...compile,
+    ...(options.preloadable ? OWN_LIBSTDCXX : []),
+    ...(options.linkFlags ?? []),
+    ...(await mends(runtime, shared)),
+    ...linkFlags(runtime, link),
+  ];
 
   const entry = cacheEntry('apps/app', [command, await sourceTexts(source, compile)]);
   const output = join(entry, shared ? `lib${parse(source).name}.so` : parse(source).name);
@@ -47,6 +57,13 @@ export async function buildApp(name: string, options: BuildOptions = {}): Promis
     await rename(partial, output);
   }
   return output;
+}
+
+/** What keeps a program from ROCr 6.1's own hang. Debian's HIP 5.7 runs on that ROCr too. */
+async function mends(runtime: Runtime, shared: boolean): Promise<string[]> {
+  if (shared || !['6.1.0', '5.7'].includes(runtime.version)) return [];
+  const library = await buildApp('keep_destroyed_locks', { runtime, shared: true });
+  return [`-Wl,--push-state,--no-as-needed,${library},--pop-state`];
 }
 
 /** Relative to the project, so that checkouts share what they have in common. */

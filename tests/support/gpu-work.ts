@@ -10,6 +10,9 @@ import { type Run, trace } from './run.js';
 
 const TOLERANCE_NS = 1000;
 
+/** HIP 7 makes some downloads with this kernel, and which ones can vary between runs. */
+export const COPY_KERNEL = '__amd_rocclr_copyBuffer';
+
 /** Timing like that of a real MI350X. */
 export const LIFELIKE = { VGPU_SPREAD_PERCENT: '90', VGPU_OVERLAP_PERCENT: '3', VGPU_ABUT_PERCENT: '28' };
 

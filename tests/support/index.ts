@@ -3,6 +3,7 @@ export * from './apps.js';
 export * from './csv.js';
 export * from './gpu-log.js';
 export * from './machine.js';
+export * from './patience.js';
 export * from './run.js';
 export * from './temp.js';
 export { findRoctx, hipHeadersPrefix } from './toolchain.js';

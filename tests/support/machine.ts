@@ -17,6 +17,9 @@ const available = isPhysicalGpu ? [defaultRuntime] : availableRuntimes();
 /** Only this one has librocprofiler-register. */
 export const newestRuntime = available[0];
 
+/** The newest that a program can load on the system's glibc, as `doctor` must when it is given no program. */
+export const nativeRuntime = available.find(({ loader }) => !loader);
+
 /** The default runtime and, unless ROCPROF_TS_HIP chose it, these others. `test:full` takes all. */
 function withOthers(...versions: string[]): Runtime[] {
   if (process.env.ROCPROF_TS_HIP) return [defaultRuntime];
@@ -42,6 +45,6 @@ export function findRuntime(choice: RuntimeChoice = defaultRuntime): Runtime {
 
 /** The variables that give a process its GPU. `preload` goes in front of the virtual GPU. */
 export function gpuEnvironment(preload?: string): Record<string, string> {
-  const libraries = [preload, !isPhysicalGpu && virtualGpuLibrary(defaultRuntime)].filter(Boolean);
+  const libraries = [preload, !isPhysicalGpu && virtualGpuLibrary(newestRuntime)].filter(Boolean);
   return libraries.length > 0 ? { LD_PRELOAD: libraries.join(':') } : {};
 }

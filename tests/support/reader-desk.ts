@@ -6,8 +6,8 @@ import { execa } from 'execa';
 import { projectRoot } from '../setup/cache.mjs';
 import {
   buildApp,
-  defaultRuntime,
   findRoctx,
+  nativeRuntime,
   type Run,
   type Running,
   rocprofTs,
@@ -52,7 +52,7 @@ export async function newDesk(): Promise<Desk> {
   const env = {
     PATH: `${join(folder, 'bin')}:${process.env.PATH}`,
     ZDOTDIR: folder,
-    ROCM_PATH: defaultRuntime.prefix,
+    ROCM_PATH: nativeRuntime?.prefix,
     GITHUB_STEP_SUMMARY: join(folder, 'summary.md'),
     ROCTX_LIBRARY: `${findRoctx()?.libraries}/libroctx64.so`,
   };

@@ -61,6 +61,9 @@ export function startTrace(flags: string[], command: string[], options?: RunOpti
   return start([rocprofTs, ...flags, '--', ...command], options);
 }
 
+/** Debian's ROCr counts at exit the signals that HIP itself leaves, traced or not. */
+export const LEAK_WARNING = /^Warning: Resource leak detected .*\n/gm;
+
 const unfinishedGroups = new Set<number>();
 
 // A test that timed out must not leave its program running.

@@ -2,9 +2,9 @@
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { PATIENCE_MS } from '../patience.js';
 
 /** On a cut file, the readers never end. */
-const TIMEOUT_MS = 120_000;
 /** Another Python on the path would lack Debian's module. */
 const PYTHON = '/usr/bin/python3';
 
@@ -43,7 +43,7 @@ type Dump = Pick<Otf2Archive, 'clock' | 'regions'> & { locations: DumpedLocation
 /** The readers keep a file open for each location. */
 async function quietly(command: string[]): Promise<string> {
   const words = ['-c', 'ulimit -n "$(ulimit -Hn)"; exec "$@"', 'sh', ...command];
-  const { stdout, stderr } = await execa('sh', words, { timeout: TIMEOUT_MS, maxBuffer: 2 ** 29 });
+  const { stdout, stderr } = await execa('sh', words, { timeout: PATIENCE_MS, maxBuffer: 2 ** 29 });
   strictEqual(stderr, '');
   return stdout;
 }
