@@ -28,6 +28,7 @@ const gpu = isPhysicalGpu
   ? `this machine's GPU (${architectures.join(', ')})`
   : 'the virtual GPU, where kernels take time but compute nothing';
 console.log(`\nTracing tests/demo/pipeline.hip with AMD's HIP ${defaultRuntime.version} on ${gpu}.`);
+if (defaultRuntime.loader) console.log("Debian's runtime warns of a leaked signal at exit, traced or not.");
 
 const withRoctx = findRoctx() !== undefined;
 if (!withRoctx) console.log('There is no roctx library here, so the program marks no ranges.');
