@@ -1,4 +1,4 @@
-// later_calls VERSION: makes queues, kernels and copies as only ROCr after 7.0 can, with descriptors of
+// later_calls VERSION: makes queues, kernels and copies as only ROCr after 7.2 can, with descriptors of
 // that version. Only version 1 is known today.
 #include "hsa_program.h"
 #include "stand-ins/later_rocr.h"

@@ -2,6 +2,7 @@
 // and manners all come from the seed. Prints a line of JSON for each kernel, whose grid is its tag.
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -72,16 +73,29 @@ void produce(const HsaProgram& program, hsa_queue_t* queue, uint32_t packets, ui
 int main(int, char** argv) {
   Random random(atoi(argv[1]));
   const HsaProgram program;
+  // Every thread stays to the end. The collector passes an ended thread's ring on, which ThreadSanitizer
+  // cannot see.
+  std::promise<void> end;
+  const std::shared_future<void> ended = end.get_future();
+  std::vector<std::thread> threads;
   for (int round = 0; round < atoi(argv[2]); round++) {
     hsa_queue_t* queue = program.new_queue(64 << below(random, 6));
     const uint32_t thread_count = 1 << below(random, 5),
                    packets = std::max(3 * queue->size, 3000u) / thread_count;
-    std::vector<std::thread> threads;
-    for (uint32_t index = 0; index < thread_count; index++)
-      threads.emplace_back(produce, std::cref(program), queue, packets, random());
-    for (std::thread& thread : threads) thread.join();
+    std::vector<std::future<void>> producing;
+    for (uint32_t index = 0; index < thread_count; index++) {
+      std::packaged_task<void()> task([&, seed = random()] { produce(program, queue, packets, seed); });
+      producing.push_back(task.get_future());
+      threads.emplace_back([ended, task = std::move(task)]() mutable {
+        task();
+        ended.wait();
+      });
+    }
+    for (std::future<void>& producer : producing) producer.wait();
     EXPECT(hsa_queue_load_write_index_relaxed(queue) == packets * thread_count);
     OK(hsa_queue_destroy(queue));
   }
+  end.set_value();
+  for (std::thread& thread : threads) thread.join();
   OK(hsa_shut_down());
 }

@@ -1,5 +1,6 @@
-// ROCm after 7.0, through a stand-in over the real runtime; and the warning for work that we cannot see.
+// ROCm after 7.2, through a stand-in over the real runtime; and the warning for work that we cannot see.
 import { describe, expect, test } from 'vitest';
+import { workOf } from '../support/gpu-work.js';
 import { idleKernel } from '../support/hsa-programs.js';
 import { buildApp, type Run, runtimes, trace } from '../support/index.js';
 
@@ -16,7 +17,7 @@ async function traceOnStandIn(flags: string[], command: string[], LATER_QUEUES?:
   return run;
 }
 
-describe('on a stand-in for ROCr after 7.0', () => {
+describe('on a stand-in for ROCr after 7.2', () => {
   const laterCalls = () => buildApp('later_calls', { link: ['hsa'], flags: [standIn] });
 
   test('described queues, vendor dispatch packets and batch copies are traced', async () => {
@@ -40,6 +41,44 @@ describe('on a stand-in for ROCr after 7.0', () => {
     const run = await traceOnStandIn(['-s'], [await laterCalls(), '2']);
     expect(run.stderr).toMatch(/2 queues that could not be intercepted, whose KERNELS ARE MISSING/);
     expect(run.stderr).toMatch(/2 copies that are missing/);
+  });
+
+  const laterForms = () => buildApp('later_forms', { link: ['hsa'], flags: [standIn] });
+
+  test('each of the copies that one entry joins is traced', async () => {
+    const run = await traceOnStandIn(['-r'], [await laterForms(), 'joined']);
+    expect(run.stderr).toContain(`: ${COMPLETE}`);
+    const { copies } = workOf(run);
+    const real = run.gpuLog().filter(({ op }) => op === 'copy');
+    expect(copies.map(({ size }) => size)).toEqual(real.map(({ bytes }) => bytes));
+    expect(copies.map(({ id, direction }) => `${id} ${direction}`)).toEqual(
+      [1, 2, 3].map((id) => `${id} MEMORY_COPY_HOST_TO_DEVICE`),
+    );
+    expect(copies.map((copy) => copy.destinationAddress - copies[0].destinationAddress)).toEqual([
+      0, 4096, 8192,
+    ]);
+  });
+
+  test.each([
+    ['--kernel-trace', 'flags 0\n'],
+    ['--memory-copy-trace', 'flags 3\n'],
+  ])("under %s a queue that asks for the GPU's memory is told where it is", async (flag, printed) => {
+    const run = await traceOnStandIn([flag], [await laterForms(), 'device-ring']);
+    expect(run.stdout).toBe(printed);
+    expect(run.stderr).not.toContain('MISSING');
+  });
+
+  test.each([
+    ['--memory-copy-trace', true],
+    ['--kernel-trace', false],
+  ])("under %s, whether a copy engine's queue is reported is %s", async (flag, isReported) => {
+    const run = await traceOnStandIn([flag, '--hsa-core-trace'], [await laterForms(), 'copy-queue']);
+    expect(/1 queue of its own, whose COPIES ARE MISSING/.test(run.stderr)).toBe(isReported);
+  });
+
+  test('the runtime is asked for its precise timestamps', async () => {
+    const run = await traceOnStandIn(['-r'], ['env', 'LATER_PRINTS=1', await laterForms(), 'joined']);
+    expect(run.stdout).toBe('high precision\n');
   });
 
   test('HIP on described queues loses nothing', async () => {

@@ -3,12 +3,23 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { TRACER_LIBRARY } from '../../src/paths';
 import { projectRoot } from '../setup/cache.mjs';
-import { buildApp, gpuEnvironment, trace } from '../support/index.js';
+import { workOf } from '../support/gpu-work.js';
+import {
+  type BuildOptions,
+  buildApp,
+  findRuntime,
+  gpuEnvironment,
+  newestRuntime,
+  trace,
+} from '../support/index.js';
+import { stressQueues } from '../support/queue-stress.js';
 
 const [THREADS, MARKS, KERNELS] = [8, 30_000, 50];
+
+const FINDING = /Sanitizer|runtime error/;
 
 const SANITIZERS = [
   { name: 'thread', flags: 'thread', runtime: 'libtsan' },
@@ -35,32 +46,43 @@ async function buildTracer(name: string, flags: string): Promise<string> {
   return join(folder, 'lib', basename(TRACER_LIBRARY));
 }
 
-test.each(SANITIZERS)(
-  '-fsanitize=$flags finds nothing',
-  { timeout: 900_000 },
-  async ({ name, flags, runtime }) => {
-    const tracer = await buildTracer(name, flags);
+describe.each(SANITIZERS)('-fsanitize=$flags', ({ name, flags, runtime: library }) => {
+  let tracer: string;
+  beforeAll(async () => {
+    tracer = await buildTracer(name, flags);
+  }, 900_000);
+
+  /** The command that runs a program with this tracer, which comes before the one that rocprof-ts adds. */
+  async function sanitized(program: string, options: BuildOptions): Promise<string[]> {
     const [sanitizer, starter] = await Promise.all(
-      [`${runtime}.so`, `${runtime}_preinit.o`].map(compilerFile),
+      [`${library}.so`, `${library}_preinit.o`].map(compilerFile),
     );
     // The sanitizer must start before any library does, as each of those calls the tracer's `__gmon_start__`.
-    const app = await buildApp('busy_threads', {
-      link: ['hip', 'roctx'],
-      flags: [`-Wl,${starter},${sanitizer}`],
-    });
+    const app = await buildApp(program, { ...options, flags: [`-Wl,${starter},${sanitizer}`] });
     const variables = Object.entries({ ...OPTIONS, ...gpuEnvironment(`${sanitizer}:${tracer}`) });
+    return ['env', ...variables.map((entry) => entry.join('=')), app];
+  }
+
+  test('finds nothing in threads that mark, launch and copy', async () => {
     const run = await trace(
       ['--sys-trace', '-f', 'capture', '--manifest', 'manifest.json'],
-      ['env', ...variables.map((entry) => entry.join('=')), app, String(MARKS), String(KERNELS)],
+      [...(await sanitized('busy_threads', { link: ['hip', 'roctx'] })), String(MARKS), String(KERNELS)],
     );
-    expect(run.stderr).not.toMatch(/Sanitizer|runtime error/);
+    expect(run.stderr).not.toMatch(FINDING);
     expect(run.exitCode, run.stderr).toBe(0);
     const { problems, processes } = JSON.parse(readFileSync(run.file('manifest.json'), 'utf8'));
     expect(problems).toEqual([]);
-    expect(processes[0].counts).toMatchObject({
-      MARKER_API: THREADS * (MARKS + KERNELS + 1),
-      KERNEL_DISPATCH: THREADS * KERNELS,
-      MEMORY_COPY: THREADS * KERNELS,
+    expect(processes[0].counts.MARKER_API).toBe(THREADS * (MARKS + KERNELS + 1));
+    const work = workOf(run);
+    expect(work.kernels).toHaveLength(THREADS * KERNELS);
+    // HIP 7 makes some copies with kernels.
+    expect(work.dispatches.length + work.copies.length).toBe(2 * THREADS * KERNELS);
+  });
+
+  describe.each([newestRuntime, findRuntime('6.3.3')])('on ROCm $version', (runtime) => {
+    test.each([1, 2, 3, 4, 5, 6])('finds nothing in the queue stress with seed %i', async (seed) => {
+      const run = await stressQueues(await sanitized('queue_stress', { runtime, link: ['hsa'] }), seed);
+      expect(run.stderr).not.toMatch(FINDING);
     });
-  },
-);
+  });
+});

@@ -1,4 +1,4 @@
-// What ROCr's development branch adds after 7.0, declared apart from the tracer's own account of it.
+// What ROCr adds after 7.2, declared apart from the tracer's own account of it.
 #pragma once
 
 #include <hsa/hsa.h>
@@ -43,6 +43,7 @@ struct BatchCopy {
 static_assert(sizeof(BatchCopy) == 128);
 
 extern "C" {
+hsa_status_t hsa_amd_enable_high_precision_timestamps();
 hsa_status_t hsa_amd_queue_create(hsa_agent_t, QueueDescription*, uint32_t count);
 hsa_status_t hsa_amd_counted_queue_acquire(hsa_agent_t, uint32_t type, uint32_t priority, QueueCallback,
                                            void* data, uint64_t flags, hsa_queue_t**);

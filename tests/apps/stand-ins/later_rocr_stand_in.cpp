@@ -1,4 +1,4 @@
-// A stand-in for ROCr after 7.0, which cannot be installed. It is a layer over the real runtime: it hands
+// A stand-in for ROCr after 7.2, which cannot be installed. It is a layer over the real runtime: it hands
 // tools a longer table, and builds the new calls and the vendor dispatch packet from the real ones.
 //
 // LATER_QUEUES says how hsa_queue_create's callers, such as HIP, get their queues instead: `described`,
@@ -8,6 +8,7 @@
 #include <hsa/hsa_api_trace.h>
 #include <link.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -29,7 +30,7 @@ struct {
 // Does what later hardware does with a vendor dispatch packet.
 void lower(const void* packets, uint64_t count, uint64_t, void*,
            hsa_amd_queue_intercept_packet_writer write) {
-  hsa_kernel_dispatch_packet_t lowered[4];
+  hsa_kernel_dispatch_packet_t lowered[1024];
   if (count > std::size(lowered)) abort();
   memcpy(lowered, packets, 64 * count);
   for (uint64_t index = 0; index < count; index++) {
@@ -54,7 +55,7 @@ hsa_status_t make_queue(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t typ
 
 hsa_status_t create(hsa_agent_t agent, QueueDescription* all, uint32_t count) {
   for (QueueDescription* one = all; one < all + count; one++) {
-    if (one->version == 0 || one->engine != 0) return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    if (one->version == 0 || one->engine > 1) return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     if (const hsa_status_t status = make_queue(agent, one->bytes / 64, one->type, one->callback, one->data,
                                                one->private_bytes, UINT32_MAX, &one->queue))
       return status;
@@ -67,10 +68,25 @@ hsa_status_t acquire(hsa_agent_t agent, uint32_t type, uint32_t, QueueCallback c
   return core.hsa_queue_create_fn(agent, 16384, type, callback, data, UINT32_MAX, UINT32_MAX, queue);
 }
 
+// An entry that joins several copies counts its signal down once.
+hsa_status_t copy_joined(const BatchCopy& all, uint32_t waits, const hsa_signal_t* after) {
+  core.hsa_signal_add_relaxed_fn(all.done, all.entries - 1);
+  for (uint16_t index = 0; index < all.entries; index++) {
+    if (const hsa_status_t status = amd.hsa_amd_memory_async_copy_fn(
+            static_cast<void**>(all.to)[index], reinterpret_cast<hsa_agent_t*>(all.to_agent.handle)[index],
+            static_cast<void* const*>(all.from)[index], all.from_agent,
+            reinterpret_cast<uint64_t*>(all.bytes)[index], waits, after, all.done))
+      return status;
+  }
+  return HSA_STATUS_SUCCESS;
+}
+
 hsa_status_t copy_batch(const BatchCopy* all, uint32_t count, uint32_t waits, const hsa_signal_t* after) {
   for (const BatchCopy* one = all; one < all + count; one++) {
-    if (const hsa_status_t status = amd.hsa_amd_memory_async_copy_fn(
-            one->to, one->to_agent, one->from, one->from_agent, one->bytes, waits, after, one->done))
+    if (const hsa_status_t status = one->entries ? copy_joined(*one, waits, after)
+                                                 : amd.hsa_amd_memory_async_copy_fn(
+                                                       one->to, one->to_agent, one->from, one->from_agent,
+                                                       one->bytes, waits, after, one->done))
       return status;
   }
   return HSA_STATUS_SUCCESS;
@@ -118,6 +134,11 @@ hsa_status_t hsa_amd_counted_queue_acquire(hsa_agent_t agent, uint32_t type, uin
 hsa_status_t hsa_amd_memory_async_batch_copy(const BatchCopy* all, uint32_t count, uint32_t waits,
                                              const hsa_signal_t* after) {
   return in_slot(kBatchSlot, copy_batch)(all, count, waits, after);
+}
+
+hsa_status_t hsa_amd_enable_high_precision_timestamps() {
+  if (getenv("LATER_PRINTS")) puts("high precision");
+  return HSA_STATUS_SUCCESS;
 }
 
 // The real runtime looks for tools with this. It must find none, and load only us, from HSA_TOOLS_LIB.
