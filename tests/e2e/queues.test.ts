@@ -36,6 +36,22 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     },
   );
 
+  test('a program that is far ahead when it exits can still wait for its kernels', async () => {
+    const env = { ROC_AQL_QUEUE_SIZE: '64', VGPU_KERNEL_NS: '10000000' };
+    const work = await traceHip(['exit_far_ahead'], { runtime, env });
+    expectTruth(work);
+    expect(work.kernels).toHaveLength(200);
+  });
+
+  test('shut-downs that are not the last end nothing, though their starts raced with our hook', async () => {
+    const env = { ...idleKernel, VGPU_KERNEL_NS: '0' };
+    const run = await trace(['--kernel-trace', '-f', 'capture'], [await buildHsa('racing_starts')], { env });
+    expect(run.exitCode ?? run.signal, run.stderr).toBe(0);
+    const work = workOf(run);
+    expectTruth(work);
+    expect(work.kernels).toHaveLength(4000);
+  });
+
   test.each(['running', 'nested', 'cooperative'])('shuts down in the state "%s"', async (way) => {
     const command = [await buildHsa('runtime_end'), way];
     const env = { ...idleKernel, VGPU_KERNEL_NS: '2000000' };

@@ -19,12 +19,14 @@ void Dispatches::List::splice(List& other) {
   other = {};
 }
 
+Dispatch* Dispatches::List::pop() {
+  Dispatch* dispatch = first;
+  if (dispatch && !(first = dispatch->next)) last = nullptr;
+  return dispatch;
+}
+
 Dispatch* Dispatches::take() {
-  if (Dispatch* dispatch = spare_.first) {
-    spare_.first = dispatch->next;
-    if (!spare_.first) spare_ = {};
-    return dispatch;
-  }
+  if (Dispatch* dispatch = ready_.exchange(nullptr, std::memory_order_acquire)) return dispatch;
   // Such a signal raises no interrupt, yet the CPU can read it.
   Handle signal;
   const Status status = call(op::hsa_amd_signal_create, int64_t{1}, 0u, nullptr, kSignalGpuOnly, &signal);
@@ -35,7 +37,7 @@ void Dispatches::launched(Dispatch& dispatch) {
   handover_.spin();  // so that a launch makes no system call
   incoming_.append(dispatch);
   launched_count_.store(launched_count_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
-  if (!spare_.first) spare_.splice(recycled_);
+  ready_.store(recycled_.pop(), std::memory_order_release);
   handover_.unlock();
 }
 
@@ -50,8 +52,7 @@ bool Dispatches::harvest(uint32_t max_running) {
   List finished, passed;
   uint64_t count = 0;
   for (uint32_t running = 0; running_.first && running < max_running;) {
-    Dispatch& dispatch = *running_.first;
-    running_.first = dispatch.next;
+    Dispatch& dispatch = *running_.pop();
     if (Signal::at(dispatch.signal).value.load(std::memory_order_acquire) > 0) {
       passed.append(dispatch);
       running++;
@@ -89,19 +90,22 @@ void Dispatches::finish(Dispatch& dispatch) const {
 }
 
 void Dispatches::destroy_signals() {
-  spare_.splice(incoming_);
-  spare_.splice(running_);
+  recycled_.splice(incoming_);
+  recycled_.splice(running_);
   destroy_spare_signals();
 }
 
 void Dispatches::destroy_spare_signals() {
-  spare_.splice(recycled_);
-  while (Dispatch* dispatch = spare_.first) {
-    spare_.first = dispatch->next;
+  List spare;
+  {
+    const std::lock_guard handover(handover_);
+    spare.splice(recycled_);
+    if (Dispatch* dispatch = ready_.exchange(nullptr)) spare.append(*dispatch);
+  }
+  while (Dispatch* dispatch = spare.pop()) {
     call(op::hsa_signal_destroy, dispatch->signal);
     delete dispatch;
   }
-  spare_ = {};
 }
 
 }  // namespace rocprof_ts::hsa

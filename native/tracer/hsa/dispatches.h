@@ -33,7 +33,7 @@ class Dispatches {
 
   // For when nobody harvests any more. The queue is gone, and with it whatever had not run.
   void destroy_signals();
-  // The queue may still run, and write the signals that are in use.
+  // The queue may still take packets and run, and write the signals that are in use.
   void destroy_spare_signals();
 
  private:
@@ -42,13 +42,14 @@ class Dispatches {
 
     void append(Dispatch& dispatch);
     void splice(List& other);
+    Dispatch* pop();
   };
 
   void finish(Dispatch& dispatch) const;
 
   const Handle agent_;
   std::atomic<uint64_t> launched_count_{0};
-  List spare_;  // the handler's own
+  std::atomic<Dispatch*> ready_{nullptr};  // for the next launch, which then takes no lock
 
   Mutex handover_;
   List incoming_, recycled_;

@@ -109,17 +109,20 @@ void hurry() {
   if (timer.idle.exchange(false)) ring_bell(timer.bell);
 }
 
-void stop() {
+void drain() {
   Timer& timer = per_process<Timer>();
-  const std::lock_guard lock(timer.mutex);
-  const bool was_running = timer.running.exchange(false);
-  if (was_running) {
-    ring_bell(timer.bell);
-    pthread_join(timer.thread, nullptr);
-  }
-  const uint64_t deadline = boottime_ns() + (was_running ? kLastWaitNs : 0);
+  const uint64_t deadline = boottime_ns() + (timer.running ? kLastWaitNs : 0);
   while (harvest_all(true) && boottime_ns() < deadline)
     sleep_until_rung(timer.bell, timer.bell, kBusySleepNs);
+}
+
+void stop() {
+  drain();
+  Timer& timer = per_process<Timer>();
+  const std::lock_guard lock(timer.mutex);
+  if (!timer.running.exchange(false)) return;
+  ring_bell(timer.bell);
+  pthread_join(timer.thread, nullptr);
 }
 
 }  // namespace rocprof_ts::hsa::harvester

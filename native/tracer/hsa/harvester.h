@@ -13,7 +13,10 @@ void start();
 // Ends an idle sleep of the timer, which also submits the packets that a full queue holds back.
 void hurry();
 
-// Gives running work a moment to end, harvests it, and ends the thread.
+// Gives running work a moment to end, and harvests it.
+void drain();
+
+// The same, and ends the thread. Only for the runtime's end: until then a full queue needs the thread.
 void stop();
 
 }  // namespace rocprof_ts::hsa::harvester

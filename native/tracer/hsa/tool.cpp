@@ -22,9 +22,8 @@ namespace {
 
 constexpr char kName[] = "HSA";
 
-// Only the first copy of the runtime is traced.
-std::atomic<bool> tracing{false};
-std::atomic<int> other_copies{0};
+// Only the first copy of the runtime is traced. This is its address, while it runs.
+std::atomic<uintptr_t> traced_runtime{0};
 // The program's calls of hsa_init that no hsa_shut_down has answered.
 std::atomic<int> openings{0};
 // The table that this thread's handshake has offered. OnLoad follows with the same.
@@ -40,7 +39,7 @@ bool anything_wanted() {
 }
 
 void forget_runtime() {
-  if (!tracing.exchange(false)) return;
+  if (!traced_runtime.exchange(0)) return;
   harvester::stop();
   queues::forget_all();
   copies::forget_all();
@@ -53,7 +52,8 @@ Status init() {
   return status;
 }
 
-// ROCr 7.2 refuses nearly every call by the time of OnUnload, so the last work is harvested here.
+// ROCr 7.2 refuses nearly every call by the time of OnUnload, so the last work is harvested here. What
+// precedes the real call must be safe on a runtime that lives on.
 Status shut_down() {
   if (--openings > 0) return call(op::hsa_shut_down);
   harvester::stop();
@@ -62,10 +62,13 @@ Status shut_down() {
   const Status status = call(op::hsa_shut_down);
   // An hsa_init that began before our hook was there is not counted, so the runtime may live on.
   uint64_t frequency;
-  if (tracing && call(op::hsa_system_get_info, kSystemInfoTimestampFrequency, &frequency) == kSuccess)
+  if (traced_runtime &&
+      call(op::hsa_system_get_info, kSystemInfoTimestampFrequency, &frequency) == kSuccess) {
+    openings++;
     harvester::start();
-  else
+  } else {
     forget_runtime();
+  }
   return status;
 }
 
@@ -87,7 +90,7 @@ void hook_below_tools(const Library& library) {
   if (!registered.exchange(true))
     atexit([] {
       Mutex::expect_exit();  // libc's own calls of exit pass our hook by
-      harvester::stop();
+      harvester::drain();
     });
 }
 
@@ -109,8 +112,8 @@ bool begin(TableHeader& root) {
     return false;
   }
   library->pin();
-  const bool is_first = !tracing.exchange(true);
-  if (!is_first) other_copies++;
+  uintptr_t none = 0;
+  const bool is_first = traced_runtime.compare_exchange_strong(none, library->base);
   const Hooking hooking = is_first ? read_tables(root, *library) : Hooking::kTooManyCopies;
   const bool readable = hooking == Hooking::kHandshake;
   if (readable) {
@@ -147,10 +150,8 @@ EXPORT bool OnLoad(void* root, uint64_t, uint64_t, const char* const*) {
 }
 
 EXPORT void OnUnload() {
-  if (other_copies > 0)
-    other_copies--;
-  else
-    forget_runtime();
+  const std::optional<Library> caller = Library::containing(__builtin_return_address(0));
+  if (caller && caller->base == traced_runtime) forget_runtime();
 }
 
 }  // namespace rocprof_ts::hsa
