@@ -43,6 +43,11 @@ target_compile_options(rocprof-ts-tracer PRIVATE
 target_link_options(rocprof-ts-tracer PRIVATE
   LINKER:--version-script=${CMAKE_SOURCE_DIR}/native/tracer/exports.map LINKER:-z,nodelete LINKER:-z,defs
   LINKER:-z,noseparate-code)
+# A launch passes through a dozen small files, which GCC can then inline. The wrappers would only link slowly.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(${tracer_sources} PROPERTIES COMPILE_OPTIONS -flto)
+  target_link_options(rocprof-ts-tracer PRIVATE -flto=auto)
+endif()
 target_link_libraries(rocprof-ts-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set(ROCPROF_TS_SANITIZE "" CACHE STRING "Build the tracer with -fsanitize=<this>, as tests/full does")
 if(ROCPROF_TS_SANITIZE)

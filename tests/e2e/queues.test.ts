@@ -43,9 +43,10 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     expect(work.kernels).toHaveLength(200);
   });
 
-  test('shut-downs that are not the last end nothing, though their starts raced with our hook', async () => {
-    const env = { ...idleKernel, VGPU_KERNEL_NS: '0' };
-    const run = await trace(['--kernel-trace', '-f', 'capture'], [await buildHsa('racing_starts')], { env });
+  test('shut-downs that are not the last end nothing, though we did not see their starts', async () => {
+    const HSA_TOOLS_LIB = await buildApp('uncounted_init', { runtime, shared: true });
+    const env = { ...idleKernel, VGPU_KERNEL_NS: '0', HSA_TOOLS_LIB };
+    const run = await trace(['--kernel-trace', '-f', 'capture'], [await buildHsa('early_shut_downs')], { env });
     expect(run.exitCode ?? run.signal, run.stderr).toBe(0);
     const work = workOf(run);
     expectTruth(work);

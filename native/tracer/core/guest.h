@@ -36,21 +36,27 @@ class Raised {
 // How many forks lie between this process and the one that loaded the tracer.
 inline uint32_t fork_generation = 0;
 
+template <class T>
+struct PerProcess {
+  const uint32_t generation = fork_generation;
+  T value{};
+
+  static inline std::atomic<PerProcess*> current{nullptr};
+
+  [[gnu::noinline, gnu::cold]] static T& replace(PerProcess* stale) {
+    auto* fresh = new PerProcess;
+    if (current.compare_exchange_strong(stale, fresh)) return fresh->value;
+    delete fresh;
+    return stale->value;
+  }
+};
+
 // This process's one T. It is never destroyed, because runtimes still call us from their exit
 // handlers, and a forked child gets a new one, because another thread may have held its locks.
 template <class T>
 T& per_process() {
-  struct Instance {
-    const uint32_t generation = fork_generation;
-    T value{};
-  };
-  static std::atomic<Instance*> shared{nullptr};
-  Instance* instance = shared.load(std::memory_order_acquire);
-  if (UNLIKELY(!instance || instance->generation != fork_generation)) {
-    auto* fresh = new Instance;
-    if (shared.compare_exchange_strong(instance, fresh)) return fresh->value;
-    delete fresh;
-  }
+  PerProcess<T>* instance = PerProcess<T>::current.load(std::memory_order_acquire);
+  if (UNLIKELY(!instance || instance->generation != fork_generation)) return PerProcess<T>::replace(instance);
   return instance->value;
 }
 

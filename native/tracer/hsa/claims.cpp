@@ -10,7 +10,9 @@ namespace {
 
 constexpr uint64_t kFewestSlots = 2048;
 
-Claim claim_on(Thread& thread) { return {cause_on(thread), hip::records_work(op::KERNEL_DISPATCH_COMPLETE)}; }
+[[gnu::always_inline]] inline Claim claim_on(Thread& thread) {
+  return {cause_on(thread), hip::records_work(op::KERNEL_DISPATCH_COMPLETE)};
+}
 
 }  // namespace
 
@@ -36,7 +38,7 @@ void Claims::add(Thread& thread, uint64_t first, uint64_t count) {
   }
 }
 
-void Claims::add_far(uint64_t first, uint64_t count, const Claim& claim) {
+[[gnu::noinline]] void Claims::add_far(uint64_t first, uint64_t count, const Claim& claim) {
   const std::lock_guard lock(far_mutex_);
   far_by_end_.erase(far_by_end_.begin(), far_by_end_.upper_bound(next_));
   if (count > 0) far_by_end_[first + count] = {first, claim};
@@ -74,11 +76,9 @@ Claim Claims::take_kernel(const Packet& kernel, Thread& handler) {
   const uint64_t index = next_.load(std::memory_order_relaxed);
   if (content != Content::kKernel || packet(index).kernel_object != kernel.kernel_object)
     return claim_on(handler);
-  Claim claim;
-  if (!find(index, claim)) {
-    claim = claim_on(handler);
-  } else if (claim.cause.thread == handler.id && handler.hip.queue == this &&
-             index >= handler.hip.first_packet) {
+  Claim claim = slot(index).tag.load(std::memory_order_acquire) == index + 1 ? slot(index).claim
+                                                                             : far_claim(index, handler);
+  if (claim.cause.thread == handler.id && handler.hip.queue == this && index >= handler.hip.first_packet) {
     // As a rule this is the thread's own doorbell call, which rocprofv3 gives as the kernel's cause.
     claim.cause.correlation = handler.innermost();
     claim.cause.call = outermost_call(handler);
@@ -87,17 +87,13 @@ Claim Claims::take_kernel(const Packet& kernel, Thread& handler) {
   return claim;
 }
 
-bool Claims::find(uint64_t index, Claim& claim) {
-  if (slot(index).tag.load(std::memory_order_acquire) == index + 1) {
-    claim = slot(index).claim;
-    return true;
-  }
+[[gnu::noinline]] Claim Claims::far_claim(uint64_t index, Thread& handler) {
   const std::lock_guard lock(far_mutex_);
   const auto found = far_by_end_.upper_bound(index);
-  if (found == far_by_end_.end() || found->second.first > index) return false;
-  claim = found->second.claim;
+  if (found == far_by_end_.end() || found->second.first > index) return claim_on(handler);
+  Claim claim = found->second.claim;
   if (claim.cause.graph) claim.cause.node += index - found->second.first;
-  return true;
+  return claim;
 }
 
 void Claims::step(Content content) {
@@ -110,7 +106,7 @@ const Packet& Claims::packet(uint64_t index) const {
   return static_cast<const Packet*>(queue_.ring)[index & (queue_.size - 1)];
 }
 
-Claims::Content Claims::in_ring(uint64_t index) const {
+inline Claims::Content Claims::in_ring(uint64_t index) const {
   const uint32_t head = __atomic_load_n(reinterpret_cast<const uint32_t*>(&packet(index)), __ATOMIC_ACQUIRE);
   if (uint8_t(head) == kPacketInvalid) return Content::kUnknown;
   return is_kernel(uint16_t(head), uint16_t(head >> 16)) ? Content::kKernel : Content::kOther;

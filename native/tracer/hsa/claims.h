@@ -56,7 +56,7 @@ class Claims {
   bool holds_kernel(uint64_t index) const;
   void step(Content content);
   void add_far(uint64_t first, uint64_t count, const Claim& claim);
-  bool find(uint64_t index, Claim& claim);
+  Claim far_claim(uint64_t index, Thread& handler);
 
   const Queue& queue_;
   const uint64_t slot_count_;

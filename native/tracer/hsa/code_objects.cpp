@@ -129,7 +129,8 @@ CodeObject report_object(Handle object, uint32_t id) {
   return placed;
 }
 
-void report_kernel(Handle symbol, uint32_t id, uint64_t address, const Executable& executable) {
+// Returns whether it is one of HIP's copy kernels.
+bool report_kernel(Handle symbol, uint32_t id, uint64_t address, const Executable& executable) {
   uint32_t object = 0;
   for (const CodeObject& candidate : executable.objects) {
     if (address - candidate.base < candidate.bytes) object = candidate.id;
@@ -142,12 +143,12 @@ void report_kernel(Handle symbol, uint32_t id, uint64_t address, const Executabl
   const auto get = [&](SymbolInfo attribute) { return number(symbol, attribute); };
   const std::string name = text(symbol, SymbolInfo::kNameLength, SymbolInfo::kName);
   const uint64_t argument_bytes = get(SymbolInfo::kKernargBytes);
-  copy_kernels::add(address, name, uint32_t(argument_bytes));
   publish_fact(Fact::kKernel,
                {id, object, address, argument_bytes, get(SymbolInfo::kKernargAlignment),
                 get(SymbolInfo::kGroupBytes), get(SymbolInfo::kPrivateBytes), descriptor.entry_offset,
                 descriptor.rsrc1, descriptor.rsrc3, descriptor.properties},
                {name});
+  return copy_kernels::add(address, name, uint32_t(argument_bytes));
 }
 
 void load(Handle handle) {
@@ -163,8 +164,8 @@ void load(Handle handle) {
     if (number(symbol, SymbolInfo::kKind) != kKernelSymbol) continue;
     const uint64_t address = number(symbol, SymbolInfo::kKernelObject);
     if (!address) continue;
-    report_kernel(symbol, ++loaded.last_kernel, address, executable);
-    loaded.kernels.set(address, loaded.last_kernel);
+    const bool copies = report_kernel(symbol, ++loaded.last_kernel, address, executable);
+    loaded.kernels.set(address, loaded.last_kernel << 1 | copies);
     executable.kernels.push_back(address);
   }
 }
@@ -213,6 +214,9 @@ void forget_all() {
   loaded.executables.clear();
 }
 
-uint32_t kernel_id(uint64_t kernel_object) { return per_process<Loaded>().kernels.find(kernel_object); }
+Kernel kernel_at(uint64_t kernel_object) {
+  const uint32_t found = per_process<Loaded>().kernels.find(kernel_object);
+  return {found >> 1, bool(found & 1)};
+}
 
 }  // namespace rocprof_ts::hsa::code_objects

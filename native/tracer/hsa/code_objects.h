@@ -11,7 +11,12 @@ void hook();
 // When the runtime shuts down, which unloads everything.
 void forget_all();
 
-// The id of the kernel that is loaded at `kernel_object`, or 0. Called for every dispatch.
-uint32_t kernel_id(uint64_t kernel_object);
+struct Kernel {
+  uint32_t id;  // 0 if it was not loaded through an executable
+  bool copies;  // it is one of HIP's copy kernels
+};
+
+// Takes no lock.
+Kernel kernel_at(uint64_t kernel_object);
 
 }  // namespace rocprof_ts::hsa::code_objects

@@ -102,18 +102,20 @@ struct Loaded : KernelTable {};
 
 }  // namespace
 
-void add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes) {
+bool add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes) {
   for (uint32_t form = 0; form < std::size(kForms); form++) {
-    if (symbol == kForms[form].symbol && argument_bytes > 0)
-      per_process<Loaded>().set(kernel_object, std::min(argument_bytes, kForms[form].bytes) << 8 | form);
+    if (symbol != kForms[form].symbol || argument_bytes == 0) continue;
+    per_process<Loaded>().set(kernel_object, std::min(argument_bytes, kForms[form].bytes) << 8 | form);
+    return true;
   }
+  return false;
 }
 
 void remove(uint64_t kernel_object) {
   if (per_process<Loaded>().find(kernel_object)) per_process<Loaded>().set(kernel_object, 0);
 }
 
-void describe(const Packet& packet, DispatchRecord& record) {
+[[gnu::noinline]] void describe(const Packet& packet, DispatchRecord& record) {
   const uint32_t found = per_process<Loaded>().find(packet.kernel_object);
   if (!found || !packet.arguments) return;
   Arguments arguments{};

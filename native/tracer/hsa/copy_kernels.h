@@ -9,8 +9,8 @@
 
 namespace rocprof_ts::hsa::copy_kernels {
 
-// For every kernel that is loaded or unloaded, on one thread at a time.
-void add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes);
+// For every kernel that is loaded or unloaded, on one thread at a time. Returns whether it is a copy kernel.
+bool add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes);
 void remove(uint64_t kernel_object);
 
 // Gives `record` its `copy`, if the packet is a copy kernel's and has arguments of a layout that we know.

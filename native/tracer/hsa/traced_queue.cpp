@@ -16,12 +16,14 @@ struct DispatchIds {
 };
 
 void describe(const Packet& packet, DispatchRecord& record) {
-  record.kernel = code_objects::kernel_id(packet.kernel_object);
+  const code_objects::Kernel kernel = code_objects::kernel_at(packet.kernel_object);
+  record.kernel = kernel.id;
   record.private_bytes = packet.private_bytes;
   record.group_bytes = packet.group_bytes;
   std::copy_n(packet.workgroup, 3, record.workgroup);
   std::copy_n(packet.grid, 3, record.grid);
-  if (packet.type() == kPacketDispatch) return copy_kernels::describe(packet, record);
+  if (UNLIKELY(kernel.copies)) copy_kernels::describe(packet, record);
+  if (packet.type() == kPacketDispatch) return;
   ClusterGrid clusters;
   memcpy(&clusters, packet.grid, sizeof clusters);
   const uint32_t counts[] = {clusters.count_x, clusters.count_y, clusters.count_z};

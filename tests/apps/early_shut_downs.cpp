@@ -1,21 +1,23 @@
-// Threads make the first call of hsa_init together, and later shut HSA down while another launches kernels.
+// Starts HSA several times through uncounted_init.cpp, and shuts those down while it launches kernels.
+#include <dlfcn.h>
+
 #include <atomic>
 #include <thread>
 
 #include "hsa_program.h"
 
-constexpr int kStarters = 8, kRounds = 200, kKernels = 20;
+constexpr int kStarts = 8, kRounds = 200, kKernels = 20;
 
 int main() {
-  std::vector<std::thread> threads;
-  for (int count = 0; count < kStarters; count++) threads.emplace_back([] { OK(hsa_init()); });
-  for (std::thread& thread : threads) thread.join();
   const HsaProgram program;
+  void* tool = dlopen(getenv("HSA_TOOLS_LIB"), RTLD_LAZY);
+  const auto init = *static_cast<hsa_status_t (**)()>(dlsym(tool, "uncounted_init"));
+  for (int count = 0; count < kStarts; count++) OK(init());
   hsa_queue_t* queue = program.new_queue();
   std::atomic<int> round{0};
   std::thread stopper([&] {
-    for (int count = 1; count <= kStarters; count++) {
-      while (round < count * kRounds / (2 * kStarters)) std::this_thread::yield();
+    for (int count = 1; count <= kStarts; count++) {
+      while (round < count * kRounds / (2 * kStarts)) std::this_thread::yield();
       OK(hsa_shut_down());
     }
   });
