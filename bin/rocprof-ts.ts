@@ -1,4 +1,4 @@
 // What bin/rocprof-ts, the native stub built from native/stub, runs in Node.
-import { loadCli } from '../src/build/load';
+import { loadCli } from '../scripts/load';
 
 loadCli().cli.start();

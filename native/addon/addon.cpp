@@ -1,4 +1,4 @@
-// The JavaScript face of the native code. src/addon/addon.ts has its types.
+// The JavaScript face of the native code. src/base/addon/addon.ts has its types.
 #include <napi.h>
 #include <unistd.h>
 

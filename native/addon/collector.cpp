@@ -22,7 +22,7 @@ constexpr uint64_t kBusyBytes = kRingBytes / 16;
 
 // Frequent at first, for short runs, and at least every second, as NTP keeps adjusting the clock.
 constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'000'000'000;
-// A live reader holds a record back until two anchors follow it: see src/capture/follow.ts.
+// A live reader holds a record back until two anchors follow it: see src/capture/journal/follow.ts.
 constexpr uint64_t kFollowedAnchorIntervalNs = 10'000'000;
 
 // How far the order in a capture of limited size may stray from that of time: half of its smallest page.

@@ -1,4 +1,4 @@
-// The switches of a run, to and from JavaScript. src/addon/switches.ts has the types.
+// The switches of a run, to and from JavaScript. src/base/addon/switches.ts has the types.
 #pragma once
 
 #include <napi.h>

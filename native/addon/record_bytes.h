@@ -21,7 +21,7 @@ inline RecordType type_of(std::string_view record) {
   return RecordType(read<RecordHeader>(record).tag >> 12);
 }
 
-// When the record was written, or 0 for a fact. src/capture/overwritten.ts must agree.
+// When the record was written, or 0 for a fact. src/capture/journal/overwritten.ts must agree.
 inline uint64_t ticks_of(std::string_view record) {
   switch (type_of(record)) {
     case RecordType::kCall:

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "stub/deafness.h"
+#include "stub/ignore_signals.h"
 
 namespace rocprof_ts {
 namespace {

@@ -3,7 +3,7 @@
 
 namespace rocprof_ts {
 
-// Where the CLI finds its socket to the stub. src/launch/stub.ts describes what is said on it.
+// Where the CLI finds its socket to the stub. src/record/launch/stub.ts describes what is said on it.
 constexpr int kChannelFd = 3;
 
 // Replaces this process with Node running the CLI.

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "stub/program.h"
-#include "stub/will.h"
-#include "stub/witness.h"
+#include "stub/cleanup_plan.h"
+#include "stub/group_signal_probe.h"
 
 namespace rocprof_ts {
 

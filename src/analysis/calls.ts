@@ -1,12 +1,13 @@
 // One pass over every call and range.
-import { enumName } from '../api/enums';
+
 import { argumentLayout } from '../model/arguments';
 import type { Batch } from '../model/batch';
+import { enumName } from '../model/catalog/enums';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { type Durations, NamedDurations } from './durations';
+import type { GapWatch, Watches } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
-import type { GapWatch, Watches } from './meanwhile';
 import type { Allocation } from './memory';
 import type { RangeTime } from './range-time';
 import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';

@@ -1,8 +1,9 @@
 // The copies that HIP makes with kernels. The tracer notes what each moves. Of other inputs, only the call that
 // caused the kernel can tell.
-import { PagedTable } from '../io/paged-table';
+
 import type { Batch } from '../model/batch';
 import { isCopyKernel } from '../model/code';
+import { PagedTable } from '../store/paged-table';
 import { copyReader, Side } from './copy-arguments';
 import { Owners } from './owners';
 import type { Subject } from './subjects';

@@ -1,5 +1,5 @@
 // Each GPU's busy and idle time: the union of the work that any process gave it.
-import { RowSink } from '../order/row-sink';
+import { RowSink } from '../store/row-sink';
 import { CURVE_STEPS, type Curves } from './report';
 import { byPlace, deviceOf, type Hardware, type Subjects } from './subjects';
 

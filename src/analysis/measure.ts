@@ -2,7 +2,7 @@
 import { startedHip } from '../model/trace';
 import { CallPass, type ProcessCalls } from './calls';
 import { type GpuTime, GpuWork } from './gpu-time';
-import { type Meanwhile, watchGaps } from './meanwhile';
+import { type Meanwhile, watchGaps } from './idle-attribution';
 import { type Allocation, type MemoryHistory, replayMemory } from './memory';
 import { RangeTime } from './range-time';
 import type { Curves } from './report';

@@ -1,6 +1,6 @@
 // Replays allocations and frees in the order of time.
 import { isFree } from '../model/operation';
-import { inStartOrder } from '../order/start-order';
+import { inStartOrder } from '../store/start-order';
 import { CURVE_STEPS, type Curves } from './report';
 import { byPlace, deviceOf, type Hardware, type Subject, type Subjects } from './subjects';
 

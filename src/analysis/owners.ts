@@ -1,7 +1,7 @@
 // Whose memory an address was at some time, by a process's allocations and its loaded code.
 import { isFree } from '../model/operation';
 import type { Process } from '../model/trace';
-import { RowSink } from '../order/row-sink';
+import { RowSink } from '../store/row-sink';
 
 /** In place of an agent. */
 const FREE = -1;

@@ -1,5 +1,5 @@
 // The GPU time of each range: that of all the work that its thread submitted while it was open.
-import { RowSink } from '../order/row-sink';
+import { RowSink } from '../store/row-sink';
 
 /** At one moment, ranges open before work is submitted, and close after. The sort puts the larger first. */
 enum Event {

@@ -1,8 +1,8 @@
 // The processes under analysis, on one clock and with their CPUs and GPUs told apart.
 import { type Agent, agentLabel } from '../model/agent';
 import { alignClocks, beginningOf, endOf } from '../model/clocks';
-import { type KernelNaming, nameKernels } from '../model/kernel-names';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
+import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
 import type { Device } from './report';
 
 /** A CPU or GPU of some host, which several processes may share. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
-import { readRows } from '../api/tsv';
+import { ENCODED_OPERATIONS } from '../base/paths';
+import { readRows } from '../model/catalog/tsv';
 import type { Ending } from '../model/endings';
 import {
   DOMAINS,
@@ -11,7 +12,6 @@ import {
   type ValueType,
 } from '../model/operation';
 import type { Identity, RunSettings, System } from '../model/trace';
-import { ENCODED_OPERATIONS } from '../paths';
 import { listOf, mapOf, objectOf, optional, type Shape, text, whole } from './shape';
 
 /** The first block of a capture. */

@@ -1,17 +1,17 @@
-import { UserError } from '../errors';
+import { UserError } from '../base/errors';
 import { type Fate, fateOf } from '../model/endings';
 import type { Problem, Process, Trace } from '../model/trace';
 import { runProblems } from '../model/verdict';
-import { AgentFacts } from './agent-facts';
-import { type Block, CaptureFile } from './capture-file';
-import { capturedProcess } from './captured-process';
-import { Clock } from './clock';
-import { BLOCK_HEADER_BYTES, BlockType, cellsIn, LossCause, MAX_PID, wideAt } from './layout';
+import { AgentFacts } from './journal/agent-facts';
+import { type Block, CaptureFile } from './journal/capture-file';
+import { capturedProcess } from './journal/captured-process';
+import { Clock } from './journal/clock';
+import { BLOCK_HEADER_BYTES, BlockType, cellsIn, LossCause, MAX_PID, wideAt } from './journal/layout';
+import { OperationTable } from './journal/operation-table';
+import { isLater, type PageHeader, parsePageHeader } from './journal/pages';
+import { captureProblems, processProblems, recorderProblems } from './journal/problems';
+import { ProcessIndex } from './journal/process-index';
 import { decodeEnd, decodeLaunch, type EndBlock, type LaunchBlock } from './metadata';
-import { OperationTable } from './operation-table';
-import { isLater, type PageHeader, parsePageHeader } from './pages';
-import { captureProblems, processProblems, recorderProblems } from './problems';
-import { ProcessIndex } from './process-index';
 
 const ANCHOR_BYTES = 16;
 const LOSS_BYTES = 16;

@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
-import { writeFully } from '../io/write-fully';
-import { printable } from '../model/text';
+import { writeFully } from '../base/files/write-fully';
+import { printable } from '../base/text/text';
 
 // Not process.stdout and process.stderr, which change the mode of pipes that the program shares.
 function write(fd: number, text: string): void {

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
-import { UsageError, UserError } from '../errors';
-import { Stub } from '../launch/stub';
+import { UsageError, UserError } from '../base/errors';
+import { Stub } from '../record/launch/stub';
 import { say } from './console';
 import { ExitStatus } from './exit-status';
 import { runPasses } from './run/passes';

@@ -1,10 +1,10 @@
 // The entry of the command's bundle.
-import { addon } from '../addon/addon';
-import { modesFor } from '../capture/modes';
+import { addon } from '../base/addon/addon';
+import { modesFor } from '../record/modes';
 import { parseCommandLine } from './flags/options';
 import { main } from './main';
 
-/** For where the stub could not make us deaf to these: see native/stub/deafness.h. */
+/** For where the stub could not make us deaf to these: see native/stub/ignore_signals.h. */
 const IGNORED = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGXCPU'];
 
 export function start(): void {

@@ -1,6 +1,6 @@
 // Every subcommand. The dispatch, the help and the completion all draw on this table.
 import type { Command } from 'commander';
-import type { Stub } from '../launch/stub';
+import type { Stub } from '../record/launch/stub';
 import { newCommand, parseWords } from './flags/flags';
 
 /** What the module of a subcommand exports. */

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { machine, release, type } from 'node:os';
 import { join } from 'node:path';
 import { version } from '../../package.json';
-import { addon } from '../addon/addon';
+import { addon } from '../base/addon/addon';
 
 /** We are built without ROCm, so this is the installed one. The program may well load another. */
 function installedRocm(): string {

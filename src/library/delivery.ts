@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import type { CaptureFollower } from '../capture/follow';
-import { UserError } from '../errors';
+import { UserError } from '../base/errors';
+import type { CaptureFollower } from '../capture/journal/follow';
 import type { ProcessView } from '../model/process-view';
 import { Events } from './events';
 import type { TraceEvent } from './types';

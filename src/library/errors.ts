@@ -1,5 +1,5 @@
-import { UsageError } from '../errors';
-import { counted } from '../model/text';
+import { UsageError } from '../base/errors';
+import { counted } from '../base/text/text';
 import type { RunResult } from './types';
 
 export type TracingErrorCode =

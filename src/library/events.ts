@@ -1,6 +1,6 @@
-import { catalog } from '../api/catalog';
-import type { Followed } from '../capture/followed-process';
+import type { Followed } from '../capture/journal/followed-process';
 import type { Batch } from '../model/batch';
+import { catalog } from '../model/catalog/catalog';
 import type { ProcessView } from '../model/process-view';
 import { Records } from './records';
 import { MARKER_CALLS, usesStream } from './sources';

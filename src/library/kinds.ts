@@ -1,7 +1,7 @@
 // The kinds of event that AMD's callback tracing knows, and their operations.
 import { closest } from 'fastest-levenshtein';
-import { catalog } from '../api/catalog';
-import { readRows } from '../api/tsv';
+import { catalog } from '../model/catalog/catalog';
+import { readRows } from '../model/catalog/tsv';
 import { TracingError } from './errors';
 import { callbackKind } from './sources';
 import type { Kind, Operation } from './types';

@@ -1,13 +1,13 @@
 import { closeSync, openSync } from 'node:fs';
-import { CaptureFollower } from '../capture/follow';
+import { UserError } from '../base/errors';
+import { CaptureFollower } from '../capture/journal/follow';
 import type { EndBlock } from '../capture/metadata';
-import type { Selection } from '../capture/modes';
 import { openCapture } from '../capture/open';
-import type { Recording } from '../capture/recording';
-import { UserError } from '../errors';
-import { withScratchRecording } from '../launch/scratch-recording';
 import type { Ending } from '../model/endings';
 import { verdictOf } from '../model/verdict';
+import { withScratchRecording } from '../record/launch/scratch-recording';
+import type { Selection } from '../record/modes';
+import type { Recording } from '../record/recording';
 import type { Verdict } from './types';
 
 /** The queue between a program and its callbacks: a capture with no name, so that nothing can leave it behind. */

@@ -1,5 +1,5 @@
 // Turns the model's rows and tables into the library's plain objects.
-import { demangle } from '../addon/demangle';
+import { demangle } from '../base/addon/demangle';
 import type { AnyBatch, Batch, Table } from '../model/batch';
 import { type HostFunction, SYMBOL_SUFFIX } from '../model/code';
 import type { ProcessView } from '../model/process-view';

@@ -1,7 +1,7 @@
+import { openTraces } from '../formats/read';
 import { TABLES, type Table } from '../model/batch';
 import type { Process, Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
-import { openTraces } from '../open/open';
 import { TracingError } from './errors';
 import { getKind } from './kinds';
 import { Records } from './records';

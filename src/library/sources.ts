@@ -1,9 +1,9 @@
 // What the tracer must record for each kind of event. Most kinds are a table under schemas/api; some are
 // derived from the records of another.
-import { type ApiFunction, catalog } from '../api/catalog';
-import { meaningOf } from '../api/hip-roles';
-import type { Selection } from '../capture/modes';
+import { type ApiFunction, catalog } from '../model/catalog/catalog';
+import { meaningOf } from '../model/catalog/hip-roles';
 import { type Operation, TABLE_OF_DOMAIN } from '../model/operation';
+import type { Selection } from '../record/modes';
 
 /** The names of the operations that are wanted, by the name of their kind. */
 export type Wanted = ReadonlyMap<string, ReadonlySet<string>>;

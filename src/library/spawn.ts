@@ -2,10 +2,10 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
-import { UserError } from '../errors';
-import { edited, tracingEnvironment } from '../launch/environment';
-import { whyNotRunnable } from '../launch/program';
+import { UserError } from '../base/errors';
 import type { Ending } from '../model/endings';
+import { edited, tracingEnvironment } from '../record/launch/environment';
+import { whyNotRunnable } from '../record/launch/program';
 import type { RunOptions } from './types';
 
 /** Starts a program whose tracer finds us by the variables of `collector`. `ended` rejects if it cannot start. */

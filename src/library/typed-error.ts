@@ -1,4 +1,4 @@
-import { UserError } from '../errors';
+import { UserError } from '../base/errors';
 import { TracingError, type TracingErrorCode } from './errors';
 
 /** Gives a code to what the CLI would print. Anything else is a fault of ours, and stays as it is. */

@@ -1,7 +1,7 @@
-import { enumName } from '../api/enums';
-import { structFields } from '../api/structs';
 import { argumentsOf, hasWideResult, readValue, type Value as Stored } from '../model/arguments';
 import type { Batch } from '../model/batch';
+import { enumName } from '../model/catalog/enums';
+import { structFields } from '../model/catalog/structs';
 import type { ValueType } from '../model/operation';
 import type { Process } from '../model/trace';
 import type { CallRecord, Value } from './types';

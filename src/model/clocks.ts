@@ -1,5 +1,5 @@
 // Each host counts time from its own boot. This puts several on one clock.
-import { counted } from './text';
+import { counted } from '../base/text/text';
 import type { Trace } from './trace';
 
 /** Offsets that differ by more than this are of different boots. NTP and leap seconds move them by less. */

@@ -1,5 +1,5 @@
+import { counted } from '../base/text/text';
 import { isChosenRank, rankOf, wholeNumber } from './rank';
-import { counted } from './text';
 import type { Identity, Problem, Trace } from './trace';
 
 export const LAUNCHER_FIRST = 'put the launcher first, as in srun rocprof-ts … -- ./app';

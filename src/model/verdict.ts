@@ -1,6 +1,6 @@
+import { counted, sizeText } from '../base/text/text';
 import { missingRanks } from './missing-ranks';
 import { isChosenRank, rankOf } from './rank';
-import { counted, sizeText } from './text';
 import { type Problem, type Process, processesWithRecords, type Trace } from './trace';
 
 /** As the manifest, the JSON and the database hold it. */

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { execa } from 'execa';
-import type { Output } from '../../src/export/outputs.js';
+import type { Output } from '../../src/formats/registry.js';
 import { projectRoot } from '../setup/cache.mjs';
 import { buildApp } from '../support/apps.js';
 import type { Times } from './measure.js';

@@ -1,7 +1,8 @@
 // Lengthens a real capture: its last calls, and their GPU work, happen again and again with later times and ids.
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { addon } from '../../src/addon/addon.js';
-import { type Block, CaptureFile } from '../../src/capture/capture-file.js';
+import { addon } from '../../src/base/addon/addon.js';
+import { writeFully } from '../../src/base/files/write-fully.js';
+import { type Block, CaptureFile } from '../../src/capture/journal/capture-file.js';
 import {
   BLOCK_HEADER_BYTES,
   BLOCK_MAGIC,
@@ -18,8 +19,7 @@ import {
   TWO_32,
   typeOf,
   WorkCell,
-} from '../../src/capture/layout.js';
-import { writeFully } from '../../src/io/write-fully.js';
+} from '../../src/capture/journal/layout.js';
 
 /** The end of a one-process run that is to be repeated. */
 export interface Stretch {

@@ -1,8 +1,8 @@
 // Calls every function that a runtime exports, and compares what was kept with what was passed.
 import { expect, test } from 'vitest';
-import type { ApiFunction } from '../../src/api/catalog.js';
-import { callbackFunctions } from '../../src/api/hip-callback.js';
 import { argumentLayout } from '../../src/model/arguments.js';
+import type { ApiFunction } from '../../src/model/catalog/catalog.js';
+import { callbackFunctions } from '../../src/model/catalog/hip-callback.js';
 import { type CapturedCall, capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
 import { functionsDeclared, HIP_TABLES, includeFolder } from '../support/headers.js';
 import { buildApp, type Runtime, runtimesWithCallback, trace, untraced } from '../support/index.js';

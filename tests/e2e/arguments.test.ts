@@ -1,6 +1,6 @@
 // What is kept of each call: its thread, nesting, return value and arguments.
 import { beforeAll, describe, expect, test } from 'vitest';
-import { enumName } from '../../src/api/enums.js';
+import { enumName } from '../../src/model/catalog/enums.js';
 import { type CapturedCall, capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
 import { buildApp, runtimesWithCallback, tempFolder, trace, untraced } from '../support/index.js';
 

@@ -1,7 +1,7 @@
 // The kinds of event beyond HIP, HSA and ranges reach callbacks too.
 import { realpathSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import type { TraceEvent } from '../../src/index.js';
+import type { TraceEvent } from '../../src/library/index.js';
 import { buildApp, defaultRuntime, newestRuntime } from '../support/index.js';
 import { around, eventsOf, newRun, steps } from '../support/library.js';
 import { libraryCalls, newerRoctxStandIn } from '../support/library-stand-ins.js';

@@ -2,10 +2,10 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } 
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { CaptureFollower } from '../../src/capture/follow.js';
-import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../src/capture/layout.js';
+import { CaptureFollower } from '../../src/capture/journal/follow.js';
+import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../src/capture/journal/layout.js';
 import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
-import { CallbackError, TracedRun, type TraceEvent } from '../../src/index.js';
+import { CallbackError, TracedRun, type TraceEvent } from '../../src/library/index.js';
 import { hasDispatchTable } from '../support/captured-calls.js';
 import { buildApp, PATIENCE_MS, runtimesWithCallback, trace } from '../support/index.js';
 import { around, eventsOf, newRun, steps } from '../support/library.js';

@@ -2,9 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { registersOf } from '../../src/capture/journal/registers';
 import { openCapture } from '../../src/capture/open';
-import { registersOf } from '../../src/capture/registers';
-import { nameKernels } from '../../src/model/kernel-names';
+import { nameKernels } from '../../src/model/views/kernel-names';
 import { buildApp, runtimes, trace } from '../support/index.js';
 import { buildModule } from '../support/modules.js';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
-import { BLOCK_HEADER_BYTES, FILE_HEADER_BYTES } from '../../src/capture/layout';
+import { BLOCK_HEADER_BYTES, FILE_HEADER_BYTES } from '../../src/capture/journal/layout';
 import type { LaunchBlock } from '../../src/capture/metadata';
 import { openCapture } from '../../src/capture/open';
 import { recordCount } from '../../src/model/trace';

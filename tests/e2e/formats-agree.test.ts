@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { TaskRunner } from '../../src/export/task.js';
+import { TaskRunner } from '../../src/formats/writing/task.js';
 import { expectSameFlows, expectSameNesting, expectSameRecords, only } from '../support/agreement.js';
 import { LONG_KERNEL, MESSAGES, traceAwkward } from '../support/awkward.js';
 import { FIVE_FORMATS, readFiveFormats, type Views } from '../support/five-formats.js';

@@ -2,7 +2,7 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { catalog } from '../../src/api/catalog.js';
+import { catalog } from '../../src/model/catalog/catalog.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { capturedCalls, hasDispatchTable } from '../support/captured-calls.js';
 import { buildWithRegister, handshakeRuntime } from '../support/handshake.js';

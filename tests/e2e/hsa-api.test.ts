@@ -1,9 +1,9 @@
 // HSA's calls, against what the program says that it called.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { catalog } from '../../src/api/catalog.js';
+import { TRACER_LIBRARY } from '../../src/base/paths.js';
 import type { Argument, Value } from '../../src/model/arguments.js';
-import { TRACER_LIBRARY } from '../../src/paths.js';
+import { catalog } from '../../src/model/catalog/catalog.js';
 import { downloaded } from '../setup/downloads.mjs';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
 import { buildApp, defaultRuntime, type Run, runtimes, trace } from '../support/index.js';

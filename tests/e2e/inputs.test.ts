@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import type { Report } from '../../src/analysis/report.js';
-import { openTrace } from '../../src/index.js';
+import { openTrace } from '../../src/library/index.js';
 import { traceAwkward } from '../support/awkward.js';
 import { FIVE_FORMATS, readFiveFormats } from '../support/five-formats.js';
 import { buildApp, type Run, tempFolder, trace } from '../support/index.js';

@@ -3,7 +3,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { Claims } from '../../src/cli/results/claims.js';
+import { Claims } from '../../src/cli/results/output-locks.js';
 import { buildApp, type Run, startTrace, tempFolder, trace } from '../support/index.js';
 import { kernelsByPrefix, manifestIn, rowsOf, UNDER_ONE_NAME } from '../support/process-trees.js';
 

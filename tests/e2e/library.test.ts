@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { getKind, getOperation, listKinds, openTrace } from '../../src/index.js';
+import { getKind, getOperation, listKinds, openTrace } from '../../src/library/index.js';
 import { projectRoot } from '../setup/cache.mjs';
 import { buildApp, LEAK_WARNING, rocprofTs, tempFolder, trace, untraced } from '../support/index.js';
 

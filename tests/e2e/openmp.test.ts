@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { catalog } from '../../src/api/catalog.js';
-import { readRows } from '../../src/api/tsv.js';
-import type { TraceEvent } from '../../src/index.js';
+import type { TraceEvent } from '../../src/library/index.js';
+import { catalog } from '../../src/model/catalog/catalog.js';
+import { readRows } from '../../src/model/catalog/tsv.js';
 import { FIVE_FORMATS, readFiveFormats } from '../support/five-formats.js';
 import { buildApp, type Run, trace, untraced } from '../support/index.js';
 import { around, newRun, steps } from '../support/library.js';

@@ -32,10 +32,10 @@ test('it holds what an install needs, and no binary of this machine', () => {
     'README.md',
     'bin/rocprof-ts.sh',
     'package.json',
-    'src/build/check-tools.mjs',
-    'src/build/common.mjs',
-    'src/build/compile.mjs',
-    'src/build/tidy.mjs',
+    'scripts/check-tools.mjs',
+    'scripts/common.mjs',
+    'scripts/compile.mjs',
+    'scripts/tidy.mjs',
   ]);
   expect(files.filter((file) => read(file).startsWith('\x7fELF'))).toEqual([]);
   expect(files).not.toContain('dist/cli.bytecode');

@@ -46,7 +46,9 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
   test('shut-downs that are not the last end nothing, though we did not see their starts', async () => {
     const HSA_TOOLS_LIB = await buildApp('uncounted_init', { runtime, shared: true });
     const env = { ...idleKernel, VGPU_KERNEL_NS: '0', HSA_TOOLS_LIB };
-    const run = await trace(['--kernel-trace', '-f', 'capture'], [await buildHsa('early_shut_downs')], { env });
+    const run = await trace(['--kernel-trace', '-f', 'capture'], [await buildHsa('early_shut_downs')], {
+      env,
+    });
     expect(run.exitCode ?? run.signal, run.stderr).toBe(0);
     const work = workOf(run);
     expectTruth(work);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { locate } from '../../src/launch/program.js';
+import { locate } from '../../src/record/launch/program.js';
 import { traceAwkward } from '../support/awkward.js';
 import { buildApp, type Run, trace } from '../support/index.js';
 import { cli, refusal, reportOn, saved, succeeding } from '../support/subcommands.js';

@@ -1,6 +1,6 @@
 // Each rule, on a program that has its fault and on that program's repaired twin.
 import { expect, test } from 'vitest';
-import { RULES } from '../../src/analysis/rules/index.js';
+import { RULES } from '../../src/report/rules/index.js';
 import { buildApp, runtimes, trace } from '../support/index.js';
 import { reportOn } from '../support/subcommands.js';
 

@@ -3,7 +3,7 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { BlockType } from '../../src/capture/layout.js';
+import { BlockType } from '../../src/capture/journal/layout.js';
 import { projectRoot } from '../setup/cache.mjs';
 import { hasDispatchTable } from '../support/captured-calls.js';
 import { rewrite } from '../support/damage.js';

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { CAPTURE_VERSION } from '../../src/capture/layout';
+import { CAPTURE_VERSION } from '../../src/capture/journal/layout';
 import { projectRoot } from '../setup/cache.mjs';
 import { rocprofTs, tempFolder, untraced } from '../support/index.js';
 import { lastMarks, marksIn } from '../support/server.js';

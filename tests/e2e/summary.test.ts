@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { OutputFiles } from '../../src/base/files/output-files.js';
+import type { SummaryOptions } from '../../src/formats/output-options.js';
 import { writeSummary } from '../../src/formats/summary/write.js';
-import { OutputFiles } from '../../src/io/output-files.js';
-import type { SummaryOptions } from '../../src/output-options.js';
 import { LONG_KERNEL, traceAwkward } from '../support/awkward.js';
 import { LEAK_WARNING, type Run, rocprofTs, tempFolder, untraced } from '../support/index.js';
 import { defaultOptions, writeContext } from '../support/memory-context.js';

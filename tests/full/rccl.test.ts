@@ -2,12 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { catalog } from '../../src/api/catalog.js';
-import { readRows } from '../../src/api/tsv.js';
-import { CaptureFile } from '../../src/capture/capture-file.js';
-import { Hooking } from '../../src/capture/layout.js';
+import { CaptureFile } from '../../src/capture/journal/capture-file.js';
+import { Hooking } from '../../src/capture/journal/layout.js';
 import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
-import { librariesIn } from '../../src/doctor/probe.js';
+import { librariesIn } from '../../src/cli/doctor/probe.js';
+import { catalog } from '../../src/model/catalog/catalog.js';
+import { readRows } from '../../src/model/catalog/tsv.js';
 import { falseAmong, slotConditions } from '../support/abi.js';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
 import { expectTruth, LIFELIKE, workOf } from '../support/gpu-work.js';

@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { TRACER_LIBRARY } from '../../src/paths';
+import { TRACER_LIBRARY } from '../../src/base/paths';
 import { projectRoot } from '../setup/cache.mjs';
 import { workOf } from '../support/gpu-work.js';
 import {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { OutputFiles } from '../../src/base/files/output-files';
 import { type CsvOptions, writeCsv } from '../../src/formats/csv/write';
-import { OutputFiles } from '../../src/io/output-files';
 import { memoryProcess, type PlainProcess } from './memory-trace';
 import { tempFolder } from './temp';
 

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { addon } from '../../src/addon/addon';
-import { CaptureFile } from '../../src/capture/capture-file';
+import { addon } from '../../src/base/addon/addon';
+import { UserError } from '../../src/base/errors';
+import { CaptureFile } from '../../src/capture/journal/capture-file';
 import {
   BLOCK_HEADER_BYTES,
   BlockField,
@@ -15,12 +16,11 @@ import {
   FILE_HEADER_BYTES,
   RecordType,
   typeOf,
-} from '../../src/capture/layout';
+} from '../../src/capture/journal/layout';
 import { openCapture } from '../../src/capture/open';
 import { targetsOf } from '../../src/cli/results/outputs';
-import { UserError } from '../../src/errors';
-import { type Output, WRITERS } from '../../src/export/outputs';
-import { TaskRunner } from '../../src/export/task';
+import { type Output, WRITERS } from '../../src/formats/registry';
+import { TaskRunner } from '../../src/formats/writing/task';
 import { type Batch, TABLES, type Table } from '../../src/model/batch';
 import { TABLE_OF_DOMAIN } from '../../src/model/operation';
 import { type Process, recordCount } from '../../src/model/trace';

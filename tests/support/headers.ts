@@ -1,7 +1,7 @@
 // What AMD's headers declare.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type ApiFunction, catalog } from '../../src/api/catalog.js';
+import { type ApiFunction, catalog } from '../../src/model/catalog/catalog.js';
 import { unpacked } from './toolchain.js';
 
 export const includeFolder = (download: string): string => join(unpacked(download), 'include');

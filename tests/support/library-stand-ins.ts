@@ -1,5 +1,5 @@
 // Builds the stand-ins for RCCL, rocDecode and rocJPEG, and a program that calls them, from the API tables.
-import { catalog } from '../../src/api/catalog.js';
+import { catalog } from '../../src/model/catalog/catalog.js';
 import type { ValueType } from '../../src/model/operation.js';
 import { buildApp } from './apps.js';
 import { buildWithRegister } from './handshake.js';

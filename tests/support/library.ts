@@ -2,7 +2,7 @@
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { TracedRun, type TraceEvent } from '../../src/index.js';
+import { TracedRun, type TraceEvent } from '../../src/library/index.js';
 import { readGpuLog } from './gpu-log.js';
 import { gpuEnvironment } from './machine.js';
 import { tempFolder } from './temp.js';

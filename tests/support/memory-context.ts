@@ -1,7 +1,7 @@
 /** What a writer is given beside its process, for tests that call one directly. */
 import { join } from 'node:path';
+import type { OutputOptions, WriteContext } from '../../src/formats/output-options';
 import type { Trace } from '../../src/model/trace';
-import type { OutputOptions, WriteContext } from '../../src/output-options';
 
 /** The options of a run without output flags, and with no format chosen. */
 export function defaultOptions(overrides: Partial<OutputOptions> = {}): OutputOptions {

@@ -1,8 +1,8 @@
 /** Traces held in memory: from plain records, or random, for testing writers without a tracer. */
 
 import fc from 'fast-check';
-import { catalog } from '../../src/api/catalog';
 import { BATCH_ROWS, type Batch, createBatch, TABLES, type Table } from '../../src/model/batch';
+import { catalog } from '../../src/model/catalog/catalog';
 import type { Domain, Operation } from '../../src/model/operation';
 import type { Identity, Process, Trace } from '../../src/model/trace';
 import { AGENTS, CODE } from './memory-machine';

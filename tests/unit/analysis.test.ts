@@ -1,14 +1,14 @@
 // The report's figures, beside plain and slow ways to work them out.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { analyse } from '../../src/analysis/analyse';
 import { Durations } from '../../src/analysis/durations';
 import { Owners } from '../../src/analysis/owners';
 import { runsOf } from '../../src/analysis/runs';
 import { JsonSource } from '../../src/formats/json/source';
-import { PagedTable } from '../../src/io/paged-table';
 import { joinTraces } from '../../src/model/joined';
 import type { Trace } from '../../src/model/trace';
+import { analyse } from '../../src/report/analyse';
+import { PagedTable } from '../../src/store/paged-table';
 import {
   memoryProcess,
   memoryTrace,

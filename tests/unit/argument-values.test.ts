@@ -1,10 +1,10 @@
 // Argument values as rocprofv3 prints them.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { catalog } from '../../src/api/catalog.js';
+import { viewOf } from '../../src/formats/rocprofv3/arguments.js';
+import { valuePrinter } from '../../src/formats/rocprofv3/values.js';
+import { catalog } from '../../src/model/catalog/catalog.js';
 import type { ValueKind, ValueType } from '../../src/model/operation.js';
-import { viewOf } from '../../src/rocprofv3/arguments.js';
-import { valuePrinter } from '../../src/rocprofv3/values.js';
 import { SEEDED } from '../support/memory-trace.js';
 
 function print(type: ValueType, stored: ArrayBufferView): string {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { briefApart } from '../../src/model/brief-apart.js';
+import { briefApart } from '../../src/base/text/shorten-names.js';
 
 const kernel = (type: string, engine: string): string =>
   `void rocrand_host::detail::generate_kernel<rocrand_poisson_distribution<1, false>, ${type}, ` +

@@ -1,8 +1,8 @@
 // CSV files as rocprofv3, spreadsheets and editors save them.
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { openTraces } from '../../src/formats/read';
 import { agentLabel } from '../../src/model/agent';
-import { openTraces } from '../../src/open/open';
 import { saved } from '../support/subcommands';
 import { tempFolder } from '../support/temp';
 

@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { textCell } from '../../src/io/csv-cell';
+import { textCell } from '../../src/base/text/csv-cell';
 import { csvOf } from '../support/csv-text';
 import { type PlainProcess, randomProcess, SEEDED } from '../support/memory-trace';
 

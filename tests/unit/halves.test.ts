@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Halves } from '../../src/capture/halves';
+import { Halves } from '../../src/capture/journal/unpaired-ids';
 import { SEEDED } from '../support/memory-trace';
 
 test('what is left is what a plain map would leave, also when keys share a slot', () => {

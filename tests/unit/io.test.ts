@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { closeSync, constants, mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ByteWriter } from '../../src/io/byte-writer';
-import { TimestampPrinter } from '../../src/io/decimal';
-import { OutputFiles } from '../../src/io/output-files';
-import { Phrase, PhraseCache } from '../../src/io/phrase';
+import { ByteWriter } from '../../src/base/bytes/byte-writer';
+import { TimestampPrinter } from '../../src/base/bytes/decimal';
+import { Phrase, PhraseCache } from '../../src/base/bytes/phrase';
+import { OutputFiles } from '../../src/base/files/output-files';
 import { awkwardText, SEEDED } from '../support/memory-trace';
 import { tempFolder } from '../support/temp';
 

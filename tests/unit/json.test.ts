@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { OutputFiles } from '../../src/base/files/output-files.js';
 import { writeJson } from '../../src/formats/json/write.js';
-import { OutputFiles } from '../../src/io/output-files.js';
-import type { OutputOptions } from '../../src/output-options.js';
+import type { OutputOptions } from '../../src/formats/output-options.js';
 import { writeContext } from '../support/memory-context.js';
 import { AGENTS } from '../support/memory-machine.js';
 import { memoryTrace, type PlainProcess, randomProcess, SEEDED } from '../support/memory-trace.js';

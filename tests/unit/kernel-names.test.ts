@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { addon } from '../../src/addon/addon';
+import { addon } from '../../src/base/addon/addon';
 import { type Batch, createBatch, type Table } from '../../src/model/batch';
 import type { Kernel } from '../../src/model/code';
-import { type KernelNaming, nameKernels } from '../../src/model/kernel-names';
 import type { Process } from '../../src/model/trace';
+import { type KernelNaming, nameKernels } from '../../src/model/views/kernel-names';
 import { memoryProcess } from '../support/memory-trace';
 
 afterEach(() => {

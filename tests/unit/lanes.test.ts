@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Lanes, type Overlap } from '../../src/order/lanes';
+import { Lanes, type Overlap } from '../../src/analysis/lanes';
 
 /** Each lane's events: `a0` is the start of the first span at time 0, and `/a9` its end at 9. */
 function eventsOf(overlap: Overlap, spans: [start: number, end: number][]): string[] {

@@ -1,35 +1,46 @@
-// Imports go one way: down the list in docs/architecture.md.
+// Imports go one way: down the list in docs/architecture.md, and never in a circle.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { projectRoot } from '../setup/cache.mjs';
 
-const listed = readFileSync(join(projectRoot, 'docs/architecture.md'), 'utf8').matchAll(
-  /^\| `src\/([\w-]+)/gm,
-);
+const source = join(projectRoot, 'src');
+const listed = readFileSync(join(projectRoot, 'docs/architecture.md'), 'utf8').matchAll(/^\| `src\/(\w+)`/gm);
 const LAYERS = Array.from(listed, ([, name]) => name);
-/** Any file may use these, and they use nothing. */
-const BASICS = ['errors', 'paths', 'memoized', '..'];
+/** The folders of `src/formats` that serve every format. */
+const SHARED = ['reading', 'writing', 'rocprofv3'];
 
-const layerOf = (path: string) => path.split('/')[0].replace(/\.ts$/, '');
-const formatOf = (path: string) => /^formats\/[\w-]+/.exec(path)?.[0];
+const layerOf = (path: string) => LAYERS.indexOf(path.split('/')[0]);
+const formatOf = (path: string) => /^formats\/([\w-]+)\//.exec(path)?.[1];
 
-test('no file imports from a folder above its own, or from another format', () => {
-  const source = join(projectRoot, 'src');
-  const files = readdirSync(source, { recursive: true, encoding: 'utf8' }).filter((name) =>
-    name.endsWith('.ts'),
-  );
-  const imports = files.flatMap((file) =>
+const imports = readdirSync(source, { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.ts'))
+  .flatMap((file) =>
     Array.from(
-      readFileSync(join(source, file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+)'/g),
-      ([, path]) => [file, join(dirname(file), path)],
+      readFileSync(join(source, file), 'utf8').matchAll(/(from |import\()'(\.[^']+)'/g),
+      ([, how, path]) => ({
+        from: file.replace(/\.ts$/, ''),
+        to: join(dirname(file), path),
+        isLazy: how !== 'from ',
+      }),
     ),
-  );
-  const wrong = imports.filter(([from, to]) => {
-    if (BASICS.includes(layerOf(to))) return false;
-    const [above, below] = [from, to].map((path) => LAYERS.indexOf(layerOf(path)));
-    return above < 0 || below < above || (formatOf(from) && formatOf(to) && formatOf(from) !== formatOf(to));
-  });
+  )
+  .filter(({ to }) => !to.startsWith('..'));
+
+test('the list has every entry of src', () => {
+  expect([...LAYERS].sort()).toEqual(readdirSync(source).sort());
+});
+
+test('no file imports from a folder above its own', () => {
   expect(imports.length).toBeGreaterThan(500);
-  expect(wrong).toEqual([]);
+  expect(imports.filter(({ from, to }) => layerOf(to) < layerOf(from))).toEqual([]);
+});
+
+test('no format imports from another', () => {
+  const isOwn = (format?: string) => format !== undefined && !SHARED.includes(format);
+  const crossing = imports.filter(({ from, to }) => {
+    const [importer, imported] = [from, to].map(formatOf);
+    return isOwn(importer) && isOwn(imported) && importer !== imported;
+  });
+  expect(crossing).toEqual([]);
 });

@@ -1,9 +1,9 @@
 // The report tells the program's calls from those that a library makes for it.
 import { expect, test } from 'vitest';
-import { analyse } from '../../src/analysis/analyse';
 import { runsOf } from '../../src/analysis/runs';
-import { catalog } from '../../src/api/catalog';
+import { catalog } from '../../src/model/catalog/catalog';
 import type { Domain } from '../../src/model/operation';
+import { analyse } from '../../src/report/analyse';
 import { memoryTrace, type PlainCall } from '../support/memory-trace';
 import { tempFolder } from '../support/temp';
 

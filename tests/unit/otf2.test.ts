@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { OutputFiles } from '../../src/base/files/output-files';
 import { writeOtf2 } from '../../src/formats/otf2/write';
-import { OutputFiles } from '../../src/io/output-files';
+import type { OutputOptions } from '../../src/formats/output-options';
 import type { Process } from '../../src/model/trace';
-import type { OutputOptions } from '../../src/output-options';
 import { writeContext } from '../support/memory-context';
 import { AGENTS, CODE } from '../support/memory-machine';
 import {

@@ -3,11 +3,11 @@ import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { OutputFiles } from '../../src/base/files/output-files';
+import type { OutputOptions } from '../../src/formats/output-options';
 import { Inserter } from '../../src/formats/rocpd/inserter';
 import { writeRocpd } from '../../src/formats/rocpd/write';
-import { OutputFiles } from '../../src/io/output-files';
 import type { Process } from '../../src/model/trace';
-import type { OutputOptions } from '../../src/output-options';
 import { writeContext } from '../support/memory-context';
 import { AGENTS, CODE } from '../support/memory-machine';
 import {

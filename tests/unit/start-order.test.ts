@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inStartOrder } from '../../src/order/start-order';
+import { inStartOrder } from '../../src/store/start-order';
 import { SEEDED } from '../support/memory-trace';
 import { tempFolder } from '../support/temp';
 

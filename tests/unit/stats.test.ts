@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { computeStats } from '../../src/stats/compute';
-import { fixed, scientific } from '../../src/stats/printf';
-import { Tally } from '../../src/stats/tally';
+import { computeStats } from '../../src/analysis/statistics';
+import { fixed, scientific } from '../../src/base/text/printf';
+import { Tally } from '../../src/model/tally';
 import { CODE } from '../support/memory-machine';
 import { memoryProcess, randomProcess, SEEDED } from '../support/memory-trace';
 

@@ -1,7 +1,7 @@
 // Completion scripts. One function, which both shells can run, decides what to offer.
 import { Argument, type Command, InvalidArgumentError, type Option } from 'commander';
+import { FORMATS } from '../../formats/output-options';
 import { listKinds } from '../../library/kinds';
-import { FORMATS } from '../../output-options';
 import { print } from '../console';
 import { ExitStatus } from '../exit-status';
 import { isSwitch } from '../flags/flags';

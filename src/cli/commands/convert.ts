@@ -1,16 +1,16 @@
 // `rocprof-ts convert` and `merge`: makes outputs from saved traces, as their run would have.
 import { basename, dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { UsageError } from '../../errors';
-import type { Target } from '../../export/export';
-import { chosenOutputs } from '../../export/outputs';
-import type { Stub } from '../../launch/stub';
+import { UsageError } from '../../base/errors';
+import { type OutputOptions, wantsSummary } from '../../formats/output-options';
+import type { Opened } from '../../formats/read';
+import type { Input } from '../../formats/reading/find';
+import { chosenOutputs } from '../../formats/registry';
+import { stemOf } from '../../formats/rocprofv3/stem';
+import type { Target } from '../../formats/write';
 import { partsOf } from '../../model/joined';
 import { processesWithRecords, type Trace } from '../../model/trace';
-import type { Input } from '../../open/find';
-import type { Opened } from '../../open/open';
-import { type OutputOptions, wantsSummary } from '../../output-options';
-import { stemOf } from '../../rocprofv3/stem';
+import type { Stub } from '../../record/launch/stub';
 import { lines } from '../console';
 import { ExitStatus } from '../exit-status';
 import { addOutputFlags, outputOptions } from '../flags/output-flags';

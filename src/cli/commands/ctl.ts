@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
-import { UserError } from '../../errors';
-import { counted, printable, sizeText } from '../../model/text';
-import { ask, reach } from '../../session/client';
-import { ACTIONS, type Action, listeners, type Status } from '../../session/protocol';
+import { UserError } from '../../base/errors';
+import { counted, printable, sizeText } from '../../base/text/text';
+import { ask, reach } from '../../record/session/client';
+import { ACTIONS, type Action, listeners, type Status } from '../../record/session/protocol';
 import { print, say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { parseSessionName } from '../flags/session-flags';

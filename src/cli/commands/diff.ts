@@ -1,12 +1,12 @@
 // `rocprof-ts diff`: what changed between two runs, and whether that is within limits.
 import { type Command, InvalidArgumentError } from 'commander';
-import { analyse } from '../../analysis/analyse';
-import { compare, SECTIONS, type Section } from '../../analysis/compare';
 import type { Report } from '../../analysis/report';
 import { runsOf } from '../../analysis/runs';
-import { UsageError, UserError } from '../../errors';
-import { comparisonDocument } from '../../formats/report/of-comparison';
-import { findInputs } from '../../open/find';
+import { UsageError, UserError } from '../../base/errors';
+import { findInputs } from '../../formats/reading/find';
+import { analyse } from '../../report/analyse';
+import { compare, SECTIONS, type Section } from '../../report/compare';
+import { comparisonDocument } from '../../report/of-comparison';
 import { INPUT_HELP, openInputs, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
@@ -77,7 +77,7 @@ async function reportsOf(path: string, command: Command): Promise<Report[]> {
   const found = await findInputs([path]);
   const reports: Report[] = [];
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
-    const report = await (await import('../../formats/report/read')).readReport(file);
+    const report = await (await import('../../report/baseline')).readReport(file);
     if (report) reports.push(report);
   }
   if (reports.length === 0) {

@@ -1,15 +1,15 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { type Finding, fault } from '../../doctor/finding';
-import { examineMachine } from '../../doctor/machine';
-import { examineProgram } from '../../doctor/program';
-import { type Examined, examine } from '../../doctor/runtime';
-import { type Candidate, installedRuntimes } from '../../doctor/search';
-import { edited } from '../../launch/environment';
-import type { Stub } from '../../launch/stub';
-import { printable } from '../../model/text';
+import { printable } from '../../base/text/text';
+import { edited } from '../../record/launch/environment';
+import type { Stub } from '../../record/launch/stub';
 import { print } from '../console';
+import { type Finding, fault } from '../doctor/finding';
+import { examineMachine } from '../doctor/machine';
+import { examineProgram } from '../doctor/program';
+import { type Examined, examine } from '../doctor/runtime';
+import { type Candidate, installedRuntimes } from '../doctor/search';
 import { ExitStatus } from '../exit-status';
 
 const NONE_FOUND = "no HIP or HSA runtime. Name a program or a runtime's file, or set ROCM_PATH.";

@@ -2,11 +2,11 @@
 import { statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { type Command, Option } from 'commander';
-import { UsageError } from '../../errors';
-import { makeFolders } from '../../io/folders';
-import { blaming } from '../../io/output-error';
-import type { Found } from '../../open/find';
-import { type Opened, openTraces } from '../../open/open';
+import { UsageError } from '../../base/errors';
+import { makeFolders } from '../../base/files/folders';
+import { blaming } from '../../base/files/output-error';
+import { type Opened, openTraces } from '../../formats/read';
+import type { Found } from '../../formats/reading/find';
 import { say } from '../console';
 import { parsePath } from '../flags/flags';
 

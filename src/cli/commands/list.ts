@@ -1,8 +1,8 @@
 // `rocprof-ts list`: the tracing kinds, or one kind's operations with their parameters.
 import type { Command } from 'commander';
+import { counted } from '../../base/text/text';
 import { getKind, listKinds } from '../../library/kinds';
 import type { Kind, Operation } from '../../library/types';
-import { counted } from '../../model/text';
 import { print } from '../console';
 import { ExitStatus } from '../exit-status';
 

@@ -1,9 +1,9 @@
 // `rocprof-ts merge`: joins processes, ranks and hosts in one file.
 import type { Command } from 'commander';
-import { UserError } from '../../errors';
-import type { Stub } from '../../launch/stub';
+import { UserError } from '../../base/errors';
+import { MERGED_FORMATS } from '../../formats/output-options';
 import { processesWithRecords } from '../../model/trace';
-import { MERGED_FORMATS } from '../../output-options';
+import type { Stub } from '../../record/launch/stub';
 import type { ExitStatus } from '../exit-status';
 import { addFileFlags, outputOptions } from '../flags/output-flags';
 import { addReportingFlags } from '../results/conclude';

@@ -1,7 +1,8 @@
 // The three ways to print a query's answer. Each streams, as it may have millions of rows.
+
+import { headerRow, textCell } from '../../base/text/csv-cell';
+import { printable } from '../../base/text/text';
 import type { Answer, SqlValue } from '../../formats/rocpd/query';
-import { headerRow, textCell } from '../../io/csv-cell';
-import { printable } from '../../model/text';
 
 /** These set the columns' widths. */
 const MEASURED_ROWS = 1000;

@@ -1,15 +1,15 @@
 // `rocprof-ts query`: read-only SQL over the rocpd views of any trace.
 import { rmSync } from 'node:fs';
 import { type Command, Option } from 'commander';
-import { UserError } from '../../errors';
-import { exportMerged } from '../../export/merged';
+import { ByteWriter } from '../../base/bytes/byte-writer';
+import { UserError } from '../../base/errors';
+import { draftPrefix, temporaryIn } from '../../base/files/draft';
+import { type Found, findInputs } from '../../formats/reading/find';
 import { withDatabase } from '../../formats/rocpd/open';
 import { problemsIn, query } from '../../formats/rocpd/query';
-import { ByteWriter } from '../../io/byte-writer';
-import { draftPrefix, temporaryIn } from '../../io/draft';
-import type { Stub } from '../../launch/stub';
+import { exportMerged } from '../../formats/writing/merged';
 import { processesWithRecords } from '../../model/trace';
-import { type Found, findInputs } from '../../open/find';
+import type { Stub } from '../../record/launch/stub';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { plainOptions } from '../flags/output-flags';

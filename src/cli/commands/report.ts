@@ -1,11 +1,11 @@
 // `rocprof-ts report`: where the time went, and what to do about it.
 import type { Command } from 'commander';
-import { analyse } from '../../analysis/analyse';
 import { runsOf } from '../../analysis/runs';
-import { UserError } from '../../errors';
-import { deviceNamer, reportDocument } from '../../formats/report/of-report';
-import { writeWholeFile } from '../../io/whole-file';
+import { UserError } from '../../base/errors';
+import { writeWholeFile } from '../../base/files/whole-file';
 import { processesWithRecords } from '../../model/trace';
+import { analyse } from '../../report/analyse';
+import { deviceNamer, reportDocument } from '../../report/of-report';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { parsePath } from '../flags/flags';
@@ -33,7 +33,7 @@ export async function act(command: Command): Promise<ExitStatus> {
   const { report, charts } = analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace);
   printView(command, report, (rows) => reportDocument(report, rows));
   if (html) {
-    const { htmlPage } = await import('../../formats/report/html');
+    const { htmlPage } = await import('../../report/html');
     writeWholeFile(
       html,
       htmlPage(reportDocument(report, top ?? ROWS_IN_PAGE), charts(), deviceNamer(report)),

@@ -1,12 +1,12 @@
 // The flags that `report` and `diff` share.
 import { isatty } from 'node:tty';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Document } from '../../formats/report/document';
-import { markdown } from '../../formats/report/markdown';
-import { plainText } from '../../formats/report/text';
-import { blaming } from '../../io/output-error';
-import { writeFully } from '../../io/write-fully';
-import type { KernelNaming } from '../../model/kernel-names';
+import { blaming } from '../../base/files/output-error';
+import { writeFully } from '../../base/files/write-fully';
+import type { KernelNaming } from '../../model/views/kernel-names';
+import type { Document } from '../../report/document';
+import { markdown } from '../../report/markdown';
+import { plainText } from '../../report/text';
 import { parseWholeNumber } from '../flags/flags';
 import { tmpDirOption } from './inputs';
 

@@ -1,6 +1,6 @@
-import type { Choices } from '../../capture/choices';
+import type { OutputOptions } from '../../formats/output-options';
 import type { RankRanges } from '../../model/rank';
-import type { OutputOptions } from '../../output-options';
+import type { Choices } from '../../record/choices';
 import type { Reporting } from '../results/conclude';
 import type { LogLevel } from '../run/log';
 import type { SessionOptions } from './session-flags';

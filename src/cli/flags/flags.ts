@@ -1,6 +1,6 @@
 // What the parsers of all subcommands share.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { UserError } from '../../errors';
+import { UserError } from '../../base/errors';
 import { print } from '../console';
 
 export const SEPARATOR_HINT = 'Put -- before the program: rocprof-ts --hip-trace -- ./app';

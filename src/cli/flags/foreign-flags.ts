@@ -1,6 +1,6 @@
 // The flags of rocprofv3 and rocprof that are not ours: other names, those with nothing to do, and the refused.
 import { type Command, Option } from 'commander';
-import { UsageError } from '../../errors';
+import { UsageError } from '../../base/errors';
 import { parsePath, parseWholeNumber, switchOption } from './flags';
 
 const OTHER_NAMES = { '--roctx-trace': '--marker-trace', '--basenames': '--truncate-kernels' };

@@ -1,6 +1,6 @@
 // The flags that choose which kernels the outputs show.
 import { type Command, InvalidArgumentError } from 'commander';
-import type { KernelFilter } from '../../model/kernel-filter';
+import type { KernelFilter } from '../../model/views/kernel-filter';
 import { parseRegex } from './flags';
 
 type Iterations = NonNullable<KernelFilter['iterations']>;

@@ -1,6 +1,6 @@
 // The command line of a traced run.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { UsageError } from '../../errors';
+import { UsageError } from '../../base/errors';
 import { CHOSEN_VARIABLE, type RankRanges } from '../../model/rank';
 import { addReportingFlags, reportingOf } from '../results/conclude';
 import { LOG_LEVELS, type LogLevel } from '../run/log';

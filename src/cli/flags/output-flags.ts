@@ -1,7 +1,5 @@
 // The flags that say what to make of a trace. A run and `convert` share them.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { AGENT_INDEXES, type AgentIndex } from '../../model/agent';
-import type { KernelFilter } from '../../model/kernel-filter';
 import {
   FORMATS,
   type Format,
@@ -9,7 +7,9 @@ import {
   type OutputOptions,
   SUMMARY_UNITS,
   type SummaryOptions,
-} from '../../output-options';
+} from '../../formats/output-options';
+import { AGENT_INDEXES, type AgentIndex } from '../../model/agent';
+import type { KernelFilter } from '../../model/views/kernel-filter';
 import { parsePath, parseRegex, parseWholeNumber, switchOption } from './flags';
 import { addKernelFlags, kernelFilterOf, kernelFilterWords } from './kernel-flags';
 

@@ -1,7 +1,7 @@
 // Collection periods, as rocprofv3 and the legacy rocprof spell them.
 import { InvalidArgumentError } from 'commander';
-import type { Period } from '../../addon/switches';
-import { UsageError } from '../../errors';
+import type { Period } from '../../base/addon/switches';
+import { UsageError } from '../../base/errors';
 import { SEPARATOR_HINT } from './flags';
 
 export const PERIOD_UNITS = { hour: 3600e9, min: 60e9, sec: 1e9, msec: 1e6, usec: 1e3, nsec: 1 } as const;

@@ -1,7 +1,7 @@
 // The flags that choose when a run traces, and which calls.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type CaptureRange, MAX_RANGE_NAME_BYTES, type Period } from '../../addon/switches';
-import type { Choices } from '../../capture/choices';
+import { type CaptureRange, MAX_RANGE_NAME_BYTES, type Period } from '../../base/addon/switches';
+import type { Choices } from '../../record/choices';
 import { parseRegex, switchOption } from './flags';
 import {
   addTriplets,

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { UsageError } from '../../errors';
+import { UsageError } from '../../base/errors';
 import { switchOption } from './flags';
 
 /** How a long run is steered and bounded. */

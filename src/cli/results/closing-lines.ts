@@ -1,10 +1,10 @@
-import type { Exported } from '../../export/export';
-import { whyNotTraceable } from '../../launch/program';
+import { counted } from '../../base/text/text';
+import type { Exported } from '../../formats/write';
 import { LAUNCHER_FIRST } from '../../model/missing-ranks';
 import { DOMAINS } from '../../model/operation';
-import { counted } from '../../model/text';
 import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
 import { isLeftOut, overwrittenLines } from '../../model/verdict';
+import { whyNotTraceable } from '../../record/launch/program';
 import type { Config } from '../flags/config';
 import { kernelFilterLines } from './selection-lines';
 import { unfinishedLines } from './unfinished-lines';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { UserError } from '../../errors';
-import type { Exported } from '../../export/export';
+import { UserError } from '../../base/errors';
+import type { Exported } from '../../formats/write';
 import type { Trace } from '../../model/trace';
 import { say } from '../console';
 import { parsePath, switchOption } from '../flags/flags';
-import type { Claims } from './claims';
 import { problemLines, resultLines } from './closing-lines';
 import { writeManifest } from './manifest';
+import type { Claims } from './output-locks';
 
 /** How to tell the outcome of a run or a conversion. */
 export interface Reporting {

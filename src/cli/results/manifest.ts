@@ -1,11 +1,11 @@
 import { lstatSync, rmSync } from 'node:fs';
 import { extname } from 'node:path';
-import type { Exported } from '../../export/export';
-import { isStream, writeWholeFile } from '../../io/whole-file';
+import { isStream, writeWholeFile } from '../../base/files/whole-file';
+import type { Exported } from '../../formats/write';
 import { rankOf } from '../../model/rank';
 import type { Trace } from '../../model/trace';
 import { isPartOfTrace, verdictOf } from '../../model/verdict';
-import type { Claims } from './claims';
+import type { Claims } from './output-locks';
 import { outputPrefixes } from './output-names';
 
 type Launch = Pick<Trace, 'launcher' | 'launchedAt'>;

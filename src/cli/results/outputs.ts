@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
-import { type Exported, exportTrace, type Target } from '../../export/export';
-import type { TraceSource } from '../../export/parallel';
-import { draftPrefix } from '../../io/draft';
+import { draftPrefix } from '../../base/files/draft';
+import type { Destination, Format, OutputOptions } from '../../formats/output-options';
+import { type Exported, exportTrace, type Target } from '../../formats/write';
+import type { TraceSource } from '../../formats/writing/parallel';
 import { DOMAINS } from '../../model/operation';
 import { type Identity, processesWithRecords, type Trace } from '../../model/trace';
-import type { Destination, Format, OutputOptions } from '../../output-options';
-import type { Claims } from './claims';
+import type { Claims } from './output-locks';
 import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
 import { expandPlaceholders, staticFolder } from './placeholders';
 import { progressBar } from './progress';
@@ -113,7 +113,7 @@ export async function writeOutputs(
   const job = { options, tmpFolder, stream };
   const exported = await exportTrace(trace, source, targets, job, progress);
   if (!merged || processesWithRecords(trace).length === 0) return exported;
-  const { files, failures, basis } = await (await import('../../export/merged')).exportMerged(
+  const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(
     trace,
     merged,
     job,

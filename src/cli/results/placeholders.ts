@@ -1,6 +1,6 @@
 /** The placeholders of `-d` and `-o`. docs/formats.md lists them. */
 import { basename } from 'node:path';
-import { addon } from '../../addon/addon';
+import { addon } from '../../base/addon/addon';
 import { holdsRank, RANK_VARIABLES, rankOf } from '../../model/rank';
 import type { Identity } from '../../model/trace';
 import { strftime } from './strftime';

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { Progress } from '../../export/export';
+import type { Progress } from '../../formats/write';
 import { toStderr } from '../console';
 
 const QUIET_MS = 500;

@@ -1,13 +1,13 @@
 // What a run says about its switches and filters, where they did not do what was meant.
 
-import { type CaptureRange, inEffect, type Tally } from '../../addon/switches';
-import { catalog } from '../../api/catalog';
-import { apiFilter, type Choices } from '../../capture/choices';
-import type { Selection } from '../../capture/modes';
-import type { Exported } from '../../export/export';
+import { type CaptureRange, inEffect, type Tally } from '../../base/addon/switches';
+import { counted } from '../../base/text/text';
+import type { Exported } from '../../formats/write';
+import { catalog } from '../../model/catalog/catalog';
 import { isApiCall } from '../../model/operation';
-import { counted } from '../../model/text';
 import type { Trace } from '../../model/trace';
+import { apiFilter, type Choices } from '../../record/choices';
+import type { Selection } from '../../record/modes';
 
 /** What is known before the program starts, when it is cheap to try again. */
 export function selectionWarnings({ tables, choices = {} }: Selection): string[] {

@@ -1,6 +1,6 @@
-import { type KernelNaming, nameKernels } from '../../model/kernel-names';
-import { counted } from '../../model/text';
+import { counted } from '../../base/text/text';
 import type { Process, UnfinishedCall } from '../../model/trace';
+import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
 
 const MAX_NAME = 100;
 const MAX_NAMES = 6;

@@ -1,10 +1,10 @@
 import { existsSync, rmdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { causeOf, UserError } from '../../errors';
-import { draftFile } from '../../io/draft';
-import { makeFolders } from '../../io/folders';
+import { causeOf, UserError } from '../../base/errors';
+import { draftFile } from '../../base/files/draft';
+import { makeFolders } from '../../base/files/folders';
+import type { OutputOptions } from '../../formats/output-options';
 import type { Identity } from '../../model/trace';
-import type { OutputOptions } from '../../output-options';
 import { outputPrefixes, outputStream } from './output-names';
 import { staticFolder } from './placeholders';
 

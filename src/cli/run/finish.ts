@@ -2,17 +2,17 @@
 import { basename, dirname } from 'node:path';
 import type { EndBlock } from '../../capture/metadata';
 import { lostCapture, openCapture } from '../../capture/open';
-import type { Recording } from '../../capture/recording';
-import type { Stub } from '../../launch/stub';
+import type { Format, OutputOptions } from '../../formats/output-options';
 import { recordCount, type Trace } from '../../model/trace';
-import type { Format, OutputOptions } from '../../output-options';
+import type { Stub } from '../../record/launch/stub';
+import type { Recording } from '../../record/recording';
 import { lines, say } from '../console';
 import type { Config } from '../flags/config';
 import { asArgument, convertCommand, shellCommand } from '../flags/output-flags';
 import { wantsPeriodLog } from '../flags/variables';
-import { Claims } from '../results/claims';
 import { whyNoTrace } from '../results/closing-lines';
 import { conclude } from '../results/conclude';
+import { Claims } from '../results/output-locks';
 import {
   draftsOf,
   mergedDestination,

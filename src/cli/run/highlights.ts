@@ -1,11 +1,12 @@
 // The part of a report that the end of a run shows.
-import { analyse } from '../../analysis/analyse';
-import { findingTitle } from '../../formats/report/of-report';
-import { briefApart } from '../../model/brief-apart';
-import type { KernelNaming } from '../../model/kernel-names';
-import { counted } from '../../model/text';
+
+import { briefApart } from '../../base/text/shorten-names';
+import { counted } from '../../base/text/text';
+import { percentText, timeText } from '../../base/text/units';
 import type { Trace } from '../../model/trace';
-import { percentText, timeText } from '../../model/units';
+import type { KernelNaming } from '../../model/views/kernel-names';
+import { analyse } from '../../report/analyse';
+import { findingTitle } from '../../report/of-report';
 
 const KERNELS = 3;
 

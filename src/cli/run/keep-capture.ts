@@ -1,12 +1,12 @@
 import { copyFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Exported } from '../../export/export';
-import { draftPrefix } from '../../io/draft';
-import { makeFolders } from '../../io/folders';
-import { OutputError } from '../../io/output-error';
+import { draftPrefix } from '../../base/files/draft';
+import { makeFolders } from '../../base/files/folders';
+import { OutputError } from '../../base/files/output-error';
+import type { OutputOptions } from '../../formats/output-options';
+import type { Exported } from '../../formats/write';
 import { processesWithRecords, type Trace } from '../../model/trace';
-import type { OutputOptions } from '../../output-options';
-import type { Claims } from '../results/claims';
+import type { Claims } from '../results/output-locks';
 import { outputStream } from '../results/output-names';
 import { claimPrefixes } from '../results/outputs';
 

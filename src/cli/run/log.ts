@@ -1,5 +1,5 @@
 // What --log-level adds to stderr.
-import type { EnvironmentEdit } from '../../launch/environment';
+import type { EnvironmentEdit } from '../../record/launch/environment';
 import { say } from '../console';
 import type { Config } from '../flags/config';
 

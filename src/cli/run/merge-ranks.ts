@@ -2,14 +2,14 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { UserError } from '../../errors';
-import type { Exported } from '../../export/export';
-import { makeFolders } from '../../io/folders';
-import { blaming } from '../../io/output-error';
+import { UserError } from '../../base/errors';
+import { makeFolders } from '../../base/files/folders';
+import { blaming } from '../../base/files/output-error';
+import { counted } from '../../base/text/text';
+import type { OutputOptions } from '../../formats/output-options';
+import type { Exported } from '../../formats/write';
 import { isChosenRank, rankOf } from '../../model/rank';
-import { counted } from '../../model/text';
 import type { Trace } from '../../model/trace';
-import type { OutputOptions } from '../../output-options';
 import { problemLines } from '../results/closing-lines';
 import { mergedDestination } from '../results/outputs';
 import { progressBar } from '../results/progress';
@@ -94,8 +94,8 @@ export async function mergeIfLast(
         `the last of ${counted(meeting.expected, 'rank')} to finish merges them, if they share this folder`,
       ];
     if (captures.length === 0) return [];
-    const { trace } = await (await import('../../open/open')).openTraces(captures, tmpFolder);
-    const { files, failures, basis } = await (await import('../../export/merged')).exportMerged(
+    const { trace } = await (await import('../../formats/read')).openTraces(captures, tmpFolder);
+    const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(
       trace,
       mergedDestination(options),
       { options, tmpFolder },

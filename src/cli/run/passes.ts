@@ -1,8 +1,8 @@
 // A traced command line: one run, or one for each job of its input file.
 import { extname } from 'node:path';
-import { UserError } from '../../errors';
-import type { Stub } from '../../launch/stub';
-import { wantsSummary } from '../../output-options';
+import { UserError } from '../../base/errors';
+import { wantsSummary } from '../../formats/output-options';
+import type { Stub } from '../../record/launch/stub';
 import { print, say } from '../console';
 import { ExitStatus } from '../exit-status';
 import type { Config } from '../flags/config';

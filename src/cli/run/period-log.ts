@@ -1,9 +1,9 @@
 // rocprofv3's record of when each collection period really began and ended.
-import type { Cycle } from '../../addon/switches';
-import { UserError } from '../../errors';
-import type { Exported, Target } from '../../export/export';
-import { OutputFiles } from '../../io/output-files';
-import type { OutputOptions } from '../../output-options';
+import type { Cycle } from '../../base/addon/switches';
+import { UserError } from '../../base/errors';
+import { OutputFiles } from '../../base/files/output-files';
+import type { OutputOptions } from '../../formats/output-options';
+import type { Exported, Target } from '../../formats/write';
 import { outputStream } from '../results/output-names';
 
 const STEPS = ['delay', 'start', 'duration', 'stop'];

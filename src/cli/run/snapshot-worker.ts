@@ -2,18 +2,18 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
-import { type Bookmark, type Stretch, writeExcerpt } from '../../capture/excerpt';
+import { UserError } from '../../base/errors';
+import { temporaryIn } from '../../base/files/draft';
+import { makeFolders } from '../../base/files/folders';
+import { type Bookmark, type Stretch, writeExcerpt } from '../../capture/journal/excerpt';
 import type { EndBlock } from '../../capture/metadata';
 import { openCapture } from '../../capture/open';
-import { UserError } from '../../errors';
-import { temporaryIn } from '../../io/draft';
-import { makeFolders } from '../../io/folders';
+import type { OutputOptions } from '../../formats/output-options';
 import { processesWithRecords, type Trace } from '../../model/trace';
 import { overwrittenLines } from '../../model/verdict';
-import type { OutputOptions } from '../../output-options';
-import type { Reply } from '../../session/protocol';
-import { Claims } from '../results/claims';
+import type { Reply } from '../../record/session/protocol';
 import { problemLines } from '../results/closing-lines';
+import { Claims } from '../results/output-locks';
 import { draftsOf, ownMergedDestination, targetsOf, writeOutputs } from '../results/outputs';
 import { settleCapture } from './keep-capture';
 

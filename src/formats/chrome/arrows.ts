@@ -1,4 +1,4 @@
-import { type Columns, inStartOrder } from '../../order/start-order';
+import { type Columns, inStartOrder } from '../../store/start-order';
 import type { Place, Point, Timeline } from './timeline';
 
 /** Several sorts are in memory together. */

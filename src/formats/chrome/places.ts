@@ -1,4 +1,4 @@
-import { Lanes, type Overlap } from '../../order/lanes';
+import { Lanes, type Overlap } from '../../analysis/lanes';
 import type { Place, Timeline } from './timeline';
 
 /** Linux's thread ids stay below this. */

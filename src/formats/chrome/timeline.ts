@@ -1,8 +1,8 @@
-import type { ByteWriter } from '../../io/byte-writer';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { titled } from '../../model/given-names';
 import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { TRAITS } from '../../rocprofv3/domains';
+import { TRAITS } from '../rocprofv3/domains';
 
 /** The timeline's "processes" are domains, and GPUs: GPU `n` is this plus `n`. */
 export const FIRST_GPU_PID = 6;

@@ -1,8 +1,8 @@
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
-import { inStartOrder } from '../../order/start-order';
-import type { Writer } from '../../output-options';
-import { type PrintedArguments, printedArguments, viewOf } from '../../rocprofv3/arguments';
+import { inStartOrder } from '../../store/start-order';
+import type { Writer } from '../output-options';
+import { type PrintedArguments, printedArguments, viewOf } from '../rocprofv3/arguments';
 import { ArrowEnds, RUN_BYTES, writeArrows } from './arrows';
 import { Places } from './places';
 import { FIRST_GPU_PID, pidOf, Timeline } from './timeline';

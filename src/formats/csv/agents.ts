@@ -1,5 +1,5 @@
-import { headerRow, textCell } from '../../io/csv-cell';
-import type { OutputFiles } from '../../io/output-files';
+import type { OutputFiles } from '../../base/files/output-files';
+import { headerRow, textCell } from '../../base/text/csv-cell';
 import { AGENT_PROPERTIES, type Agent } from '../../model/agent';
 import type { Process } from '../../model/trace';
 

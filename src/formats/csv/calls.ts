@@ -1,7 +1,7 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { headerRow, textCell } from '../../io/csv-cell';
-import { TimestampPrinter } from '../../io/decimal';
-import { PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { TimestampPrinter } from '../../base/bytes/decimal';
+import { PhraseCache } from '../../base/bytes/phrase';
+import { headerRow, textCell } from '../../base/text/csv-cell';
 import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
 import { isEvent } from '../../model/operation';

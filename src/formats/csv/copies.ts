@@ -1,7 +1,7 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { headerRow } from '../../io/csv-cell';
-import { TimestampPrinter } from '../../io/decimal';
-import type { PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { TimestampPrinter } from '../../base/bytes/decimal';
+import type { PhraseCache } from '../../base/bytes/phrase';
+import { headerRow } from '../../base/text/csv-cell';
 import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';

@@ -1,5 +1,5 @@
 // How a CSV file was saved. Its rows are split here and not by a library, as none reads rocprofv3's unescaped quotes.
-import { UserError } from '../../errors';
+import { UserError } from '../../base/errors';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 /** Titles and empty rows may come before it. */

@@ -1,5 +1,5 @@
 // The columns that the files of events have after those of a call.
-import { textCell } from '../../io/csv-cell';
+import { textCell } from '../../base/text/csv-cell';
 import { type AgentIndex, agentLabel } from '../../model/agent';
 import { argumentsOf } from '../../model/arguments';
 import type { Batch } from '../../model/batch';

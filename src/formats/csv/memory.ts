@@ -1,8 +1,8 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { headerRow } from '../../io/csv-cell';
-import { TimestampPrinter } from '../../io/decimal';
-import { putAddress } from '../../io/hexadecimal';
-import type { PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { TimestampPrinter } from '../../base/bytes/decimal';
+import { putAddress } from '../../base/bytes/hexadecimal';
+import type { PhraseCache } from '../../base/bytes/phrase';
+import { headerRow } from '../../base/text/csv-cell';
 import type { AgentIndex } from '../../model/agent';
 import type { Batch } from '../../model/batch';
 import { isFree } from '../../model/operation';

@@ -1,7 +1,7 @@
-import { UserError } from '../../errors';
+import { UserError } from '../../base/errors';
 import { AGENT_PROPERTIES, type Agent } from '../../model/agent';
-import { readAgents } from '../../rocprofv3/agents';
-import type { Loose } from '../../rocprofv3/loose';
+import { readAgents } from '../rocprofv3/agents';
+import type { Loose } from '../rocprofv3/loose';
 import type { CsvRow } from './table';
 
 const MAX_AGENTS = 4096;

@@ -1,13 +1,13 @@
-import { UserError } from '../../errors';
+import { UserError } from '../../base/errors';
 import type { Agent } from '../../model/agent';
 import type { Table } from '../../model/batch';
 import type { Kernel } from '../../model/code';
 import { isEvent, isFree } from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
-import { hasMessage } from '../../rocprofv3/external-ids';
-import { byId, readKernel } from '../../rocprofv3/read-objects';
-import { ProcessBuilder, type Reading } from '../../spool/builder';
-import type { Cells } from '../../spool/table-spool';
+import type { Cells } from '../../store/table-spool';
+import { ProcessBuilder, type Reading } from '../reading/builder';
+import { hasMessage } from '../rocprofv3/external-ids';
+import { byId, readKernel } from '../rocprofv3/read-objects';
 import { EVENT_COLUMNS } from './events';
 import type { CsvAgents } from './read-agents';
 import type { CsvRow } from './table';

@@ -1,13 +1,13 @@
 // Reads the CSV files that share a prefix, as one trace.
 import { basename, dirname, resolve } from 'node:path';
-import { at } from '../../errors';
+import { at } from '../../base/errors';
+import { timeText } from '../../base/text/units';
 import type { Identity, Problem } from '../../model/trace';
-import { timeText } from '../../model/units';
-import { readSystem } from '../../rocprofv3/read-objects';
-import { savedTrace } from '../../rocprofv3/run';
-import { stemOf } from '../../rocprofv3/stem';
-import type { Reading } from '../../spool/builder';
-import type { Glimpse, Reader } from '../../spool/reader';
+import type { Reading } from '../reading/builder';
+import type { Glimpse, Reader } from '../reading/reader';
+import { readSystem } from '../rocprofv3/read-objects';
+import { savedTrace } from '../rocprofv3/run';
+import { stemOf } from '../rocprofv3/stem';
 import type { Header, Sort } from './dialect';
 import { CsvAgents } from './read-agents';
 import { CsvProcess } from './read-rows';

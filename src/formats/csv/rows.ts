@@ -1,8 +1,8 @@
 // What the writers of trace rows share. A cell is laid together with the comma after it.
-import type { ByteWriter } from '../../io/byte-writer';
-import { textCell } from '../../io/csv-cell';
-import { NUMBER_BYTES, putInteger, type TimestampPrinter } from '../../io/decimal';
-import { Phrase, PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { NUMBER_BYTES, putInteger, type TimestampPrinter } from '../../base/bytes/decimal';
+import { Phrase, PhraseCache } from '../../base/bytes/phrase';
+import { textCell } from '../../base/text/csv-cell';
 import { type AgentIndex, agentLabel } from '../../model/agent';
 import type { Batch, Table } from '../../model/batch';
 import type { Domain } from '../../model/operation';

@@ -1,7 +1,7 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { headerRow, textCell } from '../../io/csv-cell';
-import type { NamedStats } from '../../stats/compute';
-import { fixed, scientific } from '../../stats/printf';
+import type { NamedStats } from '../../analysis/statistics';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { headerRow, textCell } from '../../base/text/csv-cell';
+import { fixed, scientific } from '../../base/text/printf';
 
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage', 'MinNs', 'MaxNs', 'StdDev'];
 

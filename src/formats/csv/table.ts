@@ -1,7 +1,7 @@
-import { at, UserError } from '../../errors';
-import { withoutGuard } from '../../io/csv-cell';
-import { readHead, readText } from '../../io/read-text';
-import { decodeText } from '../../model/text';
+import { at, UserError } from '../../base/errors';
+import { readHead, readText } from '../../base/files/read-text';
+import { withoutGuard } from '../../base/text/csv-cell';
+import { decodeText } from '../../base/text/text';
 import { columnKey, findHeader, type Header, lineEndOf, rawSplitter, splitRow } from './dialect';
 
 export const HEAD_BYTES = 64 << 10;

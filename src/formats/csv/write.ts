@@ -1,9 +1,9 @@
-import type { OutputFiles } from '../../io/output-files';
+import { type DomainStats, largestFirst, StatsCollector } from '../../analysis/statistics';
+import type { OutputFiles } from '../../base/files/output-files';
 import type { AgentIndex } from '../../model/agent';
 import type { Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { type DomainStats, largestFirst, StatsCollector } from '../../stats/compute';
 import { writeAgentInfo } from './agents';
 import { CallRows } from './calls';
 import { CopyRows } from './copies';

@@ -1,10 +1,10 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { NUMBER_BYTES, putInteger, putUint64 } from '../../io/decimal';
-import { Phrase, type PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { NUMBER_BYTES, putInteger, putUint64 } from '../../base/bytes/decimal';
+import { Phrase, type PhraseCache } from '../../base/bytes/phrase';
 import { hasWideResult } from '../../model/arguments';
 import type { Batch } from '../../model/batch';
 import type { Operation } from '../../model/operation';
-import { NO_STRING, type PrintedArgument, printedArguments } from '../../rocprofv3/arguments';
+import { NO_STRING, type PrintedArgument, printedArguments } from '../rocprofv3/arguments';
 
 const RETVAL = '],"retval":{"uint64_t_retval":';
 const AFTER_ARGUMENTS = new Phrase(`"}${RETVAL}`);

@@ -1,7 +1,7 @@
 import { name, version } from '../../../package.json';
-import type { Writer } from '../../output-options';
-import { jsonText } from '../../rocprofv3/json-text';
-import { configObject } from '../../rocprofv3/objects';
+import type { Writer } from '../output-options';
+import { jsonText } from '../rocprofv3/json-text';
+import { configObject } from '../rocprofv3/objects';
 import { lifetime, ROOT_KEY } from './metadata';
 
 /** rocprofv3's setting for each of `RunSettings.sources`. */

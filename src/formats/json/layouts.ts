@@ -1,8 +1,8 @@
 // The keys of each array of `buffer_records`, after `size`, `kind` and `operation`.
 import type { Column, Table } from '../../model/batch';
 import { type Domain, isFree, type Operation } from '../../model/operation';
-import { showsArguments, TRAITS } from '../../rocprofv3/domains';
-import { kindId } from '../../rocprofv3/kinds';
+import { showsArguments, TRAITS } from '../rocprofv3/domains';
+import { kindId } from '../rocprofv3/kinds';
 import { As, type Hole, type Parts, parts } from './template';
 
 type AnyParts = Parts<Table>;

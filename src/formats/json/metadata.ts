@@ -1,9 +1,9 @@
 import type { Process } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
-import { isFiltered, type WriteContext } from '../../output-options';
-import type { JsonObject } from '../../rocprofv3/json-text';
-import { configObject, nodeFields } from '../../rocprofv3/objects';
-import { runObject } from '../../rocprofv3/run';
+import { isFiltered, type WriteContext } from '../output-options';
+import type { JsonObject } from '../rocprofv3/json-text';
+import { configObject, nodeFields } from '../rocprofv3/objects';
+import { runObject } from '../rocprofv3/run';
 
 /** The one key of both JSON files. It holds a list of processes. */
 export const ROOT_KEY = 'rocprofiler-sdk-tool';

@@ -1,17 +1,17 @@
-import { UserError } from '../../errors';
-import { PagedTable } from '../../io/paged-table';
+import { UserError } from '../../base/errors';
 import type { Table } from '../../model/batch';
 import { NameList } from '../../model/name-list';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Trace } from '../../model/trace';
-import { readAgents } from '../../rocprofv3/agents';
-import { hasMessage } from '../../rocprofv3/external-ids';
-import { bigintIn, type Loose, listIn, numberIn, textIn, timestampIn } from '../../rocprofv3/loose';
-import { readCode, readSystem } from '../../rocprofv3/read-objects';
-import { environmentIn, fateIn, savedTrace } from '../../rocprofv3/run';
-import { ProcessBuilder, type Reading } from '../../spool/builder';
-import { Operations } from '../../spool/operations';
-import type { Cells } from '../../spool/table-spool';
+import { PagedTable } from '../../store/paged-table';
+import type { Cells } from '../../store/table-spool';
+import { ProcessBuilder, type Reading } from '../reading/builder';
+import { Operations } from '../reading/operations';
+import { readAgents } from '../rocprofv3/agents';
+import { hasMessage } from '../rocprofv3/external-ids';
+import { bigintIn, type Loose, listIn, numberIn, textIn, timestampIn } from '../rocprofv3/loose';
+import { readCode, readSystem } from '../rocprofv3/read-objects';
+import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
 import type { JsonSource } from './source';
 
 const LISTS = ['agents', 'code_objects', 'kernel_symbols', 'host_functions'];

@@ -1,9 +1,9 @@
 // Reads a `results.json`, ours or rocprofv3's.
-import { at, UserError } from '../../errors';
-import { readText } from '../../io/read-text';
+import { at, UserError } from '../../base/errors';
+import { readText } from '../../base/files/read-text';
 import type { Trace } from '../../model/trace';
-import { bigintIn, numberIn, textIn } from '../../rocprofv3/loose';
-import type { Reader } from '../../spool/reader';
+import type { Reader } from '../reading/reader';
+import { bigintIn, numberIn, textIn } from '../rocprofv3/loose';
 import { ROOT_KEY } from './metadata';
 import { JsonProcess } from './read-process';
 import { JsonSource } from './source';

@@ -1,11 +1,11 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { TimestampPrinter } from '../../io/decimal';
-import type { PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { TimestampPrinter } from '../../base/bytes/decimal';
+import type { PhraseCache } from '../../base/bytes/phrase';
 import type { Batch, Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { viewOf } from '../../rocprofv3/arguments';
-import { showsArguments } from '../../rocprofv3/domains';
+import { viewOf } from '../rocprofv3/arguments';
+import { showsArguments } from '../rocprofv3/domains';
 import { CallValues } from './arguments';
 import { afterArguments, layoutOf } from './layouts';
 import { escapedNames, type Members, Separator } from './stream';

@@ -1,5 +1,5 @@
-import { UserError } from '../../errors';
-import { type Loose, parseExactly } from '../../rocprofv3/loose';
+import { UserError } from '../../base/errors';
+import { type Loose, parseExactly } from '../rocprofv3/loose';
 
 /** Of one record, name or description. */
 const MAX_VALUE_BYTES = 64 << 20;

@@ -1,8 +1,8 @@
 // Writes a JSON document whose large parts are never held in memory.
-import type { ByteWriter } from '../../io/byte-writer';
-import { PhraseCache } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { PhraseCache } from '../../base/bytes/phrase';
 import type { Process } from '../../model/trace';
-import { type Json, jsonText } from '../../rocprofv3/json-text';
+import { type Json, jsonText } from '../rocprofv3/json-text';
 
 /** A value, or what writes one when its turn comes. */
 export type Lazy = Json | ((out: ByteWriter) => void);

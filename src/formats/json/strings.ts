@@ -1,8 +1,8 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { Phrase } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { Phrase } from '../../base/bytes/phrase';
 import type { Process, RunSettings } from '../../model/trace';
-import { type ExternalIds, hasMessage } from '../../rocprofv3/external-ids';
-import { bufferKinds, callbackKinds } from '../../rocprofv3/kinds';
+import { type ExternalIds, hasMessage } from '../rocprofv3/external-ids';
+import { bufferKinds, callbackKinds } from '../rocprofv3/kinds';
 import { array, escapedNames, type Members, object, Separator, writeValue } from './stream';
 
 const [KEY, VALUE, END] = ['{"key":', ',"value":"', '"}'].map((text) => new Phrase(text));

@@ -1,8 +1,8 @@
+import { computeStats, type DomainStats } from '../../analysis/statistics';
+import type { Tally } from '../../model/tally';
 import type { Process } from '../../model/trace';
-import { TRAITS } from '../../rocprofv3/domains';
-import { type JsonObject, Real } from '../../rocprofv3/json-text';
-import { computeStats, type DomainStats } from '../../stats/compute';
-import type { Tally } from '../../stats/tally';
+import { TRAITS } from '../rocprofv3/domains';
+import { type JsonObject, Real } from '../rocprofv3/json-text';
 import { array, type Lazy, object } from './stream';
 
 export function summary(process: Process): Lazy {

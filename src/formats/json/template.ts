@@ -1,9 +1,9 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { NUMBER_BYTES, putInteger, type TimestampPrinter } from '../../io/decimal';
-import { putAddress } from '../../io/hexadecimal';
-import { Phrase } from '../../io/phrase';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { NUMBER_BYTES, putInteger, type TimestampPrinter } from '../../base/bytes/decimal';
+import { putAddress } from '../../base/bytes/hexadecimal';
+import { Phrase } from '../../base/bytes/phrase';
 import { type Batch, type Column, TABLES, type Table } from '../../model/batch';
-import { agentHandle } from '../../rocprofv3/agents';
+import { agentHandle } from '../rocprofv3/agents';
 
 export enum As {
   Integer,

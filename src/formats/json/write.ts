@@ -1,13 +1,8 @@
 import type { Code } from '../../model/code';
-import { type Writer, wantsSummary } from '../../output-options';
-import { ExternalIds } from '../../rocprofv3/external-ids';
-import type { JsonObject } from '../../rocprofv3/json-text';
-import {
-  agentObject,
-  codeObjectObject,
-  hostFunctionObject,
-  kernelSymbolObject,
-} from '../../rocprofv3/objects';
+import { type Writer, wantsSummary } from '../output-options';
+import { ExternalIds } from '../rocprofv3/external-ids';
+import type { JsonObject } from '../rocprofv3/json-text';
+import { agentObject, codeObjectObject, hostFunctionObject, kernelSymbolObject } from '../rocprofv3/objects';
 import { metadata, ROOT_KEY } from './metadata';
 import { bufferRecords } from './records';
 import { array, type Lazy, object, writeValue } from './stream';

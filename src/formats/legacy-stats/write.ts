@@ -1,8 +1,8 @@
-import type { ByteWriter } from '../../io/byte-writer';
-import { headerRow, textCell } from '../../io/csv-cell';
-import type { Writer } from '../../output-options';
-import { TRAITS } from '../../rocprofv3/domains';
-import { computeStats, type DomainStats } from '../../stats/compute';
+import { computeStats, type DomainStats } from '../../analysis/statistics';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { headerRow, textCell } from '../../base/text/csv-cell';
+import type { Writer } from '../output-options';
+import { TRAITS } from '../rocprofv3/domains';
 
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage'];
 

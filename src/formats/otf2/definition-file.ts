@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../../io/byte-writer';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { chunkHeader, compressed, DEFINITION_CHUNK_BYTES, END_OF_FILE, uint64 } from './encoding';
 
 const STRING = 10;

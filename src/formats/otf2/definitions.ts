@@ -1,7 +1,7 @@
-import type { ByteWriter } from '../../io/byte-writer';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { AgentIndex } from '../../model/agent';
 import { titled } from '../../model/given-names';
-import type { Member } from '../../output-options';
+import type { Member } from '../output-options';
 import { DefinitionFile } from './definition-file';
 import { compressed, STRING_TYPE, UNDEFINED } from './encoding';
 import type { Location } from './events';

@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync } from 'node:fs';
-import { writeFully } from '../../io/write-fully';
+import { writeFully } from '../../base/files/write-fully';
 import {
   CHUNK_HEADER_BYTES,
   chunkHeader,

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
+import { Lanes } from '../../analysis/lanes';
 import type { AnyBatch, Table } from '../../model/batch';
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { Lanes } from '../../order/lanes';
-import { Rows } from '../../order/rows';
-import { type Columns, inStartOrder } from '../../order/start-order';
+import { Rows } from '../../store/rows';
+import { type Columns, inStartOrder } from '../../store/start-order';
 import { chunkHeader, END_OF_FILE } from './encoding';
 import { Arena, EventFile } from './event-file';
 import { CATEGORIES, Regions } from './regions';

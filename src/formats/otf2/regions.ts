@@ -1,5 +1,5 @@
 import { DOMAINS, type Domain } from '../../model/operation';
-import { TRAITS } from '../../rocprofv3/domains';
+import { TRAITS } from '../rocprofv3/domains';
 
 const Role = { Function: 1, DataTransfer: 30, Allocate: 35 } as const;
 const Paradigm = { User: 1, OpenMp: 3, Hip: 23 } as const;

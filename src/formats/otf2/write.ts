@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { ArchiveNames } from '../../io/output-files';
+import type { ArchiveNames } from '../../base/files/output-files';
 import type { Process, Trace } from '../../model/trace';
-import { alone, type MergeWriter, type Writer } from '../../output-options';
+import { alone, type MergeWriter, type Writer } from '../output-options';
 import { writeDefinitions } from './definitions';
 import { DEFINITION_CHUNK_BYTES, END_OF_FILE, EVENT_CHUNK_BYTES, MAGIC, uint64 } from './encoding';
 import { EventArchive } from './events';

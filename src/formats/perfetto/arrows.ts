@@ -1,4 +1,4 @@
-import { PagedTable } from '../../io/paged-table';
+import { PagedTable } from '../../store/paged-table';
 
 /** The tags of `flow_ids` and `terminating_flow_ids`. */
 const TAIL = 0x02f9;

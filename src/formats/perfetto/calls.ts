@@ -1,7 +1,7 @@
 import { createBatch } from '../../model/batch';
 import { isEvent, isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import type { Columns } from '../../order/start-order';
+import type { Columns } from '../../store/start-order';
 import { Key, putAnnotation } from './annotations';
 import { ARROW_BYTES, type Arrows } from './arrows';
 import type { EventAnnotations } from './events';

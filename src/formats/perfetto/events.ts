@@ -1,4 +1,4 @@
-import { Phrase } from '../../io/phrase';
+import { Phrase } from '../../base/bytes/phrase';
 import { argumentsOf } from '../../model/arguments';
 import type { Batch } from '../../model/batch';
 import { isEvent } from '../../model/operation';

@@ -1,6 +1,6 @@
-import { Phrase } from '../../io/phrase';
+import { Phrase } from '../../base/bytes/phrase';
 import { isFree } from '../../model/operation';
-import type { Columns } from '../../order/start-order';
+import type { Columns } from '../../store/start-order';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
 import { Counters } from './counters';
 import { Memo } from './memo';

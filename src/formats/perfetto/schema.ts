@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import protobuf from 'protobufjs';
-import { SCHEMAS } from '../../paths';
+import { SCHEMAS } from '../../base/paths';
 
 const schema = protobuf.loadSync(join(SCHEMAS, 'perfetto.proto'));
 

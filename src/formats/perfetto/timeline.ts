@@ -1,13 +1,13 @@
 import { basename } from 'node:path';
-import type { ByteWriter } from '../../io/byte-writer';
-import { Phrase } from '../../io/phrase';
+import { Lanes, type Overlap } from '../../analysis/lanes';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { Phrase } from '../../base/bytes/phrase';
 import { type AgentIndex, agentLabel } from '../../model/agent';
 import { titled } from '../../model/given-names';
 import type { Operation } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { Lanes, type Overlap } from '../../order/lanes';
-import type { Columns } from '../../order/start-order';
-import { kindId } from '../../rocprofv3/kinds';
+import type { Columns } from '../../store/start-order';
+import { kindId } from '../rocprofv3/kinds';
 import { Category, categoryName, encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
 import { encodePacket } from './schema';
 import { Track } from './track';

@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../../io/byte-writer';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { encodePacket } from './schema';
 import { patchLength, putShortVarint, putVarint } from './wire';
 

@@ -1,4 +1,4 @@
-import { Phrase } from '../../io/phrase';
+import { Phrase } from '../../base/bytes/phrase';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
 import { encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
 import { Memo } from './memo';

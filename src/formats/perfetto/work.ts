@@ -1,8 +1,8 @@
-import { Phrase, PhraseCache } from '../../io/phrase';
+import { Phrase, PhraseCache } from '../../base/bytes/phrase';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
 import { titled } from '../../model/given-names';
 import { startedHip } from '../../model/trace';
-import type { Columns } from '../../order/start-order';
+import type { Columns } from '../../store/start-order';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
 import { ARROW_BYTES, type Arrows } from './arrows';
 import { Counters } from './counters';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Process } from '../../model/trace';
-import { inStartOrder } from '../../order/start-order';
-import { alone, type MergeWriter, type WriteContext, type Writer } from '../../output-options';
+import { inStartOrder } from '../../store/start-order';
+import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { Arrows } from './arrows';
 import { CALL_COLUMNS, CallSlices, readCalls } from './calls';
 import { EventAnnotations } from './events';

@@ -1,6 +1,6 @@
 import { argumentLayout } from '../../model/arguments';
 import type { Operation } from '../../model/operation';
-import { type PrintedArgument, printedArguments } from '../../rocprofv3/arguments';
+import { type PrintedArgument, printedArguments } from '../rocprofv3/arguments';
 import type { Recording } from './events';
 import { type Inserter, sqlText } from './inserter';
 

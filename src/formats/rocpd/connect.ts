@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { memoized } from '../../memoized';
+import { memoized } from '../../base/memoized';
 
 /**
  * Only a URI turns locks off, and better-sqlite3 takes URIs only if SQLITE_USE_URI was 1 when it first opened a

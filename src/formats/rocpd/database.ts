@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
-import { SCHEMAS } from '../../paths';
+import { SCHEMAS } from '../../base/paths';
 import { openDraft } from './connect';
 import { Inserter, type Template } from './inserter';
 

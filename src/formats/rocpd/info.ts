@@ -1,6 +1,6 @@
 // The rows that describe the machine, the process and its code.
 
-import type { WriteContext } from '../../output-options';
+import type { WriteContext } from '../output-options';
 import {
   agentObject,
   codeObjectObject,
@@ -8,7 +8,7 @@ import {
   jsonText,
   kernelSymbolObject,
   nodeFields,
-} from '../../rocprofv3/objects';
+} from '../rocprofv3/objects';
 import type { Recording } from './events';
 import { nodeOf } from './identity';
 

@@ -1,5 +1,5 @@
 import Sqlite from 'better-sqlite3';
-import { PlacedError } from '../../errors';
+import { PlacedError } from '../../base/errors';
 import { openToRead } from './connect';
 
 /** Lets `use` read a database, which may come from anywhere. Its integers are bigints. */

@@ -1,8 +1,8 @@
 import type { Database, Statement } from 'better-sqlite3';
-import { UsageError } from '../../errors';
+import { UsageError } from '../../base/errors';
 import type { Problem } from '../../model/trace';
-import { parseOrNothing } from '../../rocprofv3/loose';
-import { readProblems } from '../../rocprofv3/run';
+import { parseOrNothing } from '../rocprofv3/loose';
+import { readProblems } from '../rocprofv3/run';
 import { suffixesIn } from './open';
 
 /** An integer is a bigint. */

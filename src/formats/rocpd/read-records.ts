@@ -1,10 +1,10 @@
 import type { Table } from '../../model/batch';
 import type { Code } from '../../model/code';
-import { hasMessage } from '../../rocprofv3/external-ids';
-import { numberIn, parseOrNothing, textIn, timestampIn } from '../../rocprofv3/loose';
-import type { Printed } from '../../rocprofv3/read-arguments';
-import type { ProcessBuilder, Reading } from '../../spool/builder';
-import type { Cells } from '../../spool/table-spool';
+import type { Cells } from '../../store/table-spool';
+import type { ProcessBuilder, Reading } from '../reading/builder';
+import { hasMessage } from '../rocprofv3/external-ids';
+import { numberIn, parseOrNothing, textIn, timestampIn } from '../rocprofv3/loose';
+import type { Printed } from '../rocprofv3/read-arguments';
 
 export type Row = Readonly<Record<string, unknown>>;
 export type Select = (sql: string, ...values: unknown[]) => IterableIterator<Row>;

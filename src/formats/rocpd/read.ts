@@ -1,13 +1,13 @@
 // Reads a rocpd database, ours or rocprofv3's, merged or not. It goes by the tables, as views differ by release.
 import type { Database } from 'better-sqlite3';
-import { at, UserError } from '../../errors';
+import { at, UserError } from '../../base/errors';
 import type { Trace } from '../../model/trace';
-import { readAgents } from '../../rocprofv3/agents';
-import { bigintIn, type Loose, numberIn, parseOrNothing, textIn } from '../../rocprofv3/loose';
-import { readCode, readSystem } from '../../rocprofv3/read-objects';
-import { environmentIn, fateIn, savedTrace } from '../../rocprofv3/run';
-import { ProcessBuilder, type Reading } from '../../spool/builder';
-import type { Reader } from '../../spool/reader';
+import { ProcessBuilder, type Reading } from '../reading/builder';
+import type { Reader } from '../reading/reader';
+import { readAgents } from '../rocprofv3/agents';
+import { bigintIn, type Loose, numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
+import { readCode, readSystem } from '../rocprofv3/read-objects';
+import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
 import { suffixesIn, withDatabase } from './open';
 import { RocpdRecords, type Row, type Select } from './read-records';
 

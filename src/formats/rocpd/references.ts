@@ -1,4 +1,4 @@
-import { memoized } from '../../memoized';
+import { memoized } from '../../base/memoized';
 import type { Process } from '../../model/trace';
 import type { RocpdDatabase } from './database';
 

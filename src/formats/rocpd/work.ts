@@ -1,8 +1,8 @@
 // The GPU's records. Where a column may not be NULL, an unknown number is 0.
 
-import { memoized } from '../../memoized';
+import { memoized } from '../../base/memoized';
 import { isFree, type Operation } from '../../model/operation';
-import { ExternalIds } from '../../rocprofv3/external-ids';
+import { ExternalIds } from '../rocprofv3/external-ids';
 import { type Recording, timeSql } from './events';
 import type { Template } from './inserter';
 

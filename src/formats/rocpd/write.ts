@@ -1,8 +1,8 @@
 import type { Process } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
-import { alone, isFiltered, type MergeWriter, type WriteContext, type Writer } from '../../output-options';
-import { jsonText } from '../../rocprofv3/json-text';
-import { runObject } from '../../rocprofv3/run';
+import { alone, isFiltered, type MergeWriter, type WriteContext, type Writer } from '../output-options';
+import { jsonText } from '../rocprofv3/json-text';
+import { runObject } from '../rocprofv3/run';
 import { writeCalls } from './calls';
 import { RocpdDatabase } from './database';
 import { Events } from './events';

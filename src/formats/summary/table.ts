@@ -1,8 +1,8 @@
-import { printable } from '../../model/text';
-import type { SummaryOptions } from '../../output-options';
-import { type DomainStats, largestFirst, type NamedStats } from '../../stats/compute';
-import { fixed, scientific } from '../../stats/printf';
-import { Tally } from '../../stats/tally';
+import { type DomainStats, largestFirst, type NamedStats } from '../../analysis/statistics';
+import { fixed, scientific } from '../../base/text/printf';
+import { printable } from '../../base/text/text';
+import { Tally } from '../../model/tally';
+import type { SummaryOptions } from '../output-options';
 
 type Unit = SummaryOptions['unit'];
 

@@ -1,6 +1,6 @@
-import { OutputFiles } from '../../io/output-files';
-import type { SummaryOptions, Writer } from '../../output-options';
-import { computeStats, type DomainStats } from '../../stats/compute';
+import { computeStats, type DomainStats } from '../../analysis/statistics';
+import { OutputFiles } from '../../base/files/output-files';
+import type { SummaryOptions, Writer } from '../output-options';
 import { tableLines } from './table';
 
 interface Table {

@@ -1,7 +1,7 @@
 // Every format's speed, size and memory, on an equal mix of launches, copies and synchronises.
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Output } from '../../../src/export/outputs.js';
+import type { Output } from '../../../src/formats/registry.js';
 import { timeCli } from '../commands.js';
 import { buildExporter, type ExportTimes, ON_ONE_CORE, timeFprintf } from '../exporters.js';
 import {

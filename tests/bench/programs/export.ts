@@ -1,7 +1,7 @@
 // export CAPTURE FOLDER OUTPUT: times what the CLI does after the program ends, per record, in a cold process.
 import { openCapture } from '../../../src/capture/open.js';
-import type { Output } from '../../../src/export/outputs.js';
-import { TaskRunner } from '../../../src/export/task.js';
+import type { Output } from '../../../src/formats/registry.js';
+import { TaskRunner } from '../../../src/formats/writing/task.js';
 import { recordCount } from '../../../src/model/trace.js';
 import { writeContext } from '../../support/memory-context.js';
 import type { Times } from '../measure.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { SCHEMAS } from '../../../src/paths.js';
+import { SCHEMAS } from '../../../src/base/paths.js';
 
 /** JSON Schema cannot speak of order, so each `properties` gains a keyword of ours. */
 const schema = JSON.parse(readFileSync(join(SCHEMAS, 'results.schema.json'), 'utf8'), (_, value) =>

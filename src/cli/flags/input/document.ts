@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { Lexer, Parser, parseAllDocuments, visit as visitYaml } from 'yaml';
-import { causeOf, UserError } from '../../../errors';
+import { causeOf, UserError } from '../../../base/errors';
 
 const MAX_BYTES = 64 * 1024;
 const MAX_DEPTH = 16;

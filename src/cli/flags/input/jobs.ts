@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Ajv, type ErrorObject } from 'ajv';
 import type { Command, Option } from 'commander';
 import { closest } from 'fastest-levenshtein';
-import { UserError } from '../../../errors';
+import { UserError } from '../../../base/errors';
 import {
   blamingFlags,
   choiceOf,

@@ -1,0 +1,45 @@
+// Bundles the TypeScript, and the report page's files, into dist.
+import { copyFileSync, cpSync, rmSync } from 'node:fs';
+import { buildSync } from 'esbuild';
+
+/** @type {import('esbuild').BuildOptions} */
+const COMMON = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  define: { 'import.meta.dirname': '__dirname' },
+  // Few runs need these.
+  external: ['better-sqlite3', 'protobufjs', 'yaml', 'jsonc-parser', 'ajv', 'fastest-levenshtein'],
+  logLevel: 'warning',
+};
+
+buildSync({
+  ...COMMON,
+  entryPoints: {
+    'rocprof-ts': 'bin/rocprof-ts.ts',
+    index: 'src/library/index.ts',
+    worker: 'src/formats/writing/worker.ts',
+    'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
+    generate: 'scripts/generate.ts',
+    operations: 'scripts/operations.ts',
+    precompile: 'scripts/precompile.ts',
+  },
+});
+
+// The command itself is one function, for load.ts. V8 would not notice that its bytecode is out of date.
+rmSync('dist/cli.bytecode', { force: true });
+buildSync({
+  ...COMMON,
+  entryPoints: { cli: 'src/cli/start.ts' },
+  outExtension: { '.js': '.js' },
+  minifyWhitespace: true,
+  banner: { js: '(function (module, require, __dirname) {' },
+  footer: { js: '})' },
+});
+
+cpSync('src/report/page', 'dist/page', { recursive: true });
+for (const name of ['uPlot.iife.min.js', 'uPlot.min.css'])
+  copyFileSync(`node_modules/uplot/dist/${name}`, `dist/page/${name}`);
+copyFileSync('node_modules/uplot/LICENSE', 'dist/page/uPlot.LICENSE');

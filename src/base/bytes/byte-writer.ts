@@ -1,0 +1,98 @@
+import { blaming } from '../files/output-error';
+import { writeFully } from '../files/write-fully';
+import { NUMBER_BYTES, putInteger, type TimestampPrinter } from './decimal';
+import type { Phrase } from './phrase';
+
+/** Few system calls, yet the kernel copies the bytes out of the L2 cache. */
+const CAPACITY = 256 * 1024;
+/** A `put` stores whole words, so the last one of a record may overshoot. */
+const SLACK = 8;
+
+/**
+ * Lays bytes in one reused buffer, and writes them to a descriptor whenever it is full.
+ *
+ * The methods each check for room. A hot loop checks once per record instead:
+ *
+ *     let at = out.reserve(name.length + NUMBER_BYTES);
+ *     at = name.put(out.view, at);
+ *     out.commit(putInteger(out.view, at, id));
+ */
+export class ByteWriter {
+  /** `reserve` may replace it, so read it afterwards. */
+  view: DataView;
+  private buffer: Buffer;
+  private used = 0;
+  private flushed = 0;
+
+  /** `path` is only for error messages. */
+  constructor(
+    private readonly fd: number,
+    private readonly path: string,
+    capacity: number = CAPACITY,
+  ) {
+    this.buffer = Buffer.alloc(capacity);
+    this.view = new DataView(this.buffer.buffer);
+  }
+
+  /** How many bytes were laid so far. */
+  get size(): number {
+    return this.flushed + this.used;
+  }
+
+  /** Makes room for a record of at most `bytes`, however large, and returns its position in `view`. */
+  reserve(bytes: number): number {
+    if (this.used + bytes + SLACK > this.buffer.length) this.makeRoom(bytes + SLACK);
+    return this.used;
+  }
+
+  /** Ends the reserved record at `end`. */
+  commit(end: number): void {
+    this.used = end;
+  }
+
+  byte(value: number): void {
+    const at = this.reserve(1);
+    this.buffer[at] = value;
+    this.commit(at + 1);
+  }
+
+  bytes(bytes: Uint8Array): void {
+    const at = this.reserve(bytes.length);
+    this.buffer.set(bytes, at);
+    this.commit(at + bytes.length);
+  }
+
+  /** As UTF-8. */
+  text(text: string): void {
+    const at = this.reserve(Buffer.byteLength(text));
+    this.commit(at + this.buffer.write(text, at));
+  }
+
+  phrase(phrase: Phrase): void {
+    const at = this.reserve(phrase.length);
+    this.commit(phrase.put(this.view, at));
+  }
+
+  integer(value: number): void {
+    const at = this.reserve(NUMBER_BYTES);
+    this.commit(putInteger(this.view, at, value));
+  }
+
+  timestamp(printer: TimestampPrinter, offset: number): void {
+    const at = this.reserve(NUMBER_BYTES);
+    this.commit(printer.put(this.view, at, offset));
+  }
+
+  flush(): void {
+    blaming(this.path, () => writeFully(this.fd, this.buffer.subarray(0, this.used)));
+    this.flushed += this.used;
+    this.used = 0;
+  }
+
+  private makeRoom(bytes: number): void {
+    this.flush();
+    if (bytes <= this.buffer.length) return;
+    this.buffer = Buffer.alloc(bytes);
+    this.view = new DataView(this.buffer.buffer);
+  }
+}

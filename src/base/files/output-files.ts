@@ -1,0 +1,97 @@
+import { rmSync } from 'node:fs';
+import { ByteWriter } from '../bytes/byte-writer';
+import { type Draft, draftFile, SharedStream } from './draft';
+import { DraftFolder } from './draft-folder';
+import { blaming, OutputError } from './output-error';
+
+/** A folder of many files, and the files beside it that describe them. */
+export interface ArchiveNames {
+  readonly folder: string;
+  /** Matches the name of every file in the folder. */
+  readonly members: RegExp;
+  /** The last is the one that readers open. */
+  readonly files: readonly string[];
+}
+
+/**
+ * The files of one process: `<prefix>_<name>`, or `<prefix><name>` if the name begins with a dot. Each
+ * appears under its name only when whole.
+ */
+export class OutputFiles {
+  /** The paths of the finished files. What went to a stream is not listed. */
+  readonly written: string[] = [];
+  private stream?: SharedStream;
+
+  /** `prefix` is the expanded `<directory>/<file>`. */
+  constructor(readonly prefix: string) {}
+
+  /** Sends every file to `fd` instead, one after the other. */
+  static stream(fd: number): OutputFiles {
+    const files = new OutputFiles(['stdin', 'stdout', 'stderr'][fd] ?? `descriptor ${fd}`);
+    files.stream = new SharedStream(fd);
+    return files;
+  }
+
+  /** Makes one file, or throws an `OutputError` and leaves nothing. `fill` may write further files. */
+  write(name: string, fill: (out: ByteWriter) => void): void {
+    this.writeAll([name], ([out]) => fill(out));
+  }
+
+  /** The same for a library that opens the file itself. `fill` gets an empty file's path, and must close it. */
+  writeByPath(name: string, fill: (path: string) => void): void {
+    const path = this.pathOf(name);
+    if (this.stream) throw new OutputError(path, new Error('it must be a file; give -d a directory'));
+    blaming(path, () => {
+      const draft = draftFile(path);
+      try {
+        fill(draft.temporary);
+        draft.publish();
+      } finally {
+        draft.release();
+      }
+    });
+    this.written.push(path);
+  }
+
+  /** Makes several files at once, so that one pass over the records can feed them all. */
+  writeAll(names: readonly string[], fill: (outs: ByteWriter[]) => void): void {
+    const paths = names.map((name) => this.pathOf(name));
+    const drafts: Draft[] = [];
+    try {
+      for (const path of paths) drafts.push(blaming(path, () => this.stream?.draft() ?? draftFile(path)));
+      const outs = drafts.map((draft, i) => new ByteWriter(draft.fd, paths[i]));
+      blaming(paths.join(', '), () => fill(outs));
+      for (const [i, path] of paths.entries()) {
+        outs[i].flush();
+        blaming(path, drafts[i].publish);
+        if (!this.stream) this.written.push(path);
+      }
+    } finally {
+      for (const [i, draft] of drafts.entries()) blaming(paths[i], draft.release);
+    }
+  }
+
+  /** Makes an archive, which replaces an old one only when whole. `fill` is told where the members go. */
+  writeArchive(names: ArchiveNames, fill: (folder: string, outs: ByteWriter[]) => void): void {
+    const path = this.pathOf(names.folder);
+    const entry = this.pathOf(names.files[names.files.length - 1]);
+    if (this.stream) throw new OutputError(entry, new Error('it is a folder of files; give -d a directory'));
+    const draft = blaming(path, () => new DraftFolder(path, names.members));
+    try {
+      this.writeAll(names.files, (outs) => {
+        blaming(path, () => fill(draft.temporary, outs));
+        for (const out of outs) out.flush();
+        // Without it, nobody reads a mixture of the old archive and the new.
+        blaming(entry, () => rmSync(entry, { force: true }));
+        blaming(path, () => draft.publish());
+      });
+    } finally {
+      blaming(path, () => draft.release());
+    }
+  }
+
+  private pathOf(name: string): string {
+    if (this.stream) return `${name} to ${this.prefix}`;
+    return name.startsWith('.') ? this.prefix + name : `${this.prefix}_${name}`;
+  }
+}

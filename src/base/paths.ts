@@ -1,0 +1,16 @@
+import { join } from 'node:path';
+
+// This runs from its own folder in the tests, and else from a bundle.
+const root = import.meta.dirname.replace(/\/(src\/base|dist)$/, '');
+
+export const SCHEMAS = join(root, 'schemas');
+export const TRACER_LIBRARY = join(root, 'build/lib/librocprof-ts-tracer.so');
+export const KOKKOS_CONNECTOR = join(root, 'build/lib/librocprof-ts-kokkos.so');
+export const PROBE = join(root, 'build/lib/rocprof-ts-probe');
+export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
+export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');
+export const ADDON = join(root, 'build/lib/addon.node');
+export const PAGE_ASSETS = join(root, 'dist/page');
+export const CLI_SCRIPT = join(root, 'dist/cli.js');
+export const CLI_BYTECODE = join(root, 'dist/cli.bytecode');
+export const ENCODED_OPERATIONS = join(root, 'dist/operations.deflate');

@@ -1,0 +1,87 @@
+import { type AnyBatch, type Batch, createBatch, type Table } from '../../model/batch';
+import type { Fate } from '../../model/endings';
+import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
+import type { Process } from '../../model/trace';
+import type { Machine } from './agent-facts';
+import type { CaptureFile } from './capture-file';
+import type { Clock } from './clock';
+import { DECODERS, type Decode, type DecodingContext } from './decoding';
+import { mergeWork } from './merge-work';
+import { domainBits, type OperationTable } from './operation-table';
+import type { ProcessIndex } from './process-index';
+
+/** A process whose records are decoded from the file each time that they are read. */
+export function capturedProcess(
+  file: CaptureFile,
+  index: ProcessIndex,
+  operations: OperationTable,
+  clock: Clock,
+  machine: Machine,
+  fate: Fate,
+): Process {
+  const { facts } = index;
+  const { names } = facts;
+  const { agents, agentOfNode } = facts.agents.finish(machine);
+  const code = facts.code.finish(clock, agentOfNode);
+  const operationNames = Uint32Array.from(operations.list, ({ name }, id) =>
+    index.counts[id] ? names.intern(name) : 0,
+  );
+  const kernelNames = new Map<number, number>();
+  for (const id of index.dispatchedKernels) {
+    const kernel = code.kernels.get(id);
+    if (kernel) kernelNames.set(id, names.intern(kernel.symbol));
+  }
+  const context: DecodingContext = {
+    clock,
+    names,
+    operations,
+    operationNames,
+    kernelNames,
+    agentOfNode,
+  };
+
+  function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
+    const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
+    const bytes = Buffer.allocUnsafeSlow(index.extents.bufferBytes);
+    const extents = index.extents.read(file, bytes, wanted);
+    if (table === 'dispatches' || table === 'copies') {
+      return yield* mergeWork(context, table, extents) as Iterable<AnyBatch> as Iterable<Batch<T>>;
+    }
+    const decode = DECODERS[table as keyof typeof DECODERS] as Decode<T>;
+    const batch = createBatch(table);
+    batch.bytes = bytes;
+    for (const { cells, from, thread } of extents) {
+      for (let at = from; at < cells.length; ) {
+        at = decode(context, batch, cells, at, wanted, thread);
+        if (batch.length > 0) yield batch;
+      }
+    }
+  }
+
+  function nameOf({ domain, name }: Operation, subject: number): string {
+    if (domain === 'KERNEL_DISPATCH') return code.kernels.get(subject)?.symbol ?? name;
+    return subject ? names.list[names.ofText(subject)] : name;
+  }
+
+  const timeOf = (stamp: Uint32Array | undefined): number => (stamp ? clock.timeAt(stamp, 0) : 0);
+  const stamps = [facts.start, facts.exit?.stamp, ...index.lastStamps.values()];
+  return {
+    ...facts.identity,
+    originNs: clock.originNs,
+    startNs: timeOf(facts.start),
+    endNs: stamps.reduce((latest, stamp) => Math.max(latest, timeOf(stamp)), 0),
+    fate,
+    operations: operations.list,
+    agents,
+    givenNames: facts.givenNames.finish(agents, agentOfNode),
+    ...code,
+    names: names.list,
+    threads: [...index.threads].sort((a, b) => a - b),
+    counts: index.countsByDomain(),
+    newerFunctions: [...facts.newerFunctions].flatMap(([first, count]) =>
+      first < operations.list.length ? [{ domain: operations.list[first].domain, count }] : [],
+    ),
+    unfinished: index.unfinished.list(clock, names, nameOf),
+    read,
+  };
+}

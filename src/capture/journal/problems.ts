@@ -1,0 +1,116 @@
+import { counted } from '../../base/text/text';
+import { timeText } from '../../base/text/units';
+import type { Problem } from '../../model/trace';
+import type { EndBlock } from '../metadata';
+import type { CaptureFile } from './capture-file';
+import { Hooking, Unseen } from './layout';
+import type { PageHeader } from './pages';
+import type { LoadedLibrary } from './process-facts';
+import type { ProcessIndex } from './process-index';
+
+const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
+  [Hooking.TooOld]: 'is older than ROCm 5.4, so its calls cannot be traced. Use a newer ROCm.',
+  [Hooking.TooNew]:
+    'has a table of a version that rocprof-ts does not know, so what goes through it is missing. Use a newer rocprof-ts, or rocprofv3.',
+  [Hooking.NoTable]:
+    'has no dispatch table that we recognise, so its calls are missing. If another profiler is loaded, run without it.',
+  [Hooking.BeforeTables]:
+    'has no dispatch table, as in older releases, so its calls are missing, though not its kernels. Use a newer ROCm, or set its --*-trace flag to no.',
+  [Hooking.NoOmpt]:
+    "is GCC's runtime, which has no OMPT, so its events are missing. Link with LLVM's, or add --preload /path/to/libomp.so.",
+  [Hooking.OtherTool]:
+    'does not start our tool, so its events are missing. Unset OMP_TOOL; if you have an OMPT tool of your own, load it with OMP_TOOL_LIBRARIES.',
+  [Hooking.NoLibomp]:
+    'did not find libomp.so, so its target and device events are missing. Add the folder that has it to LD_LIBRARY_PATH.',
+  [Hooking.TooManyCopies]:
+    'is one copy more than can be traced, so its calls are missing. Load fewer copies.',
+};
+
+export function libraryProblem({ hooking, late }: LoadedLibrary): string | undefined {
+  const tooLate =
+    'was found only when HSA started, so the calls until then are missing. Preload it with LD_PRELOAD.';
+  return WHY_UNHOOKED[hooking] ?? (late ? tooLate : undefined);
+}
+
+function* unseenWork({ facts: { unseen }, dispatchesOutsideHip }: ProcessIndex): Generator<string> {
+  // Packets that came from a thread of HIP's own are not lost.
+  const launches = unseen[Unseen.Launch] - dispatchesOutsideHip;
+  const cure = 'This ROCm submits work in a way that rocprof-ts does not know: use rocprofv3 for it';
+  if (launches > 0) {
+    yield `made ${counted(launches, 'launch', 'launches')} whose KERNELS ARE MISSING from the trace. ${cure}, or unset any HSA_TOOLS_* variable that turns tools off.`;
+  } else if (unseen[Unseen.Queue] > 0) {
+    yield `has ${counted(unseen[Unseen.Queue], 'queue')} that could not be intercepted, whose KERNELS ARE MISSING from the trace. ${cure}.`;
+  }
+  if (unseen[Unseen.Copy] > 0)
+    yield `made ${counted(unseen[Unseen.Copy], 'copy', 'copies')} that are missing from the trace. ${cure}.`;
+  if (unseen[Unseen.CopyQueue] > 0)
+    yield `feeds the copy engines through ${counted(unseen[Unseen.CopyQueue], 'queue')} of its own, whose COPIES ARE MISSING from the trace. ${cure}.`;
+}
+
+function* doubtfulTimes({ facts: { unseen }, untimed, misplaced }: ProcessIndex): Generator<string> {
+  const work = (count: number): string => counted(count, 'kernel or copy', 'kernels or copies');
+  if (untimed > 0)
+    yield `has ${work(untimed)} whose TIMES ARE MISSING, shown with no length and left out of statistics. The GPU gave no possible times, or another HSA tool took them: run without any (see HSA_TOOLS_LIB).`;
+  if (unseen[Unseen.ForeignHandler] > 0)
+    yield `has ${counted(unseen[Unseen.ForeignHandler], 'queue')} on which another HSA tool rewrites kernels after us, so their TIMES MAY BE WRONG. Run without that tool (see HSA_TOOLS_LIB).`;
+  if (misplaced.count > 0)
+    yield `has ${work(misplaced.count)} that the GPU's clock put up to ${timeText(misplaced.furthestNs)} from when they can have run. They were moved to fit, so their TIMES MAY BE WRONG. Check that the machine was not suspended, and run again.`;
+}
+
+export function* processProblems(index: ProcessIndex): Generator<Problem> {
+  const { facts, dropped, scribbles } = index;
+  const { identity, libraries } = facts;
+  const { pid } = identity;
+  for (const unseen of [...unseenWork(index), ...doubtfulTimes(index)])
+    yield { kind: 'unseen', pid, message: `process ${pid} ${unseen}` };
+  for (const library of libraries) {
+    const problem = libraryProblem(library);
+    if (problem) yield { kind: 'unhooked', pid, message: `${library.name} (${library.path}) ${problem}` };
+  }
+  if (dropped > 0) {
+    const message = `process ${pid} dropped ${counted(dropped, 'record')} while the collector was stalled, or in a signal handler. If the disk is slow, give --tmp-dir a local one.`;
+    yield { kind: 'dropped', pid, message };
+  }
+  if (scribbles > 0) {
+    const message = `process ${pid} overwrote its trace buffer in ${counted(scribbles, 'place')}, and the records there are lost. Look for a stray write, as with AddressSanitizer.`;
+    yield { kind: 'damaged', pid, message };
+  }
+}
+
+export function* captureProblems(
+  end: EndBlock | undefined,
+  file?: CaptureFile,
+  ringless = 0,
+  scribbles = 0,
+): Generator<Problem> {
+  const damaged = file ? file.damagedBytes + (end && !end.writeFailure ? file.trailingBytes : 0) : 0;
+  if (damaged > 0) {
+    const message = `${counted(damaged, 'byte')} of the capture are damaged and were skipped. Copy it again from its source.`;
+    yield { kind: 'damaged', message };
+  }
+  if (!end?.ending && !end?.snapshot) {
+    const message =
+      'the capture ends before the program did: rocprof-ts was killed, the disk was full, or the file was cut short.';
+    yield { kind: 'cut', message };
+  }
+  if (end?.writeFailure) {
+    const { cause, records } = end.writeFailure;
+    const lost = records > 0 ? counted(records, 'record') : 'some of the trace';
+    const message = `${lost} did not fit in the capture (${cause}). Give --tmp-dir a place with more room.`;
+    yield { kind: 'dropped', message };
+  }
+  if (scribbles > 0) {
+    const message = `the program overwrote the tracer's shared memory in ${counted(scribbles, 'place')}, so records may be missing. Look for a stray write, as with AddressSanitizer.`;
+    yield { kind: 'damaged', message };
+  }
+  if (ringless > 0) {
+    const message = `${counted(ringless, 'record')} came from threads that got no buffer. The limit is 8,192 traced threads at once; \`ulimit -v\` can lower it.`;
+    yield { kind: 'dropped', message };
+  }
+}
+
+export function* recorderProblems(lost: PageHeader | undefined): Generator<Problem> {
+  if (!lost?.lostNames) return;
+  const message = `names outgrew their half of the capture, and ${counted(lost.lostNames, 'name')} went with the oldest events, so records may be unnamed. Raise --max-capture-size.`;
+  yield { kind: 'unnamed', message };
+}

@@ -1,0 +1,157 @@
+import type { Domain } from '../../model/operation';
+import type { Identity } from '../../model/trace';
+import type { Block } from './capture-file';
+import type { Clock } from './clock';
+import { Extents } from './extents';
+import { Fact } from './facts';
+import { GpuTimes, LARGE_SHIFT_NS } from './gpu-times';
+import {
+  CallCell,
+  cellsIn,
+  cellsOf,
+  DispatchCell,
+  detailOf,
+  gpuEndAt,
+  LaunchedCell,
+  MAX_PID,
+  RecordType,
+  typeOf,
+  WorkCell,
+} from './layout';
+import type { OperationTable } from './operation-table';
+import { isWrittenBy } from './overwritten';
+import type { PageHeader } from './pages';
+import { ProcessFacts } from './process-facts';
+import { Unfinished } from './unfinished';
+
+const times = new GpuTimes();
+
+/** The thread that a record names, or 0 for a call, whose thread is that of its ring. */
+function threadOf(type: RecordType, cells: Uint32Array, at: number): number {
+  if (type < RecordType.Marker) return 0;
+  if (type < RecordType.Launched) return cells[at + CallCell.Place];
+  return cells[at + (type === RecordType.Launched ? LaunchedCell.Thread : WorkCell.Thread)];
+}
+
+/**
+ * The first pass over one process: checks every length and index, and keeps all but the records
+ * themselves. Later passes read only the extents that passed.
+ */
+export class ProcessIndex {
+  readonly facts: ProcessFacts;
+  readonly unfinished: Unfinished;
+  readonly extents = new Extents();
+  readonly threads = new Set<number>();
+  /** Records per operation. */
+  readonly counts: Float64Array;
+  /** The ids of the kernels that have dispatch records. */
+  readonly dispatchedKernels = new Set<number>();
+  /** Dispatches that no HIP call is known to have made. */
+  dispatchesOutsideHip = 0;
+  /** Kernels and copies whose times are missing or impossible. */
+  untimed = 0;
+  /** Those that had to be moved far, to lie between their submission and their completion. */
+  readonly misplaced = { count: 0, furthestNs: 0 };
+  /** When each thread wrote its last record. */
+  readonly lastStamps = new Map<number, Uint32Array>();
+  /** It was still running when the run ended. */
+  alive = false;
+  dropped = 0;
+  /** Places where the program overwrote its rings. */
+  scribbles = 0;
+
+  constructor(
+    identity: Identity,
+    private readonly operations: OperationTable,
+    private readonly clock: Clock,
+  ) {
+    this.facts = new ProcessFacts(identity);
+    this.unfinished = new Unfinished(operations.list);
+    this.counts = new Float64Array(operations.list.length);
+  }
+
+  /** `lost` tells what a flight recorder has overwritten. */
+  addRecords({ payload, offset, thread }: Block, lost?: PageHeader): void {
+    const lostStamp = lost?.lostPosition ? lost.lostStamp : undefined;
+    let first = 0;
+    const cells = cellsIn(payload);
+    const { counts, operations } = this;
+    let at = 0;
+    let domains = 0;
+    let madeCalls = false;
+    let lastStamp = -1;
+    let firstWorkEnd = Number.POSITIVE_INFINITY;
+    for (let size = 0; at < cells.length; at += size) {
+      const header = cells[at];
+      const type = typeOf(header);
+      const detail = detailOf(header);
+      size = cellsOf(header);
+      if (size === 0 || at + size > cells.length) break;
+      // Padding reaches to the end of the ring, where a block ends too. Any other fits no operation.
+      if (type === RecordType.Padding && at + size === cells.length) continue;
+      if (type === RecordType.Fact) {
+        const fact = Fact.parse(payload.subarray(4 * at, 4 * (at + size)));
+        if (!fact) break;
+        if (!this.facts.add(detail, fact) && !lost?.lostNames) this.scribbles++;
+        continue;
+      }
+      if (type === RecordType.Entered && operations.fits(type, detail, size)) continue;
+      if (!operations.fits(type, detail, size) || threadOf(type, cells, at) > MAX_PID) break;
+      if (lostStamp && isWrittenBy(lostStamp, cells, at)) {
+        // A beginning this old may have had its end overwritten.
+        if (type === RecordType.Launched || type === RecordType.RangeStarted) continue;
+        if (lastStamp < 0) {
+          first = at + size;
+          continue;
+        }
+      }
+      domains |= operations.domains[detail];
+      if (type <= RecordType.RangeStarted) {
+        if (detail === operations.startedRange) this.unfinished.addRange(cells, at);
+        if (type !== RecordType.RangeStarted) counts[detail]++;
+        if (type === RecordType.Marker && cells[at + CallCell.Place] !== thread)
+          this.threads.add(cells[at + CallCell.Place]);
+        madeCalls = true;
+        lastStamp = at + CallCell.End;
+      } else if (type === RecordType.Launched) {
+        this.unfinished.addWork(cells, at);
+      } else {
+        this.addWork(type, cells, at);
+        if (type !== RecordType.Memory) firstWorkEnd = Math.min(firstWorkEnd, gpuEndAt(cells, at));
+        lastStamp = at + (type === RecordType.Memory ? WorkCell.End : WorkCell.SeenDone);
+      }
+    }
+    if (4 * at < payload.length) this.scribbles++;
+    if (lastStamp < 0) return;
+    this.extents.add(offset + 4 * first, 4 * (at - first), thread, domains, firstWorkEnd);
+    // The tracer's own thread writes only other threads' work.
+    if (madeCalls) this.threads.add(thread);
+    this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));
+  }
+
+  addFrames({ payload, thread }: Block): void {
+    if (!this.unfinished.addFrames(payload, thread)) this.scribbles++;
+  }
+
+  countsByDomain(): Map<Domain, number> {
+    const byDomain = new Map<Domain, number>();
+    for (const [id, { domain }] of this.operations.list.entries()) {
+      if (this.counts[id]) byDomain.set(domain, (byDomain.get(domain) ?? 0) + this.counts[id]);
+    }
+    return byDomain;
+  }
+
+  private addWork(type: RecordType, cells: Uint32Array, at: number): void {
+    this.counts[detailOf(cells[at])]++;
+    this.threads.add(cells[at + WorkCell.Thread]);
+    if (type === RecordType.Memory) return;
+    this.unfinished.addWork(cells, at);
+    if (!times.read(this.clock, cells, at)) this.untimed++;
+    if (times.shift > LARGE_SHIFT_NS) {
+      this.misplaced.count++;
+      this.misplaced.furthestNs = Math.max(this.misplaced.furthestNs, times.shift);
+    }
+    if (type === RecordType.Dispatch) this.dispatchedKernels.add(cells[at + DispatchCell.Kernel]);
+    if (type === RecordType.Dispatch && !cells[at + WorkCell.InHip]) this.dispatchesOutsideHip++;
+  }
+}

@@ -1,0 +1,111 @@
+import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
+import type { UnfinishedCall } from '../../model/trace';
+import type { Clock } from './clock';
+import {
+  CallCell,
+  cellsIn,
+  correlationAt,
+  detailOf,
+  FrameCell,
+  LaunchedCell,
+  RecordType,
+  typeOf,
+  WorkCell,
+  wideAt,
+} from './layout';
+import type { Names } from './names';
+import { Halves } from './unpaired-ids';
+
+export interface OpenSpan {
+  readonly operation: number;
+  /** A range's text id, or a dispatch's kernel id. */
+  readonly subject: number;
+  /** The text id of the range that GPU work was launched in. */
+  readonly rangeText?: number;
+  readonly thread: number;
+  readonly correlation: number;
+  readonly startLow: number;
+  readonly startHigh: number;
+}
+
+/** What began and never ended: calls and pushed ranges from the stacks, the rest by pairing records. */
+export class Unfinished {
+  private readonly frames: OpenSpan[] = [];
+  /**
+   * What was seen only once. The end, from another thread's ring, can come before the beginning. Ranges,
+   * dispatches and copies each number from 1, so their keys are interleaved.
+   */
+  private readonly halves = new Halves<OpenSpan>();
+
+  constructor(private readonly operations: readonly Operation[]) {}
+
+  /** Returns false at a frame that makes no sense. */
+  addFrames(payload: Buffer, thread: number): boolean {
+    const cells = cellsIn(payload);
+    for (let at = 0; at + FrameCell.Size <= cells.length; at += FrameCell.Size) {
+      const operation = cells[at + FrameCell.Operation];
+      const correlation = wideAt(cells, at + FrameCell.Correlation);
+      if (TABLE_OF_DOMAIN[this.operations[operation]?.domain] !== 'calls' || correlation === 0) return false;
+      const [startLow, startHigh] = cells.subarray(at + FrameCell.Start);
+      this.frames.push({
+        operation,
+        subject: cells[at + FrameCell.Text],
+        thread,
+        correlation,
+        startLow,
+        startHigh,
+      });
+    }
+    return true;
+  }
+
+  /** Either record of a start/stop range. */
+  addRange(cells: Uint32Array, at: number): void {
+    const correlation = correlationAt(cells, at);
+    if (typeOf(cells[at]) !== RecordType.RangeStarted) this.halves.add(3 * correlation);
+    else {
+      this.halves.add(3 * correlation, {
+        operation: detailOf(cells[at]),
+        subject: cells[at + CallCell.Value],
+        thread: cells[at + CallCell.Place],
+        correlation,
+        startLow: cells[at + CallCell.Start],
+        startHigh: cells[at + CallCell.Start + 1],
+      });
+    }
+  }
+
+  /** Either record of a dispatch or copy. */
+  addWork(cells: Uint32Array, at: number): void {
+    const operation = detailOf(cells[at]);
+    const series = this.operations[operation].domain === 'KERNEL_DISPATCH' ? 1 : 2;
+    if (typeOf(cells[at]) !== RecordType.Launched)
+      this.halves.add(3 * wideAt(cells, at + WorkCell.Id) + series);
+    else {
+      this.halves.add(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
+        operation,
+        subject: cells[at + LaunchedCell.Kernel],
+        rangeText: cells[at + LaunchedCell.InRange] ? cells[at + LaunchedCell.RangeText] : undefined,
+        thread: cells[at + LaunchedCell.Thread],
+        correlation: wideAt(cells, at + LaunchedCell.Correlation),
+        startLow: cells[at + LaunchedCell.Enqueued],
+        startHigh: cells[at + LaunchedCell.Enqueued + 1],
+      });
+    }
+  }
+
+  list(
+    clock: Clock,
+    names: Names,
+    nameOf: (operation: Operation, subject: number) => string,
+  ): UnfinishedCall[] {
+    return [...this.frames, ...this.halves.values()]
+      .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
+        const operation = this.operations[id];
+        const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);
+        const rangeName = rangeText === undefined ? undefined : names.list[names.ofText(rangeText)];
+        return { operation, name: nameOf(operation, subject), rangeName, thread, correlation, startNs };
+      })
+      .sort((a, b) => a.thread - b.thread || a.startNs - b.startNs);
+  }
+}

@@ -1,0 +1,84 @@
+import { lstatSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { addon } from '../../base/addon/addon';
+import { makeFolders } from '../../base/files/folders';
+
+/** We cannot ask whether a process on another host lives, so its lock counts for this long. */
+const FOREIGN_LOCK_MS = 3_600_000;
+/** The kernel stamps files by a clock that moves in ticks. */
+const STAMP_LAG_MS = 50;
+
+/**
+ * Keeps launchers that run at the same time from writing under one name, on whatever hosts they are. The
+ * files of a run that ended before ours began are replaced, as rocprofv3 does.
+ */
+export class Claims {
+  /** Symbolic links, since one is made in one step with its content, even on a full disk. */
+  readonly locks = new Set<string>();
+
+  /** Our own files must not count against us when we ask again. */
+  private readonly answers = new Map<string, boolean>();
+
+  constructor(private readonly startedAtMs: number) {}
+
+  /** Whether `name` is now ours. It is not if another launcher is writing, or has written, any of `files`. */
+  take(name: string, files: readonly string[]): boolean {
+    const hash = addon.checksum(Buffer.from(basename(`${name}_`))).toString(16);
+    const lock = join(dirname(`${name}_`), `.rocprof-ts-lock-${hash}`);
+    const earlier = this.answers.get(lock);
+    if (earlier !== undefined) return earlier;
+    this.answers.set(lock, this.tryToTake(lock, files));
+    return this.answers.get(lock) as boolean;
+  }
+
+  private tryToTake(lock: string, files: readonly string[]): boolean {
+    if (isAbandoned(lock)) rmSync(lock, { force: true });
+    const beforeMs = Date.now();
+    try {
+      makeFolders(dirname(lock));
+      symlinkSync(`${hostname()}:${process.pid}`, lock);
+      this.locks.add(lock);
+    } catch (error) {
+      // Any other failure is for the writers to meet and report.
+      if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    }
+    const startedAt = this.startByClockOf(lock, beforeMs);
+    return !files.some((file) => (changedAt(file) ?? -Infinity) >= startedAt);
+  }
+
+  /** A file server stamps files by its own clock. `lock` shows how it goes: we made it after `beforeMs`. */
+  private startByClockOf(lock: string, beforeMs: number): number {
+    const stamp = changedAt(lock);
+    if (stamp === undefined) return this.startedAtMs;
+    const nowMs = Date.now() + 1;
+    const agrees = stamp >= beforeMs - STAMP_LAG_MS && stamp <= nowMs;
+    const startedAt = this.startedAtMs + (agrees ? 0 : stamp - nowMs);
+    // Some file systems keep only whole seconds.
+    return stamp % 1000 === 0 ? Math.floor(startedAt / 1000) * 1000 : startedAt;
+  }
+
+  release(): void {
+    for (const lock of this.locks) rmSync(lock, { force: true });
+    this.locks.clear();
+  }
+}
+
+function changedAt(path: string): number | undefined {
+  try {
+    return lstatSync(path).ctimeMs;
+  } catch {
+    return undefined;
+  }
+}
+
+function isAbandoned(lock: string): boolean {
+  try {
+    const [, host, pid] = /^(.*):(\d+)$/.exec(readlinkSync(lock)) ?? [];
+    if (host !== hostname()) return Date.now() - lstatSync(lock).ctimeMs > FOREIGN_LOCK_MS;
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}

@@ -1,0 +1,109 @@
+import type { OutputFiles } from '../base/files/output-files';
+import type { AgentIndex } from '../model/agent';
+import type { Process, Trace } from '../model/trace';
+import type { KernelFilter } from '../model/views/kernel-filter';
+import type { KernelNaming } from '../model/views/kernel-names';
+
+/** The values of `-f`. */
+export const FORMATS = [
+  'csv',
+  'json',
+  'pftrace',
+  'otf2',
+  'rocpd',
+  'chrome',
+  'legacy-stats',
+  'capture',
+] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** Those that can hold several processes. */
+export const MERGED_FORMATS = ['pftrace', 'otf2', 'rocpd'] as const satisfies readonly Format[];
+
+export const SUMMARY_UNITS = ['sec', 'msec', 'usec', 'nsec'] as const;
+
+export interface SummaryOptions {
+  /** One table of all domains. */
+  readonly all: boolean;
+  readonly perDomain: boolean;
+  /** A table for each regular expression, of the domains whose whole name it matches. */
+  readonly groups: readonly string[];
+  readonly unit: (typeof SUMMARY_UNITS)[number];
+  /** `stderr`, `stdout`, or the name of a file. */
+  readonly file: string;
+}
+
+export function wantsSummary({ all, perDomain, groups }: SummaryOptions): boolean {
+  return all || perDomain || groups.length > 0;
+}
+
+/** What to make of a trace. Plain data, as it is sent to worker threads. */
+export interface OutputOptions {
+  /** `-d` and `-o` as given, with their placeholders. */
+  readonly directory: string;
+  readonly file: string;
+  readonly formats: ReadonlySet<Format>;
+  readonly stats: boolean;
+  readonly summary: SummaryOptions;
+  readonly outputConfig: boolean;
+  readonly agentIndex: AgentIndex;
+  readonly kernelNames: KernelNaming;
+  readonly kernelFilter?: KernelFilter;
+  readonly groupByQueue: boolean;
+  readonly allocationsOnly: boolean;
+  /** `--minimum-output-data`, in bytes. */
+  readonly minimumBytes: number;
+  /** `--merge`: each of the `MERGED_FORMATS` is one file for all processes. */
+  readonly merge?: boolean;
+  /** `--tmp-dir`, if given. */
+  readonly tmpDirectory?: string;
+}
+
+/** Whether the outputs leave out records that the trace has. */
+export function isFiltered({ kernelFilter, allocationsOnly }: OutputOptions): boolean {
+  return kernelFilter !== undefined || allocationsOnly;
+}
+
+/** Where one process's files go. */
+export interface Destination {
+  /** `-d` and `-o`, expanded. */
+  readonly directory: string;
+  readonly file: string;
+  /** The two joined. */
+  readonly prefix: string;
+}
+
+export interface WriteContext {
+  readonly options: OutputOptions;
+  readonly trace: Trace;
+  readonly destination: Destination;
+  /** For what a writer cannot hold in memory. It exists. */
+  readonly tmpFolder: string;
+}
+
+/**
+ * Writes one format for one process, whose kernels already have their display names. The progress bar
+ * takes each record to be read once.
+ */
+export type Writer = (process: Process, files: OutputFiles, context: WriteContext) => void;
+
+/** One process of a file that can hold several. */
+export interface Member {
+  readonly process: Process;
+  /** The trace that it came from. */
+  readonly trace: Trace;
+  /** Only in a merged file: its host and rank, in words. */
+  readonly label?: string;
+}
+
+/** `Writer` for several processes, which are on one clock. `basis` says how they got there. */
+export type MergeWriter = (
+  members: readonly Member[],
+  files: OutputFiles,
+  context: WriteContext,
+  basis?: string,
+) => void;
+
+export function alone(write: MergeWriter): Writer {
+  return (process, files, context) => write([{ process, trace: context.trace }], files, context);
+}

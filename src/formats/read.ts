@@ -1,0 +1,93 @@
+// Opens saved traces, of any format that has a reader.
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { UserError } from '../base/errors';
+import { ScratchFile } from '../base/files/scratch-file';
+import { openCapture } from '../capture/open';
+import { hostOf } from '../model/clocks';
+import { joinTraces } from '../model/joined';
+import type { Trace } from '../model/trace';
+import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
+import type { Reader } from './reading/reader';
+import { CaptureCopies, fingerprints, repeats } from './reading/repeats';
+import { stemOf } from './rocprofv3/stem';
+
+const READERS: Readonly<Record<Input['format'], () => Promise<Reader>>> = {
+  capture: async () => ({ glimpse: async () => undefined, read: async ([path]) => [openCapture(path)] }),
+  json: async () => (await import('./json/read')).jsonReader,
+  rocpd: async () => (await import('./rocpd/read')).rocpdReader,
+  csv: async () => (await import('./csv/read')).csvReader,
+};
+
+export interface Opened {
+  /** All of them, joined. Close it when done. */
+  readonly trace: Trace;
+  /** Where each of its parts came from. */
+  readonly inputOf: ReadonlyMap<Trace, Input>;
+  /** Every input that was found, also those that repeat another. */
+  readonly inputs: readonly Input[];
+  /** What was passed over. */
+  readonly notes: readonly string[];
+}
+
+export async function openTraces(
+  paths: readonly string[],
+  tmpFolder: string = tmpdir(),
+  found?: Found,
+): Promise<Opened> {
+  const { inputs } = found ?? (await findInputs(paths));
+  const scratch = new ScratchFile(tmpFolder);
+  const notes = new Set<string>();
+  const inputOf = new Map<Trace, Input>();
+  const copies = new CaptureCopies(notes);
+  const merged = new Set<string>();
+  const close = (): void => {
+    for (const part of inputOf.keys()) part.close();
+    scratch.close();
+  };
+  try {
+    for (const input of withoutSnapshots(inputs, notes)) {
+      const reader = await READERS[input.format]();
+      const glimpse = inputOf.size > 0 && (await reader.glimpse(input.paths));
+      if (glimpse && [...inputOf].some(([part, from]) => repeats(input, glimpse, part, from))) continue;
+      const reading = { scratch, tmpFolder, note: (text: string) => notes.add(text) };
+      const parts = await reader.read(input.paths, reading);
+      if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {
+        parts[0].close();
+        continue;
+      }
+      // A merged file may lie beside some of those that it was made from.
+      const known = new Set(parts.length > 1 ? [...inputOf.keys()].flatMap(fingerprints) : []);
+      for (const part of parts) {
+        const [fingerprint] = fingerprints(part);
+        if (!known.has(fingerprint) && !merged.has(fingerprint)) inputOf.set(part, input);
+      }
+      // Merging shifts the times of named hosts, so no glimpse finds their sources there.
+      for (const part of parts.length > 1 ? parts : []) if (hostOf(part)) merged.add(fingerprints(part)[0]);
+    }
+    if (inputOf.size === 0) throw new UserError(`there is no trace in ${paths.join(', ')}. ${WHAT_IS_READ}`);
+  } catch (error) {
+    close();
+    throw error;
+  }
+  const parts = [...inputOf]
+    .sort(([, a], [, b]) => compareNames(a.paths[0], b.paths[0]))
+    .map(([part]) => part);
+  return { trace: { ...joinTraces(parts), parts, close }, inputOf, inputs, notes: [...notes] };
+}
+
+function compareNames(a: string, b: string): number {
+  return a.length - b.length || Number(a > b) - Number(a < b);
+}
+
+/** The files that a run writes at its end hold what its snapshots do. */
+function withoutSnapshots(inputs: readonly Input[], notes: Set<string>): readonly Input[] {
+  const prefixOf = ({ paths: [path] }: Input): string => `${dirname(path)}/${stemOf(path)}`;
+  const prefixes = new Set(inputs.map(prefixOf));
+  return inputs.filter((input) => {
+    const whole = prefixOf(input).replace(/_snapshot\d{6}/, '');
+    if (whole === prefixOf(input) || !prefixes.has(whole)) return true;
+    notes.add(`the snapshots of ${whole} are passed over, as its final files are there.`);
+    return false;
+  });
+}

@@ -1,0 +1,141 @@
+// Finds the inputs among the paths that a user gives.
+import { type BigIntStats, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { causeOf, UserError } from '../../base/errors';
+import { isGzipped, readHead } from '../../base/files/read-text';
+import { FILE_MAGIC } from '../../capture/journal/layout';
+import { HEAD_BYTES, headerOf } from '../csv/table';
+import { stemOf } from '../rocprofv3/stem';
+
+/** The formats that can be read, from the one that holds most. */
+const INPUT_FORMATS = ['capture', 'json', 'rocpd', 'csv'] as const;
+
+/** One file, or the CSV files that share a prefix. */
+export interface Input {
+  readonly format: (typeof INPUT_FORMATS)[number];
+  readonly paths: readonly string[];
+}
+
+export interface Found {
+  /** Richer formats first, and then smaller files, so that a merged one comes after its parts. */
+  readonly inputs: readonly Input[];
+  /** JSON files that are no traces. */
+  readonly otherJson: readonly string[];
+}
+
+type Content = Input['format'] | 'agents' | 'otherJson' | 'nothing';
+
+const MAX_DEPTH = 8;
+const MAX_FILES = 200_000;
+const CANDIDATE = /\.(capture|db|json|csv)(\.gz)?$/i;
+/** A file that is named so, and cannot be read, is an error even in a folder. */
+const NAMED_AS_TRACE = /(_trace\.csv|_results\.(json|db)|\.capture)(\.gz)?$/i;
+/** What `DIR/*` brings along. */
+const OTHER_OUTPUT = /(stats\.csv|\.(json|pftrace|otf2|def|txt|html|md))$/i;
+export const WHAT_IS_READ =
+  "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them.";
+
+export async function findInputs(paths: readonly string[]): Promise<Found> {
+  const files = listFiles(paths);
+  const inputs = new Map<string, { format: Input['format']; paths: string[]; size: number }>();
+  const otherJson: string[] = [];
+  for (const { path, size, isNamed } of files) {
+    const content = await contentOf(path);
+    if (content === 'otherJson' && !NAMED_AS_TRACE.test(path)) otherJson.push(path);
+    else if (content === 'nothing' || content === 'otherJson') {
+      if (NAMED_AS_TRACE.test(path) && !/(kfd|pc_sampl)\w*\.csv/.test(path)) throw notATrace(path, size);
+      if (isNamed && (paths.length === 1 || !OTHER_OUTPUT.test(path))) throw notATrace(path, size);
+    } else if (content !== 'agents') {
+      const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_`) : path;
+      const input = inputs.get(key) ?? { format: content, paths: [], size };
+      // The same file, packed and not.
+      if (!input.paths.includes(path.replace(/\.gz$/, ''))) input.paths.push(path);
+      inputs.set(key, input);
+    }
+  }
+  const rank = ({ format }: Input): number => INPUT_FORMATS.indexOf(format);
+  const sorted = [...inputs.values()].sort((a, b) => rank(a) - rank(b) || a.size - b.size);
+  return { inputs: await Promise.all(sorted.map(withAgents)), otherJson };
+}
+
+/** CSV files come with their `agent_info`, whether or not it was named. */
+async function withAgents({ format, paths }: Input): Promise<Input> {
+  const stem = stemOf(paths[0]);
+  const path = join(dirname(paths[0]), `${stem}${stem && '_'}agent_info.csv`);
+  const found =
+    format === 'csv' && [path, `${path}.gz`].find((it) => statSync(it, { throwIfNoEntry: false })?.isFile());
+  return { format, paths: found && (await contentOf(found)) === 'agents' ? [...paths, found] : paths };
+}
+
+async function contentOf(path: string): Promise<Content> {
+  const head = (await readHead(path, HEAD_BYTES)).toString('latin1');
+  // A capture that is cut in its header is for its reader to explain.
+  const binary =
+    head && FILE_MAGIC.startsWith(head.slice(0, FILE_MAGIC.length))
+      ? 'capture'
+      : head.startsWith('SQLite format 3\0') && 'rocpd';
+  if (binary && (await isGzipped(path)))
+    throw new UserError(`${path} is read in place, so it must be unpacked: gunzip it first.`);
+  if (binary) return binary;
+  if (/^\s*[{[]/.test(head))
+    return head.includes('"rocprofiler-sdk-tool"') && !/config\.json/.test(basename(path))
+      ? 'json'
+      : 'otherJson';
+  const sort = (await headerOf(path))?.sort;
+  return sort === 'agents' ? sort : sort ? 'csv' : 'nothing';
+}
+
+function notATrace(path: string, size: number): UserError {
+  if (size === 0) return new UserError(`${path} is empty. Copy it again from its source.`);
+  const why = /\.csv/i.test(path)
+    ? ": it has no header with rocprofv3's columns, such as Start_Timestamp"
+    : '';
+  return new UserError(`${path} is not a trace that can be read${why}. ${WHAT_IS_READ}`);
+}
+
+interface File {
+  readonly path: string;
+  readonly size: number;
+  /** By the user, and not found in a folder. */
+  readonly isNamed: boolean;
+}
+
+/** Each once, however many names it has. */
+function listFiles(paths: readonly string[]): File[] {
+  const files: File[] = [];
+  const seen = new Set<string>();
+  function visit(path: string, depth: number): void {
+    const status = statusOf(path, depth === 0);
+    if (!status || seen.has(`${status.dev} ${status.ino}`)) return;
+    if (seen.add(`${status.dev} ${status.ino}`).size > MAX_FILES || depth > MAX_DEPTH)
+      throw new UserError(
+        `${path} is beyond the limit of ${MAX_FILES} files, or of ${MAX_DEPTH} folders deep. Name the folder of one run.`,
+      );
+    if (status.isDirectory()) for (const name of namesIn(path)) visit(join(path, name), depth + 1);
+    else if (status.isFile() && (depth === 0 || CANDIDATE.test(path)))
+      files.push({ path, size: Number(status.size), isNamed: depth === 0 });
+    else if (depth === 0) throw new UserError(`${path} is not a file or a folder. Save it to a file first.`);
+  }
+  for (const path of paths) visit(path, 0);
+  return files;
+}
+
+/** A link that leads nowhere is passed over, unless the user named it. */
+function statusOf(path: string, isNamed: boolean): BigIntStats | undefined {
+  return reading(path, () => statSync(path, { bigint: true, throwIfNoEntry: isNamed as false }));
+}
+
+/** Without the hidden ones, and an OTF2 archive's many files. */
+function namesIn(folder: string): string[] {
+  return reading(folder, () => readdirSync(folder))
+    .filter((name) => !name.startsWith('.') && !/^\d+\.(evt|def)$/.test(name))
+    .sort();
+}
+
+function reading<T>(path: string, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    throw new UserError(`cannot open ${path}: ${causeOf(error)}.`);
+  }
+}

@@ -1,0 +1,71 @@
+// What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
+import type { Fate } from '../../model/endings';
+import type { Problem, Process, System, Trace } from '../../model/trace';
+import type { JsonObject } from './json-text';
+import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
+
+const FATES: readonly string[] = ['exited', 'killed', 'exec', 'running'] satisfies Fate['how'][];
+const LAST_MS = 8.64e15;
+
+/** `isFiltered` says that the output leaves out records that the trace has. */
+export function runObject(trace: Trace, process: Process, isFiltered: boolean): JsonObject {
+  return {
+    launcher_pid: trace.launcher.pid || null,
+    launched_at_ms: trace.launchedAt.getTime() || null,
+    unix_offset_ns: trace.unixOffsetNs ?? null,
+    traced: trace.settings.sources,
+    partial: Boolean(trace.isPartial) || isFiltered,
+    ended: { ...process.fate },
+    environment: process.environment,
+  };
+}
+
+export function environmentIn(object: Loose): Record<string, string> {
+  return Object.fromEntries(Object.entries(object ?? {}).map(([name, value]) => [name, textIn(value)]));
+}
+
+export function fateIn(run: Loose): Fate {
+  const how = textIn(run?.ended?.how);
+  if (how === 'exited') return { how, status: numberIn(run?.ended?.status) || 0 };
+  if (how === 'killed' && run?.ended?.signal) return { how, signal: textIn(run.ended.signal) };
+  return { how: FATES.includes(how) ? how : 'unknown' } as Fate;
+}
+
+export function readProblems(verdict: Loose): Problem[] {
+  return listIn(verdict?.problems).map((problem) => ({
+    kind: textIn(problem?.kind) as Problem['kind'],
+    ...(numberIn(problem?.pid) > 0 && { pid: numberIn(problem?.pid) }),
+    message: textIn(problem?.message),
+  }));
+}
+
+/** The trace of processes that were read from a file. rocprofv3's files have no `verdict` or `run`. */
+export function savedTrace(
+  processes: readonly Process[],
+  system: System,
+  verdict?: Loose,
+  run?: Loose,
+): Trace {
+  const [first] = processes;
+  const keptNs = Math.round(Number(verdict?.overwritten?.keptSeconds) * 1e9);
+  const launchedAtMs = numberIn(run?.launched_at_ms);
+  return {
+    launcher: { ...first, pid: numberIn(run?.launcher_pid) || 0 },
+    launchedAt: new Date(launchedAtMs <= LAST_MS ? launchedAtMs : 0),
+    settings: { sources: listIn(run?.traced).map(textIn), file: '', ranks: [] },
+    system,
+    fate: first.fate,
+    processes,
+    problems: readProblems(verdict),
+    overwritten: Number.isSafeInteger(keptNs)
+      ? {
+          maxCaptureBytes: numberIn(verdict?.overwritten?.maxCaptureBytes),
+          untilNs: first.originNs + BigInt(first.endNs - keptNs),
+        }
+      : undefined,
+    isPartial: Boolean(run?.partial),
+    isUnverified: typeof verdict?.complete !== 'boolean',
+    unixOffsetNs: bigintIn(run?.unix_offset_ns),
+    close() {},
+  };
+}

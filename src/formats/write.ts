@@ -1,0 +1,93 @@
+import { availableParallelism } from 'node:os';
+import { recordCount, type Trace } from '../model/trace';
+import { chosenOutputs } from './registry';
+import type { TraceSource } from './writing/parallel';
+import { type Job, type Task, type TaskResult, TaskRunner } from './writing/task';
+
+/** A process whose outputs are wanted, and where. */
+export type Target = Omit<Task, 'output'>;
+
+export interface Exported {
+  readonly files: string[];
+  /** The same by index into `Trace.processes`. */
+  readonly filesOf: Map<number | undefined, string[]>;
+  /** One message for each output that could not be written. */
+  readonly failures: string[];
+  /** The indexes of the processes that have less than `--minimum-output-data`. */
+  readonly tooSmall: Set<number | undefined>;
+  /** By process, how many kernels passed the kernel filters. Empty without them. */
+  readonly kernelsShown: Map<number | undefined, number>;
+  /** If the processes were merged, what their common clock rests on. */
+  readonly basis?: string;
+}
+
+export interface Progress {
+  show(fraction: number): void;
+  /** Before anything else is printed. */
+  hide(): void;
+}
+
+/** A worker takes about as long to start and index the capture as this many records take to write. */
+const RECORDS_PER_WORKER = 250_000;
+/** Ranks share a node, and each of them may be exporting. */
+const MAX_WORKERS = 6;
+
+/** Writes every chosen output of every target, on several threads if there is a `source` for them and that pays. */
+export async function exportTrace(
+  trace: Trace,
+  source: TraceSource | undefined,
+  targets: readonly Target[],
+  job: Job,
+  progress: Progress,
+): Promise<Exported> {
+  const recordsOf = ({ process }: Target): number =>
+    process === undefined ? 0 : recordCount(trace.processes[process]);
+  const outputs: string[] = chosenOutputs(job.options);
+  const tasks = targets.flatMap((target) =>
+    outputs
+      .filter((output) => output === 'config' || recordsOf(target) > 0)
+      .map((output) => ({ ...target, output }) as Task),
+  );
+  // These may print, so they come last, one after the other, and with no bar in their way.
+  const isShort = ({ output }: Task): boolean => ['summary', 'config'].includes(output);
+  const long = tasks.filter((task) => !isShort(task));
+  const total = long.reduce((sum, task) => sum + recordsOf(task), 0);
+
+  let done = 0;
+  let onRecords = (count: number): void => {
+    done += count;
+    progress.show(Math.min(1, done / total));
+  };
+  const threads = Math.min(
+    availableParallelism(),
+    MAX_WORKERS,
+    long.length,
+    Math.floor(total / RECORDS_PER_WORKER),
+  );
+  let results: (TaskResult | undefined)[] = [];
+  if (source && threads > 1 && job.stream === undefined) {
+    const { runInParallel } = await import('./writing/parallel');
+    results = await runInParallel(source, job, long, threads, onRecords);
+  }
+
+  const runner = new TaskRunner(trace, job, (count) => onRecords(count));
+  const exported: Exported = {
+    files: [],
+    filesOf: new Map(),
+    failures: [],
+    tooSmall: new Set(),
+    kernelsShown: new Map(),
+  };
+  const keep = ({ process }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
+    if (kernelsShown !== undefined) exported.kernelsShown.set(process, kernelsShown);
+    if (tooSmall) exported.tooSmall.add(process);
+    exported.files.push(...files);
+    exported.filesOf.set(process, [...(exported.filesOf.get(process) ?? []), ...files]);
+    if (failure) exported.failures.push(failure);
+  };
+  for (const [index, task] of long.entries()) keep(task, results[index] ?? (await runner.run(task)));
+  progress.hide();
+  onRecords = () => {};
+  for (const task of tasks.filter(isShort)) keep(task, await runner.run(task));
+  return exported;
+}

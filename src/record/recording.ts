@@ -1,0 +1,168 @@
+import { closeSync, openSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { addon, type Collector, type Refusals } from '../base/addon/addon';
+import { inEffect, type Tally } from '../base/addon/switches';
+import { causeOf, UserError } from '../base/errors';
+import { BlockType } from '../capture/journal/layout';
+import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from '../capture/metadata';
+import { catalog } from '../model/catalog/catalog';
+import type { Ending } from '../model/endings';
+import { rankHolders } from '../model/rank';
+import { leavesOut } from './choices';
+import { modesFor, type Selection } from './modes';
+
+export interface RecordingOptions {
+  /** Where the capture grows. It must exist. */
+  readonly folder: string;
+  readonly run: Pick<LaunchBlock, 'launcher' | 'settings' | 'system'>;
+  readonly selection: Selection;
+  /** Shell patterns of the variables that each process records. */
+  readonly variables: readonly string[];
+  /** Makes the capture a flight recorder. */
+  readonly maxBytes?: number;
+}
+
+/** These turn off two ways of submitting that wait for a hardware doorbell, which an intercept queue lacks. */
+const QUEUE_VARIABLES = {
+  // rocprofiler-sdk, which PyTorch loads, then uses intercept queues too.
+  ROCPROFILER_QUEUE_INTERPOSITION: '0',
+  DEBUG_CLR_DIRECT_DOORBELL: '0',
+};
+
+/** A capture that is being written: from its construction, traced processes can join. */
+export class Recording {
+  readonly path: string;
+  readonly launch: LaunchBlock;
+  /** False if the disk had no room even for the first block. The records are then only counted. */
+  readonly readable: boolean;
+  /** Whether `setPaused` ever paused it. */
+  wasPaused = false;
+  /** Known once it is finished. */
+  tally: Tally = { paused: false, resumed: false, occurrences: 0, cycles: [] };
+  private readonly fd: number;
+  private readonly isSelective: boolean;
+  private readonly tracesKernels: boolean;
+  private readonly collector: Collector;
+
+  constructor(options: RecordingOptions) {
+    this.isSelective = leavesOut(options.selection.choices);
+    this.tracesKernels = options.selection.tables.has('kernel');
+    [this.path, this.fd] = createCapture(options);
+    try {
+      this.collector = newCollector(this.fd, options);
+    } catch (error) {
+      closeSync(this.fd);
+      rmSync(this.path);
+      throw new UserError(
+        `cannot start the collector: ${causeOf(error)}. Check \`ipcs -l\` and \`ulimit -v\`.`,
+      );
+    }
+    this.launch = {
+      ...options.run,
+      launchedAtMs: Date.now(),
+      unixOffsetNs: `${addon.unixOffsetNs()}`,
+      operations: catalog(),
+    };
+    this.readable = this.collector.append(BlockType.Launch, encodeLaunch(this.launch)) === 0;
+    if (options.maxBytes && !this.collector.limit(options.maxBytes)) {
+      closeSync(this.fd);
+      rmSync(this.path);
+      throw new UserError(
+        'the command and its environment leave no room for events. Raise --max-capture-size.',
+      );
+    }
+    this.collector.setModes(modesFor(options.selection));
+    this.collector.start();
+    this.collector.startSwitches(inEffect(options.selection.choices?.switches));
+  }
+
+  /** What a process must have in its environment to join. */
+  get environment(): Record<string, string> {
+    return { ...this.collector.environment(), ...(this.tracesKernels && QUEUE_VARIABLES) };
+  }
+
+  /** Says which of the user's own settings the program does not get. */
+  overriddenLines(environment: NodeJS.ProcessEnv): string[] {
+    return Object.keys(this.tracesKernels ? QUEUE_VARIABLES : {})
+      .filter((name) => !/^(0|false|)$/i.test(environment[name] ?? ''))
+      .map((name) => `warning: the program gets ${name}=0, since its kernels could not be traced otherwise`);
+  }
+
+  /** Stops or resumes recording in every process, also before the program starts. Other switches still apply. */
+  setPaused(paused: boolean): void {
+    this.wasPaused ||= paused;
+    this.collector.setPaused(paused);
+  }
+
+  /** Collects all that has been recorded so far, and returns the capture's position after it. */
+  flush(): Pick<EndBlock, 'writeFailure'> & { position: number } {
+    const flushed = this.collector.flush();
+    return { position: flushed.position, writeFailure: writeFailureOf(flushed) };
+  }
+
+  /** The traced processes that are running. */
+  pids(): number[] {
+    return this.collector.pids();
+  }
+
+  /** Returns the last block too, since a full disk may not have taken it. */
+  finish(programPid?: number, ending?: Ending): EndBlock {
+    this.tally = this.collector.stopSwitches();
+    const { unwritten, errno } = this.collector.stop();
+    const endWith = (failure: number): EndBlock => ({
+      programPid,
+      ending,
+      partial: this.isSelective || this.wasPaused || this.tally.paused,
+      writeFailure: writeFailureOf({ unwritten, errno: failure }),
+    });
+    const lastErrno = this.collector.append(BlockType.End, encodeEnd(endWith(errno)));
+    // Network file systems report a full disk only on closing.
+    const closingErrno = closeAndReport(this.fd);
+    return endWith(errno || lastErrno || closingErrno);
+  }
+}
+
+function writeFailureOf({ unwritten, errno }: Refusals): EndBlock['writeFailure'] {
+  return errno ? { cause: causeOf(errno), records: unwritten } : undefined;
+}
+
+function closeAndReport(fd: number): number {
+  try {
+    closeSync(fd);
+    return 0;
+  } catch (error) {
+    return Math.abs((error as NodeJS.ErrnoException).errno ?? 0);
+  }
+}
+
+/** Never replaces a file: one of that name is what an interrupted run left to be recovered. */
+function createCapture({ folder, run: { launcher } }: RecordingOptions): [string, number] {
+  for (let attempt = 1; ; attempt++) {
+    const path = join(
+      folder,
+      `${launcher.hostname}_${launcher.pid}${attempt > 1 ? `_${attempt}` : ''}.capture`,
+    );
+    try {
+      return [path, openSync(path, 'wx')];
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw unwritable(folder, error);
+    }
+  }
+}
+
+function newCollector(fd: number, { run, variables }: RecordingOptions): Collector {
+  const list = (entries: readonly string[]): Buffer =>
+    Buffer.from(entries.map((entry) => `${entry}\0`).join(''));
+  const parts = run.settings.ranks.map(([first, last]) => `${first}-${last}`);
+  return new addon.Collector(
+    fd,
+    list(variables),
+    list([...parts, '', ...rankHolders(run.launcher.environment)]),
+  );
+}
+
+function unwritable(folder: string, error: unknown): UserError {
+  return new UserError(
+    `cannot write in ${folder}: ${causeOf(error)}. Choose another folder with -d or --tmp-dir.`,
+  );
+}

@@ -1,0 +1,144 @@
+import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
+import { largestFirst } from '../analysis/durations';
+import { Work } from '../analysis/gpu-time';
+import { type Facts, measure, type ProcessFacts } from '../analysis/measure';
+import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from '../analysis/report';
+import { deviceOf, subjectsOf } from '../analysis/subjects';
+import { isTraced, TOPICS, type Topic } from '../analysis/traced';
+import { joinTraces } from '../model/joined';
+import { rankOf } from '../model/rank';
+import { recordCount, type Trace } from '../model/trace';
+import { verdictOf } from '../model/verdict';
+import type { KernelNaming } from '../model/views/kernel-names';
+import { failuresIn } from './rules/errors';
+import { findingsIn } from './rules/index';
+
+const HISTOGRAMS = 12;
+const HISTOGRAM_BINS = 32;
+
+export interface Analysis {
+  readonly report: Report;
+  charts(): Charts;
+}
+
+/** `runs` come from `runsOf`. `whole` also has the parts without a process, which may have problems. */
+export function analyse(
+  runs: readonly (readonly Trace[])[],
+  naming: KernelNaming,
+  tmpFolder: string,
+  whole?: Trace,
+): Analysis {
+  const facts = measure(subjectsOf(runs, naming), tmpFolder);
+  const report = reportOf(facts, whole ?? joinTraces(runs.flat()), runs);
+  const charts = (): Charts => ({
+    utilisation: facts.utilisation,
+    memory: facts.memory.curves,
+    histograms: (report.kernels ?? [])
+      .slice(0, HISTOGRAMS)
+      .map(({ name }) => facts.work.kernels.of(name).histogram(name, HISTOGRAM_BINS)),
+  });
+  return { report, charts };
+}
+
+function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[]): Report {
+  const { processes, gpus, work, calls } = facts;
+  const known = Object.fromEntries(TOPICS.map((topic) => [topic, isTraced(runs.flat(), topic)]));
+  const hasWork = known.kernels || known.copies;
+  const hasKernelCopies = work.kernelCopies.durations.count > 0;
+  const knowsCopies = known.copies || hasKernelCopies;
+  const knowsRangeOfWork = processes.every(tellsRangeOfWork);
+  const { name: _, total_ns: __, ...latency } = work.latency.timing('');
+  const sections = {
+    gpus: hasWork
+      ? gpus.map(({ hardware, spanNs, busyNs, idleNs, timeOf }) => ({
+          ...deviceOf(hardware),
+          product: hardware.agent.productName || hardware.agent.name || null,
+          span_ns: spanNs,
+          busy_ns: busyNs,
+          idle_ns: idleNs,
+          kernel_ns: known.kernels ? timeOf[Work.Kernel] : null,
+          copy_ns: knowsCopies ? timeOf[Work.Copy] : null,
+          collective_ns: known.kernels ? timeOf[Work.Collective] : null,
+        }))
+      : null,
+    kernels: known.kernels ? work.kernels.timings() : null,
+    calls: known.calls
+      ? largestFirst(
+          [...calls.calls].flatMap(([domain, named]) => named.timings().map((it) => ({ ...it, domain }))),
+        )
+      : null,
+    ranges: known.ranges
+      ? calls.ranges.timings().map((it) => ({
+          ...it,
+          gpu_ns: hasWork && knowsRangeOfWork ? facts.gpuTimeOfRange(it.name) : null,
+        }))
+      : null,
+    copies: knowsCopies ? work.copies.timings() : null,
+    engine_copies: known.copies ? work.engineCopies.timings() : null,
+    kernel_copies: hasKernelCopies ? work.kernelCopies.timing('by kernels') : null,
+    copy_kernels: work.copyKernels(),
+    launch_latency: work.latency.count > 0 ? latency : null,
+    memory: known.memory ? memoryIn(facts) : null,
+    errors: calls.sawResults ? failuresIn(facts) : null,
+  };
+  return {
+    format: REPORT_FORMAT,
+    version: REPORT_VERSION,
+    complete: verdictOf(trace).complete,
+    problems: trace.problems.map(({ message }) => message),
+    unknown: unknownIn(sections, facts),
+    runs: runs.length,
+    records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),
+    processes: processes.map(({ subject: { process }, work: { kernels } }) => ({
+      hostname: process.hostname || null,
+      pid: process.pid || null,
+      rank: rankOf(process.environment)?.rank ?? null,
+      command: process.command.length > 0 ? process.command : null,
+      kernel_ns: known.kernels ? kernels.ns : null,
+    })),
+    ...sections,
+    findings: findingsIn(facts),
+  };
+}
+
+/** Without the calls that submitted it, work cannot be told to lie outside every range. */
+function tellsRangeOfWork({ subject, work }: ProcessFacts): boolean {
+  return !subject.process.counts.has('MARKER_API') || work.firstNs > work.lastNs || work.hasOrigin;
+}
+
+function memoryIn({ memory, processes }: Facts): Report['memory'] {
+  const leaked = new Map(memory.levels.map((level) => [level, 0]));
+  for (const { allocation } of processes.flatMap(({ leaks }) => leaks ?? []))
+    leaked.set(allocation.level, (leaked.get(allocation.level) ?? 0) + allocation.bytes);
+  const areKnown = processes.every(({ leaks }) => leaks);
+  return Array.from(leaked, ([{ hardware, peakBytes }, bytes]) => ({
+    ...deviceOf(hardware),
+    peak_bytes: peakBytes,
+    leaked_bytes: areKnown ? bytes : null,
+  }));
+}
+
+function unknownIn(
+  report: Pick<Report, Topic | 'engine_copies' | 'errors' | 'launch_latency'>,
+  { processes }: Facts,
+): string[] {
+  const { kernels, calls, ranges, copies, engine_copies, memory, errors, launch_latency } = report;
+  const knowsPinning = processes.some(({ work }) => work.pinnedCopies.count + work.pageableCopies.count > 0);
+  const lacks = {
+    kernels: !kernels,
+    calls: !calls,
+    ranges: !ranges,
+    copies: !copies,
+    "copy engines' copies": copies && !engine_copies,
+    "kernels' copies": copies && !kernels,
+    memory: !memory,
+    'launch latency': kernels?.length && !launch_latency,
+    'GPU time of ranges': kernels?.length && ranges?.some(({ gpu_ns }) => gpu_ns === null),
+    'direction of copies': copies?.some(({ name }) => name === UNKNOWN_DIRECTION),
+    'copied bytes': copies?.some(({ bytes }) => bytes === null),
+    'pinned or pageable': copies?.some(({ name }) => /host.*device|device.*host/.test(name)) && !knowsPinning,
+    leaks: memory?.some(({ leaked_bytes }) => leaked_bytes === null),
+    'failed calls': calls?.length && !errors,
+  };
+  return Object.entries(lacks).flatMap(([what, isLacking]) => (isLacking ? [what] : []));
+}

@@ -1,0 +1,110 @@
+import { basename } from 'node:path';
+import type { Device, Finding, Report, Timing } from '../analysis/report';
+import { counted, grouped } from '../base/text/text';
+import { brief, bytesText, percentText, rateText, timeText } from '../base/text/units';
+import { type Cell, type Document, figure, tableOf } from './document';
+
+const time = (ns: number | null): Cell => figure(ns, timeText);
+const bytes = (count: number | null): Cell => figure(count, bytesText);
+
+const TIMING = {
+  Calls: ({ calls }: Timing) => figure(calls, grouped),
+  Total: ({ total_ns }: Timing) => time(total_ns),
+  Median: ({ median_ns }: Timing) => time(median_ns),
+  p99: ({ p99_ns }: Timing) => time(p99_ns),
+};
+
+export function deviceNamer({ processes }: Report): (device: Device) => string {
+  const hasHosts = new Set(processes.map(({ hostname }) => hostname)).size > 1;
+  return ({ hostname, name }) => (hasHosts && hostname ? `${hostname} ${name}` : name);
+}
+
+export function findingTitle({ rule, at_stake_ns }: Finding): string {
+  return at_stake_ns === null ? rule : `${rule}, up to ${timeText(at_stake_ns)}`;
+}
+
+/** `most` rows of each table, and of the GPUs a whole node's. */
+export function reportDocument(report: Report, most: number): Document {
+  const nameOf = deviceNamer(report);
+  const name = ({ name }: { name: string }): string => name;
+  const mostDevices = Math.max(most, 10);
+  const share = (ns: number, spanNs: number): Cell => ({
+    text: `${timeText(ns)} (${percentText(ns / spanNs || 0)})`,
+    value: ns,
+  });
+  return {
+    title: `Report on ${subjectOf(report)}`,
+    lead: leadOf(report),
+    tables: [
+      ...tableOf('GPUs', report.gpus, mostDevices, {
+        GPU: (gpu) => (gpu.product ? `${nameOf(gpu)} (${gpu.product})` : nameOf(gpu)),
+        Span: (gpu) => time(gpu.span_ns),
+        Busy: (gpu) => share(gpu.busy_ns, gpu.span_ns),
+        Idle: (gpu) => share(gpu.idle_ns, gpu.span_ns),
+        Kernels: (gpu) => time(gpu.kernel_ns),
+        Copies: (gpu) => time(gpu.copy_ns),
+        Collectives: (gpu) => time(gpu.collective_ns),
+      }),
+      ...tableOf('Kernels', report.kernels, most, { Kernel: name, ...TIMING }),
+      ...tableOf('Calls', report.calls, most, { Function: name, ...TIMING }),
+      ...tableOf('Ranges', report.ranges, most, {
+        Range: name,
+        ...TIMING,
+        'GPU time': (range) => time(range.gpu_ns),
+      }),
+      ...tableOf('Copies', report.copies, mostDevices, {
+        Copy: name,
+        Copies: TIMING.Calls,
+        Total: TIMING.Total,
+        Bytes: (copy) => bytes(copy.bytes),
+        Bandwidth: (copy) => figure(copy.bytes_per_second, rateText),
+      }),
+      ...tableOf('Memory', report.memory, mostDevices, {
+        Memory: nameOf,
+        Peak: (use) => bytes(use.peak_bytes),
+        Leaked: (use) => bytes(use.leaked_bytes),
+      }),
+      ...tableOf('Failed calls', report.errors, most, {
+        Error: (error) => `${error.name} from ${error.functions.join(', ')}`,
+        Calls: (error) => figure(error.calls, grouped),
+      }),
+    ],
+    conclusion: {
+      title: 'Findings',
+      items: report.findings.map((finding) => ({
+        title: findingTitle(finding),
+        lines: [finding.evidence, `Next: ${finding.next_step}`],
+      })),
+      whenEmpty: 'No rule found a fault.',
+    },
+  };
+}
+
+const PROGRAM_WIDTH = 40;
+
+function subjectOf({ processes, runs, records }: Report): string {
+  const programs = [...new Set(processes.flatMap(({ command }) => command?.[0] || []))];
+  const counts = [
+    ...(runs > 1 ? [counted(runs, 'run')] : []),
+    counted(processes.length, 'process', 'processes'),
+    counted(records, 'record'),
+  ];
+  if (programs.length !== 1) return counts.join(', ');
+  const [path] = programs;
+  const program = path.length > PROGRAM_WIDTH ? brief(basename(path), PROGRAM_WIDTH) : path;
+  return `${program}: ${counts.join(', ')}`;
+}
+
+function leadOf({ problems, complete, unknown, launch_latency: latency }: Report): string[] {
+  const lacks = [...unknown, ...(complete === null ? ['whether records were lost'] : [])];
+  return [
+    ...problems.slice(0, 3).map((problem) => `Incomplete: ${problem}`),
+    ...(problems.length > 3 ? [`Incomplete: ${counted(problems.length - 3, 'more problem')}.`] : []),
+    ...(lacks.length > 0 ? [`Unknown from this input: ${lacks.join(', ')}.`] : []),
+    ...(latency
+      ? [
+          `From launch to start, a kernel took ${timeText(latency.median_ns)} (median) and ${timeText(latency.p99_ns)} (p99).`,
+        ]
+      : []),
+  ];
+}

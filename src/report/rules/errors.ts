@@ -1,0 +1,31 @@
+import { largestFirst } from '../../analysis/durations';
+import type { Facts } from '../../analysis/measure';
+import type { Failure } from '../../analysis/report';
+import { counted } from '../../base/text/text';
+import { listed, type Rule } from './rule';
+
+/** The most frequent first. */
+export function failuresIn({ calls }: Facts): Failure[] {
+  const failures = Array.from(calls.failures, ([name, byFunction]) => {
+    const amounts = [...byFunction].sort(([, a], [, b]) => b.count - a.count);
+    return {
+      name,
+      calls: amounts.reduce((sum, [, { count }]) => sum + count, 0),
+      total_ns: amounts.reduce((sum, [, { ns }]) => sum + ns, 0),
+      functions: amounts.map(([name]) => name),
+    };
+  });
+  return largestFirst(failures).sort((a, b) => b.calls - a.calls);
+}
+
+export const apiErrors: Rule = (facts) => {
+  const failures = failuresIn(facts);
+  if (failures.length === 0) return undefined;
+  const calls = failures.reduce((sum, { calls }) => sum + calls, 0);
+  const errors = failures.map(({ name, functions }) => `${name} from ${listed(functions, 2)}`);
+  return {
+    at_stake_ns: failures.reduce((sum, { total_ns }) => sum + total_ns, 0),
+    evidence: `${counted(calls, 'call')} failed: ${errors.slice(0, 3).join('; ')}${errors.length > 3 ? '; …' : '.'}`,
+    next_step: "Check those calls' results in the program. -f json has the arguments of each.",
+  };
+};

@@ -1,0 +1,51 @@
+import { ScratchFile } from '../base/files/scratch-file';
+
+const PAGE_ROWS = 256;
+const MEMORY_BYTES = 8 << 20;
+
+/**
+ * A row of numbers for each id, at first all 0. Ids that are used together lie close together, so only some
+ * pages are in memory and the rest wait in a file.
+ */
+export class PagedTable {
+  readonly cells: Float64Array;
+  /** The page in each slot. */
+  private readonly loaded: Float64Array;
+  /** For each page in the file, where it is. */
+  private readonly stored = new Map<number, number>();
+  private readonly file: ScratchFile;
+
+  constructor(
+    private readonly width: number,
+    tmpFolder: string,
+  ) {
+    const slots = 2 ** Math.floor(Math.log2(MEMORY_BYTES / 8 / PAGE_ROWS / width));
+    this.cells = new Float64Array(slots * PAGE_ROWS * width);
+    this.loaded = new Float64Array(slots).fill(-1);
+    this.file = new ScratchFile(tmpFolder);
+  }
+
+  /** Where in `cells` the row of a whole number from 0 begins. It holds until the next call. */
+  rowOf(id: number): number {
+    const page = Math.floor(id / PAGE_ROWS);
+    const slot = page & (this.loaded.length - 1);
+    if (this.loaded[slot] !== page) this.swap(slot, page);
+    return (slot * PAGE_ROWS + (id & (PAGE_ROWS - 1))) * this.width;
+  }
+
+  close(): void {
+    this.file.close();
+  }
+
+  private swap(slot: number, page: number): void {
+    const { stored, file, width } = this;
+    const cells = this.cells.subarray(slot * PAGE_ROWS * width, (slot + 1) * PAGE_ROWS * width);
+    const leaving = this.loaded[slot];
+    this.loaded[slot] = page;
+    if (leaving < 0) return;
+    stored.set(leaving, file.write(cells, stored.get(leaving)));
+    const offset = stored.get(page);
+    if (offset === undefined) cells.fill(0);
+    else file.read(cells, offset);
+  }
+}
