@@ -1,4 +1,4 @@
-// More seeds for the tests of e2e/damage.test.ts.
+// More seeds for the tests of e2e/capture/damage.test.ts.
 import { test } from 'vitest';
 import { fuzz, sampleCapture } from '../support/damage.js';
 import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../support/scribbling.js';

@@ -71,7 +71,7 @@ async function startUp(scale: Scale): Promise<Row> {
   };
 }
 
-/** That it gets no thread and opens no file is a test: tests/e2e/cli.test.ts. */
+/** That it gets no thread and opens no file is a test: tests/e2e/cli/flags-and-statuses.test.ts. */
 async function bystander(scale: Scale): Promise<Row> {
   const command = [await buildApp('../bench/programs/spawn_loop'), `${scale.million / 5000}`, '/bin/true'];
   const time = async ([file, ...words]: string[]): Promise<Times> =>

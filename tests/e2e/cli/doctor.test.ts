@@ -1,0 +1,85 @@
+// The doctor's answers, beside those of real runs.
+import { chmodSync, copyFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { downloaded } from '../../setup/downloads.mjs';
+import { hasDispatchTable } from '../../support/captured-calls.js';
+import { handshakeRuntime } from '../../support/handshake.js';
+import {
+  buildApp,
+  findRoctx,
+  nativeRuntime,
+  type RunOptions,
+  rocprofTs,
+  runtimesWithCallback,
+  tempFolder,
+  trace,
+  untraced,
+} from '../../support/index.js';
+
+const doctor = (words: string[], options?: RunOptions) => untraced([rocprofTs, 'doctor', ...words], options);
+
+test.each(runtimesWithCallback)('a program on HIP $version', async (runtime) => {
+  const how = hasDispatchTable(runtime) ? 'found by a scan' : 'tracer callback';
+  const way = new RegExp(`ok +HIP ${runtime.version.slice(0, 3)}\\.\\d+ .* ${how}`);
+  const app = await buildApp('one_kernel', { runtime });
+  const run = await doctor([app]);
+  expect(run.exitCode, run.stdout + run.stderr).toBe(0);
+  expect(run.stdout).toMatch(way);
+  expect(run.stdout.match(/ok +HSA 1\.\d+.* hands over/g)).toHaveLength(1);
+  expect(run.stdout).toMatch(/\/dev\/kfd opens[\s\S]*shared memory[\s\S]*clock source[\s\S]*HSA sees \d GPU/);
+  expect([run.files(), run.gpuLog()]).toEqual([[], []]);
+  expect((await trace(['--fail-on-incomplete'], [app])).exitCode).toBe(0);
+});
+
+test('HIP 5.2.3 is too old', async () => {
+  const library = join(String(downloaded('too-old-5.2')), 'usr/lib/x86_64-linux-gnu/libamdhip64.so.5');
+  const env = { LD_LIBRARY_PATH: join(library, '..'), HIP_VISIBLE_DEVICES: '-1' };
+  const run = await doctor([library], { env });
+  expect(run.exitCode, run.stderr).toBe(1);
+  expect(run.stdout).toMatch(/FAULT +HIP 5\.2\.\d+ .* is older than ROCm 5\.4.*Use a newer ROCm/);
+});
+
+test('a HIP that makes the handshake', async () => {
+  const runtime = await handshakeRuntime();
+  const run = await doctor([await buildApp('one_kernel', { runtime })]);
+  expect(run.exitCode, run.stdout + run.stderr).toBe(0);
+  expect(run.stdout).toMatch(new RegExp(`ok +HIP ${runtime.version}\\d+ .* hands over`));
+});
+
+test('without a program it searches, and one runtime that works is enough', async () => {
+  const [rocm, python] = [tempFolder(), tempFolder()];
+  for (const folder of [join(rocm, 'lib'), join(python, 'torch/lib')]) mkdirSync(folder, { recursive: true });
+  writeFileSync(join(rocm, 'lib/libamdhip64.so.6'), 'cut short');
+  writeFileSync(join(python, 'torch/__init__.py'), 'raise SystemExit');
+  symlinkSync(String(findRoctx(nativeRuntime)?.library), join(python, 'torch/lib/libroctx64.so'));
+  const env = { ROCM_PATH: rocm, CONDA_PREFIX: nativeRuntime?.prefix, PYTHONPATH: python };
+  const run = await doctor([], { env });
+  expect(run.exitCode, run.stdout + run.stderr).toBe(0);
+  expect(run.stdout).toMatch(/HIP from ROCM_PATH\n +FAULT .* cannot be loaded: .*too short/);
+  expect(run.stdout).toMatch(/HIP from CONDA_PREFIX\n +ok/);
+  expect(run.stdout).toMatch(/roctx from python3's PyTorch\n +ok +roctx 4\.1.* tracer callback/);
+});
+
+test.each([
+  [{ ROCR_VISIBLE_DEVICES: '' }, /FAULT +HSA sees no GPU/],
+  [{ TMPDIR: '/nowhere' }, /error: cannot write in \/nowhere/],
+])('with %o it names the fault', async (env, expected) => {
+  const run = await doctor([await buildApp('one_kernel')], { env });
+  expect(run.exitCode).toBe(1);
+  expect(run.stdout + run.stderr).toMatch(expected);
+});
+
+test('a program that the tracer cannot enter, or that is not there', async () => {
+  const app = join(tempFolder(), 'app');
+  copyFileSync(await buildApp('one_kernel'), app);
+  chmodSync(app, 0o4755);
+  const [setuid, absent] = await Promise.all([doctor([app]), doctor(['./absent'])]);
+  expect([setuid.exitCode, absent.exitCode]).toEqual([1, 1]);
+  expect(setuid.stdout).toMatch(/FAULT .* is setuid/);
+  expect(absent.stderr).toBe('rocprof-ts: error: ./absent does not exist. Check the path.\n');
+});
+
+test('--help names it', async () => {
+  expect((await untraced([rocprofTs, '--help'])).stdout).toMatch(/rocprof-ts doctor +check/);
+});

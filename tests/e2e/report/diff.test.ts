@@ -1,0 +1,180 @@
+// The gate, on real runs.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { projectRoot } from '../../setup/cache.mjs';
+import { buildApp, tempFolder, trace } from '../../support/index.js';
+import { cli, diffOf, refusal, saved, succeeding } from '../../support/subcommands.js';
+
+const GATE = ['--max-slowdown', '5%', '--max-count-increase', '0%'];
+let base: string;
+let baseline: string;
+
+/** Traces faults.hip, and returns the folder. */
+async function runOf(
+  program: string,
+  { kernelNs = 200_000, flags = [] as string[], cwd = tempFolder() } = {},
+): Promise<string> {
+  const app = await buildApp('faults', { link: ['hip', 'roctx'] });
+  const env = { VGPU_KERNEL_NS: `${kernelNs}`, VGPU_SPREAD_PERCENT: '5', VGPU_SEED: `${kernelNs}` };
+  const run = await trace(flags, [app, ...program.split(' ')], { env, cwd });
+  expect(run.exitCode, run.stderr).toBe(0);
+  return cwd;
+}
+
+beforeAll(async () => {
+  base = await runOf('excess-sync repaired');
+  baseline = (await succeeding('report', base, '--json')).stdout;
+});
+
+test('the same program passes, and a slower kernel fails', async () => {
+  expect(
+    await diffOf(base, await runOf('excess-sync repaired', { kernelNs: 202_000 }), ...GATE),
+  ).toMatchObject({ exitCode: 0, regressions: [] });
+  const slower = await runOf('excess-sync repaired', { kernelNs: 224_000 });
+  expect(await diffOf(base, slower, ...GATE)).toMatchObject({
+    exitCode: 1,
+    regressions: [{ limit: 'max_slowdown', section: 'kernels', name: 'step(int*)' }],
+    kernels: [
+      {
+        status: 'slower',
+        base: { calls: 400 },
+        new: { calls: 400 },
+        median_change: expect.closeTo(0.12, 1.5),
+      },
+    ],
+  });
+  expect((await cli('diff', base, slower, ...GATE)).stdout).toMatch(
+    /Failed: 1 regression\n1\. Kernel step\(int\*\): Its median went from/,
+  );
+  expect((await cli('diff', base, slower, ...GATE, '--markdown')).stdout).toMatch(
+    /### Failed: 1 regression[\s\S]*\| `step\(int\*\)` \| 400 \|/,
+  );
+  for (const words of [
+    [base, slower],
+    [base, slower, '--max-slowdown', '20%'],
+    [slower, base, ...GATE],
+  ])
+    await succeeding('diff', ...words);
+});
+
+test('more calls fail the count gate alone', async () => {
+  const waiting = await runOf('excess-sync faulty');
+  await succeeding('diff', base, waiting, '--max-slowdown', '5%');
+  expect(await diffOf(base, waiting, ...GATE)).toMatchObject({
+    exitCode: 1,
+    regressions: [{ limit: 'max_count_increase', section: 'calls', name: 'hipStreamSynchronize' }],
+  });
+});
+
+test('it shows what appeared and vanished, bytes and peak memory', async () => {
+  const copying = await runOf('blocking-copy repaired');
+  const { copies, memory } = await diffOf(copying, await runOf('memory-leak faulty'));
+  expect(copies).toMatchObject([
+    { name: 'host to device', status: 'vanished', base: { bytes: 160 << 20 }, new: null },
+  ]);
+  expect(memory?.[0].new_peak_bytes).toBe(Number(memory?.[0].base_peak_bytes) + (12 << 20));
+  expect((await diffOf(base, copying)).copies).toMatchObject([{ status: 'appeared' }]);
+});
+
+test('one slow run among three does not fail, whatever the formats', async () => {
+  const cwd = tempFolder();
+  for (const [format, kernelNs] of [
+    ['csv', 200_000],
+    ['json', 400_000],
+    ['rocpd', 201_000],
+  ] as const)
+    await runOf('excess-sync repaired', { kernelNs, cwd, flags: ['-f', format] });
+  expect(await diffOf(base, cwd, '--max-slowdown', '5%')).toMatchObject({
+    exitCode: 0,
+    runs: { base: 1, new: 3 },
+    kernels: [{ new: { calls: 400 } }],
+  });
+});
+
+test('a report serves as BASE, also as an editor saves it', async () => {
+  const expected = await diffOf(base, base, ...GATE);
+  expect(baseline.length).toBeLessThan(6000);
+  for (const content of [baseline, Buffer.from(`\ufeff${baseline.replaceAll('\n', '\r\n')}`, 'utf16le')])
+    expect(await diffOf(saved('baseline.json', content), base, ...GATE)).toEqual(expected);
+});
+
+test('a stored report of version 1 still serves', async () => {
+  const folder = join(projectRoot, 'tests/fixtures');
+  const { exitCode, kernels } = await diffOf(
+    join(folder, 'report-1.json'),
+    join(folder, 'capture-1/version-1_results.capture'),
+    ...GATE,
+  );
+  expect([exitCode, new Set(kernels?.map(({ median_change }) => median_change))]).toEqual([0, new Set([0])]);
+});
+
+test.each<[string, () => Promise<string> | string, RegExp]>([
+  ['a missing path', () => 'nowhere', /no such file/],
+  ['an empty folder', tempFolder, /there is no trace/],
+  [
+    'a header without rows',
+    () => saved('kernel_trace.csv', 'Kernel_Name,Start_Timestamp,End_Timestamp\n'),
+    /there is no trace/,
+  ],
+  [
+    'a killed run',
+    async () => (await trace([], [await buildApp('endings', { link: ['hip', 'roctx'] }), 'SIGKILL'])).folder,
+    /is incomplete: .*SIGKILL/,
+  ],
+  [
+    'a cut capture',
+    async () =>
+      saved(
+        'a.capture',
+        readFileSync((await trace([], [await buildApp('one_kernel')])).file('.capture')).subarray(0, -90),
+      ),
+    /is incomplete/,
+  ],
+  [
+    'a run without its kernels',
+    () => runOf('excess-sync repaired', { flags: ['--hip-trace'] }),
+    /kernels were not traced in every run/,
+  ],
+  ['another program', () => runOf('scratch-use faulty'), /none of their kernels in common/],
+  [
+    'an incomplete report',
+    () => saved('a.json', baseline.replace('"complete": true', '"complete": false')),
+    /is incomplete/,
+  ],
+  [
+    'a report without medians',
+    () => saved('a.json', baseline.replaceAll('median_ns', 'median')),
+    /not a whole report: .*median_ns/,
+  ],
+  [
+    'a later report',
+    () => saved('a.json', baseline.replace('"version": 1', '"version": 2')),
+    /Update rocprof-ts/,
+  ],
+  ['a merge conflict', () => saved('a.json', baseline.replace('\n', '\n<<<<<<< HEAD\n')), /merge conflict/],
+])('%s cannot be compared, on either side', async (_, pathOf, message) => {
+  const path = await pathOf();
+  for (const sides of [
+    [base, path],
+    [path, base],
+  ])
+    expect(await refusal(2, 'diff', ...sides, ...GATE)).toMatch(message);
+});
+
+test('the count gate does not pass what it cannot see', async () => {
+  const reportWith = (parts: object): string =>
+    saved('a.json', JSON.stringify({ ...JSON.parse(baseline), ...parts }));
+  const [withoutCalls, limit] = [reportWith({ calls: null }), ['--max-count-increase', '0%']];
+  expect(await refusal(2, 'diff', base, withoutCalls, ...limit)).toContain('calls were not traced');
+  expect(await refusal(2, 'diff', withoutCalls, base, ...limit)).toContain('calls were not traced');
+  expect(await refusal(2, 'diff', base, reportWith({ kernels: [] }), ...limit)).toContain(
+    'without any kernel',
+  );
+  // CSV files cannot tell that there were no copies.
+  await succeeding('diff', base, reportWith({ copies: null }), ...limit);
+});
+
+test('a limit needs its percent sign', async () => {
+  expect(await refusal(2, 'diff', base, base, '--max-slowdown', '0.05')).toContain('such as 5%');
+});

@@ -1,0 +1,94 @@
+// Each rule, on a program that has its fault and on that program's repaired twin.
+import { expect, test } from 'vitest';
+import { RULES } from '../../../src/report/rules/index.js';
+import { buildApp, runtimes, trace } from '../../support/index.js';
+import { reportOn } from '../../support/subcommands.js';
+
+const TWO_RANKS = ['sh', '-c', 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@" && wait $!', 'sh'];
+
+const CASES = [
+  {
+    rule: 'gpu-idle',
+    kernelNs: 20e6,
+    evidence: /The host was in its own code \((9\d|100)%\).* the range "load batch"/,
+  },
+  { rule: 'launch-bound', kernelNs: 1000, evidence: /^GPU 0 waited .* before each of [\d,]+ kernels/ },
+  { rule: 'blocking-copy', evidence: /^(39|40) calls of hipMemcpy held/ },
+  { rule: 'pageable-copy', evidence: /moved 320 MiB of pageable/ },
+  { rule: 'small-copies', evidence: /^400 copies below 64.0 KiB, of 1.00 KiB/ },
+  { rule: 'excess-sync', kernelNs: 1000, evidence: /^40[01] calls of hipStreamSynchronize for 400 kernels/ },
+  {
+    rule: 'alloc-in-loop',
+    evidence: /^(198|199|200) calls of hipFree and hipMalloc|of hipMalloc and hipFree/,
+  },
+  { rule: 'memory-leak', evidence: /^12.0 MiB on GPU 0 was never freed, in 3 allocations by hipMalloc/ },
+  { rule: 'scratch-use', evidence: /spill<64>\(int\*, int\) \(2\d\d B a work-item/ },
+  { rule: 'api-errors', evidence: /^3 calls failed: hipErrorInvalidDevice from hipSetDevice\.$/ },
+  {
+    rule: 'rank-imbalance',
+    kernelNs: 10e6,
+    wrapper: TWO_RANKS,
+    evidence: /kernels of rank 1 ran .* Those of rank 0/,
+  },
+];
+
+test('every rule has a case', () => {
+  expect(CASES.map(({ rule }) => rule).sort()).toEqual(Object.keys(RULES).sort());
+});
+
+test.each(CASES)('$rule', async ({ rule, kernelNs = 20_000, wrapper = [], evidence }) => {
+  const app = await buildApp('faults', { link: ['hip', 'roctx'] });
+  async function findingOf(twin: string) {
+    const run = await trace(['-f', 'capture'], [...wrapper, app, rule, twin], {
+      env: { VGPU_KERNEL_NS: `${kernelNs}` },
+    });
+    expect(run.exitCode, run.stderr).toBe(0);
+    const { findings } = await reportOn(run.folder);
+    const stakes = findings.map(({ at_stake_ns }) => at_stake_ns ?? -1);
+    expect(stakes).toEqual(stakes.toSorted((a, b) => b - a));
+    return findings.find((finding) => finding.rule === rule);
+  }
+  expect((await findingOf('faulty'))?.evidence).toMatch(evidence);
+  expect(await findingOf('repaired')).toBeUndefined();
+});
+
+test.each(runtimes)(
+  "HIP $version's own memory is no leak, nor are its own failed calls errors",
+  async (runtime) => {
+    const app = await buildApp('faults', { runtime, link: ['hip', 'roctx'] });
+    const run = await trace(['-s', '-f', 'capture'], [app, 'memory-leak', 'faulty']);
+    const { memory, errors } = await reportOn(run.folder);
+    expect(memory?.filter(({ leaked_bytes }) => leaked_bytes !== 0)).toMatchObject([
+      { name: 'GPU 0', leaked_bytes: 12 << 20 },
+    ]);
+    expect(errors ?? []).toEqual([]);
+  },
+);
+
+test('leaks are unknown where a free may have gone unrecorded', async () => {
+  const app = await buildApp('faults', { link: ['hip', 'roctx'] });
+  for (const flags of [['--capture-range', 'work'], ['--memory-allocation-trace']]) {
+    const run = await trace([...flags, '-f', 'capture'], [app, 'memory-leak', 'faulty']);
+    const { memory, unknown, findings } = await reportOn(run.folder);
+    expect(new Set(memory?.map(({ leaked_bytes }) => leaked_bytes))).toEqual(new Set([null]));
+    expect(unknown).toContain('leaks');
+    expect(findings.map(({ rule }) => rule)).not.toContain('memory-leak');
+  }
+});
+
+test('small and pageable copies are found without HIP calls when kernels make them', async () => {
+  const app = await buildApp('faults', { runtime: '7.2', link: ['hip', 'roctx'] });
+  async function evidenceOf(twin: string) {
+    const env = { VGPU_KERNEL_NS: '1000000' };
+    const run = await trace(['--kernel-trace', '--memory-copy-trace'], [app, 'small-pageable-copies', twin], {
+      env,
+    });
+    expect(run.gpuLog().filter((it) => 'name' in it && it.name.includes('copyBuffer'))).toHaveLength(400);
+    return Object.fromEntries((await reportOn(run.folder)).findings.map((it) => [it.rule, it.evidence]));
+  }
+  expect(await evidenceOf('faulty')).toMatchObject({
+    'small-copies': expect.stringMatching(/^400 copies below 64.0 KiB, of 1.00 KiB/),
+    'pageable-copy': expect.stringMatching(/^400 copies moved 400 KiB of pageable/),
+  });
+  expect(await evidenceOf('repaired')).not.toHaveProperty('pageable-copy');
+});
