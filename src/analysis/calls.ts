@@ -150,7 +150,7 @@ export class CallPass {
     row: number,
     watches: readonly GapWatch[],
   ): void {
-    const name = subject.process.names[batch.name[row]];
+    const name = subject.process.names.at(batch.name[row]);
     const [start, end] = [batch.start[row] + subject.shiftNs, batch.end[row] + subject.shiftNs];
     ranges[batch.name[row]] ??= { durations: this.ranges.of(name), id: this.rangeTime.idOf(name) };
     const { durations, id } = ranges[batch.name[row]];

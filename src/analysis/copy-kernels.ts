@@ -33,7 +33,8 @@ export interface KernelCopy {
 
 /** Those of one process. */
 export class CopyKernels {
-  private readonly isCopyName: readonly boolean[];
+  /** By name, for those that were met. */
+  private readonly isCopyName: boolean[] = [];
   private readonly ids: ReadonlySet<number>;
   private readonly copy: KernelCopy = { bytes: 0, source: 0, destination: 0 };
   /** By correlation id, and made when first needed. */
@@ -43,14 +44,16 @@ export class CopyKernels {
     private readonly subject: Subject,
     private readonly tmpFolder: string,
   ) {
-    const { names, kernels } = subject.process;
-    this.isCopyName = names.map(isCopyKernel);
+    const { kernels } = subject.process;
     const renamed = subject.isRenamed ? [...kernels] : [];
     this.ids = new Set(renamed.flatMap(([id, { symbol }]) => (id > 0 && isCopyKernel(symbol) ? [id] : [])));
   }
 
   has({ name, range, kernel }: Batch<'dispatches'>, row: number): boolean {
-    return this.subject.isRenamed && range[row] ? this.ids.has(kernel[row]) : this.isCopyName[name[row] | 0];
+    if (this.subject.isRenamed && range[row]) return this.ids.has(kernel[row]);
+    const index = name[row] | 0;
+    this.isCopyName[index] ??= isCopyKernel(this.subject.process.names.at(index));
+    return this.isCopyName[index];
   }
 
   /** Ask once for each. The answer holds until the next call. */

@@ -57,7 +57,7 @@ export class StatsCollector {
     this.byDomain.get(domain)?.forEach((tally, index) => {
       if (!tally?.count) return;
       whole.merge(tally);
-      rows.push({ name: this.process.names[index], tally });
+      rows.push({ name: this.process.names.at(index), tally });
     });
     return { name: domain, tally: whole, rows: largestFirst(rows) };
   }

@@ -113,7 +113,7 @@ export class WorkPass {
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
-      entries[name[row] | 0] ??= this.entryOf(process.names[name[row]]);
+      entries[name[row] | 0] ??= this.entryOf(process.names.at(name[row]));
       const entry = entries[name[row] | 0];
       work.cover(start[row], end[row]);
       if (copyKernels.has(batch, row)) {
@@ -206,7 +206,7 @@ export class WorkPass {
       if (enqueued[row] >= 0 || range[row]) work.hasOrigin = true;
       if (enqueued[row] >= 0)
         rangeTime.addWork(threadKey(subject, thread[row]), enqueued[row] + subject.shiftNs, ns);
-      else if (range[row]) rangeTime.credit(rangeTime.idOf(subject.process.names[rangeName[row]]), ns);
+      else if (range[row]) rangeTime.credit(rangeTime.idOf(subject.process.names.at(rangeName[row])), ns);
     }
   }
 

@@ -1,7 +1,9 @@
+import { tmpdir } from 'node:os';
 import { UserError } from '../base/errors';
 import { type Fate, fateOf } from '../model/endings';
 import type { Problem, Process, Trace } from '../model/trace';
 import { runProblems } from '../model/verdict';
+import { BlockFile } from '../store/blocks';
 import { AgentFacts } from './journal/agent-facts';
 import { type Block, CaptureFile } from './journal/capture-file';
 import { capturedProcess } from './journal/captured-process';
@@ -49,6 +51,7 @@ function indexCapture(file: CaptureFile, knownEnd?: EndBlock, knownLaunch?: Laun
     return table;
   };
   const clock = new Clock();
+  const nameFile = new BlockFile(tmpdir());
   const indexes = new Map<number, ProcessIndex>();
   let end = knownEnd;
   let lost: PageHeader | undefined;
@@ -57,7 +60,8 @@ function indexCapture(file: CaptureFile, knownEnd?: EndBlock, knownLaunch?: Laun
   let scribbles = 0;
 
   function indexOf({ process, pid }: Block): ProcessIndex {
-    const index = indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations(), clock);
+    const index =
+      indexes.get(process) ?? new ProcessIndex({ ...launcher, pid }, operations(), clock, nameFile);
     indexes.set(process, index);
     return index;
   }

@@ -2,11 +2,11 @@
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { UserError } from '../base/errors';
-import { ScratchFile } from '../base/files/scratch-file';
 import { openCapture } from '../capture/open';
 import { hostOf } from '../model/clocks';
 import { joinTraces } from '../model/joined';
 import type { Trace } from '../model/trace';
+import { BlockFile } from '../store/blocks';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
 import type { Reader } from './reading/reader';
 import { CaptureCopies, fingerprints, repeats } from './reading/repeats';
@@ -36,21 +36,21 @@ export async function openTraces(
   found?: Found,
 ): Promise<Opened> {
   const { inputs } = found ?? (await findInputs(paths));
-  const scratch = new ScratchFile(tmpFolder);
+  const file = new BlockFile(tmpFolder);
   const notes = new Set<string>();
   const inputOf = new Map<Trace, Input>();
   const copies = new CaptureCopies(notes);
   const merged = new Set<string>();
   const close = (): void => {
     for (const part of inputOf.keys()) part.close();
-    scratch.close();
+    file.close();
   };
   try {
     for (const input of withoutSnapshots(inputs, notes)) {
       const reader = await READERS[input.format]();
       const glimpse = inputOf.size > 0 && (await reader.glimpse(input.paths));
       if (glimpse && [...inputOf].some(([part, from]) => repeats(input, glimpse, part, from))) continue;
-      const reading = { scratch, tmpFolder, note: (text: string) => notes.add(text) };
+      const reading = { file, tmpFolder, note: (text: string) => notes.add(text) };
       const parts = await reader.read(input.paths, reading);
       if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {
         parts[0].close();

@@ -42,7 +42,7 @@ export class Records {
     const { process } = this;
     const [span, ancestorId] = [this.span(batch, row), batch.ancestor[row]];
     if (span.kind === 'MARKER_CORE_RANGE_API' && span.operation !== 'roctxGetThreadId')
-      return { type: 'marker', ...span, ancestorId, message: process.names[batch.name[row]] };
+      return { type: 'marker', ...span, ancestorId, message: process.names.at(batch.name[row]) };
     return { type: 'call', ...span, ancestorId, ...valuesOf(process, batch, row) };
   }
 
@@ -109,7 +109,7 @@ export class Records {
       dispatchId: batch.id[row],
       queueId: batch.queue[row],
       kernelId: batch.kernel[row],
-      kernelName: this.kernelName(batch.kernel[row]) || this.process.names[batch.name[row]],
+      kernelName: this.kernelName(batch.kernel[row]) || this.process.names.at(batch.name[row]),
       grid: { x: batch.gridX[row], y: batch.gridY[row], z: batch.gridZ[row] },
       workgroup: { x: batch.workgroupX[row], y: batch.workgroupY[row], z: batch.workgroupZ[row] },
       privateBytes: batch.privateBytes[row],

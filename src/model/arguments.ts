@@ -61,7 +61,7 @@ export function argumentsOf(
     const at = batch.argumentsAt[row] + offsets[index];
     const value = readValue(bytes, at, parameter.type);
     if (parameter.type.kind === 'text') {
-      return { parameter, value: value ? process.names[bytes.readUInt32LE(at + WORD)] : null };
+      return { parameter, value: value ? process.names.at(bytes.readUInt32LE(at + WORD)) : null };
     }
     if (!parameter.output || !value || batch.result[row] !== 0) return { parameter, value };
     return { parameter, value, result: readValue(bytes, at + WORD, parameter.output) };

@@ -90,7 +90,7 @@ export type AnyBatch = Readonly<Record<(typeof COMMON)[number], Float64Array>> &
 export const isUntimed = (batch: Pick<Batch<'copies'>, 'end' | 'enqueued'>, row: number): boolean =>
   batch.end[row] === batch.enqueued[row];
 
-export const BATCH_ROWS = 2048;
+export const BATCH_ROWS = 4096;
 
 export function createBatch<T extends Table>(table: T, rows: number = BATCH_ROWS): Batch<T> {
   const columns = TABLES[table].map((column) => [column, new Float64Array(rows)]);

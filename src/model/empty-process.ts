@@ -1,4 +1,5 @@
 import { NO_CODE } from './code';
+import { namesIn } from './names';
 import type { Identity, Process } from './trace';
 
 /** A process that recorded nothing. */
@@ -12,7 +13,7 @@ export function emptyProcess(identity: Identity): Process {
     fate: { how: 'unknown' },
     operations: [],
     agents: [],
-    names: [],
+    names: namesIn([]),
     threads: [],
     counts: new Map(),
     unfinished: [],

@@ -3,6 +3,7 @@ import type { Batch, Table } from './batch';
 import type { Code } from './code';
 import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
+import type { Names } from './names';
 import type { Domain, Operation } from './operation';
 import type { RankRanges } from './rank';
 
@@ -76,8 +77,7 @@ export interface Process extends Identity, Code {
   /** The machine's CPUs and GPUs, by logical node id, whether or not the process could use them. */
   readonly agents: readonly Agent[];
   readonly givenNames?: GivenNames;
-  /** Every name that a record uses, once each. Valid Unicode: other bytes are spelled `\xNN`. */
-  readonly names: readonly string[];
+  readonly names: Names;
   /** The ids of the threads that have records, ascending. */
   readonly threads: readonly number[];
   /** Records per domain; a domain without records is absent. */

@@ -28,7 +28,7 @@ export function capturedCalls(run: Pick<Run, 'file'>): CapturedCall[] {
         for (let row = 0; row < batch.length; row++) {
           const at = batch.argumentsAt[row];
           calls.push({
-            name: process.names[batch.name[row]],
+            name: process.names.at(batch.name[row]),
             operation: process.operations[batch.operation[row]].name,
             thread: batch.thread[row],
             correlation: batch.correlation[row],

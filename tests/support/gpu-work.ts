@@ -76,7 +76,7 @@ export function workOf(run: Run, pid?: number): GpuWork {
       copies,
       kernels: dispatches.filter(({ symbol }) => !symbol.startsWith('__amd_rocclr_')),
       calls: new Map(
-        rowsOf(process, 'calls').map((row) => [row.correlation, { ...row, name: names[row.name] }]),
+        rowsOf(process, 'calls').map((row) => [row.correlation, { ...row, name: names.at(row.name) }]),
       ),
       problems: capture.problems.map(({ message }) => message),
     };

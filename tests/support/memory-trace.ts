@@ -3,6 +3,7 @@
 import fc from 'fast-check';
 import { BATCH_ROWS, type Batch, createBatch, TABLES, type Table } from '../../src/model/batch';
 import { catalog } from '../../src/model/catalog/catalog';
+import { namesIn } from '../../src/model/names';
 import type { Domain, Operation } from '../../src/model/operation';
 import type { Identity, Process, Trace } from '../../src/model/trace';
 import { AGENTS, CODE } from './memory-machine';
@@ -128,7 +129,7 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     fate: { how: 'exited', status: 0 },
     endNs: rows.reduce((last, { end }) => Math.max(last, end), 0),
     operations: operations.values,
-    names: names.values,
+    names: namesIn(names.values),
     threads: [...new Set(rows.map(({ thread }) => thread))].sort((a, b) => a - b),
     counts,
     agents: AGENTS,

@@ -80,7 +80,7 @@ export function workOf(effects: readonly (readonly [Cause, Effect])[]): PlainGpu
   for (const [{ ancestor, start: now, ...cause }, { dispatch, copy, memory: block }] of effects) {
     const submitted = <T extends { delay: number; length: number }>({ delay, length, ...columns }: T) => ({
       ...{ ...cause, ...columns },
-      ...{ enqueued: now, start: now + delay, end: now + delay + length },
+      ...{ enqueued: now, start: now + 1 + delay, end: now + 1 + delay + length },
     });
     if (dispatch) {
       const ids = {

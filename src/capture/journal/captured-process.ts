@@ -60,7 +60,7 @@ export function capturedProcess(
 
   function nameOf({ domain, name }: Operation, subject: number): string {
     if (domain === 'KERNEL_DISPATCH') return code.kernels.get(subject)?.symbol ?? name;
-    return subject ? names.list[names.ofText(subject)] : name;
+    return subject ? names.at(names.ofText(subject)) : name;
   }
 
   const timeOf = (stamp: Uint32Array | undefined): number => (stamp ? clock.timeAt(stamp, 0) : 0);
@@ -75,7 +75,7 @@ export function capturedProcess(
     agents,
     givenNames: facts.givenNames.finish(agents, agentOfNode),
     ...code,
-    names: names.list,
+    names,
     threads: [...index.threads].sort((a, b) => a - b),
     counts: index.countsByDomain(),
     newerFunctions: [...facts.newerFunctions].flatMap(([first, count]) =>

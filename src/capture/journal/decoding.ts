@@ -3,12 +3,12 @@ import type { Clock } from './clock';
 import { decodeCalls } from './decode-calls';
 import { fillMemory } from './decode-work';
 import { cellsOf, detailOf, RecordType, typeOf } from './layout';
-import type { Names } from './names';
+import type { JournalNames } from './names';
 import type { OperationTable } from './operation-table';
 
 export interface DecodingContext {
   readonly clock: Clock;
-  readonly names: Names;
+  readonly names: JournalNames;
   readonly operations: OperationTable;
   /** The index in `names` of each operation, and of each kernel's symbol. */
   readonly operationNames: Uint32Array;

@@ -1,9 +1,12 @@
+import { tmpdir } from 'node:os';
 import type { Agent } from '../../model/agent';
 import { type AnyBatch, type Batch, createBatch, type Table } from '../../model/batch';
 import { NO_CODE } from '../../model/code';
+import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { ProcessView } from '../../model/process-view';
 import type { Identity } from '../../model/trace';
+import { BlockFile } from '../../store/blocks';
 import type { Machine } from './agent-facts';
 import type { Clock } from './clock';
 import { decodeCalls } from './decode-calls';
@@ -54,7 +57,7 @@ export class FollowedProcess implements ProcessView {
   readonly facts: ProcessFacts;
   readonly pid: number;
   readonly operations: readonly Operation[];
-  readonly names: readonly string[];
+  readonly names: Names;
   agents: readonly Agent[] = [];
   codeObjects = NO_CODE.codeObjects;
   kernels = NO_CODE.kernels;
@@ -68,9 +71,9 @@ export class FollowedProcess implements ProcessView {
   private readonly memory = createBatch('memory', 1);
 
   constructor(identity: Identity, operations: OperationTable, clock: Clock) {
-    this.facts = new ProcessFacts(identity);
+    this.facts = new ProcessFacts(identity, new BlockFile(tmpdir()));
     const { names } = this.facts;
-    [this.pid, this.operations, this.names] = [identity.pid, operations.list, names.list];
+    [this.pid, this.operations, this.names] = [identity.pid, operations.list, names];
     const operationNames = new Uint32Array(operations.list.length);
     this.context = {
       clock,

@@ -1,7 +1,7 @@
-import { NameList } from '../../model/name-list';
+import { NameTable } from '../../store/names';
 
 /** The names of one process, and the tracer's text ids that stand for them. A null or lost text is empty. */
-export class Names extends NameList {
+export class JournalNames extends NameTable {
   private readonly byTextId: number[] = [0];
 
   defineText(id: number, text: string): void {

@@ -1,11 +1,12 @@
 import type { Fate } from '../../model/endings';
 import type { Identity } from '../../model/trace';
+import type { BlockFile } from '../../store/blocks';
 import { AgentFacts } from './agent-facts';
 import { CodeFacts } from './code-facts';
 import type { Fact } from './facts';
 import { FactType, type Hooking, Leaving, Unseen } from './layout';
 import { NameFacts } from './name-facts';
-import { Names } from './names';
+import { JournalNames } from './names';
 
 export interface LoadedLibrary {
   readonly name: string;
@@ -17,7 +18,7 @@ export interface LoadedLibrary {
 
 /** All that a process's facts say. Stamps stay ticks until every anchor is read. */
 export class ProcessFacts {
-  readonly names = new Names();
+  readonly names: JournalNames;
   readonly libraries: LoadedLibrary[] = [];
   readonly agents = new AgentFacts();
   readonly givenNames = new NameFacts();
@@ -36,7 +37,12 @@ export class ProcessFacts {
   private execs = 0;
 
   /** `identity` stands in until the process's own is read. */
-  constructor(public identity: Identity) {}
+  constructor(
+    public identity: Identity,
+    nameFile: BlockFile,
+  ) {
+    this.names = new JournalNames(nameFile);
+  }
 
   /** A fact from a later release is passed over. Returns false for one that makes no sense. */
   add(type: FactType, fact: Fact): boolean {

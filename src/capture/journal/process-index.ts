@@ -1,5 +1,6 @@
 import type { Domain } from '../../model/operation';
 import type { Identity } from '../../model/trace';
+import type { BlockFile } from '../../store/blocks';
 import type { Block } from './capture-file';
 import type { Clock } from './clock';
 import { Extents } from './extents';
@@ -64,8 +65,9 @@ export class ProcessIndex {
     identity: Identity,
     private readonly operations: OperationTable,
     private readonly clock: Clock,
+    nameFile: BlockFile,
   ) {
-    this.facts = new ProcessFacts(identity);
+    this.facts = new ProcessFacts(identity, nameFile);
     this.unfinished = new Unfinished(operations.list);
     this.counts = new Float64Array(operations.list.length);
   }

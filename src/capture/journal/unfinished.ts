@@ -13,7 +13,7 @@ import {
   WorkCell,
   wideAt,
 } from './layout';
-import type { Names } from './names';
+import type { JournalNames } from './names';
 import { Halves } from './unpaired-ids';
 
 export interface OpenSpan {
@@ -96,14 +96,14 @@ export class Unfinished {
 
   list(
     clock: Clock,
-    names: Names,
+    names: JournalNames,
     nameOf: (operation: Operation, subject: number) => string,
   ): UnfinishedCall[] {
     return [...this.frames, ...this.halves.values()]
       .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
         const operation = this.operations[id];
         const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);
-        const rangeName = rangeText === undefined ? undefined : names.list[names.ofText(rangeText)];
+        const rangeName = rangeText === undefined ? undefined : names.at(names.ofText(rangeText));
         return { operation, name: nameOf(operation, subject), rangeName, thread, correlation, startNs };
       })
       .sort((a, b) => a.thread - b.thread || a.startNs - b.startNs);

@@ -1,5 +1,7 @@
 // Runs native/probe under the tracer, so that the doctor's answers are the tracer's own.
+
 import { spawnSync } from 'node:child_process';
+import { tmpdir } from 'node:os';
 import { causeOf } from '../../base/errors';
 import { PROBE } from '../../base/paths';
 import { CaptureFile } from '../../capture/journal/capture-file';
@@ -12,6 +14,7 @@ import { catalog } from '../../model/catalog/catalog';
 import { edited, tracingEnvironment } from '../../record/launch/environment';
 import { withScratchRecording } from '../../record/launch/scratch-recording';
 import type { Recording } from '../../record/recording';
+import { BlockFile } from '../../store/blocks';
 
 const PATIENCE_MS = 60_000;
 
@@ -47,7 +50,12 @@ export function probe(library: string | undefined, environment: NodeJS.ProcessEn
 }
 
 export function librariesIn({ path, launch }: Pick<Recording, 'path' | 'launch'>): LoadedLibrary[] {
-  const index = new ProcessIndex(launch.launcher, new OperationTable(launch.operations), new Clock());
+  const index = new ProcessIndex(
+    launch.launcher,
+    new OperationTable(launch.operations),
+    new Clock(),
+    new BlockFile(tmpdir()),
+  );
   const file = new CaptureFile(path);
   for (const block of file.blocks()) if (block.type === BlockType.Records) index.addRecords(block);
   file.close();

@@ -39,7 +39,7 @@ export class Timeline {
   slice({ pid, tid }: Place, name: number, start: number, end: number, thread: number, more = ''): void {
     const { process } = this;
     if (!this.labelled.has(pid)) this.label(pid);
-    const text = JSON.stringify(process.names[name]);
+    const text = JSON.stringify(process.names.at(name));
     const [beginNs, endNs] = [this.clock(start), this.clock(end)];
     // Both ends are rounded, and not the length, so that what was nested stays so.
     const ts = beginNs / 1000n;

@@ -36,7 +36,7 @@ export class CallRows implements Rows<'calls'> {
     this.outByOperation = process.operations.map(({ domain }) => outs.get(domain));
     const kinds = process.operations.map(({ kind }) => textCell(kind));
     this.names = new PhraseCache(
-      (name, operation) => `${kinds[operation]},${textCell(process.names[name])},`,
+      (name, operation) => `${kinds[operation]},${textCell(process.names.at(name))},`,
     );
     this.threads = new PhraseCache((thread) => `${process.pid},${Number.isNaN(thread) ? '' : thread},`);
     this.clock = new TimestampPrinter(process.originNs);

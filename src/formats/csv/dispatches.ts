@@ -35,7 +35,7 @@ export class DispatchRows implements Rows<'dispatches'> {
   constructor(process: Process, outs: Outs, agentIndex: AgentIndex) {
     [this.out] = outs.values();
     this.agents = new AgentCells(process, agentIndex);
-    this.names = new PhraseCache((name) => `${textCell(process.names[name])},`);
+    this.names = new PhraseCache((name) => `${textCell(process.names.at(name))},`);
     this.resources = new PhraseCache((id, privateBytes) => {
       const kernel = process.kernels.get(id);
       const lds = kernel && Math.ceil(kernel.groupBytes / LDS_BLOCK_BYTES) * LDS_BLOCK_BYTES;

@@ -70,7 +70,7 @@ export class CsvProcess {
     const groupBytes = row.number('Group_Segment_Size');
     if (!this.kernels.has(kernel)) {
       this.kernels.set(kernel, {
-        ...readKernel({ kernel_name: names.list[name] }),
+        ...readKernel({ kernel_name: names.at(name) }),
         groupBytes: row.has('LDS_Block_Size') ? row.number('LDS_Block_Size') : groupBytes,
         vgprs: row.number('VGPR_Count'),
         accumVgprs: row.number('Accum_VGPR_Count'),

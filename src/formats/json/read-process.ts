@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors';
 import type { Table } from '../../model/batch';
-import { NameList } from '../../model/name-list';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Trace } from '../../model/trace';
+import { NameTable } from '../../store/names';
 import { PagedTable } from '../../store/paged-table';
 import type { Cells } from '../../store/table-spool';
 import { ProcessBuilder, type Reading } from '../reading/builder';
@@ -26,7 +26,7 @@ export class JsonProcess {
   private readonly lists: Record<string, Loose[]> = Object.fromEntries(LISTS.map((key) => [key, []]));
   private metadata: Loose;
   private kinds: Loose[] = [];
-  private readonly names = new NameList();
+  private readonly names: NameTable;
   /** By correlation id, each marker's message as an index into `names`. */
   private readonly messages: PagedTable;
   private readonly renames = new Map<number, number>();
@@ -35,6 +35,7 @@ export class JsonProcess {
   private builder?: ProcessBuilder;
 
   constructor(private readonly reading: Reading) {
+    this.names = new NameTable(reading.file);
     this.messages = new PagedTable(1, reading.tmpFolder);
   }
 

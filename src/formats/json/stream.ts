@@ -54,5 +54,5 @@ export function array<T>(items: Iterable<T>, element: (item: T) => Lazy): Lazy {
 
 /** By index into `Process.names`, a string's contents without the quotes. */
 export function escapedNames({ names }: Process): PhraseCache {
-  return new PhraseCache((index) => JSON.stringify(names[index]).slice(1, -1));
+  return new PhraseCache((index) => JSON.stringify(names.at(index)).slice(1, -1));
 }

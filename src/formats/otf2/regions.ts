@@ -1,3 +1,4 @@
+import { type Names, namesIn } from '../../model/names';
 import { DOMAINS, type Domain } from '../../model/operation';
 import { TRAITS } from '../rocprofv3/domains';
 
@@ -28,10 +29,10 @@ export const CATEGORIES: readonly Category[] = DOMAINS.flatMap((domain) => {
 export class Regions {
   /** By name, the region and an index into `CATEGORIES`. */
   readonly all = new Map<string, { readonly id: number; readonly category: number }>();
-  private names: readonly string[] = [];
+  private names = namesIn([]);
   private byName = new Int32Array(0);
 
-  beginProcess(names: readonly string[]): void {
+  beginProcess(names: Names): void {
     this.names = names;
     this.byName = new Int32Array(names.length).fill(-1);
   }
@@ -39,8 +40,8 @@ export class Regions {
   /** `name` is an index into the names of the latest process. */
   idOf(name: number, category: number): number {
     if (this.byName[name] < 0) {
-      const region = this.all.get(this.names[name]) ?? { id: this.all.size, category };
-      this.all.set(this.names[name], region);
+      const region = this.all.get(this.names.at(name)) ?? { id: this.all.size, category };
+      this.all.set(this.names.at(name), region);
       this.byName[name] = region.id;
     }
     return this.byName[name];

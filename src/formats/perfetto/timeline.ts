@@ -4,6 +4,7 @@ import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { Phrase } from '../../base/bytes/phrase';
 import { type AgentIndex, agentLabel } from '../../model/agent';
 import { titled } from '../../model/given-names';
+import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import type { Columns } from '../../store/start-order';
@@ -118,7 +119,7 @@ export class Timeline {
   }
 
   /** A child of the process's track, with these fields of a `TrackDescriptor`. */
-  addTrack(descriptor: object, names: readonly string[] = this.process.names): Track {
+  addTrack(descriptor: object, names: Names = this.process.names): Track {
     const id = this.nextId++;
     const { originNs } = this.process;
     const now = -Math.min(MARGIN_NS, Number(originNs));

@@ -1,4 +1,5 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
+import type { Names } from '../../model/names';
 import { encodePacket } from './schema';
 import { patchLength, putShortVarint, putVarint } from './wire';
 
@@ -36,7 +37,7 @@ export class Track {
   constructor(
     private readonly out: ByteWriter,
     private readonly sequence: number,
-    private readonly names: readonly string[],
+    private readonly names: Names,
     private now: number,
   ) {}
 
@@ -100,7 +101,7 @@ export class Track {
   private intern(name: number): void {
     if (this.interned.size === REMEMBERED_NAMES) this.interned.clear();
     this.interned.add(name);
-    const internedData = { eventNames: [{ iid: name + 1, name: this.names[name] }] };
+    const internedData = { eventNames: [{ iid: name + 1, name: this.names.at(name) }] };
     this.out.bytes(encodePacket({ trustedPacketSequenceId: this.sequence, internedData }));
   }
 }

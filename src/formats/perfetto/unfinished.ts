@@ -1,4 +1,5 @@
 import { Phrase } from '../../base/bytes/phrase';
+import { namesIn } from '../../model/names';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
 import { encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
 import { Memo } from './memo';
@@ -14,7 +15,7 @@ export function writeUnfinished(timeline: Timeline): void {
   const category = new Phrase(encodeAnnotations({}, 'unfinished'));
   const tracks = new Memo((thread, isCall) => {
     const name = `UNFINISHED ${isCall ? 'CALLS' : 'GPU WORK'} of THREAD ${timeline.threadNumber(thread)} (${thread})`;
-    return timeline.addTrack({ name }, names);
+    return timeline.addTrack({ name }, namesIn(names));
   });
   for (const [index, { operation, thread, correlation, startNs }] of unfinished.entries()) {
     const track = tracks.get(thread, Number(TABLE_OF_DOMAIN[operation.domain] === 'calls'));

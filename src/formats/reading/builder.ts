@@ -1,10 +1,10 @@
 import { UserError } from '../../base/errors';
-import type { ScratchFile } from '../../base/files/scratch-file';
 import type { Batch, Table } from '../../model/batch';
 import { NO_CODE } from '../../model/code';
-import { NameList } from '../../model/name-list';
 import { DOMAINS, type Domain, isFree, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
+import type { BlockFile } from '../../store/blocks';
+import { NameTable } from '../../store/names';
 import { type Cells, TableSpool } from '../../store/table-spool';
 import { type ArgumentReader, argumentReader } from '../rocprofv3/read-arguments';
 import { Causes } from './causes';
@@ -12,7 +12,7 @@ import { Operations } from './operations';
 
 /** What the readers of one command share. */
 export interface Reading {
-  readonly scratch: ScratchFile;
+  readonly file: BlockFile;
   readonly tmpFolder: string;
   /** Tells the user what was passed over. The same text is said once. */
   note(text: string): void;
@@ -45,7 +45,7 @@ export class ProcessBuilder {
   constructor(
     private readonly reading: Reading,
     readonly operations: Operations = new Operations(false),
-    readonly names: NameList = new NameList(),
+    readonly names: NameTable = new NameTable(reading.file),
   ) {}
 
   /** What turns an operation's printed arguments into the `values` of `add`. */
@@ -107,7 +107,7 @@ export class ProcessBuilder {
       startNs: 0,
       endNs: this.latest - this.earliest,
       operations: this.operations.list,
-      names: this.names.list,
+      names: this.names,
       threads: [...this.threads].sort((a, b) => a - b),
       counts: new Map(spools.map(({ domain, spool }) => [domain, spool.count])),
       unfinished: [],
@@ -116,7 +116,8 @@ export class ProcessBuilder {
   }
 
   private spoolOf(domain: Domain): TableSpool<Table> {
-    const spool = this.spools.get(domain) ?? new TableSpool(TABLE_OF_DOMAIN[domain], this.reading.scratch);
+    const spool =
+      this.spools.get(domain) ?? new TableSpool(TABLE_OF_DOMAIN[domain], this.reading.file.scratch);
     this.spools.set(domain, spool);
     return spool;
   }

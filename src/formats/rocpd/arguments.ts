@@ -1,4 +1,5 @@
 import { argumentLayout } from '../../model/arguments';
+import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import { type PrintedArgument, printedArguments } from '../rocprofv3/arguments';
 import type { Recording } from './events';
@@ -10,7 +11,7 @@ export class ArgumentRows {
   readonly size: number;
   private readonly list: readonly PrintedArgument[];
   private readonly rows: Inserter;
-  private readonly names: readonly string[];
+  private readonly names: Names;
   /** Where each argument starts, and the last one ends, in 32-bit words. */
   private readonly bounds: readonly number[];
   /** The last call's bytes and texts. An argument that repeats needs no new string. */

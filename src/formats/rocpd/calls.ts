@@ -38,7 +38,7 @@ export function writeCalls(recording: Recording): void {
     const source = viewOf(batch.bytes);
     for (let row = 0; row < length; row++) {
       const { isMarker, nameId, argumentRows } = calleeOf(operation[row]);
-      const extdata = isMarker ? `{"message":${JSON.stringify(process.names[name[row]])}}` : undefined;
+      const extdata = isMarker ? `{"message":${JSON.stringify(process.names.at(name[row]))}}` : undefined;
       const event = events.add(operation[row], correlation[row], ancestor[row], 0, extdata);
       if (isMarker && start[row] === end[row]) {
         const { values } = samples;

@@ -60,7 +60,7 @@ export function writeDispatches(recording: Recording, rename: boolean): void {
       values[at++] = references.requiredAgent(batch.agent[row]);
       values[at++] = references.kernel(batch.kernel[row]);
       values[at++] = references.queue(batch.queue[row]);
-      values[at++] = references.string(external === undefined ? '' : process.names[batch.rangeName[row]]);
+      values[at++] = references.string(external === undefined ? '' : process.names.at(batch.rangeName[row]));
       values[at++] = batch.privateBytes[row];
       values[at++] = batch.groupBytes[row];
       for (let i = 0; i < shape.length; i++) values[at++] = shape[i][row] || 0;

@@ -1,4 +1,5 @@
 import { argumentLayout } from '../../model/arguments';
+import type { Names } from '../../model/names';
 import type { Operation, Parameter } from '../../model/operation';
 import { type CppType, cppType } from './types';
 import { type ValuePrinter, valuePrinter } from './values';
@@ -49,9 +50,9 @@ export class PrintedArgument {
   }
 
   /** The value as a string, whatever its type. */
-  text(source: DataView, call: number, names: readonly string[]): string {
+  text(source: DataView, call: number, names: Names): string {
     const index = this.stringIndex(source, call);
-    if (index !== NO_STRING) return names[index];
+    if (index !== NO_STRING) return names.at(index);
     return scratch.toString('latin1', 0, this.put(scratchView, 0, source, call));
   }
 

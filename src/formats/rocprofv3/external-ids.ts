@@ -27,11 +27,13 @@ export class ExternalIds {
         if (range[row] && range[row] < first[rangeName[row]]) first[rangeName[row]] = range[row];
       }
     }
-    for (const [index, text] of process.names.entries()) this.note(text, first[index]);
+    const { names } = process;
+    for (const [index, id] of first.entries())
+      if (id < Number.POSITIVE_INFINITY) this.note(names.at(index), id);
     for (const { operation, name, correlation } of process.unfinished) {
       if (isMarkOrPush(operation)) this.note(name, correlation);
     }
-    this.byName = Float64Array.from(process.names, (text) => this.byText.get(text) ?? 0);
+    this.byName = first.map((_, index) => this.byText.get(names.at(index)) ?? 0);
   }
 
   private note(text: string, id: number): void {

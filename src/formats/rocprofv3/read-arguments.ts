@@ -2,8 +2,8 @@
 
 import { argumentLayout, hasWideResult } from '../../model/arguments';
 import { structFields } from '../../model/catalog/structs';
-import type { NameList } from '../../model/name-list';
 import type { Operation, ValueType } from '../../model/operation';
+import type { NameTable } from '../../store/names';
 import { bigintIn } from './loose';
 import { shortEnumerators } from './values';
 
@@ -22,7 +22,7 @@ export interface Printed {
 /** Undefined unless every argument is understood: the call then has none, rather than wrong ones. */
 export type ArgumentReader = (printed: readonly Printed[], result?: bigint) => Buffer | undefined;
 
-export function argumentReader(operation: Operation, names: NameList): ArgumentReader {
+export function argumentReader(operation: Operation, names: NameTable): ArgumentReader {
   const { offsets, size } = argumentLayout(operation);
   const stores = operation.parameters.map(({ type, output }) => ({
     value: type.kind === 'text' ? storeText(names) : storeOf(type),
@@ -42,7 +42,7 @@ export function argumentReader(operation: Operation, names: NameList): ArgumentR
 }
 
 /** No file has a string's address. Any but 0 says that it is there. */
-function storeText(names: NameList): Store {
+function storeText(names: NameTable): Store {
   return (text, bytes, at) => {
     if (text === NULL) return true;
     bytes[at] = 1;

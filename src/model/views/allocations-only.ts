@@ -1,4 +1,5 @@
 import { type Batch, createBatch, TABLES, type Table } from '../batch';
+import { including } from '../names';
 import { type Domain, isFree, type Operation } from '../operation';
 import type { Process } from '../trace';
 
@@ -21,8 +22,8 @@ export function allocationsOnly(process: Process): Process {
   const renumbered = process.operations.map((operation, id) =>
     operations.indexOf(isAllocation[id] ? early[EARLY_NAMES.indexOf(earlyName(operation.name))] : operation),
   );
-  const names = [...new Set([...process.names, ...EARLY_NAMES])];
-  const nameIndexes = early.map(({ name }) => names.indexOf(name));
+  const [names, indexes] = including(process.names, new Set(EARLY_NAMES));
+  const nameIndexes = EARLY_NAMES.map((name) => indexes.get(name) as number);
 
   /** Copies the rows that stay, so that the reader's own batch is left as it was. */
   function* memory(domains?: readonly Domain[]): Generator<Batch<'memory'>> {

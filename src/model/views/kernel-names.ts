@@ -1,6 +1,7 @@
 import { demangle } from '../../base/addon/demangle';
 import { BATCH_ROWS, type Batch, type Table } from '../batch';
 import { type KernelNames, SYMBOL_SUFFIX } from '../code';
+import { including, indexesOf } from '../names';
 import type { Domain } from '../operation';
 import type { Process, UnfinishedCall } from '../trace';
 
@@ -18,13 +19,12 @@ export interface KernelNaming {
  * in `kernels` and `namesOf`.
  */
 export function nameKernels(process: Process, naming: KernelNaming): Process {
-  const names = [...process.names];
-  const indexes = new Map(names.map((name, index) => [name, index]));
   const symbols = [...process.kernels.values()].map(({ symbol }) => symbol);
+  const symbolIndexes = indexesOf(process.names, new Set(symbols));
 
   // A program can load 100,000 kernels and launch ten. The rest wait until a writer asks for one.
   const launched = new Set([
-    ...symbols.filter((symbol) => indexes.has(symbol)),
+    ...symbolIndexes.keys(),
     ...process.unfinished.filter(isKernel).map(({ name }) => name),
   ]);
   const namesOfLaunched = namer(launched, naming);
@@ -32,12 +32,10 @@ export function nameKernels(process: Process, naming: KernelNaming): Process {
   const namesOf = (symbol: string): KernelNames =>
     (launched.has(symbol) ? namesOfLaunched : namesOfAny)(symbol);
 
-  const shown = Uint32Array.from(process.names, (name, index) => {
-    if (!launched.has(name)) return index;
-    const { formatted } = namesOf(name);
-    if (!indexes.has(formatted)) indexes.set(formatted, names.push(formatted) - 1);
-    return indexes.get(formatted) as number;
-  });
+  const formatted = (symbol: string): string => namesOf(symbol).formatted;
+  const [names, indexes] = including(process.names, new Set(Array.from(symbolIndexes.keys(), formatted)));
+  const shown = new Uint32Array(process.names.length).map((_, index) => index);
+  for (const [symbol, index] of symbolIndexes) shown[index] = indexes.get(formatted(symbol)) as number;
 
   const shownName = ({ name, rangeName }: UnfinishedCall): string =>
     (naming.rename ? rangeName : undefined) ?? namesOf(name).formatted;

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { openCapture } from '../../../src/capture/open.js';
+import { indexesOf } from '../../../src/model/names';
 import { CLI } from '../commands.js';
 import { type Loop, plainLoop, timeLoop } from '../loop.js';
 import { expectRecords, type Times } from '../measure.js';
@@ -41,7 +42,7 @@ export async function expectInCsv({ workload, threads, calls }: Loop, folder: st
 function expectInCapture({ workload, threads, calls }: Loop, folder: string): void {
   const trace = openCapture(join(folder, 'run_results.capture'));
   const [traced] = trace.processes;
-  const wanted = traced.names.indexOf(RECORD_NAMES[workload]);
+  const [wanted] = indexesOf(traced.names, new Set([RECORD_NAMES[workload]])).values();
   let found = 0;
   for (const { length, name, argumentsSize } of traced.read('calls')) {
     for (let row = 0; row < length; row++) found += Number(name[row] === wanted && argumentsSize[row] > 0);

@@ -1,8 +1,10 @@
 // CSV files as rocprofv3, spreadsheets and editors save them.
+
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
 import { agentLabel } from '../../../src/model/agent';
+import { indexesOf } from '../../../src/model/names';
 import { saved } from '../../support/subcommands';
 import { tempFolder } from '../../support/temp';
 
@@ -38,7 +40,9 @@ async function read(content: string | Buffer, name = 'run_marker_api_trace.csv')
   const [process] = trace.processes;
   const rows = [...process.read('calls')].flatMap(({ length, name, start, end }) =>
     Array.from({ length }, (_, row) =>
-      [process.names[name[row]], ...[start, end].map((it) => process.originNs + BigInt(it[row]))].join(' '),
+      [process.names.at(name[row]), ...[start, end].map((it) => process.originNs + BigInt(it[row]))].join(
+        ' ',
+      ),
     ),
   );
   trace.close();
@@ -130,12 +134,12 @@ test("ROCm 6's layouts, without agent_info", async () => {
   const [process] = trace.processes;
   const [row] = process.read('dispatches');
   expect(process).toMatchObject({ pid: 7, originNs: 100n, endNs: 100, threads: [8] });
-  expect(process.names).toContain('hipOfTheFuture');
+  expect(indexesOf(process.names, new Set(['hipOfTheFuture'])).size).toBe(1);
   expect(agentLabel(process.agents[row.agent[0]], 'relative')).toEqual(['Agent', 4]);
   expect([
     row.call[0],
     row.enqueued[0],
-    process.names[row.rangeName[0]],
+    process.names.at(row.rangeName[0]),
     row.privateBytes[0],
     row.stream[0],
   ]).toEqual([2, 10, 'step', 24, Number.NaN]);

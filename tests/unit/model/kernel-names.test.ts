@@ -2,6 +2,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { addon } from '../../../src/base/addon/addon';
 import { type Batch, createBatch, type Table } from '../../../src/model/batch';
 import type { Kernel } from '../../../src/model/code';
+import { namesIn } from '../../../src/model/names';
 import type { Process } from '../../../src/model/trace';
 import { type KernelNaming, nameKernels } from '../../../src/model/views/kernel-names';
 import { memoryProcess } from '../../support/memory-trace';
@@ -28,7 +29,7 @@ function named(launches: Launch[], naming: Partial<KernelNaming> = {}, idle: str
   }
   const process = {
     ...memoryProcess(),
-    names,
+    names: namesIn(names),
     kernels: new Map(symbols.map((symbol, index) => [index + 1, { symbol } as Kernel])),
     read: <T extends Table>() => [batch as unknown as Batch<T>],
   };
@@ -37,7 +38,7 @@ function named(launches: Launch[], naming: Partial<KernelNaming> = {}, idle: str
 
 function shown(process: Process): string[] {
   return [...process.read('dispatches')].flatMap(({ name, length }) =>
-    Array.from(name.subarray(0, length), (index) => process.names[index]),
+    Array.from(name.subarray(0, length), (index) => process.names.at(index)),
   );
 }
 
@@ -75,7 +76,8 @@ test('renaming leaves the real names, and kernels that show alike share one name
   const process = named(launches, { truncate: true, rename: true });
   expect(shown(process)).toEqual(['add', 'add', 'plain.kd', '']);
   expect(shown(process)).toEqual(['add', 'add', 'plain.kd', '']);
-  expect(new Set(process.names).size).toBe(process.names.length);
+  const all = Array.from({ length: process.names.length }, (_, index) => process.names.at(index));
+  expect(new Set(all).size).toBe(all.length);
   expect(['_Z3addPff.kd', '_Z3addPff', 'plain.kd'].map(process.namesOf)).toEqual([
     { formatted: 'add', demangled: 'add(float*, float) [clone .kd]', truncated: 'add' },
     { formatted: 'add', demangled: 'add(float*, float)', truncated: 'add' },

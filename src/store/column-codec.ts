@@ -1,0 +1,200 @@
+// Turns columns of whole numbers into few bytes, and back. docs/formats/capture.md specifies the result.
+//
+// Each value is stored as its distance from a prediction, less the smallest such distance, in as few bytes as
+// the column needs. Equal bytes of all rows lie together, in planes, which is what deflate packs well.
+// The loops are small functions of their own, so that V8 compiles them early in a cold process.
+import { BATCH_ROWS } from '../model/batch';
+
+/** What a value is expected to equal: nothing, the row above, or from 0 the same row of an earlier column. */
+export const Predictor = { None: -1, RowAbove: -2 } as const;
+
+const Field = { Predictor: 0, Width: 1, Base: 2, First: 10 } as const;
+const HEADER_BYTES = 18;
+/** The width of a column that is stored as it is. */
+const DOUBLES = 8;
+const LARGEST_CODE = 2 ** 32 - 1;
+
+const distances = new Float64Array(BATCH_ROWS);
+const distanceBytes = new Uint8Array(distances.buffer);
+const codes = new Int32Array(BATCH_ROWS);
+/** What `measure` found. A field of a typed array holds a double without allocating. */
+const range = new Float64Array(2);
+
+export const mostEncodedBytes = (columns: number, rows: number): number =>
+  columns * (HEADER_BYTES + DOUBLES * rows);
+
+/** Returns how many bytes of `out` it filled. `rows` is from 1 to `BATCH_ROWS`. */
+export function encodeColumns(
+  columns: readonly Float64Array[],
+  predictors: readonly number[],
+  rows: number,
+  out: Buffer,
+): number {
+  let at = 0;
+  for (const [index, values] of columns.entries()) {
+    const header = at;
+    at += HEADER_BYTES;
+    let [predictor, width, base]: number[] = [Predictor.None, 0, values[0]];
+    if (!isConstant(values, rows)) {
+      predictor = predictors[index];
+      if (predictor === Predictor.RowAbove) subtractAbove(values, rows);
+      else if (predictor >= 0) subtract(values, columns[predictor], rows);
+      // An unknown value predicts nothing.
+      if (predictor !== Predictor.None && !measure(distances, rows)) predictor = Predictor.None;
+      if (predictor === Predictor.None) measure(values, rows);
+      base = range[0];
+      width = widthFor(range[1] - base + 1);
+      if (width === DOUBLES) predictor = Predictor.None;
+      at = writePlanes(predictor === Predictor.None ? values : distances, base, width, rows, out, at);
+    }
+    out.writeInt8(predictor, header + Field.Predictor);
+    out[header + Field.Width] = width;
+    out.writeDoubleLE(base, header + Field.Base);
+    out.writeDoubleLE(values[0], header + Field.First);
+  }
+  return at;
+}
+
+/** Returns false if `bytes` are not that many columns of that many whole or unknown numbers. */
+export function decodeColumns(bytes: Buffer, columns: readonly Float64Array[], rows: number): boolean {
+  let at = 0;
+  for (const [index, values] of columns.entries()) {
+    if (at + HEADER_BYTES > bytes.length) return false;
+    const predictor = bytes.readInt8(at + Field.Predictor);
+    const width = bytes[at + Field.Width];
+    const base = bytes.readDoubleLE(at + Field.Base);
+    const first = bytes.readDoubleLE(at + Field.First);
+    at += HEADER_BYTES;
+    if (at + width * rows > bytes.length || predictor >= index || !isCell(base) || !isCell(first))
+      return false;
+    if (width === 0) values.fill(base, 0, rows);
+    else if (width <= JOINERS.length) JOINERS[width - 1](bytes, at, base - 1, values, rows);
+    else if (width !== DOUBLES || !readDoubles(bytes, at, values, rows)) return false;
+    at += width * rows;
+    if (predictor === Predictor.RowAbove) accumulate(values, first, rows);
+    else if (predictor >= 0) add(values, columns[predictor], rows);
+  }
+  return at === bytes.length;
+}
+
+const isCell = (value: number): boolean => Number.isInteger(value) || Number.isNaN(value);
+
+function widthFor(largestCode: number): number {
+  const isExact = largestCode <= LARGEST_CODE && Math.max(-range[0], range[1]) <= Number.MAX_SAFE_INTEGER;
+  return isExact ? 4 - (Math.clz32(largestCode) >> 3) : DOUBLES;
+}
+
+function isConstant(values: Float64Array, rows: number): boolean {
+  const first = values[0];
+  let row = 1;
+  if (Number.isNaN(first)) while (row < rows && Number.isNaN(values[row])) row++;
+  else while (row < rows && values[row] === first) row++;
+  return row === rows;
+}
+
+function subtractAbove(values: Float64Array, rows: number): void {
+  distances[0] = 0;
+  for (let row = 1; row < rows; row++) distances[row] = values[row] - values[row - 1];
+}
+
+function subtract(values: Float64Array, others: Float64Array, rows: number): void {
+  for (let row = 0; row < rows; row++) distances[row] = values[row] - others[row];
+}
+
+/** Leaves the least and the greatest known value in `range`. Returns whether all are known. */
+function measure(values: Float64Array, rows: number): boolean {
+  let least = Number.POSITIVE_INFINITY;
+  let greatest = Number.NEGATIVE_INFINITY;
+  let sum = 0;
+  for (let row = 0; row < rows; row++) {
+    const value = values[row];
+    if (value < least) least = value;
+    if (value > greatest) greatest = value;
+    sum += value;
+  }
+  range[0] = least;
+  range[1] = greatest;
+  return !Number.isNaN(sum);
+}
+
+function writePlanes(
+  values: Float64Array,
+  base: number,
+  width: number,
+  rows: number,
+  out: Buffer,
+  at: number,
+): number {
+  if (width === DOUBLES) distances.set(values.subarray(0, rows));
+  else toCodes(values, base, rows);
+  for (let plane = 0; plane < width; plane++)
+    (width === DOUBLES ? writeDoublePlane : writeCodePlane)(plane, rows, out, at + plane * rows);
+  return at + width * rows;
+}
+
+/** Code 0 is for an unknown value, which is what NaN becomes in an integer array. */
+function toCodes(values: Float64Array, base: number, rows: number): void {
+  for (let row = 0; row < rows; row++) codes[row] = values[row] - base + 1;
+}
+
+function writeCodePlane(plane: number, rows: number, out: Buffer, at: number): void {
+  const shift = 8 * plane;
+  for (let row = 0; row < rows; row++) out[at + row] = codes[row] >> shift;
+}
+
+function writeDoublePlane(plane: number, rows: number, out: Buffer, at: number): void {
+  for (let row = 0; row < rows; row++) out[at + row] = distanceBytes[DOUBLES * row + plane];
+}
+
+function readDoubles(bytes: Buffer, at: number, values: Float64Array, rows: number): boolean {
+  for (let plane = 0; plane < DOUBLES; plane++) {
+    for (let row = 0; row < rows; row++)
+      distanceBytes[DOUBLES * row + plane] = bytes[at + plane * rows + row];
+  }
+  const read = distances.subarray(0, rows);
+  values.set(read);
+  return read.every(isCell);
+}
+
+type Joiner = (bytes: Buffer, at: number, zero: number, values: Float64Array, rows: number) => void;
+
+/** By width. `zero` is the value that code 0 would have. */
+const JOINERS: readonly Joiner[] = [
+  (bytes, at, zero, values, rows) => {
+    for (let row = 0; row < rows; row++) {
+      const code = bytes[at + row];
+      values[row] = code === 0 ? Number.NaN : zero + code;
+    }
+  },
+  (bytes, at, zero, values, rows) => {
+    for (let row = 0; row < rows; row++) {
+      const code = bytes[at + row] | (bytes[at + rows + row] << 8);
+      values[row] = code === 0 ? Number.NaN : zero + code;
+    }
+  },
+  (bytes, at, zero, values, rows) => {
+    for (let row = 0; row < rows; row++) {
+      const code = bytes[at + row] | (bytes[at + rows + row] << 8) | (bytes[at + 2 * rows + row] << 16);
+      values[row] = code === 0 ? Number.NaN : zero + code;
+    }
+  },
+  (bytes, at, zero, values, rows) => {
+    for (let row = 0; row < rows; row++) {
+      const low = bytes[at + row] | (bytes[at + rows + row] << 8) | (bytes[at + 2 * rows + row] << 16);
+      const code = low + bytes[at + 3 * rows + row] * 2 ** 24;
+      values[row] = code === 0 ? Number.NaN : zero + code;
+    }
+  },
+];
+
+function accumulate(values: Float64Array, first: number, rows: number): void {
+  let value = first;
+  for (let row = 0; row < rows; row++) {
+    value += values[row];
+    values[row] = value;
+  }
+}
+
+function add(values: Float64Array, others: Float64Array, rows: number): void {
+  for (let row = 0; row < rows; row++) values[row] += others[row];
+}
