@@ -1,5 +1,5 @@
 // Each GPU's busy and idle time: the union of the work that any process gave it.
-import { RowSink } from '../store/row-sink';
+import { Sorter } from '../store/sorter';
 import { CURVE_STEPS, type Curves } from './report';
 import { byPlace, deviceOf, type Hardware, type Subjects } from './subjects';
 
@@ -98,14 +98,23 @@ export class GpuTime {
 
 /** Takes work in any order. */
 export class GpuWork {
-  private readonly sink: RowSink;
+  private readonly sorter: Sorter<'start' | 'end' | 'gpu' | 'work' | 'thread'>;
 
   constructor(tmpFolder: string) {
-    this.sink = new RowSink(tmpFolder);
+    this.sorter = new Sorter(
+      { by: ['start', { descending: 'end' }, 'work'], keep: ['gpu', 'thread'] },
+      tmpFolder,
+    );
   }
 
   add(gpu: Hardware, work: Work, start: number, end: number, thread: number): void {
-    this.sink.add(start, end, gpu.index * SORTS + work, thread);
+    const row = this.sorter.addRow();
+    const { columns } = this.sorter;
+    columns.start[row] = start;
+    columns.end[row] = end;
+    columns.gpu[row] = gpu.index;
+    columns.work[row] = work;
+    columns.thread[row] = thread;
   }
 
   /** All the work lies between the two times. */
@@ -117,17 +126,11 @@ export class GpuWork {
     const stepNs = Math.floor(Math.max(0, lastNs - firstNs) / CURVE_STEPS) + 1;
     const times: (GpuTime | undefined)[] = hardware.map(() => undefined);
     const runs = Int32Array.from(subjects, ({ run }) => run);
-    for (const { length, start, end, correlation: what, value: thread } of this.sink.sorted()) {
+    for (const { length, start, end, gpu: gpus, work, thread } of this.sorter.sorted()) {
       for (let row = 0; row < length; row++) {
-        const gpu = (what[row] / SORTS) | 0;
+        const gpu = gpus[row] | 0;
         times[gpu] ??= new GpuTime(hardware[gpu], firstNs, stepNs);
-        times[gpu].add(
-          start[row],
-          end[row],
-          what[row] & (SORTS - 1),
-          thread[row],
-          runs[(thread[row] / 2 ** 32) | 0],
-        );
+        times[gpu].add(start[row], end[row], work[row] | 0, thread[row], runs[(thread[row] / 2 ** 32) | 0]);
       }
     }
     const gpus = times.filter((gpu) => gpu !== undefined).sort((a, b) => byPlace(a.hardware, b.hardware));

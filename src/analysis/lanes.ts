@@ -11,7 +11,7 @@ interface Stack {
 }
 
 /**
- * Places spans, given as `inStartOrder` yields them, each on the first lane where it fits, so that none
+ * Places spans, given in the order `BY_START`, each on the first lane where it fits, so that none
  * has to be cut or moved. A span may begin just as another ends. Only open spans take memory.
  */
 export class Lanes {

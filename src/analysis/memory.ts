@@ -1,11 +1,13 @@
 // Replays allocations and frees in the order of time.
 import { isFree } from '../model/operation';
-import { inStartOrder } from '../store/start-order';
+import { sortBatches } from '../store/sorter';
 import { CURVE_STEPS, type Curves } from './report';
 import { byPlace, deviceOf, type Hardware, type Subject, type Subjects } from './subjects';
 
-const COLUMNS = ['subject', 'address', 'size', 'agent', 'call', 'thread'] as const;
-const RUN_BYTES = 8 << 20;
+const ORDER = {
+  by: ['time', 'correlation'],
+  keep: ['subject', 'address', 'size', 'agent', 'call', 'thread'],
+} as const;
 /** In place of a size. */
 const FREE = -1;
 const PROCESS_ENDS = -2;
@@ -55,11 +57,11 @@ export function replayMemory({ subjects }: Subjects, tmpFolder: string): MemoryH
     held: new Map<number, Allocation>(),
     latest: new Map<number, Allocation>(),
   }));
-  for (const rows of inStartOrder(changes(subjects), COLUMNS, tmpFolder, RUN_BYTES)) {
-    const { length, start, subject, address, size, agent, call, thread } = rows;
+  for (const rows of sortBatches(changes(subjects), ORDER, tmpFolder)) {
+    const { length, time, subject, address, size, agent, call, thread } = rows;
     for (let row = 0; row < length; row++) {
       const { held, latest } = states[subject[row]];
-      const step = Math.min(CURVE_STEPS - 1, Math.floor(start[row] / stepNs));
+      const step = Math.min(CURVE_STEPS - 1, Math.floor(time[row] / stepNs));
       if (size[row] === PROCESS_ENDS) {
         for (const { level, bytes } of held.values()) level.change(step, -bytes);
         continue;
@@ -97,15 +99,15 @@ function* changes(subjects: readonly Subject[]) {
     for (const { length, operation, start, end, size, ...rest } of process.read('memory', [
       'MEMORY_ALLOCATION',
     ])) {
-      const rows = { start: new Float64Array(length), size: new Float64Array(length) };
+      const rows = { time: new Float64Array(length), size: new Float64Array(length) };
       for (let row = 0; row < length; row++) {
-        rows.start[row] = (frees[operation[row]] ? start[row] : end[row]) + shiftNs;
+        rows.time[row] = (frees[operation[row]] ? start[row] : end[row]) + shiftNs;
         rows.size[row] = frees[operation[row]] ? FREE : size[row];
         latest = Math.max(latest, end[row]);
       }
-      yield { ...rest, ...rows, length, end: rows.start, subject: new Float64Array(length).fill(index) };
+      yield { ...rest, ...rows, length, subject: new Float64Array(length).fill(index) };
     }
     const one = (value: number): Float64Array => Float64Array.of(value);
-    yield { length: 1, start: one(latest + shiftNs + 1), size: one(PROCESS_ENDS), subject: one(index) };
+    yield { length: 1, time: one(latest + shiftNs + 1), size: one(PROCESS_ENDS), subject: one(index) };
   }
 }

@@ -1,7 +1,7 @@
 // Whose memory an address was at some time, by a process's allocations and its loaded code.
 import { isFree } from '../model/operation';
 import type { Process } from '../model/trace';
-import { RowSink } from '../store/row-sink';
+import { Sorter } from '../store/sorter';
 
 /** In place of an agent. */
 const FREE = -1;
@@ -15,18 +15,20 @@ interface Block {
 
 /** Addresses are used again, so the questions are answered together, in the order of time. */
 export class Owners {
-  private readonly sink: RowSink;
+  private readonly events: Sorter<'time' | 'address' | 'detail' | 'agent'>;
   /** Virtual memory is recorded by handle, so its addresses have no owner here. */
   hasVirtualMemory = false;
 
   constructor(process: Process, tmpFolder: string) {
     const { operations } = process;
-    const sink = new RowSink(tmpFolder);
-    this.sink = sink;
+    this.events = new Sorter(
+      { by: ['time', { descending: 'address' }, 'detail'], keep: ['agent'] },
+      tmpFolder,
+    );
     for (const { agent, loadBase, loadBytes, loadedNs, unloadedNs } of process.codeObjects.values()) {
       if (!(agent >= 0 && loadBase > 0)) continue;
-      sink.add(loadedNs || 0, loadBase, loadBytes, agent);
-      if (unloadedNs) sink.add(unloadedNs, loadBase, 0, FREE);
+      this.add(loadedNs || 0, loadBase, loadBytes, agent);
+      if (unloadedNs) this.add(unloadedNs, loadBase, 0, FREE);
     }
     const [frees, isVirtual] = [operations.map(isFree), operations.map(({ name }) => /_VMEM_/.test(name))];
     for (const batch of process.read('memory', ['MEMORY_ALLOCATION'])) {
@@ -34,20 +36,20 @@ export class Owners {
       for (let row = 0; row < length; row++) {
         if (isVirtual[operation[row]]) this.hasVirtualMemory = true;
         else if (!(address[row] > 0)) continue;
-        else if (frees[operation[row]]) sink.add(start[row], address[row], 0, FREE);
-        else if (agent[row] >= 0 && size[row] > 0) sink.add(end[row], address[row], size[row], agent[row]);
+        else if (frees[operation[row]]) this.add(start[row], address[row], 0, FREE);
+        else if (agent[row] >= 0 && size[row] > 0) this.add(end[row], address[row], size[row], agent[row]);
       }
     }
   }
 
   ask(question: number, time: number, address: number): void {
-    this.sink.add(time, address, question, QUESTION);
+    this.add(time, address, question, QUESTION);
   }
 
   /** `owner` is an index into `Process.agents`, or NaN. */
   answer(take: (question: number, owner: number) => void): void {
     const held: Block[] = [];
-    for (const { length, end: addresses, correlation: detail, value: agent } of this.sink.sorted()) {
+    for (const { length, address: addresses, detail, agent } of this.events.sorted()) {
       for (let row = 0; row < length; row++) {
         const address = addresses[row];
         const after = firstAbove(held, address);
@@ -61,6 +63,16 @@ export class Owners {
         held.splice(after - replaced, replaced, ...added);
       }
     }
+  }
+
+  /** `detail` is the bytes of an allocation, or the number of a question. */
+  private add(time: number, address: number, detail: number, agent: number): void {
+    const row = this.events.addRow();
+    const { columns } = this.events;
+    columns.time[row] = time;
+    columns.address[row] = address;
+    columns.detail[row] = detail;
+    columns.agent[row] = agent;
   }
 }
 

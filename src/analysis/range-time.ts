@@ -1,21 +1,21 @@
 // The GPU time of each range: that of all the work that its thread submitted while it was open.
-import { RowSink } from '../store/row-sink';
+import { Sorter } from '../store/sorter';
 
-/** At one moment, ranges open before work is submitted, and close after. The sort puts the larger first. */
+/** At one moment, ranges open before work is submitted, and close after. */
 enum Event {
-  Close,
-  Work,
   Open,
+  Work,
+  Close,
 }
 
 /** Each thread has a running total of GPU time. A range has what was added to it between its two ends. */
 export class RangeTime {
-  private readonly sink: RowSink;
+  private readonly events: Sorter<'time' | 'event' | 'thread' | 'value'>;
   private readonly names = new Map<string, number>();
   private readonly totals: number[] = [];
 
   constructor(tmpFolder: string) {
-    this.sink = new RowSink(tmpFolder);
+    this.events = new Sorter({ by: ['time', 'event'], keep: ['thread', 'value'] }, tmpFolder);
   }
 
   /** Stands for a range's name in the other methods. */
@@ -26,7 +26,7 @@ export class RangeTime {
   }
 
   addWork(thread: number, submitted: number, ns: number): void {
-    this.sink.add(submitted, Event.Work, thread, ns);
+    this.add(submitted, Event.Work, thread, ns);
   }
 
   /** For work of which only the innermost range is known. */
@@ -35,15 +35,15 @@ export class RangeTime {
   }
 
   addRange(thread: number, id: number, start: number, end: number): void {
-    this.sink.add(start, Event.Open, thread, id);
-    this.sink.add(end, Event.Close, thread, id);
+    this.add(start, Event.Open, thread, id);
+    this.add(end, Event.Close, thread, id);
   }
 
   finish(): (name: string) => number {
     const { totals } = this;
     const running = new Map<number, { ns: number }>();
     let [lastThread, total] = [-1, { ns: 0 }];
-    for (const { length, end: event, correlation: thread, value } of this.sink.sorted()) {
+    for (const { length, event, thread, value } of this.events.sorted()) {
       for (let row = 0; row < length; row++) {
         if (thread[row] !== lastThread) {
           lastThread = thread[row];
@@ -55,5 +55,15 @@ export class RangeTime {
       }
     }
     return (name) => totals[this.idOf(name)];
+  }
+
+  /** `value` is the nanoseconds of work, or the id of a range. */
+  private add(time: number, event: Event, thread: number, value: number): void {
+    const row = this.events.addRow();
+    const { columns } = this.events;
+    columns.time[row] = time;
+    columns.event[row] = event;
+    columns.thread[row] = thread;
+    columns.value[row] = value;
   }
 }

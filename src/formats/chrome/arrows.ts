@@ -1,8 +1,5 @@
-import { type Columns, inStartOrder } from '../../store/start-order';
+import { BY_START, type Columns, sortBatches } from '../../store/sorter';
 import type { Place, Point, Timeline } from './timeline';
-
-/** Several sorts are in memory together. */
-export const RUN_BYTES = 3 << 20;
 
 const COLUMNS = ['pid', 'tid', 'time'] as const;
 
@@ -10,7 +7,7 @@ const COLUMNS = ['pid', 'tid', 'time'] as const;
  * Slices that an arrow may begin or end at. Their `start` is the correlation id of the call, and `end` is 1
  * for the call itself, so sorting brings each call just before its GPU work, and no call has to be remembered.
  */
-export class ArrowEnds implements Columns<(typeof COLUMNS)[number]> {
+export class ArrowEnds implements Columns<'start' | 'end' | 'correlation' | (typeof COLUMNS)[number]> {
   length = 0;
   readonly start: Float64Array;
   readonly end: Float64Array;
@@ -38,7 +35,11 @@ export class ArrowEnds implements Columns<(typeof COLUMNS)[number]> {
 /** Draws an arrow to each kernel and copy whose call is among `ends`. */
 export function writeArrows(timeline: Timeline, ends: Iterable<ArrowEnds>, tmpFolder: string): void {
   let call: { id: number; point: Point } | undefined;
-  for (const { length, start, end, pid, tid, time } of inStartOrder(ends, COLUMNS, tmpFolder, RUN_BYTES)) {
+  for (const { length, start, end, pid, tid, time } of sortBatches(
+    ends,
+    { by: BY_START, keep: COLUMNS },
+    tmpFolder,
+  )) {
     for (let row = 0; row < length; row++) {
       const point = { pid: pid[row], tid: tid[row], time: time[row] };
       if (end[row] === 1) call = { id: start[row], point };

@@ -1,9 +1,9 @@
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
-import { inStartOrder } from '../../store/start-order';
+import { BY_START, sortBatches } from '../../store/sorter';
 import type { Writer } from '../output-options';
 import { type PrintedArguments, printedArguments, viewOf } from '../rocprofv3/arguments';
-import { ArrowEnds, RUN_BYTES, writeArrows } from './arrows';
+import { ArrowEnds, writeArrows } from './arrows';
 import { Places } from './places';
 import { FIRST_GPU_PID, pidOf, Timeline } from './timeline';
 
@@ -25,11 +25,10 @@ export const writeChrome: Writer = (process, files, { tmpFolder }) => {
 
 function writeMarkers(timeline: Timeline, process: Process, tmpFolder: string): void {
   const places = new Places(timeline, 'nested', 'Thread');
-  const batches = inStartOrder(
+  const batches = sortBatches(
     process.read('calls', ['MARKER_API']),
-    ['name', 'thread'],
+    { by: BY_START, keep: ['name', 'thread'] },
     tmpFolder,
-    RUN_BYTES,
   );
   for (const { length, start, end, name, thread } of batches) {
     for (let row = 0; row < length; row++) {
@@ -75,11 +74,10 @@ function* writeCalls(timeline: Timeline, process: Process): Generator<ArrowEnds>
 
 function* writeCopies(timeline: Timeline, process: Process, tmpFolder: string): Generator<ArrowEnds> {
   const places = new Places(timeline, 'none', 'Copies');
-  const batches = inStartOrder(
+  const batches = sortBatches(
     process.read('copies'),
-    ['name', 'thread', 'call', 'size'],
+    { by: BY_START, keep: ['name', 'thread', 'call', 'size'] },
     tmpFolder,
-    RUN_BYTES,
   );
   for (const { length, start, end, name, thread, call, size } of batches) {
     const ends = new ArrowEnds(length);
@@ -95,7 +93,7 @@ function* writeCopies(timeline: Timeline, process: Process, tmpFolder: string): 
 function* writeKernels(timeline: Timeline, process: Process, tmpFolder: string): Generator<ArrowEnds> {
   const places = new Places(timeline, 'none', 'Queue');
   const columns = ['name', 'thread', 'call', 'agent', 'queue'] as const;
-  const batches = inStartOrder(process.read('dispatches'), columns, tmpFolder, RUN_BYTES);
+  const batches = sortBatches(process.read('dispatches'), { by: BY_START, keep: columns }, tmpFolder);
   for (const { length, start, end, name, thread, call, agent, queue } of batches) {
     const ends = new ArrowEnds(length);
     for (let row = 0; row < length; row++) {

@@ -1,10 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { Lanes } from '../../analysis/lanes';
-import type { AnyBatch, Table } from '../../model/batch';
+import { type AnyBatch, BATCH_ROWS, type Table } from '../../model/batch';
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { Rows } from '../../store/rows';
-import { type Columns, inStartOrder } from '../../store/start-order';
+import { BY_START, type Columns, sortBatches } from '../../store/sorter';
 import { chunkHeader, END_OF_FILE } from './encoding';
 import { Arena, EventFile } from './event-file';
 import { CATEGORIES, Regions } from './regions';
@@ -12,12 +11,10 @@ import { NONE, type Track, Tracks } from './tracks';
 
 /** Locations are numbered table by table, in this order. */
 const TABLE_ORDER: readonly Table[] = ['calls', 'copies', 'memory', 'dispatches'];
-/** Each table is sorted by itself, and the memory of one sort may not be free before the next. */
-const RUN_BYTES = 6 << 20;
 /** A record's `subject` is its region, with its category in these low bits: fewer columns sort faster. */
 const CATEGORY_BITS = Math.ceil(Math.log2(CATEGORIES.length));
 
-type Spans = Columns<'track' | 'subject'>;
+type Spans = Columns<'start' | 'end' | 'correlation' | 'track' | 'subject'>;
 type Records = AnyBatch & { readonly agent?: Float64Array; readonly queue?: Float64Array };
 
 export interface Location {
@@ -55,7 +52,7 @@ export class EventArchive {
       const tracks = new Tracks(table);
       const writers: TrackWriter[] = [];
       const spans = spansOf(process, table, tracks, regions);
-      for (const batch of inStartOrder(spans, ['track', 'subject'], tmpFolder, RUN_BYTES)) {
+      for (const batch of sortBatches(spans, { by: BY_START, keep: ['track', 'subject'] }, tmpFolder)) {
         for (const track of tracks.all.slice(writers.length))
           writers.push(new TrackWriter(track, addLocation));
         writeSpans(batch, writers);
@@ -113,8 +110,8 @@ function* spansOf(process: Process, table: Table, tracks: Tracks, regions: Regio
   );
   const frees = process.operations.map(isFree);
 
-  function convert(batch: Records, rows: Rows): Spans {
-    const [start, end, correlation, track, subject] = rows.columns;
+  function convert(batch: Records, columns: Float64Array[]): Spans {
+    const [start, end, correlation, track, subject] = columns;
     const { operation, name, thread, agent } = batch;
     const queue = table === 'dispatches' ? batch.queue : undefined;
     let length = 0;
@@ -134,9 +131,6 @@ function* spansOf(process: Process, table: Table, tracks: Tracks, regions: Regio
     return { length, start, end, correlation, track, subject };
   }
 
-  let rows = new Rows(5, 0);
-  for (const batch of process.read(table)) {
-    if (rows.capacity < batch.length) rows = new Rows(5, batch.length);
-    yield convert(batch, rows);
-  }
+  const columns = Array.from({ length: 5 }, () => new Float64Array(BATCH_ROWS));
+  for (const batch of process.read(table)) yield convert(batch, columns);
 }

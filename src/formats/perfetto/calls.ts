@@ -1,7 +1,7 @@
 import { createBatch } from '../../model/batch';
 import { isEvent, isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import type { Columns } from '../../store/start-order';
+import type { Columns } from '../../store/sorter';
 import { Key, putAnnotation } from './annotations';
 import { ARROW_BYTES, type Arrows } from './arrows';
 import type { EventAnnotations } from './events';
@@ -10,7 +10,7 @@ import type { Timeline, TrackGroup } from './timeline';
 
 /** `detail` is a call's stream, a free's address or the number of an event's annotations: every column makes the sort slower. */
 export const CALL_COLUMNS = ['name', 'operation', 'thread', 'ancestor', 'detail'] as const;
-type Calls = Columns<(typeof CALL_COLUMNS)[number]>;
+type Calls = Columns<'start' | 'end' | 'correlation' | (typeof CALL_COLUMNS)[number]>;
 
 /** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
 export function* readCalls(process: Process, events: EventAnnotations): Generator<Calls> {

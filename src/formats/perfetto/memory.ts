@@ -1,13 +1,13 @@
 import { Phrase } from '../../base/bytes/phrase';
 import { isFree } from '../../model/operation';
-import type { Columns } from '../../store/start-order';
+import type { Columns } from '../../store/sorter';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
 import { Counters } from './counters';
 import { Memo } from './memo';
 import type { Timeline, TrackGroup } from './timeline';
 
 export const MEMORY_COLUMNS = ['name', 'operation', 'thread', 'agent', 'address', 'size'] as const;
-type Memory = Columns<(typeof MEMORY_COLUMNS)[number]>;
+type Memory = Columns<'start' | 'end' | 'correlation' | (typeof MEMORY_COLUMNS)[number]>;
 
 /** The slices of allocations and frees, and the counters of allocated and scratch bytes. */
 export class MemorySlices {

@@ -7,7 +7,7 @@ import { titled } from '../../model/given-names';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import type { Columns } from '../../store/start-order';
+import type { Columns } from '../../store/sorter';
 import { kindId } from '../rocprofv3/kinds';
 import { Category, categoryName, encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
 import { encodePacket } from './schema';
@@ -162,7 +162,12 @@ export class Timeline {
   }
 
   /** Lays a record's category, and the annotations that every slice has. */
-  putCommon(view: DataView, from: number, rows: Columns<'operation' | 'thread'>, row: number): number {
+  putCommon(
+    view: DataView,
+    from: number,
+    rows: Columns<'start' | 'end' | 'correlation' | 'operation' | 'thread'>,
+    row: number,
+  ): number {
     const start = rows.start[row];
     const end = rows.end[row];
     const operation = rows.operation[row] | 0;

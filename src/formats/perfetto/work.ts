@@ -2,7 +2,7 @@ import { Phrase, PhraseCache } from '../../base/bytes/phrase';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
 import { titled } from '../../model/given-names';
 import { startedHip } from '../../model/trace';
-import type { Columns } from '../../store/start-order';
+import type { Columns } from '../../store/sorter';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
 import { ARROW_BYTES, type Arrows } from './arrows';
 import { Counters } from './counters';
@@ -13,8 +13,9 @@ const SHARED = ['name', 'operation', 'thread', 'stream', 'agent', 'call', 'sourc
 const KERNEL = ['kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const;
 /** Kernels and copies are sorted as one. `source` is a queue or an agent; `size` is work-items or bytes. */
 export const WORK_COLUMNS = [...SHARED, ...KERNEL];
-type Work = Columns<(typeof WORK_COLUMNS)[number]>;
-type Unsorted = Columns<(typeof SHARED)[number]> & Partial<Record<(typeof KERNEL)[number], Float64Array>>;
+type Work = Columns<'start' | 'end' | 'correlation' | (typeof WORK_COLUMNS)[number]>;
+type Unsorted = Columns<'start' | 'end' | 'correlation' | (typeof SHARED)[number]> &
+  Partial<Record<(typeof KERNEL)[number], Float64Array>>;
 
 /** A copy's counter is also sampled this long before and after it. */
 const COPY_MARGIN_NS = 1000;

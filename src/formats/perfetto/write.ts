@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Process } from '../../model/trace';
-import { inStartOrder } from '../../store/start-order';
+import { BY_START, sortBatches } from '../../store/sorter';
 import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { Arrows } from './arrows';
 import { CALL_COLUMNS, CallSlices, readCalls } from './calls';
@@ -9,9 +9,6 @@ import { MEMORY_COLUMNS, MemorySlices } from './memory';
 import { Timeline } from './timeline';
 import { writeUnfinished } from './unfinished';
 import { WORK_COLUMNS, WorkSlices } from './work';
-
-/** For each of three sorts, whose memory may all be held at once. */
-const RUN_BYTES = 6 << 20;
 
 const IDS_PER_PROCESS = 1 << 13;
 /** Above any that Linux gives out. */
@@ -50,14 +47,18 @@ function writeProcess(timeline: Timeline, { options, tmpFolder }: WriteContext):
   const { process } = timeline;
   const arrows = new Arrows(timeline.firstId, tmpFolder);
   const work = new WorkSlices(timeline, arrows, options.groupByQueue);
-  const sortedWork = inStartOrder(work.read(), WORK_COLUMNS, tmpFolder, RUN_BYTES);
+  const sortedWork = sortBatches(work.read(), { by: BY_START, keep: WORK_COLUMNS }, tmpFolder);
   try {
     // A sort reads everything before it yields, so this counts every call's arrows. Their tails are
     // written before their heads, since of two events at one time Perfetto takes the earlier packet first.
     let next = sortedWork.next();
     const events = new EventAnnotations(timeline);
     const calls = new CallSlices(timeline, arrows, events);
-    for (const rows of inStartOrder(readCalls(process, events), CALL_COLUMNS, tmpFolder, RUN_BYTES))
+    for (const rows of sortBatches(
+      readCalls(process, events),
+      { by: BY_START, keep: CALL_COLUMNS },
+      tmpFolder,
+    ))
       calls.write(rows);
     for (; !next.done; next = sortedWork.next()) work.write(next.value);
     work.finish();
@@ -66,7 +67,7 @@ function writeProcess(timeline: Timeline, { options, tmpFolder }: WriteContext):
     arrows.close();
   }
   const memory = new MemorySlices(timeline);
-  for (const rows of inStartOrder(process.read('memory'), MEMORY_COLUMNS, tmpFolder, RUN_BYTES))
+  for (const rows of sortBatches(process.read('memory'), { by: BY_START, keep: MEMORY_COLUMNS }, tmpFolder))
     memory.write(rows);
   memory.finish();
   timeline.finish();

@@ -4,7 +4,7 @@
 import type { Batch } from '../../model/batch';
 import { isApiCall, type Operation } from '../../model/operation';
 import { PagedTable } from '../../store/paged-table';
-import { inStartOrder } from '../../store/start-order';
+import { BY_START, sortBatches } from '../../store/sorter';
 
 /** `Known` is 1 for the id of a call or range. `Called` is when an API call began. */
 enum Field {
@@ -17,7 +17,6 @@ enum Field {
   Called,
 }
 const FIELDS = Field.Called + 1;
-const RUN_BYTES = 8 << 20;
 
 interface Open {
   readonly id: number;
@@ -39,7 +38,11 @@ export class Causes {
     const isCall = operations.map(isApiCall);
     const isPush = operations.map(({ name }) => name === 'roctxThreadRangeA');
     const stacks = new Map<number, Open[]>();
-    for (const rows of inStartOrder(calls, ['thread', 'operation', 'name'], tmpFolder, RUN_BYTES)) {
+    for (const rows of sortBatches(
+      calls,
+      { by: BY_START, keep: ['thread', 'operation', 'name'] },
+      tmpFolder,
+    )) {
       const { length, start, end, correlation, thread, operation, name } = rows;
       for (let row = 0; row < length; row++) {
         const id = correlation[row];
