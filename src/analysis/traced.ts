@@ -1,24 +1,26 @@
-import { DOMAINS, type Domain } from '../model/operation';
+import { DOMAINS, type Domain, SOURCES } from '../model/domains';
+import { isApiCall } from '../model/operation';
 import type { Trace } from '../model/trace';
 
-/** The flags that trace each topic of a report, and the domains that they fill. */
-const SOURCES = {
-  kernels: [/^kernel$/, ['KERNEL_DISPATCH']],
-  copies: [/^memory-copy$/, ['MEMORY_COPY']],
-  memory: [/^memory-allocation$/, ['MEMORY_ALLOCATION']],
-  ranges: [/^marker$/, ['MARKER_API']],
-  calls: [/^(hip|hsa|rccl|roc)/, DOMAINS.filter((domain) => /^(?!MARKER).*_API$/.test(domain))],
-} satisfies Record<string, [RegExp, Domain[]]>;
+/** The domains that fill each topic of a report. */
+const DOMAINS_OF = {
+  kernels: ['KERNEL_DISPATCH'],
+  copies: ['MEMORY_COPY'],
+  memory: ['MEMORY_ALLOCATION'],
+  ranges: ['MARKER_API'],
+  calls: DOMAINS.filter((domain) => isApiCall({ domain })),
+} satisfies Record<string, Domain[]>;
 
-export type Topic = keyof typeof SOURCES;
-export const TOPICS = Object.keys(SOURCES) as Topic[];
+export type Topic = keyof typeof DOMAINS_OF;
+export const TOPICS = Object.keys(DOMAINS_OF) as Topic[];
 
 /** No records mean that nothing happened only if they were asked for. */
 export function isTraced(parts: readonly Trace[], topic: Topic): boolean {
-  const [flag, domains] = SOURCES[topic];
+  const domains: readonly Domain[] = DOMAINS_OF[topic];
+  const sources = SOURCES.filter(({ domain }) => domains.includes(domain));
   return parts.some(
     ({ settings, processes }) =>
-      settings.sources.some((source) => flag.test(source)) ||
+      sources.some(({ name }) => settings.sources.includes(name)) ||
       processes.some(({ counts }) => domains.some((domain) => counts.has(domain))),
   );
 }

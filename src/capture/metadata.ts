@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { ENCODED_OPERATIONS } from '../base/paths';
-import { readRows } from '../model/catalog/tsv';
+import { kindRows } from '../model/catalog/kinds';
 import type { Ending } from '../model/endings';
 import {
   DOMAINS,
@@ -94,12 +94,8 @@ const returned: Shape = (value) => {
 const stored: Shape = (value) => returned(value) && (value as ValueType).bytes > 0;
 const word: Shape = (value) => stored(value) && (value as ValueType).bytes <= 8;
 
-let kinds: ReadonlySet<unknown> | undefined;
 /** One that the outputs have a number for. */
-const isKind: Shape = (value) => {
-  kinds ??= new Set(readRows('kinds.tsv').flatMap(([kind, number]) => (number ? [kind] : [])));
-  return kinds.has(value);
-};
+const isKind: Shape = (value) => kindRows().some(({ kind }) => kind === value);
 
 const isLaunch = objectOf<LaunchBlock>({
   launcher: objectOf<Identity>({

@@ -4,22 +4,6 @@ import type { Process, Trace } from '../model/trace';
 import type { KernelFilter } from '../model/views/kernel-filter';
 import type { KernelNaming } from '../model/views/kernel-names';
 
-/** The values of `-f`. */
-export const FORMATS = [
-  'csv',
-  'json',
-  'pftrace',
-  'otf2',
-  'rocpd',
-  'chrome',
-  'legacy-stats',
-  'capture',
-] as const;
-export type Format = (typeof FORMATS)[number];
-
-/** Those that can hold several processes. */
-export const MERGED_FORMATS = ['pftrace', 'otf2', 'rocpd'] as const satisfies readonly Format[];
-
 export const SUMMARY_UNITS = ['sec', 'msec', 'usec', 'nsec'] as const;
 
 export interface SummaryOptions {
@@ -42,7 +26,8 @@ export interface OutputOptions {
   /** `-d` and `-o` as given, with their placeholders. */
   readonly directory: string;
   readonly file: string;
-  readonly formats: ReadonlySet<Format>;
+  /** Keys of the registry. */
+  readonly formats: ReadonlySet<string>;
   readonly stats: boolean;
   readonly summary: SummaryOptions;
   readonly outputConfig: boolean;
@@ -53,7 +38,7 @@ export interface OutputOptions {
   readonly allocationsOnly: boolean;
   /** `--minimum-output-data`, in bytes. */
   readonly minimumBytes: number;
-  /** `--merge`: each of the `MERGED_FORMATS` is one file for all processes. */
+  /** `--merge`: each format that can be merged is one file for all processes. */
   readonly merge?: boolean;
   /** `--tmp-dir`, if given. */
   readonly tmpDirectory?: string;

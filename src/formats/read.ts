@@ -2,22 +2,14 @@
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { UserError } from '../base/errors';
-import { openCapture } from '../capture/open';
 import { hostOf } from '../model/clocks';
 import { joinTraces } from '../model/joined';
 import type { Trace } from '../model/trace';
 import { BlockFile } from '../store/blocks';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
-import type { Reader } from './reading/reader';
 import { CaptureCopies, fingerprints, repeats } from './reading/repeats';
+import { REGISTRY } from './registry';
 import { stemOf } from './rocprofv3/stem';
-
-const READERS: Readonly<Record<Input['format'], () => Promise<Reader>>> = {
-  capture: async () => ({ glimpse: async () => undefined, read: async ([path]) => [openCapture(path)] }),
-  json: async () => (await import('./json/read')).jsonReader,
-  rocpd: async () => (await import('./rocpd/read')).rocpdReader,
-  csv: async () => (await import('./csv/read')).csvReader,
-};
 
 export interface Opened {
   /** All of them, joined. Close it when done. */
@@ -47,7 +39,7 @@ export async function openTraces(
   };
   try {
     for (const input of withoutSnapshots(inputs, notes)) {
-      const reader = await READERS[input.format]();
+      const reader = await REGISTRY[input.format].read();
       const glimpse = inputOf.size > 0 && (await reader.glimpse(input.paths));
       if (glimpse && [...inputOf].some(([part, from]) => repeats(input, glimpse, part, from))) continue;
       const reading = { file, tmpFolder, note: (text: string) => notes.add(text) };

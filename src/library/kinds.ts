@@ -1,7 +1,7 @@
 // The kinds of event that AMD's callback tracing knows, and their operations.
 import { closest } from 'fastest-levenshtein';
 import { catalog } from '../model/catalog/catalog';
-import { readRows } from '../model/catalog/tsv';
+import { kindRows } from '../model/catalog/kinds';
 import { TracingError } from './errors';
 import { callbackKind } from './sources';
 import type { Kind, Operation } from './types';
@@ -16,10 +16,9 @@ let kinds: readonly Kind[] | undefined;
 /** Every kind, by number. */
 export function listKinds(): readonly Kind[] {
   kinds ??= Object.freeze(
-    readRows('kinds.tsv')
-      .filter(([name, , id]) => id && !PLACEHOLDER.test(name))
-      .map(([name, , id, listed]) =>
-        Object.freeze({ id: Number(id), name, operations: operationsOf(name, listed) }),
+    kindRows()
+      .flatMap(({ kind: name, callback: id, operations }) =>
+        id ? [Object.freeze({ id, name, operations: operationsOf(name, operations) })] : [],
       )
       .sort((a, b) => a.id - b.id),
   );
@@ -43,10 +42,10 @@ export function getOperation(kind: string | number, operation: string | number):
   throw new TracingError('UNKNOWN_OPERATION', `${name} has no operation '${operation}'. ${cure}`);
 }
 
-function operationsOf(kind: string, listed: string): readonly Operation[] {
+function operationsOf(kind: string, listed: readonly string[]): readonly Operation[] {
   // A code object's events have fields of their own, and no arguments.
   const functions = kind === 'CODE_OBJECT' ? [] : catalog().filter((member) => callbackKind(member) === kind);
-  const names = listed ? listed.split('|') : [];
+  const names = [...listed];
   for (const { index, name } of functions) names[index] ??= name;
   const operations = names.map((name, id) => {
     const declared = functions.find((member) => member.name === name)?.parameters ?? [];

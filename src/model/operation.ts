@@ -1,24 +1,6 @@
-import type { Table } from './batch';
+import { DOMAIN_ROWS, type Domain, TABLE_OF_DOMAIN } from './domains';
 
-/** The groups that get a file and statistics each, in rocprofv3's order, and where their records are. */
-export const TABLE_OF_DOMAIN = {
-  HSA_API: 'calls',
-  HIP_API: 'calls',
-  MARKER_API: 'calls',
-  KERNEL_DISPATCH: 'dispatches',
-  MEMORY_COPY: 'copies',
-  SCRATCH_MEMORY: 'memory',
-  RCCL_API: 'calls',
-  MEMORY_ALLOCATION: 'memory',
-  ROCDECODE_API: 'calls',
-  ROCJPEG_API: 'calls',
-  OMPT: 'calls',
-  RUNTIME_INITIALIZATION: 'calls',
-  CODE_OBJECT: 'calls',
-} as const satisfies Record<string, Table>;
-
-export type Domain = keyof typeof TABLE_OF_DOMAIN;
-export const DOMAINS = Object.keys(TABLE_OF_DOMAIN) as readonly Domain[];
+export { DOMAINS, type Domain, TABLE_OF_DOMAIN } from './domains';
 
 /** How a value is stored. `text` is a C string: its address, and a copy of what it held. */
 export type ValueKind = 'void' | 'pointer' | 'text' | 'signed' | 'unsigned' | 'float' | 'enum' | 'struct';
@@ -67,4 +49,9 @@ export function isRange({ name }: Operation): boolean {
 /** Whether it is a function of a GPU library: no marker, event or OpenMP construct. */
 export function isApiCall({ domain }: Pick<Operation, 'domain'>): boolean {
   return domain.endsWith('_API') && domain !== 'MARKER_API';
+}
+
+/** Whether JSON and rocpd hold this operation's arguments. Of the markers, the naming calls have some. */
+export function showsArguments({ domain, kind }: Operation): boolean {
+  return DOMAIN_ROWS[domain].hasArguments ?? kind === 'MARKER_NAME_API';
 }

@@ -19,7 +19,7 @@ import {
 } from '../../src/capture/journal/layout';
 import { openCapture } from '../../src/capture/open';
 import { targetsOf } from '../../src/cli/results/outputs';
-import { type Output, WRITERS } from '../../src/formats/registry';
+import { formatsWith } from '../../src/formats/registry';
 import { TaskRunner } from '../../src/formats/writing/task';
 import { type Batch, TABLES, type Table } from '../../src/model/batch';
 import { TABLE_OF_DOMAIN } from '../../src/model/operation';
@@ -209,7 +209,7 @@ async function expectRefusedOrWritten(path: string, folder: string): Promise<boo
     const options = defaultOptions({ directory: folder, file: '%hostname%_%pid%', stats: true, summary });
     const runner = new TaskRunner(opened, { options, tmpFolder: folder }, () => {});
     for (const target of targetsOf(opened, options)) {
-      for (const output of Object.keys(WRITERS) as Output[]) {
+      for (const output of [...formatsWith('write'), 'summary', 'config'] as const) {
         const { files, failure } = await runner.run({ ...target, output });
         expect(failure).toBeUndefined();
         expect(files.filter((file) => !file.startsWith(`${folder}/`))).toEqual([]);

@@ -1,6 +1,6 @@
 // Completion scripts. One function, which both shells can run, decides what to offer.
 import { Argument, type Command, InvalidArgumentError, type Option } from 'commander';
-import { FORMATS } from '../../formats/output-options';
+import { FORMATS } from '../../formats/registry';
 import { listKinds } from '../../library/kinds';
 import { print } from '../console';
 import { ExitStatus } from '../exit-status';

@@ -5,7 +5,7 @@ import { UsageError } from '../../base/errors';
 import { type OutputOptions, wantsSummary } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
 import type { Input } from '../../formats/reading/find';
-import { chosenOutputs } from '../../formats/registry';
+import { chosenOutputs, formatsWith, MERGED_FORMATS, REGISTRY } from '../../formats/registry';
 import { stemOf } from '../../formats/rocprofv3/stem';
 import type { Target } from '../../formats/write';
 import { partsOf } from '../../model/joined';
@@ -16,7 +16,7 @@ import { ExitStatus } from '../exit-status';
 import { addOutputFlags, outputOptions } from '../flags/output-flags';
 import { addReportingFlags, conclude, reportingOf } from '../results/conclude';
 import { outputStream } from '../results/output-names';
-import { draftsOf, mergedDestination, READABLE_ENDINGS, targetsOf, writeOutputs } from '../results/outputs';
+import { draftsOf, mergedDestination, targetsOf, writeOutputs } from '../results/outputs';
 import { Workspace } from '../results/workspace';
 import { INPUT_HELP, openInputs, refuseOverwriting } from './inputs';
 
@@ -71,14 +71,15 @@ export async function writeFromSaved(
   const targets = chosenOutputs(options).length > 0 ? targetsOfParts(opened, options, parser) : [];
   const destinations = [...targets, ...(merged ? [{ destination: merged }] : [])];
   if (outputStream(options) === undefined) {
-    const endings = (formats: readonly string[]): string[] =>
-      Object.entries(READABLE_ENDINGS).flatMap(([format, endings]) =>
-        formats.includes(format) ? endings : [],
-      );
+    const readableFiles = (formats: readonly string[], prefix: string): string[] =>
+      formatsWith('read')
+        .filter((format) => formats.includes(format))
+        .flatMap((format) => REGISTRY[format].endings.map((ending) => prefix + ending));
     const paths = targets.flatMap(({ destination }) =>
-      endings(chosenOutputs(options)).map((ending) => destination.prefix + ending),
+      readableFiles(chosenOutputs(options), destination.prefix),
     );
-    if (merged && options.formats.has('rocpd')) paths.push(`${merged.prefix}_results.db`);
+    const mergedFormats = MERGED_FORMATS.filter((format) => options.formats.has(format));
+    if (merged) paths.push(...readableFiles(mergedFormats, merged.prefix));
     refuseOverwriting(opened, [...paths, reporting.manifest ?? ''], 'Choose another place with -d or -o.');
   }
   const tmpFolder = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher).folder;

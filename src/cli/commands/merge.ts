@@ -1,7 +1,7 @@
 // `rocprof-ts merge`: joins processes, ranks and hosts in one file.
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors';
-import { MERGED_FORMATS } from '../../formats/output-options';
+import { MERGED_FORMATS } from '../../formats/registry';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { ExitStatus } from '../exit-status';

@@ -4,12 +4,12 @@ import type { Choices } from '../../record/choices';
 import type { Reporting } from '../results/conclude';
 import type { LogLevel } from '../run/log';
 import type { SessionOptions } from './session-flags';
-import type { Source } from './tracing-flags';
 
 /** One traced run. */
 export interface Config {
   readonly command: readonly string[];
-  readonly sources: ReadonlySet<Source>;
+  /** The names of the sources, and `kokkos`. */
+  readonly sources: ReadonlySet<string>;
   /** What is traced of OpenMP. */
   readonly omptTables: readonly string[];
   readonly choices: Choices;

@@ -13,7 +13,7 @@ import { omptOption, omptTables } from './ompt-flags';
 import { addOutputFlags, outputOptions } from './output-flags';
 import { addSelectionFlags, selectionOf } from './selection-flags';
 import { addSessionFlags, sessionOf } from './session-flags';
-import { AGGREGATES, chooseSources, SOURCES, type TracingFlag } from './tracing-flags';
+import { chooseSources, TRACING_FLAGS } from './tracing-flags';
 import { applyVariables, type Environment } from './variables';
 
 const DEFAULTS = { directory: '.', file: '%hostname%/%pid%', formats: ['csv', 'capture'] } as const;
@@ -34,11 +34,9 @@ Examples:
   mpirun -n 8 rocprof-ts --profile-mpi-ranks 0-1 -- ./app`;
 
 const tracingOptions = new Map(
-  Object.entries({ ...AGGREGATES, ...SOURCES }).map(([name, flag]) => [
-    name as TracingFlag,
-    name === 'ompt'
-      ? omptOption(flag.help)
-      : switchOption(`${'short' in flag ? `${flag.short}, ` : ''}--${name}-trace`, flag.help),
+  TRACING_FLAGS.map(({ name, short, help }) => [
+    name,
+    name === 'ompt' ? omptOption(help) : switchOption(`${short ? `${short}, ` : ''}--${name}-trace`, help),
   ]),
 );
 
@@ -118,9 +116,9 @@ export function parseCommandLine(
 }
 
 /** A variable that says no yields to any flag, so it can only take something from the default. */
-function givenTracingFlags(parser: Command): Map<TracingFlag, boolean> {
-  const given = new Map<TracingFlag, boolean>();
-  const fromDefault = new Map<TracingFlag, boolean>([['runtime', true]]);
+function givenTracingFlags(parser: Command): Map<string, boolean> {
+  const given = new Map<string, boolean>();
+  const fromDefault = new Map<string, boolean>([['runtime', true]]);
   for (const [name, option] of tracingOptions) {
     const value = parser.getOptionValue(option.attributeName());
     const yields = value === false && parser.getOptionValueSource(option.attributeName()) === 'env';

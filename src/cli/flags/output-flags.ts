@@ -1,13 +1,7 @@
 // The flags that say what to make of a trace. A run and `convert` share them.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import {
-  FORMATS,
-  type Format,
-  MERGED_FORMATS,
-  type OutputOptions,
-  SUMMARY_UNITS,
-  type SummaryOptions,
-} from '../../formats/output-options';
+import { type OutputOptions, SUMMARY_UNITS, type SummaryOptions } from '../../formats/output-options';
+import { FORMATS, type Format, MERGED_FORMATS } from '../../formats/registry';
 import { AGENT_INDEXES, type AgentIndex } from '../../model/agent';
 import type { KernelFilter } from '../../model/views/kernel-filter';
 import { parsePath, parseRegex, parseWholeNumber, switchOption } from './flags';
@@ -150,7 +144,7 @@ function optionsOf(
 }
 
 /** The command that makes `formats` from a capture, with the other options of this run. */
-export function convertCommand(capture: string, formats: readonly Format[], options: OutputOptions): string {
+export function convertCommand(capture: string, formats: readonly string[], options: OutputOptions): string {
   const { kernelNames, summary } = options;
   const switches = {
     '--merge': options.merge,

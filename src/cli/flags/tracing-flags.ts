@@ -1,65 +1,55 @@
-/** Each `--<name>-trace` flag that stands for one thing, and the tables under schemas/api that it turns on. */
-export const SOURCES = {
-  'hip-runtime': { help: 'hip* calls', tables: ['hip'] },
-  'hip-compiler': { help: '__hip* calls, which the compiler generates', tables: ['hip_compiler'] },
-  'hsa-core': { help: 'core hsa_* calls', tables: ['hsa_core'] },
-  'hsa-amd': { help: 'hsa_amd_* calls', tables: ['hsa_amd'] },
-  'hsa-image': { help: "calls of HSA's image extension", tables: ['hsa_image'] },
-  'hsa-finalizer': { help: "calls of HSA's finalizer extension", tables: ['hsa_finalizer'] },
-  marker: { help: 'roctx marks and ranges', tables: ['marker', 'marker_control', 'marker_name'] },
-  kernel: { help: 'kernels, with their times on the GPU', tables: ['kernel'] },
-  'memory-copy': { help: 'asynchronous copies', tables: ['copy'] },
-  'memory-allocation': { help: 'allocations and frees', tables: ['allocation'] },
-  'scratch-memory': { help: 'scratch memory that queues get and give back', tables: ['scratch'] },
-  rccl: { help: "RCCL's calls", tables: ['rccl'] },
-  rocdecode: { help: "rocDecode's calls", tables: ['rocdecode'] },
-  rocjpeg: { help: "rocJPEG's calls", tables: ['rocjpeg'] },
-  // ompt-flags.ts chooses its tables.
-  ompt: { help: "OpenMP's events", tables: [] },
-  kokkos: { help: "Kokkos's kernels and regions; sets --marker-trace and --kernel-rename", tables: [] },
-  'runtime-init': { help: 'the start of each runtime and library; only if named', tables: ['runtime_init'] },
-  'code-object': { help: 'loads and unloads of GPU code; only if named', tables: ['code_object'] },
-} as const;
+// The `--<name>-trace` flags: one for each source of model/domains.ts, and those that stand for several.
+import { DOMAIN_ROWS, type Domain, SOURCES } from '../../model/domains';
 
-export type Source = keyof typeof SOURCES;
+interface TracingFlag {
+  readonly name: string;
+  readonly short?: string;
+  readonly help: string;
+  readonly variable?: string;
+}
 
-const BEYOND_RUNTIMES = [
-  'marker',
-  'kernel',
-  'memory-copy',
-  'memory-allocation',
-  'scratch-memory',
-  'rccl',
-  'rocdecode',
-  'rocjpeg',
-  'ompt',
-] as const;
+const USUAL = SOURCES.filter(({ domain }) => !DOMAIN_ROWS[domain].onlyIfNamed);
+const ONLY_IF_NAMED = SOURCES.filter(({ domain }) => DOMAIN_ROWS[domain].onlyIfNamed);
 
-/** The flags that stand for several others, in the order in which they expand. */
-export const AGGREGATES = {
-  sys: {
+const SINGLE: readonly TracingFlag[] = [
+  ...USUAL.map(({ name, help, setting }) => ({ name, help, variable: setting.toUpperCase() })),
+  // Kokkos has no domain: its connector makes roctx calls.
+  { name: 'kokkos', help: "Kokkos's kernels and regions; sets --marker-trace and --kernel-rename" },
+  ...ONLY_IF_NAMED.map(({ name, help }) => ({ name, help: `${help}; only if named` })),
+];
+
+const sourcesOf = (domain: Domain): string[] => DOMAIN_ROWS[domain].sources.map(({ name }) => name);
+const BEYOND_RUNTIMES = USUAL.filter(({ domain }) => domain !== 'HIP_API' && domain !== 'HSA_API').map(
+  ({ name }) => name,
+);
+
+/** In the order in which they expand. */
+const AGGREGATES = [
+  {
+    name: 'sys',
     short: '-s',
     help: "all of ROCm's calls, markers and GPU work",
     members: ['hip', 'hsa', ...BEYOND_RUNTIMES],
   },
-  runtime: {
+  {
+    name: 'runtime',
     short: '-r',
     help: 'the same without HSA calls and __hip* calls',
     members: ['hip-runtime', ...BEYOND_RUNTIMES],
   },
-  hip: { help: 'all HIP calls', members: ['hip-runtime', 'hip-compiler'] },
-  hsa: { help: 'all HSA calls', members: ['hsa-core', 'hsa-amd', 'hsa-image', 'hsa-finalizer'] },
-} as const;
+  { name: 'hip', help: 'all HIP calls', members: sourcesOf('HIP_API') },
+  { name: 'hsa', help: 'all HSA calls', members: sourcesOf('HSA_API') },
+];
 
-export type TracingFlag = Source | keyof typeof AGGREGATES;
+export const TRACING_FLAGS: readonly TracingFlag[] = [...AGGREGATES, ...SINGLE];
 
 /** An aggregate fills only the members that are still unset, so an explicit value wins wherever it stands. */
-export function chooseSources(given: ReadonlyMap<TracingFlag, boolean>): Set<Source> {
-  const values = new Map<TracingFlag, boolean>(given.size > 0 ? given : [['runtime', true]]);
-  for (const [aggregate, { members }] of Object.entries(AGGREGATES)) {
-    if (!values.get(aggregate as TracingFlag)) continue;
+export function chooseSources(given: ReadonlyMap<string, boolean>): Set<string> {
+  const values = new Map<string, boolean>(given.size > 0 ? given : [['runtime', true]]);
+  for (const { name, members } of AGGREGATES) {
+    if (!values.get(name)) continue;
     for (const member of members) values.set(member, values.get(member) ?? true);
   }
   if (values.get('kokkos')) values.set('marker', values.get('marker') ?? true);
-  return new Set((Object.keys(SOURCES) as Source[]).filter((source) => values.get(source)));
+  return new Set(SINGLE.map(({ name }) => name).filter((name) => values.get(name)));
 }

@@ -14,6 +14,7 @@ import {
   switchValue,
 } from './flags';
 import { refuseForeignFlags } from './foreign-flags';
+import { TRACING_FLAGS } from './tracing-flags';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -27,21 +28,11 @@ interface Variable {
 
 /** By the name after `ROCPROF_`. */
 export const VARIABLES: Readonly<Record<string, Variable>> = {
-  HIP_RUNTIME_API_TRACE: { flag: '--hip-runtime-trace' },
-  HIP_COMPILER_API_TRACE: { flag: '--hip-compiler-trace' },
-  HSA_CORE_API_TRACE: { flag: '--hsa-core-trace' },
-  HSA_AMD_EXT_API_TRACE: { flag: '--hsa-amd-trace' },
-  HSA_IMAGE_EXT_API_TRACE: { flag: '--hsa-image-trace' },
-  HSA_FINALIZER_EXT_API_TRACE: { flag: '--hsa-finalizer-trace' },
-  MARKER_API_TRACE: { flag: '--marker-trace' },
-  KERNEL_TRACE: { flag: '--kernel-trace' },
-  MEMORY_COPY_TRACE: { flag: '--memory-copy-trace' },
-  MEMORY_ALLOCATION_TRACE: { flag: '--memory-allocation-trace' },
-  SCRATCH_MEMORY_TRACE: { flag: '--scratch-memory-trace' },
-  RCCL_API_TRACE: { flag: '--rccl-trace' },
-  ROCDECODE_API_TRACE: { flag: '--rocdecode-trace' },
-  ROCJPEG_API_TRACE: { flag: '--rocjpeg-trace' },
-  OMPT_TRACE: { flag: '--ompt-trace' },
+  ...Object.fromEntries(
+    TRACING_FLAGS.flatMap(({ name, variable }) =>
+      variable ? [[variable, { flag: `--${name}-trace` }]] : [],
+    ),
+  ),
   OUTPUT_FILE_NAME: { flag: '--output-file' },
   OUTPUT_PATH: { flag: '--output-directory' },
   OUTPUT_FORMAT: { flag: '--output-format', separator: /[\s,;:]+/ },

@@ -1,32 +1,17 @@
 import { dirname } from 'node:path';
 import { draftPrefix } from '../../base/files/draft';
-import type { Destination, Format, OutputOptions } from '../../formats/output-options';
+import type { Destination, OutputOptions } from '../../formats/output-options';
+import { OUTPUTS } from '../../formats/registry';
 import { type Exported, exportTrace, type Target } from '../../formats/write';
 import type { TraceSource } from '../../formats/writing/parallel';
-import { DOMAINS } from '../../model/operation';
 import { type Identity, processesWithRecords, type Trace } from '../../model/trace';
 import type { Claims } from './output-locks';
 import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
 import { expandPlaceholders, staticFolder } from './placeholders';
 import { progressBar } from './progress';
 
-/** How the names of the files end that could be read as an input, by format. */
-export const READABLE_ENDINGS: Readonly<Partial<Record<Format, readonly string[]>>> = {
-  json: ['_results.json'],
-  rocpd: ['_results.db'],
-  csv: [
-    '_agent_info.csv',
-    '_kernel_trace.csv',
-    ...DOMAINS.map((domain) => `_${domain.toLowerCase()}_trace.csv`),
-  ],
-};
-
 /** The files by which an earlier writer of a prefix can be told, whatever formats it chose. */
-const TELLTALES = [
-  ...Object.values(READABLE_ENDINGS).flat(),
-  ...['pftrace', 'otf2', 'capture'].map((ending) => `_results.${ending}`),
-  ...['_config.json', '.chrome.json', '.stats.csv', '.hip_stats.csv'],
-];
+const TELLTALES = Object.values(OUTPUTS).flatMap(({ endings }) => endings);
 
 /** A prefix for each owner that no other launcher is using. */
 export function claimPrefixes(

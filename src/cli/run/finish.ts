@@ -2,7 +2,8 @@
 import { basename, dirname } from 'node:path';
 import type { EndBlock } from '../../capture/metadata';
 import { lostCapture, openCapture } from '../../capture/open';
-import type { Format, OutputOptions } from '../../formats/output-options';
+import type { OutputOptions } from '../../formats/output-options';
+import type { Format } from '../../formats/registry';
 import { recordCount, type Trace } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { Recording } from '../../record/recording';

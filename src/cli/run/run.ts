@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { HeldFile } from '../../base/files/held-file';
-import type { Format } from '../../formats/output-options';
+import { isNeeded } from '../../formats/registry';
+import { SOURCES } from '../../model/domains';
 import { RANK_VARIABLES } from '../../model/rank';
 import { kokkosEnvironment, tracingEnvironment } from '../../record/launch/environment';
 import { launcherIdentity } from '../../record/launch/identity';
@@ -12,7 +13,6 @@ import { Recording } from '../../record/recording';
 import { lines, releaseStdout, say } from '../console';
 import { ExitStatus } from '../exit-status';
 import type { Config } from '../flags/config';
-import { SOURCES } from '../flags/tracing-flags';
 import { removeEarlierManifest } from '../results/manifest';
 import { outputStream } from '../results/output-names';
 import { variablesNamedIn } from '../results/placeholders';
@@ -108,12 +108,12 @@ async function start(
 }
 
 function selectionOf({ sources, omptTables, choices, output }: Config): Selection {
-  const shows = (formats: readonly Format[]): boolean => formats.some((format) => output.formats.has(format));
+  const tables = SOURCES.filter(({ name }) => sources.has(name)).flatMap(({ tables }) => tables);
   return {
-    tables: new Set([...omptTables, ...[...sources].flatMap((source) => SOURCES[source].tables)]),
+    tables: new Set([...omptTables, ...tables]),
     choices,
-    keepArguments: shows(['capture', 'json', 'rocpd', 'chrome']),
-    followStreams: shows(['capture', 'json', 'pftrace']),
+    keepArguments: isNeeded('arguments', output),
+    followStreams: isNeeded('streams', output),
     followRanges: output.kernelNames.rename,
   };
 }

@@ -1,15 +1,28 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
+import { DOMAIN_ROWS, DOMAINS, TABLE_OF_DOMAIN } from '../../model/domains';
 import { titled } from '../../model/given-names';
 import type { Domain } from '../../model/operation';
+import { isApiCall } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { TRAITS } from '../rocprofv3/domains';
+import { REGISTRY } from '../registry';
 
 /** The timeline's "processes" are domains, and GPUs: GPU `n` is this plus `n`. */
 export const FIRST_GPU_PID = 6;
-const LABELS = new Map(Object.values(TRAITS).flatMap(({ chrome }) => (chrome ? [chrome] : [])));
+const FIRST_FURTHER_PID = 1000;
+
+const LEGACY_PIDS = REGISTRY.chrome.draws;
+const FURTHER = DOMAINS.filter((domain) => TABLE_OF_DOMAIN[domain] === 'calls' && !(domain in LEGACY_PIDS));
+const PIDS = { ...LEGACY_PIDS, ...Object.fromEntries(FURTHER.map((it, i) => [it, FIRST_FURTHER_PID + i])) };
+const LABELS = new Map(DOMAINS.filter((domain) => domain in PIDS).map((it) => [pidOf(it), labelOf(it)]));
+
+function labelOf(domain: Domain): string {
+  const { title } = DOMAIN_ROWS[domain];
+  if (domain === 'MEMORY_COPY') return 'COPY';
+  return isApiCall({ domain }) ? `CPU ${title} API` : title;
+}
 
 export function pidOf(domain: Domain): number {
-  return TRAITS[domain].chrome?.[0] ?? FIRST_GPU_PID;
+  return PIDS[domain] ?? FIRST_GPU_PID;
 }
 
 /** Where a slice is drawn. */

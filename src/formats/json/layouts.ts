@@ -1,7 +1,7 @@
 // The keys of each array of `buffer_records`, after `size`, `kind` and `operation`.
 import type { Column, Table } from '../../model/batch';
-import { type Domain, isFree, type Operation } from '../../model/operation';
-import { showsArguments, TRAITS } from '../rocprofv3/domains';
+import { DOMAIN_ROWS } from '../../model/domains';
+import { type Domain, isFree, type Operation, showsArguments } from '../../model/operation';
 import { kindId } from '../rocprofv3/kinds';
 import { As, type Hole, type Parts, parts } from './template';
 
@@ -73,5 +73,5 @@ export function layoutOf(operation: Operation, externalIds?: Float64Array): AnyP
     SCRATCH_MEMORY: scratch(isFree(operation)),
   };
   const keys = work[domain] ?? (showsArguments(operation) ? parts`${CALL},` : parts`${CALL}}`);
-  return parts`{"size": ${TRAITS[domain].size}, "kind": ${kindId(kind)}, "operation": ${index}, ${keys}`;
+  return parts`{"size": ${DOMAIN_ROWS[domain].recordBytes}, "kind": ${kindId(kind)}, "operation": ${index}, ${keys}`;
 }

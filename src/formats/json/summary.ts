@@ -1,12 +1,13 @@
 import { computeStats, type DomainStats } from '../../analysis/statistics';
 import type { Tally } from '../../model/tally';
 import type { Process } from '../../model/trace';
-import { TRAITS } from '../rocprofv3/domains';
+import { REGISTRY } from '../registry';
 import { type JsonObject, Real } from '../rocprofv3/json-text';
 import { array, type Lazy, object } from './stream';
 
 export function summary(process: Process): Lazy {
-  const domains = computeStats(process).sort((a, b) => TRAITS[a.name].place - TRAITS[b.name].place);
+  const order = REGISTRY.json.draws;
+  const domains = computeStats(process).sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
   return array(domains, domainSummary);
 }
 

@@ -2,14 +2,14 @@ import { computeStats, type DomainStats } from '../../analysis/statistics';
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { headerRow, textCell } from '../../base/text/csv-cell';
 import type { Writer } from '../output-options';
-import { TRAITS } from '../rocprofv3/domains';
+import { REGISTRY } from '../registry';
 
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage'];
 
 /** Writes the statistics of legacy rocprof, for those of its domains that have records. */
 export const writeLegacyStats: Writer = (process, files) => {
   for (const domain of computeStats(process)) {
-    const name = TRAITS[domain.name].legacyStats;
+    const name = REGISTRY['legacy-stats'].draws[domain.name];
     if (name) files.write(name, (out) => writeTable(out, domain));
   }
 };

@@ -1,6 +1,6 @@
 import { type Names, namesIn } from '../../model/names';
 import { DOMAINS, type Domain } from '../../model/operation';
-import { TRAITS } from '../rocprofv3/domains';
+import { REGISTRY } from '../registry';
 
 const Role = { Function: 1, DataTransfer: 30, Allocate: 35 } as const;
 const Paradigm = { User: 1, OpenMp: 3, Hip: 23 } as const;
@@ -21,8 +21,8 @@ export interface Category {
 
 /** What the archive holds. The name of the category at index `i` is string `i + 1`. */
 export const CATEGORIES: readonly Category[] = DOMAINS.flatMap((domain) => {
-  const { region } = TRAITS[domain];
-  return region ? [{ domain, name: domain.toLowerCase(), ...REGIONS[region] }] : [];
+  const region = REGISTRY.otf2.draws[domain] ?? 'runtime';
+  return region === 'none' ? [] : [{ domain, name: domain.toLowerCase(), ...REGIONS[region] }];
 });
 
 /** One region for each name that is used, numbered from 0. It has the role of its first use. */

@@ -1,7 +1,7 @@
 import { memoized } from '../../base/memoized';
 import type { Operation } from '../../model/operation';
+import { showsArguments } from '../../model/operation';
 import { viewOf } from '../rocprofv3/arguments';
-import { showsArguments } from '../rocprofv3/domains';
 import { ArgumentRows } from './arguments';
 import { type Recording, timeSql } from './events';
 

@@ -1,31 +1,26 @@
 import { catalog } from '../../model/catalog/catalog';
-import { readRows } from '../../model/catalog/tsv';
+import { kindRows } from '../../model/catalog/kinds';
 import type { Operation } from '../../model/operation';
 import type { Process } from '../../model/trace';
 
 /** An entry of rocprofv3's name tables. A record's name is `kinds[kind].operations[operation]`. */
 export type Kind = { readonly kind: string; readonly operations: readonly string[] };
 
-const ROWS = readRows('kinds.tsv').map(([kind, buffer, callback, operations]) => ({
-  kind,
-  buffer,
-  callback,
-  operations: operations ? operations.split('|') : [],
-}));
-
 /** The number of a buffer kind, such as an `Operation.kind`. */
 export function kindId(kind: string): number {
-  const id = ROWS.find((row) => row.kind === kind)?.buffer;
-  if (!id) throw new Error(`rocprofv3 has no kind of record named ${kind}`);
-  return Number(id);
+  const id = kindRows().find((row) => row.kind === kind)?.buffer;
+  if (id === undefined) throw new Error(`rocprofv3 has no kind of record named ${kind}`);
+  return id;
 }
 
-/** rocprofv3 has no records of this kind, so it is the last, and listed only where there are some. */
+/** rocprofv3 has no records of this kind or of any after it, so they are listed only up to the last that has some. */
 const OWN_KIND = 'CODE_OBJECT';
 
 /** By `kindId`, and complete whatever was traced. */
 export function bufferKinds(process: Process): Kind[] {
-  return kindsBy('buffer', process).filter(({ kind }) => kind !== OWN_KIND || process.counts.has(OWN_KIND));
+  const recorded = process.operations.filter(({ domain }) => process.counts.has(domain));
+  const ids = [...new Set(recorded.map(({ kind }) => kind))].map(kindId);
+  return kindsBy('buffer', process).slice(0, Math.max(kindId(OWN_KIND) - 1, ...ids) + 1);
 }
 
 /** No record refers to these. rocprofv3 gives `OWN_KIND` other operations than our records have. */
@@ -36,7 +31,8 @@ export function callbackKinds(process: Process): Kind[] {
 }
 
 function kindsBy(numbering: 'buffer' | 'callback', process: Process): Kind[] {
-  return ROWS.filter((row) => row[numbering])
+  return kindRows()
+    .filter((row) => row[numbering] !== undefined)
     .sort((a, b) => Number(a[numbering]) - Number(b[numbering]))
     .map(({ kind }) => ({
       kind,
@@ -57,6 +53,6 @@ function namesIn(operations: readonly Operation[], kind: string): string[] | und
   return names.length > 0 ? Array.from(names, (name) => name ?? '') : undefined;
 }
 
-function untracedNames(kind: string): string[] {
-  return ROWS.find((row) => row.kind === family(kind))?.operations ?? [];
+function untracedNames(kind: string): readonly string[] {
+  return kindRows().find((row) => row.kind === family(kind))?.operations ?? [];
 }

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
+import { DOMAINS } from '../../model/domains';
 
-const TRACES =
-  'kernel|memory_copy|memory_allocation|scratch_memory|runtime_initialization|code_object|ompt|(hip|hsa|marker|rccl|rocdecode|rocjpeg)(_api)?';
+/** A file of kernels is not named after its domain, and a file of calls may lack the `_api`. */
+const TRACES = ['kernel', ...DOMAINS.map((domain) => domain.replace(/_API$/, '(_api)?'))].join('|');
 const ENDING = new RegExp(`((^|_)(results|agent_info|(${TRACES})_trace))?(\\.\\w+)?(\\.gz)?$`, 'i');
 
 /** The `-o` that a file was written under, expanded: `run` for `run_kernel_trace.csv`. */

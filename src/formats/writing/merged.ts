@@ -5,8 +5,8 @@ import { alignClocks } from '../../model/clocks';
 import { partsOf } from '../../model/joined';
 import { rankOf } from '../../model/rank';
 import { type Process, processesWithRecords, recordCount, type Trace } from '../../model/trace';
-import { type Destination, MERGED_FORMATS, type Member } from '../output-options';
-import { MERGE_WRITERS } from '../registry';
+import type { Destination, Member } from '../output-options';
+import { MERGED_FORMATS, REGISTRY } from '../registry';
 import type { Progress } from '../write';
 import { asShown, counting, failureOf, type Job } from './task';
 
@@ -50,7 +50,7 @@ export async function exportMerged(
   const failures: string[] = [];
   for (const format of formats) {
     try {
-      (await MERGE_WRITERS[format]())(members, files, { options, trace, destination, tmpFolder }, basis);
+      (await REGISTRY[format].merge())(members, files, { options, trace, destination, tmpFolder }, basis);
     } catch (error) {
       failures.push(failureOf(format, error));
     }

@@ -10,7 +10,7 @@ import { filterKernels } from '../../model/views/kernel-filter';
 import { nameKernels } from '../../model/views/kernel-names';
 import { recordBytes, withoutSmallDomains } from '../../model/views/minimum-data';
 import type { Destination, OutputOptions } from '../output-options';
-import { type Output, WRITERS } from '../registry';
+import { OUTPUTS, type Output } from '../registry';
 
 /** One output of one process. Plain data, as it is sent to worker threads. */
 export interface Task {
@@ -63,7 +63,7 @@ export class TaskRunner {
         if (recordBytes(whole) < options.minimumBytes) return { files: [], tooSmall: true };
       }
       const shown = output === 'csv' ? withoutSmallDomains(whole, options.minimumBytes) : whole;
-      const write = await WRITERS[output]();
+      const write = await OUTPUTS[output].write();
       write(shown, files, {
         options,
         trace: partWith(this.trace, this.trace.processes[process ?? -1]),

@@ -1,18 +1,9 @@
-import type { Domain } from '../operation';
+import { DOMAIN_ROWS, type Domain } from '../domains';
 import type { Process } from '../trace';
 
-/** What a record weighs in rocprofv3's buffers, so that a threshold means the same here. Scratch is our estimate. */
-const RECORD_BYTES: Partial<Record<Domain, number>> = {
-  HIP_API: 176,
-  KERNEL_DISPATCH: 184,
-  MEMORY_COPY: 96,
-  SCRATCH_MEMORY: 88,
-  MEMORY_ALLOCATION: 88,
-};
-const PLAIN_CALL_BYTES = 64;
-
+/** What the records weigh in rocprofv3's buffers, so that a threshold means the same here. */
 const bytesOf = ([domain, count]: readonly [Domain, number]): number =>
-  count * (RECORD_BYTES[domain] ?? PLAIN_CALL_BYTES);
+  count * DOMAIN_ROWS[domain].recordBytes;
 
 /** What `--minimum-output-data` is compared with. */
 export function recordBytes({ counts }: Process): number {
