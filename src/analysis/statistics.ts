@@ -1,6 +1,7 @@
-import { type AnyBatch, type Batch, isUntimed, TABLES, type Table } from '../model/batch';
+import { type AnyBatch, TABLES, type Table } from '../model/batch';
+import type { Names } from '../model/names';
 import { DOMAINS, type Domain } from '../model/operation';
-import { Tally } from '../model/tally';
+import { DomainTallies, type Tallies, type Tally } from '../model/tallies';
 import type { Process } from '../model/trace';
 
 export interface NamedStats {
@@ -8,64 +9,83 @@ export interface NamedStats {
   readonly tally: Tally;
 }
 
-export interface DomainStats extends NamedStats {
-  readonly name: Domain;
-  /** A row per function, message, kernel or operation, largest total first. */
-  readonly rows: readonly NamedStats[];
+export interface NameStats extends NamedStats {
+  /** Into `Process.names`. */
+  readonly index: number;
 }
 
-/** The domains that have records, in the order of `DOMAINS`. */
-export function computeStats(process: Process): DomainStats[] {
-  const collector = new StatsCollector(process);
-  for (const table of Object.keys(TABLES) as Table[]) {
-    for (const batch of process.read(table)) collector.add(batch);
+export interface DomainStats extends NamedStats {
+  readonly name: Domain;
+  readonly tallies: Tallies;
+  /** A row per function, message, kernel or operation, largest total first. Each is made as it is read. */
+  readonly rows: Iterable<NameStats>;
+}
+
+/** Those of `domains` that have records, in the order of `DOMAINS`. A capture's index spares the pass. */
+export function computeStats(process: Process, domains: readonly Domain[] = DOMAINS): DomainStats[] {
+  const collector = new StatsCollector(process, domains);
+  for (const table of collector.unknown.length > 0 ? (Object.keys(TABLES) as Table[]) : []) {
+    for (const batch of process.read(table, collector.unknown)) collector.add(batch);
   }
   return collector.finish();
 }
 
 /** `computeStats` for a writer that reads the records anyway, and can spare it a pass of its own. */
 export class StatsCollector {
-  /** Per domain, the tallies by name index. A marker may bear the name of a function. */
-  private readonly byDomain = new Map<Domain, (Tally | undefined)[]>();
-  private readonly byOperation: (Tally | undefined)[][];
+  /** The domains whose records it needs to see. */
+  readonly unknown: readonly Domain[];
+  private readonly known: ReadonlyMap<Domain, Tallies | undefined>;
+  private readonly counted: DomainTallies;
 
-  constructor(private readonly process: Process) {
-    for (const domain of process.counts.keys()) this.byDomain.set(domain, new Array(process.names.length));
-    this.byOperation = process.operations.map(({ domain }) => this.byDomain.get(domain) ?? []);
+  constructor(
+    private readonly process: Process,
+    domains: readonly Domain[] = DOMAINS,
+  ) {
+    const present = domains.filter((domain) => process.counts.has(domain));
+    this.known = new Map(present.map((domain) => [domain, process.talliesOf?.(domain)]));
+    this.unknown = present.filter((domain) => !this.known.get(domain));
+    this.counted = new DomainTallies(process.operations, this.unknown);
   }
 
-  add(batch: AnyBatch | Batch<'dispatches'>): void {
-    const { length, operation, name, start, end } = batch;
-    const queued = 'enqueued' in batch ? batch : undefined;
-    const { byOperation } = this;
-    for (let row = 0; row < length; row++) {
-      if (queued && isUntimed(queued, row)) continue;
-      const tallies = byOperation[operation[row] | 0];
-      const index = name[row] | 0;
-      tallies[index] ??= new Tally();
-      tallies[index].add(end[row] - start[row]);
-    }
+  add(batch: AnyBatch): void {
+    if (this.unknown.length > 0) this.counted.add(batch);
   }
 
   finish(): DomainStats[] {
-    return DOMAINS.map((domain) => this.summarise(domain)).filter(({ rows }) => rows.length > 0);
-  }
-
-  private summarise(domain: Domain): DomainStats {
-    const whole = new Tally();
-    const rows: NamedStats[] = [];
-    this.byDomain.get(domain)?.forEach((tally, index) => {
-      if (!tally?.count) return;
-      whole.merge(tally);
-      rows.push({ name: this.process.names.at(index), tally });
+    return DOMAINS.flatMap((name) => {
+      const tallies = this.known.get(name) ?? this.counted.get(name);
+      if (!tallies?.size) return [];
+      const rows = rowsOf(tallies, this.process.names);
+      return [{ name, tally: tallies.whole(), tallies, rows }];
     });
-    return { name: domain, tally: whole, rows: largestFirst(rows) };
   }
+}
+
+/** Largest total first. `tie` orders the names of equal totals, which otherwise go by their index. */
+export function rowsOf(
+  tallies: Tallies,
+  names: Names,
+  tie: (a: number, b: number) => number = (a, b) => a - b,
+): Iterable<NameStats> {
+  let order: Int32Array | undefined;
+  function sorted(): Int32Array {
+    const totals = new Float64Array(tallies.size).map((_, row) => tallies.totalAt(row));
+    return new Int32Array(tallies.size)
+      .map((_, row) => row)
+      .sort((a, b) => totals[b] - totals[a] || tie(tallies.nameAt(a), tallies.nameAt(b)));
+  }
+  return {
+    *[Symbol.iterator](): Generator<NameStats> {
+      order ??= sorted();
+      for (const row of order) {
+        const index = tallies.nameAt(row);
+        yield { index, name: names.at(index), tally: tallies.tallyAt(row) };
+      }
+    },
+  };
 }
 
 /** Equal totals keep their order. */
 export function largestFirst<T extends NamedStats>(rows: readonly T[]): T[] {
-  const totals = rows.map(({ tally }) => tally.totalNs);
-  const order = [...rows.keys()].sort((a, b) => (totals[a] < totals[b] ? 1 : totals[a] > totals[b] ? -1 : 0));
-  return order.map((index) => rows[index]);
+  return rows.toSorted((a, b) => Number(b.tally.totalNs - a.tally.totalNs));
 }

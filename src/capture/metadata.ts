@@ -11,7 +11,7 @@ import {
   type ValueKind,
   type ValueType,
 } from '../model/operation';
-import type { Identity, RunSettings, System } from '../model/trace';
+import type { Identity, RunSettings, System, Trace } from '../model/trace';
 import { listOf, mapOf, objectOf, optional, type Shape, text, whole } from './shape';
 
 /** The first block of a capture. */
@@ -25,6 +25,24 @@ export interface LaunchBlock {
   readonly system: System;
   /** By the ids that the records use. */
   readonly operations: readonly Operation[];
+}
+
+/** What a launch block says of its trace. */
+export function runOf({
+  launcher,
+  launchedAtMs,
+  unixOffsetNs,
+  settings,
+  system,
+}: LaunchBlock): Pick<Trace, 'launcher' | 'launchedAt' | 'settings' | 'system' | 'unixOffsetNs'> {
+  const launchedAt = new Date(launchedAtMs);
+  return {
+    launcher,
+    launchedAt,
+    settings,
+    system,
+    unixOffsetNs: unixOffsetNs ? BigInt(unixOffsetNs) : undefined,
+  };
 }
 
 /** The last block. A capture without one was cut short. */
@@ -97,18 +115,20 @@ const word: Shape = (value) => stored(value) && (value as ValueType).bytes <= 8;
 /** One that the outputs have a number for. */
 const isKind: Shape = (value) => kindRows().some(({ kind }) => kind === value);
 
+export const IDENTITY: Readonly<Record<keyof Identity, Shape>> = {
+  hostname: text,
+  pid: id,
+  parentPid: id,
+  groupId: id,
+  sessionId: id,
+  siblings: id,
+  command: listOf(text),
+  cwd: text,
+  environment: mapOf(text),
+};
+
 const isLaunch = objectOf<LaunchBlock>({
-  launcher: objectOf<Identity>({
-    hostname: text,
-    pid: id,
-    parentPid: id,
-    groupId: id,
-    sessionId: id,
-    siblings: id,
-    command: listOf(text),
-    cwd: text,
-    environment: mapOf(text),
-  }),
+  launcher: objectOf<Identity>(IDENTITY),
   launchedAtMs: whole(LAST_MS_OF_9999),
   unixOffsetNs: optional((value) => typeof value === 'string' && /^-?\d{1,19}$/.test(value)),
   settings: objectOf<RunSettings>({

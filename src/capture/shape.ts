@@ -22,10 +22,22 @@ export const listOf =
   (value) =>
     Array.isArray(value) && value.length <= most && value.every(shape);
 
-export const mapOf =
-  (shape: Shape): Shape =>
+export const tupleOf =
+  (...shapes: Shape[]): Shape =>
   (value) =>
-    isObject(value) && Object.values(value).every(shape);
+    Array.isArray(value) &&
+    value.length === shapes.length &&
+    shapes.every((shape, index) => shape(value[index]));
+
+export const oneOf =
+  (choices: readonly unknown[]): Shape =>
+  (value) =>
+    choices.includes(value);
+
+export const mapOf =
+  (shape: Shape, key: Shape = text): Shape =>
+  (value) =>
+    isObject(value) && Object.keys(value).every(key) && Object.values(value).every(shape);
 
 /** Further keys, which a later release may add, are passed over. */
 export function objectOf<T>(shapes: Record<keyof T, Shape>): Shape {

@@ -108,7 +108,10 @@ export const REGISTRY = {
     endings: ['_results.capture'],
     read: async (): Promise<Reader> => {
       const { openCapture } = await import('../capture/open');
-      return { glimpse: async () => undefined, read: async ([path]) => [openCapture(path)] };
+      return {
+        glimpse: async () => undefined,
+        read: async ([path], { tmpFolder }) => [openCapture(path, { tmpFolder })],
+      };
     },
   },
 } satisfies Record<string, FormatEntry>;

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { UserError } from '../base/errors';
-import type { CaptureFollower } from '../capture/journal/follow';
+import type { JournalFollower } from '../capture/journal/follow';
 import type { ProcessView } from '../model/process-view';
 import { Events } from './events';
 import type { TraceEvent } from './types';
@@ -22,7 +22,7 @@ export class Delivery {
 
   /** `subscriptions` are by the name of their kind. */
   constructor(
-    private readonly follower: CaptureFollower,
+    private readonly follower: JournalFollower,
     private readonly subscriptions: ReadonlyMap<string, Subscription>,
   ) {}
 

@@ -1,6 +1,8 @@
 import { closeSync, openSync } from 'node:fs';
 import { UserError } from '../base/errors';
-import { CaptureFollower } from '../capture/journal/follow';
+import { CaptureBytes } from '../capture/header';
+import { JournalFollower } from '../capture/journal/follow';
+import { Journal } from '../capture/journal/journal';
 import type { EndBlock } from '../capture/metadata';
 import { openCapture } from '../capture/open';
 import type { Ending } from '../model/endings';
@@ -12,8 +14,9 @@ import type { Verdict } from './types';
 
 /** The queue between a program and its callbacks: a capture with no name, so that nothing can leave it behind. */
 export class LiveCapture {
-  readonly follower: CaptureFollower;
+  readonly follower: JournalFollower;
   private readonly recording: Recording;
+  private readonly journal: Journal;
   private readonly fd: number;
   private end?: EndBlock;
 
@@ -29,7 +32,8 @@ export class LiveCapture {
         `cannot write a temporary file: ${writeFailure?.cause}. Set TMPDIR to another folder.`,
       );
     }
-    this.follower = new CaptureFollower(this.path, this.recording.launch);
+    this.journal = new Journal(new CaptureBytes(this.path), { launch: this.recording.launch });
+    this.follower = new JournalFollower(this.journal);
   }
 
   get environment(): Record<string, string> {
@@ -45,7 +49,7 @@ export class LiveCapture {
   }
 
   verdict(): Verdict {
-    const trace = openCapture(this.path, this.end);
+    const trace = openCapture(this.path, { end: this.end, launch: this.recording.launch });
     trace.close();
     // A process that was hooked, and finished none of the calls that were subscribed to, has lost nothing.
     const problems = trace.problems.filter(({ kind }) => kind !== 'untraced' || trace.processes.length === 0);
@@ -54,7 +58,7 @@ export class LiveCapture {
 
   close(): void {
     this.finish();
-    this.follower.close();
+    this.journal.close();
     closeSync(this.fd);
   }
 

@@ -6,6 +6,7 @@ import type { GivenNames } from './given-names';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
 import type { RankRanges } from './rank';
+import type { Tallies } from './tallies';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
 export interface Trace {
@@ -86,6 +87,8 @@ export interface Process extends Identity, Code {
   readonly newerFunctions?: readonly { readonly domain: Domain; readonly count: number }[];
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
+  /** The statistics of a domain, where an index has them. A view that changes its records must answer for them. */
+  talliesOf?(domain: Domain): Tallies | undefined;
   /** A table's records, or only those of `domains`. In a capture, those of one thread come as they ended. */
   read<T extends Table>(table: T, domains?: readonly Domain[]): Iterable<Batch<T>>;
 }

@@ -15,6 +15,9 @@ export interface Place {
 /** The least that zlib takes. */
 const SMALLEST_CHUNK = constants.Z_MIN_CHUNK;
 
+export const compress = (plain: Uint8Array): Buffer =>
+  deflateRawSync(plain, { level: constants.Z_BEST_SPEED });
+
 export class BlockReader {
   /** `label` names the file in errors. */
   constructor(
@@ -59,7 +62,7 @@ export class BlockFile extends BlockReader {
 
   append(plain: Uint8Array): Place {
     if (!this.compresses) return { offset: this.scratch.write(plain), bytes: plain.length };
-    const stored = deflateRawSync(plain, { level: constants.Z_BEST_SPEED });
+    const stored = compress(plain);
     const offset = this.scratch.write(stored);
     return { offset, bytes: stored.length, plainBytes: plain.length, checksum: addon.checksum(stored) };
   }

@@ -1,6 +1,14 @@
 // A table in the store is a list of blocks of rows. The list is its index: it tells each block's domains,
 // threads and times, so that a reader opens only those that it needs.
-import { BATCH_ROWS, type Batch, type Column, createBatch, TABLES, type Table } from '../model/batch';
+import {
+  type AnyBatch,
+  BATCH_ROWS,
+  type Batch,
+  type Column,
+  createBatch,
+  TABLES,
+  type Table,
+} from '../model/batch';
 import { DOMAINS, type Domain, type Operation } from '../model/operation';
 import type { BlockFile, BlockReader, Place } from './blocks';
 import { decodeColumns, encodeColumns, mostEncodedBytes, Predictor } from './column-codec';
@@ -177,7 +185,7 @@ export function* readTable<T extends Table>(
       decodeColumns(file.read(block.columns), columns, block.rows) &&
       (table !== 'calls' ||
         layOutArguments(batch as Batch<'calls'>) === (place?.plainBytes ?? place?.bytes ?? 0)) &&
-      (isSound?.(batch) ?? true);
+      (!isSound || (isSound(batch) && hasCounts(batch, block, operations)));
     if (!makesSense) throw file.damaged();
     if (countIn(block) < block.rows) {
       isWanted ??= Uint8Array.from(operations, ({ domain }) => Number(domains.includes(domain)));
@@ -234,6 +242,15 @@ function countDomains(
       counts[operations[id].domain] = (counts[operations[id].domain] ?? 0) + byOperation[id];
   }
   return counts;
+}
+
+function hasCounts(
+  { operation, length }: AnyBatch,
+  { counts }: RowBlock,
+  operations: readonly Operation[],
+): boolean {
+  const found = countDomains(operation, length, operations);
+  return DOMAINS.every((domain) => found[domain] === counts[domain]);
 }
 
 function bounds(lows: Float64Array, highs: Float64Array, rows: number): number[] {

@@ -92,7 +92,7 @@ export function repeatCapture(from: string, to: string, stretch: Stretch, repeat
 }
 
 function blocksIn(path: string): Block[] {
-  const file = new CaptureFile(path);
+  const file = new CaptureFile(new CaptureBytes(path));
   const blocks = Array.from(file.blocks(), (block) => ({ ...block, payload: Buffer.from(block.payload) }));
   file.close();
   return blocks;

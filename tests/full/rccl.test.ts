@@ -2,9 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { CaptureFile } from '../../src/capture/journal/capture-file.js';
 import { Hooking } from '../../src/capture/journal/layout.js';
-import { decodeLaunch, type LaunchBlock } from '../../src/capture/metadata.js';
 import { librariesIn } from '../../src/cli/doctor/probe.js';
 import { catalog } from '../../src/model/catalog/catalog.js';
 import { readRows } from '../../src/model/catalog/tsv.js';
@@ -28,10 +26,7 @@ const PATIENCE_MS = 600_000;
 
 /** Of HIP and RCCL. */
 function hookingsOf(run: Run): Set<Hooking> {
-  const file = new CaptureFile(run.file('.capture'));
-  const launch = decodeLaunch(file.blocks().next().value.payload) as LaunchBlock;
-  file.close();
-  const libraries = librariesIn({ path: file.path, launch });
+  const libraries = librariesIn(run.file('.capture'));
   return new Set(libraries.filter(({ path }) => /libamdhip64|librccl/.test(path)).map((it) => it.hooking));
 }
 

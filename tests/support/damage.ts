@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { addon } from '../../src/base/addon/addon';
 import { UserError } from '../../src/base/errors';
+import { CaptureBytes } from '../../src/capture/header';
 import { CaptureFile } from '../../src/capture/journal/capture-file';
 import {
   BLOCK_HEADER_BYTES,
@@ -42,7 +43,7 @@ export async function sampleCapture(): Promise<string> {
 }
 
 export function blocksIn(path: string): RawBlock[] {
-  const [bytes, file] = [readFileSync(path), new CaptureFile(path)];
+  const [bytes, file] = [readFileSync(path), new CaptureFile(new CaptureBytes(path))];
   const blocks = Array.from(file.blocks(), ({ type, offset, payload }) => ({
     type,
     header: bytes.subarray(offset - BLOCK_HEADER_BYTES, offset),

@@ -1,14 +1,11 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { addon } from '../../base/addon/addon';
-import { causeOf, UserError } from '../../base/errors';
+import { CaptureBytes } from '../header';
 import {
   BLOCK_HEADER_BYTES,
   BLOCK_MAGIC,
   BlockField,
   BlockType,
-  CAPTURE_VERSION,
   FILE_HEADER_BYTES,
-  FILE_MAGIC,
   MAX_PAYLOAD_BYTES,
 } from './layout';
 import {
@@ -45,7 +42,7 @@ const HEADER_READS = 3;
 /** Each false start costs a checksum, so a file made of them must not be searched to its end. */
 const MAX_FALSE_STARTS = 1000;
 
-/** The blocks of a capture. Whatever fails its checksum is skipped and counted. */
+/** The blocks of a journal. Whatever fails its checksum is skipped and counted. */
 export class CaptureFile {
   /** Bytes between whole blocks that are not one. */
   damagedBytes = 0;
@@ -54,42 +51,30 @@ export class CaptureFile {
   /** Whether its size is limited. Known once the second block is read. */
   isPaged = false;
 
-  private readonly fd: number;
-  private size: number;
+  private readonly source: CaptureBytes;
   private readonly buffer = Buffer.allocUnsafeSlow(MAX_PAYLOAD_BYTES + BLOCK_HEADER_BYTES);
   private buffered = { from: 0, to: 0 };
   private falseStarts = 0;
 
-  constructor(readonly path: string) {
-    try {
-      // A named pipe that nobody writes to would block.
-      this.fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    } catch (error) {
-      throw new UserError(`cannot open ${path}: ${causeOf(error)}.`);
-    }
-    const status = fstatSync(this.fd);
-    this.size = status.isFile() ? status.size : 0;
-    const complaint = this.checkHeader();
-    if (!complaint) return;
-    this.close();
-    throw new UserError(`${path} ${complaint}`);
+  constructor(source: CaptureBytes | string) {
+    this.source = typeof source === 'string' ? new CaptureBytes(source) : source;
   }
 
   /** Takes in what was written since the file was opened. */
   refresh(): void {
-    this.size = fstatSync(this.fd).size;
+    this.source.refresh();
     this.buffered = { from: 0, to: 0 };
     // A block that was half written counted as one.
     this.falseStarts = 0;
   }
 
   close(): void {
-    closeSync(this.fd);
+    this.source.close();
   }
 
   /** `from` is where a block begins. A capture of limited size can only be read from its start. */
   *blocks(from = FILE_HEADER_BYTES): Generator<Block> {
-    for (const block of this.scan(from, this.size)) {
+    for (const block of this.scan(from, this.source.size)) {
       const paging = block.type === BlockType.Paging && parsePaging(block.payload);
       if (paging) return yield* this.pagedBlocks(paging);
       yield block;
@@ -98,11 +83,7 @@ export class CaptureFile {
 
   /** Fills `target` with the bytes at `offset`. */
   readInto(target: Buffer, offset: number): void {
-    for (let done = 0; done < target.length; ) {
-      const read = readSync(this.fd, target, done, target.length - done, offset + done);
-      if (read === 0) throw new UserError(`${this.path} shrank while it was being read. Try again.`);
-      done += read;
-    }
+    this.source.read(target, offset);
   }
 
   private *scan(from: number, to: number, shift = 0): Generator<Block> {
@@ -127,16 +108,16 @@ export class CaptureFile {
   private *pagedBlocks({ first, pageBytes }: Paging): Generator<Block> {
     this.isPaged = true;
     const pages: Page[] = [];
-    for (let at = first; at + PAGE_HEADER_BYTES <= this.size; at += pageBytes) {
+    for (let at = first; at + PAGE_HEADER_BYTES <= this.source.size; at += pageBytes) {
       const page = this.pageAt(at);
       if (page && page.used <= pageBytes) pages.push(page);
-      else this.damagedBytes += Math.min(pageBytes, this.size - at);
+      else this.damagedBytes += Math.min(pageBytes, this.source.size - at);
     }
-    this.size = fstatSync(this.fd).size;
+    this.source.refresh();
     pages.sort((a, b) => Number(b.holdsNames) - Number(a.holdsNames) || a.sequence - b.sequence);
     for (const { block } of pages) yield block;
     for (const { at, used, sequence, holdsNames } of pages) {
-      const to = Math.min(at + used, this.size);
+      const to = Math.min(at + used, this.source.size);
       this.readInto(this.buffer.subarray(0, to - at), at);
       this.buffered = { from: at, to };
       const now = this.pageAt(at);
@@ -157,20 +138,6 @@ export class CaptureFile {
     return undefined;
   }
 
-  private checkHeader(): string | undefined {
-    const header = this.bytes(0, Math.min(this.size, FILE_HEADER_BYTES));
-    const magic = header.toString('latin1', 0, FILE_MAGIC.length);
-    if (header.length > 0 && header.length < FILE_HEADER_BYTES && FILE_MAGIC.startsWith(magic)) {
-      return 'is cut short in its header. Copy it again from its source.';
-    }
-    if (magic !== FILE_MAGIC) {
-      return 'is not a rocprof-ts capture. `-f capture` makes one.';
-    }
-    const version = header.readUInt32LE(FILE_MAGIC.length);
-    if (version <= CAPTURE_VERSION) return undefined;
-    return `is a capture of version ${version}, and this release reads up to ${CAPTURE_VERSION}. Update rocprof-ts.`;
-  }
-
   private blockAt(at: number, to: number, shift: number): Block | undefined {
     const payloadBytes = this.bytes(at, BLOCK_HEADER_BYTES).readUInt32LE(BlockField.Bytes);
     if (payloadBytes > MAX_PAYLOAD_BYTES || at + BLOCK_HEADER_BYTES + payloadBytes > to) return undefined;
@@ -187,7 +154,7 @@ export class CaptureFile {
     const { from, to } = this.buffered;
     if (at + length <= to) return at - from;
     const kept = at < to ? this.buffer.copy(this.buffer, 0, at - from, to - from) : 0;
-    const total = Math.min(this.buffer.length, this.size - at);
+    const total = Math.min(this.buffer.length, this.source.size - at);
     this.readInto(this.buffer.subarray(kept, total), at + kept);
     this.buffered = { from: at, to: at + total };
     return 0;

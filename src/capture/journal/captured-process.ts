@@ -1,21 +1,23 @@
-import { type AnyBatch, type Batch, createBatch, type Table } from '../../model/batch';
+import { type AnyBatch, BATCH_ROWS, type Batch, createBatch, type Table } from '../../model/batch';
 import type { Fate } from '../../model/endings';
 import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import type { Machine } from './agent-facts';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
-import { DECODERS, type Decode, type DecodingContext } from './decoding';
+import { DECODERS, type Decode } from './decoding';
+import type { Extents } from './extents';
 import { mergeWork } from './merge-work';
 import { domainBits, type OperationTable } from './operation-table';
 import type { ProcessIndex } from './process-index';
+import { RecordWalker } from './records';
+import type { DecodingContext } from './rows';
 
 /** A process whose records are decoded from the file each time that they are read. */
 export function capturedProcess(
-  file: CaptureFile,
+  { file, operations, clock }: { file: CaptureFile; operations: OperationTable; clock: Clock },
   index: ProcessIndex,
-  operations: OperationTable,
-  clock: Clock,
+  places: Extents,
   machine: Machine,
   fate: Fate,
 ): Process {
@@ -42,8 +44,9 @@ export function capturedProcess(
 
   function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
     const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
-    const bytes = Buffer.allocUnsafeSlow(index.extents.bufferBytes);
-    const extents = index.extents.read(file, bytes, wanted);
+    if (!places.has(wanted)) return;
+    const bytes = Buffer.allocUnsafeSlow(places.bufferBytes);
+    const extents = places.read(file, bytes, wanted);
     if (table === 'dispatches' || table === 'copies') {
       return yield* mergeWork(context, table, extents) as Iterable<AnyBatch> as Iterable<Batch<T>>;
     }
@@ -51,10 +54,11 @@ export function capturedProcess(
     const batch = createBatch(table);
     batch.bytes = bytes;
     for (const { cells, from, thread } of extents) {
-      for (let at = from; at < cells.length; ) {
-        at = decode(context, batch, cells, at, wanted, thread);
+      const records = new RecordWalker(cells, from);
+      do {
+        decode(context, batch, records, wanted, thread);
         if (batch.length > 0) yield batch;
-      }
+      } while (batch.length === BATCH_ROWS);
     }
   }
 

@@ -18,7 +18,7 @@ type LoadedObject = Omit<CodeObject, 'agent' | 'loadedNs'> & {
 type LoadedKernel = Omit<Kernel, 'sgprs' | 'vgprs' | 'accumVgprs'>;
 
 /** Ids count from 1, and the JSON has an entry for each up to the last. One far ahead of the rest is refused. */
-const MAX_LOST_IDS = 1 << 15;
+export const MAX_LOST_IDS = 1 << 15;
 
 /** What a process's facts say of its GPU code. Those of different threads come in any order. */
 export class CodeFacts {

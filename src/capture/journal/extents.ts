@@ -36,6 +36,30 @@ export class Extents {
     this.bufferBytes = Math.max(this.bufferBytes, bytes);
   }
 
+  /** Of those that begin before `offset`. */
+  bytesBefore(offset: number): number {
+    let bytes = 0;
+    for (let at = 0; at < this.used && this.table[at + Field.Offset] < offset; at += FIELDS)
+      bytes += this.table[at + Field.Bytes];
+    return bytes;
+  }
+
+  has(domains: number): boolean {
+    for (let at = Field.Domains; at < this.used; at += FIELDS) if (this.table[at] & domains) return true;
+    return false;
+  }
+
+  /** Moves those that begin before `offset` to the result. */
+  takeBefore(offset: number): Extents {
+    const taken = new Extents();
+    while (taken.used < this.used && this.table[taken.used + Field.Offset] < offset) taken.used += FIELDS;
+    taken.table = this.table.slice(0, taken.used);
+    taken.bufferBytes = this.bufferBytes;
+    this.table.copyWithin(0, taken.used, this.used);
+    this.used -= taken.used;
+    return taken;
+  }
+
   /** Reads those with any of the `wanted` domains into `buffer`. Each is valid until the next. */
   *read(file: CaptureFile, buffer: Buffer, wanted: number): Generator<Extent> {
     const { table, used } = this;

@@ -1,21 +1,17 @@
-import { tmpdir } from 'node:os';
 import type { Agent } from '../../model/agent';
 import { type AnyBatch, type Batch, createBatch, type Table } from '../../model/batch';
 import { NO_CODE } from '../../model/code';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { ProcessView } from '../../model/process-view';
-import type { Identity } from '../../model/trace';
-import { BlockFile } from '../../store/blocks';
 import type { Machine } from './agent-facts';
 import type { Clock } from './clock';
-import { decodeCalls } from './decode-calls';
-import { fillCopy, fillDispatch, fillMemory } from './decode-work';
-import type { DecodingContext } from './decoding';
 import { Fact } from './facts';
-import { cellsIn, cellsOf, detailOf, FactType, LaunchedCell, RecordType, typeOf, wideAt } from './layout';
+import { detailOf, FactType, LaunchedCell, RecordType, wideAt } from './layout';
 import type { OperationTable } from './operation-table';
-import { ProcessFacts } from './process-facts';
+import type { ProcessFacts } from './process-facts';
+import { RecordWalker } from './records';
+import { type DecodingContext, fillCall, fillCopy, fillDispatch, fillMemory } from './rows';
 
 type Happening =
   /** The one row of `batch`, which is valid until the next. */
@@ -45,7 +41,6 @@ export interface Followed {
   readonly happening: Happening;
 }
 
-const EVERY_DOMAIN = -1;
 const CODE_FACTS = new Map<FactType, 'load' | 'unload' | 'kernel'>([
   [FactType.CodeObject, 'load'],
   [FactType.CodeUnloaded, 'unload'],
@@ -54,7 +49,6 @@ const CODE_FACTS = new Map<FactType, 'load' | 'unload' | 'kernel'>([
 
 /** What is known so far of a process that is still writing. */
 export class FollowedProcess implements ProcessView {
-  readonly facts: ProcessFacts;
   readonly pid: number;
   readonly operations: readonly Operation[];
   readonly names: Names;
@@ -64,16 +58,21 @@ export class FollowedProcess implements ProcessView {
   hostFunctions = NO_CODE.hostFunctions;
 
   private context: DecodingContext;
-  private isStale = false;
+  /** Of the facts, when the agents and the code were last made. */
+  private revision = 0;
   private readonly calls = createBatch('calls', 1);
   private readonly dispatches = createBatch('dispatches', 1);
   private readonly copies = createBatch('copies', 1);
   private readonly memory = createBatch('memory', 1);
 
-  constructor(identity: Identity, operations: OperationTable, clock: Clock) {
-    this.facts = new ProcessFacts(identity, new BlockFile(tmpdir()));
-    const { names } = this.facts;
+  constructor(
+    private readonly facts: ProcessFacts,
+    operations: OperationTable,
+    clock: Clock,
+  ) {
+    const { names, identity } = facts;
     [this.pid, this.operations, this.names] = [identity.pid, operations.list, names];
+    this.calls.length = 1;
     const operationNames = new Uint32Array(operations.list.length);
     this.context = {
       clock,
@@ -89,54 +88,40 @@ export class FollowedProcess implements ProcessView {
     return this.context.clock.originNs;
   }
 
-  /** Returns how many bytes of `records` make sense. The program may have scribbled on the rest. */
-  readFacts(records: Buffer): number {
-    const cells = cellsIn(records);
-    let at = 0;
-    for (let size = 0; at < cells.length; at += size) {
-      const [type, detail] = [typeOf(cells[at]), detailOf(cells[at])];
-      size = cellsOf(cells[at]);
-      if (size === 0 || at + size > cells.length) break;
-      if (type === RecordType.Fact) {
-        const fact = Fact.parse(records.subarray(4 * at, 4 * (at + size)));
-        if (!fact) break;
-        this.facts.add(detail, fact);
-        this.isStale ||= detail === FactType.Agent || CODE_FACTS.has(detail);
-      } else if (!this.context.operations.fits(type, detail, size)) break;
-    }
-    return 4 * at;
-  }
-
   /** Brings the agents and the code up to the facts that were read. */
   catchUp(machine: () => Machine): void {
-    if (!this.isStale) return;
-    this.isStale = false;
+    if (this.revision === this.facts.revision) return;
+    this.revision = this.facts.revision;
     const { agents, agentOfNode } = this.facts.agents.finish(machine());
     const { codeObjects, kernels, hostFunctions } = this.facts.code.finish(this.context.clock, agentOfNode);
     Object.assign(this, { agents, codeObjects, kernels, hostFunctions });
     this.context = { ...this.context, agentOfNode };
   }
 
-  /** `records` have passed `readFacts`, and are overwritten. */
-  *decode(records: Buffer, thread: number): Generator<Followed> {
-    const cells = cellsIn(records);
-    this.calls.bytes = records;
-    for (let at = 0; at < cells.length; at += cellsOf(cells[at])) {
-      const happening =
-        typeOf(cells[at]) === RecordType.Fact
-          ? this.decodeFact(detailOf(cells[at]), records.subarray(4 * at, 4 * (at + cellsOf(cells[at]))))
-          : this.decodeRecord(cells, at, thread);
+  /** `bytes` are checked records, and are overwritten. */
+  *decode(bytes: Buffer, thread: number): Generator<Followed> {
+    this.calls.bytes = bytes;
+    for (const records = RecordWalker.of(bytes); records.next(); ) {
+      const happening = this.decodeRecord(records, thread);
       if (happening) yield { process: this, thread, happening };
     }
   }
 
-  private decodeRecord(cells: Uint32Array, at: number, thread: number): Happening | undefined {
+  private decodeRecord(records: RecordWalker, thread: number): Happening | undefined {
     const { context } = this;
-    switch (typeOf(cells[at])) {
+    const { cells, at } = records;
+    switch (records.type) {
+      case RecordType.Fact:
+        return this.decodeFact(records.detail, records.bytes);
       case RecordType.Entered:
-        return this.decodeCall('begun', retyped(cells, at, RecordType.CallWithoutResult), at, thread);
       case RecordType.RangeStarted:
-        return this.decodeCall('begun', retyped(cells, at, RecordType.Marker), at, thread);
+        fillCall(context, this.calls, 0, records, thread);
+        return { what: 'begun', batch: this.calls };
+      case RecordType.Call:
+      case RecordType.CallWithoutResult:
+      case RecordType.Marker:
+        fillCall(context, this.calls, 0, records, thread);
+        return { what: 'ended', batch: this.calls };
       case RecordType.Launched:
         return this.decodeLaunch(cells, at);
       case RecordType.Dispatch:
@@ -149,19 +134,8 @@ export class FollowedProcess implements ProcessView {
         fillMemory(context, this.memory, 0, cells, at);
         return { what: 'work', table: 'memory', batch: this.memory };
       default:
-        return this.decodeCall('ended', cells, at, thread);
+        return undefined;
     }
-  }
-
-  private decodeCall(
-    what: 'begun' | 'ended',
-    cells: Uint32Array,
-    at: number,
-    thread: number,
-  ): Happening | undefined {
-    const batch = this.calls;
-    decodeCalls(this.context, batch, cells.subarray(0, at + cellsOf(cells[at])), at, EVERY_DOMAIN, thread);
-    return batch.length > 0 ? { what, batch } : undefined;
   }
 
   private decodeLaunch(cells: Uint32Array, at: number): Happening | undefined {
@@ -190,10 +164,4 @@ export class FollowedProcess implements ProcessView {
       handle: BigInt(fact.number(3)),
     };
   }
-}
-
-/** The record of a beginning has the layout of that of an end, so one decoder serves both. */
-function retyped(cells: Uint32Array, at: number, type: RecordType): Uint32Array {
-  cells[at] = (cells[at] & 0x0fffffff) | (type << 28);
-  return cells;
 }

@@ -1,10 +1,10 @@
 // A kernel or copy is written by whichever thread first sees it done, so one stream's work lies in several
 // rings. Their extents are merged by the GPU's end times, to give an upload before the download that follows it.
 import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';
-import { fillCopy, fillDispatch } from './decode-work';
-import type { DecodingContext } from './decoding';
 import type { Extent } from './extents';
-import { cellsOf, gpuEndAt, RecordType, typeOf } from './layout';
+import { gpuEndAt, RecordType } from './layout';
+import { RecordWalker } from './records';
+import { type DecodingContext, fillCopy, fillDispatch } from './rows';
 
 const QUEUED = {
   dispatches: { type: RecordType.Dispatch, fill: fillDispatch },
@@ -25,34 +25,30 @@ const MAX_OPEN_EXTENTS = 16;
 
 /** A place among the records of one type, in a copy of an extent. */
 class Cursor {
-  cells = new Uint32Array();
-  at = 0;
-  /** Of the record at `at`. */
+  private copy = new Uint32Array();
+  records = new RecordWalker(this.copy);
+  /** Of the record that it is at. */
   end = 0.5;
-  private length = 0;
 
   constructor(private readonly type: RecordType) {}
 
   /** Like `advance`, returns whether there is a record. */
   load({ cells, from }: Extent): boolean {
-    this.length = cells.length - from;
-    if (this.cells.length < this.length) this.cells = new Uint32Array(2 ** Math.ceil(Math.log2(this.length)));
-    this.cells.set(cells.subarray(from));
-    return this.seek(0);
+    const length = cells.length - from;
+    if (this.copy.length < length) this.copy = new Uint32Array(2 ** Math.ceil(Math.log2(length)));
+    this.copy.set(cells.subarray(from));
+    this.records = new RecordWalker(this.copy.subarray(0, length));
+    return this.advance();
   }
 
   advance(): boolean {
-    return this.seek(this.at + (cellsOf(this.cells[this.at]) || this.length));
-  }
-
-  private seek(from: number): boolean {
-    const { cells, type, length } = this;
-    let at = from;
-    while (at < length && typeOf(cells[at]) !== type) at += cellsOf(cells[at]) || length;
-    if (at >= length) return false;
-    this.at = at;
-    this.end = gpuEndAt(cells, at);
-    return true;
+    const { records, type } = this;
+    while (records.next()) {
+      if (records.type !== type) continue;
+      this.end = gpuEndAt(records.cells, records.at);
+      return true;
+    }
+    return false;
   }
 }
 
@@ -81,7 +77,7 @@ export function* mergeWork<T extends QueuedTable>(
         next = extents.next().value;
       } else {
         const cursor = open[first];
-        fill(context, batch, row++, cursor.cells, cursor.at);
+        fill(context, batch, row++, cursor.records.cells, cursor.records.at);
         if (cursor.advance()) continue;
         open.splice(first, 1);
         spare.push(cursor);

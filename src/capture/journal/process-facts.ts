@@ -8,6 +8,8 @@ import { FactType, type Hooking, Leaving, Unseen } from './layout';
 import { NameFacts } from './name-facts';
 import { JournalNames } from './names';
 
+const REVISING = [FactType.Agent, FactType.CodeObject, FactType.CodeUnloaded, FactType.Kernel];
+
 export interface LoadedLibrary {
   readonly name: string;
   readonly path: string;
@@ -34,6 +36,8 @@ export class ProcessFacts {
   readonly newerFunctions = new Map<number, number>();
   start?: Uint32Array;
   exit?: { readonly stamp: Uint32Array; readonly fate: Fate };
+  /** Rises with each fact about the agents or the code. */
+  revision = 0;
   private execs = 0;
 
   /** `identity` stands in until the process's own is read. */
@@ -46,6 +50,7 @@ export class ProcessFacts {
 
   /** A fact from a later release is passed over. Returns false for one that makes no sense. */
   add(type: FactType, fact: Fact): boolean {
+    if (REVISING.includes(type)) this.revision++;
     switch (type) {
       case FactType.Text:
         this.names.defineText(fact.number(0), fact.text(0) + (fact.number(1) > fact.textBytes(0) ? '…' : ''));

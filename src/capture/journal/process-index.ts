@@ -4,35 +4,17 @@ import type { BlockFile } from '../../store/blocks';
 import type { Block } from './capture-file';
 import type { Clock } from './clock';
 import { Extents } from './extents';
-import { Fact } from './facts';
+import type { Fact } from './facts';
 import { GpuTimes, LARGE_SHIFT_NS } from './gpu-times';
-import {
-  CallCell,
-  cellsIn,
-  cellsOf,
-  DispatchCell,
-  detailOf,
-  gpuEndAt,
-  LaunchedCell,
-  MAX_PID,
-  RecordType,
-  typeOf,
-  WorkCell,
-} from './layout';
+import { CallCell, DispatchCell, detailOf, gpuEndAt, RecordType, WorkCell } from './layout';
 import type { OperationTable } from './operation-table';
 import { isWrittenBy } from './overwritten';
 import type { PageHeader } from './pages';
 import { ProcessFacts } from './process-facts';
+import { RecordWalker } from './records';
 import { Unfinished } from './unfinished';
 
 const times = new GpuTimes();
-
-/** The thread that a record names, or 0 for a call, whose thread is that of its ring. */
-function threadOf(type: RecordType, cells: Uint32Array, at: number): number {
-  if (type < RecordType.Marker) return 0;
-  if (type < RecordType.Launched) return cells[at + CallCell.Place];
-  return cells[at + (type === RecordType.Launched ? LaunchedCell.Thread : WorkCell.Thread)];
-}
 
 /**
  * The first pass over one process: checks every length and index, and keeps all but the records
@@ -72,63 +54,65 @@ export class ProcessIndex {
     this.counts = new Float64Array(operations.list.length);
   }
 
-  /** `lost` tells what a flight recorder has overwritten. */
-  addRecords({ payload, offset, thread }: Block, lost?: PageHeader): void {
+  /** Returns how many bytes make sense. `lost` tells what a flight recorder has overwritten. */
+  addRecords({ payload, offset, thread }: Block, lost?: PageHeader): number {
     const lostStamp = lost?.lostPosition ? lost.lostStamp : undefined;
-    let first = 0;
-    const cells = cellsIn(payload);
+    const records = RecordWalker.of(payload);
+    const { cells } = records;
     const { counts, operations } = this;
-    let at = 0;
+    let first = 0;
     let domains = 0;
     let madeCalls = false;
     let lastStamp = -1;
     let firstWorkEnd = Number.POSITIVE_INFINITY;
-    for (let size = 0; at < cells.length; at += size) {
-      const header = cells[at];
-      const type = typeOf(header);
-      const detail = detailOf(header);
-      size = cellsOf(header);
-      if (size === 0 || at + size > cells.length) break;
-      // Padding reaches to the end of the ring, where a block ends too. Any other fits no operation.
-      if (type === RecordType.Padding && at + size === cells.length) continue;
-      if (type === RecordType.Fact) {
-        const fact = Fact.parse(payload.subarray(4 * at, 4 * (at + size)));
-        if (!fact) break;
-        if (!this.facts.add(detail, fact) && !lost?.lostNames) this.scribbles++;
-        continue;
-      }
-      if (type === RecordType.Entered && operations.fits(type, detail, size)) continue;
-      if (!operations.fits(type, detail, size) || threadOf(type, cells, at) > MAX_PID) break;
+    while (records.nextSound(operations)) {
+      const { at, type, detail } = records;
+      if (type === RecordType.Fact && !this.facts.add(detail, records.fact as Fact) && !lost?.lostNames)
+        this.scribbles++;
+      if (type === RecordType.Fact || type === RecordType.Padding || type === RecordType.Entered) continue;
       if (lostStamp && isWrittenBy(lostStamp, cells, at)) {
         // A beginning this old may have had its end overwritten.
         if (type === RecordType.Launched || type === RecordType.RangeStarted) continue;
         if (lastStamp < 0) {
-          first = at + size;
+          first = at + records.size;
           continue;
         }
       }
       domains |= operations.domains[detail];
-      if (type <= RecordType.RangeStarted) {
-        if (detail === operations.startedRange) this.unfinished.addRange(cells, at);
-        if (type !== RecordType.RangeStarted) counts[detail]++;
-        if (type === RecordType.Marker && cells[at + CallCell.Place] !== thread)
-          this.threads.add(cells[at + CallCell.Place]);
-        madeCalls = true;
-        lastStamp = at + CallCell.End;
-      } else if (type === RecordType.Launched) {
-        this.unfinished.addWork(cells, at);
-      } else {
-        this.addWork(type, cells, at);
-        if (type !== RecordType.Memory) firstWorkEnd = Math.min(firstWorkEnd, gpuEndAt(cells, at));
-        lastStamp = at + (type === RecordType.Memory ? WorkCell.End : WorkCell.SeenDone);
+      switch (type) {
+        case RecordType.Call:
+        case RecordType.CallWithoutResult:
+        case RecordType.Marker:
+        case RecordType.RangeStarted:
+          if (detail === operations.startedRange) this.unfinished.addRange(cells, at);
+          if (type !== RecordType.RangeStarted) counts[detail]++;
+          if (type === RecordType.Marker && cells[at + CallCell.Place] !== thread)
+            this.threads.add(cells[at + CallCell.Place]);
+          madeCalls = true;
+          lastStamp = at + CallCell.End;
+          break;
+        case RecordType.Launched:
+          this.unfinished.addWork(cells, at);
+          break;
+        case RecordType.Dispatch:
+        case RecordType.Copy:
+          this.addWork(type, cells, at);
+          firstWorkEnd = Math.min(firstWorkEnd, gpuEndAt(cells, at));
+          lastStamp = at + WorkCell.SeenDone;
+          break;
+        case RecordType.Memory:
+          this.addWork(type, cells, at);
+          lastStamp = at + WorkCell.End;
       }
     }
-    if (4 * at < payload.length) this.scribbles++;
-    if (lastStamp < 0) return;
-    this.extents.add(offset + 4 * first, 4 * (at - first), thread, domains, firstWorkEnd);
+    const bytes = 4 * records.at;
+    if (bytes < payload.length) this.scribbles++;
+    if (lastStamp < 0) return bytes;
+    this.extents.add(offset + 4 * first, bytes - 4 * first, thread, domains, firstWorkEnd);
     // The tracer's own thread writes only other threads' work.
     if (madeCalls) this.threads.add(thread);
     this.lastStamps.set(thread, cells.slice(lastStamp, lastStamp + 2));
+    return bytes;
   }
 
   addFrames({ payload, thread }: Block): void {

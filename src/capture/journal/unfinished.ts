@@ -14,7 +14,7 @@ import {
   wideAt,
 } from './layout';
 import type { JournalNames } from './names';
-import { Halves } from './unpaired-ids';
+import { UnpairedIds } from './unpaired-ids';
 
 export interface OpenSpan {
   readonly operation: number;
@@ -32,10 +32,10 @@ export interface OpenSpan {
 export class Unfinished {
   private readonly frames: OpenSpan[] = [];
   /**
-   * What was seen only once. The end, from another thread's ring, can come before the beginning. Ranges,
-   * dispatches and copies each number from 1, so their keys are interleaved.
+   * An end, from another thread's ring, can come before its beginning. Ranges, dispatches and copies each number
+   * from 1, so their keys are interleaved.
    */
-  private readonly halves = new Halves<OpenSpan>();
+  private readonly unpaired = new UnpairedIds<OpenSpan>();
 
   constructor(private readonly operations: readonly Operation[]) {}
 
@@ -62,9 +62,9 @@ export class Unfinished {
   /** Either record of a start/stop range. */
   addRange(cells: Uint32Array, at: number): void {
     const correlation = correlationAt(cells, at);
-    if (typeOf(cells[at]) !== RecordType.RangeStarted) this.halves.add(3 * correlation);
+    if (typeOf(cells[at]) !== RecordType.RangeStarted) this.unpaired.add(3 * correlation);
     else {
-      this.halves.add(3 * correlation, {
+      this.unpaired.add(3 * correlation, {
         operation: detailOf(cells[at]),
         subject: cells[at + CallCell.Value],
         thread: cells[at + CallCell.Place],
@@ -80,9 +80,9 @@ export class Unfinished {
     const operation = detailOf(cells[at]);
     const series = this.operations[operation].domain === 'KERNEL_DISPATCH' ? 1 : 2;
     if (typeOf(cells[at]) !== RecordType.Launched)
-      this.halves.add(3 * wideAt(cells, at + WorkCell.Id) + series);
+      this.unpaired.add(3 * wideAt(cells, at + WorkCell.Id) + series);
     else {
-      this.halves.add(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
+      this.unpaired.add(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
         operation,
         subject: cells[at + LaunchedCell.Kernel],
         rangeText: cells[at + LaunchedCell.InRange] ? cells[at + LaunchedCell.RangeText] : undefined,
@@ -99,7 +99,7 @@ export class Unfinished {
     names: JournalNames,
     nameOf: (operation: Operation, subject: number) => string,
   ): UnfinishedCall[] {
-    return [...this.frames, ...this.halves.values()]
+    return [...this.frames, ...this.unpaired.values()]
       .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
         const operation = this.operations[id];
         const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);

@@ -1,20 +1,15 @@
 // Runs native/probe under the tracer, so that the doctor's answers are the tracer's own.
 
 import { spawnSync } from 'node:child_process';
-import { tmpdir } from 'node:os';
 import { causeOf } from '../../base/errors';
 import { PROBE } from '../../base/paths';
-import { CaptureFile } from '../../capture/journal/capture-file';
-import { Clock } from '../../capture/journal/clock';
-import { BlockType } from '../../capture/journal/layout';
-import { OperationTable } from '../../capture/journal/operation-table';
+import { CaptureBytes } from '../../capture/header';
+import { Journal } from '../../capture/journal/journal';
 import type { LoadedLibrary } from '../../capture/journal/process-facts';
-import { ProcessIndex } from '../../capture/journal/process-index';
+import type { LaunchBlock } from '../../capture/metadata';
 import { catalog } from '../../model/catalog/catalog';
 import { edited, tracingEnvironment } from '../../record/launch/environment';
 import { withScratchRecording } from '../../record/launch/scratch-recording';
-import type { Recording } from '../../record/recording';
-import { BlockFile } from '../../store/blocks';
 
 const PATIENCE_MS = 60_000;
 
@@ -45,19 +40,16 @@ export function probe(library: string | undefined, environment: NodeJS.ProcessEn
     recording.finish();
     const pairs = [...(stdout ?? '').matchAll(/^(\w+) (.*)$/gm)].map(([, key, value]) => [key, value]);
     const ending = error ? causeOf(error) : (signal ?? `status ${status}`);
-    return { said: Object.fromEntries(pairs), libraries: librariesIn(recording), ending };
+    return {
+      said: Object.fromEntries(pairs),
+      libraries: librariesIn(recording.path, recording.launch),
+      ending,
+    };
   });
 }
 
-export function librariesIn({ path, launch }: Pick<Recording, 'path' | 'launch'>): LoadedLibrary[] {
-  const index = new ProcessIndex(
-    launch.launcher,
-    new OperationTable(launch.operations),
-    new Clock(),
-    new BlockFile(tmpdir()),
-  );
-  const file = new CaptureFile(path);
-  for (const block of file.blocks()) if (block.type === BlockType.Records) index.addRecords(block);
-  file.close();
-  return index.facts.libraries;
+export function librariesIn(path: string, launch?: LaunchBlock): LoadedLibrary[] {
+  const journal = new Journal(new CaptureBytes(path), { launch });
+  journal.finish().close();
+  return [...journal.processes.values()].flatMap(({ facts }) => facts.libraries);
 }

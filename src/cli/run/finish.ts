@@ -1,7 +1,8 @@
 // What a run does once the program has ended.
 import { basename, dirname } from 'node:path';
+import { lostCapture } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
-import { lostCapture, openCapture } from '../../capture/open';
+import { openCapture } from '../../capture/open';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Format } from '../../formats/registry';
 import { recordCount, type Trace } from '../../model/trace';
@@ -63,7 +64,7 @@ export async function finish(
     ? { ...config.output, formats: new Set([...config.output.formats, 'capture' as const]) }
     : config.output;
   const trace = recording.readable
-    ? openCapture(path, end, recording.launch)
+    ? openCapture(path, { end, launch: recording.launch, tmpFolder: dirname(path) })
     : lostCapture(recording.launch, end);
   const claims = new Claims(performance.timeOrigin);
   try {

@@ -6,8 +6,10 @@ import { fixed, scientific } from '../../base/text/printf';
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage', 'MinNs', 'MaxNs', 'StdDev'];
 
 /** One `*_stats` file. Percentages are of the sum of its rows. */
-export function writeStatsTable(out: ByteWriter, rows: readonly NamedStats[]): void {
-  const sumNs = Number(rows.reduce((sum, { tally }) => sum + tally.totalNs, 0n));
+export function writeStatsTable(out: ByteWriter, rows: Iterable<NamedStats>): void {
+  let totalOfAll = 0n;
+  for (const { tally } of rows) totalOfAll += tally.totalNs;
+  const sumNs = Number(totalOfAll);
   out.text(headerRow(COLUMNS));
   for (const { name, tally } of rows) {
     const { count, totalNs, meanNs, minNs, maxNs, deviationNs } = tally;

@@ -1,5 +1,5 @@
 import { computeStats, type DomainStats } from '../../analysis/statistics';
-import type { Tally } from '../../model/tally';
+import type { Tally } from '../../model/tallies';
 import type { Process } from '../../model/trace';
 import { REGISTRY } from '../registry';
 import { type JsonObject, Real } from '../rocprofv3/json-text';

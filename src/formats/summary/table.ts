@@ -1,14 +1,11 @@
-import { type DomainStats, largestFirst, type NamedStats } from '../../analysis/statistics';
+import { type DomainStats, type NameStats, rowsOf } from '../../analysis/statistics';
 import { fixed, scientific } from '../../base/text/printf';
 import { printable } from '../../base/text/text';
-import { Tally } from '../../model/tally';
+import type { Names } from '../../model/names';
+import { Tallies, type Tally } from '../../model/tallies';
 import type { SummaryOptions } from '../output-options';
 
 type Unit = SummaryOptions['unit'];
-
-interface Row extends NamedStats {
-  readonly domain: string;
-}
 
 const NS_IN: Record<Unit, number> = { sec: 1e9, msec: 1e6, usec: 1e3, nsec: 1 };
 const LEAST_NAME_WIDTH = 40;
@@ -16,40 +13,47 @@ const LEAST_DOMAIN_WIDTH = 12;
 const NUMBER_WIDTHS = [15, 15, 15, 13, 15, 15, 15];
 
 /** The header, the rule and the rows of one table over `domains`. */
-export function* tableLines(domains: readonly DomainStats[], unit: Unit): Generator<string> {
-  const rows = largestFirst(merged(domains)).map((row) => ({ ...row, name: printable(row.name) }));
-  const totalNs = Number(rows.reduce((sum, { tally }) => sum + tally.totalNs, 0n));
-  const widths = [
-    rows.reduce((most, { name }) => Math.max(most, widthOf(name)), LEAST_NAME_WIDTH),
-    rows.reduce((most, { domain }) => Math.max(most, domain.length), LEAST_DOMAIN_WIDTH),
-    ...NUMBER_WIDTHS,
-  ];
+export function* tableLines(domains: readonly DomainStats[], names: Names, unit: Unit): Generator<string> {
+  const [rows, owners] = merged(domains, names);
+  const totalNs = Number(domains.reduce((sum, { tally }) => sum + tally.totalNs, 0n));
+  const widths = [LEAST_NAME_WIDTH, LEAST_DOMAIN_WIDTH, ...NUMBER_WIDTHS];
+  for (const [index, owner] of owners.entries()) {
+    if (!owner) continue;
+    widths[0] = Math.max(widths[0], widthOf(printable(names.at(index))));
+    widths[1] = Math.max(widths[1], domains[owner - 1].name.length);
+  }
   const headings = [
     ...['NAME', 'DOMAIN', 'CALLS', `DURATION (${unit})`, `AVERAGE (${unit})`],
     ...['PERCENT (INC)', `MIN (${unit})`, `MAX (${unit})`, 'STDDEV'],
   ];
   yield line(headings.map((heading, i) => centred(heading, widths[i])));
   yield `|${widths.map((width) => '-'.repeat(width + 2)).join('|')}|`;
-  for (const { name, domain, tally } of rows) {
+  for (const { name: text, index, tally } of rows) {
+    const name = printable(text);
     yield line([
       name + ' '.repeat(widths[0] - widthOf(name)),
-      domain.padEnd(widths[1]),
+      domains[owners[index] - 1].name.padEnd(widths[1]),
       ...numbers(tally, totalNs, unit).map((cell, i) => cell.padStart(NUMBER_WIDTHS[i])),
     ]);
   }
 }
 
-/** A name that several domains have is one row, under the first of them. */
-function merged(domains: readonly DomainStats[]): Row[] {
-  const byName = new Map<string, Row>();
-  for (const { name: domain, rows } of domains) {
-    for (const { name, tally } of rows) {
-      const row = byName.get(name) ?? { name, domain, tally: new Tally() };
-      row.tally.merge(tally);
-      byName.set(name, row);
+/**
+ * A name that several domains have is one row, under the first of them. The second result has, by name, the
+ * place of that domain counted from 1.
+ */
+function merged(domains: readonly DomainStats[], names: Names): [Iterable<NameStats>, Uint8Array] {
+  const owners = new Uint8Array(names.length);
+  const all = new Tallies();
+  for (const [place, { tallies }] of domains.entries()) {
+    for (let row = 0; row < tallies.size; row++) {
+      const name = tallies.nameAt(row);
+      owners[name] ||= place + 1;
+      all.merge(name, tallies.tallyAt(row));
     }
   }
-  return [...byName.values()];
+  const tie = (a: number, b: number): number => owners[a] - owners[b] || a - b;
+  return [rowsOf(all, names, tie), owners];
 }
 
 function numbers(tally: Tally, tableTotalNs: number, unit: Unit): string[] {

@@ -3,7 +3,7 @@ import { OutputFiles } from '../../base/files/output-files';
 import type { SummaryOptions, Writer } from '../output-options';
 import { tableLines } from './table';
 
-interface Table {
+interface SummaryTable {
   readonly title: string;
   readonly domains: readonly DomainStats[];
 }
@@ -23,14 +23,17 @@ export const writeSummary: Writer = (process, files, { options: { summary } }) =
   to.write(name, (out) => {
     for (const { title, domains } of tables) {
       out.text(`\n${indent}${title}\n\n`);
-      for (const line of tableLines(domains, summary.unit)) out.text(`${indent}${line}\n`);
+      for (const line of tableLines(domains, process.names, summary.unit)) out.text(`${indent}${line}\n`);
       out.text('\n');
     }
   });
 };
 
-function chosenTables(stats: readonly DomainStats[], { perDomain, groups, all }: SummaryOptions): Table[] {
-  const titled = (domains: readonly DomainStats[]): Table => ({
+function chosenTables(
+  stats: readonly DomainStats[],
+  { perDomain, groups, all }: SummaryOptions,
+): SummaryTable[] {
+  const titled = (domains: readonly DomainStats[]): SummaryTable => ({
     title: `ROCPROFV3 ${domains.map(({ name }) => name).join(' + ')} SUMMARY:`,
     domains,
   });

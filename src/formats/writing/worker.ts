@@ -5,7 +5,7 @@ import type { WorkerData, WorkerMessage } from './parallel';
 import { TaskRunner } from './task';
 
 async function work({ source, job, tasks, nextTask, recordsRead }: WorkerData): Promise<void> {
-  const trace = openCapture(source.path, source.end);
+  const trace = openCapture(source.path, { end: source.end, tmpFolder: job.tmpFolder });
   const runner = new TaskRunner(trace, job, (count) => Atomics.add(recordsRead, 0, BigInt(count)));
   for (let task = Atomics.add(nextTask, 0, 1); task < tasks.length; task = Atomics.add(nextTask, 0, 1)) {
     const message: WorkerMessage = { task, result: await runner.run(tasks[task]) };

@@ -52,5 +52,12 @@ export function allocationsOnly(process: Process): Process {
   for (const { length } of memory([DOMAIN])) count += length;
   const counts = new Map(process.counts).set(DOMAIN, count);
   if (count === 0) counts.delete(DOMAIN);
-  return { ...process, operations, names, counts, read };
+  return {
+    ...process,
+    operations,
+    names,
+    counts,
+    read,
+    talliesOf: (domain) => (domain === DOMAIN ? undefined : process.talliesOf?.(domain)),
+  };
 }

@@ -53,6 +53,7 @@ export function filterKernels(process: Process, { include, exclude, iterations }
   return {
     ...process,
     counts,
+    talliesOf: (domain) => (domain === DOMAIN ? undefined : process.talliesOf?.(domain)),
     read: <T extends Table>(table: T, domains?: readonly Domain[]) =>
       (table === 'dispatches' ? dispatches(domains) : process.read(table, domains)) as Iterable<Batch<T>>,
   };

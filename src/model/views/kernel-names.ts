@@ -55,6 +55,11 @@ export function nameKernels(process: Process, naming: KernelNaming): Process {
     ...process,
     names,
     namesOf,
+    talliesOf(domain) {
+      const tallies = process.talliesOf?.(domain);
+      if (domain !== 'KERNEL_DISPATCH') return tallies;
+      return naming.rename ? undefined : tallies?.renamed((name) => shown[name]);
+    },
     unfinished: process.unfinished.map((call) =>
       isKernel(call) ? { ...call, name: shownName(call) } : call,
     ),

@@ -2,7 +2,9 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } 
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { CaptureFollower } from '../../../src/capture/journal/follow.js';
+import { CaptureBytes } from '../../../src/capture/header.js';
+import { JournalFollower } from '../../../src/capture/journal/follow.js';
+import { Journal } from '../../../src/capture/journal/journal.js';
 import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../../src/capture/journal/layout.js';
 import { decodeLaunch, type LaunchBlock } from '../../../src/capture/metadata.js';
 import { CallbackError, TracedRun, type TraceEvent } from '../../../src/library/index.js';
@@ -211,7 +213,8 @@ test('a capture is followed to its end, however often a block was caught half wr
   const launch = decodeLaunch(whole.subarray(launchAt, launchAt + launchBytes)) as LaunchBlock;
   const growing = join(run.folder, 'growing');
   writeFileSync(growing, whole.subarray(0, launchAt + launchBytes));
-  const follower = new CaptureFollower(growing, launch);
+  const journal = new Journal(new CaptureBytes(growing), { launch });
+  const follower = new JournalFollower(journal);
   let ended = 0;
   for (let at = launchAt + launchBytes; at < whole.length; at += 16) {
     appendFileSync(growing, whole.subarray(at, at + 16));
@@ -223,6 +226,6 @@ test('a capture is followed to its end, however often a block was caught half wr
         ended++;
     }
   }
-  follower.close();
+  journal.close();
   expect(ended).toBe(500);
 });

@@ -3,14 +3,14 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { computeStats } from '../../../src/analysis/statistics';
 import { fixed, scientific } from '../../../src/base/text/printf';
-import { Tally } from '../../../src/model/tally';
+import { Tallies, type Tally } from '../../../src/model/tallies';
 import { CODE } from '../../support/memory-machine';
 import { memoryProcess, randomProcess, SEEDED } from '../../support/memory-trace';
 
 function tallyOf(durations: readonly number[]): Tally {
-  const tally = new Tally();
-  for (const duration of durations) tally.add(duration);
-  return tally;
+  const tallies = new Tallies();
+  for (const [index, duration] of durations.entries()) tallies.add(index % 3, duration);
+  return tallies.whole();
 }
 
 /** Against the two-pass definition, in integers. */
@@ -72,7 +72,7 @@ test('computeStats tallies each domain and name, largest total first', () => {
     for (const { name: domain, tally, rows } of domains) {
       expectTally(tally, durations(domain));
       for (const row of rows) expectTally(row.tally, durations(domain, row.name));
-      const totals = rows.map((row) => Number(row.tally.totalNs));
+      const totals = Array.from(rows, (row) => Number(row.tally.totalNs));
       expect(totals).toEqual(totals.toSorted((a, b) => b - a));
     }
     expect(domains.reduce((sum, { tally }) => sum + tally.count, 0)).toBe(records.length);

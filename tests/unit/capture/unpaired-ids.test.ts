@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Halves } from '../../../src/capture/journal/unpaired-ids';
+import { UnpairedIds } from '../../../src/capture/journal/unpaired-ids';
 import { SEEDED } from '../../support/memory-trace';
 
 test('what is left is what a plain map would leave, also when keys share a slot', () => {
@@ -8,13 +8,13 @@ test('what is left is what a plain map would leave, also when keys share a slot'
   const property = fc.property(
     fc.array(fc.tuple(key, fc.option(fc.nat(), { nil: undefined })), { size: 'medium' }),
     (adds) => {
-      const halves = new Halves<number>();
+      const unpaired = new UnpairedIds<number>();
       const plain = new Map<number, number | undefined>();
       for (const [key, value] of adds) {
-        halves.add(key, value);
+        unpaired.add(key, value);
         if (!plain.delete(key)) plain.set(key, value);
       }
-      expect(halves.values()).toEqual(
+      expect(unpaired.values()).toEqual(
         [...plain].sort(([a], [b]) => a - b).flatMap(([, value]) => value ?? []),
       );
     },

@@ -1,20 +1,70 @@
-// The GPU's records, as rows. Each function fills one row from the checked record at `at`.
+// Records as rows. Each function fills one row from one checked record.
 import type { Batch } from '../../model/batch';
-import type { DecodingContext } from './decoding';
+import type { Clock } from './clock';
 import { GpuTimes } from './gpu-times';
 import {
+  ancestorAt,
+  CallCell,
   CopyCell,
   cellsOf,
+  correlationAt,
   DispatchCell,
   detailOf,
   HostMemory,
   KernelCopyCell,
   MemoryCell,
+  RecordType,
   WorkCell,
   wideAt,
 } from './layout';
+import type { JournalNames } from './names';
+import type { OperationTable } from './operation-table';
+import type { RecordWalker } from './records';
+
+export interface DecodingContext {
+  readonly clock: Clock;
+  readonly names: JournalNames;
+  readonly operations: OperationTable;
+  /** The index in `names` of each operation, and of each kernel's symbol. */
+  readonly operationNames: Uint32Array;
+  readonly kernelNames: ReadonlyMap<number, number>;
+  /** The index in `Process.agents` for each of the runtime's node numbers. */
+  readonly agentOfNode: ReadonlyMap<number, number>;
+}
 
 const times = new GpuTimes();
+
+/** Also for a beginning, which has the layout of its end. It turns the arguments' text ids into names in place. */
+export function fillCall(
+  { clock, names, operations, operationNames, agentOfNode }: DecodingContext,
+  batch: Batch<'calls'>,
+  row: number,
+  { cells, at, type, detail: operation, size }: RecordWalker,
+  thread: number,
+): void {
+  const value = cells[at + CallCell.Value];
+  const place = cells[at + CallCell.Place];
+  const isMarker = type === RecordType.Marker || type === RecordType.RangeStarted;
+  const start = clock.timeAt(cells, at + CallCell.Start);
+  batch.start[row] = start;
+  // A thread that moved to another core can read a counter that is a few ticks behind.
+  batch.end[row] = Math.max(start, clock.timeAt(cells, at + CallCell.End));
+  batch.name[row] = isMarker ? names.ofText(value) : operationNames[operation];
+  batch.thread[row] = isMarker ? place : thread;
+  batch.correlation[row] = correlationAt(cells, at);
+  batch.ancestor[row] = ancestorAt(cells, at);
+  batch.operation[row] = operation;
+  batch.stream[row] = isMarker ? 0 : place;
+  batch.result[row] = type === RecordType.Call ? value | 0 : Number.NaN;
+  const first = at + CallCell.Arguments;
+  batch.argumentsAt[row] = 4 * first;
+  batch.argumentsSize[row] = 4 * (size - CallCell.Arguments);
+  if (size === CallCell.Arguments) return;
+  const texts = operations.textCells[operation];
+  for (let index = 0; index < texts.length; index++)
+    cells[first + texts[index]] = names.ofText(cells[first + texts[index]]);
+  if (operations.startsWithAgent[operation]) cells[first] = agentOfNode.get(cells[first]) ?? -1;
+}
 
 function fillWork(
   { names, operationNames, agentOfNode }: DecodingContext,

@@ -1,0 +1,49 @@
+// Makes a journal into a capture of version 2, at once or while the journal still grows.
+import { CaptureBytes } from './header';
+import { Journal, type JournalOptions } from './journal/journal';
+import type { EndBlock } from './metadata';
+import { CaptureWriter } from './packed/write';
+
+/** A process waits until it has this much, so that its blocks are full. */
+const WORTHWHILE_BYTES = 1 << 20;
+/** So much is read at a time, so that the packer soon hears that the program has ended. */
+const STRETCH_BYTES = 16 << 20;
+
+export class Packer {
+  private readonly journal: Journal;
+  private readonly writer: CaptureWriter;
+
+  constructor(path: string, options: JournalOptions & { readonly tmpFolder: string }) {
+    this.journal = new Journal(new CaptureBytes(path), options);
+    this.writer = new CaptureWriter(options.tmpFolder);
+  }
+
+  /** How much of the journal has been read. */
+  get position(): number {
+    return this.journal.position;
+  }
+
+  /** Packs a stretch of what is settled. Returns whether there may be more. Not for a flight recorder's journal. */
+  advance(): boolean {
+    const { journal } = this;
+    const until = journal.position + STRETCH_BYTES;
+    for (const _ of journal.advance()) if (journal.position >= until) break;
+    for (const index of journal.processes.values()) {
+      if (index.extents.bytesBefore(journal.settled) >= WORTHWHILE_BYTES)
+        this.writer.add(journal.takeSettled(index));
+    }
+    return journal.position >= until;
+  }
+
+  /** Packs the rest, and writes the capture to `fd`. */
+  finish(fd: number, end?: EndBlock): void {
+    const { journal } = this;
+    journal.end ??= end;
+    this.writer.finish(journal.finish(), journal.launchBytes, fd);
+  }
+
+  close(): void {
+    this.journal.close();
+    this.writer.close();
+  }
+}

@@ -1,0 +1,128 @@
+// Packs processes' rows as they come, and at the end writes them out behind their index.
+import { addon } from '../../base/addon/addon';
+import { writeFully } from '../../base/files/write-fully';
+import { TABLES, type Table } from '../../model/batch';
+import type { Names } from '../../model/names';
+import { DOMAINS } from '../../model/operation';
+import { DomainTallies } from '../../model/tallies';
+import type { Process, Trace } from '../../model/trace';
+import { BlockFile, compress, type Place } from '../../store/blocks';
+import { NameWriter } from '../../store/names';
+import { storedColumns, TableWriter } from '../../store/tables';
+import { CAPTURE_VERSION } from '../header';
+import { FILE_HEADER_BYTES, FILE_MAGIC } from '../journal/layout';
+import { type Contents, INDEX_AT, type ProcessContents, type StoredTallies } from './contents';
+import { storedAgents, storedCode, storedDescription } from './description';
+
+/** A domain with more names than this has no statistics in the index. They would be as large as its rows. */
+const MOST_TALLIES = 1 << 16;
+const COPY_BYTES = 1 << 20;
+const ALL_TABLES = Object.keys(TABLES) as Table[];
+
+const byTable = <T>(make: (table: Table) => T): Record<Table, T> =>
+  Object.fromEntries(ALL_TABLES.map((table) => [table, make(table)])) as Record<Table, T>;
+
+/** What is packed so far of one process. */
+interface Packed {
+  readonly tables: Record<Table, TableWriter<Table>>;
+  readonly names: NameWriter;
+  readonly tallies: DomainTallies;
+}
+
+export class CaptureWriter {
+  private readonly file: BlockFile;
+  /** A process that is still growing is known again by its names. */
+  private readonly packed = new Map<Names, Packed>();
+  /** The last block of agents and of code, which the next process often has too. */
+  private readonly recent = new Map<string, { json: string; place: Place }>();
+
+  constructor(tmpFolder: string) {
+    this.file = new BlockFile(tmpFolder, true);
+  }
+
+  /** Packs the rows that `process` gives, after those that it gave before. */
+  add(process: Process): Packed {
+    const { operations, names } = process;
+    const packed = this.packed.get(names) ?? {
+      tables: byTable((table) => new TableWriter(table, this.file, operations)),
+      names: new NameWriter(this.file),
+      tallies: new DomainTallies(operations, DOMAINS),
+    };
+    this.packed.set(names, packed);
+    while (packed.names.length < names.length) packed.names.append(names.at(packed.names.length));
+    for (const table of ALL_TABLES) {
+      for (const batch of process.read(table)) {
+        packed.tables[table].add(batch);
+        packed.tallies.add(batch);
+        for (const [domain, { size }] of packed.tallies)
+          if (size > MOST_TALLIES) packed.tallies.leaveOut(domain);
+      }
+      packed.tables[table].flush();
+    }
+    return packed;
+  }
+
+  /** Packs the rest of `trace`, and writes the whole capture to `fd`. `launch` is the journal's first block. */
+  finish(trace: Trace, launch: Buffer, fd: number): void {
+    const { fate, problems, isPartial, overwritten } = trace;
+    const contents: Contents = {
+      launch: this.file.append(launch),
+      ...{ fate, problems, isPartial },
+      overwritten: overwritten && { ...overwritten, untilNs: `${overwritten.untilNs}` },
+      columns: byTable(storedColumns),
+      processes: trace.processes.map((process) => this.finishProcess(process)),
+    };
+    const plain = Buffer.from(JSON.stringify(contents));
+    const index = compress(plain);
+    const header = Buffer.alloc(INDEX_AT);
+    header.writeUInt32LE(CAPTURE_VERSION, header.write(FILE_MAGIC, 'latin1'));
+    for (const [word, value] of [index.length, plain.length, addon.checksum(index)].entries())
+      header.writeUInt32LE(value, FILE_HEADER_BYTES + 4 * word);
+    writeFully(fd, Buffer.concat([header, index]));
+    const { scratch } = this.file;
+    const chunk = Buffer.allocUnsafe(Math.min(COPY_BYTES, scratch.size));
+    for (let offset = 0; offset < scratch.size; offset += chunk.length) {
+      const bytes = chunk.subarray(0, scratch.size - offset);
+      scratch.read(bytes, offset);
+      writeFully(fd, bytes);
+    }
+  }
+
+  close(): void {
+    this.file.close();
+  }
+
+  private finishProcess(process: Process): ProcessContents {
+    const { tables, names, tallies } = this.add(process);
+    this.packed.delete(process.names);
+    names.flush();
+    return {
+      description: this.appendJson('description', storedDescription(process)),
+      agents: this.appendJson('agents', storedAgents(process.agents)),
+      code: this.appendJson('code', storedCode(process)),
+      tallies: this.appendJson('tallies', storedTallies(tallies)),
+      nameCount: names.length,
+      names: names.pages as Place[],
+      tables: byTable((table) => tables[table].blocks),
+    };
+  }
+
+  private appendJson(sort: string, value: unknown): Place {
+    const json = JSON.stringify(value);
+    const last = this.recent.get(sort);
+    const place = last?.json === json ? last.place : this.file.append(Buffer.from(json));
+    this.recent.set(sort, { json, place });
+    return place;
+  }
+}
+
+function storedTallies(byDomain: DomainTallies): StoredTallies {
+  const stored: StoredTallies = {};
+  for (const [domain, tallies] of byDomain) {
+    stored[domain] = Array.from({ length: tallies.size }, (_, row) => {
+      const { count, minNs, maxNs, totalNs, sumOfSquares } = tallies.tallyAt(row);
+      return [tallies.nameAt(row), count, minNs, maxNs, `${totalNs}`, `${sumOfSquares}`];
+    });
+  }
+  return stored;
+}
