@@ -5,11 +5,11 @@ import type { Phrase } from './phrase';
 
 /** Few system calls, yet the kernel copies the bytes out of the L2 cache. */
 const CAPACITY = 256 * 1024;
-/** A `put` stores whole words, so the last one of a record may overshoot. */
-const SLACK = 8;
+/** Text is stored two words at a time, so the last store of a record may overshoot. */
+const SLACK = 16;
 
 /**
- * Lays bytes in one reused buffer, and writes them to a descriptor whenever it is full.
+ * Lays bytes in a buffer that grows.
  *
  * The methods each check for room. A hot loop checks once per record instead:
  *
@@ -17,26 +17,25 @@ const SLACK = 8;
  *     at = name.put(out.view, at);
  *     out.commit(putInteger(out.view, at, id));
  */
-export class ByteWriter {
+export class ByteBuffer {
   /** `reserve` may replace it, so read it afterwards. */
   view: DataView;
-  private buffer: Buffer;
-  private used = 0;
-  private flushed = 0;
+  protected buffer: Buffer;
+  protected used = 0;
 
-  /** `path` is only for error messages. */
-  constructor(
-    private readonly fd: number,
-    private readonly path: string,
-    capacity: number = CAPACITY,
-  ) {
+  constructor(capacity = 1024) {
     this.buffer = Buffer.alloc(capacity);
     this.view = new DataView(this.buffer.buffer);
   }
 
   /** How many bytes were laid so far. */
   get size(): number {
-    return this.flushed + this.used;
+    return this.used;
+  }
+
+  /** What the buffer holds, until more is laid. */
+  get contents(): Buffer {
+    return this.buffer.subarray(0, this.used);
   }
 
   /** Makes room for a record of at most `bytes`, however large, and returns its position in `view`. */
@@ -48,6 +47,11 @@ export class ByteWriter {
   /** Ends the reserved record at `end`. */
   commit(end: number): void {
     this.used = end;
+  }
+
+  /** Takes back the last byte of what was just laid, such as the comma after a list's last element. */
+  dropLastByte(): void {
+    this.used--;
   }
 
   byte(value: number): void {
@@ -83,16 +87,39 @@ export class ByteWriter {
     this.commit(printer.put(this.view, at, offset));
   }
 
+  protected makeRoom(bytes: number): void {
+    const { contents } = this;
+    this.buffer = Buffer.alloc(Math.max(this.used + bytes, 2 * this.buffer.length));
+    this.buffer.set(contents);
+    this.view = new DataView(this.buffer.buffer);
+  }
+}
+
+/** Writes the buffer to a descriptor whenever it is full, and uses it again. */
+export class ByteWriter extends ByteBuffer {
+  private flushed = 0;
+
+  /** `path` is only for error messages. */
+  constructor(
+    private readonly fd: number,
+    private readonly path: string,
+    capacity: number = CAPACITY,
+  ) {
+    super(capacity);
+  }
+
+  override get size(): number {
+    return this.flushed + this.used;
+  }
+
   flush(): void {
-    blaming(this.path, () => writeFully(this.fd, this.buffer.subarray(0, this.used)));
+    blaming(this.path, () => writeFully(this.fd, this.contents));
     this.flushed += this.used;
     this.used = 0;
   }
 
-  private makeRoom(bytes: number): void {
+  protected override makeRoom(bytes: number): void {
     this.flush();
-    if (bytes <= this.buffer.length) return;
-    this.buffer = Buffer.alloc(bytes);
-    this.view = new DataView(this.buffer.buffer);
+    if (bytes > this.buffer.length) super.makeRoom(bytes);
   }
 }

@@ -1,15 +1,14 @@
 import { type DomainStats, largestFirst, StatsCollector } from '../../analysis/statistics';
+import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { OutputFiles } from '../../base/files/output-files';
+import { headerRow } from '../../base/text/csv-cell';
 import type { AgentIndex } from '../../model/agent';
-import type { Table } from '../../model/batch';
+import { type AnyBatch, TABLES, type Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
+import { RecordPrinter } from '../rocprofv3/record-printer';
 import { writeAgentInfo } from './agents';
-import { CallRows } from './calls';
-import { CopyRows } from './copies';
-import { DispatchRows } from './dispatches';
-import { MemoryRows } from './memory';
-import type { Outs, Rows } from './rows';
+import { columnsOf } from './layouts';
 import { writeStatsTable } from './stats';
 
 export interface CsvOptions {
@@ -17,35 +16,53 @@ export interface CsvOptions {
   readonly agentIndex: AgentIndex;
 }
 
-type RowsClass<T extends Table> = new (process: Process, outs: Outs, agentIndex: AgentIndex) => Rows<T>;
+/** One `*_trace` file while it is written. */
+interface TraceFile {
+  readonly out: ByteWriter;
+  readonly printer: RecordPrinter<Table>;
+}
 
 /** Writes rocprofv3's CSV files for the domains that have records, reading the records once. */
 export function writeCsv(process: Process, files: OutputFiles, options: CsvOptions): void {
   if (process.counts.size === 0) return;
   const collector = options.stats ? new StatsCollector(process) : undefined;
-
-  function writeTable<T extends Table>(table: T, TableRows: RowsClass<T>): void {
+  writeAgentInfo(process, files);
+  for (const table of Object.keys(TABLES) as Table[]) {
     const domains = DOMAINS.filter(
       (domain) => process.counts.get(domain) && TABLE_OF_DOMAIN[domain] === table,
     );
-    if (domains.length === 0) return;
+    if (domains.length === 0) continue;
     const names = domains.map((domain) => `${stem(domain)}_trace.csv`);
     files.writeAll(names, (outs) => {
-      const byDomain = new Map(domains.map((domain, i) => [domain, outs[i]]));
-      const rows = new TableRows(process, byDomain, options.agentIndex);
+      const open = domains.map((domain, i) => beginFile(outs[i], domain, process, options));
+      const byOperation = process.operations.map(({ domain }) => open[domains.indexOf(domain)]);
       for (const batch of process.read(table)) {
-        rows.write(batch);
+        for (const { printer } of open) printer.use(batch);
+        printRows(batch, byOperation);
         collector?.add(batch);
       }
     });
   }
-
-  writeAgentInfo(process, files);
-  writeTable('calls', CallRows);
-  writeTable('dispatches', DispatchRows);
-  writeTable('copies', CopyRows);
-  writeTable('memory', MemoryRows);
   if (collector) writeStats(collector.finish(), files);
+}
+
+function beginFile(out: ByteWriter, domain: Domain, process: Process, { agentIndex }: CsvOptions): TraceFile {
+  const columns = columnsOf(domain, process, agentIndex);
+  out.text(headerRow(Object.keys(columns).join().split(',')));
+  const layout = [
+    ...Object.values(columns)
+      .flatMap((parts) => [',', parts].flat())
+      .slice(1),
+    '\n',
+  ];
+  return { out, printer: new RecordPrinter(layout, process.originNs, '') };
+}
+
+function printRows({ length, operation }: AnyBatch, byOperation: readonly (TraceFile | undefined)[]): void {
+  for (let row = 0; row < length; row++) {
+    const file = byOperation[operation[row] | 0];
+    file?.printer.print(file.out, row);
+  }
 }
 
 function writeStats(domains: readonly DomainStats[], files: OutputFiles): void {

@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../../base/bytes/byte-writer';
+import type { ByteBuffer } from '../../base/bytes/byte-writer';
 import { NUMBER_BYTES, putInteger, putUint64 } from '../../base/bytes/decimal';
 import { Phrase, type PhraseCache } from '../../base/bytes/phrase';
 import { hasWideResult } from '../../model/arguments';
@@ -8,12 +8,12 @@ import { NO_STRING, type PrintedArgument, printedArguments } from '../rocprofv3/
 
 const RETVAL = '],"retval":{"uint64_t_retval":';
 const AFTER_ARGUMENTS = new Phrase(`"}${RETVAL}`);
-const NO_ARGUMENTS = new Phrase(`"args":[${RETVAL}`);
+const NO_ARGUMENTS = new Phrase(`,"args":[${RETVAL}`);
 const RESULT = new Phrase('","result":"');
 const NULL = new Phrase('null');
 const CLOSING_BRACE = 0x7d;
 
-/** Writes the `args` and `retval` of one function's calls. */
+/** Writes the `args` and `retval` of one function's calls, after a comma. */
 export class CallValues {
   private readonly list: readonly PrintedArgument[];
   /** Everything between the values. */
@@ -31,7 +31,7 @@ export class CallValues {
     ({ list: this.list, size: this.size } = printedArguments(operation));
     this.leads = this.list.map(({ type, name }, i) => {
       const open = JSON.stringify({ type: type.mangled, name, value: '' }).slice(0, -'"}'.length);
-      return new Phrase(`${i === 0 ? '"args":[' : '"},'}${open}`);
+      return new Phrase(`${i === 0 ? ',"args":[' : '"},'}${open}`);
     });
     this.room = this.list.reduce(
       (sum, { room, output }, i) => sum + this.leads[i].length + room + RESULT.length + (output?.room ?? 0),
@@ -42,7 +42,7 @@ export class CallValues {
   }
 
   /** `source` is a view of `batch.bytes`. */
-  write(out: ByteWriter, batch: Batch<'calls'>, row: number, source: DataView): void {
+  write(out: ByteBuffer, batch: Batch<'calls'>, row: number, source: DataView): void {
     const { list, leads } = this;
     const call = batch.argumentsAt[row] | 0;
     const result = batch.result[row];

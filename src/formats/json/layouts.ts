@@ -1,39 +1,82 @@
-// The keys of each array of `buffer_records`, after `size`, `kind` and `operation`.
+// The keys of each array of `buffer_records`.
+import { memoized } from '../../base/memoized';
 import type { Column, Table } from '../../model/batch';
 import { DOMAIN_ROWS } from '../../model/domains';
 import { type Domain, isFree, type Operation, showsArguments } from '../../model/operation';
+import type { Process } from '../../model/trace';
+import { agentHandle } from '../rocprofv3/agents';
+import type { ExternalIds } from '../rocprofv3/external-ids';
 import { kindId } from '../rocprofv3/kinds';
-import { As, type Hole, type Parts, parts } from './template';
+import { ADDRESS, cell, type Layout, type Part, type Spelled, text } from '../rocprofv3/record-printer';
+import { CallValues } from './arguments';
+import { escapedNames } from './stream';
 
-type AnyParts = Parts<Table>;
+type Parts = Layout<Table>;
 
-const hole =
-  (as: As) =>
-  (column: Column<Table>): Hole<Table> => ({ column, as });
-const [cell, time, handle, address] = [As.Integer, As.Time, As.Handle, As.Address].map(hole);
+export const UNKNOWN = 'null';
+
+/** A tag for template literals. It splices nested parts, and drops white space, so that a layout can breathe. */
+function parts(texts: TemplateStringsArray, ...inserts: readonly (Part<Table> | Parts)[]): Parts {
+  return texts.flatMap((literal, i) => [literal.replace(/\s+/g, ''), inserts[i] ?? []].flat());
+}
+
+const known = (value: number): number | string => (Number.isNaN(value) ? UNKNOWN : value);
+const handle = (column: Column<Table>): Part<Table> => text([column], agentHandle);
 
 const THREAD = parts`"thread_id": ${cell('thread')}`;
-const TIMES = parts`"start_timestamp": ${time('start')}, "end_timestamp": ${time('end')}`;
+const TIMES = parts`"start_timestamp": ${cell('start')}, "end_timestamp": ${cell('end')}`;
 const NESTED_IDS = parts`
   "correlation_id": {"internal": ${cell('correlation')}, "external": 0, "ancestor": ${cell('ancestor')}}`;
 const AGENT = parts`"agent_id": {"handle": ${handle('agent')}}`;
 const QUEUE = parts`"queue_id": {"handle": ${cell('queue')}}`;
 const STREAM = parts`"stream_id": {"handle": ${cell('stream')}}`;
 const GRAPH = parts`"graph_exec_id": ${cell('graph')}, "graph_node_id": ${cell('node')}`;
-const CALL = parts`${NESTED_IDS}, ${TIMES}, ${THREAD}`;
 
-/** The layout of a call that has `args` stops before them. This is what follows its `retval`. */
-export function afterArguments({ name, domain }: Operation): AnyParts {
-  if (domain !== 'HIP_API') return parts`}`;
-  // These name a stream without putting anything on it.
-  return /^(__hip|hipStream(Create|Destroy))/.test(name)
-    ? parts`, "stream_id": {"handle": 0}}`
-    : parts`, ${STREAM}}`;
+/** The text of a domain's records, each with a comma after it. `renames` is absent without `--kernel-rename`. */
+export function layoutOf(domain: Domain, process: Process, renames?: ExternalIds): Parts {
+  const { operations } = process;
+  const headOf = memoized((id: number) => {
+    const { kind, index } = operations[id];
+    return `"size":${DOMAIN_ROWS[domain].recordBytes},"kind":${kindId(kind)},"operation":${index}`;
+  });
+  return parts`{${text(['operation'], headOf)}, ${keysOf(domain, process, renames)}},`;
 }
 
-/** `externalIds` is by name, and absent without `--kernel-rename`. */
-function dispatch(externalIds?: Float64Array): AnyParts {
-  const external = externalIds ? { column: 'rangeName' as const, as: As.Rename, values: externalIds } : 0;
+function keysOf(domain: Domain, process: Process, renames?: ExternalIds): Parts {
+  const unlessFree = (column: Column<Table>, spell: (value: number) => number | string): Part<Table> =>
+    text(['operation', column], (id, value) => (isFree(process.operations[id]) ? 0 : spell(value)));
+  switch (domain) {
+    case 'KERNEL_DISPATCH':
+      return dispatch(renames);
+    case 'MEMORY_COPY':
+      return parts`
+        ${THREAD}, "correlation_id": {"internal": ${cell('correlation')}, "external": 0}, ${TIMES},
+        "dst_agent_id": {"handle": ${handle('agent')}}, "src_agent_id": {"handle": ${handle('sourceAgent')}},
+        "bytes": ${cell('size')}, ${STREAM}, ${GRAPH}`;
+    case 'MEMORY_ALLOCATION':
+      return parts`
+        ${THREAD}, ${NESTED_IDS}, ${TIMES}, "agent_id": {"handle": ${unlessFree('agent', agentHandle)}},
+        "address": "${ADDRESS}", "allocation_size": ${unlessFree('size', known)}, ${STREAM},
+        "starting_address": ${cell('address')}`;
+    case 'SCRATCH_MEMORY':
+      return parts`
+        ${AGENT}, ${QUEUE}, ${THREAD}, ${TIMES}, ${NESTED_IDS},
+        "flags": ${cell('flags')}, "allocation_size": ${unlessFree('size', known)}`;
+    default: {
+      const hasArguments = process.operations.some((it) => it.domain === domain && showsArguments(it));
+      return parts`
+        ${NESTED_IDS}, ${TIMES}, ${THREAD} ${hasArguments ? callValues(process) : []}
+        ${domain === 'HIP_API' ? parts`, "stream_id": {"handle": ${streamOfCall(process)}}` : []}`;
+    }
+  }
+}
+
+function dispatch(renames?: ExternalIds): Parts {
+  const external = renames
+    ? text(['range', 'rangeName'], (range, name) =>
+        Number.isNaN(name) ? UNKNOWN : range ? renames.of(name) : 0,
+      )
+    : '0';
   return parts`
     ${THREAD}, "correlation_id": {"internal": ${cell('correlation')}, "external": ${external}}, ${TIMES},
     "dispatch_info": {
@@ -42,36 +85,33 @@ function dispatch(externalIds?: Float64Array): AnyParts {
       "workgroup_size": {"x": ${cell('workgroupX')}, "y": ${cell('workgroupY')}, "z": ${cell('workgroupZ')}},
       "grid_size": {"x": ${cell('gridX')}, "y": ${cell('gridY')}, "z": ${cell('gridZ')}}
     },
-    ${STREAM}, ${GRAPH}}`;
+    ${STREAM}, ${GRAPH}`;
 }
 
-const COPY = parts`
-  ${THREAD}, "correlation_id": {"internal": ${cell('correlation')}, "external": 0}, ${TIMES},
-  "dst_agent_id": {"handle": ${handle('agent')}}, "src_agent_id": {"handle": ${handle('sourceAgent')}},
-  "bytes": ${cell('size')}, ${STREAM}, ${GRAPH}}`;
-
-function allocation(free: boolean): AnyParts {
-  return parts`
-    ${THREAD}, ${NESTED_IDS}, ${TIMES}, "agent_id": {"handle": ${free ? 0 : handle('agent')}},
-    "address": "${address('address')}", "allocation_size": ${free ? 0 : cell('size')}, ${STREAM},
-    "starting_address": ${cell('address')}}`;
-}
-
-function scratch(free: boolean): AnyParts {
-  return parts`
-    ${AGENT}, ${QUEUE}, ${THREAD}, ${TIMES}, ${NESTED_IDS},
-    "flags": ${cell('flags')}, "allocation_size": ${free ? 0 : cell('size')}}`;
-}
-
-/** The text of an operation's records. */
-export function layoutOf(operation: Operation, externalIds?: Float64Array): AnyParts {
-  const { domain, kind, index } = operation;
-  const work: Partial<Record<Domain, AnyParts>> = {
-    KERNEL_DISPATCH: dispatch(externalIds),
-    MEMORY_COPY: COPY,
-    MEMORY_ALLOCATION: allocation(isFree(operation)),
-    SCRATCH_MEMORY: scratch(isFree(operation)),
+/** `args` and `retval`, for the functions that show them. */
+function callValues(process: Process): Spelled<'calls'> {
+  const texts = escapedNames(process);
+  const valuesOf = memoized((id: number) => {
+    const operation = process.operations[id];
+    return showsArguments(operation) ? new CallValues(operation, texts) : null;
+  });
+  return {
+    columns: ['operation', 'result', 'argumentsSize'],
+    write: (out, batch, row, source) => valuesOf(batch.operation[row])?.write(out, batch, row, source),
   };
-  const keys = work[domain] ?? (showsArguments(operation) ? parts`${CALL},` : parts`${CALL}}`);
-  return parts`{"size": ${DOMAIN_ROWS[domain].recordBytes}, "kind": ${kindId(kind)}, "operation": ${index}, ${keys}`;
+}
+
+/** Some functions name a stream without putting anything on it. */
+const onlyNamesStream = ({ name }: Operation): boolean => /^(__hip|hipStream(Create|Destroy))/.test(name);
+
+function streamOfCall({ operations }: Process): Spelled<'calls'> {
+  const isOffStream = memoized((id: number) => onlyNamesStream(operations[id]));
+  return {
+    columns: ['operation', 'stream'],
+    write(out, { operation, stream }, row) {
+      const handle = isOffStream(operation[row]) ? 0 : stream[row];
+      if (Number.isNaN(handle)) out.text(UNKNOWN);
+      else out.integer(handle);
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { Phrase } from '../../base/bytes/phrase';
+import type { Batch } from '../../model/batch';
 import type { Process, RunSettings } from '../../model/trace';
 import { type ExternalIds, hasMessage } from '../rocprofv3/external-ids';
 import { bufferKinds, callbackKinds } from '../rocprofv3/kinds';
@@ -8,16 +9,21 @@ import { array, escapedNames, type Members, object, Separator, writeValue } from
 const [KEY, VALUE, END] = ['{"key":', ',"value":"', '"}'].map((text) => new Phrase(text));
 
 /** `strings`. `renames` is absent without `--kernel-rename`. */
-export function stringTables(process: Process, { sources }: RunSettings, renames?: ExternalIds): Members {
+export function stringTables(
+  process: Process,
+  { sources }: RunSettings,
+  markers: Iterable<Batch<'calls'>>,
+  renames?: ExternalIds,
+): Members {
   return {
     callback_records: callbackKinds(process),
     buffer_records: bufferKinds(process),
     // Renaming alone follows ranges too, but does not record them.
     marker_api:
       sources.includes('marker') || process.counts.has('MARKER_API')
-        ? (out) => writeMessages(process, out)
+        ? (out) => writeMessages(process, markers, out)
         : [],
-    correlation_id: object({ external: array(renames?.byText ?? [], ([value, key]) => ({ key, value })) }),
+    correlation_id: object({ external: array(renames?.byText() ?? [], ([value, key]) => ({ key, value })) }),
     counters: { dimension_ids: [] },
     pc_sample_instructions: [],
     pc_sample_comments: [],
@@ -26,14 +32,13 @@ export function stringTables(process: Process, { sources }: RunSettings, renames
   };
 }
 
-/** An entry for each mark and range, closed or not. They come before the records, so they take a pass. */
-function writeMessages(process: Process, out: ByteWriter): void {
+/** An entry for each mark and range, closed or not. */
+function writeMessages(process: Process, markers: Iterable<Batch<'calls'>>, out: ByteWriter): void {
   const comma = new Separator(out);
   const texts = escapedNames(process);
   const listed = process.operations.map(hasMessage);
-  const batches = process.counts.get('MARKER_API') ? process.read('calls', ['MARKER_API']) : [];
   out.text('[');
-  for (const { length, operation, correlation, name } of batches) {
+  for (const { length, operation, correlation, name } of markers) {
     for (let row = 0; row < length; row++) {
       if (!listed[operation[row] | 0]) continue;
       comma.next();

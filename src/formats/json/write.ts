@@ -4,7 +4,7 @@ import { ExternalIds } from '../rocprofv3/external-ids';
 import type { JsonObject } from '../rocprofv3/json-text';
 import { agentObject, codeObjectObject, hostFunctionObject, kernelSymbolObject } from '../rocprofv3/objects';
 import { metadata, ROOT_KEY } from './metadata';
-import { bufferRecords } from './records';
+import { BufferRecords } from './records';
 import { array, type Lazy, object, writeValue } from './stream';
 import { stringTables } from './strings';
 import { summary } from './summary';
@@ -14,19 +14,20 @@ export const writeJson: Writer = (process, files, context) => {
   if (process.counts.size === 0) return;
   const { options } = context;
   const renames = options.kernelNames.rename ? new ExternalIds(process) : undefined;
+  const records = new BufferRecords(process, renames);
   const byId = (entries: ReadonlyMap<number, unknown>, entry: (code: Code, id: number) => JsonObject): Lazy =>
     array(idsUpToLast(entries), (id) => entry(process, id));
   const members = {
     metadata: metadata(process, context),
     agents: process.agents.map(agentObject),
     counters: [],
-    strings: object(stringTables(process, context.trace.settings, renames)),
+    strings: object(stringTables(process, context.trace.settings, records.markers(), renames)),
     code_objects: byId(process.codeObjects, codeObjectObject),
     kernel_symbols: byId(process.kernels, kernelSymbolObject),
     host_functions: byId(process.hostFunctions, hostFunctionObject),
     summary: options.stats || wantsSummary(options.summary) ? summary(process) : [],
     callback_records: { counter_collection: [] },
-    buffer_records: object(bufferRecords(process, renames?.byName)),
+    buffer_records: object(records.arrays()),
   };
   files.write('results.json', (out) => {
     writeValue(out, object({ [ROOT_KEY]: array([members], object) }));

@@ -21,7 +21,7 @@ function common({ owner, process }: Recording): Template {
 
 export function writeDispatches(recording: Recording, rename: boolean): void {
   const { database, process, references, events } = recording;
-  const externalIds = rename ? new ExternalIds(process).byName : undefined;
+  const externalIds = rename ? new ExternalIds(process) : undefined;
   const rows = database.inserter('kernel_dispatch', {
     id: '?',
     ...common(recording),
@@ -48,7 +48,7 @@ export function writeDispatches(recording: Recording, rename: boolean): void {
     ];
     for (let row = 0; row < batch.length; row++) {
       const correlation = batch.correlation[row];
-      const external = batch.range[row] ? externalIds?.[batch.rangeName[row]] : undefined;
+      const external = batch.range[row] ? externalIds?.of(batch.rangeName[row]) : undefined;
       let at = rows.reserve();
       values[at++] = batch.id[row];
       values[at++] = references.thread(batch.thread[row]);
