@@ -5,7 +5,7 @@
 
 namespace rocprof_ts {
 
-void Will::execute() const {
+void CleanupPlan::execute() const {
   namespace fs = std::filesystem;
   std::error_code ignored;
   for (const fs::path draft : drafts) {

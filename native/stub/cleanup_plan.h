@@ -6,7 +6,7 @@
 
 namespace rocprof_ts {
 
-struct Will {
+struct CleanupPlan {
   // Says how to get the outputs after all.
   std::string message;
   // Whatever has a path that begins with one of these is half written.

@@ -42,7 +42,7 @@ std::string package_root() {
 }  // namespace
 
 void become_cli(char** arguments) {
-  become_deaf();
+  ignore_signals();
   lift_memory_limits();
   for (const char* name : kProgramOnly) unsetenv(name);
   setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);

@@ -36,7 +36,7 @@ void freeze_dispositions(const std::vector<int>& signals) {
 
 }  // namespace
 
-void become_deaf() {
+void ignore_signals() {
   std::vector<int> signals = {SIGHUP,  SIGINT,  SIGQUIT,   SIGTERM, SIGUSR1, SIGUSR2,
                               SIGALRM, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
   for (int signal = SIGRTMIN; signal <= SIGRTMAX; signal++) signals.push_back(signal);

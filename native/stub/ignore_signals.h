@@ -5,6 +5,6 @@
 namespace rocprof_ts {
 
 // Ignores those signals for good, also after exec, and leaves none blocked.
-void become_deaf();
+void ignore_signals();
 
 }  // namespace rocprof_ts

@@ -118,9 +118,9 @@ void Supervisor::read_channel() {
 
 void Supervisor::obey(const std::vector<std::string>& request) {
   if (request.size() < 2)
-    will_ = {};
-  else if (request[0] == "will")
-    will_ = {request[1], {request.begin() + 2, request.end()}};
+    cleanup_plan_ = {};
+  else if (request[0] != "launch" && request[0] != "pass")
+    cleanup_plan_ = {request[1], {request.begin() + 2, request.end()}};
   else if (!interruption_ && cli_)
     launch(std::stoi(request[1]), {request.begin() + 2, request.end()}, request[0] == "launch");
 }
@@ -210,7 +210,7 @@ void Supervisor::finish(int cli_status) {
   witness_.stop();
   pollfd unread{channel_, POLLIN, 0};
   while (channel_ >= 0 && poll(&unread, 1, 0) > 0) read_channel();
-  will_.execute();
+  cleanup_plan_.execute();
 
   const bool ran = program_status_ >= 0;
   int signal = WIFSIGNALED(cli_status) ? (interruption_ || ran ? interruption_ : WTERMSIG(cli_status)) : 0;

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "stub/program.h"
 #include "stub/cleanup_plan.h"
 #include "stub/group_signal_probe.h"
+#include "stub/program.h"
 
 namespace rocprof_ts {
 
@@ -35,7 +35,7 @@ class Supervisor {
   char** const arguments_;
   SignalState inherited_;
   Witness witness_;
-  Will will_;
+  CleanupPlan cleanup_plan_;
   int signals_, channel_ = -1;
   std::string field_;
   std::vector<std::string> request_;

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { recordCount, type Trace } from '../model/trace';
 import { chosenOutputs } from './registry';
 import type { TraceSource } from './writing/parallel';
-import { type Job, type Task, type TaskResult, TaskRunner } from './writing/task';
+import { type ExportPlan, type Task, type TaskResult, TaskRunner } from './writing/task';
 
 /** A process whose outputs are wanted, and where. */
 export type Target = Omit<Task, 'output'>;
@@ -37,7 +37,7 @@ export async function exportTrace(
   trace: Trace,
   source: TraceSource | undefined,
   targets: readonly Target[],
-  job: Job,
+  job: ExportPlan,
   progress: Progress,
 ): Promise<Exported> {
   const recordsOf = ({ process }: Target): number =>

@@ -7,14 +7,14 @@ const MAX_RANKS = 1 << 20;
 const LISTED_RANKS = 8;
 
 /** Ranks that were started together. */
-interface Job {
+interface MpiWorld {
   readonly first: number;
   readonly count: number;
   readonly step?: string;
 }
 
 /** The ranks that must have turned up along with `process`. None if it only inherited our rank. */
-function jobOf({ environment }: Identity, launcher: Identity): Job | undefined {
+function worldOf({ environment }: Identity, launcher: Identity): MpiWorld | undefined {
   const place = rankOf(environment);
   if (!place) return undefined;
   const ours = rankOf(launcher.environment);
@@ -33,16 +33,16 @@ function jobOf({ environment }: Identity, launcher: Identity): Job | undefined {
 
 /** A problem for each job that was started below the launcher, and of which ranks never turned up. */
 export function* missingRanks({ processes, launcher, settings }: Trace): Generator<Problem> {
-  const jobs = new Map<string, Job & { readonly seen: Set<number | undefined> }>();
+  const worlds = new Map<string, MpiWorld & { readonly seen: Set<number | undefined> }>();
   for (const process of processes) {
-    const job = jobOf(process, launcher);
-    if (!job) continue;
-    const key = JSON.stringify(job);
-    const known = jobs.get(key) ?? { ...job, seen: new Set() };
+    const world = worldOf(process, launcher);
+    if (!world) continue;
+    const key = JSON.stringify(world);
+    const known = worlds.get(key) ?? { ...world, seen: new Set() };
     known.seen.add(rankOf(process.environment)?.rank);
-    jobs.set(key, known);
+    worlds.set(key, known);
   }
-  for (const { first, count, seen } of jobs.values()) {
+  for (const { first, count, seen } of worlds.values()) {
     const missing = Array.from({ length: Math.min(count, MAX_RANKS) }, (_, index) => first + index).filter(
       (expected) => !seen.has(expected) && isChosenRank(expected, settings.ranks),
     );

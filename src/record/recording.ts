@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { addon, type Collector, type Refusals } from '../base/addon/addon';
-import { inEffect, type Tally } from '../base/addon/switches';
+import { inEffect, type SwitchCounts } from '../base/addon/switches';
 import { causeOf, UserError } from '../base/errors';
 import { BlockType } from '../capture/journal/layout';
 import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from '../capture/metadata';
@@ -38,7 +38,7 @@ export class Recording {
   /** Whether `setPaused` ever paused it. */
   wasPaused = false;
   /** Known once it is finished. */
-  tally: Tally = { paused: false, resumed: false, occurrences: 0, cycles: [] };
+  tally: SwitchCounts = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
   private readonly isSelective: boolean;
   private readonly tracesKernels: boolean;

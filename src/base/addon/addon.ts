@@ -1,5 +1,5 @@
 import { ADDON } from '../paths';
-import type { Switches, Tally } from './switches';
+import type { SwitchCounts, Switches } from './switches';
 
 /** How many records the disk refused, and the errno of its first refusal or 0. */
 export interface Refusals {
@@ -16,7 +16,7 @@ export interface Collector {
   setPaused(paused: boolean): void;
   /** Before any process joins. The periods count from now. */
   startSwitches(switches: Switches): void;
-  stopSwitches(): Tally;
+  stopSwitches(): SwitchCounts;
   /** Returns 0, or the errno of a failed write. */
   append(blockType: number, payload: Uint8Array): number;
   start(): void;

@@ -45,7 +45,7 @@ export type Cycle = readonly [
 ];
 
 /** What the switches did. */
-export interface Tally {
+export interface SwitchCounts {
   /** Whether any process paused, or resumed. */
   readonly paused: boolean;
   readonly resumed: boolean;

@@ -83,7 +83,7 @@ export async function writeFromSaved(
     refuseOverwriting(opened, [...paths, reporting.manifest ?? ''], 'Choose another place with -d or -o.');
   }
   const tmpFolder = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher).folder;
-  stub.leaveWill(
+  stub.planCleanup(
     lines('interrupted while writing. The input is unchanged.'),
     draftsOf(destinations, tmpFolder),
   );
@@ -95,7 +95,7 @@ export async function writeFromSaved(
     options,
     writing,
   );
-  stub.revokeWill();
+  stub.cancelCleanup();
   const whyEmpty = (): string => `${parser.args.join(', ')} holds no records.`;
   return conclude({ trace, exported, capture, whyEmpty }, reporting)
     ? ExitStatus.Success

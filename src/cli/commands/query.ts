@@ -61,7 +61,7 @@ async function withTemporaryDatabase(
   if (processesWithRecords(trace).length === 0) throw new UserError(`${path} holds no records.`);
   const tmpFolder = tmpFolderOf(command);
   const prefix = temporaryIn(tmpFolder);
-  stub.leaveWill('', [draftPrefix(tmpFolder)]);
+  stub.planCleanup('', [draftPrefix(tmpFolder)]);
   try {
     const job = { options: plainOptions(['rocpd']), tmpFolder };
     const { files, failures } = await exportMerged(
@@ -74,6 +74,6 @@ async function withTemporaryDatabase(
     use(files[0]);
   } finally {
     rmSync(`${prefix}_results.db`, { force: true });
-    stub.revokeWill();
+    stub.cancelCleanup();
   }
 }

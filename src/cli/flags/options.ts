@@ -11,7 +11,7 @@ import { newCommand, parsePath, parseWords, SEPARATOR_HINT, switchOption } from 
 import { addForeignFlags, refuseForeignFlags } from './foreign-flags';
 import { omptOption, omptTables } from './ompt-flags';
 import { addOutputFlags, outputOptions } from './output-flags';
-import { addSelectionFlags, selectionOf } from './selection-flags';
+import { addSelectionFlags, choicesOf } from './selection-flags';
 import { addSessionFlags, sessionOf } from './session-flags';
 import { chooseSources, TRACING_FLAGS } from './tracing-flags';
 import { applyVariables, type Environment } from './variables';
@@ -147,7 +147,7 @@ export function configOf(parser: Command, command: readonly string[], environmen
     command,
     sources,
     omptTables: sources.has('ompt') ? omptTables(parser.opts().omptTrace) : [],
-    choices: selectionOf(parser),
+    choices: choicesOf(parser),
     session: sessionOf(parser),
     recordEnvironment: flags.recordEnvironment ?? false,
     ranks: flags.profileMpiRanks ?? [],

@@ -74,7 +74,7 @@ export function addSelectionFlags(command: Command): Command {
     .option('--api-exclude-regex <regex>', 'do not trace the functions whose names match', parseRegex);
 }
 
-export function selectionOf(command: Command): Choices {
+export function choicesOf(command: Command): Choices {
   const flags = command.opts<SelectionFlags>();
   const countsResumes = flags.selectedRegionsRefCount ?? false;
   return {

@@ -6,7 +6,7 @@ import { say } from '../console';
 import { parsePath, switchOption } from '../flags/flags';
 import { problemLines, resultLines } from './closing-lines';
 import { writeManifest } from './manifest';
-import type { Claims } from './output-locks';
+import type { OutputLocks } from './output-locks';
 
 /** How to tell the outcome of a run or a conversion. */
 export interface Reporting {
@@ -45,11 +45,11 @@ export interface Outcome {
 export function conclude(
   outcome: Outcome,
   { quiet, manifest, failOnIncomplete }: Reporting,
-  claims?: Claims,
+  locks?: OutputLocks,
 ): boolean {
   const { trace, exported, capture, whyEmpty } = outcome;
   try {
-    if (manifest) exported.files.push(writeManifest(manifest, trace, exported, capture, claims));
+    if (manifest) exported.files.push(writeManifest(manifest, trace, exported, capture, locks));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     exported.failures.push(error.message);

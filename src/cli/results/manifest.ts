@@ -5,7 +5,7 @@ import type { Exported } from '../../formats/write';
 import { rankOf } from '../../model/rank';
 import type { Trace } from '../../model/trace';
 import { isPartOfTrace, verdictOf } from '../../model/verdict';
-import type { Claims } from './output-locks';
+import type { OutputLocks } from './output-locks';
 import { outputPrefixes } from './output-names';
 
 type Launch = Pick<Trace, 'launcher' | 'launchedAt'>;
@@ -34,10 +34,10 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
 }
 
 /** Launchers that are given one name are kept apart as their outputs are, but before the extension. */
-function pathFor(pattern: string, trace: Launch, claims?: Claims): string {
+function pathFor(pattern: string, trace: Launch, locks?: OutputLocks): string {
   const extension = /^\.\w+$/.test(extname(pattern)) ? extname(pattern) : '';
   const file = pattern.slice(0, pattern.length - extension.length);
-  const isFree = (stem: string): boolean => claims?.take(stem + extension, [stem + extension]) ?? true;
+  const isFree = (stem: string): boolean => locks?.take(stem + extension, [stem + extension]) ?? true;
   return outputPrefixes([trace.launcher], { directory: '.', file }, trace.launchedAt, isFree)[0] + extension;
 }
 
@@ -58,10 +58,10 @@ export function writeManifest(
   trace: Trace,
   exported: Exported,
   capture: string | undefined,
-  claims?: Claims,
+  locks?: OutputLocks,
 ): string {
   const text = `${JSON.stringify(manifestOf(trace, exported, capture), null, 2)}\n`;
-  const path = isStream(pattern) ? pattern : pathFor(pattern, trace, claims);
+  const path = isStream(pattern) ? pattern : pathFor(pattern, trace, locks);
   writeWholeFile(path, text);
   return path;
 }

@@ -13,9 +13,9 @@ const STAMP_LAG_MS = 50;
  * Keeps launchers that run at the same time from writing under one name, on whatever hosts they are. The
  * files of a run that ended before ours began are replaced, as rocprofv3 does.
  */
-export class Claims {
+export class OutputLocks {
   /** Symbolic links, since one is made in one step with its content, even on a full disk. */
-  readonly locks = new Set<string>();
+  readonly held = new Set<string>();
 
   /** Our own files must not count against us when we ask again. */
   private readonly answers = new Map<string, boolean>();
@@ -38,7 +38,7 @@ export class Claims {
     try {
       makeFolders(dirname(lock));
       symlinkSync(`${hostname()}:${process.pid}`, lock);
-      this.locks.add(lock);
+      this.held.add(lock);
     } catch (error) {
       // Any other failure is for the writers to meet and report.
       if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
@@ -59,8 +59,8 @@ export class Claims {
   }
 
   release(): void {
-    for (const lock of this.locks) rmSync(lock, { force: true });
-    this.locks.clear();
+    for (const lock of this.held) rmSync(lock, { force: true });
+    this.held.clear();
   }
 }
 

@@ -5,7 +5,7 @@ import { OUTPUTS } from '../../formats/registry';
 import { type Exported, exportTrace, type Target } from '../../formats/write';
 import type { TraceSource } from '../../formats/writing/parallel';
 import { type Identity, processesWithRecords, type Trace } from '../../model/trace';
-import type { Claims } from './output-locks';
+import type { OutputLocks } from './output-locks';
 import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
 import { expandPlaceholders, staticFolder } from './placeholders';
 import { progressBar } from './progress';
@@ -14,14 +14,14 @@ import { progressBar } from './progress';
 const TELLTALES = Object.values(OUTPUTS).flatMap(({ endings }) => endings);
 
 /** A prefix for each owner that no other launcher is using. */
-export function claimPrefixes(
+export function lockPrefixes(
   owners: readonly Identity[],
   trace: Trace,
   pattern: OutputPattern,
-  claims?: Pick<Claims, 'take'>,
+  locks?: Pick<OutputLocks, 'take'>,
 ): string[] {
   const claim = (prefix: string): boolean =>
-    claims?.take(
+    locks?.take(
       prefix,
       TELLTALES.map((name) => prefix + name),
     ) ?? true;
@@ -29,16 +29,16 @@ export function claimPrefixes(
 }
 
 /** The processes that have records. If none has, `--output-config` still has the launcher to describe. */
-export function targetsOf(trace: Trace, options: OutputOptions, claims?: Pick<Claims, 'take'>): Target[] {
+export function targetsOf(trace: Trace, options: OutputOptions, locks?: Pick<OutputLocks, 'take'>): Target[] {
   const processes = processesWithRecords(trace);
   const owners: readonly Identity[] =
     processes.length > 0 || !options.outputConfig ? processes : [trace.launcher];
   const indexes = new Map<Identity, number>(trace.processes.map((process, index) => [process, index]));
-  const prefixes = claimPrefixes(
+  const prefixes = lockPrefixes(
     owners,
     trace,
     options,
-    outputStream(options) === undefined ? claims : undefined,
+    outputStream(options) === undefined ? locks : undefined,
   );
   return prefixes.map((prefix, i) => ({
     process: indexes.get(owners[i]),
@@ -68,12 +68,12 @@ export function mergedDestination({ directory, file }: OutputPattern): Destinati
 }
 
 /** That of the processes below one launcher is named after it, as their capture is. */
-export function ownMergedDestination(trace: Trace, pattern: OutputPattern, claims: Claims): Destination {
-  const [prefix] = claimPrefixes(
+export function ownMergedDestination(trace: Trace, pattern: OutputPattern, locks: OutputLocks): Destination {
+  const [prefix] = lockPrefixes(
     [trace.launcher],
     trace,
     pattern,
-    outputStream(pattern) === undefined ? claims : undefined,
+    outputStream(pattern) === undefined ? locks : undefined,
   );
   return destinationOf(prefix, expandPlaceholders(pattern.directory, trace.launcher, trace.launchedAt));
 }

@@ -1,6 +1,6 @@
 // What a run says about its switches and filters, where they did not do what was meant.
 
-import { type CaptureRange, inEffect, type Tally } from '../../base/addon/switches';
+import { type CaptureRange, inEffect, type SwitchCounts } from '../../base/addon/switches';
 import { counted } from '../../base/text/text';
 import type { Exported } from '../../formats/write';
 import { catalog } from '../../model/catalog/catalog';
@@ -39,7 +39,7 @@ function rangeShortfall({ name, first, last }: CaptureRange, occurrences: number
 }
 
 /** A switch that never came on, or less often than was asked. */
-export function shortfall({ switches }: Choices, tally: Tally): string | undefined {
+export function shortfall({ switches }: Choices, tally: SwitchCounts): string | undefined {
   const { range, startsPaused, obeysRoctracer, periods } = inEffect(switches);
   if (startsPaused && !tally.resumed) {
     const [call, flag] = obeysRoctracer
@@ -55,7 +55,7 @@ export function shortfall({ switches }: Choices, tally: Tally): string | undefin
 /** Undefined if no switch or filter can have emptied the trace. */
 export function whyNothingChosen(
   choices: Choices,
-  tally: Tally,
+  tally: SwitchCounts,
   pausedOnRequest: boolean,
 ): string | undefined {
   const { range, startsPaused, periods } = inEffect(choices.switches);

@@ -14,7 +14,7 @@ import { asArgument, convertCommand, shellCommand } from '../flags/output-flags'
 import { wantsPeriodLog } from '../flags/variables';
 import { whyNoTrace } from '../results/closing-lines';
 import { conclude } from '../results/conclude';
-import { Claims } from '../results/output-locks';
+import { OutputLocks } from '../results/output-locks';
 import {
   draftsOf,
   mergedDestination,
@@ -66,20 +66,20 @@ export async function finish(
   const trace = recording.readable
     ? openCapture(path, { end, launch: recording.launch, tmpFolder: dirname(path) })
     : lostCapture(recording.launch, end);
-  const claims = new Claims(performance.timeOrigin);
+  const locks = new OutputLocks(performance.timeOrigin);
   try {
-    const targets = targetsOf(trace, output, claims);
+    const targets = targetsOf(trace, output, locks);
     const tmpFolder = dirname(path);
-    const merged = output.merge && !meeting ? ownMergedDestination(trace, output, claims) : undefined;
+    const merged = output.merge && !meeting ? ownMergedDestination(trace, output, locks) : undefined;
     const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config, meeting)}`;
     // The stub looks in the folder that a path names, so it must name one.
-    const locks = [...claims.locks].map((lock) => `${dirname(lock)}/${basename(lock)}`);
-    stub.leaveWill(lines(interrupted), [
+    const lockPaths = [...locks.held].map((lock) => `${dirname(lock)}/${basename(lock)}`);
+    stub.planCleanup(lines(interrupted), [
       ...draftsOf(
         [...targets, ...(output.merge ? [{ destination: merged ?? mergedDestination(output) }] : [])],
         tmpFolder,
       ),
-      ...locks,
+      ...lockPaths,
     ]);
     const exported = await writeOutputs(trace, { path, end }, targets, output, {
       tmpFolder,
@@ -87,15 +87,15 @@ export async function finish(
       merged,
     });
     if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
-    const capture = settleCapture(path, trace, output, exported, claims);
+    const capture = settleCapture(path, trace, output, exported, locks);
     const mergeLines = meeting
       ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)
       : [];
-    stub.revokeWill();
+    stub.cancelCleanup();
 
     const whyEmpty = (): string =>
       whyNoTrace(trace, config, whyNothingChosen(config.choices, recording.tally, recording.wasPaused));
-    const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, claims);
+    const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, locks);
     if (!reporting.quiet) say(...mergeLines, ...(await meaningOf(trace, output, tmpFolder, capture)));
     const missed = targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.tally);
     if (missed) say(`warning: ${missed}`);
@@ -111,7 +111,7 @@ export async function finish(
       say(`error: the capture is not whole: ${end.writeFailure.cause}`);
     return satisfied && !end.writeFailure;
   } finally {
-    claims.release();
+    locks.release();
   }
 }
 

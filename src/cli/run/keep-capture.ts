@@ -6,9 +6,9 @@ import { OutputError } from '../../base/files/output-error';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
 import { processesWithRecords, type Trace } from '../../model/trace';
-import type { Claims } from '../results/output-locks';
+import type { OutputLocks } from '../results/output-locks';
 import { outputStream } from '../results/output-names';
-import { claimPrefixes } from '../results/outputs';
+import { lockPrefixes } from '../results/outputs';
 
 /**
  * Gives the capture its final name if it is asked for, and deletes it if not, unless it is the only copy
@@ -19,7 +19,7 @@ export function settleCapture(
   trace: Trace,
   options: OutputOptions,
   exported: Exported,
-  claims: Claims,
+  locks: OutputLocks,
 ): string | undefined {
   const processes = processesWithRecords(trace);
   const isWanted = options.formats.has('capture') && exported.tooSmall.size < processes.length;
@@ -31,7 +31,7 @@ export function settleCapture(
   // It holds every process, so it takes a process's name only if there is just one.
   const owner = processes.length === 1 ? processes[0] : trace.launcher;
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };
-  const target = `${claimPrefixes([owner], trace, pattern, claims)[0]}_results.capture`;
+  const target = `${lockPrefixes([owner], trace, pattern, locks)[0]}_results.capture`;
   try {
     move(path, target);
   } catch (error) {

@@ -33,9 +33,9 @@ const RECORDED_VARIABLES = [
 export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   const { recording, held, session, meeting, program } = await start(config, stub);
   const recovery = `To write what was recorded: ${finishingCommand(recording.path, config, meeting)}`;
-  const will = lines(`the collector was interrupted or killed. ${recovery}`);
-  stub.leaveWill(will);
-  if (session) session.onDrafts = (drafts) => stub.leaveWill(will, drafts);
+  const interrupted = lines(`the collector was interrupted or killed. ${recovery}`);
+  stub.planCleanup(interrupted);
+  if (session) session.onDrafts = (drafts) => stub.planCleanup(interrupted, drafts);
   const { launcher, launchedAtMs } = recording.launch;
   const { manifest } = config.reporting;
   if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
@@ -53,7 +53,7 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
     say(`the launcher was killed. ${recovery}`);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    stub.revokeWill();
+    stub.cancelCleanup();
     say(`error: ${error.message}`);
   }
   return ExitStatus.Unwritten;

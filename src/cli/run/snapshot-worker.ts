@@ -13,7 +13,7 @@ import { processesWithRecords, type Trace } from '../../model/trace';
 import { overwrittenLines } from '../../model/verdict';
 import type { Reply } from '../../record/session/protocol';
 import { problemLines } from '../results/closing-lines';
-import { Claims } from '../results/output-locks';
+import { OutputLocks } from '../results/output-locks';
 import { draftsOf, ownMergedDestination, targetsOf, writeOutputs } from '../results/outputs';
 import { settleCapture } from './keep-capture';
 
@@ -34,22 +34,22 @@ const post = (message: SnapshotMessage): void => parentPort?.postMessage(message
 async function writeFiles(trace: Trace, path: string, order: SnapshotOrder): Promise<string[]> {
   const { output, end, tmpFolder } = order;
   const options = { ...output, file: `${output.file}_snapshot${String(end.snapshot).padStart(6, '0')}` };
-  const claims = new Claims(order.startedAtMs);
+  const locks = new OutputLocks(order.startedAtMs);
   try {
-    const targets = targetsOf(trace, options, claims);
-    const merged = options.merge ? ownMergedDestination(trace, options, claims) : undefined;
-    post({ drafts: [...draftsOf(targets, tmpFolder), ...[...claims.locks].map((lock) => resolve(lock))] });
+    const targets = targetsOf(trace, options, locks);
+    const merged = options.merge ? ownMergedDestination(trace, options, locks) : undefined;
+    post({ drafts: [...draftsOf(targets, tmpFolder), ...[...locks.held].map((lock) => resolve(lock))] });
     const exported = await writeOutputs(trace, { path }, targets, options, {
       tmpFolder,
       quiet: true,
       merged,
     });
-    settleCapture(path, trace, options, exported, claims);
+    settleCapture(path, trace, options, exported, locks);
     if (exported.failures.length === 0) return exported.files.map((file) => resolve(file));
     for (const file of exported.files) rmSync(file, { force: true, recursive: true });
     throw new UserError(exported.failures[0]);
   } finally {
-    claims.release();
+    locks.release();
   }
 }
 

@@ -8,7 +8,7 @@ import { type Process, processesWithRecords, recordCount, type Trace } from '../
 import type { Destination, Member } from '../output-options';
 import { MERGED_FORMATS, REGISTRY } from '../registry';
 import type { Progress } from '../write';
-import { asShown, counting, failureOf, type Job } from './task';
+import { asShown, counting, type ExportPlan, failureOf } from './task';
 
 export interface Merged {
   readonly files: string[];
@@ -21,7 +21,7 @@ export interface Merged {
 export async function exportMerged(
   trace: Trace,
   destination: Destination,
-  job: Job,
+  job: ExportPlan,
   progress: Progress,
 ): Promise<Merged> {
   const { options, tmpFolder, stream } = job;

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { EXPORT_WORKER } from '../../base/paths';
 import type { EndBlock } from '../../capture/metadata';
-import type { Job, Task, TaskResult } from './task';
+import type { ExportPlan, Task, TaskResult } from './task';
 
 /** What another thread needs to open the same trace. */
 export interface TraceSource {
@@ -11,7 +11,7 @@ export interface TraceSource {
 
 export interface WorkerData {
   readonly source: TraceSource;
-  readonly job: Job;
+  readonly job: ExportPlan;
   readonly tasks: readonly Task[];
   /** Shared counters, of one cell each. */
   readonly nextTask: Int32Array;
@@ -28,7 +28,7 @@ const PROGRESS_INTERVAL_MS = 100;
 /** Returns each task's result. A task has none if no worker could start, or if its worker died. */
 export async function runInParallel(
   source: TraceSource,
-  job: Job,
+  job: ExportPlan,
   tasks: readonly Task[],
   threads: number,
   onRecords: (count: number) => void,

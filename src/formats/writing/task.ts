@@ -21,7 +21,7 @@ export interface Task {
 }
 
 /** What all tasks of an export share. */
-export interface Job {
+export interface ExportPlan {
   readonly options: OutputOptions;
   readonly tmpFolder: string;
   /** The descriptor that takes the place of files, with `-d stdout`. */
@@ -43,7 +43,7 @@ export class TaskRunner {
 
   constructor(
     private readonly trace: Trace,
-    private readonly job: Job,
+    private readonly job: ExportPlan,
     private readonly onRecords: (count: number) => void,
   ) {}
 

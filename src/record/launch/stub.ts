@@ -69,13 +69,13 @@ export class Stub {
 
   /**
    * What the stub is to do if we are interrupted or killed: print `message`, and delete whatever has a
-   * path that begins with one of `drafts`. It replaces the earlier will.
+   * path that begins with one of `drafts`. It replaces the earlier plan.
    */
-  leaveWill(message: string, drafts: readonly string[] = []): void {
+  planCleanup(message: string, drafts: readonly string[] = []): void {
     this.send('will', message, ...drafts);
   }
 
-  revokeWill(): void {
+  cancelCleanup(): void {
     this.send('will');
   }
 

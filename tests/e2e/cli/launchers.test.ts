@@ -3,7 +3,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { Claims } from '../../../src/cli/results/output-locks.js';
+import { OutputLocks } from '../../../src/cli/results/output-locks.js';
 import { buildApp, type Run, startTrace, tempFolder, trace } from '../../support/index.js';
 import { kernelsByPrefix, manifestIn, rowsOf, UNDER_ONE_NAME } from '../../support/process-trees.js';
 
@@ -68,11 +68,11 @@ describe('launchers without a rank, under one -o and --manifest', () => {
 
   test('a lock counts while its launcher lives, or may live on another host', async () => {
     const cwd = tempFolder();
-    const claims = new Claims(Date.now());
-    claims.take(join(cwd, 'run'), []);
-    const [lock] = claims.locks;
+    const locks = new OutputLocks(Date.now());
+    locks.take(join(cwd, 'run'), []);
+    const [lock] = locks.held;
     const held = await trace(FLAGS, shell('kernels 1'), { cwd });
-    claims.release();
+    locks.release();
     symlinkSync('elsewhere:1', lock);
     const foreign = await trace(FLAGS, shell('kernels 2'), { cwd });
     expect(kernelsByPrefix(foreign)).toEqual({
@@ -83,10 +83,10 @@ describe('launchers without a rank, under one -o and --manifest', () => {
 
   test('the lock of a launcher that died is taken over', async () => {
     const cwd = tempFolder();
-    const claims = new Claims(Date.now());
-    claims.take(join(cwd, 'run'), []);
-    const [lock] = claims.locks;
-    claims.release();
+    const locks = new OutputLocks(Date.now());
+    locks.take(join(cwd, 'run'), []);
+    const [lock] = locks.held;
+    locks.release();
     const run = await trace(WITH_CAPTURE, shell(`sh -c 'ln -s "$(uname -n):$$" "${lock}"'; kernels 1`), {
       cwd,
     });
