@@ -1,10 +1,17 @@
 // The entry of the command's bundle.
-import { addon } from '../base/addon/addon';
-import { modesFor } from '../record/modes';
-import { parseCommandLine } from './flags/options';
-import { main } from './main';
 
-/** For where the stub could not make us deaf to these: see native/stub/ignore_signals.h. */
+import { CommanderError } from 'commander';
+import { addon } from '../base/addon/addon';
+import { UsageError, UserError } from '../base/errors';
+import { Stub } from '../record/launch/stub';
+import { modesFor } from '../record/modes';
+import { say } from './console';
+import { ExitStatus } from './exit-status';
+import { parseCommandLine } from './flags/options';
+import { runPasses } from './run/passes';
+import { runSubcommand, subcommandNamed } from './subcommands';
+
+/** The stub has us ignore these signals. The handlers are for where it cannot: see native/stub/ignore_signals.h. */
 const IGNORED = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGXCPU'];
 
 export function start(): void {
@@ -23,4 +30,26 @@ export function rehearse(): void {
     followStreams: true,
     followRanges: false,
   });
+}
+
+/** Runs the command, and returns its exit status. */
+async function main(words: readonly string[]): Promise<number> {
+  const subcommand = subcommandNamed(words[0]);
+  try {
+    const stub = new Stub();
+    if (subcommand) return await runSubcommand(subcommand, words.slice(1), stub);
+    return await runPasses(words, stub);
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      if (error.exitCode === 0) return ExitStatus.Success;
+      say(
+        error.message.replace(/\n(?=\(Did you mean)/, ' '),
+        `see rocprof-ts${subcommand ? ` ${subcommand.name}` : ''} --help`,
+      );
+      return ExitStatus.Usage;
+    }
+    if (!(error instanceof UserError)) throw error;
+    say(`error: ${error.message}`);
+    return error instanceof UsageError ? ExitStatus.Usage : ExitStatus.Failure;
+  }
 }

@@ -1,7 +1,8 @@
-import { rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { ByteWriter } from '../bytes/byte-writer';
-import { type Draft, draftFile, SharedStream } from './draft';
-import { DraftFolder } from './draft-folder';
+import { type Draft, draftFile, SharedStream, temporaryIn } from './draft';
+import { makeFolders } from './folders';
 import { blaming, OutputError } from './output-error';
 
 /** A folder of many files, and the files beside it that describe them. */
@@ -93,5 +94,36 @@ export class OutputFiles {
   private pathOf(name: string): string {
     if (this.stream) return `${name} to ${this.prefix}`;
     return name.startsWith('.') ? this.prefix + name : `${this.prefix}_${name}`;
+  }
+}
+
+/** A hidden folder beside `path`, which takes that name when whole. */
+class DraftFolder {
+  readonly temporary: string;
+  private readonly replaced: string;
+
+  /** An old folder is replaced only if all its names match `members`: any other may be the user's own. */
+  constructor(
+    private readonly path: string,
+    members: RegExp,
+  ) {
+    const foreign = existsSync(path) ? readdirSync(path).find((name) => !members.test(name)) : undefined;
+    if (foreign !== undefined) {
+      throw new Error(`replacing that folder would delete ${JSON.stringify(foreign)}; move it, or change -o`);
+    }
+    makeFolders(dirname(path));
+    this.temporary = temporaryIn(dirname(path));
+    this.replaced = temporaryIn(dirname(path));
+    mkdirSync(this.temporary);
+  }
+
+  publish(): void {
+    if (existsSync(this.path)) renameSync(this.path, this.replaced);
+    renameSync(this.temporary, this.path);
+  }
+
+  /** Cleans up. Called last, whether or not it was published. */
+  release(): void {
+    for (const folder of [this.temporary, this.replaced]) rmSync(folder, { recursive: true, force: true });
   }
 }

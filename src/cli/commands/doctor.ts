@@ -1,15 +1,18 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
+import { causeOf, UserError } from '../../base/errors';
 import { printable } from '../../base/text/text';
 import { edited } from '../../record/launch/environment';
+import { readOrEmpty } from '../../record/launch/identity';
+import { loaderOf, locate, whyNotRunnable, whyNotTraceable } from '../../record/launch/program';
 import type { Stub } from '../../record/launch/stub';
 import { print } from '../console';
-import { type Finding, fault } from '../doctor/finding';
-import { examineMachine } from '../doctor/machine';
-import { examineProgram } from '../doctor/program';
+import { type Finding, fault, good } from '../doctor/finding';
+import { type Probed, probe } from '../doctor/probe';
 import { type Examined, examine } from '../doctor/runtime';
-import { type Candidate, installedRuntimes } from '../doctor/search';
+import { type Candidate, installedRuntimes, runtimesOf } from '../doctor/search';
 import { ExitStatus } from '../exit-status';
 
 const NONE_FOUND = "no HIP or HSA runtime. Name a program or a runtime's file, or set ROCM_PATH.";
@@ -72,4 +75,51 @@ function examineAll(candidates: readonly Candidate[], environment: NodeJS.Proces
 function report(heading: string, findings: readonly Finding[]): void {
   const lines = findings.map(({ ok, text }) => `  ${ok ? 'ok    ' : 'FAULT '} ${text}`);
   print(`${[heading, ...lines].map(printable).join('\n')}\n\n`);
+}
+
+/** What every run needs, whatever its runtime. */
+function examineMachine(environment: NodeJS.ProcessEnv): Finding[] {
+  // The probe has a collector as a run has, or else throws that run's error.
+  return [driver(probe(undefined, environment)), good('shared memory: a collector can start'), clock()];
+}
+
+function driver({ said: { driver: device, driverErrno }, ending }: Probed): Finding {
+  if (!driverErrno)
+    return fault(
+      `a program does not start with the tracer (${ending}). Check LD_PRELOAD, or reinstall rocprof-ts.`,
+    );
+  const errno = Number(driverErrno);
+  if (errno === 0) return good(`driver: ${device} opens`);
+  const cure =
+    errno === constants.errno.EACCES
+      ? 'Join the group that owns it, usually render, and log in again.'
+      : 'Load the amdgpu module. Give a container --device /dev/kfd --device /dev/dri, or on WSL 2 --device /dev/dxg.';
+  return fault(`driver: cannot open ${device}: ${causeOf(errno)}. ${cure}`);
+}
+
+function clock(): Finding {
+  const source = readOrEmpty('/sys/devices/system/clocksource/clocksource0/current_clocksource').trim();
+  if (source === 'tsc') return good('clock source: tsc');
+  return good(
+    `clock source: ${source || 'unknown'}. Times are right, but a traced call costs more than with tsc.`,
+  );
+}
+
+/** Reads a program or library. It is not run. */
+function examineProgram(
+  program: string,
+  environment: NodeJS.ProcessEnv,
+): { own: Candidate[]; findings: Finding[] } {
+  const path = locate(program) ?? (existsSync(program) ? `./${program}` : undefined);
+  if (!path || !statSync(path).isFile())
+    throw new UserError(whyNotRunnable(program, constants.errno.ENOEXEC));
+  const obstacle = /\.so\b[^/]*$/.test(path) ? undefined : whyNotTraceable(path);
+  if (obstacle) return { own: [], findings: [fault(obstacle)] };
+  const { own, missing } = runtimesOf(path, environment);
+  const findings = missing.map((library) =>
+    fault(`${path} needs ${library}, which the loader does not find. Add its folder to LD_LIBRARY_PATH.`),
+  );
+  if (own.length + missing.length === 0)
+    findings.push(good(`${path} is linked to no runtime. It may load one of those below.`));
+  return { own: own.map((runtime) => ({ ...runtime, loader: loaderOf(path) })), findings };
 }

@@ -6,7 +6,7 @@ import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { ExitStatus } from '../exit-status';
 import { addFileFlags, outputOptions } from '../flags/output-flags';
-import { addReportingFlags } from '../results/conclude';
+import { addReportingFlags } from '../flags/reporting-flags';
 import { writeFromSaved } from './convert';
 import { INPUT_HELP, openInputs } from './inputs';
 

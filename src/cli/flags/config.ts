@@ -1,8 +1,7 @@
 import type { OutputOptions } from '../../formats/output-options';
 import type { RankRanges } from '../../model/rank';
 import type { Choices } from '../../record/choices';
-import type { Reporting } from '../results/conclude';
-import type { LogLevel } from '../run/log';
+import type { LogLevel, Reporting } from './reporting-flags';
 import type { SessionOptions } from './session-flags';
 
 /** One traced run. */

@@ -1,6 +1,7 @@
 // What the parsers of all subcommands share.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { UserError } from '../../base/errors';
+import type { OutputOptions } from '../../formats/output-options';
 import { print } from '../console';
 
 export const SEPARATOR_HINT = 'Put -- before the program: rocprof-ts --hip-trace -- ./app';
@@ -33,7 +34,58 @@ export function parseSwitch(text: string): boolean {
 }
 
 export function switchOption(flags: string, help: string): Option {
-  return new Option(`${flags} [yes|no]`, help).argParser(parseSwitch);
+  return new FlagOption({ spelling: flags, help });
+}
+
+/** The `ROCPROF_*` variable that stands for a flag. */
+export interface Variable {
+  /** After `ROCPROF_`. */
+  readonly name: string;
+  /** Between the values of a list. */
+  readonly separator?: string | RegExp;
+  /** The switch is on when the variable is off. */
+  readonly inverted?: boolean;
+}
+
+/** All that is said about one flag. Its help, its key in an input file and its completion follow from this. */
+export interface Flag {
+  /** As in the help. Without a value, it is a switch, which also takes yes or no. */
+  readonly spelling: string;
+  readonly help: string;
+  // biome-ignore lint/suspicious/noExplicitAny: each parser has its own type of value.
+  readonly parse?: (text: string, earlier: any) => unknown;
+  readonly choices?: readonly string[];
+  readonly default?: string;
+  /** The flag that it cannot be used with, in camel case. */
+  readonly conflicts?: string;
+  readonly hidden?: boolean;
+  readonly variable?: Variable;
+  /**
+   * Its part in a `convert` command that repeats a run's options. A string follows it after `=`, and the items
+   * of a list as words of their own. Anything false or empty leaves it out.
+   */
+  readonly inConvert?: (options: OutputOptions) => boolean | string | readonly string[] | undefined;
+}
+
+export class FlagOption extends Option {
+  readonly variable?: Variable;
+
+  constructor({ spelling, help, parse, choices, conflicts, hidden = false, variable, ...rest }: Flag) {
+    const takesValue = /[<[]/.test(spelling);
+    super(takesValue ? spelling : `${spelling} [yes|no]`, help);
+    this.variable = variable;
+    this.hideHelp(hidden);
+    if (!takesValue) this.argParser(parseSwitch);
+    if (parse) this.argParser(parse);
+    if (choices) this.choices(choices);
+    if (rest.default) this.default(rest.default);
+    if (conflicts) this.conflicts(conflicts);
+  }
+}
+
+export function addFlags(command: Command, flags: readonly Flag[]): Command {
+  for (const flag of flags) command.addOption(new FlagOption(flag));
+  return command;
 }
 
 export function isSwitch({ flags }: Option): boolean {

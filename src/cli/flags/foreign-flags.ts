@@ -1,29 +1,44 @@
 // The flags of rocprofv3 and rocprof that are not ours: other names, those with nothing to do, and the refused.
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../base/errors';
-import { parsePath, parseWholeNumber, switchOption } from './flags';
+import { addFlags, type Flag, parsePath, parseWholeNumber, switchOption } from './flags';
 
 const OTHER_NAMES = { '--roctx-trace': '--marker-trace', '--basenames': '--truncate-kernels' };
 
-function idleOptions(): Option[] {
-  const unbuffered = 'Perfetto files are streamed, with no buffer to overflow';
-  const ownTracer = "none of AMD's profiler libraries is used";
-  const idle = (flags: string, why: string): Option => new Option(flags, `nothing to do: ${why}`);
-  const idleSwitch = (flag: string, why: string): Option => switchOption(flag, `nothing to do: ${why}`);
-  return [
-    idle('--perfetto-backend <backend>', 'inprocess is the only one').choices(['inprocess', 'system']),
-    idle('--perfetto-buffer-size <KB>', unbuffered).argParser(parseWholeNumber),
-    idle('--perfetto-shmem-size-hint <KB>', unbuffered).argParser(parseWholeNumber),
-    idle('--perfetto-buffer-fill-policy <policy>', unbuffered).choices(['discard', 'ring_buffer']),
-    idleSwitch('--disable-signal-handlers', 'the tracer installs none'),
-    idleSwitch('--process-sync', "a process's records outlive it"),
-    idleSwitch('--timestamp', "kernels' times are always written"),
-    ...['--rocm-root <folder>', '--sdk-soversion <N>', '--sdk-version <X.Y.Z>'].map((flags) =>
-      idle(flags, ownTracer).argParser(parsePath),
-    ),
-    ...['--readlink', '--realpath', '--suppress-marker-preload'].map((flag) => idleSwitch(flag, ownTracer)),
-  ];
+const UNBUFFERED = 'Perfetto files are streamed, with no buffer to overflow';
+const OWN_TRACER = "none of AMD's profiler libraries is used";
+
+function idle(spelling: string, why: string, rest?: Partial<Flag>): Flag {
+  return { spelling, help: `nothing to do: ${why}`, hidden: true, ...rest };
 }
+
+const IDLE_FLAGS: readonly Flag[] = [
+  idle('--perfetto-backend <backend>', 'inprocess is the only one', {
+    choices: ['inprocess', 'system'],
+    variable: { name: 'PERFETTO_BACKEND' },
+  }),
+  idle('--perfetto-buffer-size <KB>', UNBUFFERED, {
+    parse: parseWholeNumber,
+    variable: { name: 'PERFETTO_BUFFER_SIZE_KB' },
+  }),
+  idle('--perfetto-shmem-size-hint <KB>', UNBUFFERED, {
+    parse: parseWholeNumber,
+    variable: { name: 'PERFETTO_SHMEM_SIZE_HINT_KB' },
+  }),
+  idle('--perfetto-buffer-fill-policy <policy>', UNBUFFERED, {
+    choices: ['discard', 'ring_buffer'],
+    variable: { name: 'PERFETTO_BUFFER_FILL_POLICY' },
+  }),
+  idle('--disable-signal-handlers', 'the tracer installs none', {
+    variable: { name: 'SIGNAL_HANDLERS', inverted: true },
+  }),
+  idle('--process-sync', "a process's records outlive it"),
+  idle('--timestamp', "kernels' times are always written"),
+  ...['--rocm-root <folder>', '--sdk-soversion <N>', '--sdk-version <X.Y.Z>'].map((spelling) =>
+    idle(spelling, OWN_TRACER, { parse: parsePath }),
+  ),
+  ...['--readlink', '--realpath', '--suppress-marker-preload'].map((spelling) => idle(spelling, OWN_TRACER)),
+];
 
 interface Refusal {
   readonly reason: string;
@@ -113,7 +128,8 @@ export function addForeignFlags(command: Command): Command {
     ...switches.map((flags) => switchOption(flags, REFUSED + reason)),
     ...others.map((flags) => new Option(`${flags} [value...]`, REFUSED + reason)),
   ]);
-  for (const option of [...idleOptions(), ...refused]) command.addOption(option.hideHelp());
+  addFlags(command, IDLE_FLAGS);
+  for (const option of refused) command.addOption(option.hideHelp());
   return command;
 }
 

@@ -1,7 +1,7 @@
 // The flags that choose which kernels the outputs show.
 import { type Command, InvalidArgumentError } from 'commander';
 import type { KernelFilter } from '../../model/views/kernel-filter';
-import { parseRegex } from './flags';
+import { type Flag, parseRegex } from './flags';
 
 type Iterations = NonNullable<KernelFilter['iterations']>;
 
@@ -16,28 +16,30 @@ function addIterations(text: string, earlier: Iterations = []): Iterations {
   return [...earlier, ...added];
 }
 
-export function addKernelFlags(command: Command): Command {
-  return command
-    .optionsGroup('Which kernels:')
-    .option('--kernel-include-regex <regex>', 'show only the kernels whose names match', parseRegex)
-    .option('--kernel-exclude-regex <regex>', 'do not show the kernels whose names match', parseRegex)
-    .option(
-      '--kernel-iteration-range <range...>',
-      'show only these launches of each kernel, as in 1,5-8',
-      addIterations,
-    );
-}
+export const KERNEL_FLAGS: readonly Flag[] = [
+  {
+    spelling: '--kernel-include-regex <regex>',
+    help: 'show only the kernels whose names match',
+    parse: parseRegex,
+    inConvert: ({ kernelFilter }) => kernelFilter?.include,
+  },
+  {
+    spelling: '--kernel-exclude-regex <regex>',
+    help: 'do not show the kernels whose names match',
+    parse: parseRegex,
+    inConvert: ({ kernelFilter }) => kernelFilter?.exclude,
+  },
+  {
+    spelling: '--kernel-iteration-range <range...>',
+    help: 'show only these launches of each kernel, as in 1,5-8',
+    parse: addIterations,
+    inConvert: ({ kernelFilter }) =>
+      kernelFilter?.iterations?.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(),
+  },
+];
 
 export function kernelFilterOf(command: Command): KernelFilter | undefined {
   const { kernelIncludeRegex: include, kernelExcludeRegex: exclude, kernelIterationRange } = command.opts();
   const iterations = kernelIterationRange?.length > 0 ? kernelIterationRange : undefined;
   return include || exclude || iterations ? { include, exclude, iterations } : undefined;
-}
-
-/** The flags that ask for `filter`. */
-export function kernelFilterWords({ include, exclude, iterations }: KernelFilter = {}): string[] {
-  const ranges = iterations?.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join();
-  return Object.entries({ 'include-regex': include, 'exclude-regex': exclude, 'iteration-range': ranges })
-    .filter(([, value]) => value)
-    .map(([name, value]) => `--kernel-${name}=${value}`);
 }

@@ -1,6 +1,6 @@
 // --ompt-trace, which takes yes or no, or the categories to trace.
-import { InvalidArgumentError, Option } from 'commander';
-import { SEPARATOR_HINT, switchValue } from './flags';
+import { InvalidArgumentError } from 'commander';
+import { type Flag, SEPARATOR_HINT, switchValue } from './flags';
 
 /** Each has a table `ompt_<category>` under schemas/api. */
 export const CATEGORIES = ['thread', 'parallel', 'task', 'sync', 'mutex', 'target', 'device', 'error'];
@@ -20,11 +20,13 @@ function parseCategories(text: string, earlier: OmptChoice | undefined): OmptCho
   );
 }
 
-export function omptOption(help: string): Option {
-  return new Option(
-    '--ompt-trace [category...]',
-    `${help}: ${CATEGORIES.join(' ')} (default: all)`,
-  ).argParser(parseCategories);
+export function withCategories({ spelling, help, ...rest }: Flag): Flag {
+  return {
+    ...rest,
+    spelling: `${spelling} [category...]`,
+    help: `${help}: ${CATEGORIES.join(' ')} (default: all)`,
+    parse: parseCategories,
+  };
 }
 
 /**

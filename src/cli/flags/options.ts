@@ -1,16 +1,29 @@
 // The command line of a traced run.
-import { type Command, InvalidArgumentError, Option } from 'commander';
+
+import { readFileSync } from 'node:fs';
+import { machine, release, type } from 'node:os';
+import { join } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import { version } from '../../../package.json';
+import { addon } from '../../base/addon/addon';
 import { UsageError } from '../../base/errors';
 import { CHOSEN_VARIABLE, type RankRanges } from '../../model/rank';
-import { addReportingFlags, reportingOf } from '../results/conclude';
-import { LOG_LEVELS, type LogLevel } from '../run/log';
 import { SUBCOMMANDS } from '../subcommands';
-import { versionText } from '../version';
 import type { Config } from './config';
-import { newCommand, parsePath, parseWords, SEPARATOR_HINT, switchOption } from './flags';
+import {
+  addFlags,
+  type Flag,
+  FlagOption,
+  newCommand,
+  parsePath,
+  parseWords,
+  SEPARATOR_HINT,
+  switchOption,
+} from './flags';
 import { addForeignFlags, refuseForeignFlags } from './foreign-flags';
-import { omptOption, omptTables } from './ompt-flags';
+import { omptTables, withCategories } from './ompt-flags';
 import { addOutputFlags, outputOptions } from './output-flags';
+import { addReportingFlags, LOG_LEVELS, type LogLevel, reportingOf } from './reporting-flags';
 import { addSelectionFlags, choicesOf } from './selection-flags';
 import { addSessionFlags, sessionOf } from './session-flags';
 import { chooseSources, TRACING_FLAGS } from './tracing-flags';
@@ -34,10 +47,10 @@ Examples:
   mpirun -n 8 rocprof-ts --profile-mpi-ranks 0-1 -- ./app`;
 
 const tracingOptions = new Map(
-  TRACING_FLAGS.map(({ name, short, help }) => [
-    name,
-    name === 'ompt' ? omptOption(help) : switchOption(`${short ? `${short}, ` : ''}--${name}-trace`, help),
-  ]),
+  TRACING_FLAGS.map(({ name, short, help, variable }) => {
+    const flag = { spelling: `${short ? `${short}, ` : ''}--${name}-trace`, help, variable };
+    return [name, new FlagOption(name === 'ompt' ? withCategories(flag) : flag)];
+  }),
 );
 
 function parseRanks(text: string): RankRanges {
@@ -53,6 +66,69 @@ function parseVariableName(text: string): string {
   throw new InvalidArgumentError("It takes a variable's name, without the $.");
 }
 
+const RUN_FLAGS: readonly Flag[] = [
+  {
+    spelling: '-i, --input <file>',
+    help: 'take flags from JSON or YAML, and run once for each job in it',
+    parse: parsePath,
+  },
+  {
+    spelling: '--profile-mpi-ranks <ranks>',
+    help: 'trace only these ranks, as in 0-3,8',
+    parse: parseRanks,
+    variable: { name: 'MPI_RANKS' },
+  },
+  {
+    spelling: '--mpi-world-rank-variable <name>',
+    help: 'the variable that holds the rank',
+    parse: parseVariableName,
+  },
+  {
+    spelling: '--mpi-world-size-variable <name>',
+    help: 'the variable that holds the number of ranks',
+    parse: parseVariableName,
+  },
+  { spelling: '--echo', help: 'print the command, and run nothing' },
+  {
+    spelling: '--preload [library...]',
+    help: "put libraries first in the program's LD_PRELOAD",
+    variable: { name: 'PRELOAD', separator: ':' },
+  },
+];
+
+const LOG_FLAG: Flag = {
+  spelling: '--log-level <level>',
+  help: 'fatal is --quiet; env, config and info say more',
+  choices: LOG_LEVELS,
+  variable: { name: 'LOG_LEVEL' },
+};
+
+/** We are built without ROCm, so this is the installed one. The program may well load another. */
+function installedRocm(): string {
+  try {
+    return readFileSync(join(process.env.ROCM_PATH ?? '/opt/rocm', '.info/version'), 'utf8').trim();
+  } catch {
+    return 'none';
+  }
+}
+
+/** rocprofv3's keys, for scripts that read them. */
+function versionText(): string {
+  return Object.entries({
+    version,
+    git_revision: addon.gitRevision || 'unknown',
+    library_arch: 'x86_64-linux-gnu',
+    system_name: type(),
+    system_processor: machine(),
+    system_version: release(),
+    compiler_id: addon.compilerId,
+    compiler_version: addon.compilerVersion,
+    rocm_version: installedRocm(),
+  })
+    .map(([key, value]) => `${key}: ${value}`)
+    .join('\n');
+}
+
 export function defineCommand(): Command {
   const command = newCommand('rocprof-ts')
     .usage('[options] -- program [arguments]')
@@ -62,28 +138,13 @@ export function defineCommand(): Command {
   command.optionsGroup('What to trace (default: -r):');
   for (const option of tracingOptions.values()) command.addOption(option);
   command.addOption(switchOption('--record-environment', "every variable, not only ROCm's and the job's"));
-  command
-    .optionsGroup('The run:')
-    .option('-i, --input <file>', 'take flags from JSON or YAML, and run once for each job in it', parsePath)
-    .option('--profile-mpi-ranks <ranks>', 'trace only these ranks, as in 0-3,8', parseRanks)
-    .option('--mpi-world-rank-variable <name>', 'the variable that holds the rank', parseVariableName)
-    .option(
-      '--mpi-world-size-variable <name>',
-      'the variable that holds the number of ranks',
-      parseVariableName,
-    )
-    .addOption(switchOption('--echo', 'print the command, and run nothing'))
-    .option('--preload [library...]', "put libraries first in the program's LD_PRELOAD");
+  addFlags(command.optionsGroup('The run:'), RUN_FLAGS);
   addSelectionFlags(command);
   addSessionFlags(command);
   const wording = { ...DEFAULTS, directory: 'the working folder', formats: DEFAULTS.formats.join(' ') };
   addForeignFlags(command);
   return addReportingFlags(addOutputFlags(command, { ...wording, swallowed: SEPARATOR_HINT }))
-    .addOption(
-      new Option('--log-level <level>', 'fatal is --quiet; env, config and info say more').choices(
-        LOG_LEVELS,
-      ),
-    )
+    .addOption(new FlagOption(LOG_FLAG))
     .optionsGroup('About:')
     .addOption(switchOption('--doctor', 'the same as rocprof-ts doctor'))
     .version(versionText(), '-v, --version', 'print the version')

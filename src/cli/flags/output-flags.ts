@@ -4,10 +4,11 @@ import { type OutputOptions, SUMMARY_UNITS, type SummaryOptions } from '../../fo
 import { FORMATS, type Format, MERGED_FORMATS } from '../../formats/registry';
 import { AGENT_INDEXES, type AgentIndex } from '../../model/agent';
 import type { KernelFilter } from '../../model/views/kernel-filter';
-import { parsePath, parseRegex, parseWholeNumber, switchOption } from './flags';
-import { addKernelFlags, kernelFilterOf, kernelFilterWords } from './kernel-flags';
+import { addFlags, type Flag, parsePath, parseRegex, parseWholeNumber } from './flags';
+import { KERNEL_FLAGS, kernelFilterOf } from './kernel-flags';
 
 const KB = 1024;
+const FORMAT_SEPARATOR = /[\s,;:]+/;
 
 interface OutputFlags {
   outputDirectory?: string;
@@ -41,62 +42,163 @@ interface Wording {
   readonly swallowed: string;
 }
 
-/** The flags that shape any one file: `merge` takes no others. */
-export function addFileFlags(command: Command, wording: Wording, choices: readonly Format[]): Command {
+const NAME_FLAGS: readonly Flag[] = [
+  {
+    spelling: '-A, --agent-index <mode>',
+    help: 'how agents are numbered',
+    choices: AGENT_INDEXES,
+    default: 'relative',
+    variable: { name: 'AGENT_INDEX' },
+    inConvert: ({ agentIndex }) => agentIndex !== 'relative' && [agentIndex],
+  },
+  {
+    spelling: '-M, --mangled-kernels',
+    help: "keep kernels' symbols as they are",
+    variable: { name: 'DEMANGLE_KERNELS', inverted: true },
+    inConvert: ({ kernelNames }) => kernelNames.mangled,
+  },
+  {
+    spelling: '-T, --truncate-kernels',
+    help: 'name kernels without scope, template or parameters',
+    variable: { name: 'TRUNCATE_KERNELS' },
+    inConvert: ({ kernelNames }) => kernelNames.truncate,
+  },
+  {
+    spelling: '--kernel-rename',
+    help: 'name kernels after the innermost pushed roctx range',
+    variable: { name: 'KERNEL_RENAME' },
+    inConvert: ({ kernelNames }) => kernelNames.rename,
+  },
+  { spelling: '--roctx-rename', help: 'the older name of --kernel-rename' },
+];
+
+/** Where the files go, and which. Whoever suggests a `convert` command chooses these anew. */
+function placeFlags(wording: Wording, choices: readonly Format[]): Flag[] {
   function addFormats(text: string, earlier: Format[] = []): Format[] {
-    const formats = text.toLowerCase().split(/[\s,;:]+/) as Format[];
+    const formats = text.toLowerCase().split(FORMAT_SEPARATOR) as Format[];
     if (formats.every((format) => choices.includes(format))) return [...earlier, ...formats];
     throw new InvalidArgumentError(
       `Choose from ${choices.join(', ')}.${earlier.length > 0 ? ` ${wording.swallowed}` : ''}`,
     );
   }
-  return addKernelFlags(command)
-    .optionsGroup('Names:')
-    .addOption(
-      new Option('-A, --agent-index <mode>', 'how agents are numbered')
-        .choices(AGENT_INDEXES)
-        .default('relative'),
-    )
-    .addOption(switchOption('-M, --mangled-kernels', "keep kernels' symbols as they are"))
-    .addOption(switchOption('-T, --truncate-kernels', 'name kernels without scope, template or parameters'))
-    .addOption(switchOption('--kernel-rename', 'name kernels after the innermost pushed roctx range'))
-    .addOption(switchOption('--roctx-rename', 'the older name of --kernel-rename'))
-    .on('option:roctx-rename', () => command.setOptionValue('kernelRename', command.opts().roctxRename))
-    .optionsGroup('Output:')
-    .option('-d, --output-directory <folder>', `where to write (default: ${wording.directory})`, parsePath)
-    .option('-o, --output-file <prefix>', `how file names begin (default: ${wording.file})`, parsePath)
-    .option(
-      '-f, --output-format <format...>',
-      `${choices.join(', ')} (default: ${wording.formats})`,
-      addFormats,
-    )
-    .addOption(switchOption('--group-by-queue', "Perfetto tracks for the GPU's queues, not for streams"))
-    .addOption(
-      switchOption('--allocations-only', "leave out frees, and use rocprofv3's early allocation records"),
-    )
-    .option('--tmp-dir <folder>', 'where temporary data goes (default: the output folder)', parsePath);
+  return [
+    {
+      spelling: '-d, --output-directory <folder>',
+      help: `where to write (default: ${wording.directory})`,
+      parse: parsePath,
+      variable: { name: 'OUTPUT_PATH' },
+    },
+    {
+      spelling: '-o, --output-file <prefix>',
+      help: `how file names begin (default: ${wording.file})`,
+      parse: parsePath,
+      variable: { name: 'OUTPUT_FILE_NAME' },
+    },
+    {
+      spelling: '-f, --output-format <format...>',
+      help: `${choices.join(', ')} (default: ${wording.formats})`,
+      parse: addFormats,
+      variable: { name: 'OUTPUT_FORMAT', separator: FORMAT_SEPARATOR },
+    },
+  ];
+}
+
+const FILE_FLAGS: readonly Flag[] = [
+  {
+    spelling: '--group-by-queue',
+    help: "Perfetto tracks for the GPU's queues, not for streams",
+    variable: { name: 'GROUP_BY_QUEUE' },
+    inConvert: ({ groupByQueue }) => groupByQueue,
+  },
+  {
+    spelling: '--allocations-only',
+    help: "leave out frees, and use rocprofv3's early allocation records",
+    inConvert: ({ allocationsOnly }) => allocationsOnly,
+  },
+  {
+    spelling: '--tmp-dir <folder>',
+    help: 'where temporary data goes (default: the output folder)',
+    parse: parsePath,
+    variable: { name: 'TMPDIR' },
+  },
+];
+
+const EXPORT_FLAGS: readonly Flag[] = [
+  {
+    spelling: '--merge',
+    help: `one ${MERGED_FORMATS.join(', ')} file for all processes and ranks`,
+    inConvert: ({ merge }) => merge,
+  },
+  {
+    spelling: '--stats',
+    help: 'also write statistics per name and per domain',
+    variable: { name: 'STATS' },
+    inConvert: ({ stats }) => stats,
+  },
+  {
+    spelling: '--output-config',
+    help: 'also write the settings, as config.json',
+    variable: { name: 'OUTPUT_CONFIG_FILE' },
+    inConvert: ({ outputConfig }) => outputConfig,
+  },
+  {
+    spelling: '--minimum-output-data <KB>',
+    help: 'write nothing for a process whose records are smaller than this',
+    parse: parseWholeNumber,
+    variable: { name: 'MINIMUM_OUTPUT_BYTES' },
+    inConvert: ({ minimumBytes }) => minimumBytes > 0 && [`${minimumBytes / KB}`],
+  },
+];
+
+const SUMMARY_FLAGS: readonly Flag[] = [
+  {
+    spelling: '-S, --summary',
+    help: 'print one table of all domains',
+    variable: { name: 'STATS_SUMMARY' },
+    inConvert: ({ summary }) => summary.all,
+  },
+  {
+    spelling: '-D, --summary-per-domain',
+    help: 'print a table for each domain',
+    variable: { name: 'STATS_SUMMARY_PER_DOMAIN' },
+    inConvert: ({ summary }) => summary.perDomain,
+  },
+  {
+    spelling: '--summary-groups <regex...>',
+    help: 'print a table of the domains that each matches',
+    parse: (text, earlier: string[] = []) => [...earlier, parseRegex(text)],
+    variable: { name: 'STATS_SUMMARY_GROUPS', separator: '##@@##' },
+    inConvert: ({ summary }) => summary.groups,
+  },
+  {
+    spelling: '-u, --summary-units <unit>',
+    help: 'of their times',
+    choices: SUMMARY_UNITS,
+    default: 'nsec',
+    variable: { name: 'STATS_SUMMARY_UNITS' },
+    inConvert: ({ summary }) => summary.unit !== 'nsec' && [summary.unit],
+  },
+  {
+    spelling: '--summary-output-file <name>',
+    help: 'stderr (default), stdout, or a name for a .txt file',
+    parse: parsePath,
+    variable: { name: 'STATS_SUMMARY_OUTPUT' },
+    inConvert: ({ summary }) => summary.file !== 'stderr' && [summary.file],
+  },
+];
+
+/** The flags that shape any one file: `merge` takes no others. */
+export function addFileFlags(command: Command, wording: Wording, choices: readonly Format[]): Command {
+  addFlags(command.optionsGroup('Which kernels:'), KERNEL_FLAGS);
+  addFlags(command.optionsGroup('Names:'), NAME_FLAGS);
+  command.on('option:roctx-rename', () => command.setOptionValue('kernelRename', command.opts().roctxRename));
+  return addFlags(command.optionsGroup('Output:'), [...placeFlags(wording, choices), ...FILE_FLAGS]);
 }
 
 /** Those of a run, and of `convert`. */
 export function addOutputFlags(command: Command, wording: Wording): Command {
-  const addGroup = (text: string, earlier: string[] = []): string[] => [...earlier, parseRegex(text)];
-  return addFileFlags(command, wording, FORMATS)
-    .addOption(switchOption('--merge', `one ${MERGED_FORMATS.join(', ')} file for all processes and ranks`))
-    .addOption(switchOption('--stats', 'also write statistics per name and per domain'))
-    .addOption(switchOption('--output-config', 'also write the settings, as config.json'))
-    .option(
-      '--minimum-output-data <KB>',
-      'write nothing for a process whose records are smaller than this',
-      parseWholeNumber,
-    )
-    .optionsGroup('Summaries:')
-    .addOption(switchOption('-S, --summary', 'print one table of all domains'))
-    .addOption(switchOption('-D, --summary-per-domain', 'print a table for each domain'))
-    .option('--summary-groups <regex...>', 'print a table of the domains that each matches', addGroup)
-    .addOption(
-      new Option('-u, --summary-units <unit>', 'of their times').choices(SUMMARY_UNITS).default('nsec'),
-    )
-    .option('--summary-output-file <name>', 'stderr (default), stdout, or a name for a .txt file', parsePath);
+  addFlags(addFileFlags(command, wording, FORMATS), EXPORT_FLAGS);
+  return addFlags(command.optionsGroup('Summaries:'), SUMMARY_FLAGS);
 }
 
 export function outputOptions(command: Command, defaults: Defaults): OutputOptions {
@@ -145,30 +247,27 @@ function optionsOf(
 
 /** The command that makes `formats` from a capture, with the other options of this run. */
 export function convertCommand(capture: string, formats: readonly string[], options: OutputOptions): string {
-  const { kernelNames, summary } = options;
-  const switches = {
-    '--merge': options.merge,
-    '--stats': options.stats,
-    '--output-config': options.outputConfig,
-    '--group-by-queue': options.groupByQueue,
-    '--allocations-only': options.allocationsOnly,
-    '-M': kernelNames.mangled,
-    '-T': kernelNames.truncate,
-    '--kernel-rename': kernelNames.rename,
-    '-S': summary.all,
-    '-D': summary.perDomain,
-  };
+  const wordsOf = (...groups: (readonly Flag[])[]): string[][] =>
+    groups.flat().map((flag) => convertWords(flag, options));
+  const isBare = ([flag, value]: string[]): boolean => value === undefined && !flag?.includes('=');
+  const switches = wordsOf(EXPORT_FLAGS, FILE_FLAGS, NAME_FLAGS, SUMMARY_FLAGS, KERNEL_FLAGS).filter(isBare);
+  const others = wordsOf(KERNEL_FLAGS, SUMMARY_FLAGS, NAME_FLAGS, FILE_FLAGS, EXPORT_FLAGS).filter(
+    (words) => !isBare(words),
+  );
   return shellCommand([
     ...['rocprof-ts', 'convert', asArgument(capture)],
     ...(formats.length > 0 ? ['-f', ...formats] : []),
-    ...Object.entries(switches).flatMap(([flag, on]) => (on ? [flag] : [])),
-    ...kernelFilterWords(options.kernelFilter),
-    ...(summary.groups.length > 0 ? ['--summary-groups', ...summary.groups] : []),
-    ...(summary.unit === 'nsec' ? [] : ['-u', summary.unit]),
-    ...(summary.file === 'stderr' ? [] : ['--summary-output-file', summary.file]),
-    ...(options.agentIndex === 'relative' ? [] : ['-A', options.agentIndex]),
-    ...(options.minimumBytes > 0 ? ['--minimum-output-data', `${options.minimumBytes / KB}`] : []),
+    ...[...switches, ...others].flat(),
   ]);
+}
+
+function convertWords({ spelling, inConvert }: Flag, options: OutputOptions): string[] {
+  const value = inConvert?.(options);
+  const { short, long = '' } = new Option(spelling);
+  if (!value) return [];
+  if (value === true) return [short ?? long];
+  if (typeof value === 'string') return [`${long}=${value}`];
+  return value.length > 0 ? [short ?? long, ...value] : [];
 }
 
 export function shellCommand(words: readonly string[]): string {

@@ -1,8 +1,8 @@
 // The flags that choose when a run traces, and which calls.
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { type CaptureRange, MAX_RANGE_NAME_BYTES, type Period } from '../../base/addon/switches';
 import type { Choices } from '../../record/choices';
-import { parseRegex, switchOption } from './flags';
+import { addFlags, type Flag, parseRegex } from './flags';
 import {
   addTriplets,
   PERIOD_UNITS,
@@ -42,36 +42,60 @@ function parseCaptureRange(text: string): CaptureRange {
   return { name, first, last };
 }
 
+const WHEN_FLAGS: readonly Flag[] = [
+  {
+    spelling: '--capture-range <name[:first[-last]]>',
+    help: 'only inside these occurrences of a roctx range, as in step:3-5',
+    parse: parseCaptureRange,
+  },
+  {
+    spelling: '--selected-regions',
+    help: 'only from roctxProfilerResume to roctxProfilerPause',
+    variable: { name: 'SELECTED_REGIONS' },
+  },
+  { spelling: '--selected-regions-ref-count', help: 'the same, and these regions nest' },
+  {
+    spelling: '-P, --collection-period <D:T:N...>',
+    help: 'wait D, then trace for T, N times (0 is for ever)',
+    parse: addTriplets,
+    variable: { name: 'COLLECTION_PERIOD', separator: ';' },
+  },
+  {
+    spelling: '--collection-period-unit <unit>',
+    help: 'of those times',
+    choices: Object.keys(PERIOD_UNITS),
+    default: 'sec',
+  },
+  {
+    spelling: '--trace-period <delay:length:rate>',
+    help: "legacy rocprof's periods, as in 2s:100ms:1s",
+    parse: parseTracePeriod,
+    conflicts: 'collectionPeriod',
+  },
+  { spelling: '--trace-start', help: 'legacy: with off, wait for roctracer_start or a resume' },
+  {
+    spelling: '--flush-rate <time>',
+    help: 'legacy: records are always flushed within 16 ms',
+    parse: parseLegacyTime,
+  },
+];
+
+const CALL_FLAGS: readonly Flag[] = [
+  {
+    spelling: '--api-include-regex <regex>',
+    help: 'trace only the functions whose names match',
+    parse: parseRegex,
+  },
+  {
+    spelling: '--api-exclude-regex <regex>',
+    help: 'do not trace the functions whose names match',
+    parse: parseRegex,
+  },
+];
+
 export function addSelectionFlags(command: Command): Command {
-  return command
-    .optionsGroup('When to trace (default: always):')
-    .option(
-      '--capture-range <name[:first[-last]]>',
-      'only inside these occurrences of a roctx range, as in step:3-5',
-      parseCaptureRange,
-    )
-    .addOption(switchOption('--selected-regions', 'only from roctxProfilerResume to roctxProfilerPause'))
-    .addOption(switchOption('--selected-regions-ref-count', 'the same, and these regions nest'))
-    .option(
-      '-P, --collection-period <D:T:N...>',
-      'wait D, then trace for T, N times (0 is for ever)',
-      addTriplets,
-    )
-    .addOption(
-      new Option('--collection-period-unit <unit>', 'of those times')
-        .choices(Object.keys(PERIOD_UNITS))
-        .default('sec'),
-    )
-    .addOption(
-      new Option('--trace-period <delay:length:rate>', "legacy rocprof's periods, as in 2s:100ms:1s")
-        .argParser(parseTracePeriod)
-        .conflicts('collectionPeriod'),
-    )
-    .addOption(switchOption('--trace-start', 'legacy: with off, wait for roctracer_start or a resume'))
-    .option('--flush-rate <time>', 'legacy: records are always flushed within 16 ms', parseLegacyTime)
-    .optionsGroup('Which calls:')
-    .option('--api-include-regex <regex>', 'trace only the functions whose names match', parseRegex)
-    .option('--api-exclude-regex <regex>', 'do not trace the functions whose names match', parseRegex);
+  addFlags(command.optionsGroup('When to trace (default: always):'), WHEN_FLAGS);
+  return addFlags(command.optionsGroup('Which calls:'), CALL_FLAGS);
 }
 
 export function choicesOf(command: Command): Choices {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { UsageError } from '../../base/errors';
-import { switchOption } from './flags';
+import { addFlags } from './flags';
 
 /** How a long run is steered and bounded. */
 export interface SessionOptions {
@@ -29,15 +29,19 @@ function parseSize(text: string): number {
 }
 
 export function addSessionFlags(command: Command): Command {
-  return command
-    .optionsGroup('Servers:')
-    .option(
-      '--session <name>',
-      'let `rocprof-ts ctl NAME` start, stop and snapshot this run',
-      parseSessionName,
-    )
-    .addOption(switchOption('--start-paused', 'record nothing until `rocprof-ts ctl NAME start`'))
-    .option('--max-capture-size <size>', 'keep only the latest events that fit, as in 64M', parseSize);
+  return addFlags(command.optionsGroup('Servers:'), [
+    {
+      spelling: '--session <name>',
+      help: 'let `rocprof-ts ctl NAME` start, stop and snapshot this run',
+      parse: parseSessionName,
+    },
+    { spelling: '--start-paused', help: 'record nothing until `rocprof-ts ctl NAME start`' },
+    {
+      spelling: '--max-capture-size <size>',
+      help: 'keep only the latest events that fit, as in 64M',
+      parse: parseSize,
+    },
+  ]);
 }
 
 export function sessionOf(command: Command): SessionOptions {

@@ -1,18 +1,19 @@
 // The `--<name>-trace` flags: one for each source of model/domains.ts, and those that stand for several.
 import { DOMAIN_ROWS, type Domain, SOURCES } from '../../model/domains';
+import type { Variable } from './flags';
 
 interface TracingFlag {
   readonly name: string;
   readonly short?: string;
   readonly help: string;
-  readonly variable?: string;
+  readonly variable?: Variable;
 }
 
 const USUAL = SOURCES.filter(({ domain }) => !DOMAIN_ROWS[domain].onlyIfNamed);
 const ONLY_IF_NAMED = SOURCES.filter(({ domain }) => DOMAIN_ROWS[domain].onlyIfNamed);
 
 const SINGLE: readonly TracingFlag[] = [
-  ...USUAL.map(({ name, help, setting }) => ({ name, help, variable: setting.toUpperCase() })),
+  ...USUAL.map(({ name, help, setting }) => ({ name, help, variable: { name: setting.toUpperCase() } })),
   // Kokkos has no domain: its connector makes roctx calls.
   { name: 'kokkos', help: "Kokkos's kernels and regions; sets --marker-trace and --kernel-rename" },
   ...ONLY_IF_NAMED.map(({ name, help }) => ({ name, help: `${help}; only if named` })),

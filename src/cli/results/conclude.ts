@@ -1,36 +1,11 @@
-import type { Command } from 'commander';
 import { UserError } from '../../base/errors';
 import type { Exported } from '../../formats/write';
 import type { Trace } from '../../model/trace';
 import { say } from '../console';
-import { parsePath, switchOption } from '../flags/flags';
+import type { Reporting } from '../flags/reporting-flags';
 import { problemLines, resultLines } from './closing-lines';
 import { writeManifest } from './manifest';
 import type { OutputLocks } from './output-locks';
-
-/** How to tell the outcome of a run or a conversion. */
-export interface Reporting {
-  readonly quiet: boolean;
-  readonly manifest?: string;
-  readonly failOnIncomplete: boolean;
-}
-
-export function addReportingFlags(command: Command): Command {
-  return command
-    .optionsGroup('Outcome:')
-    .option(
-      '--manifest <file>',
-      'write, as JSON, whether the trace is complete, and its processes and files',
-      parsePath,
-    )
-    .addOption(switchOption('--fail-on-incomplete', 'exit with 3 if anything is missing from the trace'))
-    .addOption(switchOption('--quiet', 'print no progress and no closing lines'));
-}
-
-export function reportingOf(command: Command): Reporting {
-  const { quiet = false, manifest, failOnIncomplete = false } = command.opts<Partial<Reporting>>();
-  return { quiet, manifest: manifest || undefined, failOnIncomplete };
-}
 
 export interface Outcome {
   readonly trace: Trace;

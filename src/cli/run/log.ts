@@ -2,12 +2,10 @@
 import type { EnvironmentEdit } from '../../record/launch/environment';
 import { say } from '../console';
 import type { Config } from '../flags/config';
+import type { LogLevel } from '../flags/reporting-flags';
 
-export const LOG_LEVELS = ['fatal', 'error', 'warning', 'info', 'trace', 'env', 'config'] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
-
-function shows(level: LogLevel | undefined, topic: 'env' | 'config'): boolean {
-  return level === topic || level === 'info' || level === 'trace';
+function shows(level: LogLevel | undefined, part: 'env' | 'config'): boolean {
+  return level === part || level === 'info' || level === 'trace';
 }
 
 export function logSettings(config: Config): void {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { applyJob, readJobs } from '../../../src/cli/flags/input/jobs';
 import { defineCommand, parseCommandLine } from '../../../src/cli/flags/options';
-import { VARIABLES } from '../../../src/cli/flags/variables';
+import { variablesOf } from '../../../src/cli/flags/variables';
 import { definitionOf, SUBCOMMANDS } from '../../../src/cli/subcommands';
 import { projectRoot } from '../../setup/cache.mjs';
 import { tempFolder } from '../../support/temp';
@@ -209,7 +209,7 @@ test('the manual has every subcommand, flag and variable', async () => {
       command.name(),
       ...command.options.flatMap(({ short, long }) => [short ?? long, long]),
     ]),
-    ...Object.keys(VARIABLES),
+    ...variablesOf(defineCommand()).map(([, { name }]) => name),
   ];
   expect(names.filter((name) => !new RegExp(`(?<![\\w-])${name}(?![\\w-])`).test(manual))).toEqual([]);
 });
