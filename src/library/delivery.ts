@@ -1,5 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { UserError } from '../base/errors';
+import { memoized } from '../base/memoized';
 import type { JournalFollower } from '../capture/journal/follow';
 import type { ProcessView } from '../model/process-view';
 import { Events } from './events';
@@ -18,7 +19,11 @@ const TURN_MS = 10;
 export class Delivery {
   failures = 0;
   firstFailure: unknown;
-  private readonly processes = new Map<ProcessView, Events>();
+  /** The events of the record that was read last. */
+  private readonly due: TraceEvent[] = [];
+  private readonly eventsOf = memoized(
+    (process: ProcessView) => new Events(process, new Set(this.subscriptions.keys()), this.due),
+  );
 
   /** `subscriptions` are by the name of their kind. */
   constructor(
@@ -38,11 +43,14 @@ export class Delivery {
   }
 
   private async deliver(isWhole: boolean): Promise<void> {
+    const { due } = this;
     let turnEnds = performance.now() + TURN_MS;
     for (const followed of this.follower.advance(isWhole)) {
-      for (const event of this.eventsOf(followed.process).of(followed)) {
-        const { operations, callback } = this.subscriptions.get(event.kind) ?? {};
-        if (!callback || !operations?.has(event.operation)) continue;
+      this.eventsOf(followed.process).add(followed);
+      for (let event = due.shift(); event; event = due.shift()) {
+        const subscription = this.subscriptions.get(event.kind);
+        if (!subscription?.operations.has(event.operation)) continue;
+        const { callback } = subscription;
         try {
           const outcome = callback(event);
           if (typeof outcome === 'object') await outcome;
@@ -54,11 +62,5 @@ export class Delivery {
       await setImmediate();
       turnEnds = performance.now() + TURN_MS;
     }
-  }
-
-  private eventsOf(process: ProcessView): Events {
-    const events = this.processes.get(process) ?? new Events(process);
-    this.processes.set(process, events);
-    return events;
   }
 }

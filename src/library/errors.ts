@@ -1,4 +1,4 @@
-import { UsageError } from '../base/errors';
+import { UsageError, UserError } from '../base/errors';
 import { counted } from '../base/text/text';
 import type { RunResult } from './types';
 
@@ -35,4 +35,10 @@ export class CallbackError extends Error {
   ) {
     super(`${counted(failures, 'callback')} threw.`, { cause });
   }
+}
+
+/** Gives a code to what the CLI would print. Anything else is a fault of ours, and stays as it is. */
+export function typedError(code: TracingErrorCode, error: unknown): unknown {
+  const isUntyped = error instanceof UserError && !(error instanceof TracingError);
+  return isUntyped ? new TracingError(code, error.message) : error;
 }

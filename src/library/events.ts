@@ -4,7 +4,7 @@ import { catalog } from '../model/catalog/catalog';
 import type { ProcessView } from '../model/process-view';
 import { Records } from './records';
 import { MARKER_CALLS, usesStream } from './sources';
-import type { CallRecord, MarkerRecord, TraceEvent } from './types';
+import type { CallRecord, MarkerRecord, TraceEvent, TraceRecord } from './types';
 
 type Spanning = CallRecord | MarkerRecord;
 
@@ -15,22 +15,33 @@ export class Events {
   private readonly open = new Set<number>();
   /** Those of ranges whose stop, on another thread, was read before their start. */
   private readonly stoppedEarly = new Set<number>();
+  private readonly wantsMarkerCalls: boolean;
+  private readonly wantsStreams: boolean;
 
-  constructor(private readonly process: ProcessView) {
+  /** Events are appended to `events`. Of the kinds that are derived from calls, only `kinds` are made. */
+  constructor(
+    private readonly process: ProcessView,
+    kinds: ReadonlySet<string>,
+    private readonly events: TraceEvent[],
+  ) {
     this.records = new Records(process);
+    this.wantsMarkerCalls = kinds.has('MARKER_CORE_API');
+    this.wantsStreams = kinds.has('HIP_STREAM');
   }
 
-  *of({ thread: threadId, happening }: Followed): Generator<TraceEvent> {
-    const { records } = this;
+  add({ thread: threadId, happening }: Followed): void {
+    const { records, events } = this;
     const { pid } = this.process;
     switch (happening.what) {
       case 'begun':
       case 'ended':
-        return yield* this.ofCall(happening.what, happening.batch, threadId);
+        this.addCall(happening.what, happening.batch, threadId);
+        break;
       case 'work':
-        return yield { phase: 'none', ...records.ofRow(happening.table, happening.batch, 0) } as TraceEvent;
+        events.push(inPhase('none', records.ofRow(happening.table, happening.batch, 0)));
+        break;
       case 'enqueued':
-        return yield {
+        events.push({
           phase: 'none',
           type: 'enqueue',
           kind: 'KERNEL_DISPATCH',
@@ -43,9 +54,10 @@ export class Events {
           kernelId: happening.kernel,
           kernelName: records.kernelName(happening.kernel),
           streamId: happening.stream,
-        };
+        });
+        break;
       case 'stream':
-        return yield {
+        events.push({
           phase: 'none',
           type: 'stream',
           kind: 'HIP_STREAM',
@@ -55,60 +67,108 @@ export class Events {
           timeNs: records.time(happening.time),
           streamId: happening.id,
           handle: happening.handle,
-        };
+        });
+        break;
       case 'kernel':
-        for (const symbol of records.symbols(happening.id)) yield { phase: 'none', ...symbol };
-        return;
+        for (const symbol of records.symbols(happening.id)) events.push(inPhase('none', symbol));
+        break;
       default: {
         const change = records.codeObject(happening.id, happening.what);
-        if (change) yield { phase: 'none', ...change };
+        if (change) events.push(inPhase('none', change));
       }
     }
   }
 
-  private *ofCall(what: 'begun' | 'ended', batch: Batch<'calls'>, writer: number): Generator<TraceEvent> {
+  private addCall(what: 'begun' | 'ended', batch: Batch<'calls'>, writer: number): void {
     const record = this.records.call(batch, 0);
     const id = record.correlationId;
     // The facts of a code object tell more than its row.
     if (record.kind === 'CODE_OBJECT') return;
     if (what === 'begun') {
-      yield* markerCall(record, 'begin', writer);
+      this.addMarkerCall(record, 'begin', writer);
       if (this.stoppedEarly.delete(id)) return;
       this.open.add(id);
-      yield* onStream('enter', record, batch);
-      return yield entryOf(record);
+      this.addStream('enter', record, batch);
+      this.events.push(entryOf(record));
+      return;
     }
     // What takes no time, such as a mark, has only one record.
     if (!this.open.delete(id)) {
-      if (record.threadId === writer) yield* markerCall(record, 'begin', writer);
+      if (record.threadId === writer) this.addMarkerCall(record, 'begin', writer);
       else this.stoppedEarly.add(id);
-      yield entryOf(record);
+      this.events.push(entryOf(record));
     }
-    yield { phase: 'exit', ...record };
-    yield* onStream('exit', record, batch);
-    yield* markerCall(record, 'end', writer);
+    this.events.push(inPhase('exit', record));
+    this.addStream('exit', record, batch);
+    this.addMarkerCall(record, 'end', writer);
+  }
+
+  /** MARKER_CORE_API has the calls that begin and end a range, where MARKER_CORE_RANGE_API has the range. */
+  private addMarkerCall(record: Spanning, side: 'begin' | 'end', threadId: number): void {
+    const operation = this.wantsMarkerCalls && MARKER_CALLS[record.operation]?.[side];
+    if (!operation) return;
+    const time = side === 'begin' ? record.startNs : record.endNs;
+    const call = { ...record, kind: 'MARKER_CORE_API', operation, threadId, startNs: time, endNs: time };
+    this.events.push(entryOf(call), inPhase('exit', call));
+  }
+
+  /** HIP_STREAM_SET goes around each call that names a stream. */
+  private addStream(phase: 'enter' | 'exit', record: Spanning, batch: Batch<'calls'>): void {
+    const parameter = this.wantsStreams && streamParameterOf(record.operation);
+    if (!parameter || record.type !== 'call') return;
+    this.events.push({
+      phase,
+      type: 'stream',
+      kind: 'HIP_STREAM',
+      operation: 'HIP_STREAM_SET',
+      pid: record.pid,
+      threadId: record.threadId,
+      timeNs: phase === 'enter' ? record.startNs : record.endNs,
+      streamId: batch.stream[0],
+      handle: (record.args[parameter] ?? 0n) as bigint,
+    });
   }
 }
 
-function entryOf(record: Spanning): TraceEvent {
-  const { endNs, outputs, result, ...entry } = record as CallRecord;
-  return { phase: 'enter', ...entry };
+/** The record itself becomes the event, which spares a copy. */
+function inPhase(phase: 'exit' | 'none', record: TraceRecord & { phase?: string }): TraceEvent {
+  record.phase = phase;
+  return record as TraceEvent;
 }
 
-/** MARKER_CORE_API has the calls that begin and end a range, where MARKER_CORE_RANGE_API has the range. */
-function* markerCall(record: Spanning, side: 'begin' | 'end', threadId: number): Generator<TraceEvent> {
-  const operation = MARKER_CALLS[record.operation]?.[side];
-  if (!operation) return;
-  const time = side === 'begin' ? record.startNs : record.endNs;
-  const call = { ...record, kind: 'MARKER_CORE_API', operation, threadId, startNs: time, endNs: time };
-  yield entryOf(call);
-  yield { phase: 'exit', ...call };
+function entryOf(record: Spanning): TraceEvent {
+  const { kind, operation, pid, threadId, correlationId, startNs, ancestorId } = record;
+  const phase = 'enter';
+  return record.type === 'call'
+    ? {
+        phase,
+        type: 'call',
+        kind,
+        operation,
+        pid,
+        threadId,
+        correlationId,
+        startNs,
+        ancestorId,
+        args: record.args,
+      }
+    : {
+        phase,
+        type: 'marker',
+        kind,
+        operation,
+        pid,
+        threadId,
+        correlationId,
+        startNs,
+        ancestorId,
+        message: record.message,
+      };
 }
 
 let streamParameters: ReadonlyMap<string, string | undefined> | undefined;
 
-/** HIP_STREAM_SET goes around each call that names a stream. */
-function* onStream(phase: 'enter' | 'exit', record: Spanning, batch: Batch<'calls'>): Generator<TraceEvent> {
+function streamParameterOf(operation: string): string | undefined {
   streamParameters ??= new Map(
     catalog()
       .filter(usesStream)
@@ -117,17 +177,5 @@ function* onStream(phase: 'enter' | 'exit', record: Spanning, batch: Batch<'call
         parameters.find(({ type }) => type.name === 'hipStream_t')?.name,
       ]),
   );
-  const parameter = streamParameters.get(record.operation);
-  if (!parameter || record.type !== 'call') return;
-  yield {
-    phase,
-    type: 'stream',
-    kind: 'HIP_STREAM',
-    operation: 'HIP_STREAM_SET',
-    pid: record.pid,
-    threadId: record.threadId,
-    timeNs: phase === 'enter' ? record.startNs : record.endNs,
-    streamId: batch.stream[0],
-    handle: (record.args[parameter] ?? 0n) as bigint,
-  };
+  return streamParameters.get(operation);
 }

@@ -1,7 +1,9 @@
-// Turns the model's rows and tables into the library's plain objects.
+// Turns the model's rows and tables into the library's plain objects. Each type of record is one object literal
+// with all its fields spelled out: spreading shared fields into it would take most of the time.
 import { demangle } from '../base/addon/demangle';
 import type { AnyBatch, Batch, Table } from '../model/batch';
 import { type HostFunction, SYMBOL_SUFFIX } from '../model/code';
+import type { Operation } from '../model/operation';
 import type { ProcessView } from '../model/process-view';
 import { callbackKind } from './sources';
 import type {
@@ -14,22 +16,51 @@ import type {
   SymbolRecord,
   TraceRecord,
 } from './types';
-import { valuesOf } from './values';
+import { CallValues } from './values';
 
-type WorkBatch = Batch<'dispatches'> | Batch<'copies'> | Batch<'memory'>;
-type Spanned = Pick<
-  CallRecord,
-  'kind' | 'operation' | 'pid' | 'threadId' | 'correlationId' | 'startNs' | 'endNs'
->;
+/** What the records of one operation share. */
+interface Template {
+  readonly kind: string;
+  readonly operation: string;
+  readonly isMarker: boolean;
+  readonly values: CallValues;
+}
+
+/** The processes of one capture share their operations, and so these. */
+const templates = new WeakMap<Operation, Template>();
+
+function templateOf(operation: Operation): Template {
+  const kind = callbackKind(operation);
+  const template = templates.get(operation) ?? {
+    kind,
+    operation: operation.name,
+    isMarker: kind === 'MARKER_CORE_RANGE_API' && operation.name !== 'roctxGetThreadId',
+    values: new CallValues(operation),
+  };
+  templates.set(operation, template);
+  return template;
+}
 
 const known = (cell: number): number | undefined => (Number.isNaN(cell) ? undefined : cell);
 
+const TIME = new BigUint64Array(1);
+const TIME_HALVES = new Uint32Array(TIME.buffer);
+
 /** Makes the records of one process. */
 export class Records {
-  private readonly kernelNames = new Map<string, string>();
+  /** By operation, for those that were met. */
+  private readonly templates: Template[] = [];
+  private readonly kernelNames = new Map<number, string>();
   private hostFunctions?: { readonly from: unknown; readonly byKernel: ReadonlyMap<number, HostFunction> };
+  private readonly originLow: number;
+  private readonly originHigh: number;
+  private viewed?: Buffer;
+  private view: DataView = new DataView(new ArrayBuffer(0));
 
-  constructor(private readonly process: ProcessView) {}
+  constructor(private readonly process: ProcessView) {
+    this.originLow = Number(process.originNs & 0xffffffffn);
+    this.originHigh = Number(process.originNs >> 32n);
+  }
 
   ofRow(table: Table, batch: AnyBatch, row: number): TraceRecord {
     if (table === 'calls') return this.call(batch as Batch<'calls'>, row);
@@ -39,11 +70,43 @@ export class Records {
   }
 
   call(batch: Batch<'calls'>, row: number): CallRecord | MarkerRecord {
-    const { process } = this;
-    const [span, ancestorId] = [this.span(batch, row), batch.ancestor[row]];
-    if (span.kind === 'MARKER_CORE_RANGE_API' && span.operation !== 'roctxGetThreadId')
-      return { type: 'marker', ...span, ancestorId, message: process.names.at(batch.name[row]) };
-    return { type: 'call', ...span, ancestorId, ...valuesOf(process, batch, row) };
+    const { kind, operation, isMarker, values } = this.templateAt(batch, row);
+    const { pid, names } = this.process;
+    const threadId = batch.thread[row];
+    const correlationId = batch.correlation[row];
+    const startNs = this.time(batch.start[row]);
+    const endNs = this.time(batch.end[row]);
+    const ancestorId = batch.ancestor[row];
+    if (isMarker) {
+      const message = names.at(batch.name[row]);
+      return {
+        type: 'marker',
+        kind,
+        operation,
+        pid,
+        threadId,
+        correlationId,
+        startNs,
+        endNs,
+        ancestorId,
+        message,
+      };
+    }
+    const view = this.viewOf(batch.bytes);
+    return {
+      type: 'call',
+      kind,
+      operation,
+      pid,
+      threadId,
+      correlationId,
+      startNs,
+      endNs,
+      ancestorId,
+      args: values.args(batch, row, view, names),
+      outputs: values.outputs(batch, row, view, names),
+      result: values.result(batch, row, view, names),
+    };
   }
 
   /** Undefined if that has not happened to it. */
@@ -88,24 +151,38 @@ export class Records {
 
   /** Empty for a kernel that was not loaded through an executable. */
   kernelName(kernelId: number): string {
-    const symbol = this.process.kernels.get(kernelId)?.symbol ?? '';
-    let name = this.kernelNames.get(symbol);
+    let name = this.kernelNames.get(kernelId);
     if (name === undefined) {
+      const symbol = this.process.kernels.get(kernelId)?.symbol;
+      if (symbol === undefined) return '';
       const stem = symbol.endsWith(SYMBOL_SUFFIX) ? symbol.slice(0, -SYMBOL_SUFFIX.length) : symbol;
       name = demangle([stem]).get(stem) ?? stem;
-      this.kernelNames.set(symbol, name);
+      this.kernelNames.set(kernelId, name);
     }
     return name;
   }
 
+  /** Adds the origin in halves, since `BigInt(ns)` and a sum of bigints each cost more than the rest of a record. */
   time(ns: number): bigint {
-    return this.process.originNs + BigInt(ns);
+    const low = this.originLow + ns;
+    TIME_HALVES[0] = low;
+    TIME_HALVES[1] = this.originHigh + Math.floor(low / 2 ** 32);
+    return TIME[0];
   }
 
   private dispatch(batch: Batch<'dispatches'>, row: number): DispatchRecord {
+    const { kind, operation } = this.templateAt(batch, row);
     return {
       type: 'dispatch',
-      ...this.work(batch, row),
+      kind,
+      operation,
+      pid: this.process.pid,
+      threadId: batch.thread[row],
+      correlationId: batch.correlation[row],
+      startNs: this.time(batch.start[row]),
+      endNs: this.time(batch.end[row]),
+      agentId: this.agentId(batch.agent[row]),
+      streamId: batch.stream[row],
       dispatchId: batch.id[row],
       queueId: batch.queue[row],
       kernelId: batch.kernel[row],
@@ -118,30 +195,53 @@ export class Records {
   }
 
   private copy(batch: Batch<'copies'>, row: number): CopyRecord {
-    const sourceAgentId = this.agentId(batch.sourceAgent[row]);
-    return { type: 'copy', ...this.work(batch, row), sourceAgentId, bytes: known(batch.size[row]) };
-  }
-
-  private memory(batch: Batch<'memory'>, row: number): MemoryRecord {
-    const address = Number.isNaN(batch.address[row]) ? undefined : BigInt(batch.address[row]);
-    return { type: 'memory', ...this.work(batch, row), address, bytes: known(batch.size[row]) };
-  }
-
-  private work(batch: WorkBatch, row: number): Spanned & Pick<CopyRecord, 'agentId' | 'streamId'> {
-    return { ...this.span(batch, row), agentId: this.agentId(batch.agent[row]), streamId: batch.stream[row] };
-  }
-
-  private span(batch: AnyBatch, row: number): Spanned {
-    const operation = this.process.operations[batch.operation[row]];
+    const { kind, operation } = this.templateAt(batch, row);
     return {
-      kind: callbackKind(operation),
-      operation: operation.name,
+      type: 'copy',
+      kind,
+      operation,
       pid: this.process.pid,
       threadId: batch.thread[row],
       correlationId: batch.correlation[row],
       startNs: this.time(batch.start[row]),
       endNs: this.time(batch.end[row]),
+      agentId: this.agentId(batch.agent[row]),
+      streamId: batch.stream[row],
+      sourceAgentId: this.agentId(batch.sourceAgent[row]),
+      bytes: known(batch.size[row]),
     };
+  }
+
+  private memory(batch: Batch<'memory'>, row: number): MemoryRecord {
+    const { kind, operation } = this.templateAt(batch, row);
+    return {
+      type: 'memory',
+      kind,
+      operation,
+      pid: this.process.pid,
+      threadId: batch.thread[row],
+      correlationId: batch.correlation[row],
+      startNs: this.time(batch.start[row]),
+      endNs: this.time(batch.end[row]),
+      agentId: this.agentId(batch.agent[row]),
+      streamId: batch.stream[row],
+      address: Number.isNaN(batch.address[row]) ? undefined : BigInt(batch.address[row]),
+      bytes: known(batch.size[row]),
+    };
+  }
+
+  private templateAt(batch: AnyBatch, row: number): Template {
+    const id = batch.operation[row] | 0;
+    this.templates[id] ??= templateOf(this.process.operations[id]);
+    return this.templates[id];
+  }
+
+  private viewOf(bytes: Buffer): DataView {
+    if (bytes !== this.viewed) {
+      this.viewed = bytes;
+      this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    }
+    return this.view;
   }
 
   private agentId(index: number): number | undefined {

@@ -1,12 +1,13 @@
+import { memoized } from '../base/memoized';
 import { openTraces } from '../formats/read';
-import { TABLES, type Table } from '../model/batch';
+import { type AnyBatch, TABLES, type Table } from '../model/batch';
+import { TABLE_OF_DOMAIN } from '../model/operation';
 import type { Process, Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
-import { TracingError } from './errors';
+import { TracingError, typedError } from './errors';
 import { getKind } from './kinds';
 import { Records } from './records';
 import { callbackKind } from './sources';
-import { typedError } from './typed-error';
 import type { TraceRecord, Verdict } from './types';
 
 export interface SavedTrace {
@@ -39,13 +40,27 @@ export async function openTrace(path: string): Promise<SavedTrace> {
     if (!isOpen) throw new TracingError('CANNOT_READ', `${path} was closed. Read its records first.`);
   }
 
+  // One generator gives every row, as each one that a record passes through adds to its cost.
   function* read(isWanted: (kind: string) => boolean): Generator<TraceRecord> {
     requireOpen();
+    // Code objects come first, with more than their rows hold.
+    const wantedAmong = memoized((operations: Process['operations']) =>
+      operations.map((operation) => operation.kind !== 'CODE_OBJECT' && isWanted(callbackKind(operation))),
+    );
     try {
       for (const process of trace.processes) {
-        for (const record of recordsOf(process, isWanted)) {
+        const records = new Records(process);
+        for (const record of isWanted('CODE_OBJECT') ? codeOf(process, records) : []) {
           yield record;
           requireOpen();
+        }
+        const wanted = wantedAmong(process.operations);
+        for (const [table, batch] of batchesOf(process, wanted)) {
+          for (let row = 0; row < batch.length; row++) {
+            if (!wanted[batch.operation[row] | 0]) continue;
+            yield records.ofRow(table, batch, row);
+            requireOpen();
+          }
         }
       }
     } catch (error) {
@@ -67,20 +82,14 @@ export async function openTrace(path: string): Promise<SavedTrace> {
   };
 }
 
-function* recordsOf(process: Process, isWanted: (kind: string) => boolean): Generator<TraceRecord> {
-  const records = new Records(process);
-  if (isWanted('CODE_OBJECT')) yield* codeOf(process, records);
-  // Code objects were given above, with more than their rows hold.
-  const wanted = process.operations.map(
-    (operation) => operation.kind !== 'CODE_OBJECT' && isWanted(callbackKind(operation)),
+/** The batches that may hold an operation that is `wanted`. */
+function* batchesOf(process: Process, wanted: readonly boolean[]): Generator<[Table, AnyBatch]> {
+  const domains = [...process.counts.keys()].filter((domain) =>
+    process.operations.some((operation, id) => wanted[id] && operation.domain === domain),
   );
-  const domains = [...new Set(process.operations.filter((_, id) => wanted[id]).map(({ domain }) => domain))];
   for (const table of Object.keys(TABLES) as Table[]) {
-    for (const batch of process.read(table, domains)) {
-      for (let row = 0; row < batch.length; row++) {
-        if (wanted[batch.operation[row]]) yield records.ofRow(table, batch, row);
-      }
-    }
+    if (!domains.some((domain) => TABLE_OF_DOMAIN[domain] === table)) continue;
+    for (const batch of process.read(table, domains)) yield [table, batch];
   }
 }
 

@@ -1,11 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import { Delivery, type Subscription } from './delivery';
-import { CallbackError, TracingError } from './errors';
+import { CallbackError, TracingError, typedError } from './errors';
 import { getKind, getOperation } from './kinds';
 import { LiveCapture } from './live-capture';
 import { selectionFor } from './sources';
 import { spawnTraced } from './spawn';
-import { typedError } from './typed-error';
 import type { RunOptions, RunResult, TraceEvent } from './types';
 
 /** One run of a program, whose events go to callbacks while it runs. */

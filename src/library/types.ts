@@ -42,7 +42,7 @@ interface Span extends OfThread {
   readonly endNs: bigint;
 }
 
-interface Work extends Span {
+interface GpuSpan extends Span {
   /** The logical node id of its CPU or GPU, if that is known. For a copy, the destination. */
   readonly agentId: number | undefined;
   readonly streamId: number;
@@ -69,7 +69,7 @@ export interface MarkerRecord extends Span {
 
 type Size = { readonly x: number; readonly y: number; readonly z: number };
 
-export interface DispatchRecord extends Work {
+export interface DispatchRecord extends GpuSpan {
   readonly type: 'dispatch';
   readonly dispatchId: number;
   readonly queueId: number;
@@ -83,14 +83,14 @@ export interface DispatchRecord extends Work {
   readonly groupBytes: number;
 }
 
-export interface CopyRecord extends Work {
+export interface CopyRecord extends GpuSpan {
   readonly type: 'copy';
   readonly sourceAgentId: number | undefined;
   readonly bytes: number | undefined;
 }
 
 /** An allocation or a free, of scratch too. */
-export interface MemoryRecord extends Work {
+export interface MemoryRecord extends GpuSpan {
   readonly type: 'memory';
   readonly address: bigint | undefined;
   readonly bytes: number | undefined;

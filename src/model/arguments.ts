@@ -2,7 +2,7 @@ import type { Batch } from './batch';
 import type { Operation, Parameter, ValueType } from './operation';
 import type { Process } from './trace';
 
-const WORD = 8;
+export const WORD = 8;
 
 /**
  * Where a call's values lie after `argumentsAt`. Each takes whole 8-byte words, little-endian: first the
