@@ -6,15 +6,16 @@ import { enumName } from '../model/catalog/enums';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { type Durations, NamedDurations } from './durations';
-import type { GapWatch, Watches } from './idle-attribution';
+import type { IdleGaps, ThreadGaps } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
 import type { Allocation } from './memory';
+import type { GroupFinder, NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';
 import { type Subject, threadKey } from './subjects';
 import { Amount, type ProcessWork, SMALL_COPY_BYTES } from './work';
 
-const NO_WATCHES: readonly GapWatch[] = [];
+const NO_GAPS: readonly ThreadGaps[] = [];
 
 /** What one process called, from its first GPU work to its last. */
 export class ProcessCalls {
@@ -56,26 +57,25 @@ interface Reading {
   readonly usesHip: boolean;
   readonly libraryCalls: LibraryCalls;
   /** By thread. */
-  readonly watches: ReadonlyMap<number, readonly GapWatch[]>;
+  readonly gaps: ReadonlyMap<number, readonly ThreadGaps[]>;
   readonly isRange: readonly boolean[];
   /** By operation; null for one that is no API call. */
   readonly callees: (Callee | null | undefined)[];
-  /** By name. */
-  readonly ranges: { readonly durations: Durations; readonly id: number }[];
+  readonly rangeOf: GroupFinder;
   /** By the call that made it. */
   readonly unfreed: ReadonlyMap<number, Allocation>;
 }
 
 export class CallPass {
   readonly calls = new Map<Domain, NamedDurations>();
-  readonly ranges = new NamedDurations();
   /** By error, and then by function. */
   readonly failures = new Map<string, Map<string, Amount>>();
   /** Whether any call's result is known. */
   sawResults = false;
 
   constructor(
-    private readonly watches: Watches,
+    private readonly idleGaps: IdleGaps,
+    private readonly ranges: NameGroups,
     private readonly rangeTime: RangeTime,
   ) {}
 
@@ -91,10 +91,10 @@ export class CallPass {
       calls,
       usesHip: startedHip(process),
       libraryCalls,
-      watches: this.watchesIn(subject, libraryCalls),
+      gaps: this.gapsByThread(subject, libraryCalls),
       isRange: process.operations.map(isRange),
       callees: process.operations.map(() => undefined),
-      ranges: [],
+      rangeOf: this.ranges.finderFor(process.names),
       unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
     };
     for (const batch of process.read('calls')) this.addBatch(reading, batch);
@@ -102,12 +102,12 @@ export class CallPass {
   }
 
   /** A gap that a library's own thread ended is laid against the calls of the thread that it works for. */
-  private watchesIn(subject: Subject, libraryCalls: LibraryCalls): Map<number, GapWatch[]> {
-    const byThread = new Map<number, GapWatch[]>();
+  private gapsByThread(subject: Subject, libraryCalls: LibraryCalls): Map<number, ThreadGaps[]> {
+    const byThread = new Map<number, ThreadGaps[]>();
     for (const thread of subject.process.threads) {
-      const watches = this.watches.byThread.get(threadKey(subject, thread)) ?? NO_WATCHES;
-      const watched = libraryCalls.callerOf(thread) ?? thread;
-      byThread.set(watched, [...(byThread.get(watched) ?? []), ...watches]);
+      const gaps = this.idleGaps.byThread.get(threadKey(subject, thread)) ?? NO_GAPS;
+      const caller = libraryCalls.callerOf(thread) ?? thread;
+      byThread.set(caller, [...(byThread.get(caller) ?? []), ...gaps]);
     }
     return byThread;
   }
@@ -117,17 +117,17 @@ export class CallPass {
     const { length, operation, start, end, thread, correlation, result } = batch;
     const { shiftNs } = subject;
     let lastThread = -1;
-    let watches = NO_WATCHES;
+    let gaps = NO_GAPS;
     for (let row = 0; row < length; row++) {
       if (thread[row] !== lastThread) {
         lastThread = thread[row];
-        watches = reading.watches.get(lastThread) ?? NO_WATCHES;
+        gaps = reading.gaps.get(lastThread) ?? NO_GAPS;
       }
       const id = operation[row] | 0;
       if (callees[id] === undefined) callees[id] = this.calleeOf(reading, subject.process.operations[id]);
       const callee = callees[id];
       if (callee === null) {
-        if (reading.isRange[id]) this.addRange(reading, batch, row, watches);
+        if (reading.isRange[id]) this.addRange(reading, batch, row, gaps);
         continue;
       }
       callee.durations.add(end[row] - start[row]);
@@ -139,24 +139,23 @@ export class CallPass {
         if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row);
       }
       if (callee.role !== Role.None || callee.sizeOffset >= 0) addToRoles(reading, callee, batch, row);
-      for (let i = 0; isProgramsOwn && i < watches.length; i++)
-        watches[i].add(start[row] + shiftNs, end[row] + shiftNs, callee.operation.name, false);
+      for (let i = 0; isProgramsOwn && i < gaps.length; i++)
+        gaps[i].addCall(start[row] + shiftNs, end[row] + shiftNs, callee.operation.name);
     }
   }
 
   private addRange(
-    { subject, ranges }: Reading,
+    { subject, rangeOf }: Reading,
     batch: Batch<'calls'>,
     row: number,
-    watches: readonly GapWatch[],
+    gaps: readonly ThreadGaps[],
   ): void {
-    const name = subject.process.names.at(batch.name[row]);
-    const [start, end] = [batch.start[row] + subject.shiftNs, batch.end[row] + subject.shiftNs];
-    ranges[batch.name[row]] ??= { durations: this.ranges.of(name), id: this.rangeTime.idOf(name) };
-    const { durations, id } = ranges[batch.name[row]];
-    durations.add(end - start);
-    this.rangeTime.addRange(threadKey(subject, batch.thread[row]), id, start, end);
-    for (const watch of watches) watch.add(start, end, name, true);
+    const range = rangeOf(batch.name[row], true);
+    const start = batch.start[row] + subject.shiftNs;
+    const end = batch.end[row] + subject.shiftNs;
+    range.durations.add(end - start);
+    this.rangeTime.addRange(threadKey(subject, batch.thread[row]), range.id, start, end);
+    for (const ofGpu of gaps) ofGpu.addRange(start, end, range);
   }
 
   private addFailure({ operation }: Callee, batch: Batch<'calls'>, row: number): void {

@@ -1,10 +1,12 @@
-import type { Histogram, Timing } from './report';
+import type { Histogram, Timing } from './figures';
 
 /** Up to this many are kept as they are. The buckets take as much room. */
 const EXACT_COUNT = 4096;
 /** A bucket is the upper half of a float: its exponent and 7 bits of its fraction, so it is under 0.8% wide. */
 const FIRST_BUCKET = 126 << 7;
 const BUCKETS = 56 << 7;
+/** So many durations stand for those of a `Timing`. */
+const MOST_STEPS = 256;
 const FLOAT = new Float32Array(1);
 const BITS = new Uint32Array(FLOAT.buffer);
 
@@ -36,6 +38,26 @@ export class Durations {
     else if (this.values.push(ns) > EXACT_COUNT) this.useBuckets();
   }
 
+  /**
+   * Adds durations of which only the quantiles are known, by taking them to lie evenly between those. That gives
+   * back up to three as they were.
+   */
+  addTiming({ calls, total_ns, p25_ns, median_ns, p75_ns, p99_ns }: Timing): void {
+    const at = (share: number): number =>
+      share < 0.5
+        ? Math.max(0, median_ns - ((median_ns - p25_ns) * (0.5 - share)) / 0.25)
+        : share < 0.75
+          ? median_ns + ((p75_ns - median_ns) * (share - 0.5)) / 0.25
+          : p75_ns + ((p99_ns - p75_ns) * (share - 0.75)) / 0.24;
+    const totalNs = this.totalNs + total_ns;
+    const steps = Math.min(calls, MOST_STEPS);
+    for (let step = 0; step < steps; step++) {
+      const times = Math.floor(((step + 1) * calls) / steps) - Math.floor((step * calls) / steps);
+      this.addRepeated(Math.round(at(steps > 1 ? step / (steps - 1) : 0.5)), times);
+    }
+    this.totalNs = totalNs;
+  }
+
   timing(name: string): Timing {
     const at = this.ranked();
     const [p25_ns, median_ns, p75_ns, p99_ns] = [0.25, 0.5, 0.75, 0.99].map((share) => {
@@ -56,6 +78,14 @@ export class Durations {
     for (const ns of this.values) put(ns, 1);
     for (const [bucket, count] of this.buckets?.entries() ?? []) put(middleOf(bucket), count);
     return { name, minNs, maxNs, counts };
+  }
+
+  private addRepeated(ns: number, times: number): void {
+    let left = times;
+    do this.add(ns);
+    while (--left > 0 && !this.buckets);
+    if (this.buckets) this.buckets[bucketOf(ns)] += left;
+    this.count += left;
   }
 
   /** Gives the duration of each rank, from 0. */

@@ -1,9 +1,9 @@
 // Each GPU's busy and idle time: the union of the work that any process gave it.
 import { Sorter } from '../store/sorter';
-import { CURVE_STEPS, type Curves } from './report';
+import { CURVE_STEPS, type Curves } from './figures';
 import { byPlace, deviceOf, type Hardware, type Subjects } from './subjects';
 
-export enum Work {
+export enum WorkClass {
   Kernel,
   Copy,
   Collective,
@@ -27,7 +27,7 @@ export interface Gap {
 export class GpuTime {
   spanNs = 0;
   busyNs = 0;
-  /** By `Work`, each a union of its own. */
+  /** By `WorkClass`, each a union of its own. */
   readonly timeOf = new Float64Array(SORTS);
   readonly longGaps = { count: 0, totalNs: 0, longest: [] as Gap[] };
   /** The short gaps before kernels that were launched one by one. */
@@ -49,7 +49,7 @@ export class GpuTime {
   }
 
   /** Work must come by start. The time between two runs is no part of the span. */
-  add(start: number, end: number, work: Work, thread: number, run: number): void {
+  add(start: number, end: number, work: WorkClass, thread: number, run: number): void {
     if (run !== this.run) [this.run, this.busyUntil] = [run, start];
     const { busyUntil, until } = this;
     if (start > busyUntil) this.addGap(busyUntil, start, work, thread);
@@ -58,7 +58,7 @@ export class GpuTime {
       this.spanNs += end - busyUntil;
       this.busyUntil = end;
     }
-    const sort = work === Work.GraphKernel ? Work.Kernel : work;
+    const sort = work === WorkClass.GraphKernel ? WorkClass.Kernel : work;
     if (end <= until[sort]) return;
     this.timeOf[sort] += end - Math.max(start, until[sort]);
     until[sort] = end;
@@ -71,9 +71,9 @@ export class GpuTime {
     if (last) this.shortestKept = last.end - last.start;
   }
 
-  private addGap(start: number, end: number, work: Work, thread: number): void {
+  private addGap(start: number, end: number, work: WorkClass, thread: number): void {
     const isLong = end - start >= LONG_GAP_NS;
-    if (!isLong && work !== Work.Kernel) return;
+    if (!isLong && work !== WorkClass.Kernel) return;
     const gaps = isLong ? this.longGaps : this.launchGaps;
     gaps.count++;
     gaps.totalNs += end - start;
@@ -107,7 +107,7 @@ export class GpuWork {
     );
   }
 
-  add(gpu: Hardware, work: Work, start: number, end: number, thread: number): void {
+  add(gpu: Hardware, work: WorkClass, start: number, end: number, thread: number): void {
     const row = this.sorter.addRow();
     const { columns } = this.sorter;
     columns.start[row] = start;

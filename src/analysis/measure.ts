@@ -1,15 +1,18 @@
 // Reads a trace once, and gathers all that the report and its rules are made from.
+
+import { isRange } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { CallPass, type ProcessCalls } from './calls';
+import type { Curves } from './figures';
 import { type GpuTime, GpuWork } from './gpu-time';
-import { type Meanwhile, watchGaps } from './idle-attribution';
+import { type IdleAttribution, idleGapsOf } from './idle-attribution';
 import { type Allocation, type MemoryHistory, replayMemory } from './memory';
+import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
 import { RangeTime } from './range-time';
-import type { Curves } from './report';
 import type { Subject, Subjects } from './subjects';
 import { type ProcessWork, WorkPass } from './work';
 
-export interface ProcessFacts {
+export interface ProcessMeasures {
   readonly subject: Subject;
   readonly work: ProcessWork;
   readonly calls: ProcessCalls;
@@ -18,22 +21,25 @@ export interface ProcessFacts {
   readonly leaks?: ProcessCalls['leaks'];
 }
 
-export interface Facts {
-  readonly processes: readonly ProcessFacts[];
+export interface Measures {
+  readonly processes: readonly ProcessMeasures[];
   readonly gpus: readonly GpuTime[];
-  readonly meanwhile: ReadonlyMap<GpuTime, Meanwhile>;
+  readonly idle: ReadonlyMap<GpuTime, IdleAttribution>;
   readonly utilisation: Curves;
   readonly work: WorkPass;
   readonly calls: CallPass;
   readonly memory: MemoryHistory;
-  gpuTimeOfRange(name: string): number;
+  readonly ranges: NameGroups;
+  /** By the id of a range's group. */
+  readonly gpuTimeOfRanges: Float64Array;
 }
 
 /** The work comes first, since the calls are judged by what the GPU did meanwhile. */
-export function measure(all: Subjects, tmpFolder: string): Facts {
+export function measure(all: Subjects, tmpFolder: string): Measures {
   const { subjects } = all;
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
-  const work = new WorkPass(gpuWork, rangeTime, tmpFolder);
+  const { kernels, ranges } = groupsFor(subjects, tmpFolder);
+  const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
   const works = subjects.map((subject) => work.read(subject));
   const firstNs = works.reduce(
     (first, it, i) => Math.min(first, it.firstNs + subjects[i].shiftNs),
@@ -42,10 +48,10 @@ export function measure(all: Subjects, tmpFolder: string): Facts {
   const lastNs = works.reduce((last, it, i) => Math.max(last, it.lastNs + subjects[i].shiftNs), 0);
   const { gpus, curves: utilisation } = gpuWork.measure(all, firstNs, lastNs);
   const memory = replayMemory(all, tmpFolder);
-  const watches = watchGaps(gpus, subjects);
-  const calls = new CallPass(watches, rangeTime);
+  const idleGaps = idleGapsOf(gpus, subjects);
+  const calls = new CallPass(idleGaps, ranges, rangeTime);
   const gpuOf = new Map(gpus.map((gpu) => [gpu.hardware, gpu]));
-  const processes = subjects.map((subject, i): ProcessFacts => {
+  const processes = subjects.map((subject, i): ProcessMeasures => {
     const called = calls.read(subject, works[i], memory.unfreed[i]);
     return {
       subject,
@@ -58,13 +64,35 @@ export function measure(all: Subjects, tmpFolder: string): Facts {
   return {
     processes,
     gpus,
-    meanwhile: watches.byGpu,
+    idle: idleGaps.byGpu,
     utilisation,
     work,
     calls,
     memory,
-    gpuTimeOfRange: rangeTime.finish(),
+    ranges,
+    gpuTimeOfRanges: rangeTime.finish(),
   };
+}
+
+/** Where there may be more groups than a table lists, a pass of its own first finds the largest. */
+function groupsFor(
+  subjects: readonly Subject[],
+  tmpFolder: string,
+): Record<'kernels' | 'ranges', NameGroups> {
+  if (subjects.reduce((sum, { process }) => sum + process.names.length, 0) <= MOST_GROUPS)
+    return { kernels: new NameGroups(), ranges: new NameGroups() };
+  const [kernels, ranges] = [new GroupRanking(tmpFolder), new GroupRanking(tmpFolder)];
+  for (const { process, isRenamed } of subjects) {
+    const [addKernel, addRange] = [kernels, ranges].map((ranking) => ranking.adderFor(process.names));
+    for (const { length, name, range, start, end } of process.read('dispatches'))
+      for (let row = 0; row < length; row++)
+        addKernel(name[row], isRenamed && range[row] > 0, end[row] - start[row]);
+    for (const { length, name, operation, start, end } of process.read('calls', ['MARKER_API'])) {
+      for (let row = 0; row < length; row++)
+        if (isRange(process.operations[operation[row]])) addRange(name[row], true, end[row] - start[row]);
+    }
+  }
+  return { kernels: new NameGroups(kernels.finish()), ranges: new NameGroups(ranges.finish()) };
 }
 
 /** HIP keeps memory of its own to the end, so only its calls tell which allocations are the program's. */
@@ -72,7 +100,7 @@ function leaksOf(
   { process, part }: Subject,
   calls: ProcessCalls,
   unfreed: readonly Allocation[],
-): ProcessFacts['leaks'] {
+): ProcessMeasures['leaks'] {
   const mayHaveFreed =
     part.isPartial || part.problems.some(({ kind }) => kind !== 'unfinished' && kind !== 'ranks');
   if (mayHaveFreed) return undefined;

@@ -1,7 +1,7 @@
 // Replays allocations and frees in the order of time.
 import { isFree } from '../model/operation';
 import { sortBatches } from '../store/sorter';
-import { CURVE_STEPS, type Curves } from './report';
+import { CURVE_STEPS, type Curves } from './figures';
 import { byPlace, deviceOf, type Hardware, type Subject, type Subjects } from './subjects';
 
 const ORDER = {

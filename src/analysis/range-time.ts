@@ -1,5 +1,6 @@
 // The GPU time of each range: that of all the work that its thread submitted while it was open.
 import { Sorter } from '../store/sorter';
+import { MOST_GROUPS } from './name-groups';
 
 /** At one moment, ranges open before work is submitted, and close after. */
 enum Event {
@@ -11,18 +12,11 @@ enum Event {
 /** Each thread has a running total of GPU time. A range has what was added to it between its two ends. */
 export class RangeTime {
   private readonly events: Sorter<'time' | 'event' | 'thread' | 'value'>;
-  private readonly names = new Map<string, number>();
-  private readonly totals: number[] = [];
+  /** By the id of a range's group. */
+  private readonly totals = new Float64Array(MOST_GROUPS + 1);
 
   constructor(tmpFolder: string) {
     this.events = new Sorter({ by: ['time', 'event'], keep: ['thread', 'value'] }, tmpFolder);
-  }
-
-  /** Stands for a range's name in the other methods. */
-  idOf(name: string): number {
-    const id = this.names.get(name) ?? this.totals.push(0) - 1;
-    this.names.set(name, id);
-    return id;
   }
 
   addWork(thread: number, submitted: number, ns: number): void {
@@ -39,7 +33,8 @@ export class RangeTime {
     this.add(end, Event.Close, thread, id);
   }
 
-  finish(): (name: string) => number {
+  /** The GPU time of each group, by its id. */
+  finish(): Float64Array {
     const { totals } = this;
     const running = new Map<number, { ns: number }>();
     let [lastThread, total] = [-1, { ns: 0 }];
@@ -54,10 +49,10 @@ export class RangeTime {
         else totals[value[row]] += event[row] === Event.Close ? total.ns : -total.ns;
       }
     }
-    return (name) => totals[this.idOf(name)];
+    return totals;
   }
 
-  /** `value` is the nanoseconds of work, or the id of a range. */
+  /** `value` is the nanoseconds of work, or the id of a group. */
   private add(time: number, event: Event, thread: number, value: number): void {
     const row = this.events.addRow();
     const { columns } = this.events;

@@ -3,7 +3,7 @@ import { type Agent, agentLabel } from '../model/agent';
 import { alignClocks, beginningOf, endOf } from '../model/clocks';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
-import type { Device } from './report';
+import type { Device } from './figures';
 
 /** A CPU or GPU of some host, which several processes may share. */
 export interface Hardware extends Device {

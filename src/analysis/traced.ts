@@ -2,7 +2,7 @@ import { DOMAINS, type Domain, SOURCES } from '../model/domains';
 import { isApiCall } from '../model/operation';
 import type { Trace } from '../model/trace';
 
-/** The domains that fill each topic of a report. */
+/** The domains that show each activity of a program. */
 const DOMAINS_OF = {
   kernels: ['KERNEL_DISPATCH'],
   copies: ['MEMORY_COPY'],
@@ -11,12 +11,12 @@ const DOMAINS_OF = {
   calls: DOMAINS.filter((domain) => isApiCall({ domain })),
 } satisfies Record<string, Domain[]>;
 
-export type Topic = keyof typeof DOMAINS_OF;
-export const TOPICS = Object.keys(DOMAINS_OF) as Topic[];
+export type Activity = keyof typeof DOMAINS_OF;
+export const ACTIVITIES = Object.keys(DOMAINS_OF) as Activity[];
 
 /** No records mean that nothing happened only if they were asked for. */
-export function isTraced(parts: readonly Trace[], topic: Topic): boolean {
-  const domains: readonly Domain[] = DOMAINS_OF[topic];
+export function isTraced(parts: readonly Trace[], activity: Activity): boolean {
+  const domains: readonly Domain[] = DOMAINS_OF[activity];
   const sources = SOURCES.filter(({ domain }) => domains.includes(domain));
   return parts.some(
     ({ settings, processes }) =>

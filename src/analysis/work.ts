@@ -1,11 +1,13 @@
 // One pass over every kernel and copy. As in the statistics, those whose times are missing are left out.
+
 import { type Batch, isUntimed } from '../model/batch';
 import { CopyKernels } from './copy-kernels';
-import { CopyTallies, CopyTally } from './copy-tally';
-import { Durations, NamedDurations } from './durations';
-import { type GpuWork, Work } from './gpu-time';
+import { CopiesByDirection, CopyTotals } from './copy-totals';
+import { Durations, largestFirst } from './durations';
+import type { GroupTiming } from './figures';
+import { type GpuWork, WorkClass } from './gpu-time';
+import type { Group, GroupFinder, NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
-import type { Timing } from './report';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
 const COLLECTIVE = /^(void )?(nccl|rccl|msccl)/i;
@@ -50,52 +52,61 @@ export class ProcessWork {
   }
 }
 
-/** What the launches of one kernel by one process share. */
+/** What the launches of one row of the kernels' table share. */
 interface KernelEntry {
-  readonly name: string;
-  readonly durations: Durations;
+  readonly group: Group;
+  /** Its copy kernels, and under --kernel-rename the other kernels of their range too. */
   readonly withCopies: Durations;
+  hasCopies: boolean;
   readonly isCollective: boolean;
 }
 
+const isCollective = (name: string): boolean => COLLECTIVE.test(name.replace(/^_Z\d+/, ''));
+
 export class WorkPass {
-  readonly kernels = new NamedDurations();
-  readonly copies = new CopyTallies();
+  readonly copies = new CopiesByDirection();
   /** The same copies, by what made them. */
-  readonly engineCopies = new CopyTallies();
-  readonly kernelCopies = new CopyTally();
-  /** The names that copy kernels go by. Under --kernel-rename, other kernels have them too. */
-  private readonly copyKernelNames = new Set<string>();
-  private readonly withCopies = new NamedDurations();
+  readonly engineCopies = new CopiesByDirection();
+  readonly kernelCopies = new CopyTotals();
+  /** By the id of their group. */
+  private readonly entries: KernelEntry[] = [];
   readonly latency = new Durations();
   /** By kernel, its launches that used scratch. `bytes` is the most for one work-item. */
-  readonly scratch = new Map<string, Amount>();
+  readonly scratch = new Map<Group, Amount>();
 
   constructor(
+    readonly kernels: NameGroups,
+    private readonly ranges: NameGroups,
     private readonly gpuWork: GpuWork,
     private readonly rangeTime: RangeTime,
     private readonly tmpFolder: string,
   ) {}
 
-  /** What the table of kernels would have for those names, if copies stayed in it. */
-  copyKernels(): Timing[] {
-    return this.withCopies.timings().filter(({ name }) => this.copyKernelNames.has(name));
+  kernelTimings(): GroupTiming[] {
+    const launched = this.kernels.all.filter(({ durations }) => durations.count > 0);
+    return largestFirst(launched.map((group) => timingOf(group, group.durations)));
+  }
+
+  /** What the table of kernels would have for the copy kernels' names, if copies stayed in it. */
+  copyKernels(): GroupTiming[] {
+    const copying = this.entries.filter(({ hasCopies }) => hasCopies);
+    return largestFirst(copying.map(({ group, withCopies }) => timingOf(group, withCopies)));
   }
 
   read(subject: Subject): ProcessWork {
     const work = new ProcessWork();
-    const entries: KernelEntry[] = [];
     const { process } = subject;
+    const [kernelOf, rangeOf] = [this.kernels, this.ranges].map((groups) => groups.finderFor(process.names));
     const hasRanges = process.counts.has('MARKER_API');
     const copyKernels = new CopyKernels(subject, this.tmpFolder);
     for (const batch of process.read('dispatches')) {
-      this.addKernels(subject, batch, work, entries, copyKernels);
-      if (hasRanges) this.addToRanges(subject, batch, work);
+      this.addKernels(subject, batch, work, kernelOf, copyKernels);
+      if (hasRanges) this.addToRanges(subject, batch, work, rangeOf);
     }
     copyKernels.close();
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
-      if (hasRanges) this.addToRanges(subject, batch, work);
+      if (hasRanges) this.addToRanges(subject, batch, work, rangeOf);
     }
     return work;
   }
@@ -104,32 +115,37 @@ export class WorkPass {
     subject: Subject,
     batch: Batch<'dispatches'>,
     work: ProcessWork,
-    entries: KernelEntry[],
+    kernelOf: GroupFinder,
     copyKernels: CopyKernels,
   ): void {
-    const { length, start, end, name, agent, thread, enqueued, graph, privateBytes } = batch;
+    const { length, start, end, name, agent, thread, enqueued, graph, privateBytes, range } = batch;
     const { process, hardware, shiftNs, isRenamed } = subject;
     let lastGpu: Hardware | undefined;
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
-      entries[name[row] | 0] ??= this.entryOf(process.names.at(name[row]));
-      const entry = entries[name[row] | 0];
+      const group = kernelOf(name[row], isRenamed && range[row] > 0);
+      const entry = this.entryOf(group);
       work.cover(start[row], end[row]);
       if (copyKernels.has(batch, row)) {
         this.addKernelCopy(subject, batch, row, work, entry, copyKernels);
         continue;
       }
-      entry.durations.add(ns);
+      group.durations.add(ns);
       if (isRenamed) entry.withCopies.add(ns);
-      (entry.isCollective ? work.collectives : work.kernels).add(ns);
+      const waitsForRanks = group.isRest ? isCollective(process.names.at(name[row])) : entry.isCollective;
+      (waitsForRanks ? work.collectives : work.kernels).add(ns);
       if (enqueued[row] <= start[row]) this.latency.add(start[row] - enqueued[row]);
-      if (privateBytes[row] > 0) this.addScratch(entry.name, ns, privateBytes[row]);
+      if (privateBytes[row] > 0) this.addScratch(group, ns, privateBytes[row]);
       if (!(agent[row] < hardware.length)) continue;
       const gpu = hardware[agent[row] | 0];
       if (gpu !== lastGpu) work.gpus.add(gpu);
       lastGpu = gpu;
-      const sort = entry.isCollective ? Work.Collective : graph[row] > 0 ? Work.GraphKernel : Work.Kernel;
+      const sort = waitsForRanks
+        ? WorkClass.Collective
+        : graph[row] > 0
+          ? WorkClass.GraphKernel
+          : WorkClass.Kernel;
       this.gpuWork.add(gpu, sort, start[row] + shiftNs, end[row] + shiftNs, threadKey(subject, thread[row]));
     }
   }
@@ -145,7 +161,7 @@ export class WorkPass {
     const ns = batch.end[row] - batch.start[row];
     const copy = copyKernels.take(batch, row);
     const { bytes, source, destination } = copy;
-    this.copyKernelNames.add(entry.name);
+    entry.hasCopies = true;
     entry.withCopies.add(ns);
     this.kernelCopies.add(ns, bytes);
     this.copies.of(copyKernels.directionOf(copy)).add(ns, bytes);
@@ -158,14 +174,14 @@ export class WorkPass {
 
   private addCopies(subject: Subject, batch: Batch<'copies'>, work: ProcessWork): void {
     const { length, start, end, operation, agent, sourceAgent, size, pinned } = batch;
-    const tallies: CopyTally[][] = [];
+    const totals: CopyTotals[][] = [];
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
       const id = operation[row] | 0;
-      tallies[id] ??= this.talliesOf(subject.process.operations[id].name);
-      tallies[id][0].add(ns, size[row]);
-      tallies[id][1].add(ns, size[row]);
+      totals[id] ??= this.totalsOf(subject.process.operations[id].name);
+      totals[id][0].add(ns, size[row]);
+      totals[id][1].add(ns, size[row]);
       work.cover(start[row], end[row]);
       work.addCopy(ns, size[row], pinned[row]);
       this.occupy(subject, batch, row, work, agent[row]);
@@ -187,7 +203,7 @@ export class WorkPass {
     work.gpus.add(gpu);
     this.gpuWork.add(
       gpu,
-      Work.Copy,
+      WorkClass.Copy,
       start[row] + shiftNs,
       end[row] + shiftNs,
       threadKey(subject, thread[row]),
@@ -198,6 +214,7 @@ export class WorkPass {
     subject: Subject,
     batch: Batch<'dispatches'> | Batch<'copies'>,
     work: ProcessWork,
+    rangeOf: GroupFinder,
   ): void {
     const { length, start, end, enqueued, thread, range, rangeName } = batch;
     const { rangeTime } = this;
@@ -206,20 +223,21 @@ export class WorkPass {
       if (enqueued[row] >= 0 || range[row]) work.hasOrigin = true;
       if (enqueued[row] >= 0)
         rangeTime.addWork(threadKey(subject, thread[row]), enqueued[row] + subject.shiftNs, ns);
-      else if (range[row]) rangeTime.credit(rangeTime.idOf(subject.process.names.at(rangeName[row])), ns);
+      else if (range[row]) rangeTime.credit(rangeOf(rangeName[row], true).id, ns);
     }
   }
 
-  private entryOf(name: string): KernelEntry {
-    return {
-      name,
-      durations: this.kernels.of(name),
-      withCopies: this.withCopies.of(name),
-      isCollective: COLLECTIVE.test(name.replace(/^_Z\d+/, '')),
+  private entryOf(group: Group): KernelEntry {
+    this.entries[group.id] ??= {
+      group,
+      withCopies: new Durations(),
+      hasCopies: false,
+      isCollective: isCollective(group.name),
     };
+    return this.entries[group.id];
   }
 
-  private talliesOf(operation: string): CopyTally[] {
+  private totalsOf(operation: string): CopyTotals[] {
     const name = operation
       .replace(/^MEMORY_COPY_/, '')
       .replaceAll('_', ' ')
@@ -227,9 +245,13 @@ export class WorkPass {
     return [this.copies.of(name), this.engineCopies.of(name)];
   }
 
-  private addScratch(name: string, ns: number, bytes: number): void {
-    const amount = this.scratch.get(name) ?? new Amount();
-    this.scratch.set(name, amount);
+  private addScratch(kernel: Group, ns: number, bytes: number): void {
+    const amount = this.scratch.get(kernel) ?? new Amount();
+    this.scratch.set(kernel, amount);
     amount.add(ns, Math.max(0, bytes - amount.bytes));
   }
+}
+
+function timingOf(kernel: Group, durations: Durations): GroupTiming {
+  return { ...kernel.timing(durations), ...(kernel.isRange && { renamed: true }) };
 }

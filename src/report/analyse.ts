@@ -1,15 +1,15 @@
 import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
 import { largestFirst } from '../analysis/durations';
-import { Work } from '../analysis/gpu-time';
-import { type Facts, measure, type ProcessFacts } from '../analysis/measure';
-import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from '../analysis/report';
+import { WorkClass } from '../analysis/gpu-time';
+import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { deviceOf, subjectsOf } from '../analysis/subjects';
-import { isTraced, TOPICS, type Topic } from '../analysis/traced';
+import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { recordCount, type Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
+import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
 import { findingsIn } from './rules/index';
 
@@ -28,21 +28,25 @@ export function analyse(
   tmpFolder: string,
   whole?: Trace,
 ): Analysis {
-  const facts = measure(subjectsOf(runs, naming), tmpFolder);
-  const report = reportOf(facts, whole ?? joinTraces(runs.flat()), runs);
+  const measures = measure(subjectsOf(runs, naming), tmpFolder);
+  const report = reportOf(measures, whole ?? joinTraces(runs.flat()), runs);
   const charts = (): Charts => ({
-    utilisation: facts.utilisation,
-    memory: facts.memory.curves,
-    histograms: (report.kernels ?? [])
+    utilisation: measures.utilisation,
+    memory: measures.memory.curves,
+    histograms: largestFirst(
+      measures.work.kernels.all
+        .filter(({ durations }) => durations.count > 0)
+        .map(({ name, durations }) => ({ name, durations, total_ns: durations.totalNs })),
+    )
       .slice(0, HISTOGRAMS)
-      .map(({ name }) => facts.work.kernels.of(name).histogram(name, HISTOGRAM_BINS)),
+      .map(({ name, durations }) => durations.histogram(name, HISTOGRAM_BINS)),
   });
   return { report, charts };
 }
 
-function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[]): Report {
-  const { processes, gpus, work, calls } = facts;
-  const known = Object.fromEntries(TOPICS.map((topic) => [topic, isTraced(runs.flat(), topic)]));
+function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Trace[])[]): Report {
+  const { processes, gpus, work, calls, ranges, gpuTimeOfRanges } = measures;
+  const known = Object.fromEntries(ACTIVITIES.map((activity) => [activity, isTraced(runs.flat(), activity)]));
   const hasWork = known.kernels || known.copies;
   const hasKernelCopies = work.kernelCopies.durations.count > 0;
   const knowsCopies = known.copies || hasKernelCopies;
@@ -56,37 +60,41 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
           span_ns: spanNs,
           busy_ns: busyNs,
           idle_ns: idleNs,
-          kernel_ns: known.kernels ? timeOf[Work.Kernel] : null,
-          copy_ns: knowsCopies ? timeOf[Work.Copy] : null,
-          collective_ns: known.kernels ? timeOf[Work.Collective] : null,
+          kernel_ns: known.kernels ? timeOf[WorkClass.Kernel] : null,
+          copy_ns: knowsCopies ? timeOf[WorkClass.Copy] : null,
+          collective_ns: known.kernels ? timeOf[WorkClass.Collective] : null,
         }))
       : null,
-    kernels: known.kernels ? work.kernels.timings() : null,
+    kernels: known.kernels ? work.kernelTimings() : null,
     calls: known.calls
       ? largestFirst(
           [...calls.calls].flatMap(([domain, named]) => named.timings().map((it) => ({ ...it, domain }))),
         )
       : null,
     ranges: known.ranges
-      ? calls.ranges.timings().map((it) => ({
-          ...it,
-          gpu_ns: hasWork && knowsRangeOfWork ? facts.gpuTimeOfRange(it.name) : null,
-        }))
+      ? largestFirst(
+          ranges.all
+            .filter(({ durations }) => durations.count > 0)
+            .map((range) => ({
+              ...range.timing(),
+              gpu_ns: hasWork && knowsRangeOfWork ? gpuTimeOfRanges[range.id] : null,
+            })),
+        )
       : null,
     copies: knowsCopies ? work.copies.timings() : null,
     engine_copies: known.copies ? work.engineCopies.timings() : null,
     kernel_copies: hasKernelCopies ? work.kernelCopies.timing('by kernels') : null,
     copy_kernels: work.copyKernels(),
     launch_latency: work.latency.count > 0 ? latency : null,
-    memory: known.memory ? memoryIn(facts) : null,
-    errors: calls.sawResults ? failuresIn(facts) : null,
+    memory: known.memory ? memoryIn(measures) : null,
+    errors: calls.sawResults ? failuresIn(measures) : null,
   };
   return {
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
     complete: verdictOf(trace).complete,
     problems: trace.problems.map(({ message }) => message),
-    unknown: unknownIn(sections, facts),
+    unknown: unknownIn(sections, measures),
     runs: runs.length,
     records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),
     processes: processes.map(({ subject: { process }, work: { kernels } }) => ({
@@ -97,16 +105,16 @@ function reportOf(facts: Facts, trace: Trace, runs: readonly (readonly Trace[])[
       kernel_ns: known.kernels ? kernels.ns : null,
     })),
     ...sections,
-    findings: findingsIn(facts),
+    findings: findingsIn(measures),
   };
 }
 
 /** Without the calls that submitted it, work cannot be told to lie outside every range. */
-function tellsRangeOfWork({ subject, work }: ProcessFacts): boolean {
+function tellsRangeOfWork({ subject, work }: ProcessMeasures): boolean {
   return !subject.process.counts.has('MARKER_API') || work.firstNs > work.lastNs || work.hasOrigin;
 }
 
-function memoryIn({ memory, processes }: Facts): Report['memory'] {
+function memoryIn({ memory, processes }: Measures): Report['memory'] {
   const leaked = new Map(memory.levels.map((level) => [level, 0]));
   for (const { allocation } of processes.flatMap(({ leaks }) => leaks ?? []))
     leaked.set(allocation.level, (leaked.get(allocation.level) ?? 0) + allocation.bytes);
@@ -119,8 +127,8 @@ function memoryIn({ memory, processes }: Facts): Report['memory'] {
 }
 
 function unknownIn(
-  report: Pick<Report, Topic | 'engine_copies' | 'errors' | 'launch_latency'>,
-  { processes }: Facts,
+  report: Pick<Report, Activity | 'engine_copies' | 'errors' | 'launch_latency'>,
+  { processes }: Measures,
 ): string[] {
   const { kernels, calls, ranges, copies, engine_copies, memory, errors, launch_latency } = report;
   const knowsPinning = processes.some(({ work }) => work.pinnedCopies.count + work.pageableCopies.count > 0);

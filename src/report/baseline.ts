@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020';
-import { REPORT_FORMAT, REPORT_VERSION, type Report } from '../analysis/report';
 import { UserError } from '../base/errors';
 import { readHead } from '../base/files/read-text';
 import { SCHEMAS } from '../base/paths';
+import { REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 
 const MAX_BYTES = 256 << 20;
 const AGAIN = 'Make it again with `rocprof-ts report --json`.';

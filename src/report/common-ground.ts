@@ -1,20 +1,59 @@
-// HIP copies with a copy engine or with a kernel, and reports differ in what they know of each. This brings the
-// reports of a comparison to what all of them hold.
+// Brings the reports of a comparison to what all of them hold: the same groups of names, and the same sorts of copy.
 
 import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
-import type { Report } from '../analysis/report';
+import type { GroupTiming } from '../analysis/figures';
+import { patternOf } from '../analysis/name-groups';
 import { isCopyKernel } from '../model/code';
+import { regrouped } from './regroup';
+import type { Report } from './report';
 
 export interface CommonGround {
-  view(report: Report): Report;
+  /** In the order in which they were given. */
+  readonly reports: readonly Compared[];
   /** Where the copies that kernels made are listed, if that is apart from those of their direction. */
   readonly apart?: { readonly section: 'kernels' | 'copies'; has(name: string): boolean };
 }
 
-export function commonGround(reports: readonly Report[]): CommonGround {
+/** What a comparison takes from a report. */
+export type Compared = Pick<Report, 'runs' | 'kernels' | 'calls' | 'copies' | 'memory'> & {
+  readonly ranges: readonly GroupTiming[] | null;
+};
+
+export function commonGround(given: readonly Report[]): CommonGround {
+  const renamed = renamedPatterns(given);
+  const keyOf = (name: string): string => (renamed.has(patternOf(name)) ? patternOf(name) : name);
+  const { view, apart } = commonCopies(given, keyOf);
+  const reports = given.map(view);
+  const kernels = regrouped(
+    reports.map(({ kernels }) => kernels),
+    keyOf,
+  );
+  const ranges = regrouped(
+    reports.map(({ ranges }) => ranges),
+    patternOf,
+  );
+  return {
+    reports: reports.map((report, i) => ({ ...report, kernels: kernels[i], ranges: ranges[i] })),
+    apart,
+  };
+}
+
+/** Only a report of this release tells which kernels are named after ranges. */
+function renamedPatterns(reports: readonly Report[]): Set<string> {
+  const kernels = reports.flatMap(({ kernels, copy_kernels = [] }) => [...(kernels ?? []), ...copy_kernels]);
+  return new Set(kernels.flatMap(({ name, renamed }) => (renamed ? [patternOf(name)] : [])));
+}
+
+/** HIP copies with a copy engine or with a kernel, and reports differ in what they know of each. */
+function commonCopies(
+  reports: readonly Report[],
+  keyOf: (kernel: string) => string,
+): Pick<CommonGround, 'apart'> & { view(report: Report): Report } {
   if (reports.some(({ copy_kernels }) => !copy_kernels)) {
-    const names = new Set(reports.flatMap(({ copy_kernels = [] }) => copy_kernels.map(({ name }) => name)));
-    const has = (name: string): boolean => names.has(name) || isCopyKernel(name);
+    const keys = new Set(
+      reports.flatMap(({ copy_kernels = [] }) => copy_kernels.map(({ name }) => keyOf(name))),
+    );
+    const has = (name: string): boolean => keys.has(keyOf(name)) || isCopyKernel(name);
     return { view: asFirstRelease, apart: { section: 'kernels', has } };
   }
   const lacksDirections = reports.some(({ copies }) =>
@@ -41,6 +80,7 @@ export function commonGround(reports: readonly Report[]): CommonGround {
 function asFirstRelease(report: Report): Report {
   const { kernels, copy_kernels, engine_copies = null } = report;
   if (!copy_kernels) return report;
-  const others = kernels?.filter((kernel) => !copy_kernels.some(({ name }) => name === kernel.name));
+  const copying = new Set(copy_kernels.map(({ name }) => name));
+  const others = kernels?.filter(({ name }) => !copying.has(name));
   return { ...report, kernels: others ? [...others, ...copy_kernels] : null, copies: engine_copies };
 }

@@ -1,9 +1,10 @@
 // What `diff --json` prints. schemas/diff.schema.json describes it for users.
 
+import type { Timing } from '../analysis/figures';
 import { type Judgement, judge, median, type Pair } from '../analysis/noise';
-import type { Report, Timing } from '../analysis/report';
 import { UserError } from '../base/errors';
-import { type CommonGround, commonGround } from './common-ground';
+import { type CommonGround, type Compared, commonGround } from './common-ground';
+import type { Report } from './report';
 
 export const SECTIONS = ['kernels', 'ranges', 'calls', 'copies'] as const;
 export type Section = (typeof SECTIONS)[number];
@@ -64,8 +65,8 @@ export function compare(
   newReports: readonly Report[],
   asked: Partial<Limits>,
 ): Comparison {
-  const { view, apart } = commonGround([...baseReports, ...newReports]);
-  const [base, next] = [baseReports.map(view), newReports.map(view)];
+  const { reports, apart } = commonGround([...baseReports, ...newReports]);
+  const [base, next] = [reports.slice(0, baseReports.length), reports.slice(baseReports.length)];
   const changes = Object.fromEntries(
     SECTIONS.map((section) => [section, changesIn(section, base, next)]),
   ) as Pick<Comparison, Section>;
@@ -82,7 +83,7 @@ export function compare(
   const regressions = SECTIONS.flatMap((section) =>
     (changes[section] ?? []).flatMap((it) => regressionsOf(it, section, limits, moved.get(it))),
   );
-  const runs = (reports: readonly Report[]): number => reports.reduce((sum, { runs }) => sum + runs, 0);
+  const runs = (side: readonly Compared[]): number => side.reduce((sum, { runs }) => sum + runs, 0);
   return {
     format: 'rocprof-ts-diff',
     version: 1,
@@ -99,8 +100,8 @@ export function compare(
 function requireComparable(
   changes: Pick<Comparison, Section>,
   limits: Limits,
-  base: readonly Report[],
-  next: readonly Report[],
+  base: readonly Compared[],
+  next: readonly Compared[],
 ): void {
   const occurs = (section: Section): boolean => [...base, ...next].some((report) => report[section]?.length);
   const isTimed = limits.max_slowdown !== null;
@@ -176,7 +177,7 @@ function regressionsOf(change: Change, section: Section, limits: Limits, moved =
 }
 
 /** The largest change in total time first. */
-function changesIn(section: Section, base: readonly Report[], next: readonly Report[]): Change[] | null {
+function changesIn(section: Section, base: readonly Compared[], next: readonly Compared[]): Change[] | null {
   const all = [...base, ...next];
   if (all.some((report) => !report[section])) return null;
   // One side's HSA calls have not appeared just because the other did not trace them.
@@ -234,7 +235,7 @@ function changeOf(name: string, base: Figures | null, next: Figures | null, judg
 }
 
 /** Hosts and GPU numbers differ from one CI run to the next, so they are not matched. */
-function memoryOf(base: readonly Report[], next: readonly Report[]): Comparison['memory'] {
+function memoryOf(base: readonly Compared[], next: readonly Compared[]): Comparison['memory'] {
   if ([...base, ...next].some(({ memory }) => !memory)) return null;
   const groups = new Set(
     [...base, ...next].flatMap(({ memory }) => (memory ?? []).map(({ name }) => name.split(' ')[0])),
@@ -243,7 +244,7 @@ function memoryOf(base: readonly Report[], next: readonly Report[]): Comparison[
     .sort()
     .reverse()
     .map((name) => {
-      const peakOf = ({ memory }: Report): number =>
+      const peakOf = ({ memory }: Compared): number =>
         (memory ?? []).reduce(
           (most, it) => (it.name.startsWith(name) ? Math.max(most, it.peak_bytes) : most),
           0,

@@ -9,7 +9,7 @@ export interface Figure {
 /** A string is a name, and may be the program's own text. */
 export type Cell = string | Figure;
 
-export interface Table {
+export interface Listing {
   readonly title: string;
   /** The first is the heading of the names. */
   readonly columns: readonly string[];
@@ -26,7 +26,7 @@ export interface Item {
 export interface Document {
   readonly title: string;
   readonly lead: readonly string[];
-  readonly tables: readonly Table[];
+  readonly tables: readonly Listing[];
   /** What the reader is to act on. `whenEmpty` stands in for none. */
   readonly conclusion: {
     readonly title: string;
@@ -47,7 +47,7 @@ export function tableOf<T>(
   entries: readonly T[] | null,
   most: number,
   columns: Readonly<Record<string, (entry: T) => Cell>>,
-): Table[] {
+): Listing[] {
   if (!entries?.length) return [];
   const rows = entries.slice(0, most).map((entry) => Object.values(columns).map((cellOf) => cellOf(entry)));
   return [{ title, columns: Object.keys(columns), rows, more: entries.length - rows.length }];

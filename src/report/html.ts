@@ -2,11 +2,13 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Charts, Curves, Device, Histogram } from '../analysis/report';
+import type { Curves, Device, Histogram } from '../analysis/figures';
 import { PAGE_ASSETS } from '../base/paths';
+import { brief } from '../base/text/shorten-names';
 import { grouped, printable } from '../base/text/text';
-import { brief, timeText } from '../base/text/units';
-import type { Cell, Document, Table } from './document';
+import { timeText } from '../base/text/units';
+import type { Cell, Document, Listing } from './document';
+import type { Charts } from './report';
 
 const MOST_LINES = 16;
 
@@ -84,7 +86,7 @@ function histogram({ name, minNs, maxNs, counts }: Histogram): string {
 <div class="ticks">${[0, counts.length / 2, counts.length].map((bin) => `<span>${edge(bin)}</span>`).join('')}</div></figure>`;
 }
 
-function table({ title, columns, rows, more }: Table): string {
+function table({ title, columns, rows, more }: Listing): string {
   const cellOf = (cell: Cell): string =>
     typeof cell === 'string'
       ? `<td><div tabindex="0">${escaped(cell)}</div></td>`

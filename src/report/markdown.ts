@@ -1,6 +1,6 @@
-import { briefApart } from '../base/text/shorten-names';
+import { shortenNames } from '../base/text/shorten-names';
 import { grouped, printable } from '../base/text/text';
-import type { Cell, Document, Table } from './document';
+import type { Cell, Document, Listing } from './document';
 
 const NAME_WIDTH = 120;
 
@@ -32,10 +32,10 @@ export function markdown({ title, lead, tables, conclusion }: Document): string 
   return `${blocks.join('\n\n')}\n`;
 }
 
-function tableBlocks({ title, columns, rows, more }: Table): string[] {
+function tableBlocks({ title, columns, rows, more }: Listing): string[] {
   const line = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`;
   const cellOf = (cell: Cell): string => (typeof cell === 'string' ? code(cell) : cell.text);
-  const names = briefApart(
+  const names = shortenNames(
     rows.map(([name]) => (typeof name === 'string' ? name : name.text)),
     NAME_WIDTH,
   );

@@ -1,5 +1,6 @@
+import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
-import { brief, bytesText, percentText, timeText } from '../base/text/units';
+import { bytesText, percentText, timeText } from '../base/text/units';
 import { type Change, type Comparison, type Figures, type Limits, SECTIONS } from './compare';
 import { type Cell, type Document, type Item, tableOf } from './document';
 

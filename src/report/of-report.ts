@@ -1,8 +1,10 @@
 import { basename } from 'node:path';
-import type { Device, Finding, Report, Timing } from '../analysis/report';
+import type { Device, Timing } from '../analysis/figures';
+import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
-import { brief, bytesText, percentText, rateText, timeText } from '../base/text/units';
+import { bytesText, percentText, rateText, timeText } from '../base/text/units';
 import { type Cell, type Document, figure, tableOf } from './document';
+import type { Finding, Report } from './report';
 
 const time = (ns: number | null): Cell => figure(ns, timeText);
 const bytes = (count: number | null): Cell => figure(count, bytesText);

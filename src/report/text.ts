@@ -1,6 +1,7 @@
-import { briefApart } from '../base/text/shorten-names';
+import { shortenNames } from '../base/text/shorten-names';
 import { grouped, printable } from '../base/text/text';
-import type { Cell, Document, Table } from './document';
+import { alignLeft, alignRight, widthOf } from '../base/text/width';
+import type { Cell, Document, Listing } from './document';
 
 const GUTTER = '  ';
 const LEAST_NAME_WIDTH = 24;
@@ -25,21 +26,23 @@ export function plainText({ title, lead, tables, conclusion }: Document, width: 
 }
 
 /** The names take the room that the figures leave. */
-function tableLines({ columns, rows, more }: Table, width: number): string[] {
+function tableLines({ columns, rows, more }: Listing, width: number): string[] {
   const heading = more > 0 ? `${columns[0]} (${rows.length} of ${grouped(rows.length + more)})` : columns[0];
   const grid = [[heading, ...columns.slice(1)], ...rows.map((row) => row.map(textOf))];
-  const widths = columns.map((_, i) => grid.reduce((most, row) => Math.max(most, row[i].length), 0));
+  const widths = columns.map((_, i) => grid.reduce((most, row) => Math.max(most, widthOf(row[i])), 0));
   const room = Math.max(
     LEAST_NAME_WIDTH,
     width - widths.slice(1).reduce((sum, it) => sum + it + GUTTER.length, 0),
   );
   const nameWidth = Math.min(room, Math.max(widths[0], LEAST_NAME_WIDTH));
-  const names = briefApart(
+  const names = shortenNames(
     grid.map(([name]) => name),
     nameWidth,
   );
   return grid.map(([, ...figures], row) =>
-    [names[row].padEnd(nameWidth), ...figures.map((text, i) => text.padStart(widths[i + 1]))].join(GUTTER),
+    [alignLeft(names[row], nameWidth), ...figures.map((text, i) => alignRight(text, widths[i + 1]))].join(
+      GUTTER,
+    ),
   );
 }
 
@@ -47,7 +50,7 @@ function wrapped(text: string, width: number, first: string, indent: string): st
   const [word, ...words] = printable(text).split(' ');
   const lines = [first + word];
   for (const next of words) {
-    if (lines[lines.length - 1].length + next.length < width) lines[lines.length - 1] += ` ${next}`;
+    if (widthOf(lines[lines.length - 1]) + widthOf(next) < width) lines[lines.length - 1] += ` ${next}`;
     else lines.push(indent + next);
   }
   return lines;

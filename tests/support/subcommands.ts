@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect } from 'vitest';
-import type { Report } from '../../src/analysis/report.js';
 import { SCHEMAS } from '../../src/base/paths.js';
 import type { Comparison } from '../../src/report/compare.js';
+import type { Report } from '../../src/report/report.js';
 import { type Run, rocprofTs, untraced } from './run.js';
 import { tempFolder } from './temp.js';
 

@@ -1,10 +1,17 @@
 // Cuts the names of one list. Instances of a C++ template often differ only after hundreds of characters.
-import { brief } from './units';
+import { beginningOf } from './width';
 
 const LEAST_WIDTH_TO_SPLIT = 16;
 
-/** Each within `width` characters. Those that would look alike skip to where they differ, or else are numbered. */
-export function briefApart(names: readonly string[], width = 60): string[] {
+/** A name within `width` columns. */
+export function brief(name: string, width = 60): string {
+  if (beginningOf(name, width) === name) return name;
+  const text = name.replace(/^void /, '');
+  return beginningOf(text, width) === text ? text : `${beginningOf(text, width - 1)}…`;
+}
+
+/** Each within `width` columns. Those that would look alike skip to where they differ, or else are numbered. */
+export function shortenNames(names: readonly string[], width = 60): string[] {
   const places = new Map<string, Map<string, number>>();
   return skippingAhead(names, width).map((text, index) => {
     const rivals = places.get(text) ?? new Map<string, number>();

@@ -15,10 +15,3 @@ export function percentText(share: number): string {
   const percent = 100 * share;
   return `${percent.toFixed(Math.abs(percent) < 9.95 && percent !== 0 ? 1 : 0)}%`;
 }
-
-/** A name within `width` characters. */
-export function brief(name: string, width = 60): string {
-  if (name.length <= width) return name;
-  const characters = [...name.replace(/^void /, '').slice(0, 2 * width)];
-  return characters.length <= width ? characters.join('') : `${characters.slice(0, width - 1).join('')}…`;
-}

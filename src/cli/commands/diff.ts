@@ -1,12 +1,12 @@
 // `rocprof-ts diff`: what changed between two runs, and whether that is within limits.
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Report } from '../../analysis/report';
 import { runsOf } from '../../analysis/runs';
 import { UsageError, UserError } from '../../base/errors';
 import { findInputs } from '../../formats/reading/find';
 import { analyse } from '../../report/analyse';
 import { compare, SECTIONS, type Section } from '../../report/compare';
 import { comparisonDocument } from '../../report/of-comparison';
+import type { Report } from '../../report/report';
 import { INPUT_HELP, openInputs, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 

@@ -2,6 +2,7 @@
 
 import { headerRow, textCell } from '../../base/text/csv-cell';
 import { printable } from '../../base/text/text';
+import { alignLeft, alignRight, widthOf } from '../../base/text/width';
 import type { Answer, SqlValue } from '../../formats/rocpd/query';
 
 /** These set the columns' widths. */
@@ -56,12 +57,12 @@ function* beginTable(
   const spell = (value: SqlValue): string =>
     isText(value) ? printable(textOf(value)) : `${value ?? 'NULL'}`;
   const widths = columns.map((_, i) =>
-    Math.min(WIDEST, Math.max(...[columns, ...rows].map((row) => spell(row[i]).length))),
+    Math.min(WIDEST, Math.max(...[columns, ...rows].map((row) => widthOf(spell(row[i]))))),
   );
-  const pads = columns.map((_, i) => (rows.some((row) => isText(row[i])) ? 'padEnd' : 'padStart'));
+  const aligns = columns.map((_, i) => (rows.some((row) => isText(row[i])) ? alignLeft : alignRight));
   const line: Layout = (row) =>
     `${row
-      .map((value, i) => spell(value)[pads[i]](widths[i]))
+      .map((value, i) => aligns[i](spell(value), widths[i]))
       .join('  ')
       .trimEnd()}\n`;
   yield* [columns, widths.map((width) => '-'.repeat(width)), ...rows].map(line);

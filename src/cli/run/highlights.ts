@@ -1,6 +1,6 @@
 // The part of a report that the end of a run shows.
 
-import { briefApart } from '../../base/text/shorten-names';
+import { shortenNames } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
 import type { Trace } from '../../model/trace';
@@ -14,7 +14,7 @@ export function highlights(trace: Trace, naming: KernelNaming, tmpFolder: string
   const { kernels, findings } = analyse([[trace]], naming, tmpFolder).report;
   const allNs = (kernels ?? []).reduce((sum, { total_ns }) => sum + total_ns, 0);
   const top = (kernels ?? []).slice(0, KERNELS);
-  const names = briefApart(top.map(({ name }) => name));
+  const names = shortenNames(top.map(({ name }) => name));
   return [
     ...top.map(
       ({ calls, total_ns }, index) =>

@@ -1,4 +1,4 @@
-import { type GpuTime, Work } from '../../analysis/gpu-time';
+import { type GpuTime, WorkClass } from '../../analysis/gpu-time';
 import { Role } from '../../analysis/roles';
 import { Amount, SMALL_COPY_BYTES } from '../../analysis/work';
 import { counted } from '../../base/text/text';
@@ -10,7 +10,7 @@ const MANY_BLOCKING = 8;
 const MANY_SMALL = 100;
 
 const withoutKernels = ({ spanNs, timeOf }: GpuTime): number =>
-  Math.max(0, spanNs - timeOf[Work.Kernel] - timeOf[Work.Collective]);
+  Math.max(0, spanNs - timeOf[WorkClass.Kernel] - timeOf[WorkClass.Collective]);
 
 export const blockingCopy = processRule(
   'Use hipMemcpyAsync with pinned memory on a stream of its own, so that copies overlap kernels.',

@@ -1,11 +1,11 @@
 import { largestFirst } from '../../analysis/durations';
-import type { Facts } from '../../analysis/measure';
-import type { Failure } from '../../analysis/report';
+import type { Measures } from '../../analysis/measure';
 import { counted } from '../../base/text/text';
+import type { Failure } from '../report';
 import { listed, type Rule } from './rule';
 
 /** The most frequent first. */
-export function failuresIn({ calls }: Facts): Failure[] {
+export function failuresIn({ calls }: Measures): Failure[] {
   const failures = Array.from(calls.failures, ([name, byFunction]) => {
     const amounts = [...byFunction].sort(([, a], [, b]) => b.count - a.count);
     return {
@@ -18,8 +18,8 @@ export function failuresIn({ calls }: Facts): Failure[] {
   return largestFirst(failures).sort((a, b) => b.calls - a.calls);
 }
 
-export const apiErrors: Rule = (facts) => {
-  const failures = failuresIn(facts);
+export const apiErrors: Rule = (measures) => {
+  const failures = failuresIn(measures);
   if (failures.length === 0) return undefined;
   const calls = failures.reduce((sum, { calls }) => sum + calls, 0);
   const errors = failures.map(({ name, functions }) => `${name} from ${listed(functions, 2)}`);

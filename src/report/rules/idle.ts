@@ -1,11 +1,13 @@
 // Why a GPU has nothing to do.
 
-import { type GpuTime, LONG_GAP_NS, Work } from '../../analysis/gpu-time';
-import type { Facts } from '../../analysis/measure';
+import { type GpuTime, LONG_GAP_NS, WorkClass } from '../../analysis/gpu-time';
+import type { IdleAttribution } from '../../analysis/idle-attribution';
+import type { Measures } from '../../analysis/measure';
 import { Role, roleOf } from '../../analysis/roles';
 import { isTraced } from '../../analysis/traced';
+import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
-import { brief, percentText, timeText } from '../../base/text/units';
+import { percentText, timeText } from '../../base/text/units';
 import { callsOf, gpuRule, matters, processRule, winnable } from './rule';
 
 const IDLE_SHARE = 0.25;
@@ -16,49 +18,49 @@ const WHEN_BOTH_WAIT =
 
 export const gpuIdle = gpuRule(
   'Shorten that host work, or queue GPU work ahead of it so that the two overlap.',
-  (gpu, facts) => {
+  (gpu, measures) => {
     const { count, totalNs, longest } = gpu.longGaps;
     if (!matters(totalNs, gpu.spanNs) || totalNs < IDLE_SHARE * gpu.spanNs) return undefined;
     const gaps = `${counted(count, 'gap')} of ${timeText(LONG_GAP_NS)} to ${timeText(longest[0].end - longest[0].start)}`;
-    const isPartial = facts.processes.some(
+    const isPartial = measures.processes.some(
       ({ subject: { part } }) => part.isPartial || !isTraced([part], 'copies'),
     );
     const doubt = isPartial ? ' Work that was not traced also shows as a gap.' : '';
     const idle = `was idle for ${timeText(totalNs)}, ${percentText(totalNs / gpu.spanNs)} of its span, in ${gaps}.`;
-    const nextStep = hostWaited(gpu, facts) ? WHEN_BOTH_WAIT : undefined;
-    return { stakeNs: totalNs, evidence: `${idle} ${hostActivity(gpu, facts)}${doubt}`, nextStep };
+    const nextStep = hostWaited(gpu, measures) ? WHEN_BOTH_WAIT : undefined;
+    return { stakeNs: totalNs, evidence: `${idle} ${hostActivity(gpu, measures)}${doubt}`, nextStep };
   },
 );
 
-function hostWaited(gpu: GpuTime, { meanwhile }: Facts): boolean {
-  const { watchedNs = 0, inCalls = new Map<string, number>() } = meanwhile.get(gpu) ?? {};
+function hostWaited(gpu: GpuTime, { idle }: Measures): boolean {
+  const { tracedNs, inCalls } = idle.get(gpu) as IdleAttribution;
   const waits = [...inCalls].filter(([name]) => roleOf({ domain: 'HIP_API', name }) === Role.Wait);
-  return waits.reduce((sum, [, ns]) => sum + ns, 0) > watchedNs / 2;
+  return waits.reduce((sum, [, ns]) => sum + ns, 0) > tracedNs / 2;
 }
 
-function hostActivity(gpu: GpuTime, { meanwhile, calls }: Facts): string {
-  const { watchedNs = 0, inCalls = new Map(), inRanges = new Map() } = meanwhile.get(gpu) ?? {};
+function hostActivity(gpu: GpuTime, { idle }: Measures): string {
+  const { tracedNs, inCalls, inRanges } = idle.get(gpu) as IdleAttribution;
   const gapsNs = gpu.longGaps.longest.reduce((sum, { start, end }) => sum + end - start, 0);
   // Of the ranges that hold most of the gaps, the shortest says most.
   const [range] = [...inRanges]
-    .filter(([, ns]) => ns >= gapsNs / 2)
-    .sort(([a], [b]) => calls.ranges.of(a).totalNs - calls.ranges.of(b).totalNs);
+    .filter(([{ isRest }, ns]) => !isRest && ns >= gapsNs / 2)
+    .sort(([a], [b]) => a.durations.totalNs - b.durations.totalNs);
   const where = range
-    ? ` ${percentText(Math.min(1, range[1] / gapsNs))} of it is in the range "${brief(range[0])}".`
+    ? ` ${percentText(Math.min(1, range[1] / gapsNs))} of it is in the range "${brief(range[0].name)}".`
     : '';
-  if (watchedNs === 0) return `What the host called meanwhile is unknown: trace with --hip-trace.${where}`;
-  const ownNs = watchedNs - [...inCalls.values()].reduce((sum, ns) => sum + ns, 0);
+  if (tracedNs === 0) return `What the host called meanwhile is unknown: trace with --hip-trace.${where}`;
+  const ownNs = tracedNs - [...inCalls.values()].reduce((sum, ns) => sum + ns, 0);
   const shares = [...inCalls, ['its own code', ownNs] as const]
-    .filter(([, ns]) => ns >= 0.02 * watchedNs)
+    .filter(([, ns]) => ns >= 0.02 * tracedNs)
     .sort(([, a], [, b]) => b - a)
-    .map(([name, ns]) => `${name} (${percentText(ns / watchedNs)})`);
+    .map(([name, ns]) => `${name} (${percentText(ns / tracedNs)})`);
   return `The host was in ${shares.slice(0, 3).join(', ')}.${where}`;
 }
 
 export const launchBound = gpuRule(
   'Fuse short kernels, give each launch more work, or replay them as a HIP graph.',
   ({ launchGaps: { count, totalNs }, timeOf, spanNs }) => {
-    const kernelNs = timeOf[Work.Kernel];
+    const kernelNs = timeOf[WorkClass.Kernel];
     if (count < MANY_LAUNCHES || totalNs < kernelNs / 4 || !matters(totalNs, spanNs)) return undefined;
     const waits = `waited ${timeText(totalNs / count)} on average before each of ${counted(count, 'kernel')}`;
     return {

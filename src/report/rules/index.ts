@@ -1,5 +1,5 @@
-import type { Facts } from '../../analysis/measure';
-import type { Finding } from '../../analysis/report';
+import type { Measures } from '../../analysis/measure';
+import type { Finding } from '../report';
 import { blockingCopy, pageableCopy, smallCopies } from './copies';
 import { apiErrors } from './errors';
 import { excessSync, gpuIdle, launchBound } from './idle';
@@ -22,10 +22,10 @@ export const RULES: Readonly<Record<string, Rule>> = {
   'memory-leak': memoryLeak,
 };
 
-export function findingsIn(facts: Facts): Finding[] {
+export function findingsIn(measures: Measures): Finding[] {
   return Object.entries(RULES)
     .flatMap(([rule, judge]) => {
-      const found = judge(facts);
+      const found = judge(measures);
       return found ? [{ rule, ...found }] : [];
     })
     .sort((a, b) => (b.at_stake_ns ?? -1) - (a.at_stake_ns ?? -1));

@@ -1,6 +1,7 @@
 import { Role } from '../../analysis/roles';
+import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
-import { brief, bytesText, timeText } from '../../base/text/units';
+import { bytesText, timeText } from '../../base/text/units';
 import { callsOf, deviceName, listed, processRule, type Rule, winnable } from './rule';
 
 const MANY_FREES = 10;
@@ -23,12 +24,12 @@ export const allocInLoop = processRule(
   },
 );
 
-export const memoryLeak: Rule = (facts) => {
-  const leaks = facts.processes.flatMap(({ leaks }) => leaks ?? []);
+export const memoryLeak: Rule = (measures) => {
+  const leaks = measures.processes.flatMap(({ leaks }) => leaks ?? []);
   const bytes = leaks.reduce((sum, { allocation }) => sum + allocation.bytes, 0);
   if (bytes < LEAST_LEAK_BYTES && leaks.length < MANY_LEAKS) return undefined;
   const levels = new Set(leaks.map(({ allocation }) => allocation.level));
-  const devices = listed([...levels].map(({ hardware }) => deviceName(hardware, facts)));
+  const devices = listed([...levels].map(({ hardware }) => deviceName(hardware, measures)));
   const functions = listed([...new Set(leaks.map(({ by }) => by))]);
   return {
     at_stake_ns: null,
@@ -40,12 +41,14 @@ export const memoryLeak: Rule = (facts) => {
 
 export const scratchUse: Rule = ({ work }) => {
   const users = [...work.scratch]
-    .filter(([name]) => !name.startsWith('__amd_rocclr_'))
+    .filter(([{ name }]) => !name.startsWith('__amd_rocclr_'))
     .sort(([, a], [, b]) => b.ns - a.ns);
   const ns = users.reduce((sum, [, { ns }]) => sum + ns, 0);
-  const allNs = [...work.kernels.values()].reduce((sum, { totalNs }) => sum + totalNs, 0);
+  const allNs = work.kernels.all.reduce((sum, { durations }) => sum + durations.totalNs, 0);
   if (users.length === 0 || ns < SCRATCH_SHARE * allNs) return undefined;
-  const names = listed(users.map(([name, { bytes }]) => `${brief(name)} (${bytesText(bytes)} a work-item)`));
+  const names = listed(
+    users.map(([{ name }, { bytes }]) => `${brief(name)} (${bytesText(bytes)} a work-item)`),
+  );
   return {
     at_stake_ns: ns,
     evidence: `Kernels that keep local data in scratch memory ran for ${timeText(ns)}: ${names}.`,

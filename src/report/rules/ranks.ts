@@ -1,4 +1,4 @@
-import type { ProcessFacts } from '../../analysis/measure';
+import type { ProcessMeasures } from '../../analysis/measure';
 import { percentText, timeText } from '../../base/text/units';
 import { rankOf } from '../../model/rank';
 import { matters, processName, type Rule } from './rule';
@@ -7,7 +7,8 @@ const EXCESS = 0.15;
 
 /** Collectives are left out, as a fast rank spends in them what it saved. */
 export const rankImbalance: Rule = ({ processes }) => {
-  const hasRank = ({ subject }: ProcessFacts): boolean => rankOf(subject.process.environment) !== undefined;
+  const hasRank = ({ subject }: ProcessMeasures): boolean =>
+    rankOf(subject.process.environment) !== undefined;
   // rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one.
   const ranked = processes.some(hasRank)
     ? processes.filter(hasRank)

@@ -1,15 +1,16 @@
 // What the rules share. docs/report.md gives each one's thresholds.
 
+import type { Device } from '../../analysis/figures';
 import type { GpuTime } from '../../analysis/gpu-time';
-import type { Facts, ProcessFacts } from '../../analysis/measure';
-import type { Device, Finding } from '../../analysis/report';
+import type { Measures, ProcessMeasures } from '../../analysis/measure';
 import type { Role } from '../../analysis/roles';
 import { Amount } from '../../analysis/work';
 import { counted } from '../../base/text/text';
 import { rankOf } from '../../model/rank';
+import type { Finding } from '../report';
 
 /** Says nothing if the fault is not there, or if the trace cannot tell. */
-export type Rule = (facts: Facts) => Omit<Finding, 'rule'> | undefined;
+export type Rule = (measures: Measures) => Omit<Finding, 'rule'> | undefined;
 
 /** What a rule finds in one GPU or process. */
 export interface Case {
@@ -44,20 +45,23 @@ function worst<T>(
   return { at_stake_ns: Math.round(first.stakeNs), evidence, next_step: first.nextStep ?? nextStep };
 }
 
-export function gpuRule(nextStep: string, judge: (gpu: GpuTime, facts: Facts) => Case | undefined): Rule {
-  return (facts) =>
+export function gpuRule(
+  nextStep: string,
+  judge: (gpu: GpuTime, measures: Measures) => Case | undefined,
+): Rule {
+  return (measures) =>
     worst(
-      facts.gpus,
-      (gpu) => judge(gpu, facts),
+      measures.gpus,
+      (gpu) => judge(gpu, measures),
       ({ hardware }, others) =>
-        `${deviceName(hardware, facts)}${others ? `, the worst of ${others + 1},` : ''} `,
+        `${deviceName(hardware, measures)}${others ? `, the worst of ${others + 1},` : ''} `,
       nextStep,
     );
 }
 
 /** A case counts if its stake `matters` to the time in which the process had work on the GPU. */
-export function processRule(nextStep: string, judge: (process: ProcessFacts) => Case | undefined): Rule {
-  function weigh(process: ProcessFacts): Case | undefined {
+export function processRule(nextStep: string, judge: (process: ProcessMeasures) => Case | undefined): Rule {
+  function weigh(process: ProcessMeasures): Case | undefined {
     const found = judge(process);
     return found && matters(found.stakeNs, process.calls.toNs - process.calls.fromNs) ? found : undefined;
   }
@@ -73,18 +77,18 @@ export function processRule(nextStep: string, judge: (process: ProcessFacts) => 
     );
 }
 
-export function deviceName({ hostname, name }: Device, { processes }: Facts): string {
+export function deviceName({ hostname, name }: Device, { processes }: Measures): string {
   const hasHosts = processes.some(({ subject }) => (subject.process.hostname || null) !== hostname);
   return hasHosts && hostname ? `${name} of ${hostname}` : name;
 }
 
-export function processName({ subject: { process } }: ProcessFacts): string {
+export function processName({ subject: { process } }: ProcessMeasures): string {
   const rank = rankOf(process.environment)?.rank;
   return rank === undefined ? `process ${process.pid || process.threads[0]}` : `rank ${rank}`;
 }
 
 /** A process's calls of some roles, with words such as "40 calls of hipFree". */
-export function callsOf({ calls }: ProcessFacts, ...roles: Role[]): Amount & { readonly words: string } {
+export function callsOf({ calls }: ProcessMeasures, ...roles: Role[]): Amount & { readonly words: string } {
   const amounts = roles
     .flatMap((role) => [...(calls.byRole.get(role) ?? [])])
     .filter(([, { count }]) => count > 0);
@@ -95,7 +99,7 @@ export function callsOf({ calls }: ProcessFacts, ...roles: Role[]): Amount & { r
 }
 
 /** Host time can be won back only where a GPU had time to spare. Without GPU work, that is not known. */
-export function winnable({ gpus }: ProcessFacts, ns: number, spare: (gpu: GpuTime) => number): number {
+export function winnable({ gpus }: ProcessMeasures, ns: number, spare: (gpu: GpuTime) => number): number {
   return gpus.length > 0 ? Math.min(ns, Math.max(...gpus.map(spare))) : ns;
 }
 

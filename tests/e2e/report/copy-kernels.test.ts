@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Report } from '../../../src/analysis/report.js';
+import type { Report } from '../../../src/report/report.js';
 import { projectRoot } from '../../setup/cache.mjs';
 import type { GpuOperation } from '../../support/gpu-log.js';
 import { accountOf, workOf } from '../../support/gpu-work.js';

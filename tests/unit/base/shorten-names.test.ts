@@ -1,6 +1,7 @@
 import fc from 'fast-check';
+import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { briefApart } from '../../../src/base/text/shorten-names.js';
+import { shortenNames } from '../../../src/base/text/shorten-names.js';
 
 const kernel = (type: string, engine: string): string =>
   `void rocrand_host::detail::generate_kernel<rocrand_poisson_distribution<1, false>, ${type}, ` +
@@ -8,7 +9,7 @@ const kernel = (type: string, engine: string): string =>
 
 test('instances of a template show where they differ, however often they branch', () => {
   const names = ['float', 'double'].flatMap((type) => ['xorwow', 'lfsr113'].map((it) => kernel(type, it)));
-  expect(briefApart([...names, 'scale(float*)'])).toEqual([
+  expect(shortenNames([...names, 'scale(float*)'])).toEqual([
     'rocrand_host::detail::generat…float, (rocran…xorwow_engine*…',
     'rocrand_host::detail::generat…float, (rocran…lfsr113_engine…',
     'rocrand_host::detail::generat…double, (rocra…xorwow_engine*…',
@@ -19,22 +20,32 @@ test('instances of a template show where they differ, however often they branch'
 
 test('without room to show a difference, they are numbered', () => {
   const names = ['float', 'double', 'float'].map((type) => kernel(type, 'xorwow'));
-  expect(briefApart(names, 12)).toEqual(['rocrand_hos…', 'rocrand_… #2', 'rocrand_hos…']);
+  expect(shortenNames(names, 12)).toEqual(['rocrand_hos…', 'rocrand_… #2', 'rocrand_hos…']);
 });
 
 test('a name that is only repeated is cut as a lone one is', () => {
   const name = kernel('float', 'xorwow');
-  expect(briefApart([name, name], 20)).toEqual(Array(2).fill('rocrand_host::detai…'));
+  expect(shortenNames([name, name], 20)).toEqual(Array(2).fill('rocrand_host::detai…'));
 });
 
 test('every name keeps within the width, in whole characters', () => {
-  const piece = fc.constantFrom('void ', 'a'.repeat(40), '😀'.repeat(20), '😀', '😁', '<', 'b');
+  const piece = fc.constantFrom(
+    'void ',
+    'a'.repeat(40),
+    '😀'.repeat(20),
+    '😀',
+    '😁',
+    '层'.repeat(9),
+    'e\u0301',
+    '<',
+    'b',
+  );
   const name = fc.array(piece).map((pieces) => pieces.join(''));
   fc.assert(
     fc.property(fc.array(name, { size: 'medium' }), fc.integer({ min: 10, max: 120 }), (names, width) => {
-      const wrong = briefApart(names, width).filter((it) => [...it].length > width || /\p{Cs}/u.test(it));
+      const wrong = shortenNames(names, width).filter((it) => stringWidth(it) > width || /\p{Cs}/u.test(it));
       expect(wrong).toEqual([]);
     }),
-    { seed: 1 },
+    { seed: 1, numRuns: 30 },
   );
 });

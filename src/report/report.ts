@@ -1,24 +1,9 @@
 // What `report --json` prints, and `diff` reads back. schemas/report.schema.json describes it for users.
 // Null is unknown: the input does not tell.
+import type { CopyTiming, Curves, Device, GroupTiming, Histogram, Timing } from '../analysis/figures';
 
 export const REPORT_FORMAT = 'rocprof-ts-report';
 export const REPORT_VERSION = 1;
-
-export interface Timing {
-  readonly name: string;
-  readonly calls: number;
-  readonly total_ns: number;
-  readonly p25_ns: number;
-  readonly median_ns: number;
-  readonly p75_ns: number;
-  readonly p99_ns: number;
-}
-
-/** A CPU or GPU. */
-export interface Device {
-  readonly hostname: string | null;
-  readonly name: string;
-}
 
 export interface GpuUse extends Device {
   readonly product: string | null;
@@ -33,11 +18,6 @@ export interface GpuUse extends Device {
 export interface MemoryUse extends Device {
   readonly peak_bytes: number;
   readonly leaked_bytes: number | null;
-}
-
-export interface CopyTiming extends Timing {
-  readonly bytes: number | null;
-  readonly bytes_per_second: number | null;
 }
 
 export interface Failure {
@@ -74,33 +54,18 @@ export interface Report {
   }[];
   readonly gpus: readonly GpuUse[] | null;
   /** Each list of timings has the largest total first. */
-  readonly kernels: readonly Timing[] | null;
+  readonly kernels: readonly GroupTiming[] | null;
   readonly calls: readonly (Timing & { readonly domain: string })[] | null;
-  readonly ranges: readonly (Timing & { readonly gpu_ns: number | null })[] | null;
+  readonly ranges: readonly (GroupTiming & { readonly gpu_ns: number | null })[] | null;
   readonly copies: readonly CopyTiming[] | null;
   /** The same copies by what made them, for `diff`. The first release lacks these three; see common-ground.ts. */
   readonly engine_copies?: readonly CopyTiming[] | null;
   readonly kernel_copies?: CopyTiming | null;
-  readonly copy_kernels?: readonly Timing[];
+  readonly copy_kernels?: readonly GroupTiming[];
   readonly launch_latency: Omit<Timing, 'name' | 'total_ns'> | null;
   readonly memory: readonly MemoryUse[] | null;
   readonly errors: readonly Failure[] | null;
   readonly findings: readonly Finding[];
-}
-
-/** Values at equal steps of time, from `startNs` after the trace's beginning. */
-export interface Curves {
-  readonly startNs: number;
-  readonly stepNs: number;
-  readonly lines: readonly { readonly device: Device; readonly values: readonly number[] }[];
-}
-
-/** The bins' edges grow by a constant factor, from `minNs` to `maxNs`. */
-export interface Histogram {
-  readonly name: string;
-  readonly minNs: number;
-  readonly maxNs: number;
-  readonly counts: readonly number[];
 }
 
 /** What only the HTML page shows. */
@@ -109,5 +74,3 @@ export interface Charts {
   readonly memory: Curves;
   readonly histograms: readonly Histogram[];
 }
-
-export const CURVE_STEPS = 400;

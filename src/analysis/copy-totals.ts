@@ -1,7 +1,7 @@
 import { Durations, largestFirst } from './durations';
-import type { CopyTiming } from './report';
+import type { CopyTiming } from './figures';
 
-export class CopyTally {
+export class CopyTotals {
   readonly durations = new Durations();
   /** NaN if any copy's are unknown. */
   private bytes = 0;
@@ -23,17 +23,17 @@ export class CopyTally {
 }
 
 /** By direction, over all processes. */
-export class CopyTallies extends Map<string, CopyTally> {
-  of(direction: string): CopyTally {
-    let tally = this.get(direction);
-    if (!tally) {
-      tally = new CopyTally();
-      this.set(direction, tally);
+export class CopiesByDirection extends Map<string, CopyTotals> {
+  of(direction: string): CopyTotals {
+    let totals = this.get(direction);
+    if (!totals) {
+      totals = new CopyTotals();
+      this.set(direction, totals);
     }
-    return tally;
+    return totals;
   }
 
   timings(): CopyTiming[] {
-    return largestFirst(Array.from(this, ([direction, tally]) => tally.timing(direction)));
+    return largestFirst(Array.from(this, ([direction, totals]) => totals.timing(direction)));
   }
 }

@@ -1,0 +1,47 @@
+// The figures that the analysis hands to a report. Those in snake case go into its JSON as they are.
+
+export interface Timing {
+  readonly name: string;
+  readonly calls: number;
+  readonly total_ns: number;
+  readonly p25_ns: number;
+  readonly median_ns: number;
+  readonly p75_ns: number;
+  readonly p99_ns: number;
+}
+
+/** Of a range or kernel, or of several whose names differ only in numbers. */
+export interface GroupTiming extends Timing {
+  /** Set on a kernel that goes by the name of its range. */
+  readonly renamed?: true;
+  /** Set on the row that sums up all that a long table does not list. */
+  readonly rest?: true;
+}
+
+export interface CopyTiming extends Timing {
+  readonly bytes: number | null;
+  readonly bytes_per_second: number | null;
+}
+
+/** A CPU or GPU. */
+export interface Device {
+  readonly hostname: string | null;
+  readonly name: string;
+}
+
+/** Values at equal steps of time, from `startNs` after the trace's beginning. */
+export interface Curves {
+  readonly startNs: number;
+  readonly stepNs: number;
+  readonly lines: readonly { readonly device: Device; readonly values: readonly number[] }[];
+}
+
+/** The bins' edges grow by a constant factor, from `minNs` to `maxNs`. */
+export interface Histogram {
+  readonly name: string;
+  readonly minNs: number;
+  readonly maxNs: number;
+  readonly counts: readonly number[];
+}
+
+export const CURVE_STEPS = 400;
