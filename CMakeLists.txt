@@ -26,7 +26,7 @@ file(GLOB api_tables CONFIGURE_DEPENDS schemas/api/*.tsv)
 set(generated ${CMAKE_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/stamp
-  BYPRODUCTS ${generated}/operations.h ${generated}/wrappers.cpp ${generated}/hip_callbacks.h
+  BYPRODUCTS ${generated}/operations.h ${generated}/wrappers.cpp ${generated}/hip_callbacks.h ${generated}/text_uses.h
   COMMAND ${NODE} ${CMAKE_SOURCE_DIR}/dist/generate.cjs ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
   DEPENDS ${api_tables} ${CMAKE_SOURCE_DIR}/dist/generate.cjs
@@ -69,6 +69,7 @@ elseif(EXISTS ${CMAKE_SOURCE_DIR}/dist/revision)
 endif()
 file(GLOB addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
 add_library(addon MODULE ${addon_sources})
+add_dependencies(addon generate)
 set_target_properties(addon PROPERTIES PREFIX "" SUFFIX .node)
 target_include_directories(addon SYSTEM PRIVATE ${CMAKE_JS_INC})
 set_source_files_properties(native/addon/addon.cpp PROPERTIES COMPILE_DEFINITIONS

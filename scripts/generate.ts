@@ -1,6 +1,7 @@
 // Run by the build: writes the tracer's operation ids, wrappers and callback layouts into the folder it is given.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { argumentLayout } from '../src/model/arguments';
 import { type ApiFunction, catalog } from '../src/model/catalog/catalog';
 import {
   CALLBACK_RELEASES,
@@ -96,6 +97,22 @@ ${callbackFunctions().map(callbackEntry).join('\n')}
 }
 `;
 
+/** A bit for each word of a call's arguments that holds a text id. */
+function textWords(member: ApiFunction): bigint {
+  return argumentLayout(member)
+    .offsets.filter((_, index) => member.parameters[index].type.kind === 'text')
+    .reduce((words, offset) => words | (1n << BigInt(offset / 8 + 1)), 0n);
+}
+
+const textUses = `#pragma once
+#include "protocol/records.h"
+#include "protocol/shared_memory.h"
+namespace rocprof_ts {
+constexpr Operation kStartStopRange = ${functions.findIndex(({ name }) => name === 'roctxProcessRangeA')};
+inline constexpr uint64_t kTextWords[kMaxOperations] = {${functions.map(textWords).join(', ')}};
+}
+`;
+
 /** Leaves an unchanged file alone, so that the build does not compile it again. */
 function update(name: string, code: string): void {
   const path = join(process.argv[2], name);
@@ -107,3 +124,4 @@ mkdirSync(process.argv[2], { recursive: true });
 update('operations.h', header);
 update('wrappers.cpp', wrappers);
 update('hip_callbacks.h', callbacks);
+update('text_uses.h', textUses);

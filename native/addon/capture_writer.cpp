@@ -26,6 +26,16 @@ bool CaptureWriter::limit(uint64_t max_bytes) {
   return true;
 }
 
+void CaptureWriter::end_pass() {
+  const std::lock_guard lock(mutex_);
+  if (recorder_) recorder_->end_pass();
+}
+
+void CaptureWriter::forget(uint32_t process) {
+  const std::lock_guard lock(mutex_);
+  if (recorder_) recorder_->forget(process);
+}
+
 uint64_t CaptureWriter::position() {
   const std::lock_guard lock(mutex_);
   return recorder_ ? recorder_->position() : size_;

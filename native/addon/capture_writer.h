@@ -21,6 +21,10 @@ class CaptureWriter {
 
   bool is_limited() const { return recorder_.has_value(); }
 
+  // These two let a flight recorder free the names that no record can use any more.
+  void end_pass();
+  void forget(uint32_t process);
+
   // Where the next event will be: see capture_file.h.
   uint64_t position();
 

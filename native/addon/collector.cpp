@@ -31,6 +31,7 @@ constexpr uint64_t kStepBytes = 64 << 10, kMinShareBytes = 512;
 constexpr size_t kSpareRings = kRingsPerSegment / 2;
 
 constexpr uint64_t kDyingNs = 200'000'000;
+constexpr uint64_t kSweepIntervalNs = 1'000'000'000;
 
 // A pid alone does not tell: it outlasts an exec, is given out again, and may be another PID namespace's.
 bool has_attached(uint32_t pid, int segment_id) {
@@ -92,7 +93,10 @@ void Collector::start() {
   std::promise<void> holding;
   thread_ = std::thread([this, &holding] {
     pthread_setname_np(pthread_self(), "collector");
-    guard_.change(*control_, [&] { control_->collector.hold(); });
+    guard_.change(*control_, [&] {
+      control_->is_flight_recorder = capture_.is_limited();
+      control_->collector.hold();
+    });
     holding.set_value();
     run();
   });
@@ -157,6 +161,7 @@ void Collector::run() {
     if (boottime_ns() >= (owed_anchors_ ? last_anchor_ns_ + kFollowedAnchorIntervalNs : next_anchor_ns_))
       anchor();
     if (const std::unique_ptr<std::packaged_task<void()>> errand{errand_.exchange(nullptr)}) (*errand)();
+    if (capture_.is_limited() && boottime_ns() >= next_sweep_ns_) forget_ended_processes();
     const uint64_t backlog = drain_rings(false);
     if (backlog && followed_) owed_anchors_ = 2;
     sleep_ns = backlog >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
@@ -178,6 +183,21 @@ void Collector::let_dying_processes_end() {
     if (pids_.empty() || boottime_ns() >= deadline) return;
     sleep_until_rung(control_->doorbell, control_->doorbell, kMinSleepNs);
   }
+}
+
+// A server may start processes without end.
+void Collector::forget_ended_processes() {
+  const std::map<uint32_t, uint32_t> holders = ring_holders();
+  std::vector<uint32_t> ended;
+  for (const auto& [process, pid] : pids_) {
+    if (!holders.count(process) && !has_attached(pid, control_.id())) ended.push_back(process);
+  }
+  drain_rings(false);
+  for (const uint32_t process : ended) {
+    capture_.forget(process);
+    pids_.erase(process);
+  }
+  next_sweep_ns_ = boottime_ns() + kSweepIntervalNs;
 }
 
 void Collector::keep_only_survivors() {
@@ -227,6 +247,7 @@ uint64_t Collector::drain_rings(bool last) {
       capture_.append(BlockType::kLoss, bytes_of(Loss{LossCause::kNoRing, dropped - reported_drops_}))) {
     reported_drops_ = dropped;
   }
+  capture_.end_pass();
   keep_spare_rings(free_rings);
   control_->heartbeat++;
   return largest;

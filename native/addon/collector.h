@@ -55,6 +55,7 @@ class Collector {
   void let_dying_processes_end();
   std::map<uint32_t, uint32_t> ring_holders() const;
   void keep_only_survivors();
+  void forget_ended_processes();
 
   SharedSegment<Control> control_;
   ControlGuard guard_;
@@ -66,7 +67,7 @@ class Collector {
   CaptureWriter capture_;
   uint8_t pauses_ = 0;  // changed under the guard
 
-  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, reported_drops_ = 0;
+  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_sweep_ns_ = 0, reported_drops_ = 0;
   std::atomic<bool> followed_{false};
   uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0;
   std::atomic<std::packaged_task<void()>*> errand_{nullptr};

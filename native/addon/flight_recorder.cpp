@@ -12,9 +12,9 @@ namespace {
 constexpr uint64_t kAlignment = 4096, kMinPageBytes = 124 << 10, kMaxPageBytes = 2 << 20;
 constexpr uint64_t kWantedPages = 256, kMinPages = 4, kMinEventPages = 2;
 constexpr uint64_t kPageHeaderBytes = block_bytes(sizeof(PageHeader));
-constexpr uint64_t kBatchBytes = 24 << 10;
 
-Fact fact_of(std::string_view record) { return Fact(read<RecordHeader>(record).tag & 0xfff); }
+// How many eighths of the file the pages of names may fill before a fact of each sort no longer goes there.
+constexpr uint64_t kTextEighths = 1, kNameEighths = 4, kFateEighths = 5;
 
 }  // namespace
 
@@ -28,24 +28,55 @@ std::optional<Paging> FlightRecorder::plan(uint64_t used_bytes, uint64_t max_byt
 
 bool FlightRecorder::append(BlockType type, std::string_view payload, Origin origin) {
   if (type == BlockType::kAnchor) return add_anchor(payload);
-  if (type == BlockType::kRecords) return add_records(payload, origin);
-  // The last drain comes after these, and could push them out.
-  if (type == BlockType::kAlive) return add_names(type, payload, origin);
-  return add_events(type, payload, origin);
+  if (!origin.process && type != BlockType::kRecords) return add_event_block(type, payload, origin);
+  origin_ = origin;
+  process_ = &processes_[origin.process];
+  is_whole_ = true;
+  if (type == BlockType::kRecords) {
+    add_records(payload);
+  } else if (type == BlockType::kFrames) {
+    add_frames(payload);
+  } else {
+    with_names(Frame{}, [&] {
+      flush();
+      // The last drain comes after a kAlive, and could push it out.
+      is_whole_ &= type == BlockType::kAlive ? add_name_block(type, payload, origin)
+                                             : add_event_block(type, payload, origin);
+    });
+  }
+  flush();
+  return is_whole_;
+}
+
+void FlightRecorder::end_pass() {
+  for (auto& [key, process] : processes_) process.names.drop_retired();
 }
 
 // Of an idle time only the last anchor is written, or a paused server's would push its events out.
 bool FlightRecorder::add_anchor(std::string_view anchor) {
   const bool is_origin = anchor_.empty();
   anchor_ = anchor;
-  if (is_origin) return add_names(BlockType::kAnchor, anchor, {});
+  if (is_origin) return add_name_block(BlockType::kAnchor, anchor, {});
   anchor_is_held_ = !records_since_anchor_;
   records_since_anchor_ = false;
-  return anchor_is_held_ || add_events(BlockType::kAnchor, anchor, {});
+  return anchor_is_held_ || add_event_block(BlockType::kAnchor, anchor, {});
 }
 
-bool FlightRecorder::add_records(std::string_view records, Origin origin) {
-  bool written = !anchor_is_held_ || add_events(BlockType::kAnchor, anchor_, {});
+// Writes the names first, so that a kill leaves no event without them. If that turns the page, the names that
+// stayed behind are written again.
+template <class Subject, class Add>
+void FlightRecorder::with_names(const Subject& subject, Add add) {
+  const auto add_missing = [&] {
+    for (std::string_view fact : process_->names.missing(subject, origin_.thread, era_)) add_event(fact);
+  };
+  const uint64_t era = era_;
+  add_missing();
+  add();
+  if (era_ != era) add_missing();
+}
+
+void FlightRecorder::add_records(std::string_view records) {
+  if (anchor_is_held_) is_whole_ &= add_event_block(BlockType::kAnchor, anchor_, {});
   anchor_is_held_ = false;
   records_since_anchor_ = true;
   const uint64_t largest =
@@ -53,81 +84,117 @@ bool FlightRecorder::add_records(std::string_view records, Origin origin) {
   while (!records.empty()) {
     const size_t bytes = read<RecordHeader>(records).words * size_t{8};
     if (!bytes || bytes > records.size()) {
-      written &= append(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}), origin);
-      break;
+      flush();
+      is_whole_ &= add_event_block(BlockType::kLoss, bytes_of(Loss{LossCause::kScribbled, 1}), origin_);
+      return;
     }
     const std::string_view record = records.substr(0, bytes);
     records.remove_prefix(bytes);
-    if (type_of(record) == RecordType::kPadding && records.empty()) break;
+    if (type_of(record) == RecordType::kPadding && records.empty()) return;
+    const bool is_fact = type_of(record) == RecordType::kFact;
+    const bool is_stored = !is_fact || fact_of(record) != Fact::kTextsRetired;
+    const bool is_name = is_fact && fact_of(record) != Fact::kUnseenWork;
     if (bytes > largest) {
       overwritten_.facts++;
-      continue;
+    } else if (is_stored && !(is_name && belongs_in_name_pages(record) && add_name(record))) {
+      with_names(record, [&] {
+        add_event(record);
+        if (is_name) process_->names.hold(record, era_);
+      });
     }
-    const bool is_fact = type_of(record) == RecordType::kFact;
-    const bool is_name = is_fact && fact_of(record) != Fact::kUnseenWork;
-    Batch& batch = is_name && is_kept(record) ? name_batch_ : event_batch_;
-    if (batch.bytes.size() + bytes > kBatchBytes) written &= flush(origin);
-    batch.bytes += record;
-    batch.latest_ticks = std::max(batch.latest_ticks, ticks_of(record));
-    batch.facts += is_name;
+    process_->names.follow(record);
   }
-  return flush(origin) && written;
 }
 
-// Names get half of the room, and texts, which a program can make without end, leave some of it to the rest.
-// Later ones lie among the events, and go with them. The machine and its agents are not held to that half:
-// all GPU work refers to them.
-bool FlightRecorder::is_kept(std::string_view fact) {
+void FlightRecorder::add_frames(std::string_view frames) {
+  for (size_t at = 0; at < frames.size(); at += sizeof(Frame)) {
+    const std::string_view frame = frames.substr(at, sizeof(Frame));
+    with_names(read<Frame>(frame), [&] {
+      flush();
+      is_whole_ &= add_event_block(BlockType::kFrames, frame, origin_);
+    });
+  }
+}
+
+// The pages of names spare the first facts from being repeated. The machine's description always goes there.
+// So do the beginning and end of a process that shows there, or it would seem to have been killed.
+bool FlightRecorder::belongs_in_name_pages(std::string_view fact) {
+  const auto fits_in = [&](uint64_t eighths) {
+    return name_bytes_ + name_batch_.size() + fact.size() <= paging_.pages * paging_.page_bytes / 8 * eighths;
+  };
   const Fact type = fact_of(fact);
-  if (type == Fact::kTopology || type == Fact::kRuntimeStart || type == Fact::kAgent) return true;
-  const bool is_text = type == Fact::kText;
-  const uint64_t share = paging_.pages * paging_.page_bytes / 8 * (is_text ? 3 : 4);
-  return name_bytes_ + name_batch_.bytes.size() + fact.size() <= share;
+  if (type == Fact::kTopology) return true;
+  if (type == Fact::kText) return !names_are_full_ && fits_in(kTextEighths);
+  if ((type == Fact::kProcess || type == Fact::kExit) && process_->is_in_name_pages)
+    return fits_in(kFateEighths);
+  names_are_full_ |= !fits_in(kNameEighths);
+  return !names_are_full_;
+}
+
+bool FlightRecorder::add_name(std::string_view fact) {
+  if (!names_ || !fits(*names_, name_batch_.size() + fact.size())) {
+    flush();
+    if (!turn_name_page()) return false;
+  }
+  name_batch_ += fact;
+  process_->is_in_name_pages = true;
+  return true;
+}
+
+void FlightRecorder::add_event(std::string_view record) {
+  if (events_.empty() || !fits(events_.back(), event_batch_.size() + record.size())) {
+    flush();
+    if (!turn_event_page()) {
+      is_whole_ = false;
+      return;
+    }
+  }
+  event_batch_ += record;
+  batch_ticks_ = std::max(batch_ticks_, ticks_of(record));
 }
 
 // Names first: a kill between the two then leaves no event without its name.
-bool FlightRecorder::flush(Origin origin) {
-  bool written = name_batch_.bytes.empty() || add_names(BlockType::kRecords, name_batch_.bytes, origin);
-  if (!event_batch_.bytes.empty()) {
-    Page* page = add_events(BlockType::kRecords, event_batch_.bytes, origin);
-    if (page) {
-      page->latest_ticks = std::max(page->latest_ticks, event_batch_.latest_ticks);
-      page->facts += event_batch_.facts;
-    }
-    written &= page != nullptr;
+void FlightRecorder::flush() {
+  if (!name_batch_.empty()) is_whole_ &= add_name_block(BlockType::kRecords, name_batch_, origin_);
+  if (!event_batch_.empty()) {
+    is_whole_ &= add_event_block(BlockType::kRecords, event_batch_, origin_);
+    events_.back().latest_ticks = std::max(events_.back().latest_ticks, batch_ticks_);
   }
-  for (Batch* batch : {&name_batch_, &event_batch_}) {
-    batch->bytes.clear();
-    batch->latest_ticks = batch->facts = 0;
-  }
-  return written;
+  name_batch_.clear();
+  event_batch_.clear();
+  batch_ticks_ = 0;
 }
 
-bool FlightRecorder::add_names(BlockType type, std::string_view payload, Origin origin) {
-  if (!names_ || !fits(*names_, payload.size())) {
-    if (name_pages_ + kMinEventPages >= paging_.pages) {
-      Page* page = add_events(type, payload, origin);
-      if (page) page->facts++;
-      return page;
-    }
-    const auto page = take_page(true);
-    if (!page) return false;
-    names_ = page;
-    name_pages_++;
-  }
+bool FlightRecorder::add_name_block(BlockType type, std::string_view payload, Origin origin) {
+  if (!(names_ && fits(*names_, payload.size())) && !turn_name_page())
+    return add_event_block(type, payload, origin);
   name_bytes_ += block_bytes(payload.size());
   return put(*names_, type, payload, origin);
 }
 
-FlightRecorder::Page* FlightRecorder::add_events(BlockType type, std::string_view payload, Origin origin) {
-  if (events_.empty() || !fits(events_.back(), payload.size())) {
-    const auto page = take_page(false);
-    if (!page) return nullptr;
-    events_.push_back(*page);
-    // Any page may come to be the oldest.
-    if (!anchor_.empty()) put(events_.back(), BlockType::kAnchor, anchor_, {});
-  }
-  return put(events_.back(), type, payload, origin) ? &events_.back() : nullptr;
+bool FlightRecorder::add_event_block(BlockType type, std::string_view payload, Origin origin) {
+  const bool has_room = (!events_.empty() && fits(events_.back(), payload.size())) || turn_event_page();
+  const bool written = has_room && put(events_.back(), type, payload, origin);
+  if (!written) era_++;
+  return written;
+}
+
+bool FlightRecorder::turn_name_page() {
+  const auto page = name_pages_ + kMinEventPages < paging_.pages ? take_page(true) : std::nullopt;
+  if (!page) return false;
+  names_ = page;
+  name_pages_++;
+  return true;
+}
+
+bool FlightRecorder::turn_event_page() {
+  era_++;
+  const auto page = take_page(false);
+  if (!page) return false;
+  events_.push_back(*page);
+  // Any page may come to be the oldest.
+  if (!anchor_.empty()) put(events_.back(), BlockType::kAnchor, anchor_, {});
+  return true;
 }
 
 // One write empties the page and says what is gone with it.
@@ -140,8 +207,7 @@ std::optional<FlightRecorder::Page> FlightRecorder::take_page(bool holds_names) 
     page.offset = oldest.offset;
     // A scribbled stamp must not hide all that follows it.
     const uint64_t now = take_anchor(use_tsc_).ticks;
-    overwritten_ = {end_of(oldest), std::max(before.ticks, std::min(oldest.latest_ticks, now)),
-                    before.facts + oldest.facts};
+    overwritten_ = {end_of(oldest), std::max(before.ticks, std::min(oldest.latest_ticks, now)), before.facts};
   }
   if (!commit(page)) {
     overwritten_ = before;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "addon/anchor.h"
 #include "addon/block_file.h"
+#include "addon/live_names.h"
 
 namespace rocprof_ts {
 
@@ -20,26 +22,37 @@ class FlightRecorder {
   bool append(BlockType type, std::string_view payload, Origin origin);
   uint64_t position() const { return events_.empty() ? 0 : end_of(events_.back()); }
 
+  // Call after each pass over the rings.
+  void end_pass();
+  // Frees the names of a process that has ended.
+  void forget(uint32_t process) { processes_.erase(process); }
+
  private:
   struct Page {
     uint64_t offset, sequence, used;
     bool holds_names;
-    uint64_t latest_ticks = 0, facts = 0;  // what is lost with it
+    uint64_t latest_ticks = 0;  // of its records
   };
 
-  // Records on their way into one block.
-  struct Batch {
-    std::string bytes;
-    uint64_t latest_ticks = 0, facts = 0;
+  struct Process {
+    LiveNames names;
+    bool is_in_name_pages = false;
   };
 
   bool add_anchor(std::string_view anchor);
-  bool add_records(std::string_view records, Origin origin);
-  bool is_kept(std::string_view fact);
-  bool add_names(BlockType type, std::string_view payload, Origin origin);
-  Page* add_events(BlockType type, std::string_view payload, Origin origin);
-  bool flush(Origin origin);
+  void add_records(std::string_view records);
+  void add_frames(std::string_view frames);
+  bool belongs_in_name_pages(std::string_view fact);
+  bool add_name(std::string_view fact);
+  void add_event(std::string_view record);
+  template <class Subject, class Add>
+  void with_names(const Subject& subject, Add add);
 
+  void flush();
+  bool add_name_block(BlockType type, std::string_view payload, Origin origin);
+  bool add_event_block(BlockType type, std::string_view payload, Origin origin);
+  bool turn_name_page();
+  bool turn_event_page();
   std::optional<Page> take_page(bool holds_names);
   bool put(Page& page, BlockType type, std::string_view payload, Origin origin);
   bool commit(const Page& page);
@@ -53,7 +66,18 @@ class FlightRecorder {
   std::deque<Page> events_;    // oldest first
   uint64_t pages_made_ = 0, name_pages_ = 0, name_bytes_ = 0, sequence_ = 0;
   Overwritten overwritten_{};
-  Batch name_batch_, event_batch_;
+  bool names_are_full_ = false;
+  std::map<uint32_t, Process> processes_;
+  // Changes whenever the names that were written so far may not outlast the next event.
+  uint64_t era_ = 1;
+
+  // The block that is being appended, and its records on their way to the two pages being filled.
+  Origin origin_{};
+  Process* process_ = nullptr;
+  std::string name_batch_, event_batch_;
+  uint64_t batch_ticks_ = 0;
+  bool is_whole_ = true;
+
   std::string anchor_;  // the latest
   bool anchor_is_held_ = false, records_since_anchor_ = false;
 };

@@ -21,6 +21,19 @@ inline RecordType type_of(std::string_view record) {
   return RecordType(read<RecordHeader>(record).tag >> 12);
 }
 
+inline Fact fact_of(std::string_view fact) { return Fact(read<RecordHeader>(fact).detail()); }
+
+// The word at `index` after a fact's header: its numbers come first.
+inline uint64_t number_in(std::string_view fact, size_t index) {
+  return read<uint64_t>(fact.substr(std::min(sizeof(FactRecord) + 8 * index, fact.size())));
+}
+
+// A fact's first text.
+inline std::string_view text_in(std::string_view fact) {
+  const size_t numbers = read<FactRecord>(fact).numbers;
+  return fact.substr(std::min(sizeof(FactRecord) + 8 * (numbers + 1), fact.size()), number_in(fact, numbers));
+}
+
 // When the record was written, or 0 for a fact. src/capture/journal/overwritten.ts must agree.
 inline uint64_t ticks_of(std::string_view record) {
   switch (type_of(record)) {

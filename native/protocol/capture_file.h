@@ -3,7 +3,8 @@
 //
 // The exception is a capture of limited size. After its kPaging block, the file is pages of one size, each a
 // kPage block and then others. Pages of names stay; the oldest page of events is used again. A page's first
-// block is rewritten after each addition, so whatever it counts is whole.
+// block is rewritten after each addition, so whatever it counts is whole. Once the pages of names are full,
+// a fact is repeated in each page of events that uses it.
 //
 // A *position* orders events: an offset in the file, or else `sequence * page_bytes` and an offset in the
 // page.
@@ -56,7 +57,7 @@ struct Paging {
 struct Overwritten {
   uint64_t position;  // everything before it
   uint64_t ticks;     // of the latest such record. Readers pass over those up to it that other threads left.
-  uint64_t facts;     // names that had no room in the pages of names
+  uint64_t facts;     // facts that are lost, though records may use them
 };
 
 struct PageHeader {

@@ -146,8 +146,11 @@ enum class Fact : uint16_t {
   kKernel = 11,
   kStream = 12,  // under kEntry: time (ticks), whether it was created (else destroyed), id, handle
   kName = 13,    // Named, which one, time (ticks); the name that the program gave it
-  kNewerFunctions =
-      14,  // the first operation of a table, and how many slots it has beyond those that we know
+  // the first operation of a table, and how many slots it has beyond those that we know
+  kNewerFunctions = 14,
+  // ; text ids of 32 bits, which only ranges and GPU work that have already begun still use. It is sent to a
+  // flight recorder alone, and is never stored.
+  kTextsRetired = 15,
 };
 
 // By its thread id, HSA handle, HIP device number or stream id.

@@ -98,6 +98,7 @@ struct Control {
   // Written by the collector and read on every call, so kept apart from what changes often.
   uint64_t token;  // random, since on another host the same id may name anything
   uint32_t use_tsc;
+  bool is_flight_recorder;
   std::atomic<uint8_t> pauses;
   std::atomic<uint8_t> modes[kMaxOperations];
   char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL

@@ -1,12 +1,16 @@
 // Serves requests from its standard input, and prints "served N" after each line.
 //   marks COUNT     numbered marks, from three threads
 //   names COUNT     marks that each have a text of their own
+//   ranges COUNT    ranges with a serial number, around a call that has the same text as its argument
+//   hold 0          pushes a range, starts one, and pops a third around a kernel that has to wait
+//   release 0       lets that kernel run, launches another, and ends the two ranges
 //   kernels COUNT   launches, and waits for them
 //   forever COUNT   kernels and marks until it is killed
 #include <hip/hip_runtime.h>
 #include <roctracer/roctx.h>
 
 #include <atomic>
+#include <future>
 #include <iostream>
 #include <mutex>
 #include <string>
@@ -40,13 +44,50 @@ static void mark_in_turns(int count) {
   for (std::thread& thread : threads) thread.join();
 }
 
+static void serial_ranges(int count) {
+  static int serial;
+  for (int made = 0; made < count; made++) {
+    const std::string text = "serial " + std::to_string(serial++);
+    hipFunction_t none;
+    roctxRangePushA(text.c_str());
+    if (hipModuleGetFunction(&none, nullptr, text.c_str()) == hipSuccess) abort();
+    roctxRangePop();
+  }
+}
+
+static std::promise<void> released;
+
+static roctx_range_id_t hold() {
+  hipStream_t stream;
+  const auto wait = [](hipStream_t, hipError_t, void*) { released.get_future().wait(); };
+  if (hipStreamCreateWithFlags(&stream, hipStreamNonBlocking) != hipSuccess) abort();
+  if (hipStreamAddCallback(stream, wait, nullptr, 0) != hipSuccess) abort();
+  roctxRangePushA("pushed long ago");
+  roctxRangePushA("popped long ago");
+  serve<<<1, 1, 0, stream>>>();
+  roctxRangePop();
+  return roctxRangeStartA("started long ago");
+}
+
+static void release(roctx_range_id_t started) {
+  released.set_value();
+  if (hipDeviceSynchronize() != hipSuccess) abort();
+  launch(1);
+  std::thread(roctxRangeStop, started).join();
+  roctxRangePop();
+}
+
 int main() {
+  roctx_range_id_t started = 0;
   launch(1);
   roctxRangePushA("serving");
   std::cout << "served 0" << std::endl;
   std::string request;
   for (int count, served = 1; std::cin >> request >> count; served++) {
     if (request == "marks") mark_in_turns(count);
+    if (request == "ranges") serial_ranges(count);
+    if (request == "hold") started = hold();
+    if (request == "release") release(started);
     if (request == "kernels") launch(count);
     for (int at = 0; request == "names" && at < count; at++)
       roctxMarkA(("request " + std::to_string(at)).c_str());

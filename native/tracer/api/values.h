@@ -50,7 +50,8 @@ struct Kept {
 template <>
 struct Kept<Text> {
   static constexpr uint32_t kBytes = 16;
-  Kept(Thread& thread, Text text) : value(text), id(thread.intern(text.characters)) {}
+  Kept(Thread& thread, Text text)
+      : value(text), id(thread.intern_argument(text.characters, thread.call_depth)) {}
   char* write(char* at, bool) const { return put(put(at, value), id); }
   Text value;
   uint32_t id;

@@ -1,5 +1,7 @@
 #include "tracer/core/text_table.h"
 
+#include "tracer/core/thread.h"
+
 namespace rocprof_ts {
 namespace {
 
@@ -8,8 +10,14 @@ constexpr size_t kMaxEntries = 1 << 16;
 constexpr size_t kMaxBytes = 4 << 20;
 
 struct TextIds {
-  std::atomic<uint32_t> last{0};
+  std::atomic<uint64_t> last{0};
 };
+
+// Once the ids run out, only the upper half is used again: a flight recorder keeps the first texts for good.
+uint32_t next_id() {
+  const uint64_t count = ++per_process<TextIds>().last;
+  return uint32_t(count) | (count > UINT32_MAX ? 1u << 31 : 0);
+}
 
 template <class Word>
 uint64_t load(const char* at) {
@@ -45,29 +53,43 @@ inline TextTable::Entry& TextTable::find(std::string_view text, uint32_t hash) {
   }
 }
 
-uint32_t TextTable::intern(const char* characters, RingWriter& ring) {
+uint32_t TextTable::intern(const char* characters, Thread& thread) {
   if (!characters) return 0;
   const std::string_view text = characters;
   const uint32_t hash = hash_of(text);
   const uint32_t id = find(text, hash).id;
-  return UNLIKELY(!id) ? add(text, hash, ring) : id;
+  return UNLIKELY(!id) ? add(text, hash, thread) : id;
 }
 
-[[gnu::noinline]] uint32_t TextTable::add(std::string_view text, uint32_t hash, RingWriter& ring) {
+[[gnu::noinline]] uint32_t TextTable::add(std::string_view text, uint32_t hash, Thread& thread) {
   const KeepErrno keep_errno;
-  const uint32_t id = ++per_process<TextIds>().last;
-  if (!ring.publish_fact(Fact::kText, {id, text.size()}, {text})) return 0;
+  if (count_ >= kMaxEntries || sent_bytes_ >= kMaxBytes) start_over(thread);
+  const uint32_t id = next_id();
+  if (!thread.ring.publish_fact(Fact::kText, {id, text.size()}, {text})) return 0;
+  if (session::control->is_flight_recorder) unretired_.push_back(id);
+  sent_bytes_ += std::min<size_t>(text.size(), kMaxTextBytes);
   if (text.size() > kMaxTextBytes) return id;
-  make_room();
+  if (count_ * 2 >= entries_.size()) grow();
   find(text, hash) = {id, hash, uint32_t(bytes_.size()), uint32_t(text.size())};
   bytes_ += text;
   count_++;
   return id;
 }
 
-void TextTable::make_room() {
-  if (count_ >= kMaxEntries || bytes_.size() >= kMaxBytes) *this = {};
-  if (count_ * 2 < entries_.size()) return;
+// Retires every id but those of the thread's open ranges and calls, which wait for a later time.
+void TextTable::start_over(Thread& thread) {
+  std::vector<uint32_t> ids = std::move(unretired_);
+  *this = {};
+  const std::vector<uint32_t> open = thread.open_texts();
+  const auto retired = std::partition(
+      ids.begin(), ids.end(), [&](uint32_t id) { return std::binary_search(open.begin(), open.end(), id); });
+  unretired_.assign(ids.begin(), retired);
+  const std::string_view bytes(reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(uint32_t));
+  for (size_t at = unretired_.size() * sizeof(uint32_t); at < bytes.size(); at += kMaxTextBytes)
+    thread.ring.publish_fact(Fact::kTextsRetired, {}, {bytes.substr(at, kMaxTextBytes)});
+}
+
+void TextTable::grow() {
   std::vector<Entry> old(entries_.size() * 2);
   old.swap(entries_);
   for (const Entry& entry : old) {

@@ -1,18 +1,20 @@
 // Gives each string a number, so that records have a fixed size and a repeated message is sent once.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "tracer/core/ring_writer.h"
-
 namespace rocprof_ts {
+
+class Thread;
 
 // One thread's table. It takes no lock, and allocates only for a text that it has not seen.
 class TextTable {
  public:
   // The text's id, after publishing the text if it is new. 0 for null, or if that was dropped.
-  uint32_t intern(const char* text, RingWriter& ring);
+  uint32_t intern(const char* text, Thread& thread);
 
  private:
   struct Entry {
@@ -20,12 +22,14 @@ class TextTable {
   };
 
   Entry& find(std::string_view text, uint32_t hash);
-  uint32_t add(std::string_view text, uint32_t hash, RingWriter& ring);
-  void make_room();
+  uint32_t add(std::string_view text, uint32_t hash, Thread& thread);
+  void start_over(Thread& thread);
+  void grow();
 
   std::vector<Entry> entries_ = std::vector<Entry>(64);  // open addressing; id 0 is a free entry
   std::string bytes_;
-  uint32_t count_ = 0;
+  size_t count_ = 0, sent_bytes_ = 0;
+  std::vector<uint32_t> unretired_;  // what a flight recorder still holds for this table
 };
 
 }  // namespace rocprof_ts

@@ -37,6 +37,14 @@ void Thread::open(Ring& claimed) {
   id = claimed.header.thread;
 }
 
+std::vector<uint32_t> Thread::open_texts() const {
+  std::vector<uint32_t> ids;
+  for (const PushedRange& range : ranges) ids.push_back(range.span.text);
+  for (const auto& texts : argument_texts_) ids.insert(ids.end(), std::begin(texts), std::end(texts));
+  std::sort(ids.begin(), ids.end());
+  return ids;
+}
+
 void Thread::abandon_parent() {
   // The fork may have come from inside a traced call, whose wrapper still holds the old state.
   if (current_) current_->ring.abandon();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tracer/core/process.h"
+#include "tracer/core/ring_writer.h"
 #include "tracer/core/text_table.h"
 
 namespace rocprof_ts {
@@ -41,7 +42,15 @@ class Thread {
   // For the one thread of a forked child.
   static void abandon_parent();
 
-  uint32_t intern(const char* text) { return texts_.intern(text, ring); }
+  uint32_t intern(const char* text) { return texts_.intern(text, *this); }
+  // For an argument of the call at `depth`, whose record may be written long after.
+  uint32_t intern_argument(const char* text, uint32_t depth) {
+    const uint32_t id = intern(text);
+    argument_texts_[depth % kArgumentDepths][arguments_++ % kMaxTextArguments] = id;
+    return id;
+  }
+  // In order, the ids that the thread's pushed ranges use, and at least those of its open calls.
+  std::vector<uint32_t> open_texts() const;
 
   // Ids grow with time, so the innermost of all that is open has the highest.
   uint64_t innermost() const {
@@ -89,7 +98,11 @@ class Thread {
   static Thread* adopt();
   void open(Ring& claimed);
 
+  static constexpr uint32_t kArgumentDepths = 16, kMaxTextArguments = 8;
+
   TextTable texts_;
+  uint32_t argument_texts_[kArgumentDepths][kMaxTextArguments];  // the latest at each depth
+  uint32_t arguments_;
   static inline THREAD_LOCAL Thread* current_ = nullptr;
 };
 

@@ -61,7 +61,8 @@ void take_text(OpenCall& open, char* block) {
   const Field* field = open.function.layout->find(Field::kText);
   if (!field) return;
   char* text = *reinterpret_cast<char**>(block + field->offset);
-  if (open.mode & kArguments) open.text = open.thread.intern(text);
+  if (open.mode & kArguments)
+    open.text = open.thread.intern_argument(text, open.thread.call_depth - bool(open.call));
   const KeepErrno keep_errno;
   free(text);
 }

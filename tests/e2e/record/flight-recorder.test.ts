@@ -2,7 +2,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { openCapture } from '../../../src/capture/open.js';
+import { argumentsOf } from '../../../src/model/arguments.js';
 import { rocprofTs, untraced } from '../../support/index.js';
 import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/server.js';
 
@@ -61,16 +63,92 @@ test('a snapshot says whether its own time was overwritten', async () => {
   await server.end();
 });
 
-test('names that outgrow their room go with the events, and the size holds', async () => {
-  const server = await startServer(LIMIT);
-  for (const request of ['names 100000', 'kernels 1']) await server.serve(request);
+/** The ranges' texts, the calls' string arguments, and the kernels with their ranges. */
+function namesIn(path: string) {
+  const trace = openCapture(path);
+  onTestFinished(trace.close);
+  const [server] = trace.processes;
+  const found = { ranges: [] as string[], strings: [] as unknown[], kernels: [] as string[][] };
+  for (const batch of server.read('calls')) {
+    for (let row = 0; row < batch.length; row++) {
+      const { name } = server.operations[batch.operation[row]];
+      if (name.startsWith('roctx')) found.ranges.push(server.names.at(batch.name[row]));
+      if (name === 'hipModuleGetFunction') found.strings.push(argumentsOf(server, batch, row)?.[2].value);
+    }
+  }
+  for (const { length, name, rangeName } of server.read('dispatches')) {
+    for (let row = 0; row < length; row++)
+      found.kernels.push([name, rangeName].map((column) => server.names.at(column[row])));
+  }
+  return {
+    ...found,
+    texts: Array.from({ length: server.names.length }, (_, index) => server.names.at(index)),
+  };
+}
+
+const lastSerials = (count: number, total: number) =>
+  Array.from({ length: count }, (_, index) => `serial ${total - count + index}`);
+const OLD_KERNELS = [
+  ['_Z5servev.kd', 'popped long ago'],
+  ['_Z5servev.kd', 'pushed long ago'],
+];
+const WITH_ARGUMENTS = ['--hip-runtime-trace', '-f', 'capture'];
+
+test('every record that is kept has its names, after far more of them than the size holds', async () => {
+  const server = await startServer([...LIMIT, ...WITH_ARGUMENTS, '--fail-on-incomplete']);
+  for (const request of ['ranges 20000', 'hold 0', 'ranges 300000', 'release 0']) await server.serve(request);
   const run = await server.end();
-  expect(statSync(run.file('.capture')).size).toBeLessThanOrEqual(MIB);
-  expect(run.stderr.match(/incomplete: .{12}/g)).toEqual(['incomplete: names outgre']);
-  const names = run.csv('marker_api_trace').map((row) => row.Function);
-  expect(names.slice(-2)).toEqual(['request 99999', 'serving']);
-  expect(run.csv('kernel_trace')[0].Kernel_Name).toBe('serve()');
+  expect(run.exitCode).toBe(0);
+  const { ranges, strings, kernels } = namesIn(run.file('.capture'));
+  expect(strings.length).toBeGreaterThan(2000);
+  expect(strings).toEqual(lastSerials(strings.length, 320000));
+  expect(ranges.slice(-3).sort()).toEqual(['pushed long ago', 'serving', 'started long ago']);
+  expect(ranges.slice(0, -3)).toEqual(lastSerials(ranges.length - 3, 320000));
+  expect(kernels).toEqual(OLD_KERNELS);
 });
+
+test('a range that never ends is named, however much came after its push', async () => {
+  const server = await startServer(LIMIT);
+  for (const request of ['ranges 20000', 'hold 0', 'ranges 200000']) await server.serve(request);
+  process.kill(childrenOf(server.pid).at(-1) as number, 'SIGKILL');
+  expect((await server.end()).stderr).toContain('pushed long ago');
+});
+
+test('two million more names take no more memory in the program or the collector', async () => {
+  const server = await startServer(LIMIT);
+  const peakMib = () =>
+    childrenOf(server.pid).map(
+      (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024,
+    );
+  await server.serve('names 500000');
+  const before = peakMib();
+  await server.serve('names 2000000');
+  // Held, each would take some 100 bytes.
+  for (const [index, peak] of peakMib().entries()) expect(peak - before[index]).toBeLessThan(16);
+  await server.end();
+});
+
+test.each([[[]], [['--max-capture-size', '4M']]])(
+  'a snapshot holds the names that it uses, and no other, with %j',
+  async (limit) => {
+    const name = newSession();
+    const server = await startServer([...limit, ...WITH_ARGUMENTS, '--session', name]);
+    const snapshot = async (...requests: string[]) => {
+      for (const request of requests) await server.serve(request);
+      const { stdout, stderr } = await ctl(name, 'snapshot');
+      expect(stderr).not.toContain('incomplete');
+      return namesIn(stdout.trim());
+    };
+    expect((await snapshot('ranges 20000', 'hold 0')).texts).not.toContain('serving');
+    await snapshot('ranges 150000');
+    const { ranges, strings, kernels, texts } = await snapshot('ranges 3', 'release 0');
+    const serials = lastSerials(3, 170003);
+    expect(ranges.sort()).toEqual(['pushed long ago', ...serials, 'started long ago']);
+    expect([strings, kernels]).toEqual([serials, OLD_KERNELS]);
+    expect(texts.filter((text) => text.startsWith('serial'))).toEqual(serials);
+    await server.end();
+  },
+);
 
 test.each([0, 130])('it can be converted after a SIGKILL %i ms into a flood', async (delay) => {
   const server = await startServer(LIMIT);

@@ -107,7 +107,7 @@ test("the agents have the driver's caches and links, which take little room", as
   expect(statSync(run.file('.capture')).size).toBeLessThan(128 << 10);
 });
 
-test('the smallest flight recorder keeps the agents of a process that starts when names have no more room', async () => {
+test('the smallest flight recorder keeps the agents and kernels of a process that starts when names have no more room', async () => {
   const [server, visitor] = [await build('server', undefined, ['hip', 'roctx']), await build('each_gpu')];
   // Texts fill their share of the room for names, and then the kernels of eight GPUs the rest.
   const fill = 'echo names 30000 | "$0"; for round in $(seq 9); do "$1"; done';
@@ -115,11 +115,10 @@ test('the smallest flight recorder keeps the agents of a process that starts whe
   const flags = ['--max-capture-size', '1M', '--kernel-trace', '--marker-trace', '-f', 'capture'];
   const run = await trace(flags, ['sh', '-c', script, server, visitor], { env });
   const working = processesOf(run).filter(({ counts }) => counts.has('KERNEL_DISPATCH'));
-  expect(run.stderr).toContain('names outgrew');
+  expect(run.stderr).not.toContain('incomplete');
   const [{ agents }] = working;
   expect(agents.map(({ caches }) => caches.length)).toEqual([0, 0, ...GPUS.map(() => 626)]);
-  // The kernel's own name came too late for the room, and went with the events.
-  expect(workOf(run, working[0].pid).kernels).toMatchObject(Array(3).fill({ gpu: 7, symbol: '' }));
+  expect(workOf(run, working[0].pid).kernels).toMatchObject(Array(3).fill({ gpu: 7, symbol: '_Z5servev' }));
 });
 
 test('a capture of the first release, which holds the files themselves, still has its caches and links', () => {

@@ -1,0 +1,218 @@
+#include "addon/live_names.h"
+
+#include "addon/record_bytes.h"
+#include "generated/text_uses.h"
+
+namespace rocprof_ts {
+namespace {
+
+// A kernel's symbol is its host function's name and this.
+constexpr std::string_view kSymbolSuffix = ".kd";
+
+// Whether a fact of a process's description takes the place of an older one.
+bool replaces(std::string_view fact, std::string_view older) {
+  if (fact_of(fact) != fact_of(older)) return false;
+  switch (fact_of(fact)) {
+    case Fact::kLibrary:
+      return fact == older;
+    case Fact::kAgent:
+    case Fact::kNewerFunctions:
+      return number_in(fact, 0) == number_in(older, 0);
+    case Fact::kName:
+      return number_in(fact, 0) == number_in(older, 0) && number_in(fact, 1) == number_in(older, 1);
+    case Fact::kTopology:
+      return text_in(fact) == text_in(older);
+    default:
+      return true;
+  }
+}
+
+}  // namespace
+
+LiveNames::Key LiveNames::host_function_key(std::string_view symbol) {
+  return key_of(Kind::kHostFunction, std::hash<std::string_view>()(symbol));
+}
+
+void LiveNames::hold(std::string_view fact, uint64_t page) {
+  holds_any_ = true;
+  const auto keep = [&](Key key) {
+    Name& name = names_[key];
+    name = {std::string(fact), page, name.unfinished};
+    return key;
+  };
+  const uint64_t id = number_in(fact, 0);
+  switch (fact_of(fact)) {
+    case Fact::kText:
+      keep(key_of(Kind::kText, id));
+      break;
+    case Fact::kKernel:
+      kernels_of_object_[number_in(fact, 1)].push_back(keep(key_of(Kind::kKernel, id)));
+      break;
+    case Fact::kCodeObject:
+      keep(key_of(Kind::kCodeObject, id));
+      break;
+    case Fact::kHostFunction:
+      keep(host_function_key(text_in(fact)));
+      break;
+    case Fact::kName:
+      if (Named(id) != Named::kThread && Named(id) != Named::kStream) return hold_description(fact);
+      keep(key_of(Named(id) == Named::kThread ? Kind::kThread : Kind::kStream, number_in(fact, 1)));
+      break;
+    case Fact::kExit:
+      // Readers count execs, so those must not be repeated.
+      if (Leaving(number_in(fact, 2)) == Leaving::kExit) hold_description(fact);
+      break;
+    case Fact::kCodeUnloaded:
+    case Fact::kStream:
+      break;
+    default:
+      hold_description(fact);
+  }
+}
+
+void LiveNames::hold_description(std::string_view fact) {
+  const auto older = std::find_if(description_.begin(), description_.end(),
+                                  [&](const std::string& held) { return replaces(fact, held); });
+  if (older == description_.end())
+    description_.emplace_back(fact);
+  else
+    *older = fact;
+}
+
+const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thread, uint64_t page) {
+  begin_search(thread, page);
+  if (!holds_any_) return missing_;
+  switch (type_of(record)) {
+    case RecordType::kCall:
+    case RecordType::kCallWithoutResult:
+    case RecordType::kEntered:
+      use(key_of(Kind::kStream, read<CallRecord>(record).place));
+      for (uint64_t words = kTextWords[read<RecordHeader>(record).detail()]; words; words &= words - 1) {
+        const size_t at = sizeof(CallRecord) + 8 * size_t(__builtin_ctzll(words));
+        if (at < record.size()) use(key_of(Kind::kText, read<uint32_t>(record.substr(at))));
+      }
+      break;
+    case RecordType::kMarker:
+    case RecordType::kRangeStarted: {
+      const auto marker = read<CallRecord>(record);
+      use_cause(marker.value, marker.place, 0);
+      break;
+    }
+    case RecordType::kLaunched: {
+      const auto launched = read<LaunchedRecord>(record);
+      use_cause(launched.range_text, launched.thread, launched.stream);
+      use_kernel(launched.kernel);
+      break;
+    }
+    case RecordType::kDispatch:
+      use_kernel(read<DispatchRecord>(record).kernel);
+      [[fallthrough]];
+    case RecordType::kCopy:
+    case RecordType::kMemory: {
+      const Cause cause = read<Work>(record).cause;
+      use_cause(cause.range_text, cause.thread, cause.stream);
+      break;
+    }
+    default:
+      break;
+  }
+  return missing_;
+}
+
+const LiveNames::Facts& LiveNames::missing(const Frame& frame, uint32_t thread, uint64_t page) {
+  begin_search(thread, page);
+  use(key_of(Kind::kText, frame.text));
+  return missing_;
+}
+
+void LiveNames::begin_search(uint32_t thread, uint64_t page) {
+  missing_.clear();
+  page_ = page;
+  if (!holds_any_) return;
+  if (described_in_ != page) missing_.assign(description_.begin(), description_.end());
+  described_in_ = page;
+  use(key_of(Kind::kThread, thread));
+}
+
+const LiveNames::Name* LiveNames::use(Key key) {
+  const auto found = names_.find(key);
+  if (found == names_.end() || found->second.fact.empty()) return nullptr;
+  Name& name = found->second;
+  if (name.page != page_) missing_.push_back(name.fact);
+  name.page = page_;
+  return &name;
+}
+
+void LiveNames::use_kernel(uint32_t id) {
+  const Name* kernel = use(key_of(Kind::kKernel, id));
+  if (!kernel) return;
+  use(key_of(Kind::kCodeObject, number_in(kernel->fact, 1)));
+  const std::string_view symbol = text_in(kernel->fact);
+  use(host_function_key(symbol.substr(0, symbol.size() - kSymbolSuffix.size())));
+}
+
+void LiveNames::use_cause(uint32_t range_text, uint32_t thread, uint32_t stream) {
+  use(key_of(Kind::kText, range_text));
+  use(key_of(Kind::kThread, thread));
+  if (stream) use(key_of(Kind::kStream, stream));
+}
+
+void LiveNames::follow(std::string_view record) {
+  const RecordType type = type_of(record);
+  switch (type) {
+    case RecordType::kFact:
+      retire(record);
+      break;
+    case RecordType::kRangeStarted:
+    case RecordType::kMarker:
+      // The tracer does not retire the text of a range that is pushed.
+      if (read<RecordHeader>(record).detail() == kStartStopRange)
+        count(Kind::kText, read<CallRecord>(record).value, type == RecordType::kMarker ? -1 : 1);
+      break;
+    case RecordType::kLaunched:
+      count(Kind::kText, read<LaunchedRecord>(record).range_text, 1);
+      count(Kind::kKernel, read<LaunchedRecord>(record).kernel, 1);
+      break;
+    case RecordType::kDispatch:
+      count(Kind::kKernel, read<DispatchRecord>(record).kernel, -1);
+      [[fallthrough]];
+    case RecordType::kCopy:
+      count(Kind::kText, read<Work>(record).cause.range_text, -1);
+      break;
+    default:
+      break;
+  }
+}
+
+void LiveNames::count(Kind kind, uint32_t id, int32_t change) {
+  if (!id) return;
+  const auto entry = names_.try_emplace(key_of(kind, id)).first;
+  Name& name = entry->second;
+  name.unfinished += change;
+  if (!name.unfinished && (name.is_retired || name.fact.empty())) names_.erase(entry);
+}
+
+void LiveNames::retire(std::string_view fact) {
+  if (fact_of(fact) == Fact::kTextsRetired) {
+    const std::string_view ids = text_in(fact);
+    for (size_t at = 0; at < ids.size(); at += sizeof(uint32_t))
+      retiring_.push_back(key_of(Kind::kText, read<uint32_t>(ids.substr(at))));
+  } else if (fact_of(fact) == Fact::kCodeUnloaded) {
+    retiring_.push_back(key_of(Kind::kCodeObject, number_in(fact, 0)));
+    if (const auto kernels = kernels_of_object_.extract(number_in(fact, 0)))
+      retiring_.insert(retiring_.end(), kernels.mapped().begin(), kernels.mapped().end());
+  }
+}
+
+void LiveNames::drop_retired() {
+  for (const Key key : retired_) {
+    const auto found = names_.find(key);
+    if (found == names_.end()) continue;
+    found->second.is_retired = true;
+    if (!found->second.unfinished) names_.erase(found);
+  }
+  retired_.clear();
+  retired_.swap(retiring_);
+}
+
+}  // namespace rocprof_ts
