@@ -1,23 +1,15 @@
-// Copies a stretch of a growing capture into one that stands alone.
-import { closeSync, openSync, writeSync } from 'node:fs';
+// Copies a stretch of a growing journal into one that stands alone, with only the texts that its records use.
+import { closeSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { addon } from '../../base/addon/addon';
 import { blaming } from '../../base/files/output-error';
 import { writeFully } from '../../base/files/write-fully';
-import { type EndBlock, encodeEnd } from '../metadata';
+import { BlockFile, type Place } from '../../store/blocks';
+import { decodeLaunch, type EndBlock, encodeEnd } from '../metadata';
 import { type Block, CaptureFile } from './capture-file';
-import {
-  BLOCK_HEADER_BYTES,
-  BLOCK_MAGIC,
-  BlockField,
-  BlockType,
-  cellsIn,
-  cellsOf,
-  detailOf,
-  FactType,
-  FILE_HEADER_BYTES,
-  RecordType,
-  typeOf,
-} from './layout';
+import { FactIndex, type FactSpan, lastingFactsIn, UsedTexts } from './excerpt-names';
+import { BLOCK_HEADER_BYTES, BLOCK_MAGIC, BlockField, BlockType, FILE_HEADER_BYTES } from './layout';
+import { OperationTable } from './operation-table';
 import {
   forgetLostEvents,
   isLater,
@@ -26,14 +18,14 @@ import {
   parsePageHeader,
 } from './pages';
 
-/** Where the last excerpt ended, and the blocks before that which the next one needs. */
+/** Where the last excerpt ended, and how the next one finds what it needs from before that. */
 export interface Bookmark {
   readonly position: number;
-  readonly names: readonly Uint8Array[];
+  readonly facts: readonly FactSpan[];
   readonly anchors: readonly Uint8Array[];
 }
 
-export const START: Bookmark = { position: 0, names: [], anchors: [] };
+export const START: Bookmark = { position: 0, facts: [], anchors: [] };
 
 export interface Stretch {
   readonly from: Bookmark;
@@ -42,80 +34,127 @@ export interface Stretch {
   readonly namesTo: number;
 }
 
+type Content = Omit<Block, 'offset' | 'position'>;
+
+/** A block that waits in the spool until all the texts in use are known. */
+interface Spooled extends Omit<Content, 'payload'> {
+  readonly place: Place;
+  /** If not, only its facts are wanted. */
+  readonly isInside: boolean;
+}
+
 const MAX_ANCHORS = 8192;
 const WRITE_BYTES = 1 << 20;
 const NOBODY = { process: 0, pid: 0, thread: 0 };
 
-/** Reads only the stretch itself, or of a capture of limited size what that still holds. */
+/** Reads the stretch and the earlier blocks that hold its names, or all that a flight recorder holds. */
 export function writeExcerpt(source: string, target: string, stretch: Stretch, end: EndBlock): Bookmark {
   const file = new CaptureFile(source);
+  const spool = new BlockFile(dirname(target));
   try {
-    return blaming(target, () => {
+    const excerpt = new Excerpt(file, spool, stretch);
+    const bookmark = excerpt.read();
+    blaming(target, () => {
       const fd = openSync(target, 'wx');
       try {
-        return copy(file, fd, stretch, end);
+        writeAll(fd, excerpt.bytes(end));
       } finally {
         closeSync(fd);
       }
     });
+    if (file.damagedBytes > 0) throw new Error('the capture that it is made from is damaged');
+    return bookmark;
   } finally {
+    spool.close();
     file.close();
   }
 }
 
-function copy(file: CaptureFile, fd: number, { from, to, namesTo }: Stretch, end: EndBlock): Bookmark {
-  const pending: Uint8Array[] = [];
-  let pendingBytes = 0;
-  function flush(): void {
-    writeFully(fd, Buffer.concat(pending.splice(0)));
-    pendingBytes = 0;
-  }
-  function write(bytes: Uint8Array): void {
-    pending.push(bytes);
-    pendingBytes += bytes.length;
-    if (pendingBytes >= WRITE_BYTES) flush();
+/** The stretch is read only once, as a flight recorder may overwrite it at any time. */
+class Excerpt {
+  private readonly blocks: Generator<Block>;
+  private readonly beginning: Buffer;
+  private readonly texts: UsedTexts;
+  private readonly spooled: Spooled[] = [];
+  private readonly anchors: Uint8Array[];
+  private lost?: PageHeader;
+  private lostPayload = Buffer.alloc(PAGE_HEADER_PAYLOAD_BYTES);
+
+  constructor(
+    private readonly file: CaptureFile,
+    private readonly spool: BlockFile,
+    private readonly stretch: Stretch,
+  ) {
+    const header = Buffer.alloc(FILE_HEADER_BYTES);
+    file.readInto(header, 0);
+    this.blocks = blocksFrom(file, stretch.from.position);
+    const first: Block | undefined = this.blocks.next().value;
+    const launch = first?.type === BlockType.Launch && decodeLaunch(first.payload);
+    if (!launch) throw new Error('the capture has lost its first block');
+    this.beginning = Buffer.concat([header, encode(first)]);
+    this.texts = new UsedTexts(new OperationTable(launch.operations));
+    this.anchors = [...stretch.from.anchors];
   }
 
-  const blocks = blocksFrom(file, from.position);
-  const header = Buffer.alloc(FILE_HEADER_BYTES);
-  file.readInto(header, 0);
-  const first: Block | undefined = blocks.next().value;
-  if (first?.type !== BlockType.Launch) throw new Error('the capture has lost its first block');
-  const beginning = Buffer.concat([header, encode(first)]);
-  write(beginning);
-  // Filled in last: events can be overwritten while we copy.
-  write(encode({ ...NOBODY, type: BlockType.Page, payload: Buffer.alloc(PAGE_HEADER_PAYLOAD_BYTES) }));
-  for (const block of [...from.names, ...from.anchors]) write(block);
-
-  const [names, anchors] = [[...from.names], [...from.anchors]];
-  let lost: PageHeader | undefined;
-  let lostPayload = Buffer.alloc(PAGE_HEADER_PAYLOAD_BYTES);
-  for (const block of blocks) {
-    const { type, position } = block;
-    if (position >= namesTo) break;
-    const isInside = position >= from.position && position < to;
-    const isCarried = isInside && !file.isPaged;
-    if (type === BlockType.Page) {
-      const page = parsePageHeader(block.payload);
-      if (page && isLater(page, lost)) [lost, lostPayload] = [page, Buffer.from(block.payload)];
-    } else if (type === BlockType.Anchor) {
-      write(encode(block));
-      if (isCarried) anchors.push(encode(block));
-    } else if (type === BlockType.Records) {
-      const facts = isInside && !isCarried ? undefined : namesIn(block);
-      if (isInside) write(encode(block));
-      else if (facts) write(facts);
-      if (isCarried && facts) names.push(facts);
-    } else if (type === BlockType.Loss && isInside) write(encode(block));
+  read(): Bookmark {
+    const { from, to, namesTo } = this.stretch;
+    const [index, anchors] = [new FactIndex(from.facts), [...from.anchors]];
+    for (const block of this.blocks) {
+      const { type, position, payload } = block;
+      if (position >= namesTo) break;
+      const isInside = position >= from.position && position < to;
+      const isCarried = isInside && !this.file.isPaged;
+      if (type === BlockType.Page) this.addPage(payload);
+      else if (type === BlockType.Anchor) {
+        this.anchors.push(encode(block));
+        if (isCarried) anchors.push(encode(block));
+      } else if (type === BlockType.Records) {
+        if (isInside) this.texts.addUses(block);
+        if (isCarried) index.add(block);
+        this.addToSpool(block, isInside);
+      } else if (type === BlockType.Loss && isInside) this.addToSpool(block, true);
+    }
+    // What an earlier excerpt holds is not missing from this one.
+    if (this.lost && this.lost.lostPosition <= from.position) forgetLostEvents(this.lostPayload);
+    return { position: to, facts: index.spans, anchors: thinned(anchors) };
   }
-  if (file.damagedBytes > 0) throw new Error('the capture that it is made from is damaged');
-  write(encode({ ...NOBODY, type: BlockType.End, payload: encodeEnd(end) }));
-  flush();
-  // What an earlier excerpt holds is not missing from this one.
-  if (lost && lost.lostPosition <= from.position) forgetLostEvents(lostPayload);
-  const page = encode({ ...NOBODY, type: BlockType.Page, payload: lostPayload });
-  writeSync(fd, page, 0, page.length, beginning.length);
-  return { position: to, names, anchors: thinned(anchors) };
+
+  *bytes(end: EndBlock): Generator<Uint8Array> {
+    const { file, texts } = this;
+    yield this.beginning;
+    yield encode({ ...NOBODY, type: BlockType.Page, payload: this.lostPayload });
+    yield* this.anchors;
+    // The file reads only forwards, until it is refreshed.
+    file.refresh();
+    for (const span of this.stretch.from.facts.filter((span) => texts.needs(span))) {
+      for (const block of file.blocks(span.first)) {
+        if (block.type === BlockType.Records) yield* this.wanted(block, false);
+        if (block.position >= span.last) break;
+      }
+    }
+    for (const { place, isInside, ...origin } of this.spooled) {
+      const block = { ...origin, payload: this.spool.read(place) };
+      yield* block.type === BlockType.Records ? this.wanted(block, isInside) : [encode(block)];
+    }
+    yield encode({ ...NOBODY, type: BlockType.End, payload: encodeEnd(end) });
+  }
+
+  private *wanted(block: Content, isInside: boolean): Generator<Buffer> {
+    const payload = this.texts.select(block, isInside);
+    if (payload.length > 0) yield encode({ ...block, payload });
+  }
+
+  private addPage(payload: Buffer): void {
+    const page = parsePageHeader(payload);
+    if (page && isLater(page, this.lost)) [this.lost, this.lostPayload] = [page, Buffer.from(payload)];
+  }
+
+  private addToSpool(block: Block, isInside: boolean): void {
+    const { type, process, pid, thread } = block;
+    const payload = isInside ? block.payload : lastingFactsIn(block.payload);
+    if (payload.length > 0)
+      this.spooled.push({ type, process, pid, thread, isInside, place: this.spool.append(payload) });
+  }
 }
 
 /** The first block, and then at least those from `position` on. */
@@ -133,20 +172,20 @@ function thinned(anchors: Uint8Array[]): Uint8Array[] {
   return thinned(anchors.filter((_, index) => index % 2 === 0 || index >= anchors.length - MAX_ANCHORS / 2));
 }
 
-/** A block of just the facts in this one that hold for the whole run. */
-function namesIn(block: Block): Buffer | undefined {
-  const cells = cellsIn(block.payload);
-  const facts: Buffer[] = [];
-  for (let at = 0, size = 0; at < cells.length; at += size) {
-    size = cellsOf(cells[at]);
-    if (size === 0 || at + size > cells.length) break;
-    if (typeOf(cells[at]) === RecordType.Fact && detailOf(cells[at]) !== FactType.UnseenWork)
-      facts.push(block.payload.subarray(4 * at, 4 * (at + size)));
+function writeAll(fd: number, parts: Iterable<Uint8Array>): void {
+  const pending: Uint8Array[] = [];
+  let pendingBytes = 0;
+  for (const part of parts) {
+    pending.push(part);
+    pendingBytes += part.length;
+    if (pendingBytes < WRITE_BYTES) continue;
+    writeFully(fd, Buffer.concat(pending.splice(0)));
+    pendingBytes = 0;
   }
-  return facts.length > 0 ? encode({ ...block, payload: Buffer.concat(facts) }) : undefined;
+  writeFully(fd, Buffer.concat(pending));
 }
 
-function encode({ type, process, pid, thread, payload }: Omit<Block, 'offset' | 'position'>): Buffer {
+function encode({ type, process, pid, thread, payload }: Content): Buffer {
   const bytes = Buffer.alloc(BLOCK_HEADER_BYTES + Math.ceil(payload.length / 8) * 8);
   bytes.writeUInt32LE(BLOCK_MAGIC, 0);
   bytes.writeUInt32LE(type, BlockField.Type);
