@@ -7,14 +7,9 @@ import {
   BlockType,
   FILE_HEADER_BYTES,
   MAX_PAYLOAD_BYTES,
-} from './layout';
-import {
   PAGE_HEADER_PAYLOAD_BYTES,
-  type PageHeader,
-  type Paging,
-  parsePageHeader,
-  parsePaging,
-} from './pages';
+} from './layout';
+import { type PageHeader, type Paging, parsePageHeader, parsePaging } from './pages';
 
 export interface Block {
   readonly type: BlockType;

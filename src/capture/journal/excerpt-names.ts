@@ -1,13 +1,13 @@
 // Which facts an excerpt needs, and where in the journal they are.
 import type { Block } from './capture-file';
-import { CallCell, FactType, RecordType, WorkCell } from './layout';
+import { CallCell, FactCell, FactType, RecordType, WorkCell } from './layout';
 import type { OperationTable } from './operation-table';
 import { RecordWalker } from './records';
 
 type Records = Pick<Block, 'process' | 'payload'>;
 
-/** A text's id is its first number, which follows the fact's header. */
-const TEXT_ID_CELL = 2;
+/** A text's id is its first number. */
+const TEXT_ID_CELL = FactCell.Numbers;
 const SPAN_BYTES = 2 << 20;
 
 /** Blocks that hold facts. Names stay in the journal, so an index takes a few words for megabytes of them. */

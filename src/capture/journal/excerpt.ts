@@ -8,15 +8,16 @@ import { BlockFile, type Place } from '../../store/blocks';
 import { decodeLaunch, type EndBlock, encodeEnd } from '../metadata';
 import { type Block, CaptureFile } from './capture-file';
 import { FactIndex, type FactSpan, lastingFactsIn, UsedTexts } from './excerpt-names';
-import { BLOCK_HEADER_BYTES, BLOCK_MAGIC, BlockField, BlockType, FILE_HEADER_BYTES } from './layout';
-import { OperationTable } from './operation-table';
 import {
-  forgetLostEvents,
-  isLater,
+  BLOCK_HEADER_BYTES,
+  BLOCK_MAGIC,
+  BlockField,
+  BlockType,
+  FILE_HEADER_BYTES,
   PAGE_HEADER_PAYLOAD_BYTES,
-  type PageHeader,
-  parsePageHeader,
-} from './pages';
+} from './layout';
+import { OperationTable } from './operation-table';
+import { forgetLostEvents, isLater, type PageHeader, parsePageHeader } from './pages';
 
 /** Where the last excerpt ended, and how the next one finds what it needs from before that. */
 export interface Bookmark {

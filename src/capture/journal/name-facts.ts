@@ -1,14 +1,7 @@
 import type { Agent } from '../../model/agent';
 import type { GivenNames } from '../../model/given-names';
 import type { Fact } from './facts';
-
-/** `Named` of native/protocol/records.h. */
-enum Named {
-  Thread,
-  Agent,
-  Device,
-  Stream,
-}
+import { Named } from './layout';
 
 interface Naming {
   readonly subject: number;

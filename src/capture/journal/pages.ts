@@ -1,8 +1,14 @@
 // The pages of a capture of limited size. native/protocol/capture_file.h explains them.
-import { cellsIn, MAX_PAYLOAD_BYTES, wideAt } from './layout';
+import {
+  cellsIn,
+  MAX_PAYLOAD_BYTES,
+  PAGE_HEADER_PAYLOAD_BYTES,
+  PAGING_BYTES,
+  PageCell,
+  PagingCell,
+  wideAt,
+} from './layout';
 
-export const PAGE_HEADER_PAYLOAD_BYTES = 56;
-const PAGING_BYTES = 32;
 const MIN_PAGE_BYTES = 4096;
 
 export interface Paging {
@@ -24,7 +30,7 @@ export interface PageHeader {
 export function parsePaging(payload: Buffer): Paging | undefined {
   if (payload.length < PAGING_BYTES) return undefined;
   const cells = cellsIn(payload);
-  const [first, pageBytes] = [wideAt(cells, 2), wideAt(cells, 4)];
+  const [first, pageBytes] = [wideAt(cells, PagingCell.First), wideAt(cells, PagingCell.PageBytes)];
   const isAligned = first % 8 === 0 && pageBytes % 8 === 0;
   return isAligned && pageBytes >= MIN_PAGE_BYTES && pageBytes <= MAX_PAYLOAD_BYTES
     ? { first, pageBytes }
@@ -35,13 +41,13 @@ export function parsePageHeader(payload: Buffer): PageHeader | undefined {
   if (payload.length < PAGE_HEADER_PAYLOAD_BYTES) return undefined;
   const cells = cellsIn(payload);
   return {
-    sequence: wideAt(cells, 0),
-    used: wideAt(cells, 2),
-    holdsNames: cells[4] !== 0,
-    maxBytes: wideAt(cells, 6),
-    lostPosition: wideAt(cells, 8),
-    lostStamp: cells.slice(10, 12),
-    lostNames: wideAt(cells, 12),
+    sequence: wideAt(cells, PageCell.Sequence),
+    used: wideAt(cells, PageCell.Used),
+    holdsNames: cells[PageCell.HoldsNames] !== 0,
+    maxBytes: wideAt(cells, PageCell.MaxBytes),
+    lostPosition: wideAt(cells, PageCell.LostPosition),
+    lostStamp: cells.slice(PageCell.LostStamp, PageCell.LostStamp + 2),
+    lostNames: wideAt(cells, PageCell.LostNames),
   };
 }
 
@@ -52,5 +58,5 @@ export function isLater(header: PageHeader, known: PageHeader | undefined): bool
 
 /** Clears a header's `lostPosition` and `lostStamp`. */
 export function forgetLostEvents(payload: Buffer): void {
-  cellsIn(payload).fill(0, 8, 12);
+  cellsIn(payload).fill(0, PageCell.LostPosition, PageCell.LostNames);
 }
