@@ -1,29 +1,10 @@
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { projectRoot } from '../setup/cache.mjs';
+import { expectQuickRun } from './quick.js';
 import { type Target, tableRow } from './report.js';
 
-// The benchmark itself fails if a record of ours or of a peer is missing.
-test.each([
-  ['calls', 'two `rdtsc`', 'LTTng-UST', 'uftrace'],
-  ['idle', '`hipGetDevice`, paused'],
-  ['launches', 'a bare intercept queue', '100,000 dispatches'],
-  ['csv', 'C++ `fprintf`'],
-  ['export', 'in turn, on one core'],
-  ['rocpd', 'the same rows from C++'],
-  ['memory', '1 million calls'],
-  ['analysis', '`convert` to CSV', 'of 32 ranks'],
-  ['whole', 'an empty Node', 'C++ `fprintf` of the rows'],
-  ['loop', 'untraced', '1% of a core'],
-  ['scaling', 'Ten times the processes'],
-])('the benchmark measures %s beside its peers', async (group, ...cells) => {
-  const { stdout } = await execa({
-    cwd: projectRoot,
-    preferLocal: true,
-  })`tsx tests/bench/main.ts --quick ${group}`;
-  for (const cell of cells) expect(stdout).toContain(`| ${cell} |`);
-  expect(stdout).not.toMatch(/NaN|undefined/);
-});
+// tests/full/bench.test.ts has the other groups.
+test('the benchmark measures whole runs beside their peers', () =>
+  expectQuickRun('whole', 'an empty Node', 'C++ `fprintf` of the rows'));
 
 test.each<[Target, string]>([
   [{ atMost: 0.5 }, '0.25 / 0.50x | at most 0.5x | met'],

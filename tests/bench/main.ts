@@ -2,15 +2,13 @@
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
 import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
-import { analysis } from './groups/analysis.js';
 import { calls } from './groups/calls.js';
-import { csv } from './groups/csv.js';
-import { exportGroup } from './groups/export.js';
+import { floors } from './groups/floors.js';
 import { idle } from './groups/idle.js';
 import { launches } from './groups/launches.js';
 import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
-import { rocpd } from './groups/rocpd.js';
+import { release } from './groups/release.js';
 import { scaling } from './groups/scaling.js';
 import { whole } from './groups/whole.js';
 import type { Group, Scale } from './measure.js';
@@ -20,11 +18,9 @@ const GROUPS: Record<string, Group> = {
   calls,
   idle,
   launches,
-  csv,
-  export: exportGroup,
-  rocpd,
+  release,
+  floors,
   memory,
-  analysis,
   whole,
   loop,
   scaling,

@@ -6,6 +6,11 @@
 const TESTS = ['test', 'full'];
 /** @type {Goal[]} */
 const BENCH = [...TESTS, 'bench'];
+/**
+ * For the benchmark's peers, which `npm test` does not run.
+ * @type {Goal[]}
+ */
+const PEERS = ['full', 'bench'];
 /** @type {Goal[]} */
 const RUNS = [...BENCH, 'demo'];
 /** @type {Goal[]} */
@@ -33,10 +38,10 @@ export const systemPackages = [
     unless: 'rocmClang',
   },
   { apt: 'libomp-19-dev', provides: '/usr/lib/llvm-19/lib/libomp.so', goals: TESTS },
-  { apt: 'otf2-tools', provides: 'otf2-print', goals: TESTS },
+  { apt: 'otf2-tools', provides: 'otf2-print', goals: BENCH },
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
-  { apt: 'sqlite3', provides: 'sqlite3', goals: TESTS },
+  { apt: 'sqlite3', provides: 'sqlite3', goals: BENCH },
   { apt: 'chromium', provides: 'chromium', goals: TESTS },
   { apt: 'patchelf', provides: 'patchelf', goals: TESTS },
   { apt: 'zsh', provides: 'zsh', goals: TESTS },
@@ -44,12 +49,12 @@ export const systemPackages = [
   { apt: 'libopenmpi-dev', provides: '/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h', goals: TESTS },
   { apt: 'mpich', provides: 'mpirun.mpich', goals: TESTS },
   { apt: 'libmpich-dev', provides: '/usr/include/x86_64-linux-gnu/mpich/mpi.h', goals: TESTS },
-  { apt: 'libsqlite3-dev', provides: '/usr/include/sqlite3.h', goals: BENCH },
-  { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: BENCH },
-  { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: BENCH },
-  { apt: 'babeltrace2', provides: 'babeltrace2', goals: BENCH },
-  { apt: 'uftrace', provides: 'uftrace', goals: BENCH },
-  { apt: 'git', provides: 'git', goals: ['full'] },
+  { apt: 'libsqlite3-dev', provides: '/usr/include/sqlite3.h', goals: PEERS },
+  { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: PEERS },
+  { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: PEERS },
+  { apt: 'babeltrace2', provides: 'babeltrace2', goals: PEERS },
+  { apt: 'uftrace', provides: 'uftrace', goals: PEERS },
+  { apt: 'git', provides: 'git', goals: PEERS },
   { apt: 'zstd', provides: 'zstd', goals: ['full'] }, // unpacks RCCL's kernels
   { apt: 'ccache', provides: 'ccache', goals: ['full'] },
   { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },

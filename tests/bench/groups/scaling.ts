@@ -1,9 +1,18 @@
-// Ten times as much of each thing, through a whole run with statistics, CSV and Perfetto.
-import { readFileSync } from 'node:fs';
+// Ten times as much of each thing, through a whole run with statistics, CSV and Perfetto; and more ranks to merge.
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildApp } from '../../support/apps.js';
-import { medianOf, timeCommand } from '../commands.js';
-import { expectRecords, fewerRepeats, type Group, interleave } from '../measure.js';
+import { FORMAT_CHECKS, type Format } from '../checks.js';
+import { medianOf, timeCli, timeCommand } from '../commands.js';
+import { decoderOf, expectedOf, recordDecoder } from '../decoder.js';
+import {
+  expectRecords,
+  fewerRepeats,
+  type Group,
+  inScratchFolder,
+  interleave,
+  type Scale,
+} from '../measure.js';
 import type { Row } from '../report.js';
 import { underOurs } from '../tracers/ours.js';
 
@@ -16,6 +25,41 @@ function casesOf(million: number, isQuick = false) {
     processes: (part: number) => [many / part, 1, 10, ranges],
     'distinct names': (part: number) => [1, 1, million / part, million / part],
   };
+}
+
+/** Each rank is a copy of one capture. */
+function mergeRows(scale: Scale): Promise<Row[]> {
+  return inScratchFolder(async (scratch) => {
+    const run = await recordDecoder(decoderOf(scale.million / 100), scratch);
+    const [few, many] = scale.isQuick ? [2, 4] : [32, 256];
+    const merge = (ranks: number, format: Format) => async (folder: string) => {
+      const inputs = join(scratch, `${ranks}`);
+      mkdirSync(inputs, { recursive: true });
+      for (let rank = 0; rank < ranks; rank++) copyFileSync(run.capture, join(inputs, `${rank}.capture`));
+      const usage = await timeCli(['merge', inputs, '-d', folder, '-f', format]);
+      await FORMAT_CHECKS[format](
+        folder,
+        expectedOf({ records: ranks * run.records, launches: ranks * run.launches }),
+      );
+      return usage;
+    };
+    const rows: Row[] = [];
+    for (const format of ['pftrace', 'otf2', 'rocpd'] as const) {
+      const samples = await interleave(
+        { ...scale, repeats: 1 },
+        { many: merge(many, format), few: merge(few, format) },
+      );
+      rows.push({
+        measure: `\`merge -f ${format}\`, per record of 256 ranks of 10,000`,
+        unit: 'ns',
+        ours: medianOf(samples.many, many * run.records),
+        beside: 'of 32 ranks',
+        other: medianOf(samples.few, few * run.records),
+        target: { atMost: 1.1 },
+      });
+    }
+    return rows;
+  });
 }
 
 export const scaling: Group = async (scale) => {
@@ -49,5 +93,5 @@ export const scaling: Group = async (scale) => {
       target: { atMost: 11 },
     });
   }
-  return rows;
+  return [...rows, ...(await mergeRows(scale))];
 };

@@ -4,7 +4,6 @@ import { execa } from 'execa';
 import { buildApp } from '../../support/apps.js';
 import { gpuEnvironment } from '../../support/machine.js';
 import { medianOf, timeCommand } from '../commands.js';
-import { timeFprintf } from '../exporters.js';
 import { plainLoop } from '../loop.js';
 import {
   expectRecords,
@@ -15,6 +14,7 @@ import {
   type Scale,
   type Times,
 } from '../measure.js';
+import { timeFprintf } from '../peers.js';
 import type { Row } from '../report.js';
 import { countInCsv, underOurs } from '../tracers/ours.js';
 

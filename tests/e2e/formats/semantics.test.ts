@@ -149,7 +149,7 @@ describe('with everything traced', () => {
 });
 
 test("a stream's kernels and copies come in their order, whichever thread saw them done", async () => {
-  const app = await buildApp('../bench/programs/mixed_loop', { link: ['hip', 'roctx'] });
+  const app = await buildApp('mixed_loop', { link: ['hip', 'roctx'] });
   const run = await trace(['-r', '-f', 'csv'], [app, '300']);
   expect(run.csv('kernel_trace').map((row) => Number(row.Dispatch_Id))).toEqual(fromOne(301));
   const copies = run.csv('memory_copy_trace').map((row) => Number(row.Correlation_Id));

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "../../apps/check.h"
+#include "check.h"
 
 extern "C" int roctxRangePushA(const char*);
 extern "C" int roctxRangePop();

@@ -1,0 +1,69 @@
+// The peak memory of each command, on very many names and on very many processes. Peaks hardly vary, so each is
+// taken once.
+import { join } from 'node:path';
+import { buildApp } from '../../support/apps.js';
+import {
+  type Command,
+  convertTo,
+  DIFF,
+  type Expected,
+  FORMAT_CHECKS,
+  FORMAT_NAMES,
+  FORMATS,
+  MERGE,
+  QUERY,
+  REPORT,
+  SUMMARY,
+} from '../checks.js';
+import { timeCli, timeCommand } from '../commands.js';
+import { inScratchFolder, type Scale } from '../measure.js';
+import type { Row } from '../report.js';
+import { underOurs } from '../tracers/ours.js';
+
+const LIMIT_MIB = 250;
+
+const COMMANDS: Record<string, Command> = {
+  ...Object.fromEntries(
+    FORMATS.map((format) => [`\`convert\` to ${FORMAT_NAMES[format]}`, convertTo(format)]),
+  ),
+  '`-S`': SUMMARY,
+  '`report`': REPORT,
+  '`diff`': DIFF,
+  '`query`': QUERY,
+  '`merge`': MERGE,
+};
+
+function peaksOf(what: string, processes: number, ranges: number): Promise<Row[]> {
+  const total = processes * ranges;
+  const expected: Expected = { records: total, sort: 'ranges', name: 'step ', named: total };
+  const row = (name: string, peakMib: number): Row => ({
+    measure: `Peak memory of ${name}, ${what}`,
+    unit: 'MiB',
+    ours: peakMib,
+    beside: 'the limit',
+    other: LIMIT_MIB,
+    target: { atMost: 1 },
+  });
+  return inScratchFolder(async (scratch) => {
+    const many = await buildApp('../bench/programs/many', { link: ['roctx'] });
+    const counts = [processes, 1, ranges, ranges].map(String);
+    const run = await timeCommand([...underOurs(['--marker-trace'], scratch), many, ...counts]);
+    await FORMAT_CHECKS.csv(scratch, expected);
+    const rows = [row('the run', run.peakMib)];
+    for (const [name, { words, check }] of Object.entries(COMMANDS)) {
+      await inScratchFolder(async (folder) => {
+        const { peakMib, stdout } = await timeCli(
+          words(join(scratch, 'run_results.capture'), folder, expected),
+        );
+        await check(folder, expected, stdout);
+        rows.push(row(name, peakMib));
+      });
+    }
+    return rows;
+  });
+}
+
+export const peakRows = async ({ million, isQuick }: Scale): Promise<Row[]> => [
+  ...(await peaksOf('a million distinct names', 1, million)),
+  ...(await peaksOf('3,000 processes', isQuick ? 3 : 3000, 10)),
+];

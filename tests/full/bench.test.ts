@@ -1,0 +1,13 @@
+import { test } from 'vitest';
+import { expectQuickRun } from '../bench/quick.js';
+
+test.each([
+  ['calls', 'two `rdtsc`', 'LTTng-UST', 'uftrace'],
+  ['idle', '`hipGetDevice`, paused'],
+  ['launches', 'a bare intercept queue', '100,000 dispatches'],
+  ['release', 'the first release', 'Peak memory of `diff`, 3,000 processes', '`report`, 2,000 records'],
+  ['floors', 'C++ `fprintf`', 'the same rows from C++'],
+  ['memory', '1 million calls'],
+  ['loop', 'untraced', '1% of a core'],
+  ['scaling', 'Ten times the processes', 'of 32 ranks'],
+])('the benchmark measures %s beside its peers', expectQuickRun);
