@@ -17,9 +17,9 @@ namespace {
 // A batch system signals a job's processes one after another.
 constexpr timespec kStraggle{0, 20'000'000};
 
-// `pkill rocprof-ts` means the stub alone, so the witness must not answer to that name.
+// `pkill rocprof-ts` means the stub alone, so the probe must not answer to that name.
 void rename_self(char** arguments) {
-  constexpr char kName[] = "witness";
+  constexpr char kName[] = "signal-probe";
   prctl(PR_SET_NAME, kName);
   const size_t room = strlen(arguments[0]);
   for (char** word = arguments; *word; word++) memset(*word, 0, strlen(*word));
@@ -37,7 +37,7 @@ bool take(int signal, const timespec& patience) {
 }
 
 // Ends when the stub does, and its socket with it.
-[[noreturn]] void testify(int socket) {
+[[noreturn]] void answer_questions(int socket) {
   for (unsigned char signal; read(socket, &signal, 1) == 1;) {
     const bool saw = take(signal, kStraggle);
     if (write(socket, &saw, 1) != 1) break;
@@ -47,7 +47,7 @@ bool take(int signal, const timespec& patience) {
 
 }  // namespace
 
-void Witness::start(char** arguments) {
+void GroupSignalProbe::start(char** arguments) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
   pid_ = fork();
@@ -55,13 +55,13 @@ void Witness::start(char** arguments) {
     rename_self(arguments);
     dup2(ends[1], 0);
     close_from(1);
-    testify(0);
+    answer_questions(0);
   }
   close(ends[1]);
   socket_ = ends[0];
 }
 
-void Witness::stop() {
+void GroupSignalProbe::stop() {
   if (pid_ <= 0) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
@@ -69,18 +69,18 @@ void Witness::stop() {
   pid_ = socket_ = -1;
 }
 
-bool Witness::saw(int signal) const {
+bool GroupSignalProbe::saw(int signal) const {
   if (!ask(signal)) return false;
-  // Two that came close together may be one to the witness and two to us. Real-time signals never merge.
+  // Two that came close together may be one to the probe and two to us. Real-time signals never merge.
   if (signal < SIGRTMIN) forget_pending(signal);
   return true;
 }
 
-void Witness::forget_pending(int signal) const {
+void GroupSignalProbe::forget_pending(int signal) const {
   while (take(signal, {})) ask(signal);
 }
 
-bool Witness::ask(int signal) const {
+bool GroupSignalProbe::ask(int signal) const {
   const auto question = static_cast<unsigned char>(signal);
   bool answer = false;
   return send(socket_, &question, 1, MSG_NOSIGNAL) == 1 && read(socket_, &answer, 1) == 1 && answer;

@@ -6,16 +6,16 @@
 
 namespace rocprof_ts {
 
-class Witness {
+class GroupSignalProbe {
  public:
   // Signals must be blocked already. `arguments` are the stub's own.
   void start(char** arguments);
   void stop();
 
-  // Whether the witness got `signal` too. Asking uses it up.
+  // Whether the probe got `signal` too. Asking uses it up.
   bool saw(int signal) const;
 
-  // Drops `signal` here and in the witness, if we have it pending.
+  // Drops `signal` here and in the probe, if we have it pending.
   void forget_pending(int signal) const;
 
  private:

@@ -15,7 +15,7 @@ namespace {
 
 // Node resets ignored and blocked signals as it starts, well before a script can act, and version 20 has no
 // flag against that. So its sigaction calls for these succeed without effect. Where seccomp is refused, the
-// handlers in bin/rocprof-ts.ts cover all but that start.
+// handlers in src/cli/start.ts cover all but that start.
 void freeze_dispositions(const std::vector<int>& signals) {
   std::vector<sock_filter> filter = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),

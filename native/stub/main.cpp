@@ -3,7 +3,7 @@
 // starts the CLI beside itself, and forks the program when the CLI says so:
 //
 //   stub ─┬─ program    the stub's own process group, terminal and state
-//         ├─ witness    tells signals sent to the group from those sent to the stub alone
+//         ├─ probe      tells signals sent to the group from those sent to the stub alone
 //         └─ node       a session of its own, so that Ctrl-C and Ctrl-Z do not stop the collector
 #include "stub/supervisor.h"
 

@@ -127,9 +127,9 @@ void Supervisor::obey(const std::vector<std::string>& request) {
 
 void Supervisor::launch(int words, const std::vector<std::string>& edits, bool is_last) {
   if (asked_to_end_) return tell_cli("cancelled", asked_to_end_);
-  // An earlier pass's witness may hold signals that came between the two.
-  witness_.stop();
-  witness_.start(arguments_);
+  // An earlier pass's probe may hold signals that came between the two.
+  group_signal_probe_.stop();
+  group_signal_probe_.start(arguments_);
   const pid_t pid = start_program(arguments_ + count_ - words, edits, inherited_);
   if (pid < 0) return tell_cli("failed", -pid);
   program_ = pid;
@@ -151,7 +151,7 @@ void Supervisor::on_signal(const signalfd_siginfo& info) {
   if (!program_ && sigismember(&inherited_.blocked, signal)) return held_.push_back(info);
   if (is_end_request(signal) && !is_ignored(signal)) asked_to_end_ = signal;
   if (!program_) return on_signal_without_program(signal);
-  if (!witness_.saw(signal)) {
+  if (!group_signal_probe_.saw(signal)) {
     // What the program sends to its parent must not come back to it.
     if (pid_t(info.ssi_pid) != program_) pass_on(info);
   } else if (const pid_t group = getpgid(program_); group != getpgrp()) {
@@ -197,7 +197,7 @@ void Supervisor::reap() {
     } else if (asked_to_stop_ || is_stop_request(WSTOPSIG(status))) {
       // The shell waits for us, not for the program. A SIGSTOP aimed at the program alone is left
       // to its sender, who will not continue us.
-      witness_.forget_pending(WSTOPSIG(status));
+      group_signal_probe_.forget_pending(WSTOPSIG(status));
       suffer(WSTOPSIG(status));
     }
   }
@@ -207,7 +207,7 @@ void Supervisor::reap() {
 
 void Supervisor::finish(int cli_status) {
   cli_ = 0;
-  witness_.stop();
+  group_signal_probe_.stop();
   pollfd unread{channel_, POLLIN, 0};
   while (channel_ >= 0 && poll(&unread, 1, 0) > 0) read_channel();
   cleanup_plan_.execute();

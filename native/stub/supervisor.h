@@ -34,7 +34,7 @@ class Supervisor {
   const int count_;
   char** const arguments_;
   SignalState inherited_;
-  Witness witness_;
+  GroupSignalProbe group_signal_probe_;
   CleanupPlan cleanup_plan_;
   int signals_, channel_ = -1;
   std::string field_;
