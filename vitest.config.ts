@@ -17,6 +17,7 @@ export default defineConfig({
       // Most tests use only the default runtime, so test:full runs them again on this one.
       ...(isFull && isVirtual ? [project('HIP 6.3.3', ['e2e'], { ROCPROF_TS_HIP: '6.3.3' })] : []),
     ],
+    reporters: ['default', './tests/setup/file-times.ts'],
     testTimeout: PATIENCE_MS,
     hookTimeout: PATIENCE_MS,
     expect: { poll: { timeout: PATIENCE_MS, interval: 20 } },
