@@ -1,6 +1,6 @@
 // Bundles the TypeScript, and the report page's files, into dist.
 import { copyFileSync, cpSync, rmSync } from 'node:fs';
-import { buildSync } from 'esbuild';
+import { build, buildSync } from 'esbuild';
 
 /** @type {import('esbuild').BuildOptions} */
 const COMMON = {
@@ -11,9 +11,21 @@ const COMMON = {
   outExtension: { '.js': '.cjs' },
   define: { 'import.meta.dirname': '__dirname' },
   // Few runs need these.
-  external: ['better-sqlite3', 'protobufjs', 'yaml', 'jsonc-parser', 'ajv', 'fastest-levenshtein'],
+  external: [
+    'better-sqlite3',
+    'protobufjs',
+    'yaml',
+    'jsonc-parser',
+    'ajv',
+    'fastest-levenshtein',
+    './execa.cjs',
+  ],
+  alias: { execa: './execa.cjs' },
   logLevel: 'warning',
 };
+
+// execa is an ES module, which Node 20 cannot require. It gets a file of its own, which only its users load.
+buildSync({ ...COMMON, alias: {}, entryPoints: { execa: 'node_modules/execa/index.js' } });
 
 buildSync({
   ...COMMON,
@@ -28,10 +40,26 @@ buildSync({
   },
 });
 
+/**
+ * Commander loads child_process for subcommands that are programs of their own. We have none, and every run
+ * would pay 4 ms for it.
+ * @type {import('esbuild').Plugin}
+ */
+const trimCommander = {
+  name: 'trim-commander',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes('/node_modules/commander/') ? { path, namespace: 'unused' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 // The command itself is one function, for load.ts. V8 would not notice that its bytecode is out of date.
 rmSync('dist/cli.bytecode', { force: true });
-buildSync({
+await build({
   ...COMMON,
+  plugins: [trimCommander],
   entryPoints: { cli: 'src/cli/start.ts' },
   outExtension: { '.js': '.js' },
   minifyWhitespace: true,

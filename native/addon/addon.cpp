@@ -2,6 +2,8 @@
 #include <napi.h>
 #include <unistd.h>
 
+#include <climits>
+#include <ctime>
 #include <optional>
 
 #include "addon/checksum.h"
@@ -113,6 +115,16 @@ Napi::Value js_peer_is_same_user(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), peer_is_same_user(call[0].As<Napi::Number>().Int32Value()));
 }
 
+Napi::Value js_strftime(const Napi::CallbackInfo& call) {
+  const std::string format = call[0].As<Napi::String>();
+  const time_t seconds = call[1].As<Napi::Number>().Int64Value();
+  tm local{};
+  tzset();
+  localtime_r(&seconds, &local);
+  char text[PATH_MAX];
+  return Napi::String::New(call.Env(), text, strftime(text, sizeof text, format.c_str(), &local));
+}
+
 Napi::Value js_unix_offset_ns(const Napi::CallbackInfo& call) {
   return Napi::BigInt::New(call.Env(), unix_offset_ns());
 }
@@ -125,6 +137,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["checksum"] = Napi::Function::New<js_checksum>(env);
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
+  exports["strftime"] = Napi::Function::New<js_strftime>(env);
   exports["unixOffsetNs"] = Napi::Function::New<js_unix_offset_ns>(env);
   exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;

@@ -1,4 +1,5 @@
 // CRC-32C. Every processor that ROCm runs on has the instruction.
+// Captures are stored with this sum, which Node lacks: its zlib has only CRC-32, of another polynomial.
 #pragma once
 
 #include <nmmintrin.h>

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
@@ -17,26 +17,23 @@ export function spawnTraced(
   // Node blames the program for this.
   if (cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(`${cwd} is not a folder. Check the option cwd.`);
-  const explained = (error: unknown): unknown => {
-    const { errno } = error as NodeJS.ErrnoException;
+  // Loaded here, so that a script that only reads traces does not pay for it.
+  const { execa }: typeof import('execa') = require('execa');
+  const program = execa(name, words, {
+    cwd,
+    env: edited(env, tracingEnvironment(collector, [])),
+    extendEnv: false,
+    stdio: stdio as 'inherit',
+    reject: false,
+    // The program gets no signal but those that the caller sends.
+    cleanup: false,
+    forceKillAfterDelay: false,
+  });
+  const ended = program.then(({ signal, exitCode, cause }): Ending => {
+    if (program.pid) return signal ? { signal: constants.signals[signal] } : { status: exitCode ?? 0 };
+    const { errno } = cause as NodeJS.ErrnoException;
     const path = cwd && name.includes('/') ? resolve(cwd, name) : name;
-    return errno ? new UserError(whyNotRunnable(path, -errno)) : error;
-  };
-  try {
-    const program = spawn(name, words, {
-      cwd,
-      env: edited(env, tracingEnvironment(collector, [])),
-      stdio: typeof stdio === 'string' ? stdio : [...stdio],
-    });
-    const ended = new Promise<Ending>((resolve, reject) => {
-      // Later errors are those of signals that could not be sent.
-      program.on('error', (error) => program.pid ?? reject(explained(error)));
-      program.on('exit', (status, signal) =>
-        resolve(signal ? { signal: constants.signals[signal] } : { status: status ?? 0 }),
-      );
-    });
-    return { program, ended };
-  } catch (error) {
-    throw explained(error);
-  }
+    throw errno ? new UserError(whyNotRunnable(path, -errno)) : cause;
+  });
+  return { program, ended };
 }

@@ -33,6 +33,8 @@ interface Addon {
   /** Gives the symbol back if libstdc++ cannot demangle it. */
   demangle(symbol: string): string;
   peerIsSameUser(socketFd: number): boolean;
+  /** libc's, in local time and the C locale. A result that is too long for a path comes back empty. */
+  strftime(format: string, unixSeconds: number): string;
   /** What turns `CLOCK_BOOTTIME` into Unix time. */
   unixOffsetNs(): bigint;
   /** Ends the process at once, and leaves the terminal as it is. */

@@ -1,6 +1,5 @@
 // libstdc++ demangles most names. It refuses those above 1,024 characters, to spare its stack, and before
 // GCC 13 it refuses or misreads `_Float16` and `__bf16`. Programs take those, many to a call.
-import { spawnSync } from 'node:child_process';
 import { addon } from './addon';
 
 /** Anything else would be read as a type: `f` as `float`. */
@@ -25,6 +24,8 @@ export function demangle(symbols: Iterable<string>): Map<string, string> {
   for (const symbol of mangled) if (!SIZED_FLOAT.test(symbol)) keep(symbol, addon.demangle(symbol));
   for (const [program, ...flags] of programs()) {
     for (const group of groupsOf(mangled.filter((symbol) => !names.has(symbol)))) {
+      // Few traces get here, and loading it takes 4 ms.
+      const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
       const { stdout } = spawnSync(program, [...flags, ...group], {
         encoding: 'utf8',
         stdio: ['ignore', 'pipe', 'ignore'],

@@ -1,6 +1,5 @@
 // Runs native/probe under the tracer, so that the doctor's answers are the tracer's own.
 
-import { spawnSync } from 'node:child_process';
 import { causeOf } from '../../base/errors';
 import { PROBE } from '../../base/paths';
 import { CaptureBytes } from '../../capture/header';
@@ -10,8 +9,7 @@ import type { LaunchBlock } from '../../capture/metadata';
 import { catalog } from '../../model/catalog/catalog';
 import { edited, tracingEnvironment } from '../../record/launch/environment';
 import { withScratchRecording } from '../../record/launch/scratch-recording';
-
-const PATIENCE_MS = 60_000;
+import { runToEnd } from './search';
 
 type Key =
   'driver' | 'driverErrno' | 'loadError' | 'hipVersion' | 'hsaPath' | 'hsaStatus' | 'gpus' | 'finished';
@@ -27,19 +25,15 @@ export interface Probed {
 
 /** Without a library, it only tries the driver. Throws a `UserError` if no collector can start. */
 export function probe(library: string | undefined, environment: NodeJS.ProcessEnv, loader?: string): Probed {
-  const [program, ...words] = [loader, PROBE, library].filter((word) => word !== undefined);
+  const command = [loader, PROBE, library].filter((word) => word !== undefined);
   const tables = new Set(catalog().map(({ table }) => table));
   const selection = { tables, keepArguments: false, followStreams: false, followRanges: false };
   return withScratchRecording([PROBE], selection, (recording) => {
-    const { stdout, signal, status, error } = spawnSync(program, words, {
-      env: edited(environment, tracingEnvironment(recording.environment, [])),
-      encoding: 'utf8',
-      timeout: PATIENCE_MS,
-      killSignal: 'SIGKILL',
-    });
+    const env = edited(environment, tracingEnvironment(recording.environment, []));
+    const { stdout, signal, exitCode, cause } = runToEnd(command, env);
     recording.finish();
     const pairs = [...(stdout ?? '').matchAll(/^(\w+) (.*)$/gm)].map(([, key, value]) => [key, value]);
-    const ending = error ? causeOf(error) : (signal ?? `status ${status}`);
+    const ending = cause ? causeOf(cause) : (signal ?? `status ${exitCode}`);
     return {
       said: Object.fromEntries(pairs),
       libraries: librariesIn(recording.path, recording.launch),

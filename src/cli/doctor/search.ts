@@ -1,7 +1,8 @@
 // Finds the files of ROCm's runtimes, without loading any.
-import { spawnSync } from 'node:child_process';
+
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { execaSync, type SyncResult } from 'execa';
 
 export type RuntimeName = 'HIP' | 'HSA' | 'roctx';
 
@@ -26,10 +27,22 @@ import importlib.util, sys
 sys.path = [folder for folder in sys.path if folder]
 print(importlib.util.find_spec("torch").submodule_search_locations[0])`;
 
-function outputOf([program, ...words]: string[], env: NodeJS.ProcessEnv): string {
-  return (
-    spawnSync(program, words, { env, encoding: 'utf8', timeout: 30_000, killSignal: 'SIGKILL' }).stdout ?? ''
-  );
+/** Runs a program to its end, in exactly that environment. A failure is in the result, and is not thrown. */
+export function runToEnd(
+  [program, ...words]: readonly string[],
+  env: NodeJS.ProcessEnv,
+): Pick<SyncResult, 'signal' | 'exitCode' | 'cause'> & { readonly stdout?: string } {
+  return execaSync(program, words, {
+    env,
+    extendEnv: false,
+    reject: false,
+    timeout: 60_000,
+    killSignal: 'SIGKILL',
+  });
+}
+
+function outputOf(command: readonly string[], env: NodeJS.ProcessEnv): string {
+  return runToEnd(command, env).stdout ?? '';
 }
 
 function entriesOf(folder: string): string[] {

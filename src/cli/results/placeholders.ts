@@ -3,7 +3,6 @@ import { basename } from 'node:path';
 import { addon } from '../../base/addon/addon';
 import { holdsRank, RANK_VARIABLES, rankOf } from '../../model/rank';
 import type { Identity } from '../../model/trace';
-import { strftime } from './strftime';
 
 interface Key {
   readonly value: (who: Identity, launchTime: Date) => string | number;
@@ -117,7 +116,7 @@ function variableKey(name: string, unset: string): Key {
 
 function timeKey(name: string, format: string): Key {
   return {
-    value: (who, launchTime) => strftime(who.environment[name] || format, launchTime),
+    value: (who, launchTime) => addon.strftime(who.environment[name] || format, launchTime.getTime() / 1000),
     variables: [name],
     isPath: true,
   };

@@ -1,4 +1,3 @@
-import { isatty } from 'node:tty';
 import type { Progress } from '../../formats/write';
 import { toStderr } from '../console';
 
@@ -6,6 +5,11 @@ const QUIET_MS = 500;
 const REDRAW_MS = 100;
 const WIDTH = 30;
 const CLEAR_LINE = '\r\x1b[K';
+
+/** Only a long export asks, and so pays the 3 ms that loading this takes. */
+function isatty(fd: number): boolean {
+  return require('node:tty').isatty(fd);
+}
 
 /**
  * A bar on a terminal, once an export has lasted long enough to wonder about; nothing in a log. It draws

@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { addon } from '../../../src/base/addon/addon';
 import { outputPrefixes } from '../../../src/cli/results/output-names';
 import { expandPlaceholders, staticFolder, variablesNamedIn } from '../../../src/cli/results/placeholders';
-import { strftime } from '../../../src/cli/results/strftime';
 import { RANK_VARIABLES, rankOf } from '../../../src/model/rank';
 import type { Identity } from '../../../src/model/trace';
 import { identity, SEEDED } from '../../support/memory-trace';
@@ -105,7 +105,7 @@ describe('placeholders', () => {
 });
 
 test('strftime agrees with date(1)', () => {
-  const format = `${[...'aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYz%'].map((letter) => `%${letter}`)} %-d %_m %0e %Ey`;
+  const format = `${[...'aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ%'].map((letter) => `%${letter}`)} %-d %_m %0e %Ey %^a %10B`;
   const newYears = Array.from(
     { length: 60 },
     (_, i) => new Date(2020 + (i % 10), 0, i / 10 - 2, i % 24, i, i),
@@ -114,7 +114,9 @@ test('strftime agrees with date(1)', () => {
   const input = times.map((time) => `@${time.getTime() / 1000}\n`).join('');
   const env = { ...process.env, LC_ALL: 'C' };
   const truth = execFileSync('date', ['-f', '-', `+${format}`], { input, env, encoding: 'utf8' });
-  expect(times.map((time) => strftime(format, time))).toEqual(truth.trimEnd().split('\n'));
+  expect(times.map((time) => addon.strftime(format, time.getTime() / 1000))).toEqual(
+    truth.trimEnd().split('\n'),
+  );
 });
 
 test('rankOf prefers Open MPI, then PMI, then RANK, then Slurm', () => {
