@@ -1,5 +1,6 @@
 // Bundles the TypeScript, and the report page's files, into dist.
-import { copyFileSync, cpSync, rmSync } from 'node:fs';
+
+import { copyFileSync, rmSync } from 'node:fs';
 import { build, buildSync } from 'esbuild';
 
 /** @type {import('esbuild').BuildOptions} */
@@ -67,7 +68,13 @@ await build({
   footer: { js: '})' },
 });
 
-cpSync('src/report/page', 'dist/page', { recursive: true });
+buildSync({
+  entryPoints: ['src/report/page/page.ts', 'src/report/page/page.css'],
+  bundle: true,
+  target: 'es2022',
+  outdir: 'dist/page',
+  logLevel: 'warning',
+});
 for (const name of ['uPlot.iife.min.js', 'uPlot.min.css'])
   copyFileSync(`node_modules/uplot/dist/${name}`, `dist/page/${name}`);
 copyFileSync('node_modules/uplot/LICENSE', 'dist/page/uPlot.LICENSE');

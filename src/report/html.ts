@@ -1,4 +1,5 @@
 // One page with everything in it. It loads nothing, and its policy runs no script but its own.
+
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,6 +9,7 @@ import { brief } from '../base/text/shorten-names';
 import { grouped, printable } from '../base/text/text';
 import { timeText } from '../base/text/units';
 import type { Cell, Document, Listing } from './document';
+import type { PlottedCurves } from './page/curves';
 import type { Charts } from './report';
 
 const MOST_LINES = 16;
@@ -52,7 +54,7 @@ function section(title: string, body: string): string {
 
 function curves(
   title: string,
-  unit: string,
+  unit: PlottedCurves['unit'],
   { startNs, stepNs, lines }: Curves,
   nameOf: (device: Device) => string,
 ): string {
@@ -61,7 +63,7 @@ function curves(
     label: nameOf(device),
     values: values.map((value) => Number(value.toPrecision(4))),
   }));
-  const data = escaped(JSON.stringify({ unit, startNs, stepNs, lines: shown }));
+  const data = escaped(JSON.stringify({ unit, startNs, stepNs, lines: shown } satisfies PlottedCurves));
   const rest = lines.length > MOST_LINES ? ` The first ${MOST_LINES} of ${lines.length} are shown.` : '';
   const hint = `<p class="hint">In steps of ${timeText(stepNs)}. Drag to zoom, and double-click to go back.${rest}</p>`;
   return section(
