@@ -17,8 +17,11 @@ type LoadedObject = Omit<CodeObject, 'agent' | 'loadedNs'> & {
 };
 type LoadedKernel = Omit<Kernel, 'sgprs' | 'vgprs' | 'accumVgprs'>;
 
-/** Ids count from 1, and the JSON has an entry for each up to the last. One far ahead of the rest is refused. */
-export const MAX_LOST_IDS = 1 << 15;
+/**
+ * Ids count from 1, and the JSON has an entry for each up to the last, so one far ahead of the rest is refused.
+ * A flight recorder drops the kernels that its records do not use, which leaves far larger gaps.
+ */
+export const maxLostIds = (isPartial: boolean): number => (isPartial ? 1 << 24 : 1 << 15);
 
 /** What a process's facts say of its GPU code. Those of different threads come in any order. */
 export class CodeFacts {
@@ -28,8 +31,8 @@ export class CodeFacts {
   /** By the kernel's symbol, which is all that links the two. */
   private readonly stubs = new Map<string, Omit<HostFunction, 'kernel'>>();
 
-  addObject(fact: Fact): boolean {
-    if (fact.number(0) > this.objects.size + MAX_LOST_IDS) return false;
+  addObject(fact: Fact, isPartial: boolean): boolean {
+    if (fact.number(0) > this.objects.size + maxLostIds(isPartial)) return false;
     this.objects.set(fact.number(0), {
       stamp: fact.stamp(1),
       node: fact.number(2),
@@ -47,8 +50,8 @@ export class CodeFacts {
     this.unloads.set(fact.number(0), fact.stamp(1));
   }
 
-  addKernel(fact: Fact): boolean {
-    if (fact.number(0) > this.kernels.size + MAX_LOST_IDS) return false;
+  addKernel(fact: Fact, isPartial: boolean): boolean {
+    if (fact.number(0) > this.kernels.size + maxLostIds(isPartial)) return false;
     const kernel = {
       symbol: fact.text(0),
       codeObject: fact.number(1),

@@ -51,9 +51,10 @@ export function parsePageHeader(payload: Buffer): PageHeader | undefined {
   };
 }
 
-/** Whether `header` tells of more that is gone than `known` does. */
+/** Whether `header` tells more of a flight recorder than `known` does. A snapshot of any other run has no size. */
 export function isLater(header: PageHeader, known: PageHeader | undefined): boolean {
-  return header.lostPosition > (known?.lostPosition ?? 0) || header.lostNames > (known?.lostNames ?? 0);
+  if (!known) return header.maxBytes > 0;
+  return header.lostPosition > known.lostPosition || header.lostNames > known.lostNames;
 }
 
 /** Clears a header's `lostPosition` and `lostStamp`. */

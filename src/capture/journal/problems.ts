@@ -111,6 +111,6 @@ export function* captureProblems(
 
 export function* recorderProblems(lost: PageHeader | undefined): Generator<Problem> {
   if (!lost?.lostNames) return;
-  const message = `names outgrew their half of the capture, and ${counted(lost.lostNames, 'name')} went with the oldest events, so records may be unnamed. Raise --max-capture-size.`;
+  const message = `the capture had no room for ${counted(lost.lostNames, 'name')}, so records may be unnamed. Raise --max-capture-size.`;
   yield { kind: 'unnamed', message };
 }

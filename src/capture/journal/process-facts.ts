@@ -49,7 +49,7 @@ export class ProcessFacts {
   }
 
   /** A fact from a later release is passed over. Returns false for one that makes no sense. */
-  add(type: FactType, fact: Fact): boolean {
+  add(type: FactType, fact: Fact, isPartial = false): boolean {
     if (REVISING.includes(type)) this.revision++;
     switch (type) {
       case FactType.Text:
@@ -60,6 +60,14 @@ export class ProcessFacts {
         this.identity = identityIn(fact, this.identity.pid);
         break;
       case FactType.Library:
+        // A flight recorder repeats it.
+        if (
+          this.libraries.some(
+            ({ name, path, hooking }) =>
+              name === fact.text(0) && path === fact.text(1) && hooking === fact.number(0),
+          )
+        )
+          break;
         this.libraries.push({
           name: fact.text(0),
           path: fact.text(1),
@@ -90,12 +98,12 @@ export class ProcessFacts {
         this.givenNames.addName(fact);
         break;
       case FactType.CodeObject:
-        return this.code.addObject(fact);
+        return this.code.addObject(fact, isPartial);
       case FactType.CodeUnloaded:
         this.code.addUnload(fact);
         break;
       case FactType.Kernel:
-        return this.code.addKernel(fact);
+        return this.code.addKernel(fact, isPartial);
       case FactType.HostFunction:
         this.code.addHostFunction(fact);
         break;

@@ -67,7 +67,11 @@ export class ProcessIndex {
     let firstWorkEnd = Number.POSITIVE_INFINITY;
     while (records.nextSound(operations)) {
       const { at, type, detail } = records;
-      if (type === RecordType.Fact && !this.facts.add(detail, records.fact as Fact) && !lost?.lostNames)
+      if (
+        type === RecordType.Fact &&
+        !this.facts.add(detail, records.fact as Fact, Boolean(lost)) &&
+        !lost?.lostNames
+      )
         this.scribbles++;
       if (type === RecordType.Fact || type === RecordType.Padding || type === RecordType.Entered) continue;
       if (lostStamp && isWrittenBy(lostStamp, cells, at)) {

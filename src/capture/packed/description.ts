@@ -11,7 +11,7 @@ import { type Code, type CodeObject, type HostFunction, type Kernel, NO_CODE } f
 import type { GivenNames } from '../../model/given-names';
 import type { Domain, Operation } from '../../model/operation';
 import type { Identity, Process, UnfinishedCall } from '../../model/trace';
-import { MAX_LOST_IDS } from '../journal/code-facts';
+import { maxLostIds } from '../journal/code-facts';
 import { MAX_PID } from '../journal/layout';
 import { IDENTITY } from '../metadata';
 import { listOf, objectOf, oneOf, optional, type Shape, text, tupleOf, whole } from '../shape';
@@ -156,7 +156,7 @@ export function storedCode({ codeObjects, kernels, hostFunctions }: Code): Store
   return { codeObjects: [...codeObjects], kernels: [...kernels], hostFunctions: [...hostFunctions] };
 }
 
-export function codeIn(json: unknown, agentCount: number): Code | undefined {
+export function codeIn(json: unknown, agentCount: number, isPartial: boolean): Code | undefined {
   const isCodeObject = objectOf<CodeObject>({
     agent: (value) => value === null || whole(agentCount - 1)(value),
     ...{ uri: text, loadBase: whole(), loadBytes: whole(), loadDelta: signed },
@@ -178,7 +178,7 @@ export function codeIn(json: unknown, agentCount: number): Code | undefined {
   const numbered =
     (shape: Shape): Shape =>
     (value) =>
-      Array.isArray(value) && pairsOf(shape, value.length + MAX_LOST_IDS)(value);
+      Array.isArray(value) && pairsOf(shape, value.length + maxLostIds(isPartial))(value);
   const makesSense = objectOf<StoredCode>({
     codeObjects: numbered(isCodeObject),
     kernels: numbered(isKernel),

@@ -145,7 +145,9 @@ class ProcessReader {
     const { offset } = stored.agents;
     if (!this.agents.has(offset)) this.agents.set(offset, blocks.json(stored.agents, agentsIn));
     const agents = this.agents.get(offset);
-    const code = agents && blocks.json(stored.code, (json) => codeIn(json, agents.length));
+    const code =
+      agents &&
+      blocks.json(stored.code, (json) => codeIn(json, agents.length, Boolean(this.contents.isPartial)));
     const description = blocks.json(stored.description, (json) => descriptionIn(json, operations));
     const all = Object.values(stored.tables).flat();
     const isWhole = (block: RowBlock): boolean =>

@@ -5,7 +5,8 @@ import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
 import { argumentsOf } from '../../../src/model/arguments.js';
-import { rocprofTs, untraced } from '../../support/index.js';
+import { buildApp, rocprofTs, trace, untraced } from '../../support/index.js';
+import { buildModule } from '../../support/modules.js';
 import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/server.js';
 
 const LIMIT = ['--max-capture-size', '1M', '-o', 'run'];
@@ -112,6 +113,32 @@ test('a range that never ends is named, however much came after its push', async
   for (const request of ['ranges 20000', 'hold 0', 'ranges 200000']) await server.serve(request);
   process.kill(childrenOf(server.pid).at(-1) as number, 'SIGKILL');
   expect((await server.end()).stderr).toContain('pushed long ago');
+});
+
+test('a kernel keeps its name after 40,000 others were loaded and unloaded', async () => {
+  const [left, right] = [await buildModule('left'), await buildModule('right')];
+  const cycles = [...Array(140).fill([left, 'left']).flat(), right, 'right'];
+  const flags = [...LIMIT, '--kernel-trace', '-f', 'csv', 'capture'];
+  const run = await trace(flags, [await buildApp('module_cycles'), ...cycles]);
+  expect(run.stderr).not.toContain('incomplete');
+  const kernels = run.csv('kernel_trace');
+  expect(kernels.map((row) => row.Kernel_Name)).toEqual([...Array(kernels.length - 1).fill('left'), 'right']);
+  expect(Number(kernels.at(-1)?.Kernel_Id)).toBeGreaterThan(40_000);
+  expect(namesIn(run.file('.capture')).kernels.at(-1)).toEqual(['right.kd', '']);
+});
+
+test('each process that is kept has its command and its end, after hundreds have come and gone', async () => {
+  // The long argument is part of each process's description, so these outgrow the size many times.
+  const script = 'for n in $(seq 150); do "$0" 1 1 1 1 "$n" "$1"; done';
+  const app = await buildApp('../bench/programs/many', { link: ['roctx'] });
+  const flags = [...LIMIT, '--marker-trace', '--fail-on-incomplete', '-f', 'capture'];
+  const run = await trace(flags, ['sh', '-c', script, app, 'x'.repeat(8000)]);
+  expect(run.exitCode).toBe(0);
+  const { processes, close } = openCapture(run.file('.capture'));
+  onTestFinished(close);
+  const numbers = processes.filter(({ counts }) => counts.size > 0).map(({ command }) => Number(command[5]));
+  expect(numbers.length).toBeGreaterThan(5);
+  expect(numbers).toEqual(numbers.map((_, index) => 151 - numbers.length + index));
 });
 
 test('two million more names take no more memory in the program or the collector', async () => {
