@@ -49,10 +49,13 @@ function packetsIn(path: string): number {
   return packets;
 }
 
-/** The archive's own count, from the definitions of its locations. */
-async function eventsIn(anchor: string): Promise<number> {
-  const grep = execa('otf2-print', ['-G', anchor], { buffer: false }).pipe('grep', ['^LOCATION ']);
-  return sum([...(await grep).stdout.matchAll(/# Events: (\d+)/g)].map(([, count]) => Number(count)));
+/** The archives' own count, from the definitions of their locations. */
+async function eventsIn(folder: string): Promise<number> {
+  const print = execa('find', [folder, '-name', '*.otf2', '-exec', 'otf2-print', '-G', '{}', ';'], {
+    buffer: false,
+  });
+  const { stdout } = await print.pipe('grep', ['^LOCATION ']);
+  return sum([...stdout.matchAll(/# Events: (\d+)/g)].map(([, count]) => Number(count)));
 }
 
 /** For each format, a check of the folder that it was written to. A span has two packets, and two events. */
@@ -68,9 +71,7 @@ export const FORMAT_CHECKS = {
     expectAtLeast('Perfetto', sum(filesIn(folder, '.pftrace').map(packetsIn)) / 2, records);
   },
   async otf2(folder, { records }) {
-    let events = 0;
-    for (const anchor of filesIn(folder, '.otf2')) events += await eventsIn(anchor);
-    expectAtLeast('OTF2', events / 2, records);
+    expectAtLeast('OTF2', (await eventsIn(folder)) / 2, records);
   },
   async chrome(folder, { name, named }) {
     expectAtLeast('The Chrome trace', await occurrences(name, folder, '.json'), named);
