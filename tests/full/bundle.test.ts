@@ -38,6 +38,10 @@ test('it traces where the Node and the compiler that built it are out of reach',
   await expectWorkingCommand([...unshare, node, compiler, command]);
 });
 
+test('it has the manual', () => {
+  expect(readFileSync(join(bundle, 'docs/tutorial.md'), 'utf8')).toContain('# Tutorial');
+});
+
 test('it needs the glibc that the docs name', () => {
   expect(printed).toContain(`It needs ${documented} or later`);
 });

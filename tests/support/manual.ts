@@ -1,4 +1,4 @@
-// Reads the manual: README.md and the pages below docs/.
+// Reads the manual: the pages of the root, and those below docs/.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '../setup/cache.mjs';
@@ -26,7 +26,12 @@ export function readPage(path: string): Page {
 
 const docs = readdirSync(join(projectRoot, 'docs'), { recursive: true, encoding: 'utf8' });
 
-export const pages: Page[] = ['README.md', ...docs.sort().map((name) => `docs/${name}`)]
+export const pages: Page[] = [
+  'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
+  ...docs.sort().map((name) => `docs/${name}`),
+]
   .filter((path) => path.endsWith('.md'))
   .map(readPage);
 

@@ -1,6 +1,15 @@
 // A folder and a shell in which the manual's commands work as they are written, on real programs.
 import { randomUUID } from 'node:crypto';
-import { closeSync, copyFileSync, mkdirSync, openSync, symlinkSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  copyFileSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { projectRoot } from '../setup/cache.mjs';
@@ -20,6 +29,8 @@ export interface Desk {
   folder: string;
   /** Waits for the command's end. One that starts `./server` runs on, and gives nothing. */
   type(command: string): Promise<Run | undefined>;
+  /** In the place of hipcc, which the tests lack: compiles a HIP program to `./loop` with their own compiler. */
+  compile(source: string): Promise<void>;
   /** Ends the server, if there is one. */
   leave(): Promise<Run | undefined>;
 }
@@ -78,6 +89,13 @@ export async function newDesk(): Promise<Desk> {
         await server.printed(`served ${++served}\n`);
       }
       return run;
+    },
+    async compile(source) {
+      // At one path, so that the cache knows it again.
+      const stem = join(projectRoot, 'build/manual-loop');
+      writeFileSync(`${stem}.hip`, source);
+      rmSync(join(folder, 'loop'), { force: true });
+      symlinkSync(await buildApp(stem), join(folder, 'loop'));
     },
     async leave() {
       closeSync(requests);

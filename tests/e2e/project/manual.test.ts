@@ -1,5 +1,5 @@
 // The manual is true: its commands run, its flags are the program's, and its links lead somewhere.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command, Option } from 'commander';
 import { describe, expect, test } from 'vitest';
@@ -21,6 +21,8 @@ import { newDesk } from '../../support/reader-desk.js';
 /** Every other command of a shell block is run. */
 const NOT_RUN = [
   { command: /^(sudo )?(npm|npx|git|apt|apt-get|tar) /, why: 'it installs, builds or tests rocprof-ts' },
+  { command: /^bash \.ci\/run$/, why: 'it runs these tests' },
+  { command: /^hipcc -o loop loop\.hip$/, why: 'the block of C++ before it is compiled in its place' },
   { command: /^srun /, why: 'it needs a Slurm cluster' },
 ];
 
@@ -50,13 +52,17 @@ function expectSuccess(command: string, { exitCode, stderr }: Run): void {
 const steadyLines = (text: string): string[] =>
   text.match(/^rocprof-ts: (Opened|records|complete).*/gm)?.map((it) => it.replace(/\d+/g, 'N')) ?? [];
 
+/** What the tutorial's story rests on, whatever the times: the finding, and the fall in calls. */
+const TUTORIAL_SHOWS = [/alloc-in-loop/, /hipFree +200 → 1 /];
+
 const withCommands = pages.filter(({ blocks }) => blocks.flatMap(commandsToRun).length > 0);
 
-test.each(withCommands)('the commands of $path run, in their order', async ({ blocks }) => {
+test.each(withCommands)('the commands of $path run, in their order', async ({ path, blocks }) => {
   const desk = await newDesk();
   for (const block of blocks) {
     if (block.language === 'yaml') writeFileSync(join(desk.folder, 'jobs.yaml'), block.text);
     if (block.language === 'python') writeFileSync(join(desk.folder, 'example.py'), block.text);
+    if (block.language === 'cpp' && path === 'docs/tutorial.md') await desk.compile(block.text);
     const commands = block.language === 'python' ? ['python example.py'] : commandsToRun(block);
     let printed = '';
     for (const command of commands) {
@@ -64,11 +70,24 @@ test.each(withCommands)('the commands of $path run, in their order', async ({ bl
       const run = await desk.type(command);
       if (run) expectSuccess(command, run);
       printed += run?.stderr ?? '';
+      if (path === 'docs/tutorial.md')
+        for (const shown of TUTORIAL_SHOWS) if (shown.test(block.text)) expect(run?.stdout).toMatch(shown);
     }
     if (printed) expect(steadyLines(printed)).toEqual(expect.arrayContaining(steadyLines(block.text)));
   }
   const server = await desk.leave();
   if (server) expectSuccess('rocprof-ts -- ./server', server);
+});
+
+test('every message that troubleshooting lists is in the source', () => {
+  const source = readdirSync(join(projectRoot, 'src'), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => readFileSync(join(projectRoot, 'src', name), 'utf8'))
+    .join('\n');
+  const firstCells = readPage('docs/troubleshooting.md').prose.match(/^\| `[^|]+/gm) ?? [];
+  const messages = firstCells.flatMap((cell) => Array.from(cell.matchAll(/`([^`]+)`/g), ([, text]) => text));
+  expect(messages.length).toBeGreaterThan(30);
+  expect(messages.filter((message) => !source.includes(message))).toEqual([]);
 });
 
 describe('flags', async () => {

@@ -1,13 +1,14 @@
 // The npm package, short of compiling it. tests/full installs it.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import { dependencies } from '../../../package.json';
 import { projectRoot } from '../../setup/cache.mjs';
 import { copyCheckout } from '../../support/checkout.js';
 import { tempFolder } from '../../support/index.js';
+import { linksOf, pages } from '../../support/manual.js';
 import { pathWith } from '../../support/path.js';
 
 const unpacked = tempFolder();
@@ -25,9 +26,11 @@ const read = (file: string) => readFileSync(join(unpacked, file), 'utf8');
 
 test('it holds what an install needs, and no binary of this machine', () => {
   expect(
-    files.filter((file) => !/^(dist|native|schemas|node_modules\/node-addon-api)\//.test(file)).sort(),
+    files.filter((file) => !/^(dist|docs|native|schemas|node_modules\/node-addon-api)\//.test(file)).sort(),
   ).toEqual([
+    'CHANGELOG.md',
     'CMakeLists.txt',
+    'CONTRIBUTING.md',
     'LICENSE',
     'README.md',
     'bin/rocprof-ts.sh',
@@ -40,6 +43,17 @@ test('it holds what an install needs, and no binary of this machine', () => {
   expect(files.filter((file) => read(file).startsWith('\x7fELF'))).toEqual([]);
   expect(files).not.toContain('dist/cli.bytecode');
   expect(read('dist/NOTICES')).toMatch(/== commander ==[^=]*Permission is hereby granted/);
+});
+
+test("the manual's links lead to files of the package, but for those to the tests", () => {
+  const targets = pages.flatMap((page) =>
+    linksOf(page)
+      .filter((link) => !/^(\w+:|#)/.test(link))
+      .map((link) => ({ from: page.path, to: join(dirname(page.path), link.split('#')[0]) })),
+  );
+  expect(targets).toContainEqual({ from: 'README.md', to: 'docs/perfetto.png' });
+  const missing = targets.filter(({ to }) => !existsSync(join(unpacked, to)));
+  expect(missing.filter(({ from, to }) => from === 'README.md' || !to.startsWith('tests/'))).toEqual([]);
 });
 
 test('it depends on what dist/ loads and on what compiles the addon, and on no more', () => {
