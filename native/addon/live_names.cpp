@@ -56,6 +56,7 @@ void LiveNames::hold(std::string_view fact, uint64_t page) {
       break;
     case Fact::kName:
       if (Named(id) != Named::kThread && Named(id) != Named::kStream) return hold_description(fact);
+      holds_given_names_ = true;
       keep(key_of(Named(id) == Named::kThread ? Kind::kThread : Kind::kStream, number_in(fact, 1)));
       break;
     case Fact::kExit:
@@ -80,13 +81,13 @@ void LiveNames::hold_description(std::string_view fact) {
 }
 
 const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thread, uint64_t page) {
-  begin_search(thread, page);
+  begin_search(page);
   if (!holds_any_) return missing_;
   switch (type_of(record)) {
     case RecordType::kCall:
     case RecordType::kCallWithoutResult:
     case RecordType::kEntered:
-      use(key_of(Kind::kStream, read<CallRecord>(record).place));
+      use_given_names(thread, read<CallRecord>(record).place);
       for (uint64_t words = kTextWords[read<RecordHeader>(record).detail()]; words; words &= words - 1) {
         const size_t at = sizeof(CallRecord) + 8 * size_t(__builtin_ctzll(words));
         if (at < record.size()) use(key_of(Kind::kText, read<uint32_t>(record.substr(at))));
@@ -120,18 +121,17 @@ const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thr
 }
 
 const LiveNames::Facts& LiveNames::missing(const Frame& frame, uint32_t thread, uint64_t page) {
-  begin_search(thread, page);
-  use(key_of(Kind::kText, frame.text));
+  begin_search(page);
+  use_cause(frame.text, thread, 0);
   return missing_;
 }
 
-void LiveNames::begin_search(uint32_t thread, uint64_t page) {
+void LiveNames::begin_search(uint64_t page) {
   missing_.clear();
   page_ = page;
   if (!holds_any_) return;
   if (described_in_ != page) missing_.assign(description_.begin(), description_.end());
   described_in_ = page;
-  use(key_of(Kind::kThread, thread));
 }
 
 const LiveNames::Name* LiveNames::use(Key key) {
@@ -153,8 +153,13 @@ void LiveNames::use_kernel(uint32_t id) {
 
 void LiveNames::use_cause(uint32_t range_text, uint32_t thread, uint32_t stream) {
   use(key_of(Kind::kText, range_text));
+  use_given_names(thread, stream);
+}
+
+void LiveNames::use_given_names(uint32_t thread, uint32_t stream) {
+  if (!holds_given_names_) return;
   use(key_of(Kind::kThread, thread));
-  if (stream) use(key_of(Kind::kStream, stream));
+  use(key_of(Kind::kStream, stream));
 }
 
 void LiveNames::follow(std::string_view record) {

@@ -43,12 +43,14 @@ class LiveNames {
     bool is_retired = false;
   };
 
-  static Key key_of(Kind kind, uint64_t id) { return id << 3 | uint64_t(kind); }
+  // Ids that follow each other then lie together in the table.
+  static Key key_of(Kind kind, uint64_t id) { return uint64_t(kind) << 61 | (id & UINT64_MAX >> 3); }
   static Key host_function_key(std::string_view symbol);
 
   void hold_description(std::string_view fact);
-  void begin_search(uint32_t thread, uint64_t page);
+  void begin_search(uint64_t page);
   const Name* use(Key key);
+  void use_given_names(uint32_t thread, uint32_t stream);
   void use_kernel(uint32_t id);
   void use_cause(uint32_t range_text, uint32_t thread, uint32_t stream);
   void count(Kind kind, uint32_t id, int32_t change);
@@ -59,7 +61,7 @@ class LiveNames {
   // What all of its records use: the process itself, its libraries and its agents.
   std::vector<std::string> description_;
   uint64_t described_in_ = 0;
-  bool holds_any_ = false;
+  bool holds_any_ = false, holds_given_names_ = false;
 
   // Retired in this pass and in the last. Another ring may have held a use that was not yet collected.
   std::vector<Key> retiring_, retired_;

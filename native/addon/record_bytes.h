@@ -13,7 +13,11 @@ namespace rocprof_ts {
 template <class T>
 T read(std::string_view record) {
   T value{};
-  memcpy(&value, record.data(), std::min(sizeof value, record.size()));
+  // A copy of a fixed size becomes a few loads.
+  if (record.size() >= sizeof value)
+    memcpy(&value, record.data(), sizeof value);
+  else
+    memcpy(&value, record.data(), record.size());
   return value;
 }
 
