@@ -64,6 +64,7 @@ await build({
   entryPoints: { cli: 'src/cli/start.ts' },
   outExtension: { '.js': '.js' },
   minifyWhitespace: true,
+  minifySyntax: true,
   banner: { js: '(function (module, require, __dirname) {' },
   footer: { js: '})' },
 });

@@ -5,6 +5,7 @@ import type { Exported } from '../../formats/write';
 import { rankOf } from '../../model/rank';
 import type { Trace } from '../../model/trace';
 import { isPartOfTrace, verdictOf } from '../../model/verdict';
+import { STARTED_AT_MS } from '../results/output-locks';
 import type { OutputLocks } from './output-locks';
 import { outputPrefixes } from './output-names';
 
@@ -46,7 +47,7 @@ export function removeEarlierManifest(pattern: string, launch: Launch): void {
   try {
     const path = pathFor(pattern, launch);
     const earlier = lstatSync(path);
-    if (earlier.isFile() && earlier.ctimeMs < performance.timeOrigin) rmSync(path);
+    if (earlier.isFile() && earlier.ctimeMs < STARTED_AT_MS) rmSync(path);
   } catch {
     // There is none, or writing will meet the same trouble and report it.
   }

@@ -4,6 +4,9 @@ import { basename, dirname, join } from 'node:path';
 import { addon } from '../../base/addon/addon';
 import { makeFolders } from '../../base/files/folders';
 
+/** When this process began. `performance.timeOrigin` says the same, but takes a millisecond to load. */
+export const STARTED_AT_MS = Date.now() - 1000 * process.uptime();
+
 /** We cannot ask whether a process on another host lives, so its lock counts for this long. */
 const FOREIGN_LOCK_MS = 3_600_000;
 /** The kernel stamps files by a clock that moves in ticks. */

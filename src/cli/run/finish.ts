@@ -1,4 +1,5 @@
 // What a run does once the program has ended.
+
 import { basename, dirname } from 'node:path';
 import { lostCapture } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
@@ -14,7 +15,7 @@ import { asArgument, convertCommand, shellCommand } from '../flags/output-flags'
 import { wantsPeriodLog } from '../flags/variables';
 import { whyNoTrace } from '../results/closing-lines';
 import { conclude } from '../results/conclude';
-import { OutputLocks } from '../results/output-locks';
+import { OutputLocks, STARTED_AT_MS } from '../results/output-locks';
 import {
   draftsOf,
   mergedDestination,
@@ -66,7 +67,7 @@ export async function finish(
   const trace = recording.readable
     ? openCapture(path, { end, launch: recording.launch, tmpFolder: dirname(path) })
     : lostCapture(recording.launch, end);
-  const locks = new OutputLocks(performance.timeOrigin);
+  const locks = new OutputLocks(STARTED_AT_MS);
   try {
     const targets = targetsOf(trace, output, locks);
     const tmpFolder = dirname(path);

@@ -1,4 +1,5 @@
 // A launcher's side of `rocprof-ts ctl`.
+
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -10,6 +11,7 @@ import type { Recording } from '../../record/recording';
 import type { Action, Reply } from '../../record/session/protocol';
 import { listen } from '../../record/session/server';
 import type { Config } from '../flags/config';
+import { STARTED_AT_MS } from '../results/output-locks';
 import { outputStream } from '../results/output-names';
 import type { SnapshotMessage, SnapshotOrder } from './snapshot-worker';
 
@@ -70,7 +72,7 @@ export class Session {
         stretch: { from: this.bookmark, to, namesTo },
         end: { snapshot: this.snapshots + 1, writeFailure },
         output: this.config.output,
-        startedAtMs: performance.timeOrigin,
+        startedAtMs: STARTED_AT_MS,
       }),
     );
     this.lastSnapshot = reply.catch(() => {});
