@@ -20,5 +20,5 @@ export function at(place: string, error: unknown): unknown {
   return new PlacedError(`${place}: ${error.message}`);
 }
 
-/** Its message names its file already. */
+/** An error whose message names its file already. */
 export class PlacedError extends UserError {}

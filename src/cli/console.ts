@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { writeFully } from '../base/files/write-fully';
 import { printable } from '../base/text/text';
 
-// Not process.stdout and process.stderr, which change the mode of pipes that the program shares.
+// We write to the descriptors: process.stdout and process.stderr would change the mode of the program's pipes.
 function write(fd: number, text: string): void {
   try {
     writeFully(fd, Buffer.from(text));
@@ -19,7 +19,7 @@ export function toStderr(text: string): void {
   write(2, text);
 }
 
-/** Lines of ours. They may quote the program's own text. */
+/** Prefixes our messages, and escapes any control characters that they quote from the program. */
 export function lines(...texts: string[]): string {
   return texts.map((text) => `rocprof-ts: ${printable(text)}\n`).join('');
 }
@@ -28,7 +28,7 @@ export function say(...texts: string[]): void {
   toStderr(lines(...texts));
 }
 
-/** So that a reader sees the end of the program's output when the program closes it. */
+/** Closes our copy of stdout, so that a reader sees its end when the program closes its own. */
 export function releaseStdout(): void {
   closeSync(1);
   openSync('/dev/null', 'w');

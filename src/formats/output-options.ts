@@ -54,7 +54,7 @@ export interface Destination {
   /** `-d` and `-o`, expanded. */
   readonly directory: string;
   readonly file: string;
-  /** The two joined. */
+  /** The directory and the file, joined. */
   readonly prefix: string;
 }
 
@@ -62,7 +62,7 @@ export interface WriteContext {
   readonly options: OutputOptions;
   readonly trace: Trace;
   readonly destination: Destination;
-  /** For what a writer cannot hold in memory. It exists. */
+  /** An existing folder, for what a writer cannot hold in memory. */
   readonly tmpFolder: string;
 }
 

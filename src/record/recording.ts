@@ -12,7 +12,7 @@ import { leavesOut } from './choices';
 import { modesFor, type Selection } from './modes';
 
 export interface RecordingOptions {
-  /** Where the capture grows. It must exist. */
+  /** An existing folder, in which the journal grows. */
   readonly folder: string;
   readonly run: Pick<LaunchBlock, 'launcher' | 'settings' | 'system'>;
   readonly selection: Selection;
@@ -29,7 +29,7 @@ const QUEUE_VARIABLES = {
   DEBUG_CLR_DIRECT_DOORBELL: '0',
 };
 
-/** A capture that is being written: from its construction, traced processes can join. */
+/** A journal that is being written, and its collector. Traced processes can join as soon as it is made. */
 export class Recording {
   readonly path: string;
   readonly launch: LaunchBlock;
@@ -37,7 +37,7 @@ export class Recording {
   readonly readable: boolean;
   /** Whether `setPaused` ever paused it. */
   wasPaused = false;
-  /** Known once it is finished. */
+  /** What the switches did. It is known once the recording is finished. */
   tally: SwitchCounts = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
   private readonly isSelective: boolean;

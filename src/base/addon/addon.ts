@@ -14,7 +14,7 @@ export interface Collector {
   /** One byte of `Mode` bits for each operation. */
   setModes(modes: Uint8Array): void;
   setPaused(paused: boolean): void;
-  /** Before any process joins. The periods count from now. */
+  /** Must be called before any process joins. The periods count from now. */
   startSwitches(switches: Switches): void;
   stopSwitches(): SwitchCounts;
   /** Returns 0, or the errno of a failed write. */
@@ -33,7 +33,7 @@ interface Addon {
   /** Gives the symbol back if libstdc++ cannot demangle it. */
   demangle(symbol: string): string;
   peerIsSameUser(socketFd: number): boolean;
-  /** libc's, in local time and the C locale. A result that is too long for a path comes back empty. */
+  /** libc's strftime, in local time and the C locale. A result that is too long for a path comes back empty. */
   strftime(format: string, unixSeconds: number): string;
   /** What turns `CLOCK_BOOTTIME` into Unix time. */
   unixOffsetNs(): bigint;

@@ -1,8 +1,8 @@
 // libstdc++ demangles most names. It refuses those above 1,024 characters, to spare its stack, and before
-// GCC 13 it refuses or misreads `_Float16` and `__bf16`. Programs take those, many to a call.
+// GCC 13 it refuses or misreads `_Float16` and `__bf16`. c++filt or llvm-cxxfilt takes those, many to a call.
 import { addon } from './addon';
 
-/** Anything else would be read as a type: `f` as `float`. */
+/** Only such symbols are demangled. Any other would be read as a type: `f` as `float`. */
 const MANGLED = /^_Z[\w.$]+$/;
 const SIZED_FLOAT = /DF\d+[_bx]/;
 
@@ -32,7 +32,7 @@ export function demangle(symbols: Iterable<string>): Map<string, string> {
         maxBuffer: 256 << 20,
         timeout: 20_000,
       });
-      // Whole lines count, also from a program that then failed. One that is missing has none.
+      // Each whole line counts, even if the demangler then failed. A demangler that is not installed prints none.
       for (const [i, name] of (stdout ?? '').split('\n').slice(0, -1).entries()) keep(group[i], name);
     }
   }

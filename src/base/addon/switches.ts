@@ -18,7 +18,7 @@ export interface CaptureRange {
 export const MAX_RANGE_NAME_BYTES = 1023;
 
 export interface Switches {
-  /** Until the process resumes. */
+  /** Nothing is recorded until the process resumes. */
   readonly startsPaused: boolean;
   /** Each resume needs a pause of its own. */
   readonly countsResumes: boolean;
@@ -49,7 +49,7 @@ export interface SwitchCounts {
   /** Whether any process paused, or resumed. */
   readonly paused: boolean;
   readonly resumed: boolean;
-  /** Of the capture range, in the process that had most. */
+  /** How often the capture range occurred, in the process where it did most. */
   readonly occurrences: number;
   readonly cycles: readonly Cycle[];
 }

@@ -91,7 +91,7 @@ export function draftPrefix(folder: string): string {
   return `${folder}/.rocprof-ts-${hostname().slice(0, 64)}-${process.pid}-`;
 }
 
-/** Short, so that it fits wherever the final name does. */
+/** A new path for a draft. Its name is short, so that it fits wherever the final name does. */
 export function temporaryIn(folder: string): string {
   return `${draftPrefix(folder)}${Math.random().toString(36).slice(2)}.tmp`;
 }

@@ -82,7 +82,7 @@ export class OutputFiles {
       this.writeAll(names.files, (outs) => {
         blaming(path, () => fill(draft.temporary, outs));
         for (const out of outs) out.flush();
-        // Without it, nobody reads a mixture of the old archive and the new.
+        // The old entry file goes first, so that nobody reads a mixture of the old archive and the new.
         blaming(entry, () => rmSync(entry, { force: true }));
         blaming(path, () => draft.publish());
       });

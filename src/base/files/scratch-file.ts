@@ -3,7 +3,7 @@ import { openScratchFile } from './draft';
 import { blaming } from './output-error';
 import { writeFully } from './write-fully';
 
-/** So much stays in memory, so that a small job needs no temporary file. */
+/** This many bytes stay in memory, so that a small trace needs no temporary file. */
 const HELD_BYTES = 4 << 20;
 
 /** Room on disk for what does not fit in memory. The file has no name. */

@@ -8,7 +8,7 @@ export function isStream(path: string): boolean {
   return path.startsWith('/dev/std') || (existsSync(path) && !statSync(path).isFile());
 }
 
-/** A file appears only when whole. */
+/** Writes a file that appears only when whole. */
 export function writeWholeFile(path: string, text: string): void {
   blaming(path, () => {
     if (isStream(path)) return writeFileSync(path, text, { flag: 'a' });

@@ -33,7 +33,7 @@ export async function act({ args: [shell, ...names] }: Command): Promise<ExitSta
   return ExitStatus.Success;
 }
 
-/** Words, or `:files` or `:folders`. */
+/** What to offer as an option's value: a list of words, or `:files` or `:folders`. */
 function valuesOf(option: Option): string {
   if (isSwitch(option)) return 'yes no';
   if (option.long === '--output-format') return FORMATS.join(' ');

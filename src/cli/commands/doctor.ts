@@ -79,7 +79,7 @@ function report(heading: string, findings: readonly Finding[]): void {
 
 /** What every run needs, whatever its runtime. */
 function examineMachine(environment: NodeJS.ProcessEnv): Finding[] {
-  // The probe has a collector as a run has, or else throws that run's error.
+  // The probe starts a collector, and throws if that fails. So shared memory works if it returns.
   return [driver(probe(undefined, environment)), good('shared memory: a collector can start'), clock()];
 }
 

@@ -23,7 +23,7 @@ export interface Probed {
   readonly ending: string;
 }
 
-/** Without a library, it only tries the driver. Throws a `UserError` if no collector can start. */
+/** Loads `library` under the tracer, or only tries the driver. Throws a `UserError` if no collector can start. */
 export function probe(library: string | undefined, environment: NodeJS.ProcessEnv, loader?: string): Probed {
   const command = [loader, PROBE, library].filter((word) => word !== undefined);
   const tables = new Set(catalog().map(({ table }) => table));

@@ -15,9 +15,9 @@ const WAYS: Partial<Record<Hooking, string>> = {
 };
 
 export interface Examined extends Candidate {
-  /** Of the runtime, and of the HSA that it loads. */
+  /** The findings on the runtime, and on the HSA that it loads. */
   readonly findings: readonly Finding[];
-  /** The real paths of both. */
+  /** The real paths of the runtime and of that HSA. */
   readonly files: readonly string[];
 }
 

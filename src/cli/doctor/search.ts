@@ -9,9 +9,9 @@ export type RuntimeName = 'HIP' | 'HSA' | 'roctx';
 export interface Candidate {
   readonly name: RuntimeName;
   readonly path: string;
-  /** What led us to it. */
+  /** Where it was found, such as `ROCM_PATH` or the program that links it. */
   readonly origin: string;
-  /** That of the program that uses it, which may bring a glibc of its own. */
+  /** The dynamic loader of the program that uses it, which may bring a glibc of its own. */
   readonly loader?: string;
 }
 
@@ -69,7 +69,7 @@ export function runtimesOf(file: string, env: NodeJS.ProcessEnv): { own: Candida
   return { own: runtimesAmong([resolve(file), ...paths], file), missing: [...new Set(missing)] };
 }
 
-/** In the places where a program that loads its runtime by itself may find one. */
+/** The runtimes in the places where a program that loads one by itself may look. */
 export function installedRuntimes(env: NodeJS.ProcessEnv): Candidate[] {
   const under = (prefix?: string): string[] => (prefix ? [join(prefix, 'lib'), join(prefix, 'lib64')] : []);
   const cached = [...outputOf(['/sbin/ldconfig', '-p'], env).matchAll(/x86-64.* => (.*)/g)];
@@ -90,7 +90,7 @@ export function installedRuntimes(env: NodeJS.ProcessEnv): Candidate[] {
   return found.filter((_, index) => files.indexOf(files[index]) === index);
 }
 
-/** Without importing it, which takes seconds. Later wheels keep ROCm in a package beside theirs. */
+/** Finds PyTorch's libraries without importing it, which takes seconds. Later wheels keep ROCm in another package. */
 function torchFolders(env: NodeJS.ProcessEnv): string[] {
   const torch = outputOf(['python3', '-c', TORCH_FOLDER], env).trim();
   return torch ? [join(torch, 'lib'), join(torch, '../_rocm_sdk_core/lib')] : [];

@@ -92,7 +92,7 @@ export function isSwitch({ flags }: Option): boolean {
   return flags.endsWith(' [yes|no]');
 }
 
-/** Such a flag takes either yes or no, or the parts to trace. */
+/** Whether the flag takes either yes or no, or a list of the parts to trace, as --ompt-trace does. */
 export function isAlsoSwitch(option: Option): boolean {
   return option.variadic && option.optional && option.name().endsWith('-trace');
 }
@@ -103,7 +103,7 @@ export function optionNamed({ options }: Command, flag: string): Option {
   return option;
 }
 
-/** Undefined if the flag has only its default. */
+/** The value that the user gave a flag. Undefined if it has only its default. */
 export function givenValue(command: Command, option: Option): unknown {
   const name = option.attributeName();
   return command.getOptionValueSource(name) === 'default' ? undefined : command.getOptionValue(name);
@@ -114,14 +114,14 @@ export function choiceOf({ argChoices }: Option, text: string): string {
   return argChoices?.find((choice) => choice === text.trim().toLowerCase()) ?? text;
 }
 
-/** As if the flag had been given once for each value. */
+/** Sets a flag as if it had been given once for each value. */
 export function setFlag(command: Command, { long }: Option, values: readonly string[]): void {
   if (values.some((value) => value.includes('\0')))
     throw new InvalidArgumentError('It holds a NUL character.');
   command.parseOptions(values.map((value) => `${long}=${value}`));
 }
 
-/** Commander checks this only among the words that it parses, and so misses jobs and variables. */
+/** Commander checks for conflicts only among the words that it parses, and so misses jobs and variables. */
 export function refuseConflicts(command: Command): void {
   const given = command.options.filter((option) => givenValue(command, option) !== undefined);
   for (const option of given as (Option & { conflictsWith: string[] })[]) {
@@ -146,9 +146,9 @@ export function blamingFlags<T>(place: string, action: () => T): T {
 /** With `-d $UNSET --stats`, the next flag would become the value. */
 const looksLikeFlag = (text: string): boolean => /^-(-|[A-Za-z]$)/.test(text);
 
-/** Refuses what would silently name another place than the one meant. */
+/** Refuses a path that would silently name another place than the one meant. */
 export function parsePath(text: string): string {
-  // Here those numbers are Node's own descriptors.
+  // In this process, /dev/fd/N is one of Node's descriptors and not the shell's.
   if (/^\/(dev|proc\/self)\/fd\/(?![12]$)/.test(text))
     throw new InvalidArgumentError("That descriptor is the program's. Name a file or a named pipe.");
   if (text.includes('\ufffd')) throw new InvalidArgumentError('It is not UTF-8. Choose a name that is.');

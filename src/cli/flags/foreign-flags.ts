@@ -133,7 +133,7 @@ export function addForeignFlags(command: Command): Command {
   return command;
 }
 
-/** After parsing, since a later `=no` takes a switch back. */
+/** Throws for a refused flag. This waits until all are parsed, since a later `=no` takes a switch back. */
 export function refuseForeignFlags(command: Command): void {
   const option = command.options.find((one) => isRefused(one) && command.getOptionValue(one.attributeName()));
   if (option) throw new UsageError(`${option.long} is refused: ${option.description.slice(REFUSED.length)}`);

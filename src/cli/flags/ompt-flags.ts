@@ -5,7 +5,7 @@ import { type Flag, SEPARATOR_HINT, switchValue } from './flags';
 /** Each has a table `ompt_<category>` under schemas/api. */
 export const CATEGORIES = ['thread', 'parallel', 'task', 'sync', 'mutex', 'target', 'device', 'error'];
 
-/** False for no. */
+/** The value of --ompt-trace: yes, no, or the categories. */
 export type OmptChoice = boolean | readonly string[];
 
 function parseCategories(text: string, earlier: OmptChoice | undefined): OmptChoice {

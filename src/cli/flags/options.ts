@@ -176,7 +176,7 @@ export function parseCommandLine(
   return configOf(parser, programOf(words), environment);
 }
 
-/** A variable that says no yields to any flag, so it can only take something from the default. */
+/** The tracing flags that were set. A variable that says no counts only if there is no other, and then trims -r. */
 function givenTracingFlags(parser: Command): Map<string, boolean> {
   const given = new Map<string, boolean>();
   const fromDefault = new Map<string, boolean>([['runtime', true]]);

@@ -195,7 +195,7 @@ export function addFileFlags(command: Command, wording: Wording, choices: readon
   return addFlags(command.optionsGroup('Output:'), [...placeFlags(wording, choices), ...FILE_FLAGS]);
 }
 
-/** Those of a run, and of `convert`. */
+/** Adds the output flags of a run, and of `convert`. */
 export function addOutputFlags(command: Command, wording: Wording): Command {
   addFlags(addFileFlags(command, wording, FORMATS), EXPORT_FLAGS);
   return addFlags(command.optionsGroup('Summaries:'), SUMMARY_FLAGS);
@@ -205,7 +205,7 @@ export function outputOptions(command: Command, defaults: Defaults): OutputOptio
   return optionsOf(command.opts<OutputFlags>(), kernelFilterOf(command), defaults);
 }
 
-/** As if no output flag but `-f` had been given. */
+/** The options of a command that has no output flag but `-f`. */
 export function plainOptions(formats: readonly Format[]): OutputOptions {
   return optionsOf({}, undefined, { directory: '.', file: '', formats });
 }
@@ -276,7 +276,7 @@ export function shellCommand(words: readonly string[]): string {
     .join(' ');
 }
 
-/** So that it is not taken for a flag. */
+/** Spells a path so that it is not taken for a flag. */
 export function asArgument(path: string): string {
   return path.startsWith('-') ? `./${path}` : path;
 }

@@ -9,7 +9,7 @@ export interface SessionOptions {
   readonly maxCaptureBytes?: number;
 }
 
-/** What a socket's address has room for. */
+/** A session's name must fit in its socket's address. */
 const MAX_NAME_BYTES = 48;
 const MIN_CAPTURE_BYTES = 1 << 20;
 const MAX_CAPTURE_BYTES = 2 ** 40;

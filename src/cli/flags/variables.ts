@@ -63,7 +63,7 @@ function apply(
   const isGiven = givenValue(command, option) !== undefined;
   const values = separator ? text.split(separator).filter(Boolean) : [choiceOf(option, text)];
   if (isSwitch(option) || (isAlsoSwitch(option) && switchValue(text) !== undefined)) {
-    // Whichever of the two says yes wins.
+    // A switch is on if either its flag or its variable says yes.
     const on = parseSwitch(text) !== inverted;
     if (!isGiven || (on && !command.getOptionValue(key))) command.setOptionValueWithSource(key, on, 'env');
   } else if (flag === '--output-format') {

@@ -54,7 +54,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
   ];
 }
 
-/** No problem of the verdict's, since few programs call the newest functions. */
+/** Notes the functions that our tables lack. The trace still counts as complete, since few programs call them. */
 function newerFunctionLines({ processes }: Trace): Set<string> {
   const lines = processes
     .flatMap(({ newerFunctions = [] }) => newerFunctions)

@@ -34,7 +34,7 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
   };
 }
 
-/** Launchers that are given one name are kept apart as their outputs are, but before the extension. */
+/** The manifest's path. If launchers share one, each adds its rank or pid before the extension. */
 function pathFor(pattern: string, trace: Launch, locks?: OutputLocks): string {
   const extension = /^\.\w+$/.test(extname(pattern)) ? extname(pattern) : '';
   const file = pattern.slice(0, pattern.length - extension.length);
@@ -42,7 +42,7 @@ function pathFor(pattern: string, trace: Launch, locks?: OutputLocks): string {
   return outputPrefixes([trace.launcher], { directory: '.', file }, trace.launchedAt, isFree)[0] + extension;
 }
 
-/** Or an earlier run's `complete` would stand for this one, should this one never get to write its own. */
+/** If this run were killed before it wrote a manifest, an earlier run's `complete` would be taken for its own. */
 export function removeEarlierManifest(pattern: string, launch: Launch): void {
   try {
     const path = pathFor(pattern, launch);
@@ -53,7 +53,7 @@ export function removeEarlierManifest(pattern: string, launch: Launch): void {
   }
 }
 
-/** Returns its path. */
+/** Writes the manifest, and returns its path. */
 export function writeManifest(
   pattern: string,
   trace: Trace,

@@ -17,10 +17,10 @@ const STAMP_LAG_MS = 50;
  * files of a run that ended before ours began are replaced, as rocprofv3 does.
  */
 export class OutputLocks {
-  /** Symbolic links, since one is made in one step with its content, even on a full disk. */
+  /** The locks that we hold. Each is a symbolic link, which is made with its content in one step, even on a full disk. */
   readonly held = new Set<string>();
 
-  /** Our own files must not count against us when we ask again. */
+  /** Earlier results of `take`. On a second look, our own files would seem to be another launcher's. */
   private readonly answers = new Map<string, boolean>();
 
   constructor(private readonly startedAtMs: number) {}

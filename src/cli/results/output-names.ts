@@ -48,7 +48,7 @@ function rankSuffix({ directory, file }: OutputPattern, who: Identity): string {
   return isOneOfMany && !namesRank(`${directory}/${file}`) ? `_rank${rank}` : '';
 }
 
-/** The same for all spellings of a prefix. */
+/** A key that is the same for all spellings of a prefix. */
 function placeOf(prefix: string): string {
   return resolve(`${prefix}_`);
 }

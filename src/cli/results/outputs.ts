@@ -67,7 +67,7 @@ export function mergedDestination({ directory, file }: OutputPattern): Destinati
   );
 }
 
-/** That of the processes below one launcher is named after it, as their capture is. */
+/** Where the merged file of one launcher's processes goes. It is named after the launcher, as their capture is. */
 export function ownMergedDestination(trace: Trace, pattern: OutputPattern, locks: OutputLocks): Destination {
   const [prefix] = lockPrefixes(
     [trace.launcher],
@@ -81,7 +81,7 @@ export function ownMergedDestination(trace: Trace, pattern: OutputPattern, locks
 interface Writing {
   readonly tmpFolder: string;
   readonly quiet: boolean;
-  /** With `--merge`, unless that is left to a later step. */
+  /** Where the merged files go, unless there are none or the last rank is to write them. */
   readonly merged?: Destination;
 }
 

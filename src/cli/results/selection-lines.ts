@@ -9,7 +9,7 @@ import type { Trace } from '../../model/trace';
 import { apiFilter, type Choices } from '../../record/choices';
 import type { Selection } from '../../record/modes';
 
-/** What is known before the program starts, when it is cheap to try again. */
+/** Warns of useless filters and switches before the program starts, when it is cheap to try again. */
 export function selectionWarnings({ tables, choices = {} }: Selection): string[] {
   const { apiInclude, apiExclude, switches } = choices;
   const functions =
@@ -38,7 +38,7 @@ function rangeShortfall({ name, first, last }: CaptureRange, occurrences: number
   return `${range} occurred only ${counted(occurrences, 'time')}, and --capture-range ${asked}.`;
 }
 
-/** A switch that never came on, or less often than was asked. */
+/** Says that a switch never came on, or less often than was asked. */
 export function shortfall({ switches }: Choices, tally: SwitchCounts): string | undefined {
   const { range, startsPaused, obeysRoctracer, periods } = inEffect(switches);
   if (startsPaused && !tally.resumed) {
@@ -52,7 +52,7 @@ export function shortfall({ switches }: Choices, tally: SwitchCounts): string | 
   return range && rangeShortfall(range, tally.occurrences);
 }
 
-/** Undefined if no switch or filter can have emptied the trace. */
+/** Says which switches and filters may have emptied the trace. Undefined if none can have. */
 export function whyNothingChosen(
   choices: Choices,
   tally: SwitchCounts,

@@ -8,10 +8,10 @@ import type { Identity } from '../../model/trace';
 import { outputPrefixes, outputStream } from './output-names';
 import { staticFolder } from './placeholders';
 
-/** The folder in which a run's capture grows. Making it proves that the outputs have somewhere to go. */
+/** The folder in which a run's journal grows. Making it proves that the outputs have somewhere to go. */
 export class Workspace {
   readonly folder: string;
-  /** Innermost first. */
+  /** The folders that we made, innermost first. */
   private readonly made: string[] = [];
 
   constructor(output: OutputOptions, launcher: Identity) {
@@ -31,7 +31,7 @@ export class Workspace {
     this.folder = tmpDirectory || outputFolder;
   }
 
-  /** For a run that never started. After one that did, another launcher may be about to write there. */
+  /** Removes the folders of a run that never started. After one that did, another launcher may be about to use them. */
   removeIfUnused(): void {
     try {
       for (const folder of this.made) rmdirSync(folder);

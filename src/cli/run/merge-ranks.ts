@@ -52,7 +52,7 @@ export class RankMeeting {
     return new RankMeeting(options, rank, ranks.filter((it) => isChosenRank(it, settings.ranks)).length);
   }
 
-  /** At the launch: a note that an earlier job left must not stand for this rank. */
+  /** Removes any note that an earlier job left for this rank. It is called at the launch. */
   withdraw(): void {
     blaming(this.folder, () => rmSync(join(this.folder, `${this.rank}`), { force: true }));
   }
@@ -68,7 +68,7 @@ export class RankMeeting {
         if (readdirSync(folder).length < this.expected) return undefined;
         renameSync(folder, taken);
       } catch (error) {
-        // Another that arrived at the same moment has taken them.
+        // Another launcher that arrived at the same moment has taken the notes.
         if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
         throw error;
       }

@@ -38,7 +38,7 @@ export async function runPasses(words: readonly string[], stub: Stub): Promise<n
   return ExitStatus.Success;
 }
 
-/** Every job is checked before the first runs. */
+/** The settings of each job. All are checked before the first runs. */
 async function passesOf(input: string, words: readonly string[]): Promise<Config[]> {
   const { readJobs, applyJob } = await import('../flags/input/jobs');
   const jobs = readJobs(input);

@@ -14,7 +14,7 @@ export function tracingEnvironment(
   collector: Readonly<Record<string, string>>,
   preload: readonly string[],
 ): EnvironmentEdit[] {
-  // Without the second, a ROCr that has met another tool's handshake would not load ours.
+  // Without HSA_TOOLS_ROCPROFILER_V1_TOOLS, a ROCr that has met another tool's handshake would not load ours.
   const variables = { ...collector, HSA_TOOLS_ROCPROFILER_V1_TOOLS: '1' };
   return [
     ...Object.entries(variables).map(([name, value]): EnvironmentEdit => ({ how: 'set', name, value })),

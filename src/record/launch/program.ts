@@ -14,7 +14,7 @@ export function locate(program: string): string | undefined {
   return program === '' ? undefined : candidates.find(existsSync);
 }
 
-/** Enough for a script's first line, or an ELF file's program headers. Empty if it cannot be read. */
+/** Reads enough for a script's first line, or an ELF file's program headers. Empty if the file cannot be read. */
 function readHead(path: string, offset = 0): Buffer {
   try {
     const head = Buffer.alloc(4096);

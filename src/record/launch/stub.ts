@@ -96,7 +96,7 @@ export class Stub {
   }
 }
 
-/** Empty once the stub is gone. A socket of Node's would add a sixth to the time of a short run. */
+/** The stub's next bytes, or none once it is gone. A socket of Node's would add a sixth to the time of a short run. */
 function receive(): Promise<string> {
   const bytes = Buffer.alloc(256);
   return new Promise((resolve) =>

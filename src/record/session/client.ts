@@ -5,7 +5,7 @@ import { type Action, HEARTBEAT_MS, isSameUser, type Listener, type Reply } from
 const PATIENCE_MS = 5 * HEARTBEAT_MS;
 const NO_ANSWER = `does not answer: it is stopped or hung`;
 
-/** Undefined if the launcher is gone, or is none of this user's. */
+/** Connects to a launcher. Undefined if it is gone, or is another user's. */
 export function reach({ address, pid }: Listener): Promise<Socket | 'busy' | undefined> {
   return new Promise((resolve) => {
     const socket = connect(address, () => {

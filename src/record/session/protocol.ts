@@ -47,7 +47,7 @@ export function newAddress(session: string, pid: number): string {
   return `\0${prefix()}${name}/${pid}/${randomBytes(6).toString('base64url')}`;
 }
 
-/** Those that claim to be this user's, by pid. */
+/** The launchers whose sockets claim to be this user's, by pid. */
 export function listeners(): Listener[] {
   const pattern = new RegExp(` 00010000 0001 01 +\\d+ @(${prefix()}([\\w-]+)/(\\d+)/[\\w-]+)@*$`, 'gm');
   try {

@@ -61,7 +61,7 @@ function parseJson(text: string): unknown {
     onArrayEnd: leave,
     onObjectProperty(key, _offset, _length, line) {
       const keys = open[open.length - 1];
-      // The parser would make the second a prototype, and so lose it.
+      // The parser would take a key named __proto__ for the object's prototype, and so lose it.
       if (keys.has(key) || key === '__proto__')
         throw new UserError(
           `line ${line + 1}: '${key}' ${keys.has(key) ? 'is given twice' : 'is not a key'}. Remove it.`,

@@ -78,7 +78,7 @@ function isMapping(value: unknown): value is Mapping {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Brings what has only one meaning into the schema's form. */
+/** Rewrites other spellings of keys and values into the schema's, where they can mean only one thing. */
 function tidyDocument(document: unknown, options: ReadonlyMap<string, Option>): unknown {
   if (!isMapping(document)) return document;
   const top = tidyKeys(document, '');
