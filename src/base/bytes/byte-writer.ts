@@ -5,8 +5,8 @@ import type { Phrase } from './phrase';
 
 /** Few system calls, yet the kernel copies the bytes out of the L2 cache. */
 const CAPACITY = 256 * 1024;
-/** Text is stored two words at a time, so the last store of a record may overshoot. */
-const SLACK = 16;
+/** A `put` stores whole words, so the last one of a record may overshoot. */
+const SLACK = 8;
 
 /**
  * Lays bytes in a buffer that grows.
@@ -18,9 +18,9 @@ const SLACK = 16;
  *     out.commit(putInteger(out.view, at, id));
  */
 export class ByteBuffer {
-  /** `reserve` may replace it, so read it afterwards. */
+  /** `reserve` may replace these two, so read them afterwards. */
   view: DataView;
-  protected buffer: Buffer;
+  buffer: Buffer;
   protected used = 0;
 
   constructor(capacity = 1024) {
@@ -31,6 +31,11 @@ export class ByteBuffer {
   /** How many bytes were laid so far. */
   get size(): number {
     return this.used;
+  }
+
+  /** How many more bytes fit without a `reserve`. */
+  get room(): number {
+    return this.buffer.length - this.used - SLACK;
   }
 
   /** What the buffer holds, until more is laid. */

@@ -3,7 +3,7 @@ import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { OutputFiles } from '../../base/files/output-files';
 import { headerRow } from '../../base/text/csv-cell';
 import type { AgentIndex } from '../../model/agent';
-import { type AnyBatch, TABLES, type Table } from '../../model/batch';
+import { type Batch, TABLES, type Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { RecordPrinter } from '../rocprofv3/record-printer';
@@ -58,11 +58,20 @@ function beginFile(out: ByteWriter, domain: Domain, process: Process, { agentInd
   return { out, printer: new RecordPrinter(layout, process.originNs, '') };
 }
 
-function printRows({ length, operation }: AnyBatch, byOperation: readonly (TraceFile | undefined)[]): void {
-  for (let row = 0; row < length; row++) {
-    const file = byOperation[operation[row] | 0];
-    file?.printer.print(file.out, row);
+/** Each run of rows goes to the file of its domain. */
+function printRows(batch: Batch<Table>, byOperation: readonly (TraceFile | undefined)[]): void {
+  for (let from = 0, to = 0; from < batch.length; from = to) {
+    const file = byOperation[batch.operation[from]];
+    to = endOfRun(batch.operation, from, batch.length, byOperation);
+    file?.printer.print(file.out, from, to);
   }
+}
+
+function endOfRun(operation: Float64Array, from: number, length: number, files: readonly unknown[]): number {
+  const file = files[operation[from] | 0];
+  let to = from;
+  while (to < length && files[operation[to] | 0] === file) to++;
+  return to;
 }
 
 function writeStats(domains: readonly DomainStats[], files: OutputFiles): void {

@@ -73,5 +73,5 @@ export class BufferRecords {
 
 function printBatch(printer: RecordPrinter<Table>, out: ByteBuffer, batch: Batch<Table>): void {
   printer.use(batch);
-  for (let row = 0, { length } = batch; row < length; row++) printer.print(out, row);
+  printer.print(out, 0, batch.length);
 }

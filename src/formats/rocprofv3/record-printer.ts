@@ -6,7 +6,7 @@ import { NUMBER_BYTES, putInteger, TimestampPrinter } from '../../base/bytes/dec
 import { putAddress } from '../../base/bytes/hexadecimal';
 import { Phrase } from '../../base/bytes/phrase';
 import type { Batch, Column, Table } from '../../model/batch';
-import { viewOf } from './arguments';
+import { ROWS_AT_ONCE, RowIndex } from './row-index';
 
 /** A record's text, in order: literal text, the numbers in columns, and text that is made from columns. */
 export type Layout<T extends Table> = readonly Part<T>[];
@@ -46,15 +46,28 @@ export const ADDRESS: Spelled<'memory'> = {
 
 const TIMES: readonly string[] = ['start', 'end'];
 /** The columns whose values seldom come again. Each ends a stretch. */
-const EVER_NEW: readonly string[] = [...TIMES, 'correlation', 'ancestor', 'id', 'node'];
+const EVER_NEW: readonly string[] = [...TIMES, 'correlation', 'ancestor', 'id', 'node', 'gridX'];
 
-const NO_COLUMN = new Float64Array(0);
-const NO_ARGUMENTS = new DataView(new ArrayBuffer(0));
+const MOST_STRETCHES = EVER_NEW.length + 1;
+/** A text of this length is copied by a call. For a shorter one, a loop is quicker. */
+const LONG_BYTES = 96;
+const MOST_BYTES = 8 << 20;
+
+/** For the rows at hand, by stretch and then by row: the text's entry or 0, and the number after it. */
+const found = new Int32Array(MOST_STRETCHES * ROWS_AT_ONCE);
+const numbers = new Float64Array(MOST_STRETCHES * ROWS_AT_ONCE);
 
 export class RecordPrinter<T extends Table> {
   private readonly stretches: Stretch<T>[] = [];
+  /** A bit for each stretch that ends in a time. */
+  private readonly times: number;
   private readonly clock: TimestampPrinter;
   private readonly unknown: Phrase;
+  /** Each entry is a key, the text's length and its index in `longTexts` as 32 bits each, the text, and zeros. */
+  private readonly entries = new ByteBuffer();
+  private readonly longTexts: Uint8Array[] = [];
+  private batch?: Batch<T>;
+  private nextColumns: Float64Array[] = [];
 
   /** `unknown` is the text of a cell that has no value. */
   constructor(layout: Layout<T>, originNs: bigint, unknown: string) {
@@ -63,162 +76,141 @@ export class RecordPrinter<T extends Table> {
     let parts: Part<T>[] = [];
     for (const part of layout) {
       if (typeof part !== 'string' && 'column' in part && EVER_NEW.includes(part.column)) {
-        this.stretches.push(new Stretch(parts, this.unknown, part.column));
+        this.stretches.push(stretchOf(parts, part.column));
         parts = [];
       } else {
         parts.push(part);
       }
     }
-    this.stretches.push(new Stretch(parts, this.unknown));
+    this.stretches.push(stretchOf(parts));
+    this.times = this.stretches.reduce(
+      (bits, { next }, i) => bits | (Number(TIMES.includes(next ?? '')) << i),
+      0,
+    );
   }
 
   /** Call it before printing the rows of each batch. */
   use(batch: Batch<T>): void {
-    for (const stretch of this.stretches) stretch.use(batch);
+    this.batch = batch;
+    this.nextColumns = this.stretches.flatMap(({ next }) => (next ? [batch[next]] : []));
+    for (const { index } of this.stretches) index.use(batch);
   }
 
-  print(out: ByteBuffer, row: number): void {
-    const { stretches } = this;
-    for (let i = 0; i < stretches.length; i++) {
-      const stretch = stretches[i];
-      const entry = stretch.fixed || stretch.find(row);
-      const texts = stretch.entries.view;
+  print(out: ByteBuffer, from: number, to: number): void {
+    const { stretches, nextColumns } = this;
+    for (let first = from; first < to; first += ROWS_AT_ONCE) {
+      const count = Math.min(ROWS_AT_ONCE, to - first);
+      for (let i = 0; i < stretches.length; i++)
+        stretches[i].index.find(this.entries.view, first, count, found, i * ROWS_AT_ONCE);
+      for (let i = 0; i < nextColumns.length; i++) copyCells(nextColumns[i], first, count, i * ROWS_AT_ONCE);
+      // The loop that prints has no slow path but to stop, which keeps it quick for V8 to compile.
+      const end = count * stretches.length;
+      for (let done = this.printFound(out, 0, end); done < end; done = this.printFound(out, done, end))
+        this.prepare(out, first, done);
+    }
+  }
+
+  /** Counts in stretches from the first row at hand. Stops at one that has no entry yet, or no room in `out`. */
+  private printFound(out: ByteBuffer, from: number, to: number): number {
+    const { clock, times, longTexts } = this;
+    const texts = this.entries.view;
+    const last = this.stretches.length - 1;
+    let at = out.reserve(0);
+    const { view, buffer } = out;
+    const limit = at + out.room - NUMBER_BYTES;
+    let row = (from / (last + 1)) | 0;
+    let i = from % (last + 1);
+    let done = from;
+    for (; done < to; done++) {
+      const entry = found[i * ROWS_AT_ONCE + row];
       const length = texts.getInt32(entry, true);
-      let at = out.reserve(length + NUMBER_BYTES);
-      const { view } = out;
-      // For runs this short, a loop beats a call to memcpy. Doubles keep their bits, as no UTF-8 spells NaN.
-      for (let done = 0; done < length; done += 16) {
-        view.setFloat64(at + done, texts.getFloat64(entry + done + 8, true), true);
-        view.setFloat64(at + done + 8, texts.getFloat64(entry + done + 16, true), true);
+      if (entry === 0 || at + length > limit) break;
+      if (length >= LONG_BYTES) buffer.set(longTexts[texts.getInt32(entry + 4, true)], at);
+      else {
+        // Doubles keep their bits, as no UTF-8 spells NaN.
+        for (let byte = 0; byte < length; byte += 8)
+          view.setFloat64(at + byte, texts.getFloat64(entry + 8 + byte, true), true);
       }
       at += length;
-      if (i < stretches.length - 1) {
-        const value = stretch.numbers[row];
-        if (Number.isNaN(value)) at = this.unknown.put(view, at);
-        else at = stretch.endsInTime ? this.clock.put(view, at, value) : putInteger(view, at, value);
+      if (i === last) {
+        i = 0;
+        row++;
+        continue;
       }
-      out.commit(at);
+      const value = numbers[i * ROWS_AT_ONCE + row];
+      if (Number.isNaN(value)) at = this.unknown.put(view, at);
+      else at = (times >> i) & 1 ? clock.put(view, at, value) : putInteger(view, at, value);
+      i++;
     }
-  }
-}
-
-const FIRST_SLOTS = 1 << 6;
-const MOST_SLOTS = 1 << 16;
-const MOST_BYTES = 8 << 20;
-const GOLDEN_RATIO = 0x9e3779b1 | 0;
-const PADDING = new Uint8Array(16);
-
-/** The texts that one stretch has had, by the values that they were made from. When full, it forgets them all. */
-class Stretch<T extends Table> {
-  /** Each is its key's values, its text's length as a word, its text, and zeros. It is known by the length's place. */
-  readonly entries = new ByteBuffer();
-  /** The only entry, if the text depends on nothing. */
-  fixed = 0;
-  /** The column that is printed after it. */
-  numbers: Float64Array = NO_COLUMN;
-  readonly endsInTime: boolean;
-  private readonly columns: readonly Column<T>[];
-  private readonly hasArguments: boolean;
-  private readonly parts: readonly (Phrase | Cell<T> | Spelled<T>)[];
-  /** An open hash table of entries. At most half are in use. */
-  private slots = new Int32Array(FIRST_SLOTS);
-  private count = 0;
-  private batch?: Batch<T>;
-  private values: Float64Array[] = [];
-  private source?: DataView;
-
-  constructor(
-    parts: Layout<T>,
-    private readonly unknown: Phrase,
-    private readonly next?: Column<T>,
-  ) {
-    const columnsOf = (part: Part<T>): readonly Column<T>[] =>
-      typeof part === 'string' ? [] : 'column' in part ? [part.column] : part.columns;
-    this.columns = [...new Set(parts.flatMap(columnsOf))];
-    this.hasArguments = (this.columns as readonly string[]).includes('argumentsSize');
-    this.parts = parts.map((part) => (typeof part === 'string' ? new Phrase(part) : part));
-    this.endsInTime = TIMES.includes(next ?? '');
-    this.forget();
-    if (this.columns.length === 0) this.fixed = this.add(0, 0, 0, 0);
+    out.commit(at);
+    return done;
   }
 
-  use(batch: Batch<T>): void {
-    this.batch = batch;
-    this.source = undefined;
-    this.values = this.columns.map((column) => batch[column]);
-    if (this.next) this.numbers = batch[this.next];
-  }
-
-  find(row: number): number {
-    const { values, slots } = this;
-    let hash = 0;
-    for (let i = 0; i < values.length; i++) hash = Math.imul(hash + (values[i][row] | 0), GOLDEN_RATIO);
-    let from = 0;
-    let size = 0;
-    let source: DataView = NO_ARGUMENTS;
-    if (this.hasArguments) {
-      const batch = this.batch as Batch<'calls'>;
-      from = batch.argumentsAt[row] | 0;
-      size = batch.argumentsSize[row] & ~3;
-      // A capture inflates a batch's arguments only when they are asked for.
-      if (size > 0) source = this.source ??= viewOf(batch.bytes);
-      for (let at = 0; at < size; at += 4)
-        hash = Math.imul(hash + source.getInt32(from + at, true), GOLDEN_RATIO);
+  /** Gives the stretch that `printFound` stopped at an entry, and room. */
+  private prepare(out: ByteBuffer, first: number, done: number): void {
+    const { stretches, entries } = this;
+    const i = done % stretches.length;
+    const offset = (done - i) / stretches.length;
+    const place = i * ROWS_AT_ONCE + offset;
+    // An earlier row at hand may have brought the same text.
+    stretches[i].index.find(entries.view, first + offset, 1, found, place);
+    if (found[place] === 0) {
+      if (entries.size > MOST_BYTES) this.forget();
+      found[place] = this.add(stretches[i], this.batch as Batch<T>, first + offset);
     }
-
-    const { view } = this.entries;
-    const mask = slots.length - 1;
-    for (let slot = Math.imul(hash ^ (hash >>> 15), GOLDEN_RATIO) >>> Math.clz32(mask); ; slot++) {
-      const entry = slots[slot & mask];
-      if (entry === 0) return this.add(slot & mask, row, from, size);
-      const key = entry - 8 * values.length;
-      let i = 0;
-      while (i < values.length && Object.is(view.getFloat64(key + 8 * i, true), values[i][row])) i++;
-      if (i < values.length) continue;
-      // The arguments lie before the values, one of which is their size.
-      let at = 0;
-      while (at < size && view.getInt32(key - size + at, true) === source.getInt32(from + at, true)) at += 4;
-      if (at >= size) return entry;
-    }
+    out.reserve(entries.view.getInt32(found[place], true) + NUMBER_BYTES);
   }
 
-  private add(slot: number, row: number, from: number, size: number): number {
-    const { entries, values, source = NO_ARGUMENTS } = this;
-    if (2 * this.count === this.slots.length || entries.size > MOST_BYTES) {
-      this.forget();
-      return this.find(row);
-    }
-    const start = entries.reserve(size + 8 * values.length + 8);
-    for (let at = 0; at < size; at += 4)
-      entries.view.setInt32(start + at, source.getInt32(from + at, true), true);
-    for (let i = 0; i < values.length; i++)
-      entries.view.setFloat64(start + size + 8 * i, values[i][row], true);
-    const entry = start + size + 8 * values.length;
-    entries.commit(entry + 8);
-    this.spell(row, source);
-    entries.view.setInt32(entry, entries.size - entry - 8, true);
-    entries.bytes(PADDING);
-    this.count++;
-    this.slots[slot] = entry;
-    return entry;
-  }
-
-  private spell(row: number, source: DataView): void {
+  private add({ index, parts }: Stretch<T>, batch: Batch<T>, row: number): number {
     const { entries } = this;
-    const batch = this.batch as Batch<T>;
-    for (const part of this.parts) {
+    const entry = index.add(entries, row);
+    entries.commit(entries.reserve(8) + 8);
+    for (const part of parts) {
       if (part instanceof Phrase) entries.phrase(part);
-      else if ('write' in part) part.write(entries, batch, row, source);
+      else if ('write' in part) part.write(entries, batch, row, index.source);
       else if (Number.isNaN(batch[part.column][row])) entries.phrase(this.unknown);
       else entries.integer(batch[part.column][row]);
     }
+    const end = entries.reserve(8);
+    const { view, buffer } = entries;
+    view.setInt32(entry, end - entry - 8, true);
+    if (end - entry - 8 >= LONG_BYTES)
+      view.setInt32(
+        entry + 4,
+        this.longTexts.push(new Uint8Array(buffer.buffer, entry + 8, end - entry - 8)) - 1,
+        true,
+      );
+    view.setFloat64(end, 0);
+    entries.commit(end + 8);
+    return entry;
   }
 
-  /** It starts small, as each of thousands of processes has its own. */
   private forget(): void {
-    if (this.count > 0) this.slots = new Int32Array(Math.min(MOST_SLOTS, 32 * this.slots.length));
-    this.count = 0;
-    // No entry lies at 0, which marks a free slot.
-    this.entries.commit(8);
+    this.entries.commit(0);
+    this.longTexts.length = 0;
+    found.fill(0);
+    for (const { index } of this.stretches) index.clear();
   }
+}
+
+/** The text up to the column `next`, or to the record's end. */
+interface Stretch<T extends Table> {
+  readonly parts: readonly (Phrase | Cell<T> | Spelled<T>)[];
+  readonly index: RowIndex<T>;
+  readonly next?: Column<T>;
+}
+
+function stretchOf<T extends Table>(parts: Layout<T>, next?: Column<T>): Stretch<T> {
+  const columns = parts.flatMap((part) =>
+    typeof part === 'string' ? [] : 'column' in part ? [part.column] : part.columns,
+  );
+  return {
+    parts: parts.map((part) => (typeof part === 'string' ? new Phrase(part) : part)),
+    index: new RowIndex([...new Set(columns)]),
+    next,
+  };
+}
+
+function copyCells(column: Float64Array, first: number, count: number, to: number): void {
+  for (let i = 0; i < count; i++) numbers[to + i] = column[first + i];
 }
