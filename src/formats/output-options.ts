@@ -40,6 +40,8 @@ export interface OutputOptions {
   readonly minimumBytes: number;
   /** `--merge`: each format that can be merged is one file for all processes. */
   readonly merge?: boolean;
+  /** Set by `query`: its statement. The database then gets only the rows that this can read. */
+  readonly query?: string;
   /** `--tmp-dir`, if given. */
   readonly tmpDirectory?: string;
 }

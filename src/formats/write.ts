@@ -37,12 +37,12 @@ export async function exportTrace(
   trace: Trace,
   source: TraceSource | undefined,
   targets: readonly Target[],
-  job: ExportPlan,
+  plan: ExportPlan,
   progress: Progress,
 ): Promise<Exported> {
   const recordsOf = ({ process }: Target): number =>
     process === undefined ? 0 : recordCount(trace.processes[process]);
-  const outputs: string[] = chosenOutputs(job.options);
+  const outputs: string[] = chosenOutputs(plan.options);
   const tasks = targets.flatMap((target) =>
     outputs
       .filter((output) => output === 'config' || recordsOf(target) > 0)
@@ -65,12 +65,12 @@ export async function exportTrace(
     Math.floor(total / RECORDS_PER_WORKER),
   );
   let results: (TaskResult | undefined)[] = [];
-  if (source && threads > 1 && job.stream === undefined) {
+  if (source && threads > 1 && plan.stream === undefined) {
     const { runInParallel } = await import('./writing/parallel');
-    results = await runInParallel(source, job, long, threads, onRecords);
+    results = await runInParallel(source, plan, long, threads, onRecords);
   }
 
-  const runner = new TaskRunner(trace, job, (count) => onRecords(count));
+  const runner = new TaskRunner(trace, plan, (count) => onRecords(count));
   const exported: Exported = {
     files: [],
     filesOf: new Map(),

@@ -46,28 +46,28 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
   const found = await findInputs([path]);
   const [first] = found.inputs;
   if (found.inputs.length === 1 && first.format === 'rocpd') print(first.paths[0]);
-  else await withTemporaryDatabase(path, found, command, stub, print);
+  else await withTemporaryDatabase(found, command, stub, print);
   return ExitStatus.Success;
 }
 
 async function withTemporaryDatabase(
-  path: string,
   found: Found,
   command: Command,
   stub: Stub,
   use: (database: string) => void,
 ): Promise<void> {
+  const [path, sql] = command.args;
   const { trace } = await openInputs([path], command, found);
   if (processesWithRecords(trace).length === 0) throw new UserError(`${path} holds no records.`);
   const tmpFolder = tmpFolderOf(command);
   const prefix = temporaryIn(tmpFolder);
   stub.planCleanup('', [draftPrefix(tmpFolder)]);
   try {
-    const job = { options: plainOptions(['rocpd']), tmpFolder };
+    const plan = { options: { ...plainOptions(['rocpd']), query: sql }, tmpFolder };
     const { files, failures } = await exportMerged(
       trace,
       { directory: tmpFolder, file: '', prefix },
-      job,
+      plan,
       progressBar(true),
     );
     if (failures.length > 0) throw new UserError(`${failures[0]}. --tmp-dir chooses another folder.`);

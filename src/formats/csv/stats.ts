@@ -5,11 +5,9 @@ import { fixed, scientific } from '../../base/text/printf';
 
 const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage', 'MinNs', 'MaxNs', 'StdDev'];
 
-/** One `*_stats` file. Percentages are of the sum of its rows. */
-export function writeStatsTable(out: ByteWriter, rows: Iterable<NamedStats>): void {
-  let totalOfAll = 0n;
-  for (const { tally } of rows) totalOfAll += tally.totalNs;
-  const sumNs = Number(totalOfAll);
+/** One `*_stats` file. Percentages are of `wholeNs`, the sum of its rows. */
+export function writeStatsTable(out: ByteWriter, rows: Iterable<NamedStats>, wholeNs: bigint): void {
+  const sumNs = Number(wholeNs);
   out.text(headerRow(COLUMNS));
   for (const { name, tally } of rows) {
     const { count, totalNs, meanNs, minNs, maxNs, deviationNs } = tally;

@@ -75,10 +75,11 @@ function endOfRun(operation: Float64Array, from: number, length: number, files: 
 }
 
 function writeStats(domains: readonly DomainStats[], files: OutputFiles): void {
-  for (const { name, rows } of domains) {
-    files.write(`${stem(name)}_stats.csv`, (out) => writeStatsTable(out, rows));
+  for (const { name, rows, tally } of domains) {
+    files.write(`${stem(name)}_stats.csv`, (out) => writeStatsTable(out, rows, tally.totalNs));
   }
-  files.write('domain_stats.csv', (out) => writeStatsTable(out, largestFirst(domains)));
+  const wholeNs = domains.reduce((sum, { tally }) => sum + tally.totalNs, 0n);
+  files.write('domain_stats.csv', (out) => writeStatsTable(out, largestFirst(domains), wholeNs));
 }
 
 function stem(domain: Domain): string {

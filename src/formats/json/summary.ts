@@ -1,4 +1,5 @@
 import { computeStats, type DomainStats } from '../../analysis/statistics';
+import type { Names } from '../../model/names';
 import type { Tally } from '../../model/tallies';
 import type { Process } from '../../model/trace';
 import { REGISTRY } from '../registry';
@@ -8,12 +9,16 @@ import { array, type Lazy, object } from './stream';
 export function summary(process: Process): Lazy {
   const order = REGISTRY.json.draws;
   const domains = computeStats(process).sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
-  return array(domains, domainSummary);
+  return array(domains, (domain) => domainSummary(domain, process.names));
 }
 
-function domainSummary({ name, tally, rows }: DomainStats): Lazy {
-  const byName = [...rows].sort((a, b) => (a.name < b.name ? -1 : 1));
-  const operations = array(byName, (row) => ({ key: row.name, value: figures(row.tally) }));
+function domainSummary({ name, tally, tallies }: DomainStats, names: Names): Lazy {
+  // There can be millions of names, so the rows are sorted without holding them.
+  const nameOf = (row: number): string => names.at(tallies.nameAt(row));
+  const byName = new Int32Array(tallies.size)
+    .map((_, row) => row)
+    .sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+  const operations = array(byName, (row) => ({ key: nameOf(row), value: figures(tallies.tallyAt(row)) }));
   return object({ domain: name, stats: object({ ...figures(tally), operations }) });
 }
 

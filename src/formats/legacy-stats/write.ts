@@ -1,6 +1,7 @@
 import { computeStats, type DomainStats } from '../../analysis/statistics';
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { headerRow, textCell } from '../../base/text/csv-cell';
+import type { Domain } from '../../model/operation';
 import type { Writer } from '../output-options';
 import { REGISTRY } from '../registry';
 
@@ -8,10 +9,9 @@ const COLUMNS = ['Name', 'Calls', 'TotalDurationNs', 'AverageNs', 'Percentage'];
 
 /** Writes the statistics of legacy rocprof, for those of its domains that have records. */
 export const writeLegacyStats: Writer = (process, files) => {
-  for (const domain of computeStats(process)) {
-    const name = REGISTRY['legacy-stats'].draws[domain.name];
-    if (name) files.write(name, (out) => writeTable(out, domain));
-  }
+  const endings = REGISTRY['legacy-stats'].draws;
+  for (const domain of computeStats(process, Object.keys(endings) as Domain[]))
+    files.write(endings[domain.name] as string, (out) => writeTable(out, domain));
 };
 
 function writeTable(out: ByteWriter, { rows, tally: whole }: DomainStats): void {

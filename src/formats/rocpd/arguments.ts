@@ -2,7 +2,7 @@ import { argumentLayout } from '../../model/arguments';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import { type PrintedArgument, printedArguments } from '../rocprofv3/arguments';
-import type { Recording } from './events';
+import type { ProcessTables } from './events';
 import { type Inserter, sqlText } from './inserter';
 
 /** The rows in `rocpd_arg` of one function's calls. */
@@ -18,7 +18,7 @@ export class ArgumentRows {
   private readonly words: Int32Array;
   private readonly texts: (string | undefined)[];
 
-  constructor({ database, process }: Recording, operation: Operation) {
+  constructor({ database, process }: ProcessTables, operation: Operation) {
     const { offsets, size } = argumentLayout(operation);
     this.size = size;
     this.list = printedArguments(operation).list;

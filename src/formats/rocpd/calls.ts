@@ -3,7 +3,7 @@ import type { Operation } from '../../model/operation';
 import { showsArguments } from '../../model/operation';
 import { viewOf } from '../rocprofv3/arguments';
 import { ArgumentRows } from './arguments';
-import { type Recording, timeSql } from './events';
+import { type ProcessTables, timeSql } from './events';
 
 const MARKER_KIND = 'MARKER_CORE_RANGE_API';
 
@@ -15,8 +15,8 @@ interface Callee {
 }
 
 /** A marker that takes no time is a sample. All else is a region, as a sample would lose the function's name. */
-export function writeCalls(recording: Recording): void {
-  const { database, process, owner, references, events } = recording;
+export function writeCalls(tables: ProcessTables): void {
+  const { database, process, owner, references, events } = tables;
   const time = timeSql(process);
   const regions = database.inserter('region', {
     id: '?',
@@ -31,11 +31,13 @@ export function writeCalls(recording: Recording): void {
   const trackOf = memoized((tid: number) =>
     database.add('track', { ...owner, tid: references.thread(tid), name_id: references.string(MARKER_KIND) }),
   );
-  const calleeOf = memoized((operation: number) => callee(recording, process.operations[operation]));
+  const calleeOf = memoized((operation: number) => callee(tables, process.operations[operation]));
 
   for (const batch of process.read('calls')) {
-    const { length, operation, name, thread, correlation, ancestor, start, end } = batch;
-    const source = viewOf(batch.bytes);
+    const { length, operation, name, thread, correlation, ancestor, start, end, argumentsAt, argumentsSize } =
+      batch;
+    // A capture inflates a batch's arguments only when they are asked for.
+    let source: DataView | undefined;
     for (let row = 0; row < length; row++) {
       const { isMarker, nameId, argumentRows } = calleeOf(operation[row]);
       const extdata = isMarker ? `{"message":${JSON.stringify(process.names.at(name[row]))}}` : undefined;
@@ -58,17 +60,19 @@ export function writeCalls(recording: Recording): void {
         values[at++] = nameId;
         values[at] = event;
       }
-      if (argumentRows?.size === batch.argumentsSize[row])
-        argumentRows.add(event, source, batch.argumentsAt[row]);
+      if (argumentRows?.size !== argumentsSize[row]) continue;
+      source ??= viewOf(batch.bytes);
+      argumentRows.add(event, source, argumentsAt[row]);
     }
   }
 }
 
-function callee(recording: Recording, operation: Operation): Callee {
-  const hasArguments = showsArguments(operation) && operation.parameters.length > 0;
+function callee(tables: ProcessTables, operation: Operation): Callee {
+  const hasArguments =
+    tables.database.needs.table('arg') && showsArguments(operation) && operation.parameters.length > 0;
   return {
     isMarker: operation.kind === MARKER_KIND,
-    nameId: recording.references.string(operation.name),
-    argumentRows: hasArguments ? new ArgumentRows(recording, operation) : undefined,
+    nameId: tables.references.string(operation.name),
+    argumentRows: hasArguments ? new ArgumentRows(tables, operation) : undefined,
   };
 }

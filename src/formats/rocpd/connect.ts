@@ -35,6 +35,13 @@ export function openDraft(path: string): Sqlite.Database {
   return new Sqlite(nameOf(path, 'vfs=unix-none'));
 }
 
+/** An empty database in memory. */
+export function openScratch(): Sqlite.Database {
+  // The first database that is opened settles whether later ones may be URIs.
+  takesUris();
+  return new Sqlite(':memory:');
+}
+
 /** A journal beside a database shows that a program is changing it. Only then are locks needed. */
 export function openToRead(path: string): Sqlite.Database {
   const real = realpathSync.native(path, 'buffer');

@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
-import { SCHEMAS } from '../../base/paths';
 import { openDraft } from './connect';
 import { Inserter, type Template } from './inserter';
+import { type Needs, schemaOf } from './needs';
 
 /** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
 export const PRAGMAS = [
@@ -28,26 +26,26 @@ export class RocpdDatabase {
   private readonly statements = new Map<string, Sqlite.Statement>();
 
   /** Makes the schema in the empty file at `path`, and lets `fill` add the processes. */
-  static create(path: string, fill: (addProcess: AddProcess) => void): void {
+  static create(path: string, needs: Needs, fill: (addProcess: AddProcess) => void): void {
     const sqlite = openDraft(path);
     try {
       // Otherwise the journal silently stays on.
       sqlite.unsafeMode(true);
       for (const pragma of PRAGMAS) sqlite.pragma(pragma);
       sqlite.exec('BEGIN');
-      const tables = readFileSync(join(SCHEMAS, 'rocpd-tables.sql'), 'utf8');
+      const tables = schemaOf('tables');
       const suffixes: string[] = [];
       fill((guid, addRows) => {
         // Every insert searches this list, and the ids go on from the largest without it.
         if (suffixes.length > 0) sqlite.exec('DELETE FROM sqlite_sequence');
-        const database = new RocpdDatabase(sqlite, guid, tables);
+        const database = new RocpdDatabase(sqlite, needs, guid, tables);
         suffixes.push(database.suffix);
         addRows(database);
         for (const inserter of database.inserters) inserter.flush();
       });
       for (const [, name] of tables.matchAll(/CREATE TABLE `(\w+)/g))
         sqlite.exec(`CREATE VIEW ${name} AS ${unionOf(suffixes.map((suffix) => name + suffix))}`);
-      sqlite.exec(readFileSync(join(SCHEMAS, 'rocpd-views.sql'), 'utf8'));
+      sqlite.exec(schemaOf('views'));
       sqlite.exec('COMMIT');
     } finally {
       sqlite.close();
@@ -56,6 +54,7 @@ export class RocpdDatabase {
 
   private constructor(
     private readonly sqlite: Sqlite.Database,
+    readonly needs: Needs,
     guid: string,
     tables: string,
   ) {
@@ -79,9 +78,13 @@ export class RocpdDatabase {
     return Number(statement.run(...Object.values(row)).lastInsertRowid);
   }
 
-  /** For the tables that grow with the trace. */
+  /** For the tables that grow with the trace. That of a table which is not needed drops its rows. */
   inserter(table: string, ...templates: Template[]): Inserter {
-    const inserter = new Inserter(this.sqlite, `rocpd_${table}${this.suffix}`, templates);
+    const inserter = new Inserter(this.sqlite, `rocpd_${table}${this.suffix}`, templates, {
+      isNeeded: this.needs.table(table),
+      // Each function has an inserter of arguments, and their ids follow from when each is flushed.
+      mayGrow: table !== 'arg',
+    });
     this.inserters.push(inserter);
     return inserter;
   }

@@ -4,7 +4,7 @@ import type { Inserter } from './inserter';
 import type { Owner, References } from './references';
 
 /** What the writers of records share. */
-export interface Recording {
+export interface ProcessTables {
   readonly database: RocpdDatabase;
   readonly process: Process;
   readonly owner: Owner;

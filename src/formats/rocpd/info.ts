@@ -9,16 +9,16 @@ import {
   kernelSymbolObject,
   nodeFields,
 } from '../rocprofv3/objects';
-import type { Recording } from './events';
+import type { ProcessTables } from './events';
 import { nodeOf } from './identity';
 
-export function writeInfo(recording: Recording, context: WriteContext): void {
-  writeProcess(recording, context);
-  writeAgents(recording);
-  writeCode(recording);
+export function writeInfo(tables: ProcessTables, context: WriteContext): void {
+  writeProcess(tables, context);
+  writeAgents(tables);
+  writeCode(tables);
 }
 
-function writeProcess({ database, process, owner, references }: Recording, context: WriteContext): void {
+function writeProcess({ database, process, owner, references }: ProcessTables, context: WriteContext): void {
   const { system } = context.trace;
   database.add('info_node', { ...nodeOf(system, process), ...nodeFields(system, process.hostname) });
   const [start, end] = [process.startNs, process.endNs].map((ns) => process.originNs + BigInt(ns));
@@ -32,7 +32,7 @@ function writeProcess({ database, process, owner, references }: Recording, conte
   for (const thread of process.threads) references.thread(thread);
 }
 
-function writeAgents({ database, process, owner }: Recording): void {
+function writeAgents({ database, process, owner }: ProcessTables): void {
   for (const agent of process.agents) {
     database.add('info_agent', {
       ...{ id: agent.nodeId, ...owner, type: agent.type },
@@ -50,7 +50,7 @@ function writeAgents({ database, process, owner }: Recording): void {
   }
 }
 
-function writeCode({ database, process, owner, references }: Recording): void {
+function writeCode({ database, process, owner, references }: ProcessTables): void {
   for (const [id, code] of process.codeObjects) {
     database.add('info_code_object', {
       ...{ id, ...owner },

@@ -6,8 +6,10 @@ export type Bound = number | string;
 /** The SQL of each column's value, with a `?` for each value that a record gives. */
 export type Template = Readonly<Record<string, string | number>>;
 
-/** Each run of a statement crosses into C++ and updates `sqlite_sequence`. */
-const ROWS_PER_STATEMENT = 64;
+/** Each run of a statement crosses into C++ and updates `sqlite_sequence`, but a long one is slow to prepare. */
+const FIRST_ROWS = 64;
+const MOST_ROWS = 256;
+const RUNS_BEFORE_GROWING = 64;
 /** A `?` that is not inside a string. */
 const PLACEHOLDER = /\?(?=(?:[^']*'[^']*')*[^']*$)/;
 
@@ -33,12 +35,16 @@ export class Inserter {
   private readonly bound: Bound[] = [];
   private prepared?: { readonly records: number; readonly statement: Statement<Bound[]> };
   private used = 0;
+  private capacity: number;
+  private runs = 0;
+  private largestId = 0;
   private spareId = 0;
 
   constructor(
     private readonly sqlite: Database,
     table: string,
     templates: readonly Template[],
+    private readonly use: { readonly isNeeded: boolean; readonly mayGrow: boolean },
   ) {
     const columns = Object.keys(templates[0]);
     // With OR FAIL, a statement that fails keeps its earlier rows, and so needs no journal.
@@ -49,12 +55,13 @@ export class Inserter {
       .split(PLACEHOLDER);
     this.width = this.parts.length - 1;
     this.startsWithId = columns[0] === 'id';
-    this.values = new Array(this.width * Math.ceil(ROWS_PER_STATEMENT / templates.length)).fill('');
+    this.capacity = this.width * Math.ceil(FIRST_ROWS / templates.length);
+    this.values = new Array(use.mayGrow ? this.width * MOST_ROWS : this.capacity).fill('');
   }
 
   /** Where the next record goes in `values`. */
   reserve(): number {
-    if (this.used === this.values.length) this.flush();
+    if (this.used === this.capacity) this.flush();
     this.used += this.width;
     return this.used - this.width;
   }
@@ -62,6 +69,9 @@ export class Inserter {
   flush(): void {
     const { values, used, width } = this;
     this.used = 0;
+    if (!this.use.isNeeded) return;
+    if (++this.runs === RUNS_BEFORE_GROWING) this.capacity = values.length;
+    if (this.startsWithId) this.leaveOutNextIds(used);
     for (let from = 0; from < used; ) {
       try {
         this.insert(from, used);
@@ -73,6 +83,17 @@ export class Inserter {
         from += width * (this.sqlite.prepare('SELECT changes()').pluck().get() as number);
         values[from] = --this.spareId;
       }
+    }
+  }
+
+  /** SQLite searches the table for an id that it is given. Given none, it appends the row under the next. */
+  private leaveOutNextIds(used: number): void {
+    const { values, width } = this;
+    for (let at = 0; at < used; at += width) {
+      const id = values[at] as number;
+      if (id <= this.largestId) continue;
+      if (id === this.largestId + 1) values[at] = Number.NaN;
+      this.largestId = id || this.largestId + 1;
     }
   }
 

@@ -3,13 +3,13 @@
 import { memoized } from '../../base/memoized';
 import { isFree, type Operation } from '../../model/operation';
 import { ExternalIds } from '../rocprofv3/external-ids';
-import { type Recording, timeSql } from './events';
+import { type ProcessTables, timeSql } from './events';
 import type { Template } from './inserter';
 
 const bound = (...columns: string[]): Template => Object.fromEntries(columns.map((column) => [column, '?']));
 
 /** The columns that every table of work has. */
-function common({ owner, process }: Recording): Template {
+function common({ owner, process }: ProcessTables): Template {
   return {
     ...owner,
     tid: '?',
@@ -19,12 +19,12 @@ function common({ owner, process }: Recording): Template {
   };
 }
 
-export function writeDispatches(recording: Recording, rename: boolean): void {
-  const { database, process, references, events } = recording;
+export function writeDispatches(tables: ProcessTables, rename: boolean): void {
+  const { database, process, references, events } = tables;
   const externalIds = rename ? new ExternalIds(process) : undefined;
   const rows = database.inserter('kernel_dispatch', {
     id: '?',
-    ...common(recording),
+    ...common(tables),
     ...bound('dispatch_id', 'agent_id', 'kernel_id', 'queue_id', 'region_name_id'),
     ...bound('private_segment_size', 'group_segment_size'),
     ...bound(
@@ -68,10 +68,10 @@ export function writeDispatches(recording: Recording, rename: boolean): void {
   }
 }
 
-export function writeCopies(recording: Recording): void {
-  const { database, process, references, events } = recording;
+export function writeCopies(tables: ProcessTables): void {
+  const { database, process, references, events } = tables;
   const rows = database.inserter('memory_copy', {
-    ...common(recording),
+    ...common(tables),
     ...bound('name_id', 'dst_agent_id', 'dst_address', 'src_agent_id', 'src_address', 'size'),
   });
   const { values } = rows;
@@ -94,10 +94,10 @@ export function writeCopies(recording: Recording): void {
   }
 }
 
-export function writeMemory(recording: Recording): void {
-  const { database, process, references, events } = recording;
+export function writeMemory(tables: ProcessTables): void {
+  const { database, process, references, events } = tables;
   const rows = database.inserter('memory_allocate', {
-    ...common(recording),
+    ...common(tables),
     ...bound('type', 'level', 'agent_id', 'address', 'size', 'queue_id', 'extdata'),
   });
   const { values } = rows;

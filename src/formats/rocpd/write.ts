@@ -8,13 +8,16 @@ import { RocpdDatabase } from './database';
 import { Events } from './events';
 import { guidOf, nodeOf } from './identity';
 import { writeInfo } from './info';
+import { EVERYTHING, needsOf } from './needs';
 import { References } from './references';
 import { writeCopies, writeDispatches, writeMemory } from './work';
 
 /** Writes ROCm 7's SQLite database. As in AMD's merged ones, each process has its own tables, under common views. */
 export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
+  const { query } = context.options;
+  const needs = query === undefined ? EVERYTHING : needsOf(query);
   files.writeByPath('results.db', (path) =>
-    RocpdDatabase.create(path, (addProcess) => {
+    RocpdDatabase.create(path, needs, (addProcess) => {
       for (const [place, { process, trace, label }] of members.entries()) {
         addProcess(guidOf(trace, process, place), (database) => {
           const metadata = {
@@ -36,16 +39,16 @@ export const writeRocpd: Writer = alone(mergeRocpd);
 function writeProcess(database: RocpdDatabase, process: Process, context: WriteContext): void {
   const owner = { nid: nodeOf(context.trace.system, process).id, pid: process.pid };
   const references = new References(database, process, owner);
-  const recording = {
+  const tables = {
     database,
     process,
     owner,
     references,
     events: new Events(database, process, references),
   };
-  writeInfo(recording, context);
-  writeCalls(recording);
-  writeDispatches(recording, context.options.kernelNames.rename);
-  writeCopies(recording);
-  writeMemory(recording);
+  writeInfo(tables, context);
+  if (database.needs.calls) writeCalls(tables);
+  writeDispatches(tables, context.options.kernelNames.rename);
+  writeCopies(tables);
+  writeMemory(tables);
 }

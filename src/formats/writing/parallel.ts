@@ -11,7 +11,7 @@ export interface TraceSource {
 
 export interface WorkerData {
   readonly source: TraceSource;
-  readonly job: ExportPlan;
+  readonly plan: ExportPlan;
   readonly tasks: readonly Task[];
   /** Shared counters, of one cell each. */
   readonly nextTask: Int32Array;
@@ -28,7 +28,7 @@ const PROGRESS_INTERVAL_MS = 100;
 /** Returns each task's result. A task has none if no worker could start, or if its worker died. */
 export async function runInParallel(
   source: TraceSource,
-  job: ExportPlan,
+  plan: ExportPlan,
   tasks: readonly Task[],
   threads: number,
   onRecords: (count: number) => void,
@@ -36,7 +36,7 @@ export async function runInParallel(
   const results: (TaskResult | undefined)[] = [];
   const shared = new SharedArrayBuffer(16);
   const recordsRead = new BigInt64Array(shared, 8, 1);
-  const workerData: WorkerData = { source, job, tasks, nextTask: new Int32Array(shared, 0, 1), recordsRead };
+  const workerData: WorkerData = { source, plan, tasks, nextTask: new Int32Array(shared, 0, 1), recordsRead };
   const timer = setInterval(
     () => onRecords(Number(Atomics.exchange(recordsRead, 0, 0n))),
     PROGRESS_INTERVAL_MS,

@@ -43,18 +43,18 @@ export class TaskRunner {
 
   constructor(
     private readonly trace: Trace,
-    private readonly job: ExportPlan,
+    private readonly plan: ExportPlan,
     private readonly onRecords: (count: number) => void,
   ) {}
 
   async run(task: Task): Promise<TaskResult> {
     const result = await this.write(task);
-    if (!this.job.options.kernelFilter || result.failure) return result;
+    if (!this.plan.options.kernelFilter || result.failure) return result;
     return { ...result, kernelsShown: this.prepare(task.process).counts.get('KERNEL_DISPATCH') ?? 0 };
   }
 
   private async write({ output, process, destination }: Task): Promise<TaskResult> {
-    const { options, tmpFolder, stream } = this.job;
+    const { options, tmpFolder, stream } = this.plan;
     const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);
     try {
       const whole = this.prepare(process);
@@ -80,7 +80,7 @@ export class TaskRunner {
   private prepare(index: number | undefined): Process {
     if (!this.prepared || this.prepared.index !== index) {
       const process = index === undefined ? emptyProcess(this.trace.launcher) : this.trace.processes[index];
-      this.prepared = { index, process: counting(asShown(process, this.job.options), this.onRecords) };
+      this.prepared = { index, process: counting(asShown(process, this.plan.options), this.onRecords) };
     }
     return this.prepared.process;
   }

@@ -4,9 +4,9 @@ import { openCapture } from '../../capture/open';
 import type { WorkerData, WorkerMessage } from './parallel';
 import { TaskRunner } from './task';
 
-async function work({ source, job, tasks, nextTask, recordsRead }: WorkerData): Promise<void> {
-  const trace = openCapture(source.path, { end: source.end, tmpFolder: job.tmpFolder });
-  const runner = new TaskRunner(trace, job, (count) => Atomics.add(recordsRead, 0, BigInt(count)));
+async function work({ source, plan, tasks, nextTask, recordsRead }: WorkerData): Promise<void> {
+  const trace = openCapture(source.path, { end: source.end, tmpFolder: plan.tmpFolder });
+  const runner = new TaskRunner(trace, plan, (count) => Atomics.add(recordsRead, 0, BigInt(count)));
   for (let task = Atomics.add(nextTask, 0, 1); task < tasks.length; task = Atomics.add(nextTask, 0, 1)) {
     const message: WorkerMessage = { task, result: await runner.run(tasks[task]) };
     parentPort?.postMessage(message);

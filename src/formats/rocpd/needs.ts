@@ -1,0 +1,51 @@
+// What a temporary database must hold for one statement to give the rows that a whole one would.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SCHEMAS } from '../../base/paths';
+import { openScratch } from './connect';
+
+export interface Needs {
+  /** Of a table that grows with the trace, named without `rocpd_`. The others are always filled. */
+  table(name: string): boolean;
+  /** Whether the calls must be gone through, if only for the ids and the threads that they take. */
+  readonly calls: boolean;
+}
+
+export const EVERYTHING: Needs = { table: () => true, calls: true };
+
+const TABLES_OF_CALLS = ['region', 'sample', 'arg'];
+/** The views of GPU work show no id of an event or a string, and only their own threads. */
+const SHOWS_WHAT_CALLS_ADD = /rocpd_|threads/i;
+/** These tell of the file itself. */
+const SHOWS_THE_FILE = /pragma|dbstat|sqlite_/i;
+
+export const schemaOf = (part: 'tables' | 'views'): string =>
+  readFileSync(join(SCHEMAS, `rocpd-${part}.sql`), 'utf8');
+
+export function needsOf(sql: string): Needs {
+  const tables = SHOWS_THE_FILE.test(sql) ? undefined : tablesReadBy(sql);
+  if (!tables) return EVERYTHING;
+  const table = (name: string): boolean => tables.has(`rocpd_${name}`);
+  return { table, calls: SHOWS_WHAT_CALLS_ADD.test(sql) || TABLES_OF_CALLS.some(table) };
+}
+
+/** Asks SQLite, in an empty database. It cannot tell for faulty SQL, or for one process's own tables. */
+function tablesReadBy(sql: string): Set<string> | undefined {
+  const sqlite = openScratch();
+  try {
+    // Ids repeat between processes. Were they keys here, SQLite would leave out joins that count there.
+    const tables = schemaOf('tables').replace(
+      /\{\{\w+\}\}| PRIMARY KEY AUTOINCREMENT| UNIQUE( ON CONFLICT ABORT)?/g,
+      '',
+    );
+    sqlite.exec(tables + schemaOf('views'));
+    const program = sqlite.prepare<[], { opcode: string; p2: number }>(`EXPLAIN ${sql}`).all();
+    const pages = program.filter(({ opcode }) => opcode === 'OpenRead').map(({ p2 }) => p2);
+    const names = sqlite.prepare<[], string>(`SELECT name FROM sqlite_master WHERE rootpage IN (${pages})`);
+    return new Set(names.pluck().all());
+  } catch {
+    return undefined;
+  } finally {
+    sqlite.close();
+  }
+}
