@@ -44,7 +44,7 @@ export class Inserter {
     private readonly sqlite: Database,
     table: string,
     templates: readonly Template[],
-    private readonly use: { readonly isNeeded: boolean; readonly mayGrow: boolean },
+    private readonly use = { isNeeded: true, mayGrow: true },
   ) {
     const columns = Object.keys(templates[0]);
     // With OR FAIL, a statement that fails keeps its earlier rows, and so needs no journal.

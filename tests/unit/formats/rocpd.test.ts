@@ -274,3 +274,35 @@ test('a value that is the same for many rows, and then changes, is right in ever
   });
   fc.assert(property, SEEDED);
 });
+
+test('ids stay as given, in order or not, also once the statements have grown', () => {
+  const sqlite = new Sqlite(':memory:').exec('CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT, place)');
+  const inserter = new Inserter(sqlite, 't', [{ id: '?', place: '?' }]);
+  // As a range does, every hundredth ends after those that follow it.
+  const ids = Array.from({ length: 9000 }, (_, place) => (place % 100 === 99 ? place - 98 : place + 2));
+  for (const [place, id] of ids.entries()) inserter.values.splice(inserter.reserve(), 2, id, place);
+  inserter.flush();
+  expect(sqlite.prepare('SELECT id FROM t ORDER BY place').pluck().all()).toEqual(ids);
+});
+
+test('a database that is filled for one statement gives it the rows of a whole one', () => {
+  const sampled = fc.sample(randomProcess, { ...SEEDED, numRuns: 40 });
+  const sizeOf = ({ calls, dispatches, copies }: (typeof sampled)[0]) =>
+    Math.min(calls.length, dispatches.length, copies.length);
+  const plain = sampled.reduce((a, b) => (sizeOf(a) > sizeOf(b) ? a : b));
+  const whole = written(plain);
+  const views = query(whole, "SELECT name FROM sqlite_master WHERE type = 'view'").map(({ name }) => name);
+  const [{ name: ownTable }] = query(whole, "SELECT name FROM sqlite_master WHERE name GLOB 'rocpd_event_*'");
+  const statements = [
+    ...[...views, ownTable, 'sqlite_sequence'].map((name) => `SELECT * FROM ${name}`),
+    'SELECT k.id, r.name FROM kernels k LEFT JOIN regions r USING (stack_id)',
+    'SELECT d.event_id, e.* FROM ROCPD_KERNEL_DISPATCH d JOIN ROCPD_EVENT e ON e.id = d.event_id',
+    'WITH n AS (SELECT count(*) FROM memory_copies) SELECT *, (SELECT count(*) FROM samples) FROM n',
+  ];
+  for (const sql of statements)
+    expect(query(written(plain, { query: sql }), sql), sql).toEqual(query(whole, sql));
+
+  const regions = (path: string) => query(path, 'SELECT * FROM rocpd_region').length;
+  expect(regions(whole)).toBeGreaterThan(0);
+  expect(regions(written(plain, { query: 'SELECT * FROM top_kernels' }))).toBe(0);
+});
