@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { PRAGMAS } from '../../src/formats/rocpd/database.js';
+import { PRAGMAS } from '../../src/formats/rocpd/file.js';
 import { buildApp } from '../support/apps.js';
 import type { Times } from './measure.js';
 

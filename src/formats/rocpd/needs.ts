@@ -9,9 +9,11 @@ export interface Needs {
   table(name: string): boolean;
   /** Whether the calls must be gone through, if only for the ids and the threads that they take. */
   readonly calls: boolean;
+  /** Whether each process must have its own tables. */
+  readonly ownTables: boolean;
 }
 
-export const EVERYTHING: Needs = { table: () => true, calls: true };
+export const EVERYTHING: Needs = { table: () => true, calls: true, ownTables: true };
 
 const TABLES_OF_CALLS = ['region', 'sample', 'arg'];
 /** The views of GPU work show no id of an event or a string, and only their own threads. */
@@ -22,23 +24,23 @@ const SHOWS_THE_FILE = /pragma|dbstat|sqlite_/i;
 export const schemaOf = (part: 'tables' | 'views'): string =>
   readFileSync(join(SCHEMAS, `rocpd-${part}.sql`), 'utf8');
 
+/** Tables for the rows of all processes, under the names of the views that join theirs. Ids repeat, so they are no keys. */
+export const commonTables = (): string =>
+  schemaOf('tables').replace(/\{\{\w+\}\}| PRIMARY KEY AUTOINCREMENT| UNIQUE( ON CONFLICT ABORT)?/g, '');
+
 export function needsOf(sql: string): Needs {
   const tables = SHOWS_THE_FILE.test(sql) ? undefined : tablesReadBy(sql);
   if (!tables) return EVERYTHING;
   const table = (name: string): boolean => tables.has(`rocpd_${name}`);
-  return { table, calls: SHOWS_WHAT_CALLS_ADD.test(sql) || TABLES_OF_CALLS.some(table) };
+  return { table, calls: SHOWS_WHAT_CALLS_ADD.test(sql) || TABLES_OF_CALLS.some(table), ownTables: false };
 }
 
 /** Asks SQLite, in an empty database. It cannot tell for faulty SQL, or for one process's own tables. */
 function tablesReadBy(sql: string): Set<string> | undefined {
   const sqlite = openScratch();
   try {
-    // Ids repeat between processes. Were they keys here, SQLite would leave out joins that count there.
-    const tables = schemaOf('tables').replace(
-      /\{\{\w+\}\}| PRIMARY KEY AUTOINCREMENT| UNIQUE( ON CONFLICT ABORT)?/g,
-      '',
-    );
-    sqlite.exec(tables + schemaOf('views'));
+    // With keys, SQLite would leave out joins that count where there are several processes.
+    sqlite.exec(commonTables() + schemaOf('views'));
     const program = sqlite.prepare<[], { opcode: string; p2: number }>(`EXPLAIN ${sql}`).all();
     const pages = program.filter(({ opcode }) => opcode === 'OpenRead').map(({ p2 }) => p2);
     const names = sqlite.prepare<[], string>(`SELECT name FROM sqlite_master WHERE rootpage IN (${pages})`);

@@ -1,11 +1,12 @@
-import type { Process } from '../../model/trace';
+import { type Process, recordCount } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
 import { alone, isFiltered, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { jsonText } from '../rocprofv3/json-text';
 import { runObject } from '../rocprofv3/run';
 import { writeCalls } from './calls';
-import { RocpdDatabase } from './database';
+import type { RocpdDatabase } from './database';
 import { Events } from './events';
+import { createFile, type ProcessRows } from './file';
 import { guidOf, nodeOf } from './identity';
 import { writeInfo } from './info';
 import { EVERYTHING, needsOf } from './needs';
@@ -16,22 +17,23 @@ import { writeCopies, writeDispatches, writeMemory } from './work';
 export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
   const { query } = context.options;
   const needs = query === undefined ? EVERYTHING : needsOf(query);
-  files.writeByPath('results.db', (path) =>
-    RocpdDatabase.create(path, needs, (addProcess) => {
-      for (const [place, { process, trace, label }] of members.entries()) {
-        addProcess(guidOf(trace, process, place), (database) => {
-          const metadata = {
-            verdict: JSON.stringify(verdictOf(trace)),
-            run: jsonText(runObject(trace, process, isFiltered(context.options))),
-            ...(label && { label }),
-            ...(basis && { clocks: basis }),
-          };
-          for (const [tag, value] of Object.entries(metadata)) database.add('metadata', { tag, value });
-          writeProcess(database, process, { ...context, trace });
-        });
-      }
+  const processes = members.map(
+    ({ process, trace, label }, place): ProcessRows => ({
+      guid: guidOf(trace, process, place),
+      records: recordCount(process),
+      addTo(database) {
+        const metadata = {
+          verdict: JSON.stringify(verdictOf(trace)),
+          run: jsonText(runObject(trace, process, isFiltered(context.options))),
+          ...(label && { label }),
+          ...(basis && { clocks: basis }),
+        };
+        for (const [tag, value] of Object.entries(metadata)) database.add('metadata', { tag, value });
+        writeProcess(database, process, { ...context, trace });
+      },
     }),
   );
+  files.writeByPath('results.db', (path) => createFile(path, processes, needs));
 };
 
 export const writeRocpd: Writer = alone(mergeRocpd);

@@ -35,15 +35,16 @@ export async function exportMerged(
     done += count;
     progress.show(Math.min(1, done / total));
   };
-  const members = [...shifts].flatMap(([part, shift]) =>
-    processesWithRecords(part).map(
+  const members = [...shifts].flatMap(([part, shift]) => {
+    const shiftedPart = shifted(part, shift);
+    return processesWithRecords(part).map(
       (process): Member => ({
         process: counting(asShown({ ...process, originNs: process.originNs + shift }, options), onRecords),
-        trace: shifted(part, shift),
+        trace: shiftedPart,
         label: labelOf(process),
       }),
-    ),
-  );
+    );
+  });
   members.sort((a, b) => (rankIn(a.process) ?? -1) - (rankIn(b.process) ?? -1));
 
   const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);

@@ -1,0 +1,136 @@
+// Puts the tables of processes in one file, under common views.
+//
+// SQLite holds every table's definition in memory, and reads them all for each new table. With twenty for each
+// of thousands of processes, that takes most of the time and the memory. So it is shown only the tables of the process at hand.
+import type Sqlite from 'better-sqlite3';
+import { openDraft } from './connect';
+import { RocpdDatabase, suffixOf } from './database';
+import { commonTables, type Needs, schemaOf } from './needs';
+
+/** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
+export const PRAGMAS = [
+  'page_size = 16384',
+  'journal_mode = OFF',
+  'synchronous = OFF',
+  'foreign_keys = OFF',
+  'cache_size = -2048',
+];
+const MANY_PROCESSES = 100;
+/** Even an empty table takes a page, so many processes with fewer records than this get small pages. */
+const FEW_RECORDS = 1000;
+/** SQLite's limit. */
+const MOST_IN_UNION = 500;
+
+export interface ProcessRows {
+  readonly guid: string;
+  readonly records: number;
+  addTo(database: RocpdDatabase): void;
+}
+
+/** `path` is an empty file. */
+export function createFile(path: string, processes: readonly ProcessRows[], needs: Needs): void {
+  const tables = schemaOf('tables');
+  const names = Array.from(tables.matchAll(/CREATE TABLE `(\w+)/g), ([, name]) => name);
+  const areMany = processes.length > MANY_PROCESSES;
+  const areSmall =
+    areMany && processes.reduce((sum, it) => sum + it.records, 0) < FEW_RECORDS * processes.length;
+  const pragmas = areSmall ? PRAGMAS.with(0, 'page_size = 2048') : PRAGMAS;
+  const layout =
+    areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names, processes.length);
+
+  for (const [place, process] of processes.entries()) {
+    // A connection for each, as only closing one frees its statements at once.
+    const sqlite = openDraft(path);
+    try {
+      // Otherwise the journal silently stays on, and the schema cannot be edited.
+      sqlite.unsafeMode(true);
+      for (const pragma of pragmas) sqlite.pragma(pragma);
+      sqlite.exec('BEGIN');
+      // Every insert searches this list, and the ids go on from the largest without it.
+      if (place > 0) sqlite.exec('DELETE FROM sqlite_sequence');
+      const database = new RocpdDatabase(sqlite, needs, process.guid, tables);
+      process.addTo(database);
+      database.flush();
+      layout.putAway(sqlite, process.guid);
+      if (place === processes.length - 1) {
+        layout.finish(sqlite);
+        sqlite.exec(schemaOf('views'));
+      }
+      sqlite.exec('COMMIT');
+    } finally {
+      sqlite.close();
+    }
+  }
+}
+
+interface Layout {
+  /** Takes a finished process's tables out of SQLite's sight. */
+  putAway(sqlite: Sqlite.Database, guid: string): void;
+  /** Lets each table's plain name give the rows of all processes. */
+  finish(sqlite: Sqlite.Database): void;
+}
+
+type SchemaRow = [type: string, name: string, table: string, rootPage: number, sql: string | null];
+
+/** rocpd's own layout. A process's rows in `sqlite_master` are taken out, and put back at the end. */
+class OwnTables implements Layout {
+  private readonly done: { readonly guid: string; readonly rootPages: readonly number[] }[] = [];
+  /** The first process's. Those of the others differ only in the guid and the pages. */
+  private rows?: readonly SchemaRow[];
+
+  constructor(
+    private readonly names: readonly string[],
+    private readonly processes: number,
+  ) {}
+
+  putAway(sqlite: Sqlite.Database, guid: string): void {
+    let rows: SchemaRow[] = [];
+    if (this.processes > 1) {
+      const own = "FROM sqlite_master WHERE name != 'sqlite_sequence'";
+      rows = sqlite.prepare<[], SchemaRow>(`SELECT * ${own} ORDER BY rowid`).raw().all();
+      sqlite.exec(`PRAGMA writable_schema = ON; DELETE ${own}`);
+    }
+    this.rows ??= rows;
+    this.done.push({ guid, rootPages: rows.map((row) => row[3]) });
+  }
+
+  finish(sqlite: Sqlite.Database): void {
+    const { done, rows = [] } = this;
+    const first = done[0].guid;
+    const insert =
+      rows.length > 0 ? sqlite.prepare('INSERT INTO sqlite_master VALUES (?, ?, ?, ?, ?)') : undefined;
+    for (const { guid, rootPages } of done) {
+      const own = (text: string): string =>
+        text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
+      for (const [i, [type, name, table, , sql]] of rows.entries())
+        insert?.run(type, own(name), own(table), BigInt(rootPages[i]), sql && own(sql));
+    }
+    for (const name of this.names)
+      sqlite.exec(`CREATE VIEW ${name} AS ${unionOf(done.map(({ guid }) => name + suffixOf(guid)))}`);
+  }
+}
+
+/** For one statement, which then needs neither the definitions of all those tables, nor a cursor on each. */
+class CommonTables implements Layout {
+  private areMade = false;
+
+  constructor(private readonly names: readonly string[]) {}
+
+  putAway(sqlite: Sqlite.Database, guid: string): void {
+    if (!this.areMade) sqlite.exec(commonTables());
+    this.areMade = true;
+    for (const name of this.names) {
+      const own = name + suffixOf(guid);
+      sqlite.exec(`INSERT INTO ${name} SELECT * FROM ${own}; DROP TABLE ${own}`);
+    }
+  }
+
+  finish(): void {}
+}
+
+function unionOf(sources: readonly string[]): string {
+  if (sources.length <= MOST_IN_UNION)
+    return sources.map((source) => `SELECT * FROM ${source}`).join(' UNION ALL ');
+  const half = sources.length >> 1;
+  return unionOf([sources.slice(0, half), sources.slice(half)].map((part) => `(${unionOf(part)})`));
+}
