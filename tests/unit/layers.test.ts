@@ -44,3 +44,18 @@ test('no format imports from another', () => {
   });
   expect(crossing).toEqual([]);
 });
+
+// A registry loads its entries with `import()`, once it is itself loaded, so they may import it.
+test('no imports go in a circle, even those of types', () => {
+  const cleared = new Set<string>();
+  const circles: string[] = [];
+  function visit(file: string, path: string[]): void {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' > '));
+    if (path.includes(file) || cleared.has(file)) return;
+    for (const { from, to, isLazy } of imports)
+      if (!isLazy && [file, `${file}/index`].includes(from)) visit(to, [...path, file]);
+    cleared.add(file);
+  }
+  for (const { from } of imports) visit(from, []);
+  expect(circles).toEqual([]);
+});
