@@ -6,10 +6,11 @@ import { enumName } from '../model/catalog/enums';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { type Durations, NamedDurations } from './durations';
+import { overlapOf } from './gpu-time';
 import type { IdleGaps, ThreadGaps } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
 import type { Allocation } from './memory';
-import type { GroupFinder, NameGroups } from './name-groups';
+import { GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';
 import { type Subject, threadKey } from './subjects';
@@ -58,10 +59,9 @@ interface Reading {
   readonly libraryCalls: LibraryCalls;
   /** By thread. */
   readonly gaps: ReadonlyMap<number, readonly ThreadGaps[]>;
-  readonly isRange: readonly boolean[];
   /** By operation; null for one that is no API call. */
   readonly callees: (Callee | null | undefined)[];
-  readonly rangeOf: GroupFinder;
+  readonly ranges: GroupFinder;
   /** By the call that made it. */
   readonly unfreed: ReadonlyMap<number, Allocation>;
 }
@@ -92,9 +92,8 @@ export class CallPass {
       usesHip: startedHip(process),
       libraryCalls,
       gaps: this.gapsByThread(subject, libraryCalls),
-      isRange: process.operations.map(isRange),
-      callees: process.operations.map(() => undefined),
-      rangeOf: this.ranges.finderFor(process.names),
+      callees: new Array(process.operations.length).fill(undefined),
+      ranges: new GroupFinder(this.ranges, process.names),
       unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
     };
     for (const batch of process.read('calls')) this.addBatch(reading, batch);
@@ -127,7 +126,7 @@ export class CallPass {
       if (callees[id] === undefined) callees[id] = this.calleeOf(reading, subject.process.operations[id]);
       const callee = callees[id];
       if (callee === null) {
-        if (reading.isRange[id]) this.addRange(reading, batch, row, gaps);
+        if (isRange(subject.process.operations[id])) this.addRange(reading, batch, row, gaps);
         continue;
       }
       callee.durations.add(end[row] - start[row]);
@@ -145,12 +144,12 @@ export class CallPass {
   }
 
   private addRange(
-    { subject, rangeOf }: Reading,
+    { subject, ranges }: Reading,
     batch: Batch<'calls'>,
     row: number,
     gaps: readonly ThreadGaps[],
   ): void {
-    const range = rangeOf(batch.name[row], true);
+    const range = ranges.at(batch.name[row], true);
     const start = batch.start[row] + subject.shiftNs;
     const end = batch.end[row] + subject.shiftNs;
     range.durations.add(end - start);
@@ -191,7 +190,7 @@ function addToRoles({ calls, unfreed }: Reading, callee: Callee, batch: Batch<'c
   if (batch.result[row] > 0) return;
   const allocation = callee.role === Role.Allocation ? unfreed.get(batch.correlation[row]) : undefined;
   if (allocation) calls.leaks.push({ allocation, by: callee.operation.name });
-  const ns = Math.min(batch.end[row], calls.toNs) - Math.max(batch.start[row], calls.fromNs);
+  const ns = overlapOf(batch.start[row], batch.end[row], calls.fromNs, calls.toNs);
   if (ns < 0) return;
   callee.amount?.add(ns);
   if (callee.sizeOffset < 0 || batch.argumentsSize[row] !== callee.argumentBytes) return;

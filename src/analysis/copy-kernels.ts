@@ -119,11 +119,12 @@ export class CopyKernels {
     const isImport = process.operations.map(({ name }) => IMPORTS.test(name));
     let owners: Owners | undefined;
     let imports = false;
-    for (const batch of process.read('calls', ['HIP_API'])) {
-      const { length, operation, correlation, start, bytes, argumentsAt, argumentsSize } = batch;
+    // Other domains have no reader, and passing over their rows is quicker than having them taken out.
+    for (const batch of process.counts.has('HIP_API') ? process.read('calls') : []) {
+      const { length, operation, correlation, start, argumentsAt, argumentsSize } = batch;
       for (let row = 0; row < length; row++) {
-        imports ||= isImport[operation[row]];
-        const asked = readers[operation[row]]?.(bytes, argumentsAt[row], argumentsSize[row]);
+        imports ||= isImport[operation[row] | 0];
+        const asked = readers[operation[row] | 0]?.(batch.bytes, argumentsAt[row], argumentsSize[row]);
         const id = correlation[row];
         if (!asked || !(id > 0)) continue;
         table.cells.set([asked.ends[0].side, asked.ends[1].side, 1, asked.bytes, 0], table.rowOf(id));

@@ -24,6 +24,10 @@ export interface Gap {
   readonly thread: number;
 }
 
+/** Negative for spans that lie apart. */
+export const overlapOf = (start: number, end: number, from: number, to: number): number =>
+  Math.min(end, to) - Math.max(start, from);
+
 export class GpuTime {
   spanNs = 0;
   busyNs = 0;
@@ -36,12 +40,13 @@ export class GpuTime {
   private busyUntil = 0;
   private readonly until = new Float64Array(SORTS);
   private run = -1;
+  private step = 0;
   private shortestKept = 0;
 
   constructor(
     readonly hardware: Hardware,
-    private readonly firstNs: number,
-    private readonly stepNs: number,
+    /** Where each step of the curve begins, and where the last one ends. */
+    private readonly edges: Float64Array,
   ) {}
 
   get idleNs(): number {
@@ -50,7 +55,10 @@ export class GpuTime {
 
   /** Work must come by start. The time between two runs is no part of the span. */
   add(start: number, end: number, work: WorkClass, thread: number, run: number): void {
-    if (run !== this.run) [this.run, this.busyUntil] = [run, start];
+    if (run !== this.run) {
+      this.run = run;
+      this.busyUntil = start;
+    }
     const { busyUntil, until } = this;
     if (start > busyUntil) this.addGap(busyUntil, start, work, thread);
     if (end > busyUntil) {
@@ -82,17 +90,11 @@ export class GpuTime {
   }
 
   private addBusy(start: number, end: number): void {
-    const { firstNs, stepNs, busyByStep } = this;
+    const { edges, busyByStep } = this;
     this.busyNs += end - start;
-    for (
-      let step = Math.floor((start - firstNs) / stepNs), at = start;
-      at < end && step < CURVE_STEPS;
-      step++
-    ) {
-      const to = Math.min(end, firstNs + (step + 1) * stepNs);
-      busyByStep[step] += to - at;
-      at = to;
-    }
+    while (edges[this.step + 1] <= start) this.step++;
+    for (let step = this.step; edges[step] < end && step < CURVE_STEPS; step++)
+      busyByStep[step] += overlapOf(start, end, edges[step], edges[step + 1]);
   }
 }
 
@@ -124,12 +126,13 @@ export class GpuWork {
     lastNs: number,
   ): { gpus: GpuTime[]; curves: Curves } {
     const stepNs = Math.floor(Math.max(0, lastNs - firstNs) / CURVE_STEPS) + 1;
+    const edges = Float64Array.from({ length: CURVE_STEPS + 1 }, (_, step) => firstNs + step * stepNs);
     const times: (GpuTime | undefined)[] = hardware.map(() => undefined);
     const runs = Int32Array.from(subjects, ({ run }) => run);
     for (const { length, start, end, gpu: gpus, work, thread } of this.sorter.sorted()) {
       for (let row = 0; row < length; row++) {
         const gpu = gpus[row] | 0;
-        times[gpu] ??= new GpuTime(hardware[gpu], firstNs, stepNs);
+        times[gpu] ??= new GpuTime(hardware[gpu], edges);
         times[gpu].add(start[row], end[row], work[row] | 0, thread[row], runs[(thread[row] / 2 ** 32) | 0]);
       }
     }

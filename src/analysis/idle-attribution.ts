@@ -1,5 +1,5 @@
 // What the host was doing while a GPU idled: the calls and ranges of the thread that ended each gap.
-import type { Gap, GpuTime } from './gpu-time';
+import { type Gap, type GpuTime, overlapOf } from './gpu-time';
 import type { Group } from './name-groups';
 import type { Subject } from './subjects';
 
@@ -37,7 +37,7 @@ export class ThreadGaps {
     this.cursor = at;
     let ns = 0;
     for (; at < gaps.length && gaps[at].start < end; at++)
-      ns += Math.min(end, gaps[at].end) - Math.max(start, gaps[at].start);
+      ns += overlapOf(start, end, gaps[at].start, gaps[at].end);
     return ns;
   }
 }

@@ -83,16 +83,23 @@ function groupsFor(
     return { kernels: new NameGroups(), ranges: new NameGroups() };
   const [kernels, ranges] = [new GroupRanking(tmpFolder), new GroupRanking(tmpFolder)];
   for (const { process, isRenamed } of subjects) {
-    const [addKernel, addRange] = [kernels, ranges].map((ranking) => ranking.adderFor(process.names));
-    for (const { length, name, range, start, end } of process.read('dispatches'))
+    const { names, operations, counts } = process;
+    const [ofKernels, ofRenamed, ofRanges] = [0, 1, 2].map(() => new Float64Array(names.length));
+    for (const { length, name, range, start, end } of counts.has('KERNEL_DISPATCH')
+      ? process.read('dispatches')
+      : []) {
       for (let row = 0; row < length; row++)
-        addKernel(name[row], isRenamed && range[row] > 0, end[row] - start[row]);
+        (isRenamed && range[row] > 0 ? ofRenamed : ofKernels)[name[row]] += end[row] - start[row];
+    }
     for (const { length, name, operation, start, end } of process.read('calls', ['MARKER_API'])) {
       for (let row = 0; row < length; row++)
-        if (isRange(process.operations[operation[row]])) addRange(name[row], true, end[row] - start[row]);
+        if (isRange(operations[operation[row]])) ofRanges[name[row]] += end[row] - start[row];
     }
+    kernels.add(names, ofKernels, false);
+    kernels.add(names, ofRenamed, true);
+    ranges.add(names, ofRanges, true);
   }
-  return { kernels: new NameGroups(kernels.finish()), ranges: new NameGroups(ranges.finish()) };
+  return { kernels: new NameGroups(kernels.largest()), ranges: new NameGroups(ranges.largest()) };
 }
 
 /** HIP keeps memory of its own to the end, so only its calls tell which allocations are the program's. */

@@ -94,6 +94,7 @@ export function replayMemory({ subjects }: Subjects, tmpFolder: string): MemoryH
 /** Memory is held from the end of an allocation to the start of its free, so the two never cross for one address. */
 function* changes(subjects: readonly Subject[]) {
   for (const { index, process, shiftNs } of subjects) {
+    if (!process.counts.has('MEMORY_ALLOCATION')) continue;
     const frees = process.operations.map(isFree);
     let latest = process.endNs;
     for (const { length, operation, start, end, size, ...rest } of process.read('memory', [

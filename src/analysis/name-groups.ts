@@ -1,8 +1,7 @@
 // Servers and frameworks put a serial number in each range's text, so a trace can have millions of names. Those
 // that differ only in numbers form one group, such as `step N`, and only so many groups are kept apart.
 import type { Names } from '../model/names';
-import { BlockFile } from '../store/blocks';
-import { NameTable } from '../store/names';
+import { Sorter } from '../store/sorter';
 import { Durations } from './durations';
 import type { GroupTiming } from './figures';
 
@@ -48,23 +47,24 @@ export class Group {
   }
 }
 
-/** Takes an index into a process's names. */
-export type GroupFinder = (index: number, isRange: boolean) => Group;
-
 /** The ranges, or the kernels, of all processes. */
 export class NameGroups {
   readonly all: Group[] = [];
   private readonly byKey = new Map<string, Group>();
   private rest?: Group;
+  /** How many more groups can be kept apart, beside the largest. */
+  private room: number;
 
-  /** Only the groups whose keys are `listed` are kept apart. By default, the first that come are. */
-  constructor(private readonly listed?: ReadonlySet<string>) {}
+  /** `largest` come from a `GroupRanking`, and are sure to be kept apart. The others are while there is room. */
+  constructor(private readonly largest: Set<number> = new Set()) {
+    this.room = MOST_GROUPS - largest.size;
+  }
 
   of(name: string, isRange: boolean): Group {
     const key = keyOf(name, isRange);
     let group = this.byKey.get(key);
     if (!group) {
-      if (this.listed ? !this.listed.has(key) : this.byKey.size === MOST_GROUPS) {
+      if (!this.largest.delete(hashOf(key)) && this.room-- <= 0) {
         this.rest ??= this.add(REST, true);
         return this.rest;
       }
@@ -76,11 +76,6 @@ export class NameGroups {
     return group;
   }
 
-  finderFor(names: Names): GroupFinder {
-    const idOf = byNameIndex(names, (name, isRange) => this.of(name, isRange).id);
-    return (index, isRange) => this.all[idOf(index, isRange)];
-  }
-
   private add(name: string, isRest: boolean): Group {
     const group = new Group(this.all.length, name, isRest);
     this.all.push(group);
@@ -88,56 +83,72 @@ export class NameGroups {
   }
 }
 
-/** Finds the groups with the largest totals. Their keys wait on disk. */
-export class GroupRanking {
-  private readonly file: BlockFile;
-  private readonly keys: NameTable;
-  /** By key. The table begins with the empty one. */
-  private readonly totals = [-1];
+/** Finds the groups of one process's names, and reads each name only once. */
+export class GroupFinder {
+  /** By name, the id of its group plus one. A kernel's name may be a range's too. */
+  private readonly ofRanges: Int32Array;
+  private readonly ofKernels: Int32Array;
 
-  constructor(tmpFolder: string) {
-    this.file = new BlockFile(tmpFolder);
-    this.keys = new NameTable(this.file);
+  constructor(
+    private readonly groups: NameGroups,
+    private readonly names: Names,
+  ) {
+    this.ofRanges = new Int32Array(names.length);
+    this.ofKernels = new Int32Array(names.length);
   }
 
-  adderFor(names: Names): (index: number, isRange: boolean, ns: number) => void {
-    const { keys, totals } = this;
-    const idOf = byNameIndex(names, (name, isRange) => keys.intern(keyOf(name, isRange)));
-    return (index, isRange, ns) => {
-      const id = idOf(index, isRange);
-      totals[id] = Math.max(0, totals[id] ?? 0) + ns;
-    };
-  }
-
-  /** Undefined if all fit. Of equal totals, the first that came are taken. */
-  finish(): Set<string> | undefined {
-    const { keys, totals } = this;
-    let largest: Set<string> | undefined;
-    if (totals.length > MOST_GROUPS) {
-      const least = Float64Array.from(totals).sort()[totals.length - MOST_GROUPS];
-      largest = new Set();
-      for (let id = 0; id < totals.length; id++) if (totals[id] > least) largest.add(keys.at(id));
-      for (let id = 0; largest.size < MOST_GROUPS; id++) if (totals[id] === least) largest.add(keys.at(id));
-    }
-    this.file.close();
-    return largest;
+  at(index: number, isRange: boolean): Group {
+    const ids = isRange ? this.ofRanges : this.ofKernels;
+    const known = ids[index | 0];
+    if (known > 0) return this.groups.all[known - 1];
+    const group = this.groups.of(this.names.at(index), isRange);
+    ids[index | 0] = group.id + 1;
+    return group;
   }
 }
 
-/** Calls `idOf` once for each name, and keeps only its answer. */
-function byNameIndex(
-  names: Names,
-  idOf: (name: string, isRange: boolean) => number,
-): (index: number, isRange: boolean) => number {
-  // Each holds an id plus one.
-  const [ofRanges, ofKernels] = [new Int32Array(names.length), new Int32Array(names.length)];
-  return (index, isRange) => {
-    const ids = isRange ? ofRanges : ofKernels;
-    let id = (ids[index | 0] | 0) - 1;
-    if (id < 0) {
-      id = idOf(names.at(index), isRange);
-      ids[index | 0] = id + 1;
+/** Finds the groups with the largest totals, among more than memory holds. A hash stands for each. */
+export class GroupRanking {
+  private readonly parts: Sorter<'hash' | 'ns'>;
+
+  constructor(tmpFolder: string) {
+    this.parts = new Sorter({ by: ['hash'], keep: ['ns'] }, tmpFolder);
+  }
+
+  /** `totals` are by index into `names`. */
+  add(names: Names, totals: Float64Array, areRanges: boolean): void {
+    for (let index = 0; index < totals.length; index++) {
+      if (!(totals[index] > 0)) continue;
+      const row = this.parts.addRow();
+      this.parts.columns.hash[row] = hashOf(keyOf(names.at(index), areRanges));
+      this.parts.columns.ns[row] = totals[index];
     }
-    return id;
-  };
+  }
+
+  largest(): Set<number> {
+    const groups: { hash: number; ns: number }[] = [];
+    const keepLargest = (): unknown => groups.sort((a, b) => b.ns - a.ns).splice(MOST_GROUPS);
+    for (const { length, hash, ns } of this.parts.sorted()) {
+      for (let row = 0; row < length; row++) {
+        const last = groups.at(-1);
+        if (last?.hash === hash[row]) last.ns += ns[row];
+        else {
+          if (groups.length === 2 * MOST_GROUPS) keepLargest();
+          groups.push({ hash: hash[row], ns: ns[row] });
+        }
+      }
+    }
+    keepLargest();
+    return new Set(groups.map(({ hash }) => hash));
+  }
+}
+
+/** 52 bits, from FNV-1a with two multipliers. Should two keys share a hash, a smaller group may be listed. */
+function hashOf(key: string): number {
+  let [low, high] = [0x811c9dc5, 0x811c9dc5];
+  for (let at = 0; at < key.length; at++) {
+    low = Math.imul(low ^ key.charCodeAt(at), 0x01000193);
+    high = Math.imul(high ^ key.charCodeAt(at), 0x5bd1e995);
+  }
+  return (high >>> 12) * 2 ** 32 + (low >>> 0);
 }

@@ -6,7 +6,7 @@ import { CopiesByDirection, CopyTotals } from './copy-totals';
 import { Durations, largestFirst } from './durations';
 import type { GroupTiming } from './figures';
 import { type GpuWork, WorkClass } from './gpu-time';
-import type { Group, GroupFinder, NameGroups } from './name-groups';
+import { type Group, GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
@@ -96,17 +96,20 @@ export class WorkPass {
   read(subject: Subject): ProcessWork {
     const work = new ProcessWork();
     const { process } = subject;
-    const [kernelOf, rangeOf] = [this.kernels, this.ranges].map((groups) => groups.finderFor(process.names));
+    if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MEMORY_COPY')) return work;
+    const [kernels, ranges] = [this.kernels, this.ranges].map(
+      (groups) => new GroupFinder(groups, process.names),
+    );
     const hasRanges = process.counts.has('MARKER_API');
     const copyKernels = new CopyKernels(subject, this.tmpFolder);
     for (const batch of process.read('dispatches')) {
-      this.addKernels(subject, batch, work, kernelOf, copyKernels);
-      if (hasRanges) this.addToRanges(subject, batch, work, rangeOf);
+      this.addKernels(subject, batch, work, kernels, copyKernels);
+      if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
     copyKernels.close();
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
-      if (hasRanges) this.addToRanges(subject, batch, work, rangeOf);
+      if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
     return work;
   }
@@ -115,7 +118,7 @@ export class WorkPass {
     subject: Subject,
     batch: Batch<'dispatches'>,
     work: ProcessWork,
-    kernelOf: GroupFinder,
+    kernels: GroupFinder,
     copyKernels: CopyKernels,
   ): void {
     const { length, start, end, name, agent, thread, enqueued, graph, privateBytes, range } = batch;
@@ -124,7 +127,7 @@ export class WorkPass {
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
-      const group = kernelOf(name[row], isRenamed && range[row] > 0);
+      const group = kernels.at(name[row], isRenamed && range[row] > 0);
       const entry = this.entryOf(group);
       work.cover(start[row], end[row]);
       if (copyKernels.has(batch, row)) {
@@ -214,7 +217,7 @@ export class WorkPass {
     subject: Subject,
     batch: Batch<'dispatches'> | Batch<'copies'>,
     work: ProcessWork,
-    rangeOf: GroupFinder,
+    ranges: GroupFinder,
   ): void {
     const { length, start, end, enqueued, thread, range, rangeName } = batch;
     const { rangeTime } = this;
@@ -223,7 +226,7 @@ export class WorkPass {
       if (enqueued[row] >= 0 || range[row]) work.hasOrigin = true;
       if (enqueued[row] >= 0)
         rangeTime.addWork(threadKey(subject, thread[row]), enqueued[row] + subject.shiftNs, ns);
-      else if (range[row]) rangeTime.credit(rangeOf(rangeName[row], true).id, ns);
+      else if (range[row]) rangeTime.credit(ranges.at(rangeName[row], true).id, ns);
     }
   }
 

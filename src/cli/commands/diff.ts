@@ -77,7 +77,7 @@ async function reportsOf(path: string, command: Command): Promise<Report[]> {
   const found = await findInputs([path]);
   const reports: Report[] = [];
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
-    const report = await (await import('../../report/baseline')).readReport(file);
+    const report = await (await import('../../report/baseline')).readReport(file, namingOf(command).rename);
     if (report) reports.push(report);
   }
   if (reports.length === 0) {

@@ -1,7 +1,7 @@
 // Ranges with serial numbers, and names that are wider than they are long, from a real run.
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, trace } from '../../support/index.js';
-import { diffOf, reportOn, saved, succeeding } from '../../support/subcommands.js';
+import { diffOf, refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
 
 const EXPECTED = { 'step N': 30, 'load fp16': 1, 前向传播: 1 };
 let base: string;
@@ -46,6 +46,29 @@ test('other serial numbers are no change, also against a baseline that lists eac
     for (const changes of [kernels, ranges])
       expect(Object.fromEntries((changes ?? []).map((it) => [it.name, it.base?.calls]))).toEqual(EXPECTED);
   }
+});
+
+test('a baseline with a line for each of very many steps is read as their group', async () => {
+  const { stdout } = await succeeding('report', base, '--json');
+  const figures = { calls: 1, total_ns: 7, p25_ns: 7, median_ns: 7, p75_ns: 7, p99_ns: 7, gpu_ns: 0 };
+  const lines = Array.from(
+    { length: 25_000 },
+    (_, i) => `    ${JSON.stringify({ name: `batch ${i}`, ...figures })},\n`,
+  );
+  const long = stdout.replace('"ranges": [\n', (opening) => opening + lines.join(''));
+  const { ranges } = await diffOf(saved('baseline.json', long), next);
+  expect(Object.fromEntries((ranges ?? []).map((it) => [it.name, it.base?.calls]))).toEqual({
+    ...EXPECTED,
+    'batch N': 25_000,
+  });
+  expect(ranges?.find(({ name }) => name === 'batch N')?.base).toEqual({
+    calls: 25_000,
+    total_ns: 175_000,
+    median_ns: 7,
+  });
+  expect(
+    await refusal(2, 'diff', saved('baseline.json', long.replace('"calls":1,"total_ns":7,', '')), next),
+  ).toContain('not a whole report');
 });
 
 test('a Chinese name lines up in report, diff and query', async () => {
