@@ -43,7 +43,6 @@ const size = (type: string): string => `sizeof(${type}) / 4`;
 
 const CONSTANTS: Members = {
   FILE_HEADER_BYTES: 'sizeof(FileHeader)',
-  CAPTURE_VERSION: 'kCaptureVersion',
   BLOCK_MAGIC: 'BlockHeader{}.magic',
   BLOCK_HEADER_BYTES: 'sizeof(BlockHeader)',
   MAX_PAYLOAD_BYTES: 'kRingBytes',

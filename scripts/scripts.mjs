@@ -35,6 +35,7 @@ buildSync({
     index: 'src/library/index.ts',
     worker: 'src/formats/writing/worker.ts',
     'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
+    packer: 'src/capture/packing/packer-main.ts',
     generate: 'scripts/generate.ts',
     operations: 'scripts/operations.ts',
     precompile: 'scripts/precompile.ts',

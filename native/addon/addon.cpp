@@ -1,5 +1,6 @@
 // The JavaScript face of the native code. src/base/addon/addon.ts has its types.
 #include <napi.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <climits>
@@ -125,6 +126,11 @@ Napi::Value js_strftime(const Napi::CallbackInfo& call) {
   return Napi::String::New(call.Env(), text, strftime(text, sizeof text, format.c_str(), &local));
 }
 
+void make_idle(const Napi::CallbackInfo& call) {
+  const sched_param none{};
+  sched_setscheduler(call[0].As<Napi::Number>().Int32Value(), SCHED_IDLE, &none);
+}
+
 Napi::Value js_unix_offset_ns(const Napi::CallbackInfo& call) {
   return Napi::BigInt::New(call.Env(), unix_offset_ns());
 }
@@ -138,6 +144,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
   exports["strftime"] = Napi::Function::New<js_strftime>(env);
+  exports["makeIdle"] = Napi::Function::New<make_idle>(env);
   exports["unixOffsetNs"] = Napi::Function::New<js_unix_offset_ns>(env);
   exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;

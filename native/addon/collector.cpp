@@ -22,8 +22,9 @@ constexpr uint64_t kBusyBytes = kRingBytes / 16;
 
 // Frequent at first, for short runs, and at least every second, as NTP keeps adjusting the clock.
 constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'000'000'000;
-// A live reader holds a record back until two anchors follow it: see src/capture/journal/follow.ts.
-constexpr uint64_t kFollowedAnchorIntervalNs = 10'000'000;
+// The library's callbacks and the packer hold a record back until two anchors follow it. The first must not
+// wait long, and the second must not be left with much.
+constexpr uint64_t kFollowedAnchorIntervalNs = 10'000'000, kBytesPerAnchor = 256 << 10;
 
 // How far the order in a capture of limited size may stray from that of time: half of its smallest page.
 constexpr uint64_t kStepBytes = 64 << 10, kMinShareBytes = 512;
@@ -163,7 +164,8 @@ void Collector::run() {
     if (const std::unique_ptr<std::packaged_task<void()>> errand{errand_.exchange(nullptr)}) (*errand)();
     if (capture_.is_limited() && boottime_ns() >= next_sweep_ns_) forget_ended_processes();
     const uint64_t backlog = drain_rings(false);
-    if (backlog && followed_) owed_anchors_ = 2;
+    bytes_since_anchor_ += backlog;
+    if (backlog && (followed_ || bytes_since_anchor_ >= kBytesPerAnchor)) owed_anchors_ = 2;
     sleep_ns = backlog >= kBusyBytes ? kMinSleepNs : std::min(sleep_ns * 2, kMaxSleepNs);
     sleep_until_rung(control_->doorbell, bell, sleep_ns);
   }
@@ -286,6 +288,7 @@ void Collector::anchor() {
   const Anchor now = take_anchor(use_tsc_);
   capture_.append(BlockType::kAnchor, bytes_of(now));
   last_anchor_ns_ = now.ns;
+  bytes_since_anchor_ = 0;
   if (owed_anchors_) owed_anchors_--;
   next_anchor_ns_ =
       now.ns + std::clamp((now.ns - started_ns_) / 16, kMinAnchorIntervalNs, kMaxAnchorIntervalNs);

@@ -69,7 +69,7 @@ class Collector {
 
   uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_sweep_ns_ = 0, reported_drops_ = 0;
   std::atomic<bool> followed_{false};
-  uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0;
+  uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0, bytes_since_anchor_ = 0;
   std::atomic<std::packaged_task<void()>*> errand_{nullptr};
   std::atomic<bool> stopping_{false};
   std::thread thread_;

@@ -14,11 +14,11 @@
 
 namespace rocprof_ts {
 
-constexpr uint32_t kCaptureVersion = 1;
+constexpr uint32_t kJournalVersion = 1;
 
 struct FileHeader {
   char magic[12] = {'r', 'o', 'c', 'p', 'r', 'o', 'f', '-', 't', 's', '\r', '\n'};
-  uint32_t version = kCaptureVersion;
+  uint32_t version = kJournalVersion;
 };
 static_assert(sizeof(FileHeader) == 16);
 

@@ -2,7 +2,7 @@
 // words and begins with its size. None wraps around the end of a ring: padding fills the gap.
 //
 // Stored captures must stay readable: add record types, facts and trailing fields, and change
-// nothing else without a new kCaptureVersion. `npm run protocol` then updates the reader's numbers.
+// nothing else without a new kJournalVersion. `npm run protocol` then updates the reader's numbers.
 #pragma once
 
 #include <cstdint>

@@ -9,6 +9,7 @@ export const KOKKOS_CONNECTOR = join(root, 'build/lib/librocprof-ts-kokkos.so');
 export const PROBE = join(root, 'build/lib/rocprof-ts-probe');
 export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
 export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');
+export const PACKER = join(root, 'dist/packer.cjs');
 export const ADDON = join(root, 'build/lib/addon.node');
 export const PAGE_ASSETS = join(root, 'dist/page');
 export const CLI_SCRIPT = join(root, 'dist/cli.js');

@@ -59,7 +59,7 @@ export async function exportTrace(
     progress.show(Math.min(1, done / total));
   };
   const threads = Math.min(
-    availableParallelism(),
+    availableParallelism() - (source?.isPacking ? 1 : 0),
     MAX_WORKERS,
     long.length,
     Math.floor(total / RECORDS_PER_WORKER),

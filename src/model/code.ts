@@ -1,9 +1,12 @@
 /** What a kernel's symbol has after the function's name. */
 export const SYMBOL_SUFFIX = '.kd';
 
-/** Whether a symbol or name is of a kernel with which HIP copies: buffers, rectangles, batches or images. */
+/** Of the kernels with which HIP copies: buffers, rectangles, batches or images. */
+export const COPY_KERNEL_PREFIX = '__amd_rocclr_copy';
+
+/** `name` may be a symbol. */
 export function isCopyKernel(name: string): boolean {
-  return name.startsWith('__amd_rocclr_copy');
+  return name.startsWith(COPY_KERNEL_PREFIX);
 }
 
 /** One ELF file of GPU code, as loaded on one GPU. */

@@ -1,9 +1,17 @@
-// More seeds for the tests of e2e/capture/damage.test.ts.
+// More seeds for the tests of e2e/capture/damage.test.ts and packed.test.ts.
 import { test } from 'vitest';
-import { fuzz, sampleCapture } from '../support/damage.js';
+import { damagingJournal, sampleCapture } from '../support/damage.js';
+import { fuzz } from '../support/fuzz.js';
+import { damagingPacked } from '../support/packed.js';
 import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../support/scribbling.js';
 
-test('150 damaged captures', async () => fuzz(await sampleCapture(), 1000, 150), 600_000);
+test('150 damaged journals', async () => fuzz(damagingJournal(await sampleCapture()), 1000, 150), 600_000);
+
+test(
+  '400 damaged captures',
+  async () => fuzz(damagingPacked(await sampleCapture('.capture')), 1000, 400),
+  600_000,
+);
 
 test.each(SCRIBBLE_TARGETS)('scribbling on the %s', async (target) => {
   for (let seed = 2; seed < 6; seed++) await expectScribblingSurvived(target, seed);

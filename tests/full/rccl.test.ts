@@ -9,7 +9,7 @@ import { readRows } from '../../src/model/catalog/tsv.js';
 import { falseAmong, slotConditions } from '../support/abi.js';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
 import { expectTruth, LIFELIKE, workOf } from '../support/gpu-work.js';
-import { type Run, trace, untraced } from '../support/index.js';
+import { keepingJournal, type Run, trace, untraced } from '../support/index.js';
 import { buildWithRccl, RCCL_ENV, rcclHeaders } from '../support/rccl.js';
 import { expectSameWork } from '../support/same-work.js';
 import { reportOn } from '../support/subcommands.js';
@@ -26,7 +26,7 @@ const PATIENCE_MS = 600_000;
 
 /** Of HIP and RCCL. */
 function hookingsOf(run: Run): Set<Hooking> {
-  const libraries = librariesIn(run.file('.capture'));
+  const libraries = librariesIn(run.file('.journal'));
   return new Set(libraries.filter(({ path }) => /libamdhip64|librccl/.test(path)).map((it) => it.hooking));
 }
 
@@ -63,7 +63,7 @@ describe.each(JOBS)('$name', ({ word, processes, env }) => {
     let run: Run;
 
     beforeAll(async () => {
-      run = await trace(FLAGS, [await buildWithRccl('collectives', way), word], options);
+      run = await trace(FLAGS, keepingJournal([await buildWithRccl('collectives', way), word]), options);
       expect(run.exitCode, run.stderr).toBe(0);
     }, PATIENCE_MS);
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readOrEmpty } from '../../src/record/launch/identity';
+import { readOrEmpty } from '../../src/base/procfs';
 import { buildApp, rocprofTs, startTrace, tempFolder, untraced } from '../support/index.js';
 
 const RUNS = Number(process.env.ROCPROF_TS_SOAK_RUNS ?? 200);

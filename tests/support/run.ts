@@ -61,6 +61,11 @@ export function startTrace(flags: string[], command: string[], options?: RunOpti
   return start([rocprofTs, ...flags, '--', ...command], options);
 }
 
+/** The same command, which first links its run's journal, so that it stays as `file('.journal')`. */
+export function keepingJournal(command: string[]): string[] {
+  return ['sh', '-c', 'ln ./*.capture run.journal && exec "$@"', 'sh', ...command];
+}
+
 /** Debian's ROCr counts at exit the signals that HIP itself leaves, traced or not. */
 export const LEAK_WARNING = /^Warning: Resource leak detected .*\n/gm;
 

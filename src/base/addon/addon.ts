@@ -35,6 +35,8 @@ interface Addon {
   peerIsSameUser(socketFd: number): boolean;
   /** libc's strftime, in local time and the C locale. A result that is too long for a path comes back empty. */
   strftime(format: string, unixSeconds: number): string;
+  /** Has a thread, and those that it starts, run only on a core that nothing else wants. There is no way back. */
+  makeIdle(threadId: number): void;
   /** What turns `CLOCK_BOOTTIME` into Unix time. */
   unixOffsetNs(): bigint;
   /** Ends the process at once, and leaves the terminal as it is. */

@@ -96,7 +96,8 @@ export function temporaryIn(folder: string): string {
   return `${draftPrefix(folder)}${Math.random().toString(36).slice(2)}.tmp`;
 }
 
-function copy(from: number, to: number): void {
+/** All of the file `from`, to where `to` stands. */
+export function copy(from: number, to: number): void {
   const chunk = Buffer.allocUnsafe(256 * 1024);
   for (let position = 0; ; ) {
     const size = readSync(from, chunk, 0, chunk.length, position);

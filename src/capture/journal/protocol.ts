@@ -3,7 +3,6 @@
 
 export const FILE_MAGIC = 'rocprof-ts\x0d\x0a';
 export const FILE_HEADER_BYTES = 16;
-export const CAPTURE_VERSION = 1;
 export const BLOCK_MAGIC = 2970383863;
 export const BLOCK_HEADER_BYTES = 32;
 export const MAX_PAYLOAD_BYTES = 2097152;

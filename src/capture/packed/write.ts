@@ -29,23 +29,36 @@ interface Packed {
   readonly tallies: DomainTallies;
 }
 
+/** Writes all of `trace` to `fd`. `launch` is its journal's first block. */
+export function writeCapture(trace: Trace, launch: Buffer, fd: number, tmpFolder: string): void {
+  const writer = new CaptureWriter(tmpFolder);
+  try {
+    writer.finish(trace, launch, fd);
+  } finally {
+    writer.close();
+  }
+}
+
 export class CaptureWriter {
-  private readonly file: BlockFile;
+  /** All but the rows. It goes first, so that a capture that is cut short still has the rows before the cut. */
+  private readonly front: BlockFile;
+  private readonly rows: BlockFile;
   /** A process that is still growing is known again by its names. */
   private readonly packed = new Map<Names, Packed>();
   /** The last block of agents and of code, which the next process often has too. */
   private readonly recent = new Map<string, { json: string; place: Place }>();
 
   constructor(tmpFolder: string) {
-    this.file = new BlockFile(tmpFolder, true);
+    this.front = new BlockFile(tmpFolder, true);
+    this.rows = new BlockFile(tmpFolder, true);
   }
 
   /** Packs the rows that `process` gives, after those that it gave before. */
   add(process: Process): Packed {
     const { operations, names } = process;
     const packed = this.packed.get(names) ?? {
-      tables: byTable((table) => new TableWriter(table, this.file, operations)),
-      names: new NameWriter(this.file),
+      tables: byTable((table) => new TableWriter(table, this.rows, operations)),
+      names: new NameWriter(this.front),
       tallies: new DomainTallies(operations, DOMAINS),
     };
     this.packed.set(names, packed);
@@ -62,15 +75,17 @@ export class CaptureWriter {
     return packed;
   }
 
-  /** Packs the rest of `trace`, and writes the whole capture to `fd`. `launch` is the journal's first block. */
+  /** Packs the rest of `trace`, and writes the whole capture. */
   finish(trace: Trace, launch: Buffer, fd: number): void {
     const { fate, problems, isPartial, overwritten } = trace;
+    const launchPlace = this.front.append(launch);
+    const processes = trace.processes.map((process) => this.finishProcess(process));
     const contents: Contents = {
-      launch: this.file.append(launch),
+      launch: launchPlace,
       ...{ fate, problems, isPartial },
       overwritten: overwritten && { ...overwritten, untilNs: `${overwritten.untilNs}` },
       columns: byTable(storedColumns),
-      processes: trace.processes.map((process) => this.finishProcess(process)),
+      processes: processes.map((process) => withRowsAt(this.front.scratch.size, process)),
     };
     const plain = Buffer.from(JSON.stringify(contents));
     const index = compress(plain);
@@ -79,17 +94,13 @@ export class CaptureWriter {
     for (const [word, value] of [index.length, plain.length, addon.checksum(index)].entries())
       header.writeUInt32LE(value, FILE_HEADER_BYTES + 4 * word);
     writeFully(fd, Buffer.concat([header, index]));
-    const { scratch } = this.file;
-    const chunk = Buffer.allocUnsafe(Math.min(COPY_BYTES, scratch.size));
-    for (let offset = 0; offset < scratch.size; offset += chunk.length) {
-      const bytes = chunk.subarray(0, scratch.size - offset);
-      scratch.read(bytes, offset);
-      writeFully(fd, bytes);
-    }
+    copyBlocks(this.front, fd);
+    copyBlocks(this.rows, fd);
   }
 
   close(): void {
-    this.file.close();
+    this.front.close();
+    this.rows.close();
   }
 
   private finishProcess(process: Process): ProcessContents {
@@ -110,9 +121,30 @@ export class CaptureWriter {
   private appendJson(sort: string, value: unknown): Place {
     const json = JSON.stringify(value);
     const last = this.recent.get(sort);
-    const place = last?.json === json ? last.place : this.file.append(Buffer.from(json));
+    const place = last?.json === json ? last.place : this.front.append(Buffer.from(json));
     this.recent.set(sort, { json, place });
     return place;
+  }
+}
+
+function withRowsAt(start: number, process: ProcessContents): ProcessContents {
+  const moved = (place: Place): Place => ({ ...place, offset: start + place.offset });
+  const tables = byTable((table) =>
+    process.tables[table].map((block) => ({
+      ...block,
+      columns: moved(block.columns),
+      arguments: block.arguments && moved(block.arguments),
+    })),
+  );
+  return { ...process, tables };
+}
+
+function copyBlocks({ scratch }: BlockFile, fd: number): void {
+  const chunk = Buffer.allocUnsafe(Math.min(COPY_BYTES, scratch.size));
+  for (let offset = 0; offset < scratch.size; offset += chunk.length) {
+    const bytes = chunk.subarray(0, scratch.size - offset);
+    scratch.read(bytes, offset);
+    writeFully(fd, bytes);
   }
 }
 

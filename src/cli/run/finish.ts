@@ -4,9 +4,10 @@ import { basename, dirname } from 'node:path';
 import { lostCapture } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
 import { openCapture } from '../../capture/open';
+import type { Packing } from '../../capture/packing/packing';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Format } from '../../formats/registry';
-import { recordCount, type Trace } from '../../model/trace';
+import type { Trace } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { Recording } from '../../record/recording';
 import { lines, say } from '../console';
@@ -30,9 +31,6 @@ import { writePeriodLogs } from './period-log';
 
 const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
 
-/** More would make the end of a run noticeably longer. */
-const HIGHLIGHTED_RECORDS = 50_000;
-
 /** The command that writes, from the capture at `path`, what the run was asked for. */
 export function finishingCommand(
   path: string,
@@ -50,22 +48,32 @@ function ofOneCapture(output: Config['output'], meeting?: RankMeeting): Config['
   return meeting ? { ...output, merge: false } : output;
 }
 
+/** The other ranks' launchers need this one's capture. */
+export function outputOf({ output }: Config, meeting?: RankMeeting): Config['output'] {
+  return meeting ? { ...output, formats: new Set([...output.formats, 'capture' as const]) } : output;
+}
+
+/** A run whose program has started. */
+export interface Underway {
+  readonly recording: Recording;
+  /** If the capture is kept. */
+  readonly packing?: Packing;
+  readonly meeting?: RankMeeting;
+}
+
 /** Writes the outputs and the closing lines. Returns whether the results are as the user demands. */
 export async function finish(
-  recording: Recording,
+  { recording, packing, meeting }: Underway,
   end: EndBlock,
   config: Config,
   stub: Stub,
-  meeting?: RankMeeting,
 ): Promise<boolean> {
   const { reporting } = config;
   const { path } = recording;
-  // The other ranks' launchers need this one's capture.
-  const output = meeting
-    ? { ...config.output, formats: new Set([...config.output.formats, 'capture' as const]) }
-    : config.output;
+  const output = outputOf(config, meeting);
+  const source = { ...((await packing?.end(end)) ?? { path }), end };
   const trace = recording.readable
-    ? openCapture(path, { end, launch: recording.launch, tmpFolder: dirname(path) })
+    ? openCapture(source.path, { end, launch: recording.launch, tmpFolder: dirname(path) })
     : lostCapture(recording.launch, end);
   const locks = new OutputLocks(STARTED_AT_MS);
   try {
@@ -82,13 +90,14 @@ export async function finish(
       ),
       ...lockPaths,
     ]);
-    const exported = await writeOutputs(trace, { path, end }, targets, output, {
+    const exported = await writeOutputs(trace, source, targets, output, {
       tmpFolder,
       quiet: reporting.quiet,
       merged,
     });
     if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
-    const capture = settleCapture(path, trace, output, exported, locks);
+    const writePacked = (fd: number): Promise<void> | undefined => packing?.writeTo(fd, trace);
+    const capture = await settleCapture({ path, writePacked }, trace, output, exported, locks);
     const mergeLines = meeting
       ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)
       : [];
@@ -116,7 +125,7 @@ export async function finish(
   }
 }
 
-/** The top kernels and finding, where working them out is not felt. */
+/** The top kernels, the top finding and where the rest is. */
 async function meaningOf(
   trace: Trace,
   { kernelNames }: OutputOptions,
@@ -124,12 +133,15 @@ async function meaningOf(
   capture?: string,
 ): Promise<string[]> {
   if (!trace.processes.some(({ counts }) => counts.has('KERNEL_DISPATCH'))) return [];
-  const records = trace.processes.reduce((sum, process) => sum + recordCount(process), 0);
-  const lines =
-    records > HIGHLIGHTED_RECORDS
-      ? []
-      : (await import('./highlights')).highlights(trace, kernelNames, tmpFolder);
-  return capture
-    ? [...lines, `for the whole report: ${shellCommand(['rocprof-ts', 'report', asArgument(capture)])}`]
-    : lines;
+  const { isQuicklyAnalysed, topFinding, topKernels } = await import('./highlights');
+  const isSmall = isQuicklyAnalysed(trace);
+  const hasIndex = trace.processes.every(({ talliesOf }) => talliesOf);
+  const indexed = isSmall || hasIndex || !capture ? trace : openCapture(capture, { tmpFolder });
+  return [
+    ...topKernels(indexed, kernelNames),
+    ...(isSmall ? await topFinding(trace, kernelNames, tmpFolder) : []),
+    ...(capture
+      ? [`for the whole report: ${shellCommand(['rocprof-ts', 'report', asArgument(capture)])}`]
+      : []),
+  ];
 }

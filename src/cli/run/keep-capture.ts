@@ -1,6 +1,6 @@
 import { copyFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { draftPrefix } from '../../base/files/draft';
+import { draftFile, draftPrefix } from '../../base/files/draft';
 import { makeFolders } from '../../base/files/folders';
 import { OutputError } from '../../base/files/output-error';
 import type { OutputOptions } from '../../formats/output-options';
@@ -10,17 +10,23 @@ import type { OutputLocks } from '../results/output-locks';
 import { outputStream } from '../results/output-names';
 import { lockPrefixes } from '../results/outputs';
 
+interface Unsettled {
+  /** The journal. */
+  readonly path: string;
+  writePacked(fd: number): Promise<void> | void;
+}
+
 /**
- * Gives the capture its final name if it is asked for, and deletes it if not, unless it is the only copy
- * of something. Returns where it is now.
+ * Writes the capture if it is asked for, and deletes the journal, unless that is the only copy of something.
+ * Returns where the records are now.
  */
-export function settleCapture(
-  path: string,
+export async function settleCapture(
+  { path, writePacked }: Unsettled,
   trace: Trace,
   options: OutputOptions,
   exported: Exported,
   locks: OutputLocks,
-): string | undefined {
+): Promise<string | undefined> {
   const processes = processesWithRecords(trace);
   const isWanted = options.formats.has('capture') && exported.tooSmall.size < processes.length;
   if (processes.length === 0 || (!isWanted && exported.failures.length === 0)) {
@@ -33,13 +39,27 @@ export function settleCapture(
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };
   const target = `${lockPrefixes([owner], trace, pattern, locks)[0]}_results.capture`;
   try {
-    move(path, target);
+    // On a full disk the journal still fits where it is, and it is a capture too.
+    await publish(writePacked, target).then(
+      () => rmSync(path, { force: true }),
+      () => move(path, target),
+    );
   } catch (error) {
     exported.failures.push(new OutputError(target, error).message);
     return path;
   }
   exported.files.push(target);
   return target;
+}
+
+async function publish(write: Unsettled['writePacked'], target: string): Promise<void> {
+  const draft = draftFile(target);
+  try {
+    await write(draft.fd);
+    draft.publish();
+  } finally {
+    draft.release();
+  }
 }
 
 function move(from: string, to: string): void {

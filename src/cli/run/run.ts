@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { HeldFile } from '../../base/files/held-file';
+import { Packing } from '../../capture/packing/packing';
 import { isNeeded } from '../../formats/registry';
 import { SOURCES } from '../../model/domains';
 import { RANK_VARIABLES } from '../../model/rank';
@@ -18,7 +19,7 @@ import { outputStream } from '../results/output-names';
 import { variablesNamedIn } from '../results/placeholders';
 import { selectionWarnings } from '../results/selection-lines';
 import { Workspace } from '../results/workspace';
-import { finish, finishingCommand } from './finish';
+import { finish, finishingCommand, outputOf } from './finish';
 import { logEnvironment } from './log';
 import type { RankMeeting } from './merge-ranks';
 import type { Session } from './session';
@@ -40,6 +41,9 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   const { manifest } = config.reporting;
   if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
   if (!writesToStdout(config) && !stub.hasMoreLaunches) releaseStdout();
+  const keepsCapture = outputOf(config, meeting).formats.has('capture');
+  const packing = keepsCapture ? new Packing(held, recording.launch) : undefined;
+  if (!config.session.maxCaptureBytes) packing?.follow();
   const ending = await program.ended;
   const lastSnapshots = session?.close();
   const end = recording.finish(program.pid, ending);
@@ -47,7 +51,7 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   try {
     held.restore();
     if (end.ending)
-      return (await finish(recording, end, config, stub, meeting))
+      return (await finish({ recording, packing, meeting }, end, config, stub))
         ? ExitStatus.Success
         : ExitStatus.Unwritten;
     say(`the launcher was killed. ${recovery}`);
@@ -55,6 +59,8 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
     if (!(error instanceof UserError)) throw error;
     stub.cancelCleanup();
     say(`error: ${error.message}`);
+  } finally {
+    await packing?.close();
   }
   return ExitStatus.Unwritten;
 }

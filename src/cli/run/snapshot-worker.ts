@@ -5,9 +5,11 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { UserError } from '../../base/errors';
 import { temporaryIn } from '../../base/files/draft';
 import { makeFolders } from '../../base/files/folders';
+import { CaptureBytes } from '../../capture/header';
 import { type Bookmark, type Stretch, writeExcerpt } from '../../capture/journal/excerpt';
+import { Journal } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
-import { openCapture } from '../../capture/open';
+import { writeCapture } from '../../capture/packed/write';
 import type { OutputOptions } from '../../formats/output-options';
 import { processesWithRecords, type Trace } from '../../model/trace';
 import { overwrittenLines } from '../../model/verdict';
@@ -31,7 +33,12 @@ export type SnapshotMessage =
 
 const post = (message: SnapshotMessage): void => parentPort?.postMessage(message);
 
-async function writeFiles(trace: Trace, path: string, order: SnapshotOrder): Promise<string[]> {
+async function writeFiles(
+  trace: Trace,
+  launch: Buffer,
+  path: string,
+  order: SnapshotOrder,
+): Promise<string[]> {
   const { output, end, tmpFolder } = order;
   const options = { ...output, file: `${output.file}_snapshot${String(end.snapshot).padStart(6, '0')}` };
   const locks = new OutputLocks(order.startedAtMs);
@@ -44,7 +51,8 @@ async function writeFiles(trace: Trace, path: string, order: SnapshotOrder): Pro
       quiet: true,
       merged,
     });
-    settleCapture(path, trace, options, exported, locks);
+    const writePacked = (fd: number): void => writeCapture(trace, launch, fd, tmpFolder);
+    await settleCapture({ path, writePacked }, trace, options, exported, locks);
     if (exported.failures.length === 0) return exported.files.map((file) => resolve(file));
     for (const file of exported.files) rmSync(file, { force: true, recursive: true });
     throw new UserError(exported.failures[0]);
@@ -61,8 +69,9 @@ async function snapshot(order: SnapshotOrder): Promise<void> {
     post({ drafts: [path] });
     makeFolders(tmpFolder);
     const bookmark = writeExcerpt(source, path, stretch, end);
-    trace = openCapture(path);
-    const files = await writeFiles(trace, path, order);
+    const journal = new Journal(new CaptureBytes(path), { tmpFolder });
+    trace = journal.finish();
+    const files = await writeFiles(trace, journal.launchBytes, path, order);
     const notes = [...overwrittenLines(trace), ...problemLines(trace.problems)];
     if (processesWithRecords(trace).length === 0) notes.push('nothing was recorded in this time.');
     const error = end.writeFailure && `has a capture that is not whole: ${end.writeFailure.cause}`;

@@ -7,6 +7,8 @@ import type { ExportPlan, Task, TaskResult } from './task';
 export interface TraceSource {
   readonly path: string;
   readonly end?: EndBlock;
+  /** Whether the journal's packer needs a core meanwhile. */
+  readonly isPacking?: boolean;
 }
 
 export interface WorkerData {

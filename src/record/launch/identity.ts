@@ -1,15 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { causeOf, UserError } from '../../base/errors';
+import { processStatus, readOrEmpty } from '../../base/procfs';
 import type { Identity } from '../../model/trace';
-
-export function readOrEmpty(path: string): string {
-  try {
-    return readFileSync(path, 'latin1');
-  } catch {
-    return '';
-  }
-}
 
 function workingFolder(): string {
   try {
@@ -25,13 +17,7 @@ export function launcherIdentity(
   command: readonly string[],
   variables: readonly string[],
 ): Identity {
-  const status = readOrEmpty(`/proc/${pid}/stat`);
-  // The name in parentheses can hold anything; after it come the state and these.
-  const [parentPid = 0, groupId = 0, sessionId = 0] = status
-    .slice(status.lastIndexOf(')'))
-    .split(' ')
-    .slice(2)
-    .map(Number);
+  const { parentPid, groupId, sessionId } = processStatus(pid);
   const wanted = new RegExp(`^(${variables.join('|').replaceAll('*', '.*')})$`);
   const environment = Object.entries(process.env).filter(([name]) => wanted.test(name));
   return {

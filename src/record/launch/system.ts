@@ -1,6 +1,6 @@
 import { machine, release, type, version } from 'node:os';
+import { readOrEmpty } from '../../base/procfs';
 import type { System } from '../../model/trace';
-import { readOrEmpty } from './identity';
 
 export function thisSystem(): System {
   return {

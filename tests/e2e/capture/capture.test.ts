@@ -57,7 +57,7 @@ test('other files are refused by name', () => {
   expect(() => read(Buffer.from('"Domain","Function"\n'))).toThrow(
     /copy.capture is not a rocprof-ts capture/,
   );
-  expect(() => read(whole.subarray(0, 100))).toThrow(/cut or damaged in its first block/);
+  expect(() => read(whole.subarray(0, 100))).toThrow(/cut or damaged in its index/);
   const newer = Buffer.from(whole);
   newer.writeUInt32LE(99, 12);
   expect(() => read(newer)).toThrow(/version 99.*Update rocprof-ts/);

@@ -1,4 +1,4 @@
-// Captures that are cut or corrupt, and programs that overwrite the tracer's memory.
+// Journals that are cut or corrupt, and programs that overwrite the tracer's memory.
 import { copyFileSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
@@ -10,13 +10,14 @@ import { openCapture } from '../../../src/capture/open';
 import { recordCount } from '../../../src/model/trace';
 import {
   blocksIn,
+  damagingJournal,
   editJson,
-  fuzz,
   HOSTILE_TEXT,
   type RawBlock,
   rewrite,
   sampleCapture,
 } from '../../support/damage.js';
+import { fuzz } from '../../support/fuzz.js';
 import { rocprofTs, tempFolder, untraced } from '../../support/index.js';
 import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../../support/scribbling.js';
 
@@ -61,7 +62,7 @@ test('a capture cut anywhere gives its whole blocks, and says so', () => {
 });
 
 test('damage that passes the checksums is refused, or gives sane rows that every writer takes', () =>
-  fuzz(sample, 10, 15));
+  fuzz(damagingJournal(sample), 10, 15));
 
 test('a first block of the wrong shape is refused in one line', async () => {
   const run = await convertEdited(([launch]) =>

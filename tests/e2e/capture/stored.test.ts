@@ -1,10 +1,10 @@
-// What users stored must open whole in every later release. tests/fixtures has a capture of each format
-// version, with the CSV files that its run wrote. Never regenerate one.
+// What users stored must open whole in every later release. tests/fixtures has one run's capture in each
+// format version, and the CSV files that the run wrote. Never regenerate one.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { CAPTURE_VERSION } from '../../../src/capture/journal/layout';
+import { CAPTURE_VERSION } from '../../../src/capture/header';
 import { projectRoot } from '../../setup/cache.mjs';
 import { rocprofTs, tempFolder, untraced } from '../../support/index.js';
 import { lastMarks, marksIn } from '../../support/server.js';
@@ -12,8 +12,8 @@ import { lastMarks, marksIn } from '../../support/server.js';
 const versions = Array.from({ length: CAPTURE_VERSION }, (_, index) => index + 1);
 
 test.each(versions)('a capture of version %i still gives the files of its run', async (version) => {
-  const folder = join(projectRoot, `tests/fixtures/capture-${version}`);
-  const capture = join(folder, `version-${version}_results.capture`);
+  const folder = join(projectRoot, 'tests/fixtures/capture-1');
+  const capture = join(projectRoot, `tests/fixtures/capture-${version}/version-${version}_results.capture`);
   const formats = ['csv', 'json', 'pftrace', 'otf2', 'rocpd'];
   const run = await untraced([
     rocprofTs,
@@ -21,6 +21,8 @@ test.each(versions)('a capture of version %i still gives the files of its run', 
     capture,
     '-d',
     '.',
+    '-o',
+    'version-1',
     '--fail-on-incomplete',
     '-f',
     ...formats,

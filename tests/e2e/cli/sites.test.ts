@@ -8,7 +8,16 @@ import { projectRoot } from '../../setup/cache.mjs';
 import { hasDispatchTable } from '../../support/captured-calls.js';
 import { rewrite } from '../../support/damage.js';
 import { workOf } from '../../support/gpu-work.js';
-import { buildApp, type Run, rocprofTs, runtimes, tempFolder, trace, untraced } from '../../support/index.js';
+import {
+  buildApp,
+  keepingJournal,
+  type Run,
+  rocprofTs,
+  runtimes,
+  tempFolder,
+  trace,
+  untraced,
+} from '../../support/index.js';
 import { refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
 
 describe('on a file system without locks', async () => {
@@ -91,11 +100,11 @@ test.each([['--complete-isa-decode'], ['--doctor', '--format', 'json'], ['--doct
 );
 
 test('gfx1250 counts vector registers in blocks of 16, where gfx90a has blocks of 8', async () => {
-  const run = await trace([], [await buildApp('one_kernel')]);
+  const run = await trace([], keepingJournal([await buildApp('one_kernel')]));
   const target = (name: string) =>
     Buffer.from(String.fromCharCode(name.length).padEnd(8, '\0') + name.padEnd(8, '\0'));
   const renamed = join(tempFolder(), 'renamed.capture');
-  rewrite(run.file('.capture'), renamed, (blocks) => {
+  rewrite(run.file('.journal'), renamed, (blocks) => {
     for (const { payload } of blocks.filter(({ type }) => type === BlockType.Records))
       while (payload.includes(target('gfx90a')))
         target('gfx1250').copy(payload, payload.indexOf(target('gfx90a')));

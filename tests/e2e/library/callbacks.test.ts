@@ -9,7 +9,7 @@ import { BLOCK_HEADER_BYTES, BlockField, FILE_HEADER_BYTES } from '../../../src/
 import { decodeLaunch, type LaunchBlock } from '../../../src/capture/metadata.js';
 import { CallbackError, TracedRun, type TraceEvent } from '../../../src/library/index.js';
 import { hasDispatchTable } from '../../support/captured-calls.js';
-import { buildApp, PATIENCE_MS, runtimesWithCallback, trace } from '../../support/index.js';
+import { buildApp, keepingJournal, PATIENCE_MS, runtimesWithCallback, trace } from '../../support/index.js';
 import { around, eventsOf, newRun, steps } from '../../support/library.js';
 
 const ofType = <Type extends TraceEvent['type']>(events: TraceEvent[], wanted: Type) =>
@@ -206,8 +206,11 @@ test('mistakes are typed errors', async () => {
 });
 
 test('a capture is followed to its end, however often a block was caught half written', async () => {
-  const run = await trace(['--hip-trace', '-f', 'capture'], [await buildApp('call_loop'), '500']);
-  const whole = readFileSync(run.file('.capture'));
+  const run = await trace(
+    ['--hip-trace', '-f', 'capture'],
+    keepingJournal([await buildApp('call_loop'), '500']),
+  );
+  const whole = readFileSync(run.file('.journal'));
   const launchBytes = whole.readUInt32LE(FILE_HEADER_BYTES + BlockField.Bytes);
   const launchAt = FILE_HEADER_BYTES + BLOCK_HEADER_BYTES;
   const launch = decodeLaunch(whole.subarray(launchAt, launchAt + launchBytes)) as LaunchBlock;

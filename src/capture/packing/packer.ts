@@ -1,21 +1,21 @@
 // Makes a journal into a capture of version 2, at once or while the journal still grows.
-import { CaptureBytes } from './header';
-import { Journal, type JournalOptions } from './journal/journal';
-import type { EndBlock } from './metadata';
-import { CaptureWriter } from './packed/write';
+import { CaptureBytes } from '../header';
+import { Journal } from '../journal/journal';
+import type { EndBlock } from '../metadata';
+import { CaptureWriter } from '../packed/write';
 
 /** A process waits until it has this much, so that its blocks are full. */
 const WORTHWHILE_BYTES = 1 << 20;
 /** So much is read at a time, so that the packer soon hears that the program has ended. */
-const STRETCH_BYTES = 16 << 20;
+const STRETCH_BYTES = 4 << 20;
 
 export class Packer {
   private readonly journal: Journal;
   private readonly writer: CaptureWriter;
 
-  constructor(path: string, options: JournalOptions & { readonly tmpFolder: string }) {
-    this.journal = new Journal(new CaptureBytes(path), options);
-    this.writer = new CaptureWriter(options.tmpFolder);
+  constructor(path: string, tmpFolder: string) {
+    this.journal = new Journal(new CaptureBytes(path), { tmpFolder });
+    this.writer = new CaptureWriter(tmpFolder);
   }
 
   /** How much of the journal has been read. */
@@ -36,7 +36,7 @@ export class Packer {
   }
 
   /** Packs the rest, and writes the capture to `fd`. */
-  finish(fd: number, end?: EndBlock): void {
+  finish(fd: number, end: EndBlock): void {
     const { journal } = this;
     journal.end ??= end;
     this.writer.finish(journal.finish(), journal.launchBytes, fd);

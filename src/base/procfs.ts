@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+
+export function readOrEmpty(path: string): string {
+  try {
+    return readFileSync(path, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+export interface ProcessStatus {
+  readonly parentPid: number;
+  readonly groupId: number;
+  readonly sessionId: number;
+  /** Whether its main thread is on a core or waits for one. */
+  readonly isRunnable: boolean;
+  readonly cpuMs: number;
+}
+
+const MS_PER_TICK = 10;
+
+/** All zero if there is no such process. */
+export function processStatus(pid: number): ProcessStatus {
+  const line = readOrEmpty(`/proc/${pid}/stat`);
+  // The name in parentheses is field 2 of proc_pid_stat(5), and can hold anything.
+  const fields = line.slice(line.lastIndexOf(')')).split(' ');
+  const field = (number: number): number => Number(fields[number - 2] ?? 0);
+  return {
+    parentPid: field(4),
+    groupId: field(5),
+    sessionId: field(6),
+    isRunnable: fields[1] === 'R',
+    cpuMs: (field(14) + field(15)) * MS_PER_TICK,
+  };
+}

@@ -1,0 +1,94 @@
+// A large journal is packed beside the program. Whatever becomes of the packer, no record is lost.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { readOrEmpty } from '../../../src/base/procfs';
+import {
+  buildApp,
+  keepingJournal,
+  PATIENCE_MS,
+  type Run,
+  rocprofTs,
+  trace,
+  untraced,
+} from '../../support/index.js';
+import { expectSameOutputs } from '../../support/same-outputs.js';
+import { startServer } from '../../support/server.js';
+import { reportOn } from '../../support/subcommands.js';
+
+const NAMES = 60_000;
+const SCHED_IDLE = '5';
+
+const childrenOf = (pid: number | string) =>
+  readOrEmpty(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
+const versionOf = (run: Run) => readFileSync(run.file('.capture')).readUInt32LE(12);
+
+/** A server that has recorded enough for a packer to start. It begins with a mark and a kernel of its own. */
+async function startPacking() {
+  const server = await startServer([], undefined, 'ln ./*.capture run.journal && exec "$0" <"$1"');
+  await server.serve('kernels 500');
+  await server.serve(`names ${NAMES}`);
+  const packer = await vi.waitUntil(
+    () =>
+      childrenOf(server.pid)
+        .flatMap(childrenOf)
+        .find((pid) => readOrEmpty(`/proc/${pid}/cmdline`).includes('packer.cjs')),
+    PATIENCE_MS,
+  );
+  return { server, packer: Number(packer) };
+}
+
+async function expectWhole(run: Run): Promise<void> {
+  expect([run.exitCode, versionOf(run)], run.stderr).toEqual([0, 2]);
+  expect(run.csv('marker_api_trace')).toHaveLength(NAMES + 1);
+  await expectSameOutputs(run, ['--stats']);
+}
+
+test('the packer only gets idle cores, and packs what comes while it runs', async () => {
+  const { server, packer } = await startPacking();
+  const policyOf = (thread: string) => readOrEmpty(`/proc/${packer}/task/${thread}/stat`).split(' ')[40];
+  await vi.waitFor(() => {
+    expect(new Set(readdirSync(`/proc/${packer}/task`).map(policyOf))).toEqual(new Set([SCHED_IDLE]));
+  }, PATIENCE_MS);
+  for (let round = 0; round < 5; round++) await server.serve('kernels 3000');
+  await expectWhole(await server.end());
+});
+
+test('a packer that is killed is not missed', async () => {
+  const { server, packer } = await startPacking();
+  process.kill(packer, 'SIGKILL');
+  await expectWhole(await server.end());
+});
+
+test('if all is killed while it packs, the journal has every record and the packer ends', async () => {
+  const { server, packer } = await startPacking();
+  for (const pid of [server.pid, ...childrenOf(server.pid)]) process.kill(Number(pid), 'SIGKILL');
+  const run = await server.end();
+  await vi.waitUntil(() => readOrEmpty(`/proc/${packer}/cmdline`) === '', PATIENCE_MS);
+  expect(run.files()).toEqual(expect.arrayContaining(['run.journal']));
+  expect([run.files().length, versionOf(run)]).toEqual([2, 1]);
+  const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), '-d', '.']);
+  expect(converted.csv('kernel_trace')).toHaveLength(501);
+});
+
+test('a capture that cannot be written under its name stays as the journal', async () => {
+  const app = await buildApp('one_kernel');
+  const run = await trace(
+    ['-o', 'run'],
+    ['sh', '-c', 'mkdir -p run_results.capture/in-the-way; exec "$0"', app],
+  );
+  const [kept] = run.files().filter((name) => name.endsWith('.capture'));
+  const converted = await untraced([rocprofTs, 'convert', join(run.folder, kept), '-d', '.']);
+  expect(converted.csv('kernel_trace')).toHaveLength(1);
+});
+
+test("several processes' large run is packed whole, and its closing lines rank the kernels as the report does", async () => {
+  const run = await trace(
+    ['--hip-trace', '--kernel-trace'],
+    keepingJournal([await buildApp('workers'), '3', '8000']),
+  );
+  expect([run.exitCode, versionOf(run)], run.stderr).toEqual([0, 2]);
+  expect(run.stderr).toMatch(/top kernel: 100% .* in 24,000 launches of work\n/);
+  expect((await reportOn(run.file('.capture'))).kernels).toMatchObject([{ name: 'work', calls: 24_000 }]);
+  await expectSameOutputs(run, ['-f', 'csv', 'json']);
+});

@@ -1,0 +1,88 @@
+// Takes a capture of version 2 apart as docs/formats/capture.md says, with none of the product's readers.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { addon } from '../../src/base/addon/addon';
+import type { Contents } from '../../src/capture/packed/contents';
+import type { Place } from '../../src/store/blocks';
+import { CELLS, setValue } from './damage.js';
+import type { Damage } from './fuzz.js';
+
+const HEADER_BYTES = 32;
+
+export function unpack(path: string) {
+  const file = readFileSync(path);
+  const start = HEADER_BYTES + file.readUInt32LE(16);
+  const index: Contents = JSON.parse(inflateRawSync(file.subarray(HEADER_BYTES, start)).toString());
+  const plain = ({ offset, bytes }: Place) =>
+    inflateRawSync(file.subarray(start + offset, start + offset + bytes));
+  return { file, start, index, plain };
+}
+
+/** The columns of a block of `rows` rows. */
+export function columnsIn(block: Buffer, rows: number): number[][] {
+  const columns: number[][] = [];
+  for (let at = 0; at < block.length; ) {
+    const [predictor, width] = [block.readInt8(at), block[at + 1]];
+    const [base, first] = [block.readDoubleLE(at + 2), block.readDoubleLE(at + 10)];
+    const planes = block.subarray(at + 18);
+    const values: number[] = [];
+    for (let row = 0; row < rows; row++) {
+      const bytes = Buffer.from(Array.from({ length: width }, (_, plane) => planes[plane * rows + row]));
+      const coded = (code: number) => (code ? base + code - 1 : Number.NaN);
+      const distance =
+        width === 0 ? base : width === 8 ? bytes.readDoubleLE() : coded(bytes.readUIntLE(0, width));
+      const prediction =
+        predictor === -1 ? 0 : predictor === -2 ? (values[row - 1] ?? first) : columns[predictor][row];
+      values.push(prediction + distance);
+    }
+    columns.push(values);
+    at += 18 + width * rows;
+  }
+  return columns;
+}
+
+/** Changes blocks and the index, and gives them the right sizes and checksums. */
+export function damagingPacked(sample: string): Damage {
+  return (path, numbers) => {
+    const next = (): number => numbers.next().value;
+    const pick = <T>(from: readonly T[]): T => from[next() % from.length];
+    const { file, start, index, plain } = unpack(sample);
+    let blocks = file.subarray(start);
+    const replace = (place: Place, edit: (plain: Buffer) => Buffer): void => {
+      const edited = edit(plain(place));
+      const stored = deflateRawSync(edited);
+      const checksum = addon.checksum(stored);
+      Object.assign(place, {
+        offset: blocks.length,
+        bytes: stored.length,
+        plainBytes: edited.length,
+        checksum,
+      });
+      blocks = Buffer.concat([blocks, stored]);
+    };
+    const inJson = (bytes: Buffer): Buffer => {
+      const json = JSON.parse(bytes.toString());
+      setValue(json, next);
+      return Buffer.from(JSON.stringify(json));
+    };
+    const inBytes = (bytes: Buffer): Buffer => {
+      for (let count = 1 + (next() % 3); count > 0; count--)
+        bytes[next() % bytes.length] = pick([...CELLS, next()]);
+      return next() % 8 ? bytes : bytes.subarray(0, next() % bytes.length);
+    };
+    const [process] = index.processes;
+    const rows = Object.values(process.tables).flat();
+    pick([
+      () => setValue(index as never, next),
+      () => setValue(process as never, next),
+      () => replace(pick([process.description, process.agents, process.code, process.tallies]), inJson),
+      () => replace(pick(rows).columns, inBytes),
+      () => replace(pick([...process.names, ...rows.flatMap((block) => block.arguments ?? [])]), inBytes),
+    ])();
+
+    const json = Buffer.from(JSON.stringify(index));
+    const stored = deflateRawSync(json);
+    const words = Uint32Array.of(stored.length, json.length, addon.checksum(stored), 0);
+    writeFileSync(path, Buffer.concat([file.subarray(0, 16), new Uint8Array(words.buffer), stored, blocks]));
+  };
+}
