@@ -7,7 +7,7 @@ import { Sorter } from '../store/sorter';
 const FREE = -1;
 const QUESTION = -2;
 
-interface Block {
+interface Region {
   readonly address: number;
   readonly bytes: number;
   readonly agent: number;
@@ -48,17 +48,17 @@ export class Owners {
 
   /** `owner` is an index into `Process.agents`, or NaN. */
   answer(take: (question: number, owner: number) => void): void {
-    const held: Block[] = [];
+    const held: Region[] = [];
     for (const { length, address: addresses, detail, agent } of this.events.sorted()) {
       for (let row = 0; row < length; row++) {
         const address = addresses[row];
         const after = firstAbove(held, address);
-        const block: Block | undefined = held[after - 1];
+        const region: Region | undefined = held[after - 1];
         if (agent[row] === QUESTION) {
-          take(detail[row], block && address - block.address < block.bytes ? block.agent : Number.NaN);
+          take(detail[row], region && address - region.address < region.bytes ? region.agent : Number.NaN);
           continue;
         }
-        const replaced = Number(block?.address === address);
+        const replaced = Number(region?.address === address);
         const added = agent[row] === FREE ? [] : [{ address, bytes: detail[row], agent: agent[row] }];
         held.splice(after - replaced, replaced, ...added);
       }
@@ -76,11 +76,11 @@ export class Owners {
   }
 }
 
-function firstAbove(blocks: readonly Block[], address: number): number {
-  let [low, high] = [0, blocks.length];
+function firstAbove(regions: readonly Region[], address: number): number {
+  let [low, high] = [0, regions.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (blocks[middle].address > address) high = middle;
+    if (regions[middle].address > address) high = middle;
     else low = middle + 1;
   }
   return low;

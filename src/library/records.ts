@@ -19,7 +19,7 @@ import type {
 import { CallValues } from './values';
 
 /** What the records of one operation share. */
-interface Template {
+interface RecordTemplate {
   readonly kind: string;
   readonly operation: string;
   readonly isMarker: boolean;
@@ -27,9 +27,9 @@ interface Template {
 }
 
 /** The processes of one capture share their operations, and so these. */
-const templates = new WeakMap<Operation, Template>();
+const templates = new WeakMap<Operation, RecordTemplate>();
 
-function templateOf(operation: Operation): Template {
+function templateOf(operation: Operation): RecordTemplate {
   const kind = callbackKind(operation);
   const template = templates.get(operation) ?? {
     kind,
@@ -49,7 +49,7 @@ const TIME_HALVES = new Uint32Array(TIME.buffer);
 /** Makes the records of one process. */
 export class Records {
   /** By operation, for those that were met. */
-  private readonly templates: Template[] = [];
+  private readonly templates: RecordTemplate[] = [];
   private readonly kernelNames = new Map<number, string>();
   private hostFunctions?: { readonly from: unknown; readonly byKernel: ReadonlyMap<number, HostFunction> };
   private readonly originLow: number;
@@ -230,7 +230,7 @@ export class Records {
     };
   }
 
-  private templateAt(batch: AnyBatch, row: number): Template {
+  private templateAt(batch: AnyBatch, row: number): RecordTemplate {
     const id = batch.operation[row] | 0;
     this.templates[id] ??= templateOf(this.process.operations[id]);
     return this.templates[id];

@@ -7,12 +7,12 @@ import type { Names } from '../model/names';
 import type { Operation, ValueType } from '../model/operation';
 import type { Value, Values } from './types';
 
-type Reader<T = Value> = (view: DataView, at: number, names: Names) => T;
+type ValueReader<T = Value> = (view: DataView, at: number, names: Names) => T;
 
-interface Field {
+interface Member {
   readonly name: string;
   readonly offset: number;
-  readonly read: Reader;
+  readonly read: ValueReader;
 }
 
 const lowBits = new DataView(new ArrayBuffer(4));
@@ -20,10 +20,10 @@ const lowBits = new DataView(new ArrayBuffer(4));
 /** For the calls of one function. `view` is of the batch's `bytes`. */
 export class CallValues {
   private readonly size: number;
-  private readonly readArguments: Reader<Values>;
+  private readonly readArguments: ValueReader<Values>;
   /** The offset of each is that of the pointer. What was stored through it is in the next word. */
-  private readonly outputFields: readonly Field[];
-  private readonly readResult?: Reader;
+  private readonly outputFields: readonly Member[];
+  private readonly readResult?: ValueReader;
   private readonly isWide: boolean;
 
   constructor(operation: Operation) {
@@ -72,11 +72,11 @@ export class CallValues {
 
 const isNull = (view: DataView, at: number): boolean => (view.getInt32(at) | view.getInt32(at + 4)) === 0;
 
-const readText: Reader = (view, at, names) =>
+const readText: ValueReader = (view, at, names) =>
   isNull(view, at) ? null : names.at(view.getUint32(at + WORD, true));
 
 /** By size in bytes. */
-const SIGNED: Readonly<Record<number, Reader<number | bigint>>> = {
+const SIGNED: Readonly<Record<number, ValueReader<number | bigint>>> = {
   1: (view, at) => view.getInt8(at),
   2: (view, at) => view.getInt16(at, true),
   4: (view, at) => view.getInt32(at, true),
@@ -93,20 +93,20 @@ const FLOAT: typeof SIGNED = {
   8: (view, at) => view.getFloat64(at, true),
 };
 
-function readerOf({ name, kind, bytes }: ValueType): Reader {
+function readerOf({ name, kind, bytes }: ValueType): ValueReader {
   const read = (kind === 'float' ? FLOAT : kind === 'signed' || kind === 'enum' ? SIGNED : UNSIGNED)[bytes];
   if (kind === 'struct' || !read) return structReader(name, bytes);
   return kind === 'enum' ? enumReader(name, read) : read;
 }
 
-function structReader(type: string, bytes: number): Reader {
+function structReader(type: string, bytes: number): ValueReader {
   const fields = structFields(type, bytes);
   if (!fields) return (view, at) => new Uint8Array(view.buffer, view.byteOffset + at, bytes).slice();
   return objectReader(fields.map(({ name, offset, type }) => ({ name, offset, read: readerOf(type) })));
 }
 
 /** Most calls have the value of the call before, such as `hipSuccess`. */
-function enumReader(type: string, read: Reader<number | bigint>): Reader {
+function enumReader(type: string, read: ValueReader<number | bigint>): ValueReader {
   let last: number | bigint | undefined;
   let shown: Value = null;
   return (view, at, names) => {
@@ -121,7 +121,7 @@ function enumReader(type: string, read: Reader<number | bigint>): Reader {
  * Compiles one object literal, which V8 fills several times as fast as an object that gains its keys in a loop.
  * A name may come from a file, so it enters the code only as a quoted string.
  */
-function objectReader(fields: readonly Field[]): Reader<Values> {
+function objectReader(fields: readonly Member[]): ValueReader<Values> {
   const members = fields.map(
     ({ name, offset }, index) =>
       `${JSON.stringify(String(name))}: read${index}(view, at + ${Number(offset)}, names)`,
