@@ -32,7 +32,6 @@ buildSync({
   ...COMMON,
   entryPoints: {
     'rocprof-ts': 'bin/rocprof-ts.ts',
-    index: 'src/library/index.ts',
     worker: 'src/formats/writing/worker.ts',
     'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
     packer: 'src/capture/packing/packer-main.ts',
@@ -43,25 +42,36 @@ buildSync({
 });
 
 /**
- * Commander loads child_process for subcommands that are programs of their own. We have none, and every run
- * would pay 4 ms for it.
- * @type {import('esbuild').Plugin}
+ * Makes the modules that `importer` imports by a path that matches `filter` empty.
+ * @param {string} importer
+ * @param {RegExp} filter
+ * @returns {import('esbuild').Plugin}
  */
-const trimCommander = {
-  name: 'trim-commander',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
-      importer.includes('/node_modules/commander/') ? { path, namespace: 'unused' } : undefined,
-    );
-    onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
-  },
-};
+function leaveOut(importer, filter) {
+  return {
+    name: 'leave-out',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter }, (it) =>
+        it.importer.includes(importer) ? { path: it.path, namespace: 'unused' } : undefined,
+      );
+      onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+    },
+  };
+}
+
+// The library only reads. The registry's writers would double its size, and add 6 ms to loading it.
+await build({
+  ...COMMON,
+  plugins: [leaveOut('/src/formats/registry.ts', /\/(write|config)$/)],
+  entryPoints: { index: 'src/library/index.ts' },
+});
 
 // The command itself is one function, for load.ts. V8 would not notice that its bytecode is out of date.
 rmSync('dist/cli.bytecode', { force: true });
 await build({
   ...COMMON,
-  plugins: [trimCommander],
+  // Commander wants this for subcommands that are programs of their own. We have none, and it takes 4 ms to load.
+  plugins: [leaveOut('/node_modules/commander/', /^node:child_process$/)],
   entryPoints: { cli: 'src/cli/start.ts' },
   outExtension: { '.js': '.js' },
   minifyWhitespace: true,
