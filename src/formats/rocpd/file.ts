@@ -36,7 +36,7 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
     areMany && processes.reduce((sum, it) => sum + it.records, 0) < FEW_RECORDS * processes.length;
   const pragmas = areSmall ? PRAGMAS.with(0, 'page_size = 2048') : PRAGMAS;
   const layout =
-    areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names, processes.length);
+    areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names);
 
   for (const [place, process] of processes.entries()) {
     // A connection for each, as only closing one frees its statements at once.
@@ -78,35 +78,29 @@ class OwnTables implements Layout {
   /** The first process's. Those of the others differ only in the guid and the pages. */
   private rows?: readonly SchemaRow[];
 
-  constructor(
-    private readonly names: readonly string[],
-    private readonly processes: number,
-  ) {}
+  constructor(private readonly names: readonly string[]) {}
 
   putAway(sqlite: Sqlite.Database, guid: string): void {
-    let rows: SchemaRow[] = [];
-    if (this.processes > 1) {
-      const own = "FROM sqlite_master WHERE name != 'sqlite_sequence'";
-      rows = sqlite.prepare<[], SchemaRow>(`SELECT * ${own} ORDER BY rowid`).raw().all();
-      sqlite.exec(`PRAGMA writable_schema = ON; DELETE ${own}`);
-    }
-    this.rows ??= rows;
-    this.done.push({ guid, rootPages: rows.map((row) => row[3]) });
+    const own = "FROM sqlite_master WHERE name != 'sqlite_sequence'";
+    this.rows ??= sqlite.prepare<[], SchemaRow>(`SELECT * ${own} ORDER BY rowid`).raw().all();
+    const rootPages = sqlite.prepare<[], number>(`SELECT rootpage ${own} ORDER BY rowid`).pluck().all();
+    this.done.push({ guid, rootPages });
+    sqlite.exec(`PRAGMA writable_schema = ON; DELETE ${own}`);
   }
 
   finish(sqlite: Sqlite.Database): void {
     const { done, rows = [] } = this;
     const first = done[0].guid;
-    const insert =
-      rows.length > 0 ? sqlite.prepare('INSERT INTO sqlite_master VALUES (?, ?, ?, ?, ?)') : undefined;
+    const insert = sqlite.prepare('INSERT INTO sqlite_master VALUES (?, ?, ?, ?, ?)');
     for (const { guid, rootPages } of done) {
-      const own = (text: string): string =>
-        text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
+      const own = (text: string): string => text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
       for (const [i, [type, name, table, , sql]] of rows.entries())
-        insert?.run(type, own(name), own(table), BigInt(rootPages[i]), sql && own(sql));
+        insert.run(type, own(name), own(table), rootPages[i], sql && own(sql));
     }
-    for (const name of this.names)
-      sqlite.exec(`CREATE VIEW ${name} AS ${unionOf(done.map(({ guid }) => name + suffixOf(guid)))}`);
+    for (const name of this.names) {
+      const union = unionOf(done.map(({ guid }) => name + suffixOf(guid)));
+      insert.run('view', name, name, 0, `CREATE VIEW ${name} AS ${union}`);
+    }
   }
 }
 

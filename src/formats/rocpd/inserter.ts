@@ -35,7 +35,6 @@ export class Inserter {
   private readonly bound: Bound[] = [];
   private prepared?: { readonly records: number; readonly statement: Statement<Bound[]> };
   private used = 0;
-  private capacity: number;
   private runs = 0;
   private largestId = 0;
   private spareId = 0;
@@ -55,13 +54,12 @@ export class Inserter {
       .split(PLACEHOLDER);
     this.width = this.parts.length - 1;
     this.startsWithId = columns[0] === 'id';
-    this.capacity = this.width * Math.ceil(FIRST_ROWS / templates.length);
-    this.values = new Array(use.mayGrow ? this.width * MOST_ROWS : this.capacity).fill('');
+    this.values = new Array(this.width * Math.ceil(FIRST_ROWS / templates.length)).fill('');
   }
 
   /** Where the next record goes in `values`. */
   reserve(): number {
-    if (this.used === this.capacity) this.flush();
+    if (this.used === this.values.length) this.flush();
     this.used += this.width;
     return this.used - this.width;
   }
@@ -70,7 +68,8 @@ export class Inserter {
     const { values, used, width } = this;
     this.used = 0;
     if (!this.use.isNeeded) return;
-    if (++this.runs === RUNS_BEFORE_GROWING) this.capacity = values.length;
+    if (++this.runs === RUNS_BEFORE_GROWING && this.use.mayGrow)
+      values.push(...new Array(width * MOST_ROWS - values.length).fill(''));
     if (this.startsWithId) this.leaveOutNextIds(used);
     for (let from = 0; from < used; ) {
       try {
