@@ -27,10 +27,23 @@ export interface Progress {
   hide(): void;
 }
 
-/** A worker takes about as long to start and index the capture as this many records take to write. */
-const RECORDS_PER_WORKER = 250_000;
+/** A worker takes about as long to start as this many records take to write. */
+const RECORDS_PER_THREAD = 100_000;
 /** Ranks share a node, and each of them may be exporting. */
-const MAX_WORKERS = 6;
+const MOST_THREADS = 6;
+/** Each thread holds its own of what describes the processes and their names. This is for all together. */
+const DESCRIPTION_BYTES = 100 << 20;
+const PROCESS_BYTES = 25_000;
+const NAME_BYTES = 100;
+
+const descriptionBytes = ({ processes }: Trace): number =>
+  processes.reduce((sum, { names }) => sum + PROCESS_BYTES + NAME_BYTES * names.length, 0);
+
+/** V8 lets garbage grow to several times what is alive. That is too much beside thousands of processes or millions of names. */
+export async function boundGarbage(trace: Trace): Promise<void> {
+  if (descriptionBytes(trace) > DESCRIPTION_BYTES / 4)
+    (await import('node:v8')).setFlagsFromString('--heap-growing-percent=25');
+}
 
 /** Writes every chosen output of every target, on several threads if there is a `source` for them and that pays. */
 export async function exportTrace(
@@ -58,16 +71,18 @@ export async function exportTrace(
     done += count;
     progress.show(Math.min(1, done / total));
   };
+  await boundGarbage(trace);
   const threads = Math.min(
-    availableParallelism() - (source?.isPacking ? 1 : 0),
-    MAX_WORKERS,
+    availableParallelism(),
+    MOST_THREADS,
     long.length,
-    Math.floor(total / RECORDS_PER_WORKER),
+    Math.floor(total / RECORDS_PER_THREAD),
+    Math.floor(DESCRIPTION_BYTES / descriptionBytes(trace)),
   );
   let results: (TaskResult | undefined)[] = [];
   if (source && threads > 1 && plan.stream === undefined) {
     const { runInParallel } = await import('./writing/parallel');
-    results = await runInParallel(source, plan, long, threads, onRecords);
+    results = await runInParallel(trace, { source, plan, tasks: long }, threads, onRecords);
   }
 
   const runner = new TaskRunner(trace, plan, (count) => onRecords(count));

@@ -1,4 +1,5 @@
-/** C's number formats. JavaScript's differ: they round a tie up, where C rounds it to the even digit. */
+// C's number formats. JavaScript's own, and the printf packages that are built on them, round a tie up, where C
+// rounds it to the even digit.
 
 /** `%.<digits>f` of a finite number. */
 export function fixed(value: number, digits: number): string {

@@ -7,6 +7,7 @@ import { draftPrefix, temporaryIn } from '../../base/files/draft';
 import { type Found, findInputs } from '../../formats/reading/find';
 import { withDatabase } from '../../formats/rocpd/open';
 import { problemsIn, query } from '../../formats/rocpd/query';
+import { boundGarbage } from '../../formats/write';
 import { exportMerged } from '../../formats/writing/merged';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
@@ -59,6 +60,7 @@ async function withTemporaryDatabase(
   const [path, sql] = command.args;
   const { trace } = await openInputs([path], command, found);
   if (processesWithRecords(trace).length === 0) throw new UserError(`${path} holds no records.`);
+  await boundGarbage(trace);
   const tmpFolder = tmpFolderOf(command);
   const prefix = temporaryIn(tmpFolder);
   stub.planCleanup('', [draftPrefix(tmpFolder)]);

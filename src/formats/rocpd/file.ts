@@ -35,8 +35,7 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
   const areSmall =
     areMany && processes.reduce((sum, it) => sum + it.records, 0) < FEW_RECORDS * processes.length;
   const pragmas = areSmall ? PRAGMAS.with(0, 'page_size = 2048') : PRAGMAS;
-  const layout =
-    areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names);
+  const layout = areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names);
 
   for (const [place, process] of processes.entries()) {
     // A connection for each, as only closing one frees its statements at once.
@@ -93,7 +92,8 @@ class OwnTables implements Layout {
     const first = done[0].guid;
     const insert = sqlite.prepare('INSERT INTO sqlite_master VALUES (?, ?, ?, ?, ?)');
     for (const { guid, rootPages } of done) {
-      const own = (text: string): string => text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
+      const own = (text: string): string =>
+        text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
       for (const [i, [type, name, table, , sql]] of rows.entries())
         insert.run(type, own(name), own(table), rootPages[i], sql && own(sql));
     }

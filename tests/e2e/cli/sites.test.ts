@@ -1,5 +1,5 @@
 // What differs from one site to the next: file systems, containers, drivers and GPUs.
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
@@ -50,9 +50,12 @@ describe('on a file system without locks', async () => {
   });
 
   test('also by worker threads', async () => {
-    const run = await lockless(rocprofTs, '-f', 'rocpd', 'csv', '--', await buildApp('call_loop'), '260000');
+    const twice = ['sh', '-c', '"$0" 260000; "$0" 260000', await buildApp('call_loop')];
+    const folder = tempFolder();
+    await lockless(rocprofTs, '-d', folder, '-o', '%pid%', '-f', 'rocpd', '--', ...twice);
     const calls = "SELECT count(*) FROM regions WHERE name = 'hipGetDevice'";
-    expect((await untraced(['sqlite3', run.file('.db'), calls])).stdout).toBe('260000\n');
+    const counts = readdirSync(folder).map((name) => untraced(['sqlite3', join(folder, name), calls]));
+    expect((await Promise.all(counts)).map(({ stdout }) => stdout)).toEqual(['260000\n', '260000\n']);
   });
 
   test("the program's environment stays its own", async () => {

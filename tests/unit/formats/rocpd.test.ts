@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { OutputFiles } from '../../../src/base/files/output-files';
 import type { OutputOptions } from '../../../src/formats/output-options';
 import { Inserter } from '../../../src/formats/rocpd/inserter';
-import { writeRocpd } from '../../../src/formats/rocpd/write';
+import { mergeRocpd, writeRocpd } from '../../../src/formats/rocpd/write';
 import type { Process } from '../../../src/model/trace';
 import { writeContext } from '../../support/memory-context';
 import { AGENTS, CODE } from '../../support/memory-machine';
@@ -305,4 +305,22 @@ test('a database that is filled for one statement gives it the rows of a whole o
   const regions = (path: string) => query(path, 'SELECT * FROM rocpd_region').length;
   expect(regions(whole)).toBeGreaterThan(0);
   expect(regions(written(plain, { query: 'SELECT * FROM top_kernels' }))).toBe(0);
+});
+
+test('a file of many processes is sound, and a query of them gets the same rows', () => {
+  const pids = Array.from({ length: 101 }, (_, place) => 1000 + place);
+  const members = pids.map((pid) => ({
+    process: memoryProcess({ pid, dispatches: [{ ...DISPATCH, id: 1, end: pid }] }),
+    trace: memoryTrace(),
+  }));
+  const merged = (options?: Partial<OutputOptions>): string => {
+    const prefix = join(tempFolder(), 'all');
+    mergeRocpd(members, new OutputFiles(prefix), writeContext(memoryTrace(), '.', options));
+    return `${prefix}_results.db`;
+  };
+  const sql = 'SELECT pid, duration FROM kernels ORDER BY pid';
+  const expected = pids.map((pid) => ({ pid: big(pid), duration: big(pid) }));
+  const whole = merged();
+  expect(query(whole, 'PRAGMA integrity_check')).toMatchObject([{ integrity_check: 'ok' }]);
+  for (const path of [whole, merged({ query: sql })]) expect(query(path, sql)).toEqual(expected);
 });
