@@ -4,7 +4,6 @@ import { CaptureBytes } from '../capture/header';
 import { JournalFollower } from '../capture/journal/follow';
 import { Journal } from '../capture/journal/journal';
 import type { EndBlock } from '../capture/metadata';
-import { openCapture } from '../capture/open';
 import type { Ending } from '../model/endings';
 import { verdictOf } from '../model/verdict';
 import { withScratchRecording } from '../record/launch/scratch-recording';
@@ -32,7 +31,9 @@ export class LiveCapture {
         `cannot write a temporary file: ${writeFailure?.cause}. Set TMPDIR to another folder.`,
       );
     }
-    this.journal = new Journal(new CaptureBytes(this.path), { launch: this.recording.launch });
+    this.journal = new Journal(new CaptureBytes(`/proc/self/fd/${this.fd}`), {
+      launch: this.recording.launch,
+    });
     this.follower = new JournalFollower(this.journal);
   }
 
@@ -49,8 +50,8 @@ export class LiveCapture {
   }
 
   verdict(): Verdict {
-    const trace = openCapture(this.path, { end: this.end, launch: this.recording.launch });
-    trace.close();
+    this.journal.end ??= this.end;
+    const trace = this.journal.finish();
     // A process that was hooked, and finished none of the calls that were subscribed to, has lost nothing.
     const problems = trace.problems.filter(({ kind }) => kind !== 'untraced' || trace.processes.length === 0);
     return verdictOf({ ...trace, problems });
@@ -60,9 +61,5 @@ export class LiveCapture {
     this.finish();
     this.journal.close();
     closeSync(this.fd);
-  }
-
-  private get path(): string {
-    return `/proc/self/fd/${this.fd}`;
   }
 }

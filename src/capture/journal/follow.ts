@@ -1,5 +1,5 @@
 // Gives a journal's records one by one while it is being written, each as soon as it is settled.
-import { type Followed, FollowedProcess } from './followed-process';
+import { DecodedRow, type Followed, FollowedProcess } from './followed-process';
 import type { CheckedRecords, Journal } from './journal';
 import { MAX_PAYLOAD_BYTES } from './layout';
 import type { ProcessIndex } from './process-index';
@@ -7,6 +7,7 @@ import type { ProcessIndex } from './process-index';
 export class JournalFollower {
   private readonly processes = new Map<ProcessIndex, FollowedProcess>();
   private readonly buffer = Buffer.allocUnsafeSlow(MAX_PAYLOAD_BYTES);
+  private readonly row = new DecodedRow();
   /** What is still to be decoded, oldest first. */
   private readonly held: CheckedRecords[] = [];
 
@@ -26,7 +27,8 @@ export class JournalFollower {
     const due = held.splice(0, held.findLastIndex(({ offset }) => offset < before) + 1);
     for (const { process: index, thread, offset, bytes } of due) {
       const process =
-        this.processes.get(index) ?? new FollowedProcess(index.facts, journal.operations, journal.clock);
+        this.processes.get(index) ??
+        new FollowedProcess(index.facts, journal.operations, journal.clock, this.row);
       this.processes.set(index, process);
       process.catchUp(() => journal.machine());
       const records = this.buffer.subarray(0, bytes);

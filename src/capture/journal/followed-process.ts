@@ -47,6 +47,18 @@ const CODE_FACTS = new Map<FactType, 'load' | 'unload' | 'kernel'>([
   [FactType.Kernel, 'kernel'],
 ]);
 
+/** Holds the record that was decoded last, in its table's batch. All processes of a journal share one. */
+export class DecodedRow {
+  readonly calls = createBatch('calls', 1);
+  readonly dispatches = createBatch('dispatches', 1);
+  readonly copies = createBatch('copies', 1);
+  readonly memory = createBatch('memory', 1);
+
+  constructor() {
+    this.calls.length = 1;
+  }
+}
+
 /** What is known so far of a process that is still writing. */
 export class FollowedProcess implements ProcessView {
   readonly pid: number;
@@ -60,19 +72,15 @@ export class FollowedProcess implements ProcessView {
   private context: DecodingContext;
   /** Of the facts, when the agents and the code were last made. */
   private revision = 0;
-  private readonly calls = createBatch('calls', 1);
-  private readonly dispatches = createBatch('dispatches', 1);
-  private readonly copies = createBatch('copies', 1);
-  private readonly memory = createBatch('memory', 1);
 
   constructor(
     private readonly facts: ProcessFacts,
     operations: OperationTable,
     clock: Clock,
+    private readonly row: DecodedRow,
   ) {
     const { names, identity } = facts;
     [this.pid, this.operations, this.names] = [identity.pid, operations.list, names];
-    this.calls.length = 1;
     const operationNames = new Uint32Array(operations.list.length);
     this.context = {
       clock,
@@ -100,7 +108,7 @@ export class FollowedProcess implements ProcessView {
 
   /** `bytes` are checked records, and are overwritten. */
   *decode(bytes: Buffer, thread: number): Generator<Followed> {
-    this.calls.bytes = bytes;
+    this.row.calls.bytes = bytes;
     for (const records = RecordWalker.of(bytes); records.next(); ) {
       const happening = this.decodeRecord(records, thread);
       if (happening) yield { process: this, thread, happening };
@@ -115,24 +123,24 @@ export class FollowedProcess implements ProcessView {
         return this.decodeFact(records.detail, records.bytes);
       case RecordType.Entered:
       case RecordType.RangeStarted:
-        fillCall(context, this.calls, 0, records, thread);
-        return { what: 'begun', batch: this.calls };
+        fillCall(context, this.row.calls, 0, records, thread);
+        return { what: 'begun', batch: this.row.calls };
       case RecordType.Call:
       case RecordType.CallWithoutResult:
       case RecordType.Marker:
-        fillCall(context, this.calls, 0, records, thread);
-        return { what: 'ended', batch: this.calls };
+        fillCall(context, this.row.calls, 0, records, thread);
+        return { what: 'ended', batch: this.row.calls };
       case RecordType.Launched:
         return this.decodeLaunch(cells, at);
       case RecordType.Dispatch:
-        fillDispatch(context, this.dispatches, 0, cells, at);
-        return { what: 'work', table: 'dispatches', batch: this.dispatches };
+        fillDispatch(context, this.row.dispatches, 0, cells, at);
+        return { what: 'work', table: 'dispatches', batch: this.row.dispatches };
       case RecordType.Copy:
-        fillCopy(context, this.copies, 0, cells, at);
-        return { what: 'work', table: 'copies', batch: this.copies };
+        fillCopy(context, this.row.copies, 0, cells, at);
+        return { what: 'work', table: 'copies', batch: this.row.copies };
       case RecordType.Memory:
-        fillMemory(context, this.memory, 0, cells, at);
-        return { what: 'work', table: 'memory', batch: this.memory };
+        fillMemory(context, this.row.memory, 0, cells, at);
+        return { what: 'work', table: 'memory', batch: this.row.memory };
       default:
         return undefined;
     }
