@@ -1,9 +1,11 @@
 // Run last by the build, under the Node that will run the command.
-import { rmSync, writeFileSync } from 'node:fs';
-import { CLI_BYTECODE } from '../src/base/paths';
-import { loadCli } from './load';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+import { CLI_BYTECODE, CLI_SCRIPT } from '../src/base/paths';
 
-rmSync(CLI_BYTECODE, { force: true });
-const { script, cli } = loadCli();
-cli.rehearse();
+// V8 would compile a function only when it is first called. The bytecode is valid only under the usual flags.
+setFlagsFromString('--no-lazy');
+const script = new Script(readFileSync(CLI_SCRIPT, 'utf8'), { filename: CLI_SCRIPT });
+setFlagsFromString('--lazy');
 writeFileSync(CLI_BYTECODE, script.createCachedData());

@@ -66,7 +66,7 @@ await build({
   entryPoints: { index: 'src/library/index.ts' },
 });
 
-// The command itself is one function, for load.ts. V8 would not notice that its bytecode is out of date.
+// The command itself is one function, for bin/rocprof-ts.ts. V8 would not notice that its bytecode is out of date.
 rmSync('dist/cli.bytecode', { force: true });
 await build({
   ...COMMON,

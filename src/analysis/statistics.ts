@@ -44,7 +44,7 @@ export class StatsCollector {
     const present = domains.filter((domain) => process.counts.has(domain));
     this.known = new Map(present.map((domain) => [domain, process.talliesOf?.(domain)]));
     this.unknown = present.filter((domain) => !this.known.get(domain));
-    this.counted = new DomainTallies(process.operations, this.unknown);
+    this.counted = new DomainTallies(process.operations, this.unknown, process.names.length);
   }
 
   add(batch: AnyBatch): void {
@@ -63,7 +63,7 @@ export class StatsCollector {
 
 /** Largest total first. `tie` orders the names of equal totals, which otherwise go by their index. */
 export function rowsOf(
-  tallies: Tallies,
+  tallies: Pick<Tallies, 'size' | 'nameAt' | 'totalAt' | 'tallyAt'>,
   names: Names,
   tie: (a: number, b: number) => number = (a, b) => a - b,
 ): Iterable<NameStats> {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { ENCODED_OPERATIONS } from '../base/paths';
+import { catalog } from '../model/catalog/catalog';
 import { kindRows } from '../model/catalog/kinds';
 import type { Ending } from '../model/endings';
 import {
@@ -127,7 +128,7 @@ export const IDENTITY: Readonly<Record<keyof Identity, Shape>> = {
   environment: mapOf(text),
 };
 
-const isLaunch = objectOf<LaunchBlock>({
+const RUN: Readonly<Record<Exclude<keyof LaunchBlock, 'operations'>, Shape>> = {
   launcher: objectOf<Identity>(IDENTITY),
   launchedAtMs: whole(LAST_MS_OF_9999),
   unixOffsetNs: optional((value) => typeof value === 'string' && /^-?\d{1,19}$/.test(value)),
@@ -144,6 +145,10 @@ const isLaunch = objectOf<LaunchBlock>({
     hardware: text,
     domain: text,
   }),
+};
+
+const isLaunch = objectOf<LaunchBlock>({
+  ...RUN,
   operations: listOf(
     objectOf<Operation>({
       name,
@@ -168,14 +173,22 @@ const isEnd = objectOf<EndBlock>({
 });
 
 /** Undefined if the block makes no sense: its checksum only rules out accidents. */
-function decode<T>(payload: Buffer, shape: Shape): T | undefined {
+function decode<T>(payload: Buffer, shape: Shape, opening = ''): T | undefined {
   try {
-    const value = JSON.parse(inflateRawSync(payload, { maxOutputLength: MAX_JSON_BYTES }).toString());
+    const value = JSON.parse(opening + inflateRawSync(payload, { maxOutputLength: MAX_JSON_BYTES }));
     return shape(value) ? value : undefined;
   } catch {
     return undefined;
   }
 }
 
-export const decodeLaunch = (payload: Buffer): LaunchBlock | undefined => decode(payload, isLaunch);
+/** To check the operations takes longer than the rest of a summary, and those of this very release need none. */
+export function decodeLaunch(payload: Buffer): LaunchBlock | undefined {
+  const ours = readFileSync(ENCODED_OPERATIONS);
+  const run =
+    ours.equals(payload.subarray(0, ours.length)) &&
+    decode<LaunchBlock>(payload.subarray(ours.length), objectOf(RUN), '{');
+  return run ? { ...run, operations: catalog() } : decode(payload, isLaunch);
+}
+
 export const decodeEnd = (payload: Buffer): EndBlock | undefined => decode(payload, isEnd);

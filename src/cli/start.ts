@@ -4,10 +4,8 @@ import { CommanderError } from 'commander';
 import { addon } from '../base/addon/addon';
 import { UsageError, UserError } from '../base/errors';
 import { Stub } from '../record/launch/stub';
-import { modesFor } from '../record/modes';
 import { say } from './console';
 import { ExitStatus } from './exit-status';
-import { parseCommandLine } from './flags/options';
 import { runPasses } from './run/passes';
 import { runSubcommand, subcommandNamed } from './subcommands';
 
@@ -19,17 +17,6 @@ export function start(): void {
   // Our worker threads cannot set this for themselves: see formats/rocpd/connect.ts. The program does not inherit it.
   process.env.SQLITE_USE_URI = '1';
   void main(process.argv.slice(2)).then(addon.exitNow);
-}
-
-/** Has V8 compile what every run needs, for the build to keep. */
-export function rehearse(): void {
-  parseCommandLine(['--hip-trace', '-o', 'run', '-f', 'csv', '--', './app']);
-  modesFor({
-    tables: new Set(['hip', 'kernel']),
-    keepArguments: true,
-    followStreams: true,
-    followRanges: false,
-  });
 }
 
 /** Runs the command, and returns its exit status. */

@@ -22,6 +22,16 @@ export class Tally {
     return Number(BigInt(count) * this.sumOfSquares - this.totalNs ** 2n) / (count * (count - 1));
   }
 
+  plus(other: Tally): Tally {
+    return new Tally(
+      this.count + other.count,
+      Math.min(this.minNs, other.minNs),
+      Math.max(this.maxNs, other.maxNs),
+      this.totalNs + other.totalNs,
+      this.sumOfSquares + other.sumOfSquares,
+    );
+  }
+
   get deviationNs(): number {
     return Math.sqrt(this.variance);
   }
@@ -39,10 +49,15 @@ const EXACT = 2 ** 52;
  */
 export class Tallies {
   size = 0;
-  private cells = new Float64Array(8 * CELLS);
+  private cells: Float64Array;
   /** By index into `Process.names`, the row plus one. */
   private rowByName = new Int32Array(0);
   private readonly carried = new Map<number, { total: bigint; squares: bigint }>();
+
+  /** Room for `mostNames` spares the copies of growing, and takes no memory until it is used. */
+  constructor(mostNames = 8) {
+    this.cells = new Float64Array(Math.max(1, mostNames) * CELLS);
+  }
 
   /** An unknown (NaN) duration is not counted. */
   add(name: number, durationNs: number): void {
@@ -74,14 +89,26 @@ export class Tallies {
     this.count(at, count, minNs, maxNs);
   }
 
+  /** The row of `name`, or -1. */
+  find(name: number): number {
+    return name < this.rowByName.length ? this.rowByName[name] - 1 : -1;
+  }
+
   nameAt(row: number): number {
     return this.cells[row * CELLS + Cell.Name];
   }
 
   tallyAt(row: number): Tally {
-    const [, count, min, max, total, squares] = this.cells.subarray(row * CELLS, (row + 1) * CELLS);
-    const carried = this.carried.get(row) ?? { total: 0n, squares: 0n };
-    return new Tally(count, min, max, carried.total + BigInt(total), carried.squares + BigInt(squares));
+    const { cells } = this;
+    const at = row * CELLS;
+    const carried = this.carried.get(row);
+    return new Tally(
+      cells[at + Cell.Count],
+      cells[at + Cell.Min],
+      cells[at + Cell.Max],
+      BigInt(cells[at + Cell.Total]) + (carried?.total ?? 0n),
+      BigInt(cells[at + Cell.Squares]) + (carried?.squares ?? 0n),
+    );
   }
 
   /** For ordering: it is rounded beyond 104 days. */
@@ -102,9 +129,8 @@ export class Tallies {
   }
 
   private rowOf(name: number): number {
-    return name < this.rowByName.length && this.rowByName[name] > 0
-      ? this.rowByName[name] - 1
-      : this.addRow(name);
+    const row = this.find(name);
+    return row >= 0 ? row : this.addRow(name);
   }
 
   private addRow(name: number): number {
@@ -144,6 +170,7 @@ export class DomainTallies extends Map<Domain, Tallies> {
   constructor(
     private readonly operations: readonly Operation[],
     private readonly domains: readonly Domain[],
+    private readonly mostNames?: number,
   ) {
     super();
   }
@@ -169,7 +196,7 @@ export class DomainTallies extends Map<Domain, Tallies> {
 
   private meet(id: number): Tallies | null {
     const { domain } = this.operations[id];
-    if (this.domains.includes(domain) && !this.has(domain)) this.set(domain, new Tallies());
+    if (this.domains.includes(domain) && !this.has(domain)) this.set(domain, new Tallies(this.mostNames));
     this.byOperation[id] = this.get(domain) ?? null;
     return this.byOperation[id];
   }

@@ -42,6 +42,8 @@ export function capturedProcess(
     agentOfNode,
   };
 
+  const counts = index.countsByDomain();
+
   function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
     const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
     if (!places.has(wanted)) return;
@@ -51,7 +53,9 @@ export function capturedProcess(
       return yield* mergeWork(context, table, extents) as Iterable<AnyBatch> as Iterable<Batch<T>>;
     }
     const decode = DECODERS[table as keyof typeof DECODERS] as Decode<T>;
-    const batch = createBatch(table);
+    // A job can have thousands of small processes.
+    const rows = domains.reduce((sum, domain) => sum + (counts.get(domain) ?? 0), 0);
+    const batch = createBatch(table, Math.min(rows, BATCH_ROWS));
     batch.bytes = bytes;
     for (const { cells, from, thread } of extents) {
       const records = new RecordWalker(cells, from);
@@ -81,7 +85,7 @@ export function capturedProcess(
     ...code,
     names,
     threads: [...index.threads].sort((a, b) => a - b),
-    counts: index.countsByDomain(),
+    counts,
     newerFunctions: [...facts.newerFunctions].flatMap(([first, count]) =>
       first < operations.list.length ? [{ domain: operations.list[first].domain, count }] : [],
     ),

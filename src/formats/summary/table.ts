@@ -2,7 +2,7 @@ import { type DomainStats, type NameStats, rowsOf } from '../../analysis/statist
 import { fixed, scientific } from '../../base/text/printf';
 import { printable } from '../../base/text/text';
 import type { Names } from '../../model/names';
-import { Tallies, type Tally } from '../../model/tallies';
+import type { Tallies, Tally } from '../../model/tallies';
 import type { SummaryOptions } from '../output-options';
 
 type Unit = SummaryOptions['unit'];
@@ -44,14 +44,26 @@ export function* tableLines(domains: readonly DomainStats[], names: Names, unit:
  */
 function merged(domains: readonly DomainStats[], names: Names): [Iterable<NameStats>, Uint8Array] {
   const owners = new Uint8Array(names.length);
-  const all = new Tallies();
-  for (const [place, { tallies }] of domains.entries()) {
+  const parts = domains.map(({ tallies }) => tallies);
+  const listed = new Int32Array(names.length);
+  let size = 0;
+  for (const [place, tallies] of parts.entries()) {
     for (let row = 0; row < tallies.size; row++) {
       const name = tallies.nameAt(row);
-      owners[name] ||= place + 1;
-      all.merge(name, tallies.tallyAt(row));
+      if (owners[name]) continue;
+      owners[name] = place + 1;
+      listed[size++] = name;
     }
   }
+  // Nothing is copied, as there can be millions of names.
+  const fromEach = <T>(row: number, read: (tallies: Tallies, ownRow: number) => T): T[] =>
+    parts.filter((it) => it.find(listed[row]) >= 0).map((it) => read(it, it.find(listed[row])));
+  const all = {
+    size,
+    nameAt: (row: number): number => listed[row],
+    totalAt: (row: number): number => fromEach(row, (it, own) => it.totalAt(own)).reduce((a, b) => a + b),
+    tallyAt: (row: number): Tally => fromEach(row, (it, own) => it.tallyAt(own)).reduce((a, b) => a.plus(b)),
+  };
   const tie = (a: number, b: number): number => owners[a] - owners[b] || a - b;
   return [rowsOf(all, names, tie), owners];
 }
