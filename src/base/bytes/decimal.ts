@@ -6,7 +6,6 @@
  */
 export const NUMBER_BYTES = 24;
 
-const E8 = 100_000_000;
 const MINUS = 0x2d;
 
 /** The characters of 0000 to 9999, each as a little-endian word. */
@@ -18,7 +17,7 @@ for (let high = 0; high < 100; high++) {
 
 /** Lays an integer of at most 2^53 in size. NaN, the model's "unknown", lays nothing. */
 export function putInteger(view: DataView, at: number, value: number): number {
-  return value >= 0 && value < E8 ? putSmall(view, at, value | 0) : putLarge(view, at, value);
+  return value >= 0 && value < 1e8 ? putSmall(view, at, value | 0) : putLarge(view, at, value);
 }
 
 /** Lays any unsigned 64-bit integer exactly, given as its two unsigned words. */
@@ -43,14 +42,14 @@ export class TimestampPrinter {
   private windowStart = Number.NaN;
 
   constructor(originNs: bigint) {
-    this.originHigh = Number(originNs / BigInt(E8));
-    this.originLow = Number(originNs % BigInt(E8));
+    this.originHigh = Number(originNs / 100_000_000n);
+    this.originLow = Number(originNs % 100_000_000n);
   }
 
   /** `offset` is a whole number from 0 to 2^53. NaN lays nothing. */
   put(view: DataView, at: number, offset: number): number {
     const low = offset - this.windowStart;
-    if (!(low >= 0 && low < E8)) return this.putInNewWindow(view, at, offset);
+    if (!(low >= 0 && low < 1e8)) return this.putInNewWindow(view, at, offset);
     view.setFloat64(at, this.upper[0], true);
     view.setFloat64(at + 8, this.upper[1], true);
     return putEight(view, at + this.upperLength, low | 0);
@@ -58,12 +57,12 @@ export class TimestampPrinter {
 
   private putInNewWindow(view: DataView, at: number, offset: number): number {
     if (!Number.isFinite(offset)) return at;
-    const whole = Math.floor(offset / E8);
-    const rest = offset - whole * E8 + this.originLow;
-    const carry = Math.floor(rest / E8);
+    const whole = Math.floor(offset / 1e8);
+    const rest = offset - whole * 1e8 + this.originLow;
+    const carry = Math.floor(rest / 1e8);
     const high = this.originHigh + whole + carry;
-    const low = rest - carry * E8;
-    if (high <= 0) return putInteger(view, at, high * E8 + low);
+    const low = rest - carry * 1e8;
+    if (high <= 0) return putInteger(view, at, high * 1e8 + low);
     this.windowStart = offset - low;
     this.upperLength = putInteger(this.upperView, 0, high);
     return putEight(view, putInteger(view, at, high), low | 0);
@@ -76,8 +75,8 @@ function putLarge(view: DataView, at: number, value: number): number {
     view.setUint8(at, MINUS);
     return putInteger(view, at + 1, -value);
   }
-  const high = Math.floor(value / E8);
-  return putEight(view, putSmall(view, at, high | 0), (value - high * E8) | 0);
+  const high = Math.floor(value / 1e8);
+  return putEight(view, putSmall(view, at, high | 0), (value - high * 1e8) | 0);
 }
 
 /** Up to eight digits. */

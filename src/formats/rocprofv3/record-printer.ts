@@ -67,7 +67,7 @@ export class RecordPrinter<T extends Table> {
   private readonly entries = new ByteBuffer();
   private readonly longTexts: Uint8Array[] = [];
   private batch?: Batch<T>;
-  private nextColumns: Float64Array[] = [];
+  private readonly nextColumns: Float64Array[] = [];
 
   /** `unknown` is the text of a cell that has no value. */
   constructor(layout: Layout<T>, originNs: bigint, unknown: string) {
@@ -92,8 +92,10 @@ export class RecordPrinter<T extends Table> {
   /** Call it before printing the rows of each batch. */
   use(batch: Batch<T>): void {
     this.batch = batch;
-    this.nextColumns = this.stretches.flatMap(({ next }) => (next ? [batch[next]] : []));
-    for (const { index } of this.stretches) index.use(batch);
+    for (const [i, { index, next }] of this.stretches.entries()) {
+      index.use(batch);
+      if (next) this.nextColumns[i] = batch[next];
+    }
   }
 
   print(out: ByteBuffer, from: number, to: number): void {
@@ -102,7 +104,8 @@ export class RecordPrinter<T extends Table> {
       const count = Math.min(ROWS_AT_ONCE, to - first);
       for (let i = 0; i < stretches.length; i++)
         stretches[i].index.find(this.entries.view, first, count, found, i * ROWS_AT_ONCE);
-      for (let i = 0; i < nextColumns.length; i++) copyCells(nextColumns[i], first, count, i * ROWS_AT_ONCE);
+      for (let i = 0; i < nextColumns.length; i++)
+        numbers.set(nextColumns[i].subarray(first, first + count), i * ROWS_AT_ONCE);
       // The loop that prints has no slow path but to stop, which keeps it quick for V8 to compile.
       const end = count * stretches.length;
       for (let done = this.printFound(out, 0, end); done < end; done = this.printFound(out, done, end))
@@ -118,14 +121,19 @@ export class RecordPrinter<T extends Table> {
     let at = out.reserve(0);
     const { view, buffer } = out;
     const limit = at + out.room - NUMBER_BYTES;
-    let row = (from / (last + 1)) | 0;
+    // In the bundle, a module's constants are variables, which a loop would read and check in every step.
+    const entries = found;
+    const values = numbers;
+    const stride = ROWS_AT_ONCE | 0;
+    const longBytes = LONG_BYTES | 0;
     let i = from % (last + 1);
+    let place = i * stride + ((from / (last + 1)) | 0);
     let done = from;
     for (; done < to; done++) {
-      const entry = found[i * ROWS_AT_ONCE + row];
+      const entry = entries[place];
       const length = texts.getInt32(entry, true);
       if (entry === 0 || at + length > limit) break;
-      if (length >= LONG_BYTES) buffer.set(longTexts[texts.getInt32(entry + 4, true)], at);
+      if (length >= longBytes) buffer.set(longTexts[texts.getInt32(entry + 4, true)], at);
       else {
         // Doubles keep their bits, as no UTF-8 spells NaN.
         for (let byte = 0; byte < length; byte += 8)
@@ -134,13 +142,14 @@ export class RecordPrinter<T extends Table> {
       at += length;
       if (i === last) {
         i = 0;
-        row++;
+        place += 1 - last * stride;
         continue;
       }
-      const value = numbers[i * ROWS_AT_ONCE + row];
+      const value = values[place];
       if (Number.isNaN(value)) at = this.unknown.put(view, at);
       else at = (times >> i) & 1 ? clock.put(view, at, value) : putInteger(view, at, value);
       i++;
+      place += stride;
     }
     out.commit(at);
     return done;
@@ -209,8 +218,4 @@ function stretchOf<T extends Table>(parts: Layout<T>, next?: Column<T>): Stretch
     index: new RowIndex([...new Set(columns)]),
     next,
   };
-}
-
-function copyCells(column: Float64Array, first: number, count: number, to: number): void {
-  for (let i = 0; i < count; i++) numbers[to + i] = column[first + i];
 }

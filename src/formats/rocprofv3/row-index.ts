@@ -10,7 +10,7 @@ export const ROWS_AT_ONCE = 256;
 /** It starts small, as each of thousands of processes has its own. */
 const FIRST_SLOTS = 1 << 8;
 const MOST_SLOTS = 1 << 16;
-const GOLDEN_RATIO = 0x9e3779b1 | 0;
+const NO_COLUMN: Float64Array = new Float64Array(0);
 const NO_ARGUMENTS: DataView = new DataView(new ArrayBuffer(0));
 
 const hashes = new Int32Array(ROWS_AT_ONCE);
@@ -26,7 +26,10 @@ export class RowIndex<T extends Table> {
   private slots = new Int32Array(FIRST_SLOTS);
   private added = 0;
   private batch?: Batch<T>;
-  private values: Float64Array[] = [];
+  /** The batch's columns. The array stays the same, since V8 would compile `find` again for one of another sort. */
+  private readonly values: Float64Array[] = [];
+  private argumentsAt = NO_COLUMN;
+  private argumentsSize = NO_COLUMN;
 
   constructor(private readonly columns: readonly Column<T>[]) {
     this.hasArguments = (columns as readonly string[]).includes('argumentsSize');
@@ -34,24 +37,29 @@ export class RowIndex<T extends Table> {
 
   /** Call it before `find` for each batch. */
   use(batch: Batch<T>): void {
-    this.values = this.columns.map((column) => batch[column]);
+    for (const [i, column] of this.columns.entries()) this.values[i] = batch[column];
+    if (this.hasArguments)
+      ({ argumentsAt: this.argumentsAt, argumentsSize: this.argumentsSize } = batch as Batch<'calls'>);
     this.batch = batch;
     this.source = NO_ARGUMENTS;
   }
 
   /** Leaves the entries of `count` rows in `found` from `to` on, with 0 for a row that has none. */
   find(keys: DataView, first: number, count: number, found: Int32Array, to: number): void {
-    const { values } = this;
-    const calls = this.batch as Batch<'calls'>;
-    for (let i = 0; i < count; i++) hashes[i] = 0;
-    for (let i = 0; i < values.length; i++) hashColumn(values[i], first, count);
-    // A capture inflates a batch's arguments only when they are asked for.
-    const hasArguments = this.hasArguments && isAnySet(calls.argumentsSize, first, count);
-    if (hasArguments) {
-      if (this.source === NO_ARGUMENTS) this.source = viewOf(calls.bytes);
-      hashArguments(this.source, calls.argumentsAt, calls.argumentsSize, first, count);
+    const { values, argumentsAt, argumentsSize } = this;
+    hashes.fill(0, 0, count);
+    if (values.length === 0) {
+      found.fill(this.slots[0], to, to + count);
+      return;
     }
-    readSlots(this.slots, count, found, to);
+    for (let i = 0; i < values.length; i++) hashColumn(hashes, values[i], first, count);
+    // A capture inflates a batch's arguments only when they are asked for.
+    const hasArguments = this.hasArguments && isAnySet(argumentsSize, first, count);
+    if (hasArguments) {
+      if (this.source === NO_ARGUMENTS) this.source = viewOf((this.batch as Batch<T>).bytes);
+      hashArguments(hashes, this.source, argumentsAt, argumentsSize, first, count);
+    }
+    readSlots(hashes, this.slots, count, found, to);
     for (let i = 0; i < values.length; i++)
       checkColumn(keys, 8 * (values.length - i), values[i], first, count, found, to);
     if (hasArguments)
@@ -59,8 +67,8 @@ export class RowIndex<T extends Table> {
         keys,
         8 * values.length,
         this.source,
-        calls.argumentsAt,
-        calls.argumentsSize,
+        argumentsAt,
+        argumentsSize,
         first,
         count,
         found,
@@ -71,18 +79,17 @@ export class RowIndex<T extends Table> {
   /** Lays the key of `row`, which `find` has just missed alone, and returns its entry. */
   add(keys: ByteBuffer, row: number): number {
     const { values, source } = this;
-    const calls = this.batch as Batch<'calls'>;
-    const size = this.hasArguments ? calls.argumentsSize[row] & ~3 : 0;
+    const size = this.hasArguments ? this.argumentsSize[row] & ~3 : 0;
     // The first word keeps even an empty key's entry above 0.
     let at = keys.reserve(4 + size + 8 * values.length) + 4;
     const { view } = keys;
     for (let byte = 0; byte < size; byte += 4, at += 4)
-      view.setInt32(at, source.getInt32(calls.argumentsAt[row] + byte, true), true);
+      view.setInt32(at, source.getInt32(this.argumentsAt[row] + byte, true), true);
     for (let i = 0; i < values.length; i++, at += 8) view.setFloat64(at, values[i][row], true);
     keys.commit(at);
     if (8 * ++this.added > this.slots.length && this.slots.length < MOST_SLOTS)
       this.slots = new Int32Array(16 * this.slots.length);
-    this.slots[slotOf(hashes[0], this.slots.length)] = at;
+    this.slots[hashes[0] >>> shiftFor(this.slots)] = at;
     return at;
   }
 
@@ -91,19 +98,21 @@ export class RowIndex<T extends Table> {
   }
 }
 
-const slotOf = (hash: number, slots: number): number =>
-  Math.imul(hash ^ (hash >>> 15), GOLDEN_RATIO) >>> Math.clz32(slots - 1);
+/** A slot is a hash's high bits, which the multiplying mixes best. */
+const shiftFor = (slots: Int32Array): number => Math.clz32(slots.length - 1);
 
 function isAnySet(column: Float64Array, first: number, count: number): boolean {
   for (let i = 0; i < count; i++) if (column[first + i] > 0) return true;
   return false;
 }
 
-function hashColumn(column: Float64Array, first: number, count: number): void {
-  for (let i = 0; i < count; i++) hashes[i] = Math.imul(hashes[i] + (column[first + i] | 0), GOLDEN_RATIO);
+/** The factor is 2^32 over the golden ratio. With a name, the bundle would read it from memory for each row. */
+function hashColumn(hashes: Int32Array, column: Float64Array, first: number, count: number): void {
+  for (let i = 0; i < count; i++) hashes[i] = Math.imul(hashes[i] + (column[first + i] | 0), 0x9e3779b1);
 }
 
 function hashArguments(
+  hashes: Int32Array,
   source: DataView,
   at: Float64Array,
   sizes: Float64Array,
@@ -115,13 +124,20 @@ function hashArguments(
     const end = from + (sizes[first + i] & ~3);
     let hash = hashes[i];
     for (let byte = from; byte < end; byte += 4)
-      hash = Math.imul(hash + source.getInt32(byte, true), GOLDEN_RATIO);
+      hash = Math.imul(hash + source.getInt32(byte, true), 0x9e3779b1);
     hashes[i] = hash;
   }
 }
 
-function readSlots(slots: Int32Array, count: number, found: Int32Array, to: number): void {
-  for (let i = 0; i < count; i++) found[to + i] = slots[slotOf(hashes[i], slots.length)];
+function readSlots(
+  hashes: Int32Array,
+  slots: Int32Array,
+  count: number,
+  found: Int32Array,
+  to: number,
+): void {
+  const shift = shiftFor(slots);
+  for (let i = 0; i < count; i++) found[to + i] = slots[hashes[i] >>> shift];
 }
 
 /** An entry's value of this column lies `before` bytes before it. */
