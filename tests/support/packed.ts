@@ -18,6 +18,13 @@ export function unpack(path: string) {
   return { file, start, index, plain };
 }
 
+/** What describes the run and its processes, as plain bytes. */
+export function inflated(path: string): Buffer {
+  const { index, plain } = unpack(path);
+  const descriptions = index.processes.map(({ description }) => plain(description));
+  return Buffer.concat([inflateRawSync(plain(index.launch)), ...descriptions]);
+}
+
 /** The columns of a block of `rows` rows. */
 export function columnsIn(block: Buffer, rows: number): number[][] {
   const columns: number[][] = [];

@@ -9,6 +9,7 @@ import { LONG_KERNEL, traceAwkward } from '../../support/awkward.js';
 import { LEAK_WARNING, type Run, rocprofTs, tempFolder, untraced } from '../../support/index.js';
 import { defaultOptions, writeContext } from '../../support/memory-context.js';
 import { memoryTrace, type PlainCall } from '../../support/memory-trace.js';
+import { inflated } from '../../support/packed.js';
 import { readResults } from '../../support/readers/json.js';
 
 const titlesIn = (text: string): string[] => text.match(/ROCPROFV3.*/g) ?? [];
@@ -171,6 +172,7 @@ test.each([
   const run = await traceAwkward([...flags, '--output-config', '-f', 'json', 'rocpd', 'capture'], { env });
   const { environment } = readResults(run.file('config.json')).metadata;
   expect([environment.OMP_NUM_THREADS, environment.MY_TOKEN]).toEqual(['3', kept ? 'hunter2' : undefined]);
-  const holders = run.files().filter((name) => readFileSync(join(run.folder, name)).includes('hunter2'));
+  const contentOf = (path: string) => (path.endsWith('.capture') ? inflated(path) : readFileSync(path));
+  const holders = run.files().filter((name) => contentOf(join(run.folder, name)).includes('hunter2'));
   expect(holders).toEqual(kept ? expect.arrayContaining(['run_results.capture', 'run_results.db']) : []);
 });
