@@ -55,8 +55,16 @@ export function encodeColumns(
   return at;
 }
 
-/** Returns false if `bytes` are not that many columns of that many whole or unknown numbers. */
-export function decodeColumns(bytes: Buffer, columns: readonly Float64Array[], rows: number): boolean {
+/**
+ * Returns false if `bytes` are not that many columns of that many whole or unknown numbers. `constants` gets the
+ * columns that have one value throughout.
+ */
+export function decodeColumns(
+  bytes: Buffer,
+  columns: readonly Float64Array[],
+  rows: number,
+  constants?: Set<Float64Array>,
+): boolean {
   let at = 0;
   for (const [index, values] of columns.entries()) {
     if (at + HEADER_BYTES > bytes.length) return false;
@@ -71,6 +79,7 @@ export function decodeColumns(bytes: Buffer, columns: readonly Float64Array[], r
     else if (width <= JOINERS.length) JOINERS[width - 1](bytes, at, base - 1, values, rows);
     else if (width !== DOUBLES || !readDoubles(bytes, at, values, rows)) return false;
     at += width * rows;
+    if (width === 0 && predictor === Predictor.None) constants?.add(values);
     if (predictor === Predictor.RowAbove) accumulate(values, first, rows);
     else if (predictor >= 0) add(values, columns[predictor], rows);
   }

@@ -149,8 +149,10 @@ export interface StoredTable<T extends Table> {
   /** As the blocks have them, if that may differ from `storedColumns`. A column that they lack is unknown. */
   readonly columns?: readonly string[];
   /** Whether decoded rows can be trusted. For a file that we did not just write ourselves. */
-  readonly isSound?: (batch: Batch<T>) => boolean;
+  readonly isSound?: (batch: Batch<T>, constants: ReadonlySet<Float64Array>) => boolean;
 }
+
+const checked = new WeakSet<RowBlock>();
 
 /** The rows of `domains`, in the order in which they were added. */
 export function* readTable<T extends Table>(
@@ -181,12 +183,14 @@ export function* readTable<T extends Table>(
   for (const block of wanted) {
     batch.length = block.rows;
     place = block.arguments;
+    const constants = new Set<Float64Array>();
     const makesSense =
-      decodeColumns(file.read(block.columns), columns, block.rows) &&
+      decodeColumns(file.read(block.columns), columns, block.rows, constants) &&
       (table !== 'calls' ||
         layOutArguments(batch as Batch<'calls'>) === (place?.plainBytes ?? place?.bytes ?? 0)) &&
-      (!isSound || (isSound(batch) && hasCounts(batch, block, operations)));
+      (!isSound || checked.has(block) || (isSound(batch, constants) && hasCounts(batch, block, operations)));
     if (!makesSense) throw file.damaged();
+    if (isSound) checked.add(block);
     if (countIn(block) < block.rows) {
       isWanted ??= Uint8Array.from(operations, ({ domain }) => Number(domains.includes(domain)));
       batch.length = keepRows(all, batch.operation, block.rows, isWanted);

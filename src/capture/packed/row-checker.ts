@@ -1,8 +1,9 @@
 // A checksum only rules out accidents. These are the rules that every writer relies on.
 import { argumentLayout } from '../../model/arguments';
-import { type AnyBatch, type Batch, TABLES, type Table } from '../../model/batch';
+import { type AnyBatch, type Batch, type Column, TABLES, type Table } from '../../model/batch';
 import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
+import type { StoredTable } from '../../store/tables';
 
 const AGENT_COLUMNS = ['agent', 'sourceAgent', 'copySource', 'copyDestination'];
 const MAY_BE_UNKNOWN = [...AGENT_COLUMNS, 'result', 'pinned', 'copyBytes', 'copyPinned'];
@@ -12,23 +13,25 @@ const OF_ANOTHER_TABLE = -1;
 export class RowChecker {
   constructor(private readonly operations: readonly Operation[]) {}
 
-  of<T extends Table>({ names, agents, threads }: Process, table: T): (batch: Batch<T>) => boolean {
+  of<T extends Table>({ names, agents, threads }: Process, table: T): StoredTable<T>['isSound'] {
     const limits: Record<string, number> = {
       ...{ name: names.length, rangeName: names.length, operation: this.operations.length },
       ...Object.fromEntries(AGENT_COLUMNS.map((column) => [column, agents.length])),
     };
     const knownThreads = new Set(threads);
     const argumentBytes = new Int32Array(this.operations.length).fill(NOT_KNOWN_YET);
-    const isInRange = (batch: AnyBatch, column: string): boolean =>
+    const isInRange = (column: string, values: Float64Array, rows: number): boolean =>
       allWithin(
-        (batch as unknown as Record<string, Float64Array>)[column],
-        batch.length,
+        values,
+        rows,
         column === 'result' ? -(2 ** 31) : 0,
         limits[column] ?? Number.MAX_SAFE_INTEGER + 1,
         MAY_BE_UNKNOWN.includes(column),
       );
-    return (batch) =>
-      TABLES[table].every((column) => isInRange(batch, column)) &&
+    return (batch, constants) =>
+      (TABLES[table] as readonly Column<T>[]).every((column) =>
+        isInRange(column, batch[column], constants.has(batch[column]) ? 1 : batch.length),
+      ) &&
       hasSoundSpans(batch, knownThreads) &&
       this.hasSoundOperations(batch, table, argumentBytes);
   }

@@ -1,5 +1,7 @@
 // What the end of a run says of the trace's meaning.
-import { computeStats } from '../../analysis/statistics';
+import { largestFirst } from '../../analysis/durations';
+import { type Group, NameGroups } from '../../analysis/name-groups';
+import { computeStats, type NameStats } from '../../analysis/statistics';
 import { shortenNames } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
@@ -16,33 +18,38 @@ export function isQuicklyAnalysed({ processes }: Trace): boolean {
   return processes.reduce((sum, process) => sum + recordCount(process), 0) <= MOST_ANALYSED;
 }
 
-/** As the report ranks them. They come from the index, if the trace has one. */
+/** As the report ranks and groups them. They come from the index, if the trace has one. */
 export function topKernels({ processes }: Trace, naming: KernelNaming): string[] {
-  const totals = new Map<string, { calls: number; ns: number }>();
+  const groups = new NameGroups();
+  const totals = new Map<Group, { calls: number; ns: number }>();
   let allNs = 0;
   for (const process of processes.filter(({ counts }) => counts.has('KERNEL_DISPATCH'))) {
-    for (const { name, tally } of computeStats(named(process, naming), ['KERNEL_DISPATCH'])[0]?.rows ?? []) {
-      if (isCopyKernel(name)) continue;
-      const { calls, ns } = totals.get(name) ?? { calls: 0, ns: 0 };
-      totals.set(name, { calls: calls + tally.count, ns: ns + Number(tally.totalNs) });
+    const ownRows = [...kernelRows(nameKernels(process, { ...naming, rename: false }))];
+    const ownNames = new Set(ownRows.map(({ name }) => name));
+    // A copy must not pass for a kernel under its range's name.
+    const rows = naming.rename
+      ? kernelRows(filterKernels(nameKernels(process, naming), { exclude: `^${COPY_KERNEL_PREFIX}` }))
+      : ownRows.filter(({ name }) => !isCopyKernel(name));
+    for (const { name, tally } of rows) {
+      const group = groups.of(name, !ownNames.has(name));
+      const { calls, ns } = totals.get(group) ?? { calls: 0, ns: 0 };
+      totals.set(group, { calls: calls + tally.count, ns: ns + Number(tally.totalNs) });
       allNs += Number(tally.totalNs);
     }
   }
-  const top = [...totals]
-    .sort(([a, { ns }], [b, other]) => other.ns - ns || (a < b ? -1 : 1))
-    .slice(0, KERNELS);
-  const names = shortenNames(top.map(([name]) => name));
+  const listed = [...totals].flatMap(([{ name, isRest }, { calls, ns }]) =>
+    isRest ? [] : [{ name, calls, total_ns: ns }],
+  );
+  const top = largestFirst(listed).slice(0, KERNELS);
+  const names = shortenNames(top.map(({ name }) => name));
   return top.map(
-    ([, { calls, ns }], index) =>
-      `top kernel: ${percentText(ns / allNs || 0).padStart(4)} ${timeText(ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${names[index]}`,
+    ({ calls, total_ns }, index) =>
+      `top kernel: ${percentText(total_ns / allNs || 0).padStart(4)} ${timeText(total_ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${names[index]}`,
   );
 }
 
-/** A copy must not pass for a kernel under its range's name. */
-function named(process: Process, naming: KernelNaming): Process {
-  const shown = nameKernels(process, naming);
-  return naming.rename ? filterKernels(shown, { exclude: `^${COPY_KERNEL_PREFIX}` }) : shown;
-}
+const kernelRows = (process: Process): Iterable<NameStats> =>
+  computeStats(process, ['KERNEL_DISPATCH'])[0]?.rows ?? [];
 
 export async function topFinding(trace: Trace, naming: KernelNaming, tmpFolder: string): Promise<string[]> {
   const [{ analyse }, { findingTitle }] = await Promise.all([

@@ -23,6 +23,14 @@ test('ranges are grouped, and so are the kernels that are named after them', asy
   expect(ranges?.find(isSteps)?.gpu_ns).toBe(kernels?.find(isSteps)?.total_ns);
 });
 
+test('the closing lines group them too', async () => {
+  const run = await trace(
+    ['--kernel-rename'],
+    [await buildApp('numbered_ranges', { link: ['hip', 'roctx'] }), '30', '0'],
+  );
+  expect(run.stderr).toMatch(/top kernel: .* in 30 launches of step N\n/);
+});
+
 test('other serial numbers are no change, also against a baseline that lists each step', async () => {
   const { engine_copies, kernel_copies, copy_kernels, ...report } = await reportOn(base, '--kernel-rename');
   const oneByOne = (rows: typeof report.kernels) =>

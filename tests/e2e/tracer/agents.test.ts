@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open';
-import { buildApp, type Run, type RunOptions, runtimes, trace } from '../../support/index.js';
+import { buildApp, keepingJournal, type Run, type RunOptions, runtimes, trace } from '../../support/index.js';
 
 const FORMATS = ['-f', 'csv', 'capture'];
 
@@ -109,12 +109,15 @@ test("without the topology, the runtime's agents stand in", async () => {
 test('processes share one reading of the topology, also one that never starts a runtime', async () => {
   const apps = [await buildApp('each_gpu'), await buildApp('roctx_calls', { link: ['roctx'] })];
   const script = '"$1"; ROCR_VISIBLE_DEVICES=1 "$0"';
-  const run = await trace(['--hip-trace', '--marker-trace', ...FORMATS], ['sh', '-c', script, ...apps]);
+  const run = await trace(
+    ['--hip-trace', '--marker-trace', ...FORMATS],
+    keepingJournal(['sh', '-c', script, ...apps]),
+  );
   const visible = processesOf(run).map(({ agents }) => agents.map(({ visibleToHsa }) => visibleToHsa));
   expect(visible).toEqual([
     [true, false, false],
     [true, false, true],
   ]);
   expect(run.files().filter((name) => name.endsWith('agent_info.csv'))).toHaveLength(2);
-  expect(readFileSync(run.file('.capture'), 'latin1').split('1/caches/0/series')).toHaveLength(2);
+  expect(readFileSync(run.file('.journal'), 'latin1').split('1/caches/0/series')).toHaveLength(2);
 });
