@@ -41,8 +41,7 @@ const descriptionBytes = ({ processes }: Trace): number =>
 
 /** V8 lets garbage grow to several times what is alive. That is too much beside thousands of processes or millions of names. */
 export async function boundGarbage(trace: Trace): Promise<void> {
-  if (descriptionBytes(trace) > DESCRIPTION_BYTES / 4)
-    (await import('node:v8')).setFlagsFromString('--heap-growing-percent=25');
+  if (descriptionBytes(trace) > DESCRIPTION_BYTES / 4) (await import('../base/heap')).growHeapSlowly();
 }
 
 /** Writes every chosen output of every target, on several threads if there is a `source` for them and that pays. */

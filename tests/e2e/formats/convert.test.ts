@@ -120,3 +120,11 @@ test('a long export shows a bar on a terminal, and none in a log', async () => {
   expect(terminal.stdout).toMatch(/writing \[#*\.*\] \d+%\r.\[Krocprof-ts: Opened/);
   expect(log.stderr).toMatch(/^(rocprof-ts: [^\r[]*\n)+$/);
 });
+
+test('a trace with very many names keeps each of them', async () => {
+  const many = await buildApp('../bench/programs/many', { link: ['roctx'] });
+  const run = await trace(['--marker-trace'], [many, '1', '1', '300000', '300000']);
+  expect(run.exitCode, run.stderr).toBe(0);
+  const names = readFileSync(run.file('marker_api_trace.csv'), 'utf8').match(/"step \d+"/g);
+  expect(new Set(names).size).toBe(300_000);
+});
