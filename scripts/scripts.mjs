@@ -12,15 +12,7 @@ const COMMON = {
   outExtension: { '.js': '.cjs' },
   define: { 'import.meta.dirname': '__dirname' },
   // Few runs need these.
-  external: [
-    'better-sqlite3',
-    'protobufjs',
-    'yaml',
-    'jsonc-parser',
-    'ajv',
-    'fastest-levenshtein',
-    './execa.cjs',
-  ],
+  external: ['better-sqlite3', 'yaml', 'jsonc-parser', 'ajv', 'fastest-levenshtein', './execa.cjs'],
   alias: { execa: './execa.cjs' },
   logLevel: 'warning',
 };

@@ -1,65 +1,135 @@
-/** What a lane may hold at once: spans inside one another (calls and ranges), or only one (GPU work). */
+/** What a lane may hold at once: slices inside one another (calls and ranges), or only one (GPU work). */
 export type Overlap = 'nested' | 'none';
 
-/** Told of a span's end, with the `tag` that it was placed with. */
-export type OnEnd = (lane: number, end: number, tag: number) => void;
+/** A track has as many lanes as it takes for its slices to keep their times. */
+export interface Lane {
+  /** The key of its track. */
+  readonly track: number;
+  /** Its place in that track, from 0. */
+  readonly index: number;
+}
 
-/** The open spans of one lane, outermost first, as pairs of end and tag. */
-interface Stack {
-  cells: Float64Array;
-  used: number;
+/** In place of a track's key and of a lane's number, for a row that is not drawn as a slice. */
+export const NO_TRACK = -1;
+
+/** The ends of slices. Those of one lane come in the order of time, and the innermost first. */
+export class Ends {
+  length = 0;
+  lane = new Int32Array(16);
+  time = new Float64Array(16);
+
+  reserve(count: number): void {
+    this.length = 0;
+    if (count <= this.lane.length) return;
+    this.lane = new Int32Array(2 * count);
+    this.time = new Float64Array(2 * count);
+  }
+}
+
+class OpenLane implements Lane {
+  /** The ends of its open slices, outermost first. */
+  open = new Float64Array(8);
+  depth = 0;
+  next: OpenLane | undefined = undefined;
+
+  constructor(
+    readonly number: number,
+    readonly track: number,
+    readonly index: number,
+  ) {}
+
+  endBy(time: number, ends: Ends): void {
+    while (this.depth > 0 && this.open[this.depth - 1] <= time) {
+      ends.lane[ends.length] = this.number;
+      ends.time[ends.length++] = this.open[--this.depth];
+    }
+  }
+
+  deepen(): void {
+    const open = new Float64Array(2 * this.depth);
+    open.set(this.open);
+    this.open = open;
+  }
 }
 
 /**
- * Places spans, given in the order `BY_START`, each on the first lane where it fits, so that none
- * has to be cut or moved. A span may begin just as another ends. Only open spans take memory.
+ * Puts each slice on the first lane of its track where it fits, so that none has to be cut or moved. A slice
+ * may begin just as another ends. Only open slices take memory.
  */
 export class Lanes {
-  private readonly stacks: Stack[] = [];
+  /** The ends that the last `place` or `finish` passed. */
+  readonly ends = new Ends();
+  private readonly lanes: OpenLane[] = [];
+  private readonly firstLanes = new Map<number, OpenLane>();
   private readonly nests: boolean;
+  private openSlices = 0;
 
-  constructor(
-    overlap: Overlap,
-    private readonly onEnd: OnEnd,
-  ) {
+  constructor(overlap: Overlap) {
     this.nests = overlap === 'nested';
   }
 
-  /**
-   * Returns the span's lane, from 0; a new lane takes the next number. Every span of that lane that ends
-   * by `start` has then been told to `onEnd`, innermost first, so each lane's events come in order.
-   */
-  place(start: number, end: number, tag = 0): number {
-    for (let lane = 0; ; lane++) {
-      if (lane === this.stacks.length) this.stacks.push({ cells: new Float64Array(8), used: 0 });
-      const stack = this.stacks[lane];
-      this.endBy(start, stack, lane);
-      const { used } = stack;
-      if (used > 0 && !(this.nests && end <= stack.cells[used - 2])) continue;
-      if (used === stack.cells.length) grow(stack);
-      stack.cells[used] = end;
-      stack.cells[used + 1] = tag;
-      stack.used = used + 2;
-      return lane;
+  /** By number, which is the order of first use. */
+  get all(): readonly Lane[] {
+    return this.lanes;
+  }
+
+  /** Takes rows in the order `BY_START`, and fills in `lane` and `endsBefore`: see `Slices`. */
+  place(
+    { length, start, end }: { length: number; start: Float64Array; end: Float64Array },
+    track: Float64Array,
+    lane: Int32Array,
+    endsBefore: Int32Array,
+  ): void {
+    const { ends, nests } = this;
+    ends.reserve(this.openSlices + length);
+    let placed = 0;
+    let first: OpenLane | undefined;
+    for (let row = 0; row < length; row++) {
+      lane[row] = NO_TRACK;
+      if (track[row] !== NO_TRACK) {
+        if (first === undefined || first.track !== track[row]) first = this.firstLaneOf(track[row]);
+        let on = first;
+        for (; ; on = on.next ?? this.addLaneAfter(on)) {
+          on.endBy(start[row], ends);
+          if (on.depth === 0 || (nests && end[row] <= on.open[on.depth - 1])) break;
+        }
+        if (on.depth === on.open.length) on.deepen();
+        on.open[on.depth++] = end[row];
+        lane[row] = on.number;
+        placed++;
+      }
+      endsBefore[row] = ends.length;
     }
+    this.openSlices += placed - ends.length;
   }
 
-  /** Ends every span that is still open. */
-  finish(): void {
-    for (const [lane, stack] of this.stacks.entries()) this.endBy(Number.POSITIVE_INFINITY, stack, lane);
-  }
-
-  private endBy(time: number, stack: Stack, lane: number): void {
-    const { cells } = stack;
-    while (stack.used > 0 && cells[stack.used - 2] <= time) {
-      stack.used -= 2;
-      this.onEnd(lane, cells[stack.used], cells[stack.used + 1]);
+  /** Ends every slice that is still open, track by track. */
+  finish(): Ends {
+    this.ends.reserve(this.openSlices);
+    this.openSlices = 0;
+    for (const first of this.firstLanes.values()) {
+      for (let lane: OpenLane | undefined = first; lane; lane = lane.next)
+        lane.endBy(Number.POSITIVE_INFINITY, this.ends);
     }
+    return this.ends;
   }
-}
 
-function grow(stack: Stack): void {
-  const cells = new Float64Array(2 * stack.cells.length);
-  cells.set(stack.cells);
-  stack.cells = cells;
+  private firstLaneOf(track: number): OpenLane {
+    const known = this.firstLanes.get(track);
+    if (known) return known;
+    const lane = this.addLane(track, 0);
+    this.firstLanes.set(track, lane);
+    return lane;
+  }
+
+  private addLaneAfter(last: OpenLane): OpenLane {
+    last.next = this.addLane(last.track, last.index + 1);
+    return last.next;
+  }
+
+  private addLane(track: number, index: number): OpenLane {
+    const lane = new OpenLane(this.lanes.length, track, index);
+    this.lanes.push(lane);
+    return lane;
+  }
 }

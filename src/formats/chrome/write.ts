@@ -1,111 +1,175 @@
-import type { Batch } from '../../model/batch';
+import { ArrowEnds, Arrows, joinArrows } from '../../analysis/arrows';
+import type { Lane } from '../../analysis/lanes';
+import { type Slices, Timeline } from '../../analysis/timeline';
+import { Phrase } from '../../base/bytes/phrase';
+import { Memo } from '../../base/memo';
+import { BATCH_ROWS, type Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
-import { BY_START, sortBatches } from '../../store/sorter';
 import type { Writer } from '../output-options';
-import { type PrintedArguments, printedArguments, viewOf } from '../rocprofv3/arguments';
-import { ArrowEnds, writeArrows } from './arrows';
-import { Places } from './places';
-import { FIRST_GPU_PID, pidOf, Timeline } from './timeline';
+import { viewOf } from '../rocprofv3/arguments';
+import { ArgumentsMember } from './arguments';
+import { Events, FIRST_GPU_PID, pidOf } from './events';
+
+/** Linux's thread ids stay below this. A track's further lanes take the `tid`s from here. */
+const FIRST_SPARE_TID = 2 ** 22;
+const BYTES = new Phrase(',"bytes":"');
+const QUEUE_ID = new Phrase(',"queue-id":"');
+
+/** A track's `pid` and `tid`, and what the `tid` stands for. */
+interface Track {
+  readonly pid: number;
+  readonly tid: number;
+  readonly noun: string;
+}
+
+/** `detail` is a copy's bytes, or a kernel's queue. */
+type Work = 'track' | 'name' | 'thread' | 'call' | 'detail';
 
 /** Writes the timeline of legacy rocprof. */
 export const writeChrome: Writer = (process, files, { tmpFolder }) => {
   files.write('.chrome.json', (out) => {
-    const timeline = new Timeline(out, process);
-    const hasWork = process.counts.has('KERNEL_DISPATCH') || process.counts.has('MEMORY_COPY');
-    function* writeSlices(): Generator<ArrowEnds> {
-      for (const ends of writeCalls(timeline, process)) if (hasWork) yield ends;
-      yield* writeCopies(timeline, process, tmpFolder);
-      yield* writeKernels(timeline, process, tmpFolder);
+    const writer = new SliceWriter(process, new Events(out, process), tmpFolder);
+    try {
+      writer.write();
+    } finally {
+      writer.close();
     }
-    writeMarkers(timeline, process, tmpFolder);
-    writeArrows(timeline, writeSlices(), tmpFolder);
-    timeline.finish();
   });
 };
 
-function writeMarkers(timeline: Timeline, process: Process, tmpFolder: string): void {
-  const places = new Places(timeline, 'nested', 'Thread');
-  const batches = sortBatches(
-    process.read('calls', ['MARKER_API']),
-    { by: BY_START, keep: ['name', 'thread'] },
-    tmpFolder,
-  );
-  for (const { length, start, end, name, thread } of batches) {
-    for (let row = 0; row < length; row++) {
-      const place = places.find(pidOf('MARKER_API'), thread[row], start[row], end[row]);
-      timeline.slice(place, name[row], start[row], end[row], thread[row]);
+class SliceWriter {
+  private readonly arrows: Arrows;
+  private readonly tails: ArrowEnds;
+  private readonly heads: ArrowEnds;
+  private readonly markers: Timeline<'name' | 'thread'>;
+  private readonly copies: Timeline<Work>;
+  private readonly kernels: Timeline<Work>;
+  private readonly queues = new Memo<Track>((gpu, tid) => ({ pid: FIRST_GPU_PID + gpu, tid, noun: 'Queue' }));
+  private readonly pids: Int32Array;
+  private readonly arguments: ArgumentsMember;
+
+  constructor(
+    private readonly process: Process,
+    private readonly events: Events,
+    tmpFolder: string,
+  ) {
+    this.arrows = new Arrows(tmpFolder);
+    this.tails = new ArrowEnds(tmpFolder);
+    this.heads = new ArrowEnds(tmpFolder);
+    this.markers = new Timeline({ trackBy: 'thread', overlap: 'nested', keep: ['name'] }, tmpFolder);
+    const heads = { arrows: this.arrows, cause: 'call' } as const;
+    const work = { trackBy: 'track', overlap: 'none', keep: ['name', 'thread', 'detail'], heads } as const;
+    this.copies = new Timeline<Work>(work, tmpFolder);
+    this.kernels = new Timeline<Work>(work, tmpFolder);
+    this.pids = Int32Array.from(process.operations, ({ domain }) => pidOf(domain));
+    this.arguments = new ArgumentsMember(events.out, process);
+  }
+
+  write(): void {
+    const { process, events, copies, kernels } = this;
+    this.writeMarkers();
+    kernels.add(this.readKernels());
+    copies.add(this.readCopies());
+    // A thread's calls nest by nature, so they need neither sorting nor lanes.
+    const domains = [...process.counts.keys()].filter((domain) => domain !== 'MARKER_API');
+    for (const batch of process.read('calls', domains)) this.writeCalls(batch);
+    const copyPlaces = new Places(events, copies.lanes, () => ({
+      pid: pidOf('MEMORY_COPY'),
+      tid: 0,
+      noun: 'Copies',
+    }));
+    for (const slices of copies.slices()) this.writeWork(slices, copyPlaces, BYTES);
+    const kernelPlaces = new Places(events, kernels.lanes, (track) => this.queues.values[track]);
+    for (const slices of kernels.slices()) this.writeWork(slices, kernelPlaces, QUEUE_ID);
+    joinArrows(this.tails, this.heads, events.arrow.bind(events));
+    events.finish();
+  }
+
+  close(): void {
+    for (const part of [this.arrows, this.tails, this.heads, this.markers, this.copies, this.kernels])
+      part.close();
+  }
+
+  private writeMarkers(): void {
+    const { events, markers } = this;
+    const places = new Places(events, markers.lanes, (tid) => ({
+      pid: pidOf('MARKER_API'),
+      tid,
+      noun: 'Thread',
+    }));
+    markers.add(this.process.read('calls', ['MARKER_API']));
+    for (const { rows, lane } of markers.slices()) {
+      for (let row = 0; row < rows.length; row++) {
+        events.beginSlice(places.of(lane[row]), rows, row);
+        events.endSlice();
+      }
     }
   }
-}
 
-/** A thread's calls nest by nature, so they need no sorting. */
-function* writeCalls(timeline: Timeline, process: Process): Generator<ArrowEnds> {
-  const printers: PrintedArguments[] = [];
-  function argumentsMember(batch: Batch<'calls'>, source: DataView, row: number): string {
-    const operation = batch.operation[row];
-    printers[operation] ??= printedArguments(process.operations[operation]);
-    const { list, size } = printers[operation];
-    if (size === 0 || batch.argumentsSize[row] !== size) return '';
-    const pairs = list.map((it) => `${it.name}=${it.text(source, batch.argumentsAt[row], process.names)}`);
-    return `,"args":${JSON.stringify(pairs.join(', '))}`;
-  }
-
-  const pids = process.operations.map(({ domain }) => pidOf(domain));
-  const domains = [...process.counts.keys()].filter((domain) => domain !== 'MARKER_API');
-  for (const batch of process.read('calls', domains)) {
+  private writeCalls(batch: Batch<'calls'>): void {
+    const { events, pids, arrows, tails } = this;
     const { length, start, end, name, thread, operation, correlation } = batch;
+    const rows = { length, start, end, name, thread };
     const source = viewOf(batch.bytes);
-    const ends = new ArrowEnds(length);
     for (let row = 0; row < length; row++) {
-      const place = { pid: pids[operation[row]], tid: thread[row] };
-      timeline.slice(
-        place,
-        name[row],
-        start[row],
-        end[row],
-        thread[row],
-        argumentsMember(batch, source, row),
-      );
-      ends.add('call', correlation[row], place, start[row]);
+      const place = events.placeOf(pids[operation[row] | 0], thread[row]);
+      events.beginSlice(place, rows, row);
+      this.arguments.write(batch, source, row);
+      events.endSlice();
+      if (arrows.countFrom(correlation[row]) > 0) tails.addEnd(correlation[row], place, start[row]);
     }
-    yield ends;
+  }
+
+  private writeWork({ rows, lane }: Slices<Work>, places: Places, member: Phrase): void {
+    const { events, heads } = this;
+    const { length, start, call, detail } = rows;
+    for (let row = 0; row < length; row++) {
+      const place = places.of(lane[row]);
+      events.beginSlice(place, rows, row);
+      events.numberMember(member, detail[row]);
+      events.endSlice();
+      if (call[row] > 0) heads.addEnd(call[row], place, start[row]);
+    }
+  }
+
+  /** All copies are on one track, whose key is left unknown. */
+  private *readCopies() {
+    for (const batch of this.process.read('copies')) yield { ...batch, detail: batch.size };
+  }
+
+  private *readKernels() {
+    const { process, queues } = this;
+    const track = new Float64Array(Math.min(BATCH_ROWS, process.counts.get('KERNEL_DISPATCH') ?? 0));
+    for (const { length, start, end, correlation, name, thread, call, agent, queue } of process.read(
+      'dispatches',
+    )) {
+      for (let row = 0; row < length; row++)
+        track[row] = queues.indexOf(process.agents[agent[row]]?.typeIndex ?? 0, queue[row] || 0);
+      yield { length, start, end, correlation, name, thread, call, track, detail: queue };
+    }
   }
 }
 
-function* writeCopies(timeline: Timeline, process: Process, tmpFolder: string): Generator<ArrowEnds> {
-  const places = new Places(timeline, 'none', 'Copies');
-  const batches = sortBatches(
-    process.read('copies'),
-    { by: BY_START, keep: ['name', 'thread', 'call', 'size'] },
-    tmpFolder,
-  );
-  for (const { length, start, end, name, thread, call, size } of batches) {
-    const ends = new ArrowEnds(length);
-    for (let row = 0; row < length; row++) {
-      const place = places.find(pidOf('MEMORY_COPY'), 0, start[row], end[row]);
-      timeline.slice(place, name[row], start[row], end[row], thread[row], member('bytes', size[row]));
-      ends.add('work', call[row], place, start[row]);
-    }
-    yield ends;
-  }
-}
+/** Gives each lane of a timeline a place, which is named before its first slice. */
+class Places {
+  private readonly places: number[] = [];
+  private spareTid = FIRST_SPARE_TID;
 
-function* writeKernels(timeline: Timeline, process: Process, tmpFolder: string): Generator<ArrowEnds> {
-  const places = new Places(timeline, 'none', 'Queue');
-  const columns = ['name', 'thread', 'call', 'agent', 'queue'] as const;
-  const batches = sortBatches(process.read('dispatches'), { by: BY_START, keep: columns }, tmpFolder);
-  for (const { length, start, end, name, thread, call, agent, queue } of batches) {
-    const ends = new ArrowEnds(length);
-    for (let row = 0; row < length; row++) {
-      const gpu = process.agents[agent[row]]?.typeIndex ?? 0;
-      const place = places.find(FIRST_GPU_PID + gpu, queue[row] || 0, start[row], end[row]);
-      timeline.slice(place, name[row], start[row], end[row], thread[row], member('queue-id', queue[row]));
-      ends.add('work', call[row], place, start[row]);
-    }
-    yield ends;
-  }
-}
+  constructor(
+    private readonly events: Events,
+    private readonly lanes: readonly Lane[],
+    private readonly describe: (track: number) => Track,
+  ) {}
 
-function member(key: string, value: number): string {
-  return Number.isNaN(value) ? '' : `,"${key}":"${value}"`;
+  of(lane: number): number {
+    if (lane === this.places.length) this.add(this.lanes[lane]);
+    return this.places[lane];
+  }
+
+  private add({ track, index }: Lane): void {
+    const { pid, tid, noun } = this.describe(track);
+    const own = index === 0 ? tid : this.spareTid++;
+    this.events.nameThread(pid, own, `${noun} ${tid}${index > 0 ? `, Lane ${index + 1}` : ''}`);
+    this.places.push(this.events.placeOf(pid, own));
+  }
 }

@@ -17,9 +17,14 @@ export class DefinitionFile {
 
   /** Each field is a byte or a row of bytes. */
   add(type: number, ...fields: (number | readonly number[])[]): void {
-    const body = ([] as number[]).concat(...fields);
-    this.begin(type, body.length);
-    for (const byte of body) this.out.byte(byte);
+    this.begin(
+      type,
+      fields.reduce((sum: number, field) => sum + (typeof field === 'number' ? 1 : field.length), 0),
+    );
+    for (const field of fields) {
+      if (typeof field === 'number') this.out.byte(field);
+      else for (const byte of field) this.out.byte(byte);
+    }
   }
 
   /** Defines a string, and returns the field that refers to it. Ids count from 0. */

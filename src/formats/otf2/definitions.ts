@@ -128,8 +128,8 @@ function defineRegions(file: DefinitionFile, regions: Regions): void {
   // Description, legacy type, file, first and last line, canonical name.
   const blanks = [ZERO, ZERO, ZERO, ZERO, ZERO, ZERO];
   const flags = ZERO;
-  for (const [name, { id, category }] of regions.all) {
-    const { role, paradigm } = CATEGORIES[category];
+  for (const { id, name, category } of regions.all()) {
+    const { role, paradigm } = category;
     file.add(Definition.Region, compressed(id), file.string(name), blanks, role, paradigm, flags);
   }
 }

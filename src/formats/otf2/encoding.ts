@@ -23,9 +23,12 @@ export function uint64(value: number | bigint): number[] {
 
 /** A count of bytes, then that many low bytes. */
 export function compressed(value: number | bigint): number[] {
-  const bytes: number[] = [];
-  for (let rest = BigInt(value); rest > 0n; rest >>= 8n) bytes.push(Number(rest & 0xffn));
-  return [bytes.length, ...bytes];
+  const bytes = [0];
+  if (typeof value === 'bigint')
+    for (let rest = value; rest > 0n; rest >>= 8n) bytes.push(Number(rest & 0xffn));
+  else for (let rest = value; rest > 0; rest = Math.floor(rest / 256)) bytes.push(rest % 256);
+  bytes[0] = bytes.length - 1;
+  return bytes;
 }
 
 /** `compressed` for a hot loop and a value below 2^31. It needs five bytes of room. */

@@ -26,7 +26,7 @@ const LARGEST_SLICE_BYTES = 256 << 10;
 const WORD = 2 ** 32;
 
 /** The memory that all event files buffer in, so that it is bounded however many there are. */
-export class Arena {
+class Arena {
   readonly bytes = new Uint8Array(ARENA_BYTES);
   readonly view = new DataView(this.bytes.buffer);
   private readonly holders = new Set<EventFile>();
@@ -36,19 +36,30 @@ export class Arena {
   take(holder: EventFile, size: number): number {
     if (this.used + size > ARENA_BYTES) {
       for (const file of this.holders) file.evict();
-      this.holders.clear();
-      this.used = 0;
+      this.clear();
     }
     this.holders.add(holder);
     this.used += size;
     return this.used - size;
   }
+
+  /** For when no file has anything left to write. */
+  clear(): void {
+    this.holders.clear();
+    this.used = 0;
+  }
 }
+
+/** Processes are written one after the other, so they share it. Pages that are never used take no memory. */
+export const arena = new Arena();
+const { view } = arena;
 
 /** The events of one location. It holds a descriptor only while it writes. */
 export class EventFile {
   count = 0;
-  private readonly view: DataView;
+  /** The regions that were entered and not yet left, outermost first. */
+  private readonly open: number[] = [];
+  private depth = 0;
   private readonly originHigh: number;
   private readonly originLow: number;
   private lastTime = Number.NaN;
@@ -64,17 +75,15 @@ export class EventFile {
 
   constructor(
     private readonly path: string,
-    private readonly arena: Arena,
     originNs: bigint,
   ) {
-    this.view = arena.view;
     this.originHigh = Number(originNs >> 32n);
     this.originLow = Number(BigInt.asUintN(32, originNs));
   }
 
   /** `category` is the id of a string, from 1 to 255. */
   enter(time: number, region: number, category: number): void {
-    const { view } = this;
+    this.open[this.depth++] = region;
     const at = this.begin(time);
     view.setInt32(at, ONE_ATTRIBUTE, true);
     view.setInt32(at + 4, CATEGORY | (category << 24), true);
@@ -82,10 +91,11 @@ export class EventFile {
     this.at = putCompressed(view, at + 9, region);
   }
 
-  leave(time: number, region: number): void {
+  /** Leaves the innermost region. */
+  leave(time: number): void {
     const at = this.begin(time);
-    this.view.setUint8(at, LEAVE);
-    this.at = putCompressed(this.view, at + 1, region);
+    view.setUint8(at, LEAVE);
+    this.at = putCompressed(view, at + 1, this.open[--this.depth]);
   }
 
   finish(): void {
@@ -103,7 +113,7 @@ export class EventFile {
 
   private begin(time: number): number {
     if (this.at > this.limit) this.makeRoom();
-    const { view, at } = this;
+    const { at } = this;
     this.count++;
     if (time === this.lastTime) return at;
     this.lastTime = time;
@@ -128,8 +138,8 @@ export class EventFile {
 
   private growSlice(): void {
     const size = Math.max(FIRST_SLICE_BYTES, 2 * this.size);
-    const from = this.arena.take(this, size);
-    this.arena.bytes.copyWithin(from, this.from, this.at);
+    const from = arena.take(this, size);
+    arena.bytes.copyWithin(from, this.from, this.at);
     this.at += from - this.from;
     this.from = from;
     this.size = size;
@@ -151,7 +161,7 @@ export class EventFile {
   private flush(writeMore?: (fd: number) => void): void {
     const fd = openSync(this.path, constants.O_WRONLY | constants.O_CREAT);
     try {
-      writeFully(fd, this.arena.bytes.subarray(this.from, this.at), this.offset);
+      writeFully(fd, arena.bytes.subarray(this.from, this.at), this.offset);
       this.offset += this.at - this.from;
       this.at = this.from;
       writeMore?.(fd);

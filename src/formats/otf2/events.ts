@@ -1,20 +1,22 @@
 import { writeFileSync } from 'node:fs';
-import { Lanes } from '../../analysis/lanes';
+import { NO_TRACK } from '../../analysis/lanes';
+import { type Slices, Timeline } from '../../analysis/timeline';
+import { Memo } from '../../base/memo';
 import { type AnyBatch, BATCH_ROWS, type Table } from '../../model/batch';
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { BY_START, type Columns, sortBatches } from '../../store/sorter';
 import { chunkHeader, END_OF_FILE } from './encoding';
-import { Arena, EventFile } from './event-file';
+import { arena, EventFile } from './event-file';
 import { CATEGORIES, Regions } from './regions';
-import { NONE, type Track, Tracks } from './tracks';
+import { NONE, type Track } from './tracks';
 
 /** Locations are numbered table by table, in this order. */
 const TABLE_ORDER: readonly Table[] = ['calls', 'copies', 'memory', 'dispatches'];
 /** A record's `subject` is its region, with its category in these low bits: fewer columns sort faster. */
 const CATEGORY_BITS = Math.ceil(Math.log2(CATEGORIES.length));
+const CATEGORY_MASK = (1 << CATEGORY_BITS) - 1;
+const NO_DEFINITIONS = Uint8Array.from([...chunkHeader(), ...END_OF_FILE]);
 
-type Spans = Columns<'start' | 'end' | 'correlation' | 'track' | 'subject'>;
 type Records = AnyBatch & { readonly agent?: Float64Array; readonly queue?: Float64Array };
 
 export interface Location {
@@ -27,110 +29,131 @@ export interface Location {
 
 /** Fills the archive's folder: two files for each location. */
 export class EventArchive {
-  readonly regions = new Regions();
+  readonly regions: Regions;
   locationCount = 0;
-  private readonly arena = new Arena();
+  // The columns that are worked out for a batch.
+  private readonly track = new Float64Array(BATCH_ROWS);
+  private readonly subject = new Float64Array(BATCH_ROWS);
 
   constructor(
     private readonly folder: string,
     private readonly tmpFolder: string,
-  ) {}
+  ) {
+    this.regions = new Regions(tmpFolder);
+  }
 
   /** Writes a process's events, and returns its locations. */
   add(process: Process): Location[] {
-    const { folder, tmpFolder, regions } = this;
     const locations: Location[] = [];
     const addLocation = (track: Track, lane: number): EventFile => {
       const id = ++this.locationCount;
-      const file = new EventFile(`${folder}/${id}.evt`, this.arena, process.originNs);
+      const file = new EventFile(`${this.folder}/${id}.evt`, process.originNs);
       locations.push({ id, track, lane, file });
       return file;
     };
 
-    regions.beginProcess(process.names);
-    for (const table of TABLE_ORDER) {
-      const tracks = new Tracks(table);
-      const writers: TrackWriter[] = [];
-      const spans = spansOf(process, table, tracks, regions);
-      for (const batch of sortBatches(spans, { by: BY_START, keep: ['track', 'subject'] }, tmpFolder)) {
-        for (const track of tracks.all.slice(writers.length))
-          writers.push(new TrackWriter(track, addLocation));
-        writeSpans(batch, writers);
-      }
-      for (const writer of writers) writer.finish();
-    }
+    arena.clear();
+    this.regions.beginProcess(process.names);
+    for (const table of TABLE_ORDER) this.writeTable(process, table, addLocation);
     // Readers refuse an archive without locations, as that of a process with only marks would be.
     if (locations.length === 0)
-      addLocation({ id: 0, table: 'calls', thread: process.pid, agent: NONE, queue: NONE }, 0);
+      addLocation({ table: 'calls', thread: process.pid, agent: NONE, queue: NONE }, 0);
 
-    const noDefinitions = Uint8Array.from([...chunkHeader(), ...END_OF_FILE]);
     for (const { id, file } of locations) {
       file.finish();
-      writeFileSync(`${folder}/${id}.def`, noDefinitions);
+      writeFileSync(`${this.folder}/${id}.def`, NO_DEFINITIONS);
     }
     return locations;
   }
-}
 
-function writeSpans({ length, start, end, track, subject }: Spans, writers: readonly TrackWriter[]): void {
-  for (let row = 0; row < length; row++) writers[track[row] | 0].add(start[row], end[row], subject[row] | 0);
-}
-
-/** Turns a track's spans, in start order, into the events of one location for each lane. */
-class TrackWriter {
-  private readonly files: EventFile[] = [];
-  private readonly lanes: Lanes;
-
-  constructor(
-    private readonly track: Track,
-    private readonly addLocation: (track: Track, lane: number) => EventFile,
-  ) {
-    const { files } = this;
-    const overlap = track.table === 'calls' ? 'nested' : 'none';
-    this.lanes = new Lanes(overlap, (lane, end, region) => files[lane].leave(end, region | 0));
-  }
-
-  add(start: number, end: number, subject: number): void {
-    const { files } = this;
-    const region = subject >> CATEGORY_BITS;
-    const lane = this.lanes.place(start, end, region);
-    if (lane === files.length) files.push(this.addLocation(this.track, lane));
-    files[lane].enter(start, region, subject - (region << CATEGORY_BITS) + 1);
-  }
-
-  finish(): void {
-    this.lanes.finish();
-  }
-}
-
-/** A table's records, less marks and scratch, with only what their events need. */
-function* spansOf(process: Process, table: Table, tracks: Tracks, regions: Regions): Generator<Spans> {
-  const categories = Int8Array.from(process.operations, ({ domain, name }) =>
-    name === 'roctxMarkA' ? NONE : CATEGORIES.findIndex((category) => category.domain === domain),
-  );
-  const frees = process.operations.map(isFree);
-
-  function convert(batch: Records, columns: Float64Array[]): Spans {
-    const [start, end, correlation, track, subject] = columns;
-    const { operation, name, thread, agent } = batch;
-    const queue = table === 'dispatches' ? batch.queue : undefined;
-    let length = 0;
-    for (let row = 0; row < batch.length; row++) {
-      const category = categories[operation[row] | 0];
-      if (category === NONE) continue;
-      start[length] = batch.start[row];
-      end[length] = batch.end[row];
-      correlation[length] = batch.correlation[row];
-      track[length] = tracks.idOf(
-        thread[row] | 0,
-        agent !== undefined && agent[row] >= 0 && !frees[operation[row] | 0] ? agent[row] | 0 : NONE,
-        queue === undefined ? NONE : queue[row] | 0,
-      );
-      subject[length++] = (regions.idOf(name[row] | 0, category) << CATEGORY_BITS) | category;
+  /** Each lane is a location. */
+  private writeTable(
+    process: Process,
+    table: Table,
+    addLocation: (track: Track, lane: number) => EventFile,
+  ): void {
+    const overlap = table === 'calls' ? 'nested' : 'none';
+    const timeline = new Timeline({ trackBy: 'track', overlap, keep: ['subject'] }, this.tmpFolder);
+    const tracks = new Memo<Track>((thread, agent, queue) => ({ table, thread, agent, queue }));
+    const files: EventFile[] = [];
+    try {
+      timeline.add(this.read(process, table, tracks));
+      for (const slices of timeline.slices()) {
+        for (const { track, index } of timeline.lanes.slice(files.length))
+          files.push(addLocation(tracks.values[track], index));
+        writeSlices(slices, files);
+      }
+      const { length, lane, time } = timeline.lastEnds();
+      for (let end = 0; end < length; end++) files[lane[end]].leave(time[end]);
+    } finally {
+      timeline.close();
     }
-    return { length, start, end, correlation, track, subject };
   }
 
-  const columns = Array.from({ length: 5 }, () => new Float64Array(BATCH_ROWS));
-  for (const batch of process.read(table)) yield convert(batch, columns);
+  /** A table's records, with only what their events need. Marks and scratch have none. */
+  private *read(process: Process, table: Table, tracks: Memo<Track>) {
+    const { track, subject, regions } = this;
+    const categories = Int8Array.from(process.operations, ({ domain, name }) =>
+      name === 'roctxMarkA' ? NONE : CATEGORIES.findIndex((category) => category.domain === domain),
+    );
+    const frees = process.operations.map(isFree);
+    for (const batch of process.read(table) as Iterable<Records>) {
+      const { length, start, end, correlation, operation, name, thread, agent } = batch;
+      if (agent)
+        findTracks(batch, agent, table === 'dispatches' ? batch.queue : undefined, frees, tracks, track);
+      else findThreads(length, thread, tracks, track);
+      findSubjects(length, operation, name, categories, regions, subject, track);
+      yield { length, start, end, correlation, track, subject };
+    }
+  }
+}
+
+function findThreads(length: number, thread: Float64Array, tracks: Memo<Track>, track: Float64Array): void {
+  for (let row = 0; row < length; row++)
+    track[row] =
+      row > 0 && thread[row] === thread[row - 1]
+        ? track[row - 1]
+        : tracks.indexOf(thread[row] | 0, NONE, NONE);
+}
+
+function findTracks(
+  { length, thread, operation }: AnyBatch,
+  agent: Float64Array,
+  queue: Float64Array | undefined,
+  frees: readonly boolean[],
+  tracks: Memo<Track>,
+  track: Float64Array,
+): void {
+  for (let row = 0; row < length; row++) {
+    const owner = agent[row] >= 0 && !frees[operation[row] | 0] ? agent[row] | 0 : NONE;
+    track[row] = tracks.indexOf(thread[row] | 0, owner, queue ? queue[row] | 0 : NONE);
+  }
+}
+
+function findSubjects(
+  length: number,
+  operation: Float64Array,
+  name: Float64Array,
+  categories: Int8Array,
+  regions: Regions,
+  subject: Float64Array,
+  track: Float64Array,
+): void {
+  for (let row = 0; row < length; row++) {
+    const category = categories[operation[row] | 0];
+    if (category === NONE) track[row] = NO_TRACK;
+    else subject[row] = (regions.idOf(name[row] | 0, category) << CATEGORY_BITS) | category;
+  }
+}
+
+function writeSlices(
+  { rows, lane, ends, endsBefore }: Slices<'track' | 'subject'>,
+  files: readonly EventFile[],
+): void {
+  const { length, start, subject } = rows;
+  for (let row = 0, end = 0; row < length; row++) {
+    for (; end < endsBefore[row]; end++) files[ends.lane[end]].leave(ends.time[end]);
+    if (lane[row] !== NO_TRACK)
+      files[lane[row]].enter(start[row], subject[row] >> CATEGORY_BITS, (subject[row] & CATEGORY_MASK) + 1);
+  }
 }

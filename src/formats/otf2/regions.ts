@@ -1,5 +1,7 @@
 import { type Names, namesIn } from '../../model/names';
 import { DOMAINS, type Domain } from '../../model/operation';
+import { BlockFile } from '../../store/blocks';
+import { NameTable } from '../../store/names';
 import { REGISTRY } from '../registry';
 
 const Role = { Function: 1, DataTransfer: 30, Allocate: 35 } as const;
@@ -27,10 +29,21 @@ export const CATEGORIES: readonly Category[] = DOMAINS.flatMap((domain) => {
 
 /** One region for each name that is used, numbered from 0. It has the role of its first use. */
 export class Regions {
-  /** By name, the region and an index into `CATEGORIES`. */
-  readonly all = new Map<string, { readonly id: number; readonly category: number }>();
+  private readonly file: BlockFile;
+  /** The names of all processes, which may be millions. */
+  private readonly table: NameTable;
+  /** The table has the empty name from the start, so its region is kept apart. */
+  private emptyRegion = Number.POSITIVE_INFINITY;
+  /** By region, an index into `CATEGORIES`. */
+  private categories = Buffer.alloc(256);
+  private count = 0;
   private names = namesIn([]);
   private byName = new Int32Array(0);
+
+  constructor(tmpFolder: string) {
+    this.file = new BlockFile(tmpFolder);
+    this.table = new NameTable(this.file);
+  }
 
   beginProcess(names: Names): void {
     this.names = names;
@@ -39,11 +52,28 @@ export class Regions {
 
   /** `name` is an index into the names of the latest process. */
   idOf(name: number, category: number): number {
-    if (this.byName[name] < 0) {
-      const region = this.all.get(this.names.at(name)) ?? { id: this.all.size, category };
-      this.all.set(this.names.at(name), region);
-      this.byName[name] = region.id;
-    }
+    if (this.byName[name] < 0) this.byName[name] = this.find(this.names.at(name), category);
     return this.byName[name];
+  }
+
+  *all(): Generator<{ id: number; name: string; category: Category }> {
+    for (let id = 0, index = 1; id < this.count; id++) {
+      const name = id === this.emptyRegion ? '' : this.table.at(index++);
+      yield { id, name, category: CATEGORIES[this.categories[id]] };
+    }
+  }
+
+  close(): void {
+    this.file.close();
+  }
+
+  private find(name: string, category: number): number {
+    const index = this.table.intern(name);
+    if (index === 0) this.emptyRegion = Math.min(this.emptyRegion, this.count);
+    const id = index === 0 ? this.emptyRegion : index - Number(index <= this.emptyRegion);
+    if (id < this.count) return id;
+    if (id === this.categories.length) this.categories = Buffer.concat([this.categories], 2 * id);
+    this.categories[this.count++] = category;
+    return id;
   }
 }

@@ -8,38 +8,10 @@ export const NONE = -1;
 
 /** What rocprofv3 makes one location of. Records that overlap make it several here. */
 export interface Track {
-  readonly id: number;
   readonly table: Table;
   readonly thread: number;
   readonly agent: number;
   readonly queue: number;
-}
-
-/** The tracks of one table, numbered from 0. */
-export class Tracks {
-  readonly all: Track[] = [];
-  private readonly byThread = new Map<number, Track[]>();
-  private last?: Track;
-
-  constructor(private readonly table: Table) {}
-
-  idOf(thread: number, agent: number, queue: number): number {
-    const { last } = this;
-    if (last !== undefined && last.thread === thread && last.agent === agent && last.queue === queue)
-      return last.id;
-    this.last = this.find(thread, agent, queue);
-    return this.last.id;
-  }
-
-  private find(thread: number, agent: number, queue: number): Track {
-    const tracks = this.byThread.get(thread) ?? [];
-    for (const track of tracks) if (track.agent === agent && track.queue === queue) return track;
-    const track = { id: this.all.length, table: this.table, thread, agent, queue };
-    this.all.push(track);
-    tracks.push(track);
-    this.byThread.set(thread, tracks);
-    return track;
-  }
 }
 
 /** Names any of `tracks`. Queues count from 0 by ascending id. */

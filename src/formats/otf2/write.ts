@@ -16,15 +16,19 @@ const NAMES: ArchiveNames = {
 export const mergeOtf2: MergeWriter = (members, files, context, basis) => {
   files.writeArchive(NAMES, (folder, [definitionsOut, anchorOut]) => {
     const archive = new EventArchive(folder, context.tmpFolder);
-    const written = members.map((member) => ({ ...member, locations: archive.add(member.process) }));
-    const definitions = writeDefinitions(
-      definitionsOut,
-      written,
-      archive.regions,
-      context.options.agentIndex,
-    );
-    const id = traceId(members[0].trace, members[0].process);
-    anchorOut.bytes(anchor(archive.locationCount, definitions, id, basis ? `Clocks: ${basis}` : ''));
+    try {
+      const written = members.map((member) => ({ ...member, locations: archive.add(member.process) }));
+      const definitions = writeDefinitions(
+        definitionsOut,
+        written,
+        archive.regions,
+        context.options.agentIndex,
+      );
+      const id = traceId(members[0].trace, members[0].process);
+      anchorOut.bytes(anchor(archive.locationCount, definitions, id, basis ? `Clocks: ${basis}` : ''));
+    } finally {
+      archive.regions.close();
+    }
   });
 };
 

@@ -1,6 +1,6 @@
 // A slice's categories and debug annotations, under rocprofv3's names.
 import { DOMAINS, type Domain } from '../../model/operation';
-import { encodeEventFields } from './schema';
+import { eventFields } from './messages';
 import { putVarint, type Readings } from './wire';
 
 /** Interned ids: each name's position, from 1. */
@@ -47,13 +47,9 @@ type Values = Partial<Record<keyof typeof Key, string | number>>;
 
 /** For annotations that many slices share. Unknown ones are left out. */
 export function encodeAnnotations(values: Values, category?: keyof typeof Category): Uint8Array {
-  return encodeEventFields({
-    categoryIids: category ? [Category[category]] : [],
-    debugAnnotations: Object.entries(values)
-      .filter(([, value]) => value !== undefined && !Number.isNaN(value))
-      .map(([name, value]) => ({
-        nameIid: Key[name as keyof Values],
-        [typeof value === 'string' ? 'stringValue' : 'uintValue']: value,
-      })),
-  });
+  const known = Object.entries(values).filter(([, value]) => value !== undefined && !Number.isNaN(value));
+  return eventFields(
+    category && Category[category],
+    known.map(([name, value]) => [Key[name as keyof Values], value]),
+  );
 }

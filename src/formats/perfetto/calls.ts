@@ -1,81 +1,117 @@
-import { createBatch } from '../../model/batch';
+import type { Arrows } from '../../analysis/arrows';
+import type { Slices } from '../../analysis/timeline';
+import { Phrase } from '../../base/bytes/phrase';
+import { argumentsOf } from '../../model/arguments';
+import { type Batch, createBatch } from '../../model/batch';
 import { isEvent, isFree } from '../../model/operation';
-import type { Process } from '../../model/trace';
-import type { Columns } from '../../store/sorter';
-import { Key, putAnnotation } from './annotations';
-import { ARROW_BYTES, type Arrows } from './arrows';
-import type { EventAnnotations } from './events';
-import { Memo } from './memo';
-import type { Timeline, TrackGroup } from './timeline';
+import { encodeAnnotations, Key, putAnnotation } from './annotations';
+import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
+import { SliceTracks } from './slice-tracks';
 
 /** `detail` is a call's stream, a free's address or the number of an event's annotations: every column makes the sort slower. */
-export const CALL_COLUMNS = ['name', 'operation', 'thread', 'ancestor', 'detail'] as const;
-type Calls = Columns<'start' | 'end' | 'correlation' | (typeof CALL_COLUMNS)[number]>;
+const COLUMNS = ['name', 'operation', 'thread', 'ancestor', 'detail'] as const;
+type Column = (typeof COLUMNS)[number];
 
-/** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
-export function* readCalls(process: Process, events: EventAnnotations): Generator<Calls> {
-  const hasEvents = process.operations.some((it) => isEvent(it) && process.counts.has(it.domain));
-  for (const batch of process.read('calls')) {
-    // Spelled out, as a batch may have few rows and spreading its columns is slow.
-    const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
-    for (let row = 0; hasEvents && row < length; row++) {
-      if (events.isEvent[operation[row]]) stream[row] = events.keep(batch, row);
-    }
-    yield { length, start, end, correlation, name, operation, thread, ancestor, detail: stream };
-  }
-  if (!process.counts.has('MEMORY_ALLOCATION')) return;
-  const frees = process.operations.map(isFree);
-  const kept = ['start', 'end', 'correlation', 'name', 'operation', 'thread', 'address'] as const;
-  let strays = createBatch('memory', 0);
-  for (const batch of process.read('memory', ['MEMORY_ALLOCATION'])) {
-    if (strays.start.length < batch.length) strays = createBatch('memory', batch.length);
-    strays.length = 0;
-    for (let row = 0; row < batch.length; row++) {
-      if (!frees[batch.operation[row] | 0] || batch.agent[row] < process.agents.length) continue;
-      for (const column of kept) strays[column][strays.length] = batch[column][row];
-      strays.length++;
-    }
-    if (strays.length > 0) yield { ...strays, detail: strays.address };
-  }
+enum Sort {
+  Call,
+  HipCall,
+  Event,
+  Free,
 }
 
-/** Writes what `readCalls` gives, once it is in start order. */
+/** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
 export class CallSlices {
-  private readonly threads: Memo<TrackGroup>;
-  private readonly isHip: boolean[];
-  private readonly isFree: boolean[];
+  readonly tracks: SliceTracks<Column>;
+  /** By operation. */
+  private readonly sorts: Uint8Array;
+  /** The arguments of events, as annotations. Events are few, so these wait in memory. */
+  private readonly eventAnnotations: Phrase[] = [];
 
   constructor(
-    private readonly timeline: Timeline,
+    private readonly parent: ProcessTracks,
     private readonly arrows: Arrows,
-    private readonly events: EventAnnotations,
   ) {
-    const { operations } = timeline.process;
-    this.threads = new Memo((thread) => timeline.addThread(thread));
-    this.isHip = operations.map(({ domain }) => domain === 'HIP_API');
-    this.isFree = operations.map(isFree);
+    const layout = { trackBy: 'thread', overlap: 'nested', keep: COLUMNS } as const;
+    this.tracks = new SliceTracks(parent, layout, (thread) => parent.describeThread(thread));
+    this.sorts = Uint8Array.from(parent.process.operations, (operation) => {
+      if (isFree(operation)) return Sort.Free;
+      if (isEvent(operation)) return Sort.Event;
+      return operation.domain === 'HIP_API' ? Sort.HipCall : Sort.Call;
+    });
   }
 
-  write(rows: Calls): void {
-    const { timeline, arrows, events, threads, isHip, isFree } = this;
-    const { length, start, end, name, operation, thread, correlation, ancestor, detail } = rows;
+  write(): void {
+    this.tracks.add(this.readCalls());
+    this.tracks.add(this.readStrayFrees());
+    for (const slices of this.tracks.slices()) this.writeSlices(slices);
+  }
+
+  private *readCalls() {
+    const { process } = this.parent;
+    const hasEvents = process.operations.some((it) => isEvent(it) && process.counts.has(it.domain));
+    for (const batch of process.read('calls')) {
+      // Spelled out, as spreading a batch is slow, and would inflate its arguments.
+      const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
+      if (hasEvents) this.keepEvents(batch, stream);
+      yield { length, start, end, correlation, name, operation, thread, ancestor, detail: stream };
+    }
+  }
+
+  private keepEvents(batch: Batch<'calls'>, detail: Float64Array): void {
+    const { parent, sorts } = this;
+    for (let row = 0; row < batch.length; row++) {
+      if (sorts[batch.operation[row] | 0] !== Sort.Event) continue;
+      const entries = (argumentsOf(parent.process, batch, row) ?? []).map(
+        ({ parameter: { name }, value }) => {
+          if (name === 'agent') return [name, parent.agentWords(Number(value)).id];
+          return [name, typeof value === 'string' ? value : Number(value)];
+        },
+      );
+      detail[row] =
+        this.eventAnnotations.push(new Phrase(encodeAnnotations(Object.fromEntries(entries)))) - 1;
+    }
+  }
+
+  private *readStrayFrees() {
+    const { process } = this.parent;
+    if (!process.counts.has('MEMORY_ALLOCATION')) return;
+    const kept = ['start', 'end', 'correlation', 'name', 'operation', 'thread', 'address'] as const;
+    let strays = createBatch('memory', 0);
+    for (const batch of process.read('memory', ['MEMORY_ALLOCATION'])) {
+      if (strays.start.length < batch.length) strays = createBatch('memory', batch.length);
+      strays.length = 0;
+      for (let row = 0; row < batch.length; row++) {
+        if (this.sorts[batch.operation[row] | 0] !== Sort.Free || batch.agent[row] < process.agents.length)
+          continue;
+        for (const column of kept) strays[column][strays.length] = batch[column][row];
+        strays.length++;
+      }
+      yield { ...strays, detail: strays.address };
+    }
+  }
+
+  private writeSlices(slices: Slices<Column>): void {
+    const { parent, arrows, tracks, sorts } = this;
+    const { rows } = slices;
+    const { length, start, name, operation, correlation, ancestor, detail } = rows;
     for (let row = 0; row < length; row++) {
-      const free = isFree[operation[row] | 0];
-      const tails = free || correlation[row] === 0 ? 0 : arrows.countFrom(correlation[row]);
-      const track = threads.get(thread[row]).place(start[row], end[row]);
-      const event = events.isEvent[operation[row] | 0] ? events.get(detail[row]) : undefined;
-      let at = track.begin(start[row], name[row] | 0, event ? event.length : tails * ARROW_BYTES);
-      const { view } = timeline.out;
-      at = timeline.putCommon(view, at, rows, row);
-      if (free) {
+      const sort = sorts[operation[row] | 0];
+      const tails = sort === Sort.Free ? 0 : arrows.countFrom(correlation[row]) | 0;
+      const event = sort === Sort.Event ? this.eventAnnotations[detail[row]] : undefined;
+      const track = tracks.advanceTo(slices, row);
+      let at = track.begin(start[row], name[row] | 0, (event ? event.length : 0) + tails * ARROW_BYTES);
+      const { view } = parent.out;
+      at = parent.putCommon(view, at, rows, row);
+      if (sort === Sort.Free) {
         at = putAnnotation(view, at, Key.allocation_size, 0);
         at = putAnnotation(view, at, Key.starting_address, detail[row]);
       } else {
         at = putAnnotation(view, at, Key.ancestor_id, ancestor[row]);
-        if (isHip[operation[row] | 0]) at = putAnnotation(view, at, Key.stream_ID, detail[row]);
+        if (sort === Sort.HipCall) at = putAnnotation(view, at, Key.stream_ID, detail[row]);
         if (event) at = event.put(view, at);
       }
-      track.commitBegin(tails === 0 ? at : arrows.putTails(view, at, correlation[row], tails));
+      for (let number = 0; number < tails; number++) at = parent.putTail(view, at, correlation[row], number);
+      track.commitBegin(at);
     }
   }
 }

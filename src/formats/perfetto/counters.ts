@@ -1,7 +1,7 @@
+import { Memo } from '../../base/memo';
 import type { Domain } from '../../model/operation';
 import { categoryName } from './annotations';
-import { Memo } from './memo';
-import { MARGIN_NS, type Timeline } from './timeline';
+import { MARGIN_NS, type ProcessTracks } from './process-tracks';
 import type { Track } from './track';
 
 const UNIT_BYTES = 1024;
@@ -63,12 +63,12 @@ export class Counters {
   private first = Number.POSITIVE_INFINITY;
   private last = 0;
 
-  constructor(timeline: Timeline, domain: Domain, title: string) {
+  constructor(parent: ProcessTracks, domain: Domain, title: string) {
     this.byAgent = new Memo((agent) => {
-      const words = timeline.agentWords(agent);
-      const track = timeline.addTrack({
+      const words = parent.agentWords(agent);
+      const track = parent.addTrack({
         name: `${title} ${words.title} (${words.type})`,
-        counter: { categories: [categoryName(domain)], unit: 'UNIT_SIZE_BYTES', unitMultiplier: UNIT_BYTES },
+        counter: { category: categoryName(domain), unitBytes: UNIT_BYTES },
       });
       track.sample(this.first - MARGIN_NS, 0);
       return new Counter(track);
@@ -83,7 +83,7 @@ export class Counters {
   }
 
   finish(): void {
-    for (const counter of this.byAgent.values()) {
+    for (const counter of this.byAgent.values) {
       counter.writeBefore(Number.POSITIVE_INFINITY);
       counter.track.sample(this.last + MARGIN_NS, 0);
     }

@@ -1,13 +1,16 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { Names } from '../../model/names';
-import { encodePacket } from './schema';
-import { patchLength, putShortVarint, putVarint } from './wire';
+import { patchLength, putShortVarint, putVarint, shortVarintBytes } from './wire';
 
 // Tags, and what always follows them, as little-endian words.
 const PACKET = 0x0a;
 const SEQUENCE_ID = 0x50;
 const TIMESTAMP = 0x40;
 const TRACK_EVENT = 0x5a;
+const INTERNED_DATA = 0x62;
+const EVENT_NAMES = 0x12;
+const NAME_ID = 0x08;
+const NAME_TEXT = 0x12;
 /** `type`, then the tag of `name_iid`. */
 const SLICE_BEGIN = 0x50_01_48;
 /** A whole `track_event` that has only a `type`. */
@@ -21,6 +24,7 @@ const PACKET_BYTES = 512;
 const SHORT_LENGTH = 2 ** 14;
 /** A track that has more names sends some again, so that memory stays flat. */
 const REMEMBERED_NAMES = 4096;
+const RECENT_NAMES = 256;
 
 /**
  * One track's events, which must come in the order of time. Each track is a packet sequence of its own,
@@ -28,6 +32,8 @@ const REMEMBERED_NAMES = 4096;
  */
 export class Track {
   private readonly interned = new Set<number>();
+  /** Some of those, each plus one, by their low bits. It is quicker to ask than the set. */
+  private readonly recent = new Int32Array(RECENT_NAMES);
   /** Of the begin event that is being laid: where its two lengths go, and how wide they are. */
   private packetLengthAt = 0;
   private eventLengthAt = 0;
@@ -46,7 +52,7 @@ export class Track {
    * at most `extraBytes` more. `commitBegin` takes the position after them.
    */
   begin(time: number, name: number, extraBytes: number): number {
-    if (!this.interned.has(name)) this.intern(name);
+    if (this.recent[name & (RECENT_NAMES - 1)] !== name + 1) this.intern(name);
     const width = PACKET_BYTES + extraBytes < SHORT_LENGTH ? 2 : 4;
     const packet = this.out.reserve(PACKET_BYTES + extraBytes);
     const { view } = this.out;
@@ -99,9 +105,39 @@ export class Track {
   }
 
   private intern(name: number): void {
-    if (this.interned.size === REMEMBERED_NAMES) this.interned.clear();
-    this.interned.add(name);
-    const internedData = { eventNames: [{ iid: name + 1, name: this.names.at(name) }] };
-    this.out.bytes(encodePacket({ trustedPacketSequenceId: this.sequence, internedData }));
+    const { interned, recent } = this;
+    if (!interned.has(name)) {
+      if (interned.size === REMEMBERED_NAMES) {
+        interned.clear();
+        recent.fill(0);
+      }
+      interned.add(name);
+      this.writeName(name + 1, this.names.at(name));
+    }
+    recent[name & (RECENT_NAMES - 1)] = name + 1;
+  }
+
+  private writeName(id: number, text: string): void {
+    const { out, sequence } = this;
+    const textBytes = Buffer.byteLength(text);
+    const nameBytes = fieldBytes(id) + fieldBytes(textBytes) + textBytes;
+    const dataBytes = fieldBytes(nameBytes) + nameBytes;
+    let at = out.reserve(PACKET_BYTES);
+    const { view } = out;
+    at = putField(view, at, PACKET, fieldBytes(sequence) + fieldBytes(dataBytes) + dataBytes);
+    at = putField(view, at, SEQUENCE_ID, sequence);
+    at = putField(view, at, INTERNED_DATA, dataBytes);
+    at = putField(view, at, EVENT_NAMES, nameBytes);
+    at = putField(view, at, NAME_ID, id);
+    out.commit(putField(view, at, NAME_TEXT, textBytes));
+    out.text(text);
   }
 }
+
+/** A tag of one byte, and a value or a length. */
+function putField(view: DataView, at: number, tag: number, value: number): number {
+  view.setUint8(at, tag);
+  return putShortVarint(view, at + 1, value);
+}
+
+const fieldBytes = (value: number): number => 1 + shortVarintBytes(value);

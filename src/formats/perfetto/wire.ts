@@ -50,3 +50,28 @@ export function patchLength(view: DataView, at: number, width: 2 | 4, end: numbe
   if (width === 2) view.setUint16(at, bits | 0x80, true);
   else view.setInt32(at, bits | 0x808080, true);
 }
+
+/** The size of a varint below 2^28. */
+export const shortVarintBytes = (value: number): number => 1 + (((31 - Math.clz32(value | 1)) / 7) | 0);
+
+const LENGTH_DELIMITED = 2;
+
+export const join = (fields: readonly Uint8Array[]): Uint8Array => Buffer.concat(fields);
+
+/** One whole field, for what is rare: a number as a varint, and text or bytes after their length. */
+export function field(number: number, value: number | bigint | string | Uint8Array | undefined): Uint8Array {
+  if (value === undefined) return join([]);
+  if (typeof value === 'number' || typeof value === 'bigint') return varints(number << 3, value);
+  const bytes = typeof value === 'string' ? Buffer.from(value) : value;
+  return join([varints((number << 3) | LENGTH_DELIMITED, bytes.length), bytes]);
+}
+
+function varints(...values: (number | bigint)[]): Uint8Array {
+  const bytes: number[] = [];
+  for (const value of values) {
+    let rest = BigInt.asUintN(64, BigInt(value));
+    for (; rest > 0x7fn; rest >>= 7n) bytes.push(Number(rest & 0x7fn) | 0x80);
+    bytes.push(Number(rest));
+  }
+  return Buffer.from(bytes);
+}

@@ -1,65 +1,68 @@
+import type { Arrows } from '../../analysis/arrows';
+import type { Slices } from '../../analysis/timeline';
 import { Phrase, PhraseCache } from '../../base/bytes/phrase';
+import { Memo } from '../../base/memo';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
 import { titled } from '../../model/given-names';
 import { startedHip } from '../../model/trace';
 import type { Columns } from '../../store/sorter';
 import { encodeAnnotations, Key, putAnnotation } from './annotations';
-import { ARROW_BYTES, type Arrows } from './arrows';
 import { Counters } from './counters';
-import { Memo } from './memo';
-import type { Timeline, TrackGroup } from './timeline';
+import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
+import { SliceTracks } from './slice-tracks';
 
-const SHARED = ['name', 'operation', 'thread', 'stream', 'agent', 'call', 'source', 'size'] as const;
-const KERNEL = ['kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const;
 /** Kernels and copies are sorted as one. `source` is a queue or an agent; `size` is work-items or bytes. */
-export const WORK_COLUMNS = [...SHARED, ...KERNEL];
-type Work = Columns<'start' | 'end' | 'correlation' | (typeof WORK_COLUMNS)[number]>;
-type Unsorted = Columns<'start' | 'end' | 'correlation' | (typeof SHARED)[number]> &
-  Partial<Record<(typeof KERNEL)[number], Float64Array>>;
+const COLUMNS = [
+  ...(['track', 'cause', 'name', 'operation', 'thread', 'stream', 'agent', 'source', 'size'] as const),
+  ...(['kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const),
+];
+type Column = (typeof COLUMNS)[number];
+type Work = Columns<'start' | 'end' | Column>;
+
+/** What a track holds the work of. */
+enum Owner {
+  Stream,
+  Queue,
+  Copier,
+}
+
+/** A stream's id, or an agent with a queue or a thread. */
+type TrackKey = readonly [owner: Owner, agent: number, id: number];
+
+/** The columns that are worked out for a batch. */
+const [track, cause, size, workgroup] = Array.from({ length: 4 }, () => new Float64Array(BATCH_ROWS));
 
 /** A copy's counter is also sampled this long before and after it. */
 const COPY_MARGIN_NS = 1000;
 
 /** The slices of kernels and copies, and the counters of bytes in flight. */
 export class WorkSlices {
+  readonly tracks: SliceTracks<Column>;
   private readonly byQueue: boolean;
   private readonly isKernel: boolean[];
-  /** By agent, the ids of the queues that ran a kernel. */
-  private readonly queueIds = new Memo(() => new Set<number>());
-  private readonly streams: Memo<TrackGroup>;
-  private readonly queues: Memo<TrackGroup>;
-  private readonly copiers: Memo<TrackGroup>;
+  private readonly keys = new Memo<TrackKey>((owner, agent, id) => [owner, agent, id]);
   private readonly kernels: PhraseCache;
   private readonly routes: Memo<Phrase>;
   private readonly inFlight: Counters;
 
   constructor(
-    private readonly timeline: Timeline,
+    private readonly parent: ProcessTracks,
     private readonly arrows: Arrows,
     groupByQueue: boolean,
   ) {
-    const { process } = timeline;
+    const { process } = parent;
     // Without HIP there are no streams.
     this.byQueue = groupByQueue || !startedHip(process);
     this.isKernel = process.operations.map(({ domain }) => domain === 'KERNEL_DISPATCH');
-    this.streams = new Memo((stream) =>
-      timeline.addGroup(titled(`STREAM [" ${stream} "] `, process.givenNames?.streams.get(stream)), 'none'),
-    );
-    this.queues = new Memo((agent, queue) => {
-      const { title, type } = timeline.agentWords(agent);
-      const number = [...this.queueIds.get(agent)].filter((id) => id < queue).length;
-      return timeline.addGroup(
-        timeline.agentTitle(`COMPUTE ${title} QUEUE [${number}] ${type}`, agent),
-        'none',
-      );
-    });
-    this.copiers = new Memo((agent, thread) => {
-      const { node, type } = timeline.agentWords(agent);
-      const name = `COPY to AGENT [${node}] THREAD [${timeline.threadNumber(thread)}] (${type})`;
-      return timeline.addGroup(timeline.agentTitle(name, agent), 'none');
-    });
+    const layout = {
+      trackBy: 'track',
+      overlap: 'none',
+      keep: COLUMNS,
+      heads: { arrows, cause: 'cause' },
+    } as const;
+    this.tracks = new SliceTracks(parent, layout, (key) => ({ name: this.titleOf(this.keys.values[key]) }));
     this.kernels = new PhraseCache((id, agent) => {
-      const words = timeline.agentWords(agent);
+      const words = parent.agentWords(agent);
       const kernel = process.kernels.get(id);
       return encodeAnnotations({
         ...{ agent: words.id, agent_type: words.type, kernel_id: id },
@@ -67,67 +70,88 @@ export class WorkSlices {
       });
     });
     this.routes = new Memo((from, to) => {
-      const [source, destination] = [timeline.agentWords(from), timeline.agentWords(to)];
+      const [source, destination] = [parent.agentWords(from), parent.agentWords(to)];
       return new Phrase(encodeAnnotations({ src_agent: source.id, dst_agent: destination.id }));
     });
-    this.inFlight = new Counters(timeline, 'MEMORY_COPY', 'COPY BYTES to');
+    this.inFlight = new Counters(parent, 'MEMORY_COPY', 'COPY BYTES to');
   }
 
-  /** The rows to sort. Reading them counts the arrows and the queues. */
-  *read(): Generator<Unsorted> {
-    const { process } = this.timeline;
-    let [size, workgroup] = [new Float64Array(BATCH_ROWS), new Float64Array(BATCH_ROWS)];
-    for (const batch of process.read('dispatches')) {
-      if (size.length < batch.length)
-        [size, workgroup] = [new Float64Array(batch.length), new Float64Array(batch.length)];
-      multiply(size, batch.gridX, batch.gridY, batch.gridZ, batch.length);
-      multiply(workgroup, batch.workgroupX, batch.workgroupY, batch.workgroupZ, batch.length);
-      const rows = unsorted(batch, batch.queue, size);
-      rows.kernel = batch.kernel;
-      rows.privateBytes = batch.privateBytes;
-      rows.groupBytes = batch.groupBytes;
-      rows.workgroup = workgroup;
-      this.count(rows, this.byQueue);
-      yield rows;
-    }
-    for (const batch of process.read('copies')) {
-      const rows = unsorted(batch, batch.sourceAgent, batch.size);
-      this.count(rows, false);
-      yield rows;
-    }
+  /** Counts the arrows too. */
+  read(): void {
+    this.tracks.add(this.readKernels());
+    this.tracks.add(this.readCopies());
   }
 
-  write(rows: Work): void {
-    const { timeline, arrows, isKernel } = this;
-    const { length, start, end, name, operation, stream, call, correlation } = rows;
-    for (let row = 0; row < length; row++) {
-      const kernel = isKernel[operation[row] | 0];
-      const track = this.groupOf(rows, row, kernel).place(start[row], end[row]);
-      let at = track.begin(start[row], name[row] | 0, ARROW_BYTES);
-      const { view } = timeline.out;
-      at = timeline.putCommon(view, at, rows, row);
-      at = kernel ? this.putKernel(view, at, rows, row) : this.putCopy(view, at, rows, row);
-      at = putAnnotation(view, at, Key.stream_ID, stream[row]);
-      track.commitBegin(arrows.putHead(view, at, call[row] || correlation[row]));
-      if (!kernel) this.sampleCopy(rows, row);
-    }
-  }
-
-  finish(): void {
+  write(): void {
+    for (const slices of this.tracks.slices()) this.writeSlices(slices);
     this.inFlight.finish();
   }
 
-  private count({ length, call, correlation, agent, source }: Unsorted, hasQueues: boolean): void {
-    for (let row = 0; row < length; row++) {
-      this.arrows.add(call[row] || correlation[row]);
-      if (hasQueues) this.queueIds.get(agent[row]).add(source[row]);
+  private *readKernels() {
+    for (const batch of this.parent.process.read('dispatches')) {
+      const { length, queue, kernel, privateBytes, groupBytes } = batch;
+      multiply(size, batch.gridX, batch.gridY, batch.gridZ, length);
+      multiply(workgroup, batch.workgroupX, batch.workgroupY, batch.workgroupZ, length);
+      const shared = this.sharedColumns(batch, Owner.Queue, queue);
+      yield { ...shared, source: queue, size, kernel, privateBytes, groupBytes, workgroup };
     }
   }
 
-  private groupOf(rows: Work, row: number, isKernel: boolean): TrackGroup {
-    if (!this.byQueue) return this.streams.get(rows.stream[row] || 0);
-    if (isKernel) return this.queues.get(rows.agent[row], rows.source[row]);
-    return this.copiers.get(rows.agent[row], rows.thread[row]);
+  private *readCopies() {
+    for (const batch of this.parent.process.read('copies'))
+      yield {
+        ...this.sharedColumns(batch, Owner.Copier, batch.thread),
+        source: batch.sourceAgent,
+        size: batch.size,
+      };
+  }
+
+  /** `owner` and `ids` tell the tracks, unless these are streams. */
+  private sharedColumns(batch: Batch<'dispatches'> | Batch<'copies'>, owner: Owner, ids: Float64Array) {
+    const { keys, byQueue } = this;
+    const { length, start, end, correlation, name, operation, thread, stream, agent, call } = batch;
+    for (let row = 0; row < length; row++) {
+      cause[row] = call[row] || correlation[row];
+      track[row] = byQueue
+        ? keys.indexOf(owner, agent[row], ids[row])
+        : keys.indexOf(Owner.Stream, 0, stream[row] || 0);
+    }
+    return { length, start, end, correlation, name, operation, thread, stream, agent, cause, track };
+  }
+
+  private titleOf([owner, agent, id]: TrackKey): string {
+    const { parent } = this;
+    if (owner === Owner.Stream)
+      return titled(`STREAM [" ${id} "] `, parent.process.givenNames?.streams.get(id));
+    const { title, node, type } = parent.agentWords(agent);
+    if (owner === Owner.Copier)
+      return parent.agentTitle(
+        `COPY to AGENT [${node}] THREAD [${parent.threadNumber(id)}] (${type})`,
+        agent,
+      );
+    // An agent's queues count from 0, by ascending id.
+    const earlier = this.keys.values.filter(
+      (key) => key[0] === owner && Object.is(key[1], agent) && key[2] < id,
+    );
+    return parent.agentTitle(`COMPUTE ${title} QUEUE [${earlier.length}] ${type}`, agent);
+  }
+
+  private writeSlices(slices: Slices<Column>): void {
+    const { parent, arrows, tracks, isKernel } = this;
+    const { rows } = slices;
+    const { length, start, name, operation, stream, cause } = rows;
+    for (let row = 0; row < length; row++) {
+      const kernel = isKernel[operation[row] | 0];
+      const track = tracks.advanceTo(slices, row);
+      let at = track.begin(start[row], name[row] | 0, ARROW_BYTES);
+      const { view } = parent.out;
+      at = parent.putCommon(view, at, rows, row);
+      at = kernel ? this.putKernel(view, at, rows, row) : this.putCopy(view, at, rows, row);
+      at = putAnnotation(view, at, Key.stream_ID, stream[row]);
+      if (cause[row] > 0) at = parent.putHead(view, at, cause[row], arrows.takeNumber(cause[row]));
+      track.commitBegin(at);
+      if (!kernel) this.sampleCopy(rows, row);
+    }
   }
 
   private putKernel(view: DataView, from: number, rows: Work, row: number): number {
@@ -156,16 +180,6 @@ export class WorkSlices {
     counter.add(end, -bytes);
     counter.add(end + COPY_MARGIN_NS, 0);
   }
-}
-
-/** Spelled out, as a batch may have few rows and spreading its columns is slow. */
-function unsorted(
-  batch: Batch<'dispatches'> | Batch<'copies'>,
-  source: Float64Array,
-  size: Float64Array,
-): Unsorted {
-  const { length, start, end, correlation, name, operation, thread, stream, agent, call } = batch;
-  return { length, start, end, correlation, name, operation, thread, stream, agent, call, source, size };
 }
 
 function multiply(

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
+import { Arrows } from '../../analysis/arrows';
 import type { Process } from '../../model/trace';
-import { BY_START, sortBatches } from '../../store/sorter';
 import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
-import { Arrows } from './arrows';
-import { CALL_COLUMNS, CallSlices, readCalls } from './calls';
-import { EventAnnotations } from './events';
-import { MEMORY_COLUMNS, MemorySlices } from './memory';
-import { Timeline } from './timeline';
+import { CallSlices } from './calls';
+import { MemorySlices } from './memory';
+import { ProcessTracks } from './process-tracks';
 import { writeUnfinished } from './unfinished';
-import { WORK_COLUMNS, WorkSlices } from './work';
+import { WorkSlices } from './work';
 
 const IDS_PER_PROCESS = 1 << 13;
 /** Above any that Linux gives out. */
@@ -25,10 +23,16 @@ export const mergePerfetto: MergeWriter = (all, files, context, basis) => {
     for (const [index, { process, label }] of members.entries()) {
       const pid = pids.has(process.pid) ? FIRST_SPARE_PID + index : process.pid;
       pids.add(pid);
-      const timeline = new Timeline(process, out, context.options.agentIndex, { firstId, pid, label, basis });
-      writeProcess(timeline, context);
+      const parent = new ProcessTracks(
+        process,
+        out,
+        context.options.agentIndex,
+        { firstId, pid, label, basis },
+        context.tmpFolder,
+      );
+      writeProcess(parent, context);
       // An arrow's id has its number added to 16 times the first id, so the next process keeps well clear.
-      firstId = Math.max(timeline.nextId, firstId + IDS_PER_PROCESS);
+      firstId = Math.max(parent.nextId, firstId + IDS_PER_PROCESS);
     }
   });
 };
@@ -43,33 +47,19 @@ function firstIdOf({ hostname, pid, originNs, startNs }: Process): number {
   );
 }
 
-function writeProcess(timeline: Timeline, { options, tmpFolder }: WriteContext): void {
-  const { process } = timeline;
-  const arrows = new Arrows(timeline.firstId, tmpFolder);
-  const work = new WorkSlices(timeline, arrows, options.groupByQueue);
-  const sortedWork = sortBatches(work.read(), { by: BY_START, keep: WORK_COLUMNS }, tmpFolder);
+function writeProcess(parent: ProcessTracks, { options, tmpFolder }: WriteContext): void {
+  const arrows = new Arrows(tmpFolder);
+  const calls = new CallSlices(parent, arrows);
+  const work = new WorkSlices(parent, arrows, options.groupByQueue);
+  const parts = [calls, work, new MemorySlices(parent)];
   try {
-    // A sort reads everything before it yields, so this counts every call's arrows. Their tails are
-    // written before their heads, since of two events at one time Perfetto takes the earlier packet first.
-    let next = sortedWork.next();
-    const events = new EventAnnotations(timeline);
-    const calls = new CallSlices(timeline, arrows, events);
-    for (const rows of sortBatches(
-      readCalls(process, events),
-      { by: BY_START, keep: CALL_COLUMNS },
-      tmpFolder,
-    ))
-      calls.write(rows);
-    for (; !next.done; next = sortedWork.next()) work.write(next.value);
-    work.finish();
+    // Tails are written before heads, since of two events at one time Perfetto takes the earlier packet first.
+    work.read();
+    for (const part of parts) part.write();
+    for (const { tracks } of parts) tracks.finish();
   } finally {
-    sortedWork.return(undefined);
+    for (const { tracks } of parts) tracks.close();
     arrows.close();
   }
-  const memory = new MemorySlices(timeline);
-  for (const rows of sortBatches(process.read('memory'), { by: BY_START, keep: MEMORY_COLUMNS }, tmpFolder))
-    memory.write(rows);
-  memory.finish();
-  timeline.finish();
-  writeUnfinished(timeline);
+  writeUnfinished(parent);
 }

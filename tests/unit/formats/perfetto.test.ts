@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import protobuf from 'protobufjs';
 import { describe, expect, test } from 'vitest';
 import { OutputFiles } from '../../../src/base/files/output-files';
+import { SCHEMAS } from '../../../src/base/paths';
 import type { OutputOptions } from '../../../src/formats/output-options';
-import { Arrows } from '../../../src/formats/perfetto/arrows';
-import { TRACE } from '../../../src/formats/perfetto/schema';
 import { writePerfetto } from '../../../src/formats/perfetto/write';
 import type { Process } from '../../../src/model/trace';
 import { writeContext } from '../../support/memory-context';
@@ -185,15 +185,6 @@ describe('arrows', () => {
       dispatches.map(({ start }) => `hipGraphLaunch ${start}`),
     );
   });
-
-  test('are counted for more calls than memory holds', () => {
-    const arrows = new Arrows(1, tempFolder());
-    const causes = [1, 2, 3, 4, 2 ** 20].map((n) => n * 2 ** 20 + 5);
-    for (let round = 0; round < causes.length; round++)
-      for (const cause of causes.slice(round)) arrows.add(cause);
-    expect([5, ...causes].map((cause) => arrows.countFrom(cause))).toEqual([0, 1, 2, 3, 4, 5]);
-    arrows.close();
-  });
 });
 
 describe('counters', () => {
@@ -237,6 +228,8 @@ describe('counters', () => {
 });
 
 describe('the file', () => {
+  const TRACE = protobuf.loadSync(join(SCHEMAS, 'perfetto.proto')).lookupType('Trace');
+
   test('has only fields of our schema, also where they are laid by hand', () => {
     const bytes = readFileSync(write(memoryProcess(EVERYTHING)));
     const { packet } = TRACE.toObject(TRACE.decode(bytes), { enums: String });

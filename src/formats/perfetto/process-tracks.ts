@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { Lanes, type Overlap } from '../../analysis/lanes';
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { Phrase } from '../../base/bytes/phrase';
 import { type AgentIndex, agentLabel } from '../../model/agent';
@@ -10,44 +9,19 @@ import type { Process } from '../../model/trace';
 import type { Columns } from '../../store/sorter';
 import { kindId } from '../rocprofv3/kinds';
 import { Category, categoryName, encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
-import { encodePacket } from './schema';
+import { sequencePacket, type TrackDescriptor, trackPacket, vocabulary } from './messages';
 import { Track } from './track';
 import { Readings } from './wire';
 
 /** Counters rest at 0 for this long before their first event and after their last. */
 export const MARGIN_NS = 5000;
 
-const BOOTTIME_CLOCK = 6;
-const SEQUENCE_CLOCK = 64;
-const STATE_CLEARED = 1;
+/** The tags of `flow_ids` and `terminating_flow_ids`. */
+const TAIL = 0x02f9;
+const HEAD = 0x0381;
+export const ARROW_BYTES = 10;
 
-const interned = (ids: Readonly<Record<string, number>>): object[] =>
-  Object.entries(ids).map(([name, iid]) => ({ iid, name }));
-const VOCABULARY = { eventCategories: interned(Category), debugAnnotationNames: interned(Key) };
-
-/** Tracks of one name: as many as it takes for slices that overlap to keep their times. */
-export class TrackGroup {
-  private readonly tracks: Track[] = [];
-  private readonly lanes: Lanes;
-
-  constructor(
-    overlap: Overlap,
-    private readonly addTrack: (lane: number) => Track,
-  ) {
-    this.lanes = new Lanes(overlap, (lane, end) => this.tracks[lane].end(end));
-  }
-
-  /** The track on which to begin this slice. Its end is written when it is due. */
-  place(start: number, end: number): Track {
-    const lane = this.lanes.place(start, end);
-    if (lane === this.tracks.length) this.tracks.push(this.addTrack(lane));
-    return this.tracks[lane];
-  }
-
-  finish(): void {
-    this.lanes.finish();
-  }
-}
+const VOCABULARY = vocabulary(Category, Key);
 
 /** How tracks and annotations spell an agent: `Agent [2]`, `Agent-2`, `GPU`, and its logical node id. */
 export type AgentWords = Readonly<Record<'title' | 'id' | 'type' | 'node', string>>;
@@ -63,11 +37,10 @@ export interface Placement {
 }
 
 /** One process's part of a trace: its tracks, and what all of its slices have. */
-export class Timeline {
+export class ProcessTracks {
   readonly firstId: number;
   readonly clock: Readings;
   nextId: number;
-  private readonly groups: TrackGroup[] = [];
   private readonly operations: (Phrase | undefined)[];
   private readonly threadNumbers: ReadonlyMap<number, number>;
 
@@ -76,6 +49,7 @@ export class Timeline {
     readonly out: ByteWriter,
     private readonly agentIndex: AgentIndex,
     private readonly placement: Placement,
+    readonly tmpFolder: string,
   ) {
     const { pid, originNs, command, threads, operations } = process;
     const { label, basis } = placement;
@@ -87,13 +61,8 @@ export class Timeline {
     this.threadNumbers = new Map([pid, ...others].map((thread, number) => [thread, number]));
     const program = command[0] || `process ${pid || 'unknown'}`;
     const name = label ? `${label}: ${program}` : program;
-    const trackDescriptor = {
-      uuid: this.firstId,
-      name,
-      description: basis && `Clocks: ${basis}`,
-      process: { pid: placement.pid, cmdline: command, processName: name },
-    };
-    out.bytes(encodePacket({ trustedPacketSequenceId: this.firstId, trackDescriptor }));
+    const description = basis && `Clocks: ${basis}`;
+    out.bytes(trackPacket(this.firstId, { name, description, process: { pid: placement.pid, command } }));
   }
 
   /** 0 for the main thread, then by ascending id. */
@@ -118,47 +87,22 @@ export class Timeline {
     return titled(title, this.process.givenNames?.agents.get(agent));
   }
 
-  /** A child of the process's track, with these fields of a `TrackDescriptor`. */
-  addTrack(descriptor: object, names: Names = this.process.names): Track {
+  /** A child of the process's track. */
+  addTrack(descriptor: TrackDescriptor, names: Names = this.process.names): Track {
     const id = this.nextId++;
     const { originNs } = this.process;
     const now = -Math.min(MARGIN_NS, Number(originNs));
-    const timestamp = `${originNs + BigInt(now)}`;
-    const clocks = [
-      { clockId: BOOTTIME_CLOCK, timestamp },
-      { clockId: SEQUENCE_CLOCK, timestamp, isIncremental: true },
-    ];
-    const state = {
-      sequenceFlags: STATE_CLEARED,
-      clockSnapshot: { clocks },
-      tracePacketDefaults: { timestampClockId: SEQUENCE_CLOCK, trackEventDefaults: { trackUuid: id } },
-      internedData: VOCABULARY,
-    };
-    const trackDescriptor = { uuid: id, parentUuid: this.firstId, ...descriptor };
-    for (const packet of [state, { trackDescriptor }])
-      this.out.bytes(encodePacket({ trustedPacketSequenceId: id, ...packet }));
+    this.out.bytes(sequencePacket(id, originNs + BigInt(now), VOCABULARY));
+    this.out.bytes(trackPacket(id, descriptor, this.firstId));
     return new Track(this.out, id, names, now);
   }
 
-  addGroup(name: string, overlap: Overlap, firstLane: object = { name }): TrackGroup {
-    const group = new TrackGroup(overlap, (lane) => this.addTrack(lane === 0 ? firstLane : { name }));
-    this.groups.push(group);
-    return group;
-  }
-
-  addThread(tid: number): TrackGroup {
+  describeThread(tid: number): TrackDescriptor {
     const { pid, command } = this.process;
     const given = this.process.givenNames?.threads.get(tid);
     const name = titled(`THREAD ${this.threadNumber(tid)} (${tid})`, given);
-    if (tid !== pid) return this.addGroup(name, 'nested');
-    return this.addGroup(name, 'nested', {
-      name,
-      thread: {
-        pid: this.placement.pid,
-        tid: this.placement.pid,
-        threadName: given || basename(command[0] ?? ''),
-      },
-    });
+    if (tid !== pid) return { name };
+    return { name, thread: { pid: this.placement.pid, name: given || basename(command[0] ?? '') } };
   }
 
   /** Lays a record's category, and the annotations that every slice has. */
@@ -179,9 +123,23 @@ export class Timeline {
     return putAnnotation(view, at, Key.corr_id, rows.correlation[row]);
   }
 
-  /** Ends every open slice. */
-  finish(): void {
-    for (const group of this.groups) group.finish();
+  putTail(view: DataView, at: number, cause: number, number: number): number {
+    return this.putArrow(view, at, TAIL, cause, number);
+  }
+
+  putHead(view: DataView, at: number, cause: number, number: number): number {
+    return this.putArrow(view, at, HEAD, cause, number);
+  }
+
+  /**
+   * Slices that share a flow id are drawn as a chain, so each arrow has an id of its own: its cause, its number
+   * among that cause's arrows, and the first id of its process.
+   */
+  private putArrow(view: DataView, at: number, tag: number, cause: number, number: number): number {
+    view.setUint16(at, tag, true);
+    view.setUint32(at + 2, cause, true);
+    view.setUint32(at + 6, (this.firstId << 4) + number + (Math.floor(cause / 2 ** 32) << 26), true);
+    return at + ARROW_BYTES;
   }
 
   private describe(operation: number): Phrase {
