@@ -1,4 +1,5 @@
 import type Sqlite from 'better-sqlite3';
+import { memoized } from '../../base/memoized';
 import { Inserter, type Template } from './inserter';
 import type { Needs } from './needs';
 
@@ -12,7 +13,7 @@ export const suffixOf = (guid: string): string => `_${guid.replaceAll('-', '_')}
 export class RocpdDatabase {
   private readonly suffix: string;
   private readonly inserters: Inserter[] = [];
-  private readonly statements = new Map<string, Sqlite.Statement>();
+  private readonly prepared = memoized((sql: string): Sqlite.Statement => this.sqlite.prepare(sql));
 
   /** `tables` is the SQL that makes them. */
   constructor(
@@ -36,9 +37,16 @@ export class RocpdDatabase {
   add(table: string, row: Row): number {
     const columns = Object.keys(row);
     const sql = `INSERT INTO rocpd_${table}${this.suffix} ("${columns.join('", "')}") VALUES (${columns.map(() => '?')})`;
-    const statement = this.statements.get(sql) ?? this.sqlite.prepare(sql);
-    this.statements.set(sql, statement);
-    return Number(statement.run(...Object.values(row)).lastInsertRowid);
+    return Number(this.prepared(sql).run(...Object.values(row)).lastInsertRowid);
+  }
+
+  /** The id of a row that was added with these values. */
+  idOf(table: string, row: Row): number | undefined {
+    const conditions = Object.keys(row).map((column) => `"${column}" = ?`);
+    const sql = `SELECT id FROM rocpd_${table}${this.suffix} WHERE ${conditions.join(' AND ')}`;
+    return this.prepared(sql)
+      .pluck()
+      .get(...Object.values(row)) as number | undefined;
   }
 
   /** For the tables that grow with the trace. That of a table which is not needed drops its rows. */

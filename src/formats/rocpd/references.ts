@@ -8,6 +8,8 @@ export type Owner = { readonly nid: number; readonly pid: number };
 /** The id of the row that stands for an unknown agent, code object or kernel where a column may not be NULL. */
 const UNKNOWN = -1;
 
+const REMEMBERED_STRINGS = 8192;
+
 type Lookup<Key> = (key: Key) => number;
 
 /** Gives the ids that records refer to, and adds a row at its first use, so that no foreign key dangles. */
@@ -28,7 +30,7 @@ export class References {
     private readonly process: Process,
     private readonly owner: Owner,
   ) {
-    this.string = memoized((string) => database.add('string', { string }));
+    this.string = stringIds(database);
     this.string('');
     const nameOf = (tid: number): { name?: string } => {
       const name = process.givenNames?.threads.get(tid);
@@ -63,6 +65,20 @@ export class References {
     let count = 0;
     return memoized((id) => (id ? add(id, `${noun} ${count++}`) : 0));
   }
+}
+
+/** With `--kernel-rename` each kernel can bring a new string, so only the recent ones are remembered here. */
+function stringIds(database: RocpdDatabase): Lookup<string> {
+  const recent = new Map<string, number>();
+  return (string) => {
+    let id = recent.get(string);
+    if (id === undefined) {
+      id = database.idOf('string', { string }) ?? database.add('string', { string });
+      if (recent.size === REMEMBERED_STRINGS) recent.clear();
+      recent.set(string, id);
+    }
+    return id;
+  };
 }
 
 /** An id that the trace does not describe gets a row that has nothing else. */

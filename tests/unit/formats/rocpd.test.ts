@@ -324,3 +324,10 @@ test('a file of many processes is sound, and a query of them gets the same rows'
   expect(query(whole, 'PRAGMA integrity_check')).toMatchObject([{ integrity_check: 'ok' }]);
   for (const path of [whole, merged({ query: sql })]) expect(query(path, sql)).toEqual(expected);
 });
+
+test('a kernel is renamed by a text that came many texts before', () => {
+  const texts = [...Array.from({ length: 9000 }, (_, step) => `step ${step}`), 'step 0'];
+  const dispatches = texts.map((rangeName, place) => ({ ...DISPATCH, range: place + 1, rangeName }));
+  const path = written({ dispatches }, { kernelNames: { mangled: false, truncate: false, rename: true } });
+  expect(query(path, 'SELECT region FROM kernels ORDER BY id').map(({ region }) => region)).toEqual(texts);
+});
