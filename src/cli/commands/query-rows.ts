@@ -39,7 +39,7 @@ export function* jsonRows({ columns, rows }: Answer): Generator<string> {
 
 export function* tableRows({ columns, rows }: Answer): Generator<string> {
   const first: (readonly SqlValue[])[] = [];
-  let line: Layout | undefined;
+  let line: LinePrinter | undefined;
   for (const row of rows) {
     if (line) yield line(row);
     else if (first.push(row) === MEASURED_ROWS) line = yield* beginTable(columns, first);
@@ -47,20 +47,20 @@ export function* tableRows({ columns, rows }: Answer): Generator<string> {
   if (!line) yield* beginTable(columns, first);
 }
 
-type Layout = (row: readonly SqlValue[]) => string;
+type LinePrinter = (row: readonly SqlValue[]) => string;
 
 /** Texts go to the left of their column, and numbers to the right. */
 function* beginTable(
   columns: readonly string[],
   rows: readonly (readonly SqlValue[])[],
-): Generator<string, Layout> {
+): Generator<string, LinePrinter> {
   const spell = (value: SqlValue): string =>
     isText(value) ? printable(textOf(value)) : `${value ?? 'NULL'}`;
   const widths = columns.map((_, i) =>
     Math.min(WIDEST, Math.max(...[columns, ...rows].map((row) => widthOf(spell(row[i]))))),
   );
   const aligns = columns.map((_, i) => (rows.some((row) => isText(row[i])) ? alignLeft : alignRight));
-  const line: Layout = (row) =>
+  const line: LinePrinter = (row) =>
     `${row
       .map((value, i) => aligns[i](spell(value), widths[i]))
       .join('  ')

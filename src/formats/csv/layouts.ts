@@ -5,11 +5,11 @@ import { type AgentIndex, agentLabel } from '../../model/agent';
 import type { Column, Table } from '../../model/batch';
 import { type Domain, isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { ADDRESS, cell, type Layout, type Part, type Spelled, text } from '../rocprofv3/record-printer';
+import { ADDRESS, cell, type Part, type RecordLayout, type Spelled, text } from '../rocprofv3/record-printer';
 import { EVENT_COLUMNS, eventCells } from './events';
 
 /** By heading. A key with commas in it has several headings, and its part lays all their cells. */
-export type Columns<T extends Table> = Readonly<Record<string, Part<T> | Layout<T>>>;
+export type Columns<T extends Table> = Readonly<Record<string, Part<T> | RecordLayout<T>>>;
 
 const LDS_BLOCK_BYTES = 512;
 const NO_AGENT = '""';

@@ -7,11 +7,11 @@ import type { Process } from '../../model/trace';
 import { agentHandle } from '../rocprofv3/agents';
 import type { ExternalIds } from '../rocprofv3/external-ids';
 import { kindId } from '../rocprofv3/kinds';
-import { ADDRESS, cell, type Layout, type Part, type Spelled, text } from '../rocprofv3/record-printer';
+import { ADDRESS, cell, type Part, type RecordLayout, type Spelled, text } from '../rocprofv3/record-printer';
 import { CallValues } from './arguments';
 import { escapedNames } from './stream';
 
-type Parts = Layout<Table>;
+type Parts = RecordLayout<Table>;
 
 export const UNKNOWN = 'null';
 

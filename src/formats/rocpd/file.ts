@@ -35,7 +35,7 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
   const areSmall =
     areMany && processes.reduce((sum, it) => sum + it.records, 0) < FEW_RECORDS * processes.length;
   const pragmas = areSmall ? PRAGMAS.with(0, 'page_size = 2048') : PRAGMAS;
-  const layout = areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names);
+  const keeper = areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names);
 
   for (const [place, process] of processes.entries()) {
     // A connection for each, as only closing one frees its statements at once.
@@ -50,9 +50,9 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
       const database = new RocpdDatabase(sqlite, needs, process.guid, tables);
       process.addTo(database);
       database.flush();
-      layout.putAway(sqlite, process.guid);
+      keeper.putAway(sqlite, process.guid);
       if (place === processes.length - 1) {
-        layout.finish(sqlite);
+        keeper.finish(sqlite);
         sqlite.exec(schemaOf('views'));
       }
       sqlite.exec('COMMIT');
@@ -62,7 +62,7 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
   }
 }
 
-interface Layout {
+interface TableKeeper {
   /** Takes a finished process's tables out of SQLite's sight. */
   putAway(sqlite: Sqlite.Database, guid: string): void;
   /** Lets each table's plain name give the rows of all processes. */
@@ -71,8 +71,8 @@ interface Layout {
 
 type SchemaRow = [type: string, name: string, table: string, rootPage: number, sql: string | null];
 
-/** rocpd's own layout. A process's rows in `sqlite_master` are taken out, and put back at the end. */
-class OwnTables implements Layout {
+/** rocpd's own keeper. A process's rows in `sqlite_master` are taken out, and put back at the end. */
+class OwnTables implements TableKeeper {
   private readonly done: { readonly guid: string; readonly rootPages: readonly number[] }[] = [];
   /** The first process's. Those of the others differ only in the guid and the pages. */
   private rows?: readonly SchemaRow[];
@@ -105,7 +105,7 @@ class OwnTables implements Layout {
 }
 
 /** For one statement, which then needs neither the definitions of all those tables, nor a cursor on each. */
-class CommonTables implements Layout {
+class CommonTables implements TableKeeper {
   private areMade = false;
 
   constructor(private readonly names: readonly string[]) {}

@@ -9,7 +9,7 @@ import type { Batch, Column, Table } from '../../model/batch';
 import { ROWS_AT_ONCE, RowIndex } from './row-index';
 
 /** A record's text, in order: literal text, the numbers in columns, and text that is made from columns. */
-export type Layout<T extends Table> = readonly Part<T>[];
+export type RecordLayout<T extends Table> = readonly Part<T>[];
 export type Part<T extends Table> = string | Cell<T> | Spelled<T>;
 
 interface Cell<T extends Table> {
@@ -70,7 +70,7 @@ export class RecordPrinter<T extends Table> {
   private readonly nextColumns: Float64Array[] = [];
 
   /** `unknown` is the text of a cell that has no value. */
-  constructor(layout: Layout<T>, originNs: bigint, unknown: string) {
+  constructor(layout: RecordLayout<T>, originNs: bigint, unknown: string) {
     this.clock = new TimestampPrinter(originNs);
     this.unknown = new Phrase(unknown);
     let parts: Part<T>[] = [];
@@ -209,7 +209,7 @@ interface Stretch<T extends Table> {
   readonly next?: Column<T>;
 }
 
-function stretchOf<T extends Table>(parts: Layout<T>, next?: Column<T>): Stretch<T> {
+function stretchOf<T extends Table>(parts: RecordLayout<T>, next?: Column<T>): Stretch<T> {
   const columns = parts.flatMap((part) =>
     typeof part === 'string' ? [] : 'column' in part ? [part.column] : part.columns,
   );

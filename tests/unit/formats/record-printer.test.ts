@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { ByteBuffer } from '../../../src/base/bytes/byte-writer';
-import { cell, type Layout, RecordPrinter, text } from '../../../src/formats/rocprofv3/record-printer';
+import { cell, type RecordLayout, RecordPrinter, text } from '../../../src/formats/rocprofv3/record-printer';
 import { type Batch, createBatch } from '../../../src/model/batch';
 
-function printed(layout: Layout<'calls'>, batch: Batch<'calls'>): string[] {
+function printed(layout: RecordLayout<'calls'>, batch: Batch<'calls'>): string[] {
   const [printer, out] = [new RecordPrinter([...layout, '\n'], 0n, '?'), new ByteBuffer()];
   printer.use(batch);
   printer.print(out, 0, batch.length);
@@ -31,7 +31,7 @@ test('arguments with one hash keep their own texts', () => {
   batch.bytes = Buffer.from(Int32Array.from(pairs.flat()).buffer);
   batch.argumentsSize.fill(8);
   batch.argumentsAt.set(pairs.map((_, row) => 8 * row));
-  const layout: Layout<'calls'> = [
+  const layout: RecordLayout<'calls'> = [
     {
       columns: ['argumentsSize'],
       write: (out, { argumentsAt }, row, source) => out.integer(source.getInt32(argumentsAt[row], true)),
