@@ -11,7 +11,14 @@ import { NameWriter } from '../../store/names';
 import { storedColumns, TableWriter } from '../../store/tables';
 import { CAPTURE_VERSION } from '../header';
 import { FILE_HEADER_BYTES, FILE_MAGIC } from '../journal/layout';
-import { type Contents, INDEX_AT, type ProcessContents, type StoredTallies } from './contents';
+import {
+  type Contents,
+  INDEX_AT,
+  isContents,
+  MAX_BLOCK_BYTES,
+  type ProcessContents,
+  type StoredTallies,
+} from './contents';
 import { storedAgents, storedCode, storedDescription } from './description';
 
 /** A domain with more names than this has no statistics in the index. They would be as large as its rows. */
@@ -88,6 +95,9 @@ export class CaptureWriter {
       processes: processes.map((process) => withRowsAt(this.front.scratch.size, process)),
     };
     const plain = Buffer.from(JSON.stringify(contents));
+    // The journal is deleted once this returns, so a capture that would be refused must not be written.
+    if (plain.length > MAX_BLOCK_BYTES || !isContents(contents))
+      throw new Error('a block is larger than a capture allows');
     const index = compress(plain);
     const header = Buffer.alloc(INDEX_AT);
     header.writeUInt32LE(CAPTURE_VERSION, header.write(FILE_MAGIC, 'latin1'));

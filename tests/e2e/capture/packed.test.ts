@@ -1,8 +1,10 @@
 // A capture of version 2: it gives all that its journal gives, and of a damaged one the whole blocks.
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open';
+import { MAX_BLOCK_BYTES } from '../../../src/capture/packed/contents';
+import { writeCapture } from '../../../src/capture/packed/write';
 import { recordCount } from '../../../src/model/trace';
 import { sampleCapture } from '../../support/damage.js';
 import { fuzz } from '../../support/fuzz.js';
@@ -109,6 +111,17 @@ test('cut anywhere, it gives its whole blocks or is refused', () => {
   expect([rows, problems.map(({ kind }) => kind)]).toEqual([whole - last.rows, ['cut']]);
   for (const size of [1, 15, 16, 31, 32, start - 1, start + 1])
     expect(() => opened(file.subarray(0, size))).toThrow(/is cut .* Copy it again/);
+});
+
+test('one with a block too large to be read is not written, so that its journal stays', () => {
+  const whole = openCapture(capture);
+  const processes = [{ ...whole.processes[0], cwd: 'x'.repeat(MAX_BLOCK_BYTES) }];
+  const { index, plain } = unpack(capture);
+  const folder = tempFolder();
+  const fd = openSync(join(folder, 'large.capture'), 'w');
+  expect(() => writeCapture({ ...whole, processes }, plain(index.launch), fd, folder)).toThrow(/larger than/);
+  closeSync(fd);
+  whole.close();
 });
 
 test('one of a later version is refused with the cure', () => {
