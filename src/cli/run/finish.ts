@@ -122,6 +122,8 @@ export async function finish(
     return satisfied && !end.writeFailure;
   } finally {
     locks.release();
+    // A deleted journal takes its room for as long as it is open, and another pass may follow.
+    trace.close();
   }
 }
 

@@ -33,6 +33,13 @@ describe('jobs', () => {
     expect(lone.files()).toEqual(['m.json', 'out/x_results.json']);
   });
 
+  test("give back the room of an earlier one's journal", async () => {
+    const probe = 'for child in $(cat /proc/$PPID/task/$PPID/children); do readlink /proc/$child/fd/*; done';
+    const run = await trace(['--hip-trace', '-i', input({}, {})], ['sh', '-c', `${probe}; "$0" 3`, loop]);
+    expect(run.stdout).toMatch(/pass_2.*\.capture\n/);
+    expect(run.stdout).not.toContain('.capture (deleted)');
+  });
+
   test('each find the descriptors, limits and signals that the program would alone', async () => {
     const probe =
       'ls /proc/$$/fd; ulimit -n; grep -E "^Sig(Ign|Blk)" /proc/self/status; read -r line; echo $line >&7';
