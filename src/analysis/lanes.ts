@@ -75,7 +75,9 @@ export class Lanes {
 
   /** Takes rows in the order `BY_START`, and fills in `lane` and `endsBefore`: see `Slices`. */
   place(
-    { length, start, end }: { length: number; start: Float64Array; end: Float64Array },
+    length: number,
+    start: Float64Array,
+    end: Float64Array,
     track: Float64Array,
     lane: Int32Array,
     endsBefore: Int32Array,

@@ -63,7 +63,7 @@ export class Timeline<const C extends string> {
         endsBefore: new Int32Array(capacity),
         ends: placer.ends,
       };
-      placer.place(rows, rows[layout.trackBy], slices.lane, slices.endsBefore);
+      placer.place(rows.length, rows.start, rows.end, rows[layout.trackBy], slices.lane, slices.endsBefore);
       yield slices;
     }
   }

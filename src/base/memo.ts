@@ -5,9 +5,11 @@ const UNKNOWN = -1;
 export class Memo<T> {
   /** In the order in which they were made. */
   readonly values: T[] = [];
-  private keys = new Float64Array(0);
+  private keys = new Float64Array(KEYS).fill(Number.NaN);
   /** An open hash table of indexes into `values`, each plus one. At most a quarter are in use. */
   private slots = new Int32Array(4);
+  /** Neighbouring records mostly ask for the same. */
+  private last = 0;
 
   constructor(private readonly make: (first: number, second: number, third: number) => T) {}
 
@@ -17,8 +19,16 @@ export class Memo<T> {
 
   /** The value's place in `values`. */
   indexOf(first: number, second = 0, third = 0): number {
+    const { keys } = this;
+    const at = KEYS * this.last;
+    if (keys[at] !== first || keys[at + 1] !== second || keys[at + 2] !== third)
+      this.find(first, second, third);
+    return this.last;
+  }
+
+  private find(first: number, second: number, third: number): void {
     const found = this.slots[this.slotOf(known(first), known(second), known(third))];
-    return found > 0 ? found - 1 : this.add(first, second, third);
+    this.last = found > 0 ? found - 1 : this.add(first, second, third);
   }
 
   private slotOf(first: number, second: number, third: number): number {

@@ -239,7 +239,7 @@ function countDomains(
   operations: readonly Operation[],
 ): RowBlock['counts'] {
   const byOperation = new Int32Array(operations.length);
-  for (let row = 0; row < rows; row++) byOperation[operation[row] | 0]++;
+  countOperations(operation, rows, byOperation);
   const counts: Partial<Record<Domain, number>> = {};
   for (let id = 0; id < byOperation.length; id++) {
     if (byOperation[id])
@@ -255,6 +255,10 @@ function hasCounts(
 ): boolean {
   const found = countDomains(operation, length, operations);
   return DOMAINS.every((domain) => found[domain] === counts[domain]);
+}
+
+function countOperations(operation: Float64Array, rows: number, counts: Int32Array): void {
+  for (let row = 0; row < rows; row++) counts[operation[row] | 0]++;
 }
 
 function bounds(lows: Float64Array, highs: Float64Array, rows: number): number[] {

@@ -59,7 +59,6 @@ export class EventFile {
   count = 0;
   /** The regions that were entered and not yet left, outermost first. */
   private readonly open: number[] = [];
-  private depth = 0;
   private readonly originHigh: number;
   private readonly originLow: number;
   private lastTime = Number.NaN;
@@ -83,7 +82,7 @@ export class EventFile {
 
   /** `category` is the id of a string, from 1 to 255. */
   enter(time: number, region: number, category: number): void {
-    this.open[this.depth++] = region;
+    this.open.push(region);
     const at = this.begin(time);
     view.setInt32(at, ONE_ATTRIBUTE, true);
     view.setInt32(at + 4, CATEGORY | (category << 24), true);
@@ -95,7 +94,7 @@ export class EventFile {
   leave(time: number): void {
     const at = this.begin(time);
     view.setUint8(at, LEAVE);
-    this.at = putCompressed(view, at + 1, this.open[--this.depth]);
+    this.at = putCompressed(view, at + 1, this.open.pop() as number);
   }
 
   finish(): void {

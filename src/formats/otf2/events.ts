@@ -102,7 +102,10 @@ export class EventArchive {
       if (agent)
         findTracks(batch, agent, table === 'dispatches' ? batch.queue : undefined, frees, tracks, track);
       else findThreads(length, thread, tracks, track);
-      findSubjects(length, operation, name, categories, regions, subject, track);
+      const findFrom = (row: number): number =>
+        findSubjects(row, length, operation, name, categories, regions.byName, subject, track);
+      for (let row = findFrom(0); row < length; row = findFrom(row))
+        regions.define(name[row], categories[operation[row]]);
       yield { length, start, end, correlation, track, subject };
     }
   }
@@ -130,20 +133,26 @@ function findTracks(
   }
 }
 
+/** Stops at a row whose region is not defined, and returns it. With that work left out, V8 compiles this quickly. */
 function findSubjects(
+  from: number,
   length: number,
   operation: Float64Array,
   name: Float64Array,
   categories: Int8Array,
-  regions: Regions,
+  regionOf: Int32Array,
   subject: Float64Array,
   track: Float64Array,
-): void {
-  for (let row = 0; row < length; row++) {
+): number {
+  let row = from;
+  for (; row < length; row++) {
     const category = categories[operation[row] | 0];
+    const region = regionOf[name[row] | 0];
     if (category === NONE) track[row] = NO_TRACK;
-    else subject[row] = (regions.idOf(name[row] | 0, category) << CATEGORY_BITS) | category;
+    else if (region < 0) break;
+    subject[row] = (region << CATEGORY_BITS) | category;
   }
+  return row;
 }
 
 function writeSlices(

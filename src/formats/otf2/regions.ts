@@ -38,7 +38,8 @@ export class Regions {
   private categories = Buffer.alloc(256);
   private count = 0;
   private names = namesIn([]);
-  private byName = new Int32Array(0);
+  /** By index into the names of the latest process, its region, or -1 until it is defined. */
+  byName = new Int32Array(0);
 
   constructor(tmpFolder: string) {
     this.file = new BlockFile(tmpFolder);
@@ -50,10 +51,8 @@ export class Regions {
     this.byName = new Int32Array(names.length).fill(-1);
   }
 
-  /** `name` is an index into the names of the latest process. */
-  idOf(name: number, category: number): number {
-    if (this.byName[name] < 0) this.byName[name] = this.find(this.names.at(name), category);
-    return this.byName[name];
+  define(name: number, category: number): void {
+    this.byName[name] = this.find(this.names.at(name), category);
   }
 
   *all(): Generator<{ id: number; name: string; category: Category }> {

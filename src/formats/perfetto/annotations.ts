@@ -33,6 +33,25 @@ export function putAnnotation(view: DataView, at: number, key: number, value: nu
   return frame(view, at, key, putVarint(view, at + 5, value));
 }
 
+/** Annotations whose values are columns. One small loop compiles sooner than a call for each, and boxes no number. */
+export class ColumnAnnotations {
+  private readonly keys: Int32Array;
+  private readonly columns: Float64Array[];
+
+  constructor(columns: Partial<Record<keyof typeof Key, Float64Array>>) {
+    this.keys = Int32Array.from(Object.keys(columns), (name) => Key[name as keyof typeof Key]);
+    this.columns = Object.values(columns);
+  }
+
+  put(view: DataView, from: number, row: number): number {
+    const { keys, columns } = this;
+    let at = from;
+    for (let index = 0; index < keys.length; index++)
+      at = putAnnotation(view, at, keys[index], columns[index][row]);
+    return at;
+  }
+}
+
 export function putTime(view: DataView, at: number, key: number, clock: Readings, time: number): number {
   return frame(view, at, key, clock.put(view, at + 5, time));
 }

@@ -2,9 +2,9 @@ import type { Arrows } from '../../analysis/arrows';
 import type { Slices } from '../../analysis/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { argumentsOf } from '../../model/arguments';
-import { type Batch, createBatch } from '../../model/batch';
+import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';
 import { isEvent, isFree } from '../../model/operation';
-import { encodeAnnotations, Key, putAnnotation } from './annotations';
+import { ColumnAnnotations, encodeAnnotations } from './annotations';
 import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
 import { SliceTracks } from './slice-tracks';
 
@@ -17,6 +17,16 @@ enum Sort {
   HipCall,
   Event,
   Free,
+}
+
+const ZEROS = new Float64Array(BATCH_ROWS);
+
+/** By `Sort`. */
+function annotationsOf({ rows }: Slices<Column>): ColumnAnnotations[] {
+  const common = { tid: rows.thread, corr_id: rows.correlation };
+  const call = { ...common, ancestor_id: rows.ancestor };
+  const free = { ...common, allocation_size: ZEROS, starting_address: rows.detail };
+  return [call, { ...call, stream_ID: rows.detail }, call, free].map((it) => new ColumnAnnotations(it));
 }
 
 /** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
@@ -43,7 +53,7 @@ export class CallSlices {
   write(): void {
     this.tracks.add(this.readCalls());
     this.tracks.add(this.readStrayFrees());
-    for (const slices of this.tracks.slices()) this.writeSlices(slices);
+    for (const slices of this.tracks.slices()) this.writeSlices(slices, annotationsOf(slices));
   }
 
   private *readCalls() {
@@ -90,10 +100,10 @@ export class CallSlices {
     }
   }
 
-  private writeSlices(slices: Slices<Column>): void {
+  private writeSlices(slices: Slices<Column>, annotations: readonly ColumnAnnotations[]): void {
     const { parent, arrows, tracks, sorts } = this;
     const { rows } = slices;
-    const { length, start, name, operation, correlation, ancestor, detail } = rows;
+    const { length, start, end, name, operation, correlation, detail } = rows;
     for (let row = 0; row < length; row++) {
       const sort = sorts[operation[row] | 0];
       const tails = sort === Sort.Free ? 0 : arrows.countFrom(correlation[row]) | 0;
@@ -101,15 +111,9 @@ export class CallSlices {
       const track = tracks.advanceTo(slices, row);
       let at = track.begin(start[row], name[row] | 0, (event ? event.length : 0) + tails * ARROW_BYTES);
       const { view } = parent.out;
-      at = parent.putCommon(view, at, rows, row);
-      if (sort === Sort.Free) {
-        at = putAnnotation(view, at, Key.allocation_size, 0);
-        at = putAnnotation(view, at, Key.starting_address, detail[row]);
-      } else {
-        at = putAnnotation(view, at, Key.ancestor_id, ancestor[row]);
-        if (sort === Sort.HipCall) at = putAnnotation(view, at, Key.stream_ID, detail[row]);
-        if (event) at = event.put(view, at);
-      }
+      at = parent.putCommon(view, at, operation[row] | 0, start, end, row);
+      at = annotations[sort].put(view, at, row);
+      if (event) at = event.put(view, at);
       for (let number = 0; number < tails; number++) at = parent.putTail(view, at, correlation[row], number);
       track.commitBegin(at);
     }

@@ -88,7 +88,9 @@ export class MemorySlices {
     const track = this.tracks.advanceTo(slices, row);
     let at = track.begin(rows.start[row], rows.name[row] | 0, 0);
     const { view } = parent.out;
-    at = parent.putCommon(view, at, rows, row);
+    at = parent.putCommon(view, at, rows.operation[row] | 0, rows.start, rows.end, row);
+    at = putAnnotation(view, at, Key.tid, rows.thread[row]);
+    at = putAnnotation(view, at, Key.corr_id, rows.correlation[row]);
     at = this.agents.get(rows.agent[row]).put(view, at);
     at = putAnnotation(view, at, Key.allocation_size, bytes);
     track.commitBegin(putAnnotation(view, at, Key.starting_address, rows.address[row]));

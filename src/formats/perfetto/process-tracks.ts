@@ -6,7 +6,6 @@ import { titled } from '../../model/given-names';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import type { Columns } from '../../store/sorter';
 import { kindId } from '../rocprofv3/kinds';
 import { Category, categoryName, encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
 import { sequencePacket, type TrackDescriptor, trackPacket, vocabulary } from './messages';
@@ -105,22 +104,21 @@ export class ProcessTracks {
     return { name, thread: { pid: this.placement.pid, name: given || basename(command[0] ?? '') } };
   }
 
-  /** Lays a record's category, and the annotations that every slice has. */
+  /** Lays a record's category, and its times. A slice's thread and correlation id come next. */
   putCommon(
     view: DataView,
     from: number,
-    rows: Columns<'start' | 'end' | 'correlation' | 'operation' | 'thread'>,
+    operation: number,
+    starts: Float64Array,
+    ends: Float64Array,
     row: number,
   ): number {
-    const start = rows.start[row];
-    const end = rows.end[row];
-    const operation = rows.operation[row] | 0;
+    const start = starts[row];
+    const end = ends[row];
     let at = (this.operations[operation] ?? this.describe(operation)).put(view, from);
     at = putTime(view, at, Key.begin_ns, this.clock, start);
     at = putTime(view, at, Key.end_ns, this.clock, end);
-    at = putAnnotation(view, at, Key.delta_ns, end - start);
-    at = putAnnotation(view, at, Key.tid, rows.thread[row]);
-    return putAnnotation(view, at, Key.corr_id, rows.correlation[row]);
+    return putAnnotation(view, at, Key.delta_ns, end - start);
   }
 
   putTail(view: DataView, at: number, cause: number, number: number): number {
@@ -138,7 +136,7 @@ export class ProcessTracks {
   private putArrow(view: DataView, at: number, tag: number, cause: number, number: number): number {
     view.setUint16(at, tag, true);
     view.setUint32(at + 2, cause, true);
-    view.setUint32(at + 6, (this.firstId << 4) + number + (Math.floor(cause / 2 ** 32) << 26), true);
+    view.setUint32(at + 6, (this.firstId << 4) + number + ((cause / 2 ** 32) << 26), true);
     return at + ARROW_BYTES;
   }
 

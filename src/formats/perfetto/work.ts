@@ -6,12 +6,12 @@ import { BATCH_ROWS, type Batch } from '../../model/batch';
 import { titled } from '../../model/given-names';
 import { startedHip } from '../../model/trace';
 import type { Columns } from '../../store/sorter';
-import { encodeAnnotations, Key, putAnnotation } from './annotations';
+import { ColumnAnnotations, encodeAnnotations } from './annotations';
 import { Counters } from './counters';
 import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
 import { SliceTracks } from './slice-tracks';
 
-/** Kernels and copies are sorted as one. `source` is a queue or an agent; `size` is work-items or bytes. */
+/** Kernels and copies are sorted as one. `source` is a queue, from 0, or an agent; `size` is work-items or bytes. */
 const COLUMNS = [
   ...(['track', 'cause', 'name', 'operation', 'thread', 'stream', 'agent', 'source', 'size'] as const),
   ...(['kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const),
@@ -30,7 +30,7 @@ enum Owner {
 type TrackKey = readonly [owner: Owner, agent: number, id: number];
 
 /** The columns that are worked out for a batch. */
-const [track, cause, size, workgroup] = Array.from({ length: 4 }, () => new Float64Array(BATCH_ROWS));
+const [track, cause, source, size, workgroup] = Array.from({ length: 5 }, () => new Float64Array(BATCH_ROWS));
 
 /** A copy's counter is also sampled this long before and after it. */
 const COPY_MARGIN_NS = 1000;
@@ -83,7 +83,7 @@ export class WorkSlices {
   }
 
   write(): void {
-    for (const slices of this.tracks.slices()) this.writeSlices(slices);
+    for (const slices of this.tracks.slices()) this.writeSlices(slices, annotationsOf(slices));
     this.inFlight.finish();
   }
 
@@ -92,8 +92,9 @@ export class WorkSlices {
       const { length, queue, kernel, privateBytes, groupBytes } = batch;
       multiply(size, batch.gridX, batch.gridY, batch.gridZ, length);
       multiply(workgroup, batch.workgroupX, batch.workgroupY, batch.workgroupZ, length);
+      for (let row = 0; row < length; row++) source[row] = queue[row] - 1;
       const shared = this.sharedColumns(batch, Owner.Queue, queue);
-      yield { ...shared, source: queue, size, kernel, privateBytes, groupBytes, workgroup };
+      yield { ...shared, source, size, kernel, privateBytes, groupBytes, workgroup };
     }
   }
 
@@ -136,36 +137,24 @@ export class WorkSlices {
     return parent.agentTitle(`COMPUTE ${title} QUEUE [${earlier.length}] ${type}`, agent);
   }
 
-  private writeSlices(slices: Slices<Column>): void {
+  private writeSlices(slices: Slices<Column>, [common, ofKernel, ofCopy]: ColumnAnnotations[]): void {
     const { parent, arrows, tracks, isKernel } = this;
     const { rows } = slices;
-    const { length, start, name, operation, stream, cause } = rows;
+    const { length, start, end, name, operation, agent, cause } = rows;
     for (let row = 0; row < length; row++) {
       const kernel = isKernel[operation[row] | 0];
       const track = tracks.advanceTo(slices, row);
       let at = track.begin(start[row], name[row] | 0, ARROW_BYTES);
       const { view } = parent.out;
-      at = parent.putCommon(view, at, rows, row);
-      at = kernel ? this.putKernel(view, at, rows, row) : this.putCopy(view, at, rows, row);
-      at = putAnnotation(view, at, Key.stream_ID, stream[row]);
+      at = common.put(view, parent.putCommon(view, at, operation[row] | 0, start, end, row), row);
+      const shared = kernel
+        ? this.kernels.get(rows.kernel[row], agent[row])
+        : this.routes.get(rows.source[row], agent[row]);
+      at = (kernel ? ofKernel : ofCopy).put(view, shared.put(view, at), row);
       if (cause[row] > 0) at = parent.putHead(view, at, cause[row], arrows.takeNumber(cause[row]));
       track.commitBegin(at);
       if (!kernel) this.sampleCopy(rows, row);
     }
-  }
-
-  private putKernel(view: DataView, from: number, rows: Work, row: number): number {
-    let at = this.kernels.get(rows.kernel[row], rows.agent[row]).put(view, from);
-    at = putAnnotation(view, at, Key.queue, rows.source[row] - 1);
-    at = putAnnotation(view, at, Key.Scratch_Size, rows.privateBytes[row]);
-    at = putAnnotation(view, at, Key.LDS_Block_Size, rows.groupBytes[row]);
-    at = putAnnotation(view, at, Key.workgroup_size, rows.workgroup[row]);
-    return putAnnotation(view, at, Key.grid_size, rows.size[row]);
-  }
-
-  private putCopy(view: DataView, from: number, rows: Work, row: number): number {
-    const at = this.routes.get(rows.source[row], rows.agent[row]).put(view, from);
-    return putAnnotation(view, at, Key.copy_bytes, rows.size[row]);
   }
 
   private sampleCopy(rows: Work, row: number): void {
@@ -180,6 +169,18 @@ export class WorkSlices {
     counter.add(end, -bytes);
     counter.add(end + COPY_MARGIN_NS, 0);
   }
+}
+
+/** Those of all work, of kernels, and of copies. */
+function annotationsOf({ rows }: Slices<Column>): ColumnAnnotations[] {
+  const ofKernel = {
+    ...{ queue: rows.source, Scratch_Size: rows.privateBytes, LDS_Block_Size: rows.groupBytes },
+    ...{ workgroup_size: rows.workgroup, grid_size: rows.size, stream_ID: rows.stream },
+  };
+  const ofCopy = { copy_bytes: rows.size, stream_ID: rows.stream };
+  return [{ tid: rows.thread, corr_id: rows.correlation }, ofKernel, ofCopy].map(
+    (it) => new ColumnAnnotations(it),
+  );
 }
 
 function multiply(
