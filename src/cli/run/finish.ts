@@ -81,15 +81,16 @@ export async function finish(
     const tmpFolder = dirname(path);
     const merged = output.merge && !meeting ? ownMergedDestination(trace, output, locks) : undefined;
     const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config, meeting)}`;
-    // The stub looks in the folder that a path names, so it must name one.
-    const lockPaths = [...locks.held].map((lock) => `${dirname(lock)}/${basename(lock)}`);
-    stub.planCleanup(lines(interrupted), [
-      ...draftsOf(
-        [...targets, ...(output.merge ? [{ destination: merged ?? mergedDestination(output) }] : [])],
-        tmpFolder,
-      ),
-      ...lockPaths,
-    ]);
+    const drafts = draftsOf(
+      [...targets, ...(output.merge ? [{ destination: merged ?? mergedDestination(output) }] : [])],
+      tmpFolder,
+    );
+    const planCleanup = (...more: string[]): void => {
+      // The stub looks in the folder that a path names, so it must name one.
+      const lockPaths = [...locks.held].map((lock) => `${dirname(lock)}/${basename(lock)}`);
+      stub.planCleanup(lines(interrupted), [...drafts, ...more, ...lockPaths]);
+    };
+    planCleanup();
     const exported = await writeOutputs(trace, source, targets, output, {
       tmpFolder,
       quiet: reporting.quiet,
@@ -97,7 +98,7 @@ export async function finish(
     });
     if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
     const writePacked = (fd: number): Promise<void> | undefined => packing?.writeTo(fd, trace);
-    const capture = await settleCapture({ path, writePacked }, trace, output, exported, locks);
+    const capture = await settleCapture({ path, writePacked, planCleanup }, trace, output, exported, locks);
     const mergeLines = meeting
       ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)
       : [];

@@ -14,6 +14,8 @@ interface Unsettled {
   /** The journal. */
   readonly path: string;
   writePacked(fd: number): Promise<void> | void;
+  /** Told how the paths of the capture's drafts begin. Its folder may be one that no other output has. */
+  planCleanup(...drafts: string[]): void;
 }
 
 /**
@@ -21,7 +23,7 @@ interface Unsettled {
  * Returns where the records are now.
  */
 export async function settleCapture(
-  { path, writePacked }: Unsettled,
+  { path, writePacked, planCleanup }: Unsettled,
   trace: Trace,
   options: OutputOptions,
   exported: Exported,
@@ -38,6 +40,7 @@ export async function settleCapture(
   const owner = processes.length === 1 ? processes[0] : trace.launcher;
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };
   const target = `${lockPrefixes([owner], trace, pattern, locks)[0]}_results.capture`;
+  planCleanup(draftPrefix(dirname(target)));
   try {
     // On a full disk the journal still fits where it is, and it is a capture too.
     await publish(writePacked, target).then(

@@ -45,14 +45,18 @@ async function writeFiles(
   try {
     const targets = targetsOf(trace, options, locks);
     const merged = options.merge ? ownMergedDestination(trace, options, locks) : undefined;
-    post({ drafts: [...draftsOf(targets, tmpFolder), ...[...locks.held].map((lock) => resolve(lock))] });
+    const planCleanup = (...more: string[]): void =>
+      post({
+        drafts: [...draftsOf(targets, tmpFolder), ...more, ...[...locks.held].map((lock) => resolve(lock))],
+      });
+    planCleanup();
     const exported = await writeOutputs(trace, { path }, targets, options, {
       tmpFolder,
       quiet: true,
       merged,
     });
     const writePacked = (fd: number): void => writeCapture(trace, launch, fd, tmpFolder);
-    await settleCapture({ path, writePacked }, trace, options, exported, locks);
+    await settleCapture({ path, writePacked, planCleanup }, trace, options, exported, locks);
     if (exported.failures.length === 0) return exported.files.map((file) => resolve(file));
     for (const file of exported.files) rmSync(file, { force: true, recursive: true });
     throw new UserError(exported.failures[0]);

@@ -9,6 +9,7 @@ import {
   PATIENCE_MS,
   type Run,
   rocprofTs,
+  tempFolder,
   trace,
   untraced,
 } from '../../support/index.js';
@@ -24,8 +25,8 @@ const childrenOf = (pid: number | string) =>
 const versionOf = (run: Run) => readFileSync(run.file('.capture')).readUInt32LE(12);
 
 /** A server that has recorded enough for a packer to start. It begins with a mark and a kernel of its own. */
-async function startPacking() {
-  const server = await startServer([], undefined, 'ln ./*.capture run.journal && exec "$0" <"$1"');
+async function startPacking(flags: string[] = [], cwd?: string) {
+  const server = await startServer(flags, cwd, 'ln ./*.capture run.journal && exec "$0" <"$1"');
   await server.serve('kernels 500');
   await server.serve(`names ${NAMES}`);
   const packer = await vi.waitUntil(
@@ -69,6 +70,21 @@ test('if all is killed while it packs, the journal has every record and the pack
   expect([run.files().length, versionOf(run)]).toEqual([2, 1]);
   const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), '-d', '.']);
   expect(converted.csv('kernel_trace')).toHaveLength(501);
+});
+
+test("an interruption leaves no draft in a folder that is the capture's alone", async () => {
+  const cwd = tempFolder();
+  const hidden = () => readdirSync(cwd, { recursive: true }).filter((name) => name.includes('.rocprof-ts-'));
+  const { server, packer } = await startPacking(['-d', 'stdout', '-f', 'capture', '-o', 'own/run'], cwd);
+  process.kill(packer, 'SIGSTOP');
+  await server.serve(`names ${NAMES}`);
+  const ended = server.end();
+  await vi.waitUntil(() => hidden().some((name) => /^own.*\.tmp$/.test(`${name}`)), PATIENCE_MS);
+  process.kill(-server.pid, 'SIGINT');
+  const { stderr } = await ended;
+  process.kill(packer, 'SIGKILL');
+  expect(stderr).toContain('interrupted while writing');
+  expect(hidden()).toEqual([]);
 });
 
 test('a capture that cannot be written under its name stays as the journal', async () => {
