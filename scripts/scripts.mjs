@@ -12,7 +12,15 @@ const COMMON = {
   outExtension: { '.js': '.cjs' },
   define: { 'import.meta.dirname': '__dirname' },
   // Few runs need these.
-  external: ['better-sqlite3', 'yaml', 'jsonc-parser', 'ajv', 'fastest-levenshtein', './execa.cjs'],
+  external: [
+    'better-sqlite3',
+    'encoding-japanese',
+    'yaml',
+    'jsonc-parser',
+    'ajv',
+    'fastest-levenshtein',
+    './execa.cjs',
+  ],
   alias: { execa: './execa.cjs' },
   logLevel: 'warning',
 };

@@ -7,7 +7,8 @@ import { joinTraces } from '../model/joined';
 import type { Trace } from '../model/trace';
 import { BlockFile } from '../store/blocks';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
-import { CaptureCopies, fingerprints, repeats } from './reading/repeats';
+import type { Needs } from './reading/reader';
+import { CaptureCopies, processKeys, repeats } from './reading/repeats';
 import { REGISTRY } from './registry';
 import { stemOf } from './rocprofv3/stem';
 
@@ -26,6 +27,7 @@ export async function openTraces(
   paths: readonly string[],
   tmpFolder: string = tmpdir(),
   found?: Found,
+  needs: Needs = {},
 ): Promise<Opened> {
   const { inputs } = found ?? (await findInputs(paths));
   const file = new BlockFile(tmpFolder);
@@ -40,22 +42,23 @@ export async function openTraces(
   try {
     for (const input of withoutSnapshots(inputs, notes)) {
       const reader = await REGISTRY[input.format].read();
-      const glimpse = inputOf.size > 0 && (await reader.glimpse(input.paths));
-      if (glimpse && [...inputOf].some(([part, from]) => repeats(input, glimpse, part, from))) continue;
-      const reading = { file, tmpFolder, note: (text: string) => notes.add(text) };
+      const fingerprint = inputOf.size > 0 && (await reader.fingerprint(input.paths));
+      if (fingerprint && [...inputOf].some(([part, from]) => repeats(input, fingerprint, part, from)))
+        continue;
+      const reading = { file, tmpFolder, needs, note: (text: string) => notes.add(text) };
       const parts = await reader.read(input.paths, reading);
       if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {
         parts[0].close();
         continue;
       }
       // A merged file may lie beside some of those that it was made from.
-      const known = new Set(parts.length > 1 ? [...inputOf.keys()].flatMap(fingerprints) : []);
+      const known = new Set(parts.length > 1 ? [...inputOf.keys()].flatMap(processKeys) : []);
       for (const part of parts) {
-        const [fingerprint] = fingerprints(part);
-        if (!known.has(fingerprint) && !merged.has(fingerprint)) inputOf.set(part, input);
+        const [key] = processKeys(part);
+        if (!known.has(key) && !merged.has(key)) inputOf.set(part, input);
       }
-      // Merging shifts the times of named hosts, so no glimpse finds their sources there.
-      for (const part of parts.length > 1 ? parts : []) if (hostOf(part)) merged.add(fingerprints(part)[0]);
+      // Merging shifts the times of named hosts, so no fingerprint finds their sources there.
+      for (const part of parts.length > 1 ? parts : []) if (hostOf(part)) merged.add(processKeys(part)[0]);
     }
     if (inputOf.size === 0) throw new UserError(`there is no trace in ${paths.join(', ')}. ${WHAT_IS_READ}`);
   } catch (error) {

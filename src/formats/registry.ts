@@ -109,7 +109,7 @@ export const REGISTRY = {
     read: async (): Promise<Reader> => {
       const { openCapture } = await import('../capture/open');
       return {
-        glimpse: async () => undefined,
+        fingerprint: async () => undefined,
         read: async ([path], { tmpFolder }) => [openCapture(path, { tmpFolder })],
       };
     },

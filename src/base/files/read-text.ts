@@ -1,33 +1,25 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { pipeline, type Readable } from 'node:stream';
+import { TextDecoder } from 'node:util';
 import { createGunzip } from 'node:zlib';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { causeOf, PlacedError } from '../errors';
 
 const CHUNK_BYTES = 256 << 10;
 const GZIP = 0x1f8b;
-const MARKS: readonly (readonly [bytes: string, encoding: string])[] = [
-  ['efbbbf', 'utf-8'],
-  ['fffe', 'utf-16le'],
-  ['feff', 'utf-16be'],
-];
+const UTF8_MARK_BYTES = 3;
 
 /** A file's text as chunks of UTF-8: unpacked if it is gzipped, converted from UTF-16, and without a byte order mark. */
 export async function* readText(path: string): AsyncGenerator<Buffer> {
-  let convert: ((chunk: Buffer) => Buffer) | undefined;
+  // UTF-8 passes as it is: the readers scan bytes, and spell out those that are invalid.
+  let decoder: TextDecoder | false | undefined;
   try {
     for await (const chunk of await unpacked(path)) {
-      if (convert) {
-        yield convert(chunk);
-        continue;
-      }
-      const [mark, encoding] = MARKS.find(([bytes]) => chunk.toString('hex', 0, 3).startsWith(bytes)) ?? [
-        '',
-        'utf-8',
-      ];
-      const decoder = encoding === 'utf-8' ? undefined : new TextDecoder(encoding);
-      convert = (bytes) => (decoder ? Buffer.from(decoder.decode(bytes, { stream: true })) : bytes);
-      yield convert(chunk.subarray(mark.length / 2));
+      const encoding = decoder === undefined ? getBOMEncoding(chunk) : null;
+      decoder ??= encoding?.startsWith('utf-16') ? new TextDecoder(encoding) : false;
+      if (decoder) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+      else yield encoding ? chunk.subarray(UTF8_MARK_BYTES) : chunk;
     }
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

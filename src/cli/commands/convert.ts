@@ -4,7 +4,8 @@ import type { Command } from 'commander';
 import { UsageError } from '../../base/errors';
 import { type OutputOptions, wantsSummary } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
-import type { Input } from '../../formats/reading/find';
+import { findInputs, type Input } from '../../formats/reading/find';
+import type { Needs } from '../../formats/reading/reader';
 import { chosenOutputs, formatsWith, MERGED_FORMATS, REGISTRY } from '../../formats/registry';
 import { stemOf } from '../../formats/rocprofv3/stem';
 import type { Target } from '../../formats/write';
@@ -42,17 +43,25 @@ export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
   const { outputFile, outputFormat, merge } = parser.opts();
   if (outputFormat?.includes('capture'))
     throw new UsageError('only a run writes a capture. Choose another format.');
-  const opened = await openInputs(parser.args, parser);
+  const optionsFor = (input: string): OutputOptions => {
+    const asked = outputOptions(parser, {
+      directory: outputFile ? '.' : dirname(input),
+      file: 'merged',
+      formats: [],
+    });
+    const onlySummary = wantsSummary(asked.summary) && !asked.stats;
+    return outputFormat || onlySummary || merge ? asked : { ...asked, formats: new Set(['csv'] as const) };
+  };
+  const found = await findInputs(parser.args);
+  const opened = await openInputs(parser.args, parser, found, needsOf(optionsFor('.')));
   const [first] = opened.inputOf.values();
-  const asked = outputOptions(parser, {
-    directory: outputFile ? '.' : dirname(first.paths[0]),
-    file: 'merged',
-    formats: [],
-  });
-  const onlySummary = wantsSummary(asked.summary) && !asked.stats;
-  const options =
-    outputFormat || onlySummary || merge ? asked : { ...asked, formats: new Set(['csv'] as const) };
+  const options = optionsFor(first.paths[0]);
   return writeFromSaved(opened, options, parser, stub);
+}
+
+/** A summary shows only names and times. */
+function needsOf({ formats, merge, kernelNames }: OutputOptions): Needs {
+  return formats.size > 0 || merge ? {} : { argumentsOf: () => false, causes: kernelNames.rename };
 }
 
 /** What `convert` and `merge` do once they have their options. */

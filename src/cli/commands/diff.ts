@@ -7,7 +7,7 @@ import { analyse } from '../../report/analyse';
 import { compare, SECTIONS, type Section } from '../../report/compare';
 import { comparisonDocument } from '../../report/of-comparison';
 import type { Report } from '../../report/report';
-import { INPUT_HELP, openInputs, tmpFolderOf } from './inputs';
+import { INPUT_HELP, openInputs, REPORT_NEEDS, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
 enum DiffStatus {
@@ -81,7 +81,7 @@ async function reportsOf(path: string, command: Command): Promise<Report[]> {
     if (report) reports.push(report);
   }
   if (reports.length === 0) {
-    const { trace } = await openInputs([path], command, found);
+    const { trace } = await openInputs([path], command, found, REPORT_NEEDS);
     try {
       requireWhole(
         path,

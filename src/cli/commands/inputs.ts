@@ -7,11 +7,15 @@ import { makeFolders } from '../../base/files/folders';
 import { blaming } from '../../base/files/output-error';
 import { type Opened, openTraces } from '../../formats/read';
 import type { Found } from '../../formats/reading/find';
+import type { Needs } from '../../formats/reading/reader';
 import { say } from '../console';
 import { parsePath } from '../flags/flags';
 
 export const INPUT_HELP =
   "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them";
+
+/** Of all arguments, `report` and `diff` look only at those of HIP's copies. */
+export const REPORT_NEEDS: Needs = { argumentsOf: ({ name }) => name.startsWith('hipMemcpy') };
 
 export function tmpDirOption(): Option {
   return new Option('--tmp-dir <folder>', 'where temporary data goes (default: $TMPDIR, or /tmp)').argParser(
@@ -25,8 +29,13 @@ export function tmpFolderOf(command: Command): string {
   return tmpDir || tmpdir();
 }
 
-export async function openInputs(paths: readonly string[], command: Command, found?: Found): Promise<Opened> {
-  const opened = await openTraces(paths, tmpFolderOf(command), found);
+export async function openInputs(
+  paths: readonly string[],
+  command: Command,
+  found?: Found,
+  needs?: Needs,
+): Promise<Opened> {
+  const opened = await openTraces(paths, tmpFolderOf(command), found, needs);
   if (!command.opts().quiet) say(...opened.notes.map((note) => `note: ${note}`));
   return opened;
 }

@@ -9,7 +9,7 @@ import { deviceNamer, reportDocument } from '../../report/of-report';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { parsePath } from '../flags/flags';
-import { INPUT_HELP, openInputs, refuseOverwriting, tmpFolderOf } from './inputs';
+import { INPUT_HELP, openInputs, REPORT_NEEDS, refuseOverwriting, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
 const ROWS_IN_PAGE = 1000;
@@ -25,7 +25,7 @@ export function define(command: Command): Command {
 
 export async function act(command: Command): Promise<ExitStatus> {
   const { html, top } = command.opts<{ html?: string; top?: number }>();
-  const opened = await openInputs(command.args, command);
+  const opened = await openInputs(command.args, command, undefined, REPORT_NEEDS);
   const { trace } = opened;
   if (processesWithRecords(trace).length === 0)
     throw new UserError(`${command.args.join(', ')} holds no records.`);

@@ -1,8 +1,9 @@
 import { UserError } from '../../base/errors';
+import { memoized } from '../../base/memoized';
 import { AGENT_PROPERTIES, type Agent } from '../../model/agent';
 import { readAgents } from '../rocprofv3/agents';
 import type { Loose } from '../rocprofv3/loose';
-import type { CsvRow } from './table';
+import type { CsvRow } from './row';
 
 const MAX_AGENTS = 4096;
 
@@ -10,23 +11,28 @@ const MAX_AGENTS = 4096;
 export class CsvAgents {
   list: Agent[] = [];
   private readonly objects = new Map<number, Loose>();
-  private readonly byLabel = new Map<string, number>();
+  /** By the type that a row shows, and then by label. */
+  private readonly indexes = memoized((type?: Agent['type']) =>
+    memoized((label: string) => this.find(label, type)),
+  );
 
   /** Takes a row of `agent_info`. A spreadsheet rounds the long numbers in it, which nothing depends on. */
   describe(row: CsvRow): void {
     const sizes = (limit: string): object =>
-      Object.fromEntries(['x', 'y', 'z'].map((axis) => [axis, row.word(`${limit}_Max_Dim_${axis}`)]));
+      Object.fromEntries(
+        ['x', 'y', 'z'].map((axis) => [axis, row.column(`${limit}_Max_Dim_${axis}`).word()]),
+      );
     const object: object = {
-      ...Object.fromEntries(AGENT_PROPERTIES.map((name) => [name, row.word(name)])),
+      ...Object.fromEntries(AGENT_PROPERTIES.map((name) => [name, row.column(name).word()])),
       ...Object.fromEntries(
-        ['name', 'vendor_name', 'product_name', 'model_name'].map((name) => [name, row.text(name)]),
+        ['name', 'vendor_name', 'product_name', 'model_name'].map((name) => [name, row.column(name).text()]),
       ),
-      type: row.word('Agent_Type').toUpperCase() === 'GPU' ? 2 : 1,
-      node_id: row.number('Node_Id'),
+      type: row.column('Agent_Type').word().toUpperCase() === 'GPU' ? 2 : 1,
+      node_id: row.column('Node_Id').number(),
       workgroup_max_dim: sizes('Workgroup'),
       grid_max_dim: sizes('Grid'),
     };
-    this.objects.set(row.number('Logical_Node_Id'), object as Loose);
+    this.objects.set(row.column('Logical_Node_Id').number(), object as Loose);
     this.requireRoom(this.objects.size);
   }
 
@@ -36,11 +42,7 @@ export class CsvAgents {
 
   /** `label` is `Agent 2`, `GPU 1` or, before ROCm 7, `2`. `type` is what the row shows it to be. */
   indexOf(label: string, type?: Agent['type']): number {
-    if (!label) return Number.NaN;
-    const key = `${label} ${type}`;
-    const index = this.byLabel.get(key) ?? this.find(label, type);
-    this.byLabel.set(key, index);
-    return index;
+    return label ? this.indexes(type)(label) : Number.NaN;
   }
 
   private find(label: string, shown?: Agent['type']): number {

@@ -2,20 +2,66 @@ import { UserError } from '../../base/errors';
 import type { Agent } from '../../model/agent';
 import type { Table } from '../../model/batch';
 import type { Kernel } from '../../model/code';
-import { isEvent, isFree } from '../../model/operation';
+import { isEvent } from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
-import type { Cells } from '../../store/table-spool';
-import { ProcessBuilder, type Reading } from '../reading/builder';
-import { hasMessage } from '../rocprofv3/external-ids';
+import { ProcessBuilder, type RecordType } from '../reading/builder';
+import type { Reading } from '../reading/reader';
+import type { Printed } from '../rocprofv3/read-arguments';
 import { byId, readKernel } from '../rocprofv3/read-objects';
 import { EVENT_COLUMNS } from './events';
 import type { CsvAgents } from './read-agents';
-import type { CsvRow } from './table';
+import type { Column, CsvRow } from './row';
 
-/** The rows of one process, in the layouts of ROCm 6 and 7. */
+const NO_ARGUMENTS: readonly Printed[] = [];
+
+/** The columns of a trace, in the layouts of ROCm 6 and 7. */
+export function columnsOf(row: CsvRow) {
+  const column = (name: string, older?: string): Column =>
+    older && !row.column(name).exists ? row.column(older) : row.column(name);
+  return {
+    row,
+    guid: column('Guid'),
+    domain: column('Domain'),
+    kind: column('Kind'),
+    function: column('Function'),
+    operation: column('Operation'),
+    direction: column('Direction'),
+    process: column('Process_Id'),
+    thread: column('Thread_Id'),
+    correlation: column('Correlation_Id'),
+    stream: column('Stream_Id'),
+    queue: column('Queue_Id'),
+    start: column('Start_Timestamp'),
+    end: column('End_Timestamp'),
+    agent: column('Agent_Id'),
+    sourceAgent: column('Source_Agent_Id'),
+    destinationAgent: column('Destination_Agent_Id'),
+    dispatch: column('Dispatch_Id'),
+    kernel: column('Kernel_Id'),
+    kernelName: column('Kernel_Name'),
+    groupBytes: column('Group_Segment_Size'),
+    privateBytes: column('Scratch_Size', 'Private_Segment_Size'),
+    workgroupX: column('Workgroup_Size_X'),
+    workgroupY: column('Workgroup_Size_Y'),
+    workgroupZ: column('Workgroup_Size_Z'),
+    gridX: column('Grid_Size_X'),
+    gridY: column('Grid_Size_Y'),
+    gridZ: column('Grid_Size_Z'),
+    address: column('Address'),
+    startingAddress: column('Starting_Address'),
+    size: column('Allocation_Size'),
+    flags: column('Alloc_Flags'),
+  };
+}
+
+export type Columns = ReturnType<typeof columnsOf>;
+
+/** The rows of one process. */
 export class CsvProcess {
   readonly builder: ProcessBuilder;
   private readonly kernels = new Map<number, Kernel>();
+  /** The kind that was last accepted, and how its row spelt it. */
+  private last = { word: '', table: '', kind: '' };
 
   constructor(
     private readonly pid: number,
@@ -25,12 +71,12 @@ export class CsvProcess {
     this.builder = new ProcessBuilder(reading);
   }
 
-  add(row: CsvRow): void {
-    const { sort } = row.header;
-    if (sort === 'calls') this.addCall(row);
-    else if (sort === 'dispatches') this.addDispatch(row);
-    else if (sort === 'copies') this.addCopy(row);
-    else this.addMemory(row);
+  add(columns: Columns): void {
+    const { sort } = columns.row.header;
+    if (sort === 'calls') this.addCall(columns);
+    else if (sort === 'dispatches') this.addDispatch(columns);
+    else if (sort === 'copies') this.addCopy(columns);
+    else this.addMemory(columns);
   }
 
   finish(identity: Partial<Identity>): Process {
@@ -43,112 +89,124 @@ export class CsvProcess {
     });
   }
 
-  private addCall(row: CsvRow): void {
+  private addCall(columns: Columns): void {
     const { builder } = this;
-    const kind = this.kindIn(row, 'Domain', 'calls');
+    const kind = this.kindIn(columns.domain, 'calls');
     if (!kind) return;
-    const name = row.text('Function');
-    const id = builder.operations.ofCall(
-      kind,
-      name,
-      row.word('Start_Timestamp') === row.word('End_Timestamp'),
-    );
-    const operation = builder.operations.list[id];
-    const printed = (isEvent(operation) ? (EVENT_COLUMNS[operation.domain] ?? []) : []).map((column) => ({
-      value: column === 'Agent_Id' ? `${this.agents.indexOf(row.word(column))}` : row.text(column),
+    const name = columns.function.text();
+    const type = builder.typeOf(builder.operations.ofCall(kind, name, columns.start.equals(columns.end)));
+    const { batch } = type.rows;
+    const printed = isEvent(type.operation) ? this.eventArguments(type, columns.row) : NO_ARGUMENTS;
+    if (type.hasMessage) batch.name[batch.length] = builder.names.intern(name);
+    this.put(type, columns, type.readArguments?.(printed));
+  }
+
+  private eventArguments({ operation }: RecordType, row: CsvRow): Printed[] {
+    return (EVENT_COLUMNS[operation.domain] ?? []).map((name) => ({
+      value:
+        name === 'Agent_Id' ? `${this.agents.indexOf(row.column(name).word())}` : row.column(name).text(),
     }));
-    const cells = { name: hasMessage(operation) ? builder.names.intern(name) : undefined };
-    this.put(id, row, cells, builder.argumentsOf(id)(printed));
   }
 
-  private addDispatch(row: CsvRow): void {
-    const { names, operations } = this.builder;
-    if (row.has('Kind') && !this.kindIn(row, 'Kind', 'dispatches')) return;
-    row.require('Kernel_Name');
-    const name = names.intern(row.text('Kernel_Name'));
-    const kernel = row.number('Kernel_Id');
-    const groupBytes = row.number('Group_Segment_Size');
-    if (!this.kernels.has(kernel)) {
-      this.kernels.set(kernel, {
-        ...readKernel({ kernel_name: names.at(name) }),
-        groupBytes: row.has('LDS_Block_Size') ? row.number('LDS_Block_Size') : groupBytes,
-        vgprs: row.number('VGPR_Count'),
-        accumVgprs: row.number('Accum_VGPR_Count'),
-        sgprs: row.number('SGPR_Count'),
-      });
-    }
-    this.put(operations.idOf('KERNEL_DISPATCH', 'KERNEL_DISPATCH_COMPLETE'), row, {
-      name,
-      kernel,
-      groupBytes,
-      agent: this.agents.indexOf(row.word('Agent_Id'), 'GPU'),
-      id: row.number('Dispatch_Id'),
-      privateBytes: row.number(row.has('Scratch_Size') ? 'Scratch_Size' : 'Private_Segment_Size'),
-      workgroupX: row.number('Workgroup_Size_X'),
-      workgroupY: row.number('Workgroup_Size_Y'),
-      workgroupZ: row.number('Workgroup_Size_Z'),
-      gridX: row.number('Grid_Size_X'),
-      gridY: row.number('Grid_Size_Y'),
-      gridZ: row.number('Grid_Size_Z'),
-    });
+  private addDispatch(columns: Columns): void {
+    const { builder } = this;
+    if (columns.kind.exists && !this.kindIn(columns.kind, 'dispatches')) return;
+    columns.kernelName.require();
+    const name = builder.names.intern(columns.kernelName.text());
+    const kernel = columns.kernel.number();
+    const groupBytes = columns.groupBytes.number();
+    if (!this.kernels.has(kernel)) this.kernels.set(kernel, kernelIn(columns, builder.names.at(name)));
+    const type = builder.typeOf(builder.operations.idOf('KERNEL_DISPATCH', 'KERNEL_DISPATCH_COMPLETE'));
+    const { batch } = type.rows;
+    const row = batch.length;
+    batch.name[row] = name;
+    batch.kernel[row] = kernel;
+    batch.groupBytes[row] = groupBytes;
+    batch.agent[row] = this.agents.indexOf(columns.agent.word(), 'GPU');
+    batch.id[row] = columns.dispatch.number();
+    batch.privateBytes[row] = columns.privateBytes.number();
+    batch.workgroupX[row] = columns.workgroupX.number();
+    batch.workgroupY[row] = columns.workgroupY.number();
+    batch.workgroupZ[row] = columns.workgroupZ.number();
+    batch.gridX[row] = columns.gridX.number();
+    batch.gridY[row] = columns.gridY.number();
+    batch.gridZ[row] = columns.gridZ.number();
+    batch.queue[row] = columns.queue.number();
+    this.put(type, columns);
   }
 
-  private addCopy(row: CsvRow): void {
-    row.require('Direction');
-    const direction = row
-      .word('Direction')
+  private addCopy(columns: Columns): void {
+    const { builder, agents } = this;
+    columns.direction.require();
+    const direction = columns.direction
+      .word()
       .toUpperCase()
       .replace(/^MEMORY_COPY_/, '');
     const [from, to] = direction
       .split('_TO_')
       .map((side): Agent['type'] => (side === 'DEVICE' ? 'GPU' : 'CPU'));
-    this.put(this.builder.operations.idOf('MEMORY_COPY', `MEMORY_COPY_${direction}`), row, {
-      sourceAgent: this.agents.indexOf(row.word('Source_Agent_Id'), from),
-      agent: this.agents.indexOf(row.word('Destination_Agent_Id'), to),
-    });
+    const type = builder.typeOf(builder.operations.idOf('MEMORY_COPY', `MEMORY_COPY_${direction}`));
+    const { batch } = type.rows;
+    batch.sourceAgent[batch.length] = agents.indexOf(columns.sourceAgent.word(), from);
+    batch.agent[batch.length] = agents.indexOf(columns.destinationAgent.word(), to);
+    this.put(type, columns);
   }
 
-  private addMemory(row: CsvRow): void {
-    const { operations } = this.builder;
-    const kind = this.kindIn(row, 'Kind', 'memory');
+  private addMemory(columns: Columns): void {
+    const { builder } = this;
+    const kind = this.kindIn(columns.kind, 'memory');
     if (!kind) return;
-    const id = operations.idOf(kind, row.word('Operation').toUpperCase());
+    const type = builder.typeOf(builder.operations.idOf(kind, columns.operation.word().toUpperCase()));
     const isScratch = kind === 'SCRATCH_MEMORY';
-    if (!isScratch) row.require('Address', 'Starting_Address');
-    if (!isScratch) row.require('Allocation_Size');
+    if (!isScratch) columns.address.require(columns.startingAddress);
+    if (!isScratch) columns.size.require();
     // ROCm 6 gives a free the agent 0.
-    const label = isFree(operations.list[id]) && !isScratch ? '' : row.word('Agent_Id');
-    this.put(id, row, {
-      agent: this.agents.indexOf(label, isScratch ? 'GPU' : undefined),
-      size: row.number('Allocation_Size'),
-      address: row.number(row.has('Address') ? 'Address' : 'Starting_Address'),
-      flags: row.number('Alloc_Flags'),
-    });
+    const label = type.isFree && !isScratch ? '' : columns.agent.word();
+    const { batch } = type.rows;
+    const row = batch.length;
+    batch.agent[row] = this.agents.indexOf(label, isScratch ? 'GPU' : undefined);
+    batch.size[row] = columns.size.number();
+    batch.address[row] = (columns.address.exists ? columns.address : columns.startingAddress).number();
+    batch.flags[row] = columns.flags.number();
+    batch.queue[row] = columns.queue.number();
+    this.put(type, columns);
   }
 
   /** Undefined for a kind that is no part of a trace. */
-  private kindIn(row: CsvRow, column: string, table: Table): string | undefined {
-    const kind = row.word(column).toUpperCase();
-    if (this.builder.operations.knows(kind, table)) return kind;
+  private kindIn(column: Column, table: Table): string | undefined {
+    const word = column.word();
+    if (word === this.last.word && table === this.last.table) return this.last.kind;
+    const kind = word.toUpperCase();
+    if (this.builder.operations.knows(kind, table)) {
+      this.last = { word, table, kind };
+      return kind;
+    }
     if (!/^[A-Z\d]+(_[A-Z\d]+)+$/.test(kind))
       throw new UserError(
-        `${column} '${kind.slice(0, 40)}' is not a kind of record. Use the file as it was written.`,
+        `${column.name} '${kind.slice(0, 40)}' is not a kind of record. Use the file as it was written.`,
       );
     this.reading.note(`the ${kind} records are passed over: they are no part of a trace.`);
     return undefined;
   }
 
-  private put(operation: number, row: CsvRow, cells: Cells<Table>, values?: Buffer): void {
-    cells.thread = row.number('Thread_Id');
-    cells.correlation = row.number('Correlation_Id');
-    cells.stream = row.number('Stream_Id');
-    cells.queue = row.number('Queue_Id');
-    this.builder.add(
-      operation,
-      row.timestamp('Start_Timestamp'),
-      row.timestamp('End_Timestamp'),
-      cells,
-      values,
-    );
+  private put(type: RecordType, columns: Columns, values?: Buffer): void {
+    const { builder } = this;
+    const thread = columns.thread.number();
+    const correlation = columns.correlation.number();
+    const stream = columns.stream.number();
+    columns.row.readTimestamp(columns.start, builder.start);
+    columns.row.readTimestamp(columns.end, builder.end);
+    builder.add(type, thread, correlation, stream, values);
   }
+}
+
+function kernelIn({ row, groupBytes }: Columns, name: string): Kernel {
+  const blockBytes = row.column('LDS_Block_Size');
+  return {
+    ...readKernel({ kernel_name: name }),
+    groupBytes: (blockBytes.exists ? blockBytes : groupBytes).number(),
+    vgprs: row.column('VGPR_Count').number(),
+    accumVgprs: row.column('Accum_VGPR_Count').number(),
+    sgprs: row.column('SGPR_Count').number(),
+  };
 }

@@ -3,15 +3,16 @@ import { basename, dirname, resolve } from 'node:path';
 import { at } from '../../base/errors';
 import { timeText } from '../../base/text/units';
 import type { Identity, Problem } from '../../model/trace';
-import type { Reading } from '../reading/builder';
-import type { Glimpse, Reader } from '../reading/reader';
+import type { Reader, Reading, TraceFingerprint } from '../reading/reader';
+import { Timestamp } from '../reading/timestamp';
 import { readSystem } from '../rocprofv3/read-objects';
 import { savedTrace } from '../rocprofv3/run';
 import { stemOf } from '../rocprofv3/stem';
 import type { Header, Sort } from './dialect';
 import { CsvAgents } from './read-agents';
-import { CsvProcess } from './read-rows';
-import { type CsvRow, headerOf, readRows } from './table';
+import { type Columns, CsvProcess, columnsOf } from './read-rows';
+import { CsvRow } from './row';
+import { headerOf, readRows } from './table';
 
 /** Calls tell which process a thread is of, and kernels and copies which agents are GPUs. */
 const ORDER: readonly Sort[] = ['agents', 'calls', 'dispatches', 'copies', 'memory'];
@@ -20,7 +21,7 @@ const STRAY_NS = 1e9;
 
 interface Span {
   readonly path: string;
-  readonly span: readonly [bigint, bigint];
+  readonly span: readonly [Timestamp, Timestamp];
 }
 
 async function inOrder(paths: readonly string[]): Promise<{ path: string; header: Header }[]> {
@@ -31,44 +32,56 @@ async function inOrder(paths: readonly string[]): Promise<{ path: string; header
 }
 
 export const csvReader: Reader = {
-  async glimpse(paths) {
-    let glimpse: Glimpse | undefined;
+  async fingerprint(paths) {
+    let fingerprint: TraceFingerprint | undefined;
     for (const { path, header } of await inOrder(paths)) {
-      if (glimpse || header.sort === 'agents') continue;
-      await readRows(path, header, (row) => {
-        glimpse = { thread: row.number('Thread_Id') || undefined, atNs: row.timestamp('Start_Timestamp') };
+      if (fingerprint || header.sort === 'agents') continue;
+      const { row, thread, start } = columnsOf(new CsvRow(header));
+      await readRows(path, row, () => {
+        fingerprint = {
+          thread: thread.number() || undefined,
+          atNs: row.readTimestamp(start, new Timestamp()).toBigInt(),
+        };
         return true;
       });
     }
-    return glimpse;
+    return fingerprint;
   },
 
   async read(paths, reading) {
     const agents = new CsvAgents();
-    const processes = new Map<string, CsvProcess>();
+    const processes = new Map<string | number, CsvProcess>();
+    const named: CsvProcess[] = [];
     const problems: Problem[] = [];
     const spans: Span[] = [];
 
     /** Only calls name their process, and only `rocpd convert` gives every row a `Guid`. */
-    function processOf(row: CsvRow): CsvProcess {
-      const [pid, thread] = [row.number('Process_Id') || 0, row.number('Thread_Id')];
-      const key = row.word('Guid') || (pid ? `${pid}` : '');
+    function processOf(columns: Columns): CsvProcess {
+      const pid = columns.process.number() || 0;
+      const thread = columns.thread.number();
+      const key = columns.guid.word() || pid;
       if (!key) {
-        const named = [...processes].flatMap(([name, process]) => (name ? [process] : []));
         const owner =
           named.length === 1 ? named[0] : named.find(({ builder }) => builder.threads.has(thread));
         if (owner) return owner;
       }
-      const process = processes.get(key) ?? new CsvProcess(pid, agents, reading);
-      processes.set(key, process);
+      let process = processes.get(key);
+      if (!process) {
+        process = new CsvProcess(pid, agents, reading);
+        processes.set(key, process);
+        if (key) named.push(process);
+      }
       return process;
     }
 
     for (const { path, header } of await inOrder(paths)) {
       const isAgents = header.sort === 'agents';
-      const { lines, span } = await readRows(path, header, (row) =>
-        isAgents ? agents.describe(row) : processOf(row).add(row),
+      const row = new CsvRow(header);
+      const columns = columnsOf(row);
+      const lines = await readRows(path, row, () =>
+        isAgents ? agents.describe(row) : processOf(columns).add(columns),
       );
+      const { span } = row;
       if (isAgents) agents.finishDescribing();
       if (span && !isAgents) spans.push({ path, span });
       if (lines === SPREADSHEET_ROWS) {
@@ -89,15 +102,15 @@ export const csvReader: Reader = {
 
 /** A run leaves alone the files of an earlier one, of the domains that it did not trace. */
 function noteStrays(spans: readonly Span[], { note }: Reading): void {
-  const [first, ...later] = spans.toSorted((a, b) => Number(a.span[0] - b.span[0]));
+  const [first, ...later] = spans.toSorted((a, b) => a.span[0].since(b.span[0]));
   let last = first;
   for (const next of later) {
-    const gapNs = Number(next.span[0] - last.span[1]);
+    const gapNs = next.span[0].since(last.span[1]);
     if (gapNs > STRAY_NS)
       note(
         `${next.path} begins ${timeText(gapNs)} after ${last.path} ends. If they are of different runs, name the files of one.`,
       );
-    if (next.span[1] > last.span[1]) last = next;
+    if (next.span[1].since(last.span[1]) > 0) last = next;
   }
 }
 

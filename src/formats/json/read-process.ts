@@ -1,22 +1,26 @@
 import { UserError } from '../../base/errors';
-import type { Table } from '../../model/batch';
+import type { Batch } from '../../model/batch';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Trace } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { PagedTable } from '../../store/paged-table';
-import type { Cells } from '../../store/table-spool';
-import { ProcessBuilder, type Reading } from '../reading/builder';
+import { ProcessBuilder, type RecordType } from '../reading/builder';
 import { Operations } from '../reading/operations';
+import type { Reading } from '../reading/reader';
+import { Timestamp } from '../reading/timestamp';
 import { readAgents } from '../rocprofv3/agents';
-import { hasMessage } from '../rocprofv3/external-ids';
-import { bigintIn, type Loose, listIn, numberIn, textIn, timestampIn } from '../rocprofv3/loose';
+import { bigintIn, type Loose, listIn, numberIn, textIn } from '../rocprofv3/loose';
 import { readCode, readSystem } from '../rocprofv3/read-objects';
 import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
+import { plain, setTimestamp } from './shapes';
 import type { JsonSource } from './source';
 
 const LISTS = ['agents', 'code_objects', 'kernel_symbols', 'host_functions'];
 /** What the records refer to. */
 const NEEDED = ['metadata', 'agents', 'strings', 'kernel_symbols'];
+
+const numberOf = (member: Loose): number => numberIn(plain(member));
+const textOf = (member: Loose): string => textIn(plain(member));
 
 /** One process of a `results.json`, member by member. */
 export class JsonProcess {
@@ -32,6 +36,8 @@ export class JsonProcess {
   private readonly renames = new Map<number, number>();
   private readonly agentIndexes = new Map<string, number>();
   private readonly kernelNames = new Map<number, string>();
+  /** By the numbers that records have: of the kind, and then of the operation. */
+  private readonly types = new Map<number, Map<number, RecordType>>();
   private builder?: ProcessBuilder;
 
   constructor(private readonly reading: Reading) {
@@ -59,24 +65,23 @@ export class JsonProcess {
       this.names,
     );
     this.builder = builder;
+    this.types.clear();
     for (const [index, agent] of this.agents().entries())
       this.agentIndexes.set(String(agent?.id?.handle), index);
     for (const it of this.lists.kernel_symbols)
       this.kernelNames.set(numberIn(it?.kernel_id), textIn(it?.kernel_name));
     for await (const array of source.members()) {
       let number = 0;
-      for await (const records of source.batches()) {
+      await source.records((record) => {
+        number++;
         try {
-          for (const record of records) {
-            number++;
-            this.add(builder, record, array);
-          }
+          this.add(builder, record, array);
         } catch (error) {
           throw error instanceof UserError
             ? new UserError(`record ${number} of ${array}: ${error.message}`)
             : error;
         }
-      }
+      });
     }
   }
 
@@ -84,7 +89,7 @@ export class JsonProcess {
     const { builder, metadata, lists } = this;
     if (!builder) throw new UserError('it has no buffer_records, so it is not the results of a trace.');
     for (const time of [bigintIn(metadata?.init_time), bigintIn(metadata?.fini_time)])
-      if (time) builder.time(time);
+      if (time) builder.time(new Timestamp().set(time));
     const process = builder.finish({
       hostname: textIn(metadata?.node?.hostname),
       pid: numberIn(metadata?.pid) || 0,
@@ -113,7 +118,7 @@ export class JsonProcess {
   }
 
   private agentOf(id: Loose): number {
-    return this.agentIndexes.get(String(id?.handle)) ?? Number.NaN;
+    return this.agentIndexes.get(String(plain(id?.handle))) ?? Number.NaN;
   }
 
   private async takeStrings(source: JsonSource): Promise<void> {
@@ -125,10 +130,9 @@ export class JsonProcess {
         for (const it of listIn((await source.value())?.external))
           this.renames.set(numberIn(it?.key), names.intern(textIn(it?.value)));
       } else if (key === 'marker_api') {
-        for await (const entries of source.batches()) {
-          for (const it of entries)
-            messages.cells[messages.rowOf(numberIn(it?.key) || 0)] = names.intern(textIn(it?.value));
-        }
+        await source.records((it) => {
+          messages.cells[messages.rowOf(numberOf(it?.key) || 0)] = names.intern(textOf(it?.value));
+        });
       } else {
         await source.skip();
       }
@@ -136,7 +140,31 @@ export class JsonProcess {
   }
 
   private add(builder: ProcessBuilder, record: Loose, array: string): void {
-    const table = this.kinds[numberIn(record?.kind)];
+    const kind = numberOf(record?.kind);
+    const operation = numberOf(record?.operation);
+    const type = this.types.get(kind)?.get(operation) ?? this.findType(builder, kind, operation, array);
+    if (!type) return;
+    const { batch, table } = type.rows;
+    const ids = record?.correlation_id;
+    const correlation = numberOf(ids?.internal);
+    let values: Uint8Array | undefined;
+    if (table === 'calls') values = this.fillCall(type, record, correlation);
+    else if (table === 'dispatches') this.fillDispatch(batch, record);
+    else if (table === 'copies') this.fillCopy(batch, record);
+    else this.fillMemory(batch, record);
+    setTimestamp(builder.start, record?.start_timestamp);
+    setTimestamp(builder.end, record?.end_timestamp);
+    builder.add(type, numberOf(record?.thread_id), correlation, numberOf(record?.stream_id?.handle), values);
+  }
+
+  /** Undefined for a kind that is no part of a trace. */
+  private findType(
+    builder: ProcessBuilder,
+    kindNumber: number,
+    operation: number,
+    array: string,
+  ): RecordType | undefined {
+    const table = this.kinds[kindNumber];
     const kind = textIn(table?.kind);
     if (!builder.operations.knows(kind)) {
       if (!kind && array.toUpperCase() in TABLE_OF_DOMAIN)
@@ -145,71 +173,84 @@ export class JsonProcess {
     }
     // Before ROCm 6.4, a kernel's record had no operation.
     const name =
-      kind === 'KERNEL_DISPATCH'
-        ? 'KERNEL_DISPATCH_COMPLETE'
-        : textIn(table?.operations?.[numberIn(record?.operation)]);
+      kind === 'KERNEL_DISPATCH' ? 'KERNEL_DISPATCH_COMPLETE' : textIn(table?.operations?.[operation]);
     if (!name) throw new UserError('its operation is not among the strings.');
-    const id = builder.operations.idOf(kind, name);
-    const operation = builder.operations.list[id];
-    const cells: Cells<Table> = {
-      thread: numberIn(record?.thread_id),
-      correlation: numberIn(record?.correlation_id?.internal),
-      ancestor: numberIn(record?.correlation_id?.ancestor),
-      stream: numberIn(record?.stream_id?.handle),
-    };
-    let values: Buffer | undefined;
-    if (TABLE_OF_DOMAIN[operation.domain] !== 'calls') {
-      Object.assign(cells, this.workCells(record));
-    } else if (hasMessage(operation)) {
-      cells.name = this.messages.cells[this.messages.rowOf(cells.correlation || 0)];
-    } else {
-      const result = bigintIn(record?.retval?.uint64_t_retval);
-      if (result !== undefined) cells.result = Number(BigInt.asIntN(32, result));
-      const printed = listIn(record?.args).map((it) => ({
-        value: textIn(it?.value),
-        result: textIn(it?.result),
-      }));
-      values = builder.argumentsOf(id)(printed, result);
+    const type = builder.typeOf(builder.operations.idOf(kind, name));
+    this.types.set(kindNumber, (this.types.get(kindNumber) ?? new Map()).set(operation, type));
+    return type;
+  }
+
+  /** Returns its arguments. */
+  private fillCall(type: RecordType, record: Loose, correlation: number): Uint8Array | undefined {
+    const { batch } = type.rows;
+    const row = batch.length;
+    batch.ancestor[row] = numberOf(record?.correlation_id?.ancestor);
+    if (type.hasMessage) {
+      batch.name[row] = this.messages.cells[this.messages.rowOf(correlation || 0)];
+      return undefined;
     }
-    builder.add(id, timestampIn(record?.start_timestamp), timestampIn(record?.end_timestamp), cells, values);
+    const result = plain(record?.retval?.uint64_t_retval);
+    batch.result[row] = lowWordOf(result);
+    return type.readArguments?.(listIn(record?.args), result, plain);
   }
 
-  private workCells(record: Loose): Cells<Table> {
-    const launch = { graph: numberIn(record?.graph_exec_id), node: numberIn(record?.graph_node_id) };
-    const dispatch = record?.dispatch_info;
-    if (dispatch)
-      return { ...launch, ...this.dispatchCells(dispatch, numberIn(record?.correlation_id?.external)) };
-    return {
-      ...launch,
-      agent: this.agentOf(record?.dst_agent_id ?? record?.agent_id),
-      sourceAgent: this.agentOf(record?.src_agent_id),
-      size: numberIn(record?.bytes ?? record?.allocation_size),
-      address: numberIn(record?.address ?? record?.starting_address),
-      queue: numberIn(record?.queue_id?.handle),
-      flags: numberIn(record?.flags),
-    };
-  }
-
-  private dispatchCells(it: NonNullable<Loose>, external: number): Cells<'dispatches'> {
-    const kernel = numberIn(it.kernel_id);
+  private fillDispatch(batch: Batch<'dispatches'>, record: Loose): void {
+    const row = batch.length;
+    const it = record?.dispatch_info;
+    batch.graph[row] = numberOf(record?.graph_exec_id);
+    batch.node[row] = numberOf(record?.graph_node_id);
+    if (!it || !plain(it)) {
+      batch.agent[row] = this.agentOf(record?.dst_agent_id ?? record?.agent_id);
+      batch.queue[row] = numberOf(record?.queue_id?.handle);
+      return;
+    }
+    const kernel = numberOf(it.kernel_id);
     const symbol = this.kernelNames.get(kernel);
+    const external = numberOf(record?.correlation_id?.external);
     const rangeName = this.renames.get(external);
-    return {
-      name: symbol ? this.names.intern(symbol) : undefined,
-      agent: this.agentOf(it.agent_id),
-      queue: numberIn(it.queue_id?.handle),
-      kernel,
-      id: numberIn(it.dispatch_id),
-      range: rangeName === undefined ? 0 : external,
-      rangeName,
-      privateBytes: numberIn(it.private_segment_size),
-      groupBytes: numberIn(it.group_segment_size),
-      workgroupX: numberIn(it.workgroup_size?.x),
-      workgroupY: numberIn(it.workgroup_size?.y),
-      workgroupZ: numberIn(it.workgroup_size?.z),
-      gridX: numberIn(it.grid_size?.x),
-      gridY: numberIn(it.grid_size?.y),
-      gridZ: numberIn(it.grid_size?.z),
-    };
+    if (symbol) batch.name[row] = this.names.intern(symbol);
+    batch.agent[row] = this.agentOf(it.agent_id);
+    batch.queue[row] = numberOf(it.queue_id?.handle);
+    batch.kernel[row] = kernel;
+    batch.id[row] = numberOf(it.dispatch_id);
+    batch.range[row] = rangeName === undefined ? 0 : external;
+    batch.rangeName[row] = rangeName ?? Number.NaN;
+    batch.privateBytes[row] = numberOf(it.private_segment_size);
+    batch.groupBytes[row] = numberOf(it.group_segment_size);
+    batch.workgroupX[row] = numberOf(it.workgroup_size?.x);
+    batch.workgroupY[row] = numberOf(it.workgroup_size?.y);
+    batch.workgroupZ[row] = numberOf(it.workgroup_size?.z);
+    batch.gridX[row] = numberOf(it.grid_size?.x);
+    batch.gridY[row] = numberOf(it.grid_size?.y);
+    batch.gridZ[row] = numberOf(it.grid_size?.z);
   }
+
+  private fillCopy(batch: Batch<'copies'>, record: Loose): void {
+    const row = batch.length;
+    batch.graph[row] = numberOf(record?.graph_exec_id);
+    batch.node[row] = numberOf(record?.graph_node_id);
+    batch.sourceAgent[row] = this.agentOf(record?.src_agent_id);
+    this.fillAgentAndSize(batch, record);
+  }
+
+  private fillMemory(batch: Batch<'memory'>, record: Loose): void {
+    const row = batch.length;
+    batch.ancestor[row] = numberOf(record?.correlation_id?.ancestor);
+    batch.address[row] = numberOf(record?.address ?? record?.starting_address);
+    batch.queue[row] = numberOf(record?.queue_id?.handle);
+    batch.flags[row] = numberOf(record?.flags);
+    this.fillAgentAndSize(batch, record);
+  }
+
+  private fillAgentAndSize({ agent, size, length }: Batch<'copies'> | Batch<'memory'>, record: Loose): void {
+    agent[length] = this.agentOf(record?.dst_agent_id ?? record?.agent_id);
+    size[length] = numberOf(record?.bytes ?? record?.allocation_size);
+  }
+}
+
+/** The low 32 bits, signed, of a whole number. NaN for anything else. */
+function lowWordOf(value: unknown): number {
+  if (Number.isSafeInteger(value)) return (value as number) | 0;
+  const wide = bigintIn(value);
+  return wide === undefined ? Number.NaN : Number(BigInt.asIntN(32, wide));
 }

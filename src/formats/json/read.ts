@@ -2,7 +2,7 @@
 import { at, UserError } from '../../base/errors';
 import { readText } from '../../base/files/read-text';
 import type { Trace } from '../../model/trace';
-import type { Reader } from '../reading/reader';
+import type { Reader, TraceFingerprint } from '../reading/reader';
 import { bigintIn, numberIn, textIn } from '../rocprofv3/loose';
 import { ROOT_KEY } from './metadata';
 import { JsonProcess } from './read-process';
@@ -32,39 +32,53 @@ async function walk(
 }
 
 export const jsonReader: Reader = {
-  async glimpse([path]) {
-    let glimpse: Awaited<ReturnType<Reader['glimpse']>>;
+  async fingerprint([path]) {
+    let fingerprint: TraceFingerprint | undefined;
     await walk(path, async (source, key) => {
       if (key !== 'metadata') return source.skip();
       const metadata = await source.value();
       const atNs = bigintIn(metadata?.init_time) ?? -1n;
-      glimpse = { hostname: textIn(metadata?.node?.hostname), thread: numberIn(metadata?.pid), atNs };
+      fingerprint = { hostname: textIn(metadata?.node?.hostname), thread: numberIn(metadata?.pid), atNs };
       return true;
     });
-    return glimpse;
+    return fingerprint;
   },
 
   async read([path], reading) {
-    const processes: JsonProcess[] = [];
+    const traces: Trace[] = [];
+    /** By their place in the file, the processes that are not finished yet. */
+    const open = new Map<number, JsonProcess>();
+    /** A file may hold thousands, so each is finished as soon as it has its records. */
+    function finish(index: number): void {
+      const process = open.get(index);
+      if (!process) return;
+      traces[index] = process.finish();
+      process.close();
+      open.delete(index);
+    }
     try {
       await walk(path, (source, key, index) => {
-        processes[index] ??= new JsonProcess(reading);
-        return processes[index].take(source, key);
+        if (open.get(index - 1)?.skippedRecords === false) finish(index - 1);
+        const process = open.get(index) ?? new JsonProcess(reading);
+        open.set(index, process);
+        return process.take(source, key);
       });
       // The records come last, unless a tool has sorted the keys.
-      if (processes.some(({ skippedRecords }) => skippedRecords)) {
-        await walk(path, (source, key, index) =>
-          key === 'buffer_records' && processes[index].skippedRecords
-            ? processes[index].takeRecords(source)
-            : source.skip(),
-        );
+      if ([...open.values()].some(({ skippedRecords }) => skippedRecords)) {
+        await walk(path, (source, key, index) => {
+          const process = open.get(index);
+          return key === 'buffer_records' && process?.skippedRecords
+            ? process.takeRecords(source)
+            : source.skip();
+        });
       }
-      if (processes.length === 0) throw new UserError('it holds no process.');
-      return processes.flatMap((process): Trace => process.finish());
+      for (const index of open.keys()) finish(index);
+      if (traces.length === 0) throw new UserError('it holds no process.');
+      return traces.flat();
     } catch (error) {
       throw at(path, error);
     } finally {
-      processes.forEach((process) => void process.close());
+      for (const process of open.values()) process.close();
     }
   },
 };

@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors';
 import { type Loose, parseExactly } from '../rocprofv3/loose';
+import { Shapes } from './shapes';
 
 /** Of one record, name or description. */
 const MAX_VALUE_BYTES = 64 << 20;
@@ -9,14 +10,16 @@ const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('[]{}');
 const INCOMPLETE = -1;
 
 /**
- * Walks a JSON text of any size. It only finds where values end, and hands them to `JSON.parse` many at a time,
- * so that V8's own parser does the work.
+ * Walks a JSON text of any size. It only finds where values end, and leaves them to `JSON.parse` or to `Shapes`.
+ * It is no library because streaming parsers build each value in JavaScript: `@streamparser/json` takes 3.5 times as
+ * long as `JSON.parse` does here.
  */
 export class JsonSource {
   private bytes: Buffer = Buffer.alloc(0);
   private at = 0;
   /** Of the text before `bytes`. */
   private passed = 0;
+  private readonly shapes = new Shapes();
 
   constructor(private readonly chunks: AsyncGenerator<Buffer>) {}
 
@@ -35,17 +38,25 @@ export class JsonSource {
     return this.within(OPEN_LIST, CLOSE_LIST);
   }
 
-  /** The items of the array that comes next, as many at a time as have been read. */
-  async *batches(): AsyncGenerator<Loose[]> {
+  /** Calls `visit` for each item of the array that comes next. It must read their members with `plain`, at once. */
+  async records(visit: (record: Loose) => void): Promise<void> {
     for await (const _ of this.items()) {
-      const text = this.takeUpTo(this.endOfItems(await this.endOfValue()));
-      yield this.parse(`[${text}]`) as unknown as Loose[];
+      const firstEnd = await this.endOfValue();
+      const from = this.at;
+      try {
+        this.visitHeld(visit);
+      } catch (error) {
+        // Broken JSON explains a strange record, so it is reported first.
+        this.at = from;
+        this.parseItems(firstEnd);
+        throw error;
+      }
     }
   }
 
   async list(): Promise<Loose[]> {
     const batches: Loose[][] = [];
-    for await (const batch of this.batches()) batches.push(batch);
+    for await (const _ of this.items()) batches.push(this.parseItems(await this.endOfValue()));
     return batches.flat();
   }
 
@@ -108,6 +119,30 @@ export class JsonSource {
       // Each try begins again, so each has twice the bytes.
       while (this.bytes.length < 2 * held && (await this.readMore()));
     }
+  }
+
+  /** Visits the items that have been read whole, and stops at the end of the last. */
+  private visitHeld(visit: (record: Loose) => void): void {
+    const { bytes, shapes } = this;
+    for (let from = this.at; ; ) {
+      let record = shapes.match(bytes, from);
+      let end = record ? afterSpace(bytes, shapes.end) : bytes.length;
+      if (end === bytes.length || (bytes[end] !== COMMA && bytes[end] !== CLOSE_LIST)) {
+        end = endOfValue(bytes, from);
+        if (end === INCOMPLETE) return;
+        record = this.parse(bytes.toString('utf8', from, end));
+        shapes.learn(bytes.subarray(from, end));
+      }
+      this.at = end;
+      visit(record);
+      if (bytes[end] !== COMMA) return;
+      from = afterSpace(bytes, end + 1);
+    }
+  }
+
+  /** The items that have been read whole, of which the first ends at `firstEnd`. */
+  private parseItems(firstEnd: number): Loose[] {
+    return this.parse(`[${this.takeUpTo(this.endOfItems(firstEnd))}]`) as unknown as Loose[];
   }
 
   /** Where the last whole item ends, of those after the one that ends at `from`. */

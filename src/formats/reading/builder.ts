@@ -1,22 +1,17 @@
 import { UserError } from '../../base/errors';
 import type { Batch, Table } from '../../model/batch';
 import { NO_CODE } from '../../model/code';
-import { DOMAINS, type Domain, isFree, TABLE_OF_DOMAIN } from '../../model/operation';
+import { DOMAINS, type Domain, isFree, type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
-import type { BlockFile } from '../../store/blocks';
 import { NameTable } from '../../store/names';
-import { type Cells, TableSpool } from '../../store/table-spool';
+import { readTable, type StoredTable } from '../../store/tables';
+import { hasMessage } from '../rocprofv3/external-ids';
 import { type ArgumentReader, argumentReader } from '../rocprofv3/read-arguments';
 import { Causes } from './causes';
+import { DomainRows } from './domain-rows';
 import { Operations } from './operations';
-
-/** What the readers of one command share. */
-export interface Reading {
-  readonly file: BlockFile;
-  readonly tmpFolder: string;
-  /** Tells the user what was passed over. The same text is said once. */
-  note(text: string): void;
-}
+import type { Reading } from './reader';
+import { Timestamp } from './timestamp';
 
 /** What a reader knows of a process, apart from its records. */
 export type Description = Partial<
@@ -28,19 +23,41 @@ export const NOBODY: Identity = {
   ...{ command: [], cwd: '', environment: {} },
 };
 
-const LATEST_NS = 2n ** 62n;
+const EARLIEST = new Timestamp();
+const LATEST = new Timestamp().set(2n ** 62n);
 
-/** Makes a `Process` of records that are read once, in any order. They wait on disk, so memory stays flat. */
+/** What the records of one operation share. A reader fills row `length` of `rows.batch`, and then calls `add`. */
+export interface RecordType {
+  readonly id: number;
+  readonly operation: Operation;
+  readonly rows: DomainRows<Table>;
+  readonly hasMessage: boolean;
+  readonly isFree: boolean;
+  /** Absent if nobody needs them. */
+  readonly readArguments?: ArgumentReader;
+  /** The operation's, as an index into `names`, once a record has used it. */
+  name: number;
+}
+
+/** Makes a `Process` of records that are read once, in any order. They wait in the store, so memory stays flat. */
 export class ProcessBuilder {
   readonly threads = new Set<number>();
-  private readonly spools = new Map<Domain, TableSpool<Table>>();
-  private readonly argumentReaders: ArgumentReader[] = [];
-  /** The allocations that are not freed yet, by address or, for scratch, by queue. */
-  private readonly held = new Map<string, Cells<'memory'>>();
-  /** Times count from the first one that was seen, until `finish` knows the earliest. */
-  private firstSeenNs?: bigint;
+  /** The times of the next record, which the reader sets. */
+  readonly start = new Timestamp();
+  readonly end = new Timestamp();
+  private readonly types = new Map<number, RecordType>();
+  private readonly domains = new Map<Domain, DomainRows<Table>>();
+  /** Of the allocations that are not freed yet, by address. Scratch goes by queue. */
+  private readonly held = { sizes: new Map<number, number>(), agents: new Map<number, number>() };
+  private readonly scratchSizes = new Map<number, number>();
+  /** Stored times count from the first one that was seen, since the earliest is only known at the end. */
+  private firstSeen?: Timestamp;
   private earliest = 0;
   private latest = 0;
+  private lastThread = 0;
+  private lacksAncestors = false;
+  /** Only its cause tells whether a kernel or copy of no length is untimed. */
+  private mayHaveUntimed = false;
 
   constructor(
     private readonly reading: Reading,
@@ -48,105 +65,161 @@ export class ProcessBuilder {
     readonly names: NameTable = new NameTable(reading.file),
   ) {}
 
-  /** What turns an operation's printed arguments into the `values` of `add`. */
-  argumentsOf(id: number): ArgumentReader {
-    this.argumentReaders[id] ??= argumentReader(this.operations.list[id], this.names);
-    return this.argumentReaders[id];
+  typeOf(id: number): RecordType {
+    return this.types.get(id) ?? this.addType(id);
+  }
+
+  /** Texts are read in any case: they become names, whose order breaks ties in statistics. */
+  readsArguments(operation: Operation): boolean {
+    const isNeeded = this.reading.needs.argumentsOf?.(operation) ?? true;
+    return isNeeded || operation.parameters.some(({ type }) => type.kind === 'text');
   }
 
   /** Makes a timestamp part of the process's life, and returns its cell. */
-  time(ns: bigint): number {
-    this.firstSeenNs ??= ns;
-    const time = Number(ns - this.firstSeenNs);
+  time(timestamp: Timestamp): number {
+    this.firstSeen ??= new Timestamp().copy(timestamp);
+    const time = timestamp.since(this.firstSeen);
     if (time < this.earliest) this.earliest = time;
     if (time > this.latest) this.latest = time;
-    if (ns >= 0n && ns < LATEST_NS && this.latest - this.earliest < Number.MAX_SAFE_INTEGER) return time;
-    throw new UserError(
-      `the timestamp ${ns} is not within 104 days of the others, so it cannot be of this run.`,
-    );
+    const isPossible = timestamp.since(EARLIEST) >= 0 && timestamp.since(LATEST) < 0;
+    if (isPossible && this.latest - this.earliest < Number.MAX_SAFE_INTEGER) return time;
+    throw tooFar(timestamp);
   }
 
-  /** Takes `cells` over. The record is named after its operation unless they have a `name`. */
-  add<T extends Table>(
-    id: number,
-    startNs: bigint,
-    endNs: bigint,
-    given: Cells<T>,
-    values?: Uint8Array,
-  ): void {
-    if (endNs < startNs) throw new UserError(`it ends, at ${endNs}, before it starts, at ${startNs}.`);
-    const operation = this.operations.list[id];
-    const cells: Cells<Table> = given;
-    const spool = this.spoolOf(operation.domain);
-    cells.operation = id;
-    cells.name ??= this.names.intern(operation.name);
-    cells.start = this.time(startNs);
-    cells.end = this.time(endNs);
-    cells.argumentsAt = values ? spool.addArguments(values) : 0;
-    cells.argumentsSize = values?.length ?? 0;
-    if (cells.thread) this.threads.add(cells.thread);
-    if (spool.table === 'memory') this.pair(cells, operation.domain, isFree(operation));
-    spool.add(cells);
+  /** Keeps the row that the reader has filled. It is named after its operation unless it has a `name`. */
+  add(type: RecordType, thread: number, correlation: number, stream: number, values?: Uint8Array): void {
+    const { start, end } = this;
+    const duration = end.since(start);
+    if (duration < 0) throw backwards(start, end);
+    const { rows } = type;
+    const { batch, table } = rows;
+    const row = batch.length;
+    if (Number.isNaN(batch.name[row])) {
+      if (type.name < 0) type.name = this.names.intern(type.operation.name);
+      batch.name[row] = type.name;
+    }
+    batch.operation[row] = type.id;
+    batch.start[row] = this.time(start);
+    batch.end[row] = this.time(end);
+    batch.thread[row] = thread;
+    batch.correlation[row] = correlation;
+    batch.stream[row] = stream;
+    if (thread && thread !== this.lastThread) {
+      this.threads.add(thread);
+      this.lastThread = thread;
+    }
+    if (table === 'calls') {
+      rows.setArguments(values);
+      this.lacksAncestors ||= Number.isNaN(batch.ancestor[row]);
+    } else if (table === 'memory') {
+      this.pair(type, batch, row);
+    } else if (duration === 0) {
+      this.mayHaveUntimed = true;
+    }
+    rows.advance();
   }
 
   finish(description: Description): Process {
-    const spools = DOMAINS.flatMap((domain) => {
-      const spool = this.spools.get(domain);
-      return spool ? [{ domain, spool }] : [];
-    });
-    function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
-      for (const { domain, spool } of spools) {
-        if (spool.table === table && domains.includes(domain)) yield* spool.read() as Iterable<Batch<T>>;
-      }
-    }
-    for (const { spool } of spools) spool.flush();
-    this.complete(read('calls'));
+    for (const rows of this.domains.values()) rows.flush();
+    if (this.reading.needs.causes !== false || this.mayHaveUntimed) this.addCauses();
+    const counts = DOMAINS.map((domain) => [domain, this.domains.get(domain)?.count ?? 0] as const);
     return {
       ...{ ...NOBODY, ...NO_CODE, fate: { how: 'unknown' }, agents: [], ...description },
-      originNs: (this.firstSeenNs ?? 0n) + BigInt(this.earliest),
+      originNs: (this.firstSeen?.toBigInt() ?? 0n) + BigInt(this.earliest),
       startNs: 0,
       endNs: this.latest - this.earliest,
       operations: this.operations.list,
       names: this.names,
       threads: [...this.threads].sort((a, b) => a - b),
-      counts: new Map(spools.map(({ domain, spool }) => [domain, spool.count])),
+      counts: new Map(counts.filter(([, count]) => count > 0)),
       unfinished: [],
-      read,
+      read: this.reader(this.earliest),
     };
   }
 
-  private spoolOf(domain: Domain): TableSpool<Table> {
-    const spool =
-      this.spools.get(domain) ?? new TableSpool(TABLE_OF_DOMAIN[domain], this.reading.file.scratch);
-    this.spools.set(domain, spool);
-    return spool;
+  private addType(id: number): RecordType {
+    const operation = this.operations.list[id];
+    const { domain } = operation;
+    const { file } = this.reading;
+    const rows = this.domains.get(domain) ?? new DomainRows(TABLE_OF_DOMAIN[domain], file, this.operations);
+    const type = {
+      id,
+      operation,
+      rows,
+      hasMessage: hasMessage(operation),
+      isFree: isFree(operation),
+      readArguments: this.readsArguments(operation) ? argumentReader(operation, this.names) : undefined,
+      name: -1,
+    };
+    this.domains.set(domain, rows);
+    this.types.set(id, type);
+    return type;
   }
 
   /** No format gives a free the agent and size of its allocation. */
-  private pair(cells: Cells<'memory'>, domain: Domain, frees: boolean): void {
-    const key = domain === 'SCRATCH_MEMORY' ? `queue ${cells.queue}` : `${cells.address}`;
-    const allocation = this.held.get(key);
-    if (!frees) return void this.held.set(key, cells);
-    this.held.delete(key);
-    cells.size = allocation?.size;
-    if (domain !== 'SCRATCH_MEMORY') cells.agent = allocation?.agent;
+  private pair({ operation, isFree }: RecordType, batch: Batch<'memory'>, row: number): void {
+    const carry = (held: Map<number, number>, key: number, column: Float64Array): void => {
+      if (!isFree) return void held.set(key, column[row]);
+      column[row] = held.get(key) ?? Number.NaN;
+      held.delete(key);
+    };
+    if (operation.domain === 'SCRATCH_MEMORY') {
+      carry(this.scratchSizes, batch.queue[row], batch.size);
+    } else {
+      carry(this.held.sizes, batch.address[row], batch.size);
+      carry(this.held.agents, batch.address[row], batch.agent);
+    }
   }
 
-  /** Gives each record its cause, and its times from the earliest. */
-  private complete(calls: Iterable<Batch<'calls'>>): void {
-    const causes = new Causes(calls, this.operations.list, this.reading.tmpFolder);
+  /** Writes again the tables whose records lack their causes. */
+  private addCauses(): void {
+    const lacking = [...this.domains].filter(([, { table }]) => table !== 'calls' || this.lacksAncestors);
+    if (lacking.length === 0) return;
+    const read = this.reader(0);
+    const causes = new Causes(read('calls'), this.operations.list, this.reading.tmpFolder);
     try {
-      for (const spool of this.spools.values()) {
-        for (const batch of spool.read(true)) {
-          if (spool.table === 'calls') causes.completeCalls(batch);
-          else causes.completeWork(batch);
-          for (const times of [batch.start, batch.end, batch.enqueued]) {
-            for (let row = 0; times && row < batch.length; row++) times[row] -= this.earliest;
-          }
-        }
-      }
+      for (const [domain, rows] of lacking)
+        rows.blocks = rows.write(causes.completed(rows.table, read(rows.table, [domain])));
     } finally {
       causes.close();
     }
   }
+
+  private reader(origin: number): Process['read'] {
+    const { file } = this.reading;
+    const tables = DOMAINS.flatMap((domain): [Domain, StoredTable<Table>][] => {
+      const rows = this.domains.get(domain);
+      const operations = this.operations.list;
+      return rows ? [[domain, { table: rows.table, file, blocks: rows.blocks, operations }]] : [];
+    });
+    return readerOf(tables, origin);
+  }
+}
+
+/** Gives times from `origin`. It is no method, so that a process does not keep its builder alive. */
+function readerOf(tables: readonly [Domain, StoredTable<Table>][], origin: number): Process['read'] {
+  return function* read<T extends Table>(table: T, domains = DOMAINS): Generator<Batch<T>> {
+    for (const [domain, stored] of tables) {
+      if (stored.table !== table || !domains.includes(domain)) continue;
+      for (const batch of readTable(stored as StoredTable<T>)) {
+        for (const times of [batch.start, batch.end, (batch as Partial<Batch<'copies'>>).enqueued])
+          if (times && origin) subtract(times, batch.length, origin);
+        yield batch;
+      }
+    }
+  };
+}
+
+function subtract(times: Float64Array, length: number, origin: number): void {
+  for (let row = 0; row < length; row++) times[row] -= origin;
+}
+
+function tooFar(timestamp: Timestamp): UserError {
+  return new UserError(
+    `the timestamp ${timestamp.toBigInt()} is not within 104 days of the others, so it cannot be of this run.`,
+  );
+}
+
+function backwards(start: Timestamp, end: Timestamp): UserError {
+  return new UserError(`it ends, at ${end.toBigInt()}, before it starts, at ${start.toBigInt()}.`);
 }

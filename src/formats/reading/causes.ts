@@ -1,7 +1,8 @@
 // A capture says of each record which calls and ranges were open around it. Other inputs give only a
 // correlation id, so the rest is worked out from how the calls nest.
 
-import type { Batch } from '../../model/batch';
+import { memoized } from '../../base/memoized';
+import type { Batch, Table } from '../../model/batch';
 import { isApiCall, type Operation } from '../../model/operation';
 import { PagedTable } from '../../store/paged-table';
 import { BY_START, sortBatches } from '../../store/sorter';
@@ -18,62 +19,96 @@ enum Field {
 }
 const FIELDS = Field.Called + 1;
 
-interface Open {
-  readonly id: number;
-  readonly end: number;
-  readonly call: number;
-  readonly range: number;
-  readonly rangeName: number;
+/** For each call or range that is open on a thread, innermost last. */
+enum Open {
+  Id,
+  End,
+  Call,
+  Range,
+  RangeName,
+}
+const OPEN_FIELDS = Open.RangeName + 1;
+const NOTHING_OPEN = [0, Number.POSITIVE_INFINITY, 0, 0, 0];
+
+interface Stack {
+  readonly cells: number[];
+  /** Where the innermost begins. */
+  top: number;
 }
 
-const NOTHING_OPEN: Open = { id: 0, end: Number.POSITIVE_INFINITY, call: 0, range: 0, rangeName: 0 };
-
+type Calls = Pick<
+  Batch<'calls'>,
+  'length' | 'start' | 'end' | 'correlation' | 'thread' | 'operation' | 'name'
+>;
 type Caused = Batch<'dispatches'> | Batch<'copies'> | Batch<'memory'>;
 
 export class Causes {
   private readonly table: PagedTable;
+  private readonly isCall: boolean[];
+  private readonly isPush: boolean[];
+  private readonly stackOf = memoized((_thread: number): Stack => ({ cells: [...NOTHING_OPEN], top: 0 }));
 
   constructor(calls: Iterable<Batch<'calls'>>, operations: readonly Operation[], tmpFolder: string) {
     this.table = new PagedTable(FIELDS, tmpFolder);
-    const isCall = operations.map(isApiCall);
-    const isPush = operations.map(({ name }) => name === 'roctxThreadRangeA');
-    const stacks = new Map<number, Open[]>();
-    for (const rows of sortBatches(
-      calls,
-      { by: BY_START, keep: ['thread', 'operation', 'name'] },
-      tmpFolder,
-    )) {
-      const { length, start, end, correlation, thread, operation, name } = rows;
-      for (let row = 0; row < length; row++) {
-        const id = correlation[row];
-        if (!(id > 0)) continue;
-        const stack = stacks.get(thread[row]) ?? [NOTHING_OPEN];
-        stacks.set(thread[row], stack);
-        while (stack[stack.length - 1].end <= start[row]) stack.pop();
-        const around = stack[stack.length - 1];
-        const call = around.call || (isCall[operation[row]] ? id : 0);
-        const [range, rangeName] = isPush[operation[row]]
-          ? [id, name[row]]
-          : [around.range, around.rangeName];
-        stack.push({ id, end: end[row], call, range, rangeName });
-        const called = isCall[operation[row]] ? start[row] : Number.NaN;
-        this.table.cells.set(
-          [1, thread[row], around.id, call, range, rangeName, called],
-          this.table.rowOf(id),
-        );
-      }
+    this.isCall = operations.map(isApiCall);
+    this.isPush = operations.map(({ name }) => name === 'roctxThreadRangeA');
+    for (const rows of sortBatches(calls, { by: BY_START, keep: ['thread', 'operation', 'name'] }, tmpFolder))
+      this.add(rows);
+  }
+
+  /** The same batches, with what the input left unknown filled in. */
+  *completed(table: Table, batches: Iterable<Batch<Table>>): Generator<Batch<Table>> {
+    for (const batch of batches) {
+      if (table !== 'calls') this.completeWork(batch);
+      if (table === 'calls' || table === 'memory') this.completeAncestors(batch);
+      yield batch;
     }
   }
 
-  /** Fills in what the input left unknown. */
-  completeCalls({ length, correlation, ancestor }: Batch<'calls'> | Batch<'memory'>): void {
+  close(): void {
+    this.table.close();
+  }
+
+  private add({ length, start, end, correlation, thread, operation, name }: Calls): void {
+    const { table } = this;
+    const { cells } = table;
+    let stack: Stack | undefined;
+    for (let row = 0; row < length; row++) {
+      if (!stack || thread[row] !== thread[row - 1]) stack = this.stackOf(thread[row]);
+      const id = correlation[row];
+      if (!(id > 0)) continue;
+      const open = stack.cells;
+      let around = stack.top;
+      while (open[around + Open.End] <= start[row]) around -= OPEN_FIELDS;
+      const isCall = this.isCall[operation[row] | 0];
+      const isPush = this.isPush[operation[row] | 0];
+      const top = around + OPEN_FIELDS;
+      stack.top = top;
+      open[top + Open.Id] = id;
+      open[top + Open.End] = end[row];
+      open[top + Open.Call] = open[around + Open.Call] || (isCall ? id : 0);
+      open[top + Open.Range] = isPush ? id : open[around + Open.Range];
+      open[top + Open.RangeName] = isPush ? name[row] : open[around + Open.RangeName];
+      const at = table.rowOf(id);
+      cells[at + Field.Known] = 1;
+      cells[at + Field.Thread] = thread[row];
+      cells[at + Field.Ancestor] = open[around + Open.Id];
+      cells[at + Field.Call] = open[top + Open.Call];
+      cells[at + Field.Range] = open[top + Open.Range];
+      cells[at + Field.RangeName] = open[top + Open.RangeName];
+      cells[at + Field.Called] = isCall ? start[row] : Number.NaN;
+    }
+  }
+
+  private completeAncestors({ length, correlation, ancestor }: Batch<'calls'> | Batch<'memory'>): void {
     for (let row = 0; row < length; row++) {
       if (Number.isNaN(ancestor[row])) ancestor[row] = this.get(correlation[row], Field.Ancestor) || 0;
     }
   }
 
-  completeWork(batch: Caused): void {
+  private completeWork(batch: Caused): void {
     const { length, correlation, thread, call, range, rangeName, start } = batch;
+    const enqueued = 'enqueued' in batch ? batch.enqueued : undefined;
     for (let row = 0; row < length; row++) {
       const id = correlation[row];
       thread[row] ||= this.get(id, Field.Thread);
@@ -82,13 +117,8 @@ export class Causes {
       // A range that was never closed is known only as a kernel's new name.
       rangeName[row] = found ? this.get(id, Field.RangeName) : rangeName[row] || 0;
       range[row] = found || range[row] || 0;
-      if ('enqueued' in batch) batch.enqueued[row] = Math.min(start[row], this.get(id, Field.Called));
+      if (enqueued) enqueued[row] = Math.min(start[row], this.get(id, Field.Called));
     }
-    if ('ancestor' in batch) this.completeCalls(batch);
-  }
-
-  close(): void {
-    this.table.close();
   }
 
   private get(id: number, field: Field): number {

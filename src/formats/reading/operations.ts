@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors';
+import { memoized } from '../../base/memoized';
 import type { Table } from '../../model/batch';
 import { catalog } from '../../model/catalog/catalog';
 import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
@@ -18,18 +19,33 @@ function family(kind: string): string {
   return kind.toUpperCase().replace(/_EXT$/, '').replace('_RANGE_API', '_API');
 }
 
-/** The operations of an input, which names them. Those of a later ROCm than ours are added as they turn up. */
-export class Operations {
-  readonly list: Operation[];
-  /** By kind, as the input spells it, and then by name. */
-  private readonly ids = new Map<string, Map<string, number>>();
+/** Only our own JSON has what calls stored through their pointers. */
+const knownOperations = memoized((hasOutputs: boolean): readonly Operation[] =>
+  catalog().map((operation) => {
+    if (hasOutputs || !operation.parameters.some(({ output }) => output)) return operation;
+    return { ...operation, parameters: operation.parameters.map(({ name, type }) => ({ name, type })) };
+  }),
+);
 
-  /** Only our own JSON has what calls stored through their pointers. */
+const familyOfKnown = memoized(family);
+
+/** By name, the ids of a family's operations in the catalog. */
+const knownIds = memoized(
+  (wanted: string): ReadonlyMap<string, number> =>
+    new Map(catalog().flatMap((it, id) => (familyOfKnown(it.kind) === wanted ? [[it.name, id]] : []))),
+);
+
+/**
+ * The operations of an input, which names them. Those of a later ROCm than ours are added as they turn up. Until
+ * then all processes share one list, as there may be thousands.
+ */
+export class Operations {
+  list: readonly Operation[];
+  /** By kind, as the input spells it, and then by name. */
+  private readonly ids = new Map<string, ReadonlyMap<string, number>>();
+
   constructor(hasOutputs: boolean) {
-    this.list = catalog().map((operation) => {
-      if (hasOutputs || !operation.parameters.some(({ output }) => output)) return operation;
-      return { ...operation, parameters: operation.parameters.map(({ name, type }) => ({ name, type })) };
-    });
+    this.list = knownOperations(hasOutputs);
   }
 
   /** Whether there is such a kind, with its records in `table` if that is given. */
@@ -55,24 +71,29 @@ export class Operations {
     return this.namesOf(kind).get(OLDER_NAMES.get(name) ?? name);
   }
 
-  private namesOf(kind: string): Map<string, number> {
+  private namesOf(kind: string): ReadonlyMap<string, number> {
     let names = this.ids.get(kind);
     if (!names) {
       const wanted = family(kind);
-      names = new Map(this.list.flatMap((it, id) => (family(it.kind) === wanted ? [[it.name, id]] : [])));
+      const added = this.list.slice(catalog().length).filter((it) => family(it.kind) === wanted);
+      names = knownIds(wanted);
+      if (added.length > 0)
+        names = new Map([...names, ...added.map((it) => [it.name, this.list.indexOf(it)] as const)]);
       this.ids.set(kind, names);
     }
     return names;
   }
 
   private add(kind: string, name: string): number {
-    if (this.list.length === MAX_OPERATIONS)
+    const id = this.list.length;
+    if (id === MAX_OPERATIONS)
       throw new UserError(`it names more than the limit of ${MAX_OPERATIONS} functions.`);
     const names = this.namesOf(kind);
     const siblings = [...names.values()].map((id) => this.list[id]);
     const index = 1 + Math.max(...siblings.map(({ index }) => index));
     const returns = siblings[siblings.length - 1].returns;
-    names.set(name, this.list.push({ ...siblings[0], name, index, returns, parameters: [] }) - 1);
-    return this.list.length - 1;
+    this.list = [...this.list, { ...siblings[0], name, index, returns, parameters: [] }];
+    this.ids.set(kind, new Map(names).set(name, id));
+    return id;
   }
 }

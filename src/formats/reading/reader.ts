@@ -1,16 +1,36 @@
+// The readers turn JSON, CSV and rocpd files into traces. `find.ts` sorts files by format, each format's `Reader`
+// parses them, and a `ProcessBuilder` puts their records into the store.
+import type { Operation } from '../../model/operation';
 import type { Trace } from '../../model/trace';
-import type { Reading } from './builder';
+import type { BlockFile } from '../../store/blocks';
 
 /** A moment of one thread. It tells cheaply whether a file repeats a trace that is open already. */
-export interface Glimpse {
+export interface TraceFingerprint {
   readonly hostname?: string;
   readonly thread?: number;
   readonly atNs: bigint;
 }
 
+/** What a caller will look at, of the things that take long to read. A capture gives them all anyway. */
+export interface Needs {
+  /** Whether it needs the arguments of this function's calls. Without this member, it needs those of all. */
+  readonly argumentsOf?: (operation: Operation) => boolean;
+  /** False if it needs no record's ancestor, call or range, and no thread or time of submission of GPU work. */
+  readonly causes?: boolean;
+}
+
+/** What the readers of one command share. */
+export interface Reading {
+  readonly file: BlockFile;
+  readonly tmpFolder: string;
+  readonly needs: Needs;
+  /** Tells the user what was passed over. The same text is said once. */
+  note(text: string): void;
+}
+
 /** Reads one format. It is given one file, or the CSV files that share a prefix. */
 export interface Reader {
-  glimpse(paths: readonly string[]): Promise<Glimpse | undefined>;
+  fingerprint(paths: readonly string[]): Promise<TraceFingerprint | undefined>;
   /** More than one trace if the file was merged. */
   read(paths: readonly string[], reading: Reading): Promise<Trace[]>;
 }

@@ -2,18 +2,19 @@
 import { basename, dirname, resolve } from 'node:path';
 import { type Process, recordCount, type Trace } from '../../model/trace';
 import type { Input } from './find';
-import type { Glimpse } from './reader';
+import type { TraceFingerprint } from './reader';
 
 const TABLES = ['calls', 'dispatches', 'copies', 'memory'] as const;
 
-export function fingerprints({ launchedAt, processes }: Trace): string[] {
+/** One for each process, which is the same in every format that holds it whole. */
+export function processKeys({ launchedAt, processes }: Trace): string[] {
   return processes.map((it) => [it.hostname, it.pid, launchedAt.getTime(), recordCount(it)].join());
 }
 
 /** A run writes its records in each format. A CSV file names no host, so its folder must tell, or else its first record. */
 export function repeats(
   input: Input,
-  { hostname, thread, atNs }: Glimpse,
+  { hostname, thread, atNs }: TraceFingerprint,
   part: Trace,
   from: Input,
 ): boolean {
@@ -43,7 +44,7 @@ export class CaptureCopies {
 
   /** Whether it has seen this capture before. It remembers a new one. */
   has(path: string, capture: Trace): boolean {
-    const key = fingerprints(capture).join();
+    const key = processKeys(capture).join();
     const first = this.paths.get(key);
     if (!key || first === undefined) {
       this.paths.set(key, path);

@@ -1,31 +1,25 @@
 // Reads a rocpd database, ours or rocprofv3's, merged or not. It goes by the tables, as views differ by release.
-import type { Database } from 'better-sqlite3';
 import { at, UserError } from '../../base/errors';
 import type { Trace } from '../../model/trace';
-import { ProcessBuilder, type Reading } from '../reading/builder';
-import type { Reader } from '../reading/reader';
+import { ProcessBuilder } from '../reading/builder';
+import type { Reader, Reading } from '../reading/reader';
+import { Timestamp } from '../reading/timestamp';
 import { readAgents } from '../rocprofv3/agents';
 import { bigintIn, type Loose, numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
 import { readCode, readSystem } from '../rocprofv3/read-objects';
 import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
 import { suffixesIn, withDatabase } from './open';
-import { RocpdRecords, type Row, type Select } from './read-records';
-
-/** In its SQL, `{name}` is the table of that name. */
-function selector(sqlite: Database, suffix: string): Select {
-  const table = (_: string, name: string): string => `"rocpd_${name}${suffix.replaceAll('"', '""')}"`;
-  return (sql, ...values) =>
-    sqlite.prepare<unknown[], Row>(sql.replace(/\{(\w+)\}/g, table)).iterate(...values);
-}
+import { RocpdRecords } from './read-records';
+import { type Row, Tables } from './tables';
 
 const PROCESSES =
   'SELECT n.*, p.* FROM {info_process} p LEFT JOIN {info_node} n ON n.id = p.nid ORDER BY p.id';
 
 export const rocpdReader: Reader = {
-  glimpse: async ([path]) =>
+  fingerprint: async ([path]) =>
     withDatabase(path, (sqlite) => {
       const suffixes = suffixesIn(sqlite);
-      const [process] = suffixes.length === 1 ? selector(sqlite, suffixes[0])(PROCESSES) : [];
+      const [process] = suffixes.length === 1 ? new Tables(sqlite, sqlite, suffixes[0]).all(PROCESSES) : [];
       return (
         process && {
           hostname: textIn(process.hostname),
@@ -36,35 +30,37 @@ export const rocpdReader: Reader = {
     }),
 
   read: async ([path], reading) =>
-    withDatabase(path, (sqlite) => {
-      try {
-        const traces = suffixesIn(sqlite).flatMap((suffix) => {
-          const select = selector(sqlite, suffix);
-          return [...select(PROCESSES)].map((process) => readProcess(select, process, reading));
-        });
-        if (traces.length > 0) return traces;
-        throw new UserError(
-          "it has no process in ROCm 7's rocpd tables. Give a database that rocprofv3 or rocprof-ts wrote.",
-        );
-      } catch (error) {
-        throw at(path, error);
-      }
-    }),
+    withDatabase(path, (sqlite) =>
+      withDatabase(path, (scanner) => {
+        try {
+          const traces = suffixesIn(sqlite).flatMap((suffix) => {
+            const tables = new Tables(sqlite, scanner, suffix);
+            return tables.all(PROCESSES).map((process) => readProcess(tables, process, reading));
+          });
+          if (traces.length > 0) return traces;
+          throw new UserError(
+            "it has no process in ROCm 7's rocpd tables. Give a database that rocprofv3 or rocprof-ts wrote.",
+          );
+        } catch (error) {
+          throw at(path, error);
+        }
+      }),
+    ),
 };
 
-function readProcess(select: Select, row: Row, reading: Reading): Trace {
-  const metadata = new Map([...select('SELECT * FROM {metadata}')].map(({ tag, value }) => [tag, value]));
+function readProcess(tables: Tables, row: Row, reading: Reading): Trace {
+  const metadata = new Map(tables.all('SELECT * FROM {metadata}').map(({ tag, value }) => [tag, value]));
   const [verdict, run] = ['verdict', 'run'].map((tag) => parseOrNothing(metadata.get(tag)));
-  const rowsOf = (table: string): Row[] => [
-    ...select(`SELECT * FROM {${table}} WHERE pid = ? AND id >= 0`, row.id),
-  ];
+  const rowsOf = (table: string): Row[] =>
+    tables.all(`SELECT * FROM {${table}} WHERE pid = ? AND id >= 0`, row.id);
   /** A row's `extdata` is the object that JSON has. The columns say less, but always say it. */
   const objectOf = (it: Row, renamed: object): Loose =>
     ({ ...it, ...parseOrNothing(it.extdata), ...renamed }) as Loose;
 
   const agents = rowsOf('info_agent').sort((a, b) => numberIn(a.logical_index) - numberIn(b.logical_index));
-  const agentIndexes = new Map(agents.map(({ id }, index) => [id, index]));
-  const agentOf = (id: unknown): number => agentIndexes.get(id) ?? Number.NaN;
+  const agentIndexes = new Map(agents.map(({ id }, index) => [Number(id), index]));
+  const agentOf = (id: unknown): number =>
+    (id !== null ? agentIndexes.get(Number(id)) : undefined) ?? Number.NaN;
   const code = readCode(
     {
       codeObjects: rowsOf('info_code_object').map((it) =>
@@ -78,8 +74,9 @@ function readProcess(select: Select, row: Row, reading: Reading): Trace {
     agentOf,
   );
   const builder = new ProcessBuilder(reading);
-  new RocpdRecords(select, row.id, builder, agentOf, code.kernels, reading).readAll();
-  for (const time of [bigintIn(row.init), bigintIn(row.fini)]) if (time) builder.time(time);
+  new RocpdRecords(tables, row.id, builder, agentOf, code.kernels, reading).readAll();
+  for (const time of [bigintIn(row.init), bigintIn(row.fini)])
+    if (time) builder.time(new Timestamp().set(time));
   const process = builder.finish({
     hostname: textIn(row.hostname),
     pid: numberIn(row.pid) || 0,

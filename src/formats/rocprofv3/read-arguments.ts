@@ -4,7 +4,7 @@ import { argumentLayout, hasWideResult } from '../../model/arguments';
 import { structFields } from '../../model/catalog/structs';
 import type { Operation, ValueType } from '../../model/operation';
 import type { NameTable } from '../../store/names';
-import { bigintIn } from './loose';
+import { bigintIn, safeIntegerIn, textIn } from './loose';
 import { shortEnumerators } from './values';
 
 const WORD = 8;
@@ -15,12 +15,19 @@ type Store = (text: string, bytes: Buffer, at: number) => boolean;
 
 /** An argument as a file has it. `result` is what the call stored through it. */
 export interface Printed {
-  readonly value: string;
-  readonly result?: string;
+  readonly value?: unknown;
+  readonly result?: unknown;
 }
 
-/** Undefined unless every argument is understood: the call then has none, rather than wrong ones. */
-export type ArgumentReader = (printed: readonly Printed[], result?: bigint) => Buffer | undefined;
+/**
+ * Undefined unless every argument is understood: the call then has none, rather than wrong ones. The bytes hold until
+ * the next call. `plain` turns a member of `printed` into its value.
+ */
+export type ArgumentReader = (
+  printed: readonly (Printed | undefined)[],
+  returned?: unknown,
+  plain?: (member: unknown) => unknown,
+) => Buffer | undefined;
 
 export function argumentReader(operation: Operation, names: NameTable): ArgumentReader {
   const { offsets, size } = argumentLayout(operation);
@@ -28,17 +35,30 @@ export function argumentReader(operation: Operation, names: NameTable): Argument
     value: type.kind === 'text' ? storeText(names) : storeOf(type),
     result: output && storeOf(output),
   }));
-  return (printed, result) => {
+  const isWide = hasWideResult(operation);
+  const bytes = Buffer.alloc(size);
+  return (printed, returned, plain = textIn) => {
     if (size === 0 || printed.length !== stores.length) return undefined;
-    const bytes = Buffer.allocUnsafe(size).fill(0);
-    if (hasWideResult(operation)) bytes.writeBigUInt64LE(BigInt.asUintN(64, result ?? 0n));
-    const isWhole = printed.every(
-      ({ value, result }, i) =>
-        stores[i].value(value, bytes, offsets[i]) &&
-        (!result || (stores[i].result?.(result, bytes, offsets[i] + WORD) ?? true)),
-    );
-    return isWhole ? bytes : undefined;
+    for (let at = 0; at < size; at++) bytes[at] = 0;
+    if (isWide) storeInteger(returned, WORD, bytes, 0);
+    for (let i = 0; i < stores.length; i++) {
+      if (!stores[i].value(textIn(plain(printed[i]?.value)), bytes, offsets[i])) return undefined;
+      const result = textIn(plain(printed[i]?.result));
+      if (result && stores[i].result?.(result, bytes, offsets[i] + WORD) === false) return undefined;
+    }
+    return bytes;
   };
+}
+
+/** Returns whether it is a whole number. Only one beyond 2^53 takes a BigInt. */
+function storeInteger(value: unknown, size: number, bytes: Buffer, at: number): boolean {
+  const number = safeIntegerIn(value);
+  const wide = Number.isNaN(number) ? bigintIn(value) : undefined;
+  if (Number.isNaN(number) && wide === undefined) return false;
+  const low = wide === undefined ? number : Number(BigInt.asIntN(32, wide));
+  const high = wide === undefined ? Math.floor(number / 2 ** 32) : Number(BigInt.asIntN(32, wide >> 32n));
+  for (let i = 0; i < size; i++) bytes[at + i] = (i < 4 ? low : high) >> (8 * (i & 3));
+  return true;
 }
 
 /** No file has a string's address. Any but 0 says that it is there. */
@@ -62,13 +82,7 @@ function storeOf({ name, kind, bytes: size }: ValueType): Store {
     };
   }
   const named = new Map(kind === 'enum' ? shortEnumerators(type) : [[NULL, 0]]);
-  return (text, bytes, at) => {
-    const value = bigintIn(named.get(text) ?? text);
-    if (value === undefined) return false;
-    if (size === WORD) bytes.writeBigUInt64LE(BigInt.asUintN(64, value), at);
-    else bytes.writeUIntLE(Number(BigInt.asUintN(8 * size, value)), at, size);
-    return true;
-  };
+  return (text, bytes, at) => storeInteger(named.get(text) ?? text, size, bytes, at);
 }
 
 function storeStruct(type: string, size: number): Store {

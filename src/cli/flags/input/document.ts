@@ -1,6 +1,7 @@
 // Reads a JSON or YAML file, as editors save them, into plain data.
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
+import Encoding from 'encoding-japanese';
 import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { Lexer, Parser, parseAllDocuments, visit as visitYaml } from 'yaml';
 import { causeOf, UserError } from '../../../base/errors';
@@ -34,13 +35,11 @@ function readBytes(path: string): Buffer {
   }
 }
 
-/** Without a byte order mark, UTF-16 shows in the zero byte of its first character, which is ASCII. */
+/** Job files may be UTF-16 without a byte order mark, which this library detects and the web's decoders do not. */
 function decode(bytes: Buffer): string {
-  const isBigEndian = bytes[0] === 0xfe || bytes[0] === 0;
-  const isWide = isBigEndian || bytes[0] === 0xff || bytes[1] === 0;
+  const encoding = Encoding.detect(bytes, ['UTF16LE', 'UTF16BE']) || 'UTF8';
   try {
-    const ordered = isBigEndian ? bytes.swap16() : bytes;
-    const text = new TextDecoder(isWide ? 'utf-16le' : 'utf-8', { fatal: true }).decode(ordered);
+    const text = new TextDecoder(encoding.replace('UTF', 'UTF-'), { fatal: true }).decode(bytes);
     if (!text.includes('\0')) return text;
   } catch {
     // Reported below.
