@@ -55,6 +55,8 @@ export function patchLength(view: DataView, at: number, width: 2 | 4, end: numbe
 export const shortVarintBytes = (value: number): number => 1 + (((31 - Math.clz32(value | 1)) / 7) | 0);
 
 const LENGTH_DELIMITED = 2;
+const scratchBytes = new Uint8Array(24);
+const scratch = new DataView(scratchBytes.buffer);
 
 export const join = (fields: readonly Uint8Array[]): Uint8Array => Buffer.concat(fields);
 
@@ -66,12 +68,15 @@ export function field(number: number, value: number | bigint | string | Uint8Arr
   return join([varints((number << 3) | LENGTH_DELIMITED, bytes.length), bytes]);
 }
 
-function varints(...values: (number | bigint)[]): Uint8Array {
-  const bytes: number[] = [];
-  for (const value of values) {
-    let rest = BigInt.asUintN(64, BigInt(value));
-    for (; rest > 0x7fn; rest >>= 7n) bytes.push(Number(rest & 0x7fn) | 0x80);
-    bytes.push(Number(rest));
+/** A tag, and a value or a length. */
+function varints(tag: number, value: number | bigint): Uint8Array {
+  let at = putShortVarint(scratch, 0, tag);
+  if (typeof value === 'number' && value >= 0 && value <= Number.MAX_SAFE_INTEGER)
+    at = putVarint(scratch, at, value);
+  else {
+    const bits = BigInt.asUintN(64, BigInt(value));
+    const [high, low] = [Number(bits / BigInt(GROUP)), Number(bits % BigInt(GROUP))];
+    at = high === 0 ? putShortVarint(scratch, at, low) : putSum(scratch, at, high, low);
   }
-  return Buffer.from(bytes);
+  return scratchBytes.slice(0, at);
 }
