@@ -1,9 +1,11 @@
 // The JavaScript face of the native code. src/base/addon/addon.ts has its types.
 #include <napi.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <climits>
+#include <csignal>
 #include <ctime>
 #include <optional>
 
@@ -131,6 +133,8 @@ void make_idle(const Napi::CallbackInfo& call) {
   sched_setscheduler(call[0].As<Napi::Number>().Int32Value(), SCHED_IDLE, &none);
 }
 
+void die_with_parent(const Napi::CallbackInfo&) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
 Napi::Value js_unix_offset_ns(const Napi::CallbackInfo& call) {
   return Napi::BigInt::New(call.Env(), unix_offset_ns());
 }
@@ -145,6 +149,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
   exports["strftime"] = Napi::Function::New<js_strftime>(env);
   exports["makeIdle"] = Napi::Function::New<make_idle>(env);
+  exports["dieWithParent"] = Napi::Function::New<die_with_parent>(env);
   exports["unixOffsetNs"] = Napi::Function::New<js_unix_offset_ns>(env);
   exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;

@@ -12,8 +12,8 @@ export interface ProcessStatus {
   readonly parentPid: number;
   readonly groupId: number;
   readonly sessionId: number;
-  /** Whether its main thread is on a core or waits for one. */
-  readonly isRunnable: boolean;
+  /** Whether its main thread waits for a disk or an event, and so not for a core. */
+  readonly isAsleep: boolean;
   readonly cpuMs: number;
 }
 
@@ -29,7 +29,7 @@ export function processStatus(pid: number): ProcessStatus {
     parentPid: field(4),
     groupId: field(5),
     sessionId: field(6),
-    isRunnable: fields[1] === 'R',
+    isAsleep: ['S', 'D'].includes(fields[1]),
     cpuMs: (field(14) + field(15)) * MS_PER_TICK,
   };
 }

@@ -37,6 +37,7 @@ interface Addon {
   strftime(format: string, unixSeconds: number): string;
   /** Has a thread, and those that it starts, run only on a core that nothing else wants. There is no way back. */
   makeIdle(threadId: number): void;
+  dieWithParent(): void;
   /** What turns `CLOCK_BOOTTIME` into Unix time. */
   unixOffsetNs(): bigint;
   /** Ends the process at once, and leaves the terminal as it is. */

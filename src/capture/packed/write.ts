@@ -1,6 +1,7 @@
 // Packs processes' rows as they come, and at the end writes them out behind their index.
 import { addon } from '../../base/addon/addon';
 import { writeFully } from '../../base/files/write-fully';
+import type { Agent } from '../../model/agent';
 import { TABLES, type Table } from '../../model/batch';
 import type { Names } from '../../model/names';
 import { DOMAINS } from '../../model/operation';
@@ -34,6 +35,8 @@ interface Packed {
   readonly tables: Record<Table, TableWriter<Table>>;
   readonly names: NameWriter;
   readonly tallies: DomainTallies;
+  /** The rows refer to them by their places in this list. */
+  agents: readonly Agent[];
 }
 
 /** Writes all of `trace` to `fd`. `launch` is its journal's first block. */
@@ -62,12 +65,18 @@ export class CaptureWriter {
 
   /** Packs the rows that `process` gives, after those that it gave before. */
   add(process: Process): Packed {
-    const { operations, names } = process;
+    const { operations, names, agents } = process;
     const packed = this.packed.get(names) ?? {
       tables: byTable((table) => new TableWriter(table, this.rows, operations)),
       names: new NameWriter(this.front),
       tallies: new DomainTallies(operations, DOMAINS),
+      agents,
     };
+    if (packed.agents.some(({ nodeId }, index) => agents[index]?.nodeId !== nodeId))
+      throw new Error(
+        'The topology came after rows that depend on it, so the journal must be packed at once.',
+      );
+    packed.agents = agents;
     this.packed.set(names, packed);
     while (packed.names.length < names.length) packed.names.append(names.at(packed.names.length));
     for (const table of ALL_TABLES) {

@@ -1,6 +1,7 @@
 // What a PackerProcess runs. It tells its parent how far it has read, until it hears of the journal's end.
 import { writeFileSync } from 'node:fs';
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { addon } from '../../base/addon/addon';
 import type { EndBlock } from '../metadata';
 import { Packer } from './packer';
 import type { PackerMessage } from './packer-process';
@@ -40,6 +41,8 @@ async function follow(packer: Packer): Promise<EndBlock> {
 }
 
 async function main([tmpFolder, end]: string[]): Promise<void> {
+  // The first also ends it in the midst of packing. The second is for a parent that is gone already.
+  addon.dieWithParent();
   process.on('disconnect', () => process.exit());
   const packer = new Packer(JOURNAL, tmpFolder);
   packer.finish(OUTPUT_FD, end ? JSON.parse(end) : await follow(packer));

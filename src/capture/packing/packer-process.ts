@@ -54,7 +54,7 @@ export class PackerProcess {
     let before = processStatus(pid);
     const watch = setInterval(() => {
       const now = processStatus(pid);
-      const wantsCore = before.isRunnable && now.isRunnable;
+      const wantsCore = !before.isAsleep && !now.isAsleep;
       if (wantsCore && now.cpuMs - before.cpuMs < LEAST_SHARE * LOOK_MS) this.stop();
       before = now;
     }, LOOK_MS);

@@ -80,7 +80,7 @@ export async function finish(
     const targets = targetsOf(trace, output, locks);
     const tmpFolder = dirname(path);
     const merged = output.merge && !meeting ? ownMergedDestination(trace, output, locks) : undefined;
-    const interrupted = `interrupted while writing. To finish: ${finishingCommand(path, config, meeting)}`;
+    let kept = path;
     const drafts = draftsOf(
       [...targets, ...(output.merge ? [{ destination: merged ?? mergedDestination(output) }] : [])],
       tmpFolder,
@@ -88,6 +88,7 @@ export async function finish(
     const planCleanup = (...more: string[]): void => {
       // The stub looks in the folder that a path names, so it must name one.
       const lockPaths = [...locks.held].map((lock) => `${dirname(lock)}/${basename(lock)}`);
+      const interrupted = `interrupted while writing. To finish: ${finishingCommand(kept, config, meeting)}`;
       stub.planCleanup(lines(interrupted), [...drafts, ...more, ...lockPaths]);
     };
     planCleanup();
@@ -99,6 +100,8 @@ export async function finish(
     if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
     const writePacked = (fd: number): Promise<void> | undefined => packing?.writeTo(fd, trace);
     const capture = await settleCapture({ path, writePacked, planCleanup }, trace, output, exported, locks);
+    kept = capture ?? path;
+    if (meeting) planCleanup();
     const mergeLines = meeting
       ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)
       : [];

@@ -72,11 +72,11 @@ export class Stub {
    * path that begins with one of `drafts`. It replaces the earlier plan.
    */
   planCleanup(message: string, drafts: readonly string[] = []): void {
-    this.send('will', message, ...drafts);
+    this.send('cleanup', message, ...drafts);
   }
 
   cancelCleanup(): void {
-    this.send('will');
+    this.send('cleanup');
   }
 
   private send(...fields: string[]): void {

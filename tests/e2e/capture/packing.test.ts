@@ -42,7 +42,7 @@ async function startPacking(flags: string[] = [], cwd?: string) {
 async function expectWhole(run: Run): Promise<void> {
   expect([run.exitCode, versionOf(run)], run.stderr).toEqual([0, 2]);
   expect(run.csv('marker_api_trace')).toHaveLength(NAMES + 1);
-  await expectSameOutputs(run, ['--stats']);
+  await expectSameOutputs(run, ['--stats'], true);
 }
 
 test('the packer only gets idle cores, and packs what comes while it runs', async () => {
@@ -55,9 +55,9 @@ test('the packer only gets idle cores, and packs what comes while it runs', asyn
   await expectWhole(await server.end());
 });
 
-test('a packer that is killed is not missed', async () => {
+test.each(['SIGKILL', 'SIGSTOP'])('a packer that gets %s is not missed', async (signal) => {
   const { server, packer } = await startPacking();
-  process.kill(packer, 'SIGKILL');
+  process.kill(packer, signal);
   await expectWhole(await server.end());
 });
 
@@ -106,5 +106,5 @@ test("several processes' large run is packed whole, and its closing lines rank t
   expect([run.exitCode, versionOf(run)], run.stderr).toEqual([0, 2]);
   expect(run.stderr).toMatch(/top kernel: 100% .* in 24,000 launches of work\n/);
   expect((await reportOn(run.file('.capture'))).kernels).toMatchObject([{ name: 'work', calls: 24_000 }]);
-  await expectSameOutputs(run, ['-f', 'csv', 'json']);
+  await expectSameOutputs(run, ['--stats'], true);
 });
