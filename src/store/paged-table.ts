@@ -1,6 +1,8 @@
 import { ScratchFile } from '../base/files/scratch-file';
 
 const PAGE_ROWS = 256;
+/** Ids have gaps, so a page may hold only this many. */
+const SPARSE_PAGE_ROWS = 8;
 const MEMORY_BYTES = 8 << 20;
 
 /**
@@ -15,11 +17,14 @@ export class PagedTable {
   private readonly stored = new Map<number, number>();
   private readonly file: ScratchFile;
 
+  /** `rows` is how many ids there are, if that is known. A small table is quicker to make. */
   constructor(
     private readonly width: number,
     tmpFolder: string,
+    rows: number = Number.POSITIVE_INFINITY,
   ) {
-    const slots = 2 ** Math.floor(Math.log2(MEMORY_BYTES / 8 / PAGE_ROWS / width));
+    const mostPages = Math.min(MEMORY_BYTES / 8 / PAGE_ROWS / width, 2 + rows / SPARSE_PAGE_ROWS);
+    const slots = 2 ** Math.floor(Math.log2(mostPages));
     this.cells = new Float64Array(slots * PAGE_ROWS * width);
     this.loaded = new Float64Array(slots).fill(-1);
     this.file = new ScratchFile(tmpFolder);

@@ -176,7 +176,8 @@ export class ProcessBuilder {
     const lacking = [...this.domains].filter(([, { table }]) => table !== 'calls' || this.lacksAncestors);
     if (lacking.length === 0) return;
     const read = this.reader(0);
-    const causes = new Causes(read('calls'), this.operations.list, this.reading.tmpFolder);
+    const count = [...this.domains.values()].reduce((sum, rows) => sum + rows.count, 0);
+    const causes = new Causes(read('calls'), count, this.operations.list, this.reading.tmpFolder);
     try {
       for (const [domain, rows] of lacking)
         rows.blocks = rows.write(causes.completed(rows.table, read(rows.table, [domain])));

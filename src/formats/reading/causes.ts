@@ -48,8 +48,13 @@ export class Causes {
   private readonly isPush: boolean[];
   private readonly stackOf = memoized((_thread: number): Stack => ({ cells: [...NOTHING_OPEN], top: 0 }));
 
-  constructor(calls: Iterable<Batch<'calls'>>, operations: readonly Operation[], tmpFolder: string) {
-    this.table = new PagedTable(FIELDS, tmpFolder);
+  constructor(
+    calls: Iterable<Batch<'calls'>>,
+    count: number,
+    operations: readonly Operation[],
+    tmpFolder: string,
+  ) {
+    this.table = new PagedTable(FIELDS, tmpFolder, count);
     this.isCall = operations.map(isApiCall);
     this.isPush = operations.map(({ name }) => name === 'roctxThreadRangeA');
     for (const rows of sortBatches(calls, { by: BY_START, keep: ['thread', 'operation', 'name'] }, tmpFolder))
