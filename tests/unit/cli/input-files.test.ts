@@ -116,6 +116,6 @@ test.each<[string, string | Buffer, string]>([
 
 test('the published schema is that of the flags; vitest -u rewrites it', async () => {
   await expect(`${JSON.stringify(inputSchema(defineCommand()), null, 2)}\n`).toMatchFileSnapshot(
-    '../../schemas/input.schema.json',
+    '../../../schemas/input.schema.json',
   );
 });
