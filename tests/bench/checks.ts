@@ -49,13 +49,13 @@ function packetsIn(path: string): number {
   return packets;
 }
 
-/** The archives' own count, from the definitions of their locations. */
-async function eventsIn(folder: string): Promise<number> {
-  const print = execa('find', [folder, '-name', '*.otf2', '-exec', 'otf2-print', '-G', '{}', ';'], {
+/** The sum of the numbers that `otf2-print` gives after `label`, for all archives. */
+async function otf2Count(folder: string, flag: string, label: string): Promise<number> {
+  const print = execa('find', [folder, '-name', '*.otf2', '-exec', 'otf2-print', flag, '{}', ';'], {
     buffer: false,
   });
-  const { stdout } = await print.pipe('grep', ['^LOCATION ']);
-  return sum([...stdout.matchAll(/# Events: (\d+)/g)].map(([, count]) => Number(count)));
+  const { stdout } = await print.pipe('grep', ['-oP', `${label} +\\K\\d+`]);
+  return sum(stdout.split('\n').map(Number));
 }
 
 /** For each format, a check of the folder that it was written to. A span has two packets, and two events. */
@@ -70,8 +70,10 @@ export const FORMAT_CHECKS = {
   async pftrace(folder, { records }) {
     expectAtLeast('Perfetto', sum(filesIn(folder, '.pftrace').map(packetsIn)) / 2, records);
   },
-  async otf2(folder, { records }) {
-    expectAtLeast('OTF2', (await eventsIn(folder)) / 2, records);
+  // otf2-print takes far too long to list a million regions. Each of those ranges has a name and a region.
+  async otf2(folder, { records, sort }) {
+    const [flag, label] = sort === 'ranges' ? ['-I', 'Number of global definitions'] : ['-G', '# Events:'];
+    expectAtLeast('OTF2', (await otf2Count(folder, flag, label)) / 2, records);
   },
   async chrome(folder, { name, named }) {
     expectAtLeast('The Chrome trace', await occurrences(name, folder, '.json'), named);

@@ -8,6 +8,7 @@ import { idle } from './groups/idle.js';
 import { launches } from './groups/launches.js';
 import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
+import { peaks } from './groups/peaks.js';
 import { release } from './groups/release.js';
 import { scaling } from './groups/scaling.js';
 import { whole } from './groups/whole.js';
@@ -19,6 +20,7 @@ const GROUPS: Record<string, Group> = {
   idle,
   launches,
   release,
+  peaks,
   floors,
   memory,
   whole,

@@ -1,6 +1,5 @@
 // All that follows the program's end, beside the first release.
 import type { Group } from '../measure.js';
-import { peakRows } from '../release/peaks.js';
 import { sizeRows, speedRows } from '../release/speed.js';
 import { smallWaitRow, waitRows } from '../release/wait.js';
 
@@ -11,7 +10,6 @@ export const release: Group = async (scale) => {
     ...(await sizeRows(scale)),
     ...(await speedRows(scale, 'a million')),
     ...(await waitRows(scale)),
-    ...(await peakRows(scale)),
     ...(await speedRows(often, '2,000')),
     await smallWaitRow(often),
   ];

@@ -63,7 +63,7 @@ function peaksOf(what: string, processes: number, ranges: number): Promise<Row[]
   });
 }
 
-export const peakRows = async ({ million, isQuick }: Scale): Promise<Row[]> => [
+export const peaks = async ({ million, isQuick }: Scale): Promise<Row[]> => [
   ...(await peaksOf('a million distinct names', 1, million)),
   ...(await peaksOf('3,000 processes', isQuick ? 3 : 3000, 10)),
 ];
