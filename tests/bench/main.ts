@@ -1,4 +1,4 @@
-// npm run bench -- [--quick] [--repeats N] [group...]: prints a Markdown table for docs/performance.md.
+// npm run bench -- [--quick] [--repeats N] [group...]: prints each figure beside its peer and its target.
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
 import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
