@@ -48,15 +48,15 @@ export function columnsIn(block: Buffer, rows: number): number[][] {
   return columns;
 }
 
-/** Changes blocks and the index, and gives them the right sizes and checksums. */
-export function damagingPacked(sample: string): Damage {
+/** Changes blocks and the index, and gives them the right sizes and checksums. `edit` stands in for chance. */
+export function damagingPacked(sample: string, edit?: (index: Contents) => void): Damage {
   return (path, numbers) => {
     const next = (): number => numbers.next().value;
     const pick = <T>(from: readonly T[]): T => from[next() % from.length];
     const { file, start, index, plain } = unpack(sample);
     let blocks = file.subarray(start);
-    const replace = (place: Place, edit: (plain: Buffer) => Buffer): void => {
-      const edited = edit(plain(place));
+    const replace = (place: Place, change: (plain: Buffer) => Buffer): void => {
+      const edited = change(plain(place));
       const stored = deflateRawSync(edited);
       const checksum = addon.checksum(stored);
       Object.assign(place, {
@@ -79,13 +79,15 @@ export function damagingPacked(sample: string): Damage {
     };
     const [process] = index.processes;
     const rows = Object.values(process.tables).flat();
-    pick([
-      () => setValue(index as never, next),
-      () => setValue(process as never, next),
-      () => replace(pick([process.description, process.agents, process.code, process.tallies]), inJson),
-      () => replace(pick(rows).columns, inBytes),
-      () => replace(pick([...process.names, ...rows.flatMap((block) => block.arguments ?? [])]), inBytes),
-    ])();
+    if (edit) edit(index);
+    else
+      pick([
+        () => setValue(index as never, next),
+        () => setValue(process as never, next),
+        () => replace(pick([process.description, process.agents, process.code, process.tallies]), inJson),
+        () => replace(pick(rows).columns, inBytes),
+        () => replace(pick([...process.names, ...rows.flatMap((block) => block.arguments ?? [])]), inBytes),
+      ])();
 
     const json = Buffer.from(JSON.stringify(index));
     const stored = deflateRawSync(json);

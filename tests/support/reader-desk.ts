@@ -75,7 +75,10 @@ export async function newDesk(): Promise<Desk> {
   return {
     folder,
     async type(command) {
-      const shell = command.includes('completion zsh') ? ['zsh', '-f'] : ['bash', '-e', '-o', 'pipefail'];
+      // With a socket as its input, Bash would read the user's .bashrc, which may change PATH.
+      const shell = command.includes('completion zsh')
+        ? ['zsh', '-f']
+        : ['bash', '--norc', '-e', '-o', 'pipefail'];
       const line = command.replace(/(--session|ctl) \w+/, `$&-${suffix}`);
       const running = start([...shell, '-c', line], { cwd: folder, env });
       if (command.endsWith('-- ./server')) {

@@ -3,7 +3,7 @@ import { addon } from '../../base/addon/addon';
 import { UserError } from '../../base/errors';
 import { counted } from '../../base/text/text';
 import type { Agent } from '../../model/agent';
-import type { Table } from '../../model/batch';
+import { TABLES, type Table } from '../../model/batch';
 import type { Domain, Operation } from '../../model/operation';
 import { Tallies, Tally } from '../../model/tallies';
 import type { Problem, Process, Trace } from '../../model/trace';
@@ -149,7 +149,7 @@ class ProcessReader {
       agents &&
       blocks.json(stored.code, (json) => codeIn(json, agents.length, Boolean(this.contents.isPartial)));
     const description = blocks.json(stored.description, (json) => descriptionIn(json, operations));
-    const all = Object.values(stored.tables).flat();
+    const all = (Object.keys(TABLES) as Table[]).flatMap((table) => stored.tables[table]);
     const isWhole = (block: RowBlock): boolean =>
       blocks.isWhole(block.columns) && (!block.arguments || blocks.isWhole(block.arguments));
     const kept = new Set(code && description ? all.filter(isWhole) : []);

@@ -130,5 +130,12 @@ test('one of a later version is refused with the cure', () => {
   expect(() => opened(file)).toThrow(/version 3, and this release reads up to 2. Update/);
 });
 
+test('a table that this release does not know is passed over', async () =>
+  fuzz(
+    damagingPacked(capture, (index) => Object.assign(index.processes[0].tables, { later: [{}] })),
+    1,
+    1,
+  ));
+
 test('damage that passes the checksums is refused, or gives sane rows that every writer takes', async () =>
   fuzz(damagingPacked(await sampleCapture('.capture')), 1, 40));
