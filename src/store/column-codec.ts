@@ -12,11 +12,14 @@ const Field = { Predictor: 0, Width: 1, Base: 2, First: 10 } as const;
 const HEADER_BYTES = 18;
 /** The width of a column that is stored as it is. */
 const DOUBLES = 8;
+const CODE_BYTES = 4;
 const LARGEST_CODE = 2 ** 32 - 1;
 
 const distances = new Float64Array(BATCH_ROWS);
 const distanceBytes = new Uint8Array(distances.buffer);
 const codes = new Int32Array(BATCH_ROWS);
+const planeBytes = new Uint8Array(CODE_BYTES * BATCH_ROWS);
+const planeWords = new Int32Array(planeBytes.buffer);
 /** What `measure` found. A field of a typed array holds a double without allocating. */
 const range = new Float64Array(2);
 
@@ -76,7 +79,7 @@ export function decodeColumns(
     if (at + width * rows > bytes.length || predictor >= index || !isCell(base) || !isCell(first))
       return false;
     if (width === 0) values.fill(base, 0, rows);
-    else if (width <= JOINERS.length) JOINERS[width - 1](bytes, at, base - 1, values, rows);
+    else if (width <= CODE_BYTES) readCodes(bytes, at, width, base - 1, values, rows);
     else if (width !== DOUBLES || !readDoubles(bytes, at, values, rows)) return false;
     at += width * rows;
     if (width === 0 && predictor === Predictor.None) constants?.add(values);
@@ -165,36 +168,68 @@ function readDoubles(bytes: Buffer, at: number, values: Float64Array, rows: numb
   return read.every(isCell);
 }
 
-type Joiner = (bytes: Buffer, at: number, zero: number, values: Float64Array, rows: number) => void;
+/** `zero` is the value that code 0 would have. */
+function readCodes(
+  bytes: Buffer,
+  at: number,
+  width: number,
+  zero: number,
+  values: Float64Array,
+  rows: number,
+): void {
+  for (let plane = 0; plane < width; plane++) {
+    const from = bytes.byteOffset + at + plane * rows;
+    planeBytes.set(new Uint8Array(bytes.buffer, from, rows), plane * BATCH_ROWS);
+  }
+  if (width > 1) planeBytes.fill(0, width * BATCH_ROWS);
+  const mayHaveUnknowns = (width === 1 ? readPlane : joinPlanes)(planeWords, zero, values, rows);
+  if (mayHaveUnknowns) markUnknowns(values, zero, rows);
+}
 
-/** By width. `zero` is the value that code 0 would have. */
-const JOINERS: readonly Joiner[] = [
-  (bytes, at, zero, values, rows) => {
-    for (let row = 0; row < rows; row++) {
-      const code = bytes[at + row];
-      values[row] = code === 0 ? Number.NaN : zero + code;
-    }
-  },
-  (bytes, at, zero, values, rows) => {
-    for (let row = 0; row < rows; row++) {
-      const code = bytes[at + row] | (bytes[at + rows + row] << 8);
-      values[row] = code === 0 ? Number.NaN : zero + code;
-    }
-  },
-  (bytes, at, zero, values, rows) => {
-    for (let row = 0; row < rows; row++) {
-      const code = bytes[at + row] | (bytes[at + rows + row] << 8) | (bytes[at + 2 * rows + row] << 16);
-      values[row] = code === 0 ? Number.NaN : zero + code;
-    }
-  },
-  (bytes, at, zero, values, rows) => {
-    for (let row = 0; row < rows; row++) {
-      const low = bytes[at + row] | (bytes[at + rows + row] << 8) | (bytes[at + 2 * rows + row] << 16);
-      const code = low + bytes[at + 3 * rows + row] * 2 ** 24;
-      values[row] = code === 0 ? Number.NaN : zero + code;
-    }
-  },
-];
+// The next two take four rows a step, as a step costs more than its sums. Each tells if a code may be 0.
+
+function readPlane(words: Int32Array, zero: number, values: Float64Array, rows: number): boolean {
+  const offset = +zero;
+  let zeroBytes = 0;
+  for (let row = 0; row < rows; row += 4) {
+    const word = words[row >> 2];
+    zeroBytes |= (word - 0x01010101) & ~word;
+    values[row + 3] = offset + (word >>> 24);
+    values[row + 2] = offset + ((word >> 16) & 0xff);
+    values[row + 1] = offset + ((word >> 8) & 0xff);
+    values[row] = offset + (word & 0xff);
+  }
+  return (zeroBytes & 0x80808080) !== 0;
+}
+
+function joinPlanes(words: Int32Array, zero: number, values: Float64Array, rows: number): boolean {
+  const offset = +zero;
+  const plane = words.length >> 2;
+  let zeroBytes = 0;
+  for (let row = 0; row < rows; row += 4) {
+    const at = row >> 2;
+    const a = words[at];
+    const b = words[at + plane];
+    const c = words[at + 2 * plane];
+    const d = words[at + 3 * plane];
+    const any = a | b | c | d;
+    zeroBytes |= (any - 0x01010101) & ~any;
+    // Each of these holds 16 bits of two rows.
+    const evenLow = (a & 0xff00ff) | ((b & 0xff00ff) << 8);
+    const evenHigh = (c & 0xff00ff) | ((d & 0xff00ff) << 8);
+    const oddLow = ((a >> 8) & 0xff00ff) | (b & ~0xff00ff);
+    const oddHigh = ((c >> 8) & 0xff00ff) | (d & ~0xff00ff);
+    values[row + 3] = offset + (((oddLow >>> 16) | (oddHigh & ~0xffff)) >>> 0);
+    values[row + 2] = offset + (((evenLow >>> 16) | (evenHigh & ~0xffff)) >>> 0);
+    values[row + 1] = offset + (((oddLow & 0xffff) | (oddHigh << 16)) >>> 0);
+    values[row] = offset + (((evenLow & 0xffff) | (evenHigh << 16)) >>> 0);
+  }
+  return (zeroBytes & 0x80808080) !== 0;
+}
+
+function markUnknowns(values: Float64Array, zero: number, rows: number): void {
+  for (let row = 0; row < rows; row++) if (values[row] === zero) values[row] = Number.NaN;
+}
 
 function accumulate(values: Float64Array, first: number, rows: number): void {
   let value = first;

@@ -193,7 +193,8 @@ export function* readTable<T extends Table>(
     if (isSound) checked.add(block);
     if (countIn(block) < block.rows) {
       isWanted ??= Uint8Array.from(operations, ({ domain }) => Number(domains.includes(domain)));
-      batch.length = keepRows(all, batch.operation, block.rows, isWanted);
+      const varying = all.filter((column) => !constants.has(column));
+      batch.length = keepRows(varying, batch.operation, block.rows, isWanted);
     }
     if (batch.length > 0) yield batch;
   }
@@ -223,14 +224,19 @@ function keepRows(
   rows: number,
   isWanted: Uint8Array,
 ): number {
-  let kept = 0;
-  for (let row = 0; row < rows; row++) if (isWanted[operation[row] | 0]) keptRows[kept++] = row;
-  for (const column of columns) moveUp(column, kept);
+  const kept = listRows(operation, rows, isWanted, keptRows);
+  for (const column of columns) moveUp(column, keptRows, kept);
   return kept;
 }
 
-function moveUp(column: Float64Array, kept: number): void {
-  for (let row = 0; row < kept; row++) column[row] = column[keptRows[row]];
+function listRows(operation: Float64Array, rows: number, isWanted: Uint8Array, list: Int32Array): number {
+  let kept = 0;
+  for (let row = 0; row < rows; row++) if (isWanted[operation[row] | 0]) list[kept++] = row;
+  return kept;
+}
+
+function moveUp(column: Float64Array, list: Int32Array, kept: number): void {
+  for (let row = 0; row < kept; row++) column[row] = column[list[row]];
 }
 
 function countDomains(
