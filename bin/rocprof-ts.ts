@@ -6,7 +6,7 @@ import { Script } from 'node:vm';
 import { CLI_BYTECODE, CLI_SCRIPT } from '../src/base/paths';
 
 const cachedData = existsSync(CLI_BYTECODE) ? readFileSync(CLI_BYTECODE) : undefined;
-const script = new Script(readFileSync(CLI_SCRIPT, 'utf8'), { filename: CLI_SCRIPT, cachedData });
+const script = new Script(readFileSync(CLI_SCRIPT, 'ascii'), { filename: CLI_SCRIPT, cachedData });
 const cli = { exports: {} as typeof import('../src/cli/start') };
 script.runInThisContext()(cli, require, import.meta.dirname);
 cli.exports.start();

@@ -6,6 +6,6 @@ import { CLI_BYTECODE, CLI_SCRIPT } from '../src/base/paths';
 
 // V8 would compile a function only when it is first called. The bytecode is valid only under the usual flags.
 setFlagsFromString('--no-lazy');
-const script = new Script(readFileSync(CLI_SCRIPT, 'utf8'), { filename: CLI_SCRIPT });
+const script = new Script(readFileSync(CLI_SCRIPT, 'ascii'), { filename: CLI_SCRIPT });
 setFlagsFromString('--lazy');
 writeFileSync(CLI_BYTECODE, script.createCachedData());

@@ -1,6 +1,6 @@
 // Bundles the TypeScript, and the report page's files, into dist.
 
-import { copyFileSync, rmSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build, buildSync } from 'esbuild';
 
 /** @type {import('esbuild').BuildOptions} */
@@ -79,6 +79,9 @@ await build({
   banner: { js: '(function (module, require, __dirname) {' },
   footer: { js: '})' },
 });
+// The script is read as ASCII, which saves 2 ms. esbuild escapes all but regular expressions.
+const escaped = (/** @type {string} */ it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync('dist/cli.js', readFileSync('dist/cli.js', 'utf8').replace(/[\x80-\uffff]/g, escaped));
 
 buildSync({
   entryPoints: ['src/report/page/page.ts', 'src/report/page/page.css'],
