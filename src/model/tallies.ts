@@ -37,7 +37,15 @@ export class Tally {
   }
 }
 
-const Cell = { Name: 0, Count: 1, Min: 2, Max: 3, Total: 4, Squares: 5 } as const;
+/** An enum, since the bundler puts its numbers into the loops. */
+enum Cell {
+  Name,
+  Count,
+  Min,
+  Max,
+  Total,
+  Squares,
+}
 const CELLS = 6;
 /** Below this, a sum of two whole doubles is exact. */
 const EXACT = 2 ** 52;

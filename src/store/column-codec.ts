@@ -17,7 +17,6 @@ const LARGEST_CODE = 2 ** 32 - 1;
 
 const distances = new Float64Array(BATCH_ROWS);
 const distanceBytes = new Uint8Array(distances.buffer);
-const codes = new Int32Array(BATCH_ROWS);
 const planeBytes = new Uint8Array(CODE_BYTES * BATCH_ROWS);
 const planeWords = new Int32Array(planeBytes.buffer);
 /** What `measure` found. A field of a typed array holds a double without allocating. */
@@ -40,8 +39,8 @@ export function encodeColumns(
     let [predictor, width, base]: number[] = [Predictor.None, 0, values[0]];
     if (!isConstant(values, rows)) {
       predictor = predictors[index];
-      if (predictor === Predictor.RowAbove) subtractAbove(values, rows);
-      else if (predictor >= 0) subtract(values, columns[predictor], rows);
+      if (predictor === Predictor.RowAbove) subtractAbove(values, rows, distances);
+      else if (predictor >= 0) subtract(values, columns[predictor], rows, distances);
       // An unknown value predicts nothing.
       if (predictor !== Predictor.None && !measure(distances, rows)) predictor = Predictor.None;
       if (predictor === Predictor.None) measure(values, rows);
@@ -96,21 +95,29 @@ function widthFor(largestCode: number): number {
   return isExact ? 4 - (Math.clz32(largestCode) >> 3) : DOUBLES;
 }
 
+/** Compares the column with itself one row on, which Node does far quicker than a loop. */
 function isConstant(values: Float64Array, rows: number): boolean {
-  const first = values[0];
+  if (Number.isNaN(values[0])) return isUnknown(values, rows);
+  const bytes = Buffer.from(values.buffer, values.byteOffset, DOUBLES * rows);
+  return bytes.compare(bytes, DOUBLES, bytes.length, 0, bytes.length - DOUBLES) === 0;
+}
+
+/** NaN has many spellings. */
+function isUnknown(values: Float64Array, rows: number): boolean {
   let row = 1;
-  if (Number.isNaN(first)) while (row < rows && Number.isNaN(values[row])) row++;
-  else while (row < rows && values[row] === first) row++;
+  while (row < rows && Number.isNaN(values[row])) row++;
   return row === rows;
 }
 
-function subtractAbove(values: Float64Array, rows: number): void {
-  distances[0] = 0;
-  for (let row = 1; row < rows; row++) distances[row] = values[row] - values[row - 1];
+// In the bundle, a module's constants are variables, which a loop would read and check in every step. So the
+// loops take their arrays as parameters.
+function subtractAbove(values: Float64Array, rows: number, out: Float64Array): void {
+  out[0] = 0;
+  for (let row = 1; row < rows; row++) out[row] = values[row] - values[row - 1];
 }
 
-function subtract(values: Float64Array, others: Float64Array, rows: number): void {
-  for (let row = 0; row < rows; row++) distances[row] = values[row] - others[row];
+function subtract(values: Float64Array, others: Float64Array, rows: number, out: Float64Array): void {
+  for (let row = 0; row < rows; row++) out[row] = values[row] - others[row];
 }
 
 /** Leaves the least and the greatest known value in `range`. Returns whether all are known. */
@@ -137,21 +144,24 @@ function writePlanes(
   out: Buffer,
   at: number,
 ): number {
-  if (width === DOUBLES) distances.set(values.subarray(0, rows));
-  else toCodes(values, base, rows);
-  for (let plane = 0; plane < width; plane++)
-    (width === DOUBLES ? writeDoublePlane : writeCodePlane)(plane, rows, out, at + plane * rows);
+  if (width === DOUBLES) {
+    distances.set(values.subarray(0, rows));
+    for (let plane = 0; plane < width; plane++) writeDoublePlane(plane, rows, out, at + plane * rows);
+  } else {
+    writeCodes(values, base, width, rows, out.subarray(at));
+  }
   return at + width * rows;
 }
 
-/** Code 0 is for an unknown value, which is what NaN becomes in an integer array. */
-function toCodes(values: Float64Array, base: number, rows: number): void {
-  for (let row = 0; row < rows; row++) codes[row] = values[row] - base + 1;
-}
-
-function writeCodePlane(plane: number, rows: number, out: Buffer, at: number): void {
-  const shift = 8 * plane;
-  for (let row = 0; row < rows; row++) out[at + row] = codes[row] >> shift;
+/** Code 0 is for an unknown value, which is what NaN becomes as an integer. */
+function writeCodes(values: Float64Array, base: number, width: number, rows: number, out: Buffer): void {
+  for (let row = 0; row < rows; row++) {
+    const code = (values[row] - base + 1) | 0;
+    out[row] = code;
+    if (width > 1) out[rows + row] = code >> 8;
+    if (width > 2) out[2 * rows + row] = code >> 16;
+    if (width > 3) out[3 * rows + row] = code >> 24;
+  }
 }
 
 function writeDoublePlane(plane: number, rows: number, out: Buffer, at: number): void {

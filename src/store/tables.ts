@@ -38,6 +38,8 @@ export const storedColumns = (table: Table): string[] =>
   TABLES[table].filter((name) => name !== 'argumentsAt');
 
 let encoded: Buffer | undefined;
+/** The arguments that were appended last. */
+let latest: { file: BlockFile; bytes: Buffer; place: Place } | undefined;
 
 /** Takes rows in batches of any size, and appends them in full blocks. */
 export class TableWriter<T extends Table> {
@@ -82,10 +84,18 @@ export class TableWriter<T extends Table> {
       threads: bounds(batch.thread, batch.thread, rows),
       times: bounds(batch.start, batch.end, rows),
       columns: file.append(encoded.subarray(0, size)),
-      arguments: argumentBytes > 0 ? file.append(batch.bytes.subarray(0, argumentBytes)) : undefined,
+      arguments: argumentBytes > 0 ? this.appendArguments(batch.bytes.subarray(0, argumentBytes)) : undefined,
     });
     this.waiting = undefined;
     waiting.giveBack();
+  }
+
+  /** A loop that polls fills block after block with the same arguments. Those share one place. */
+  private appendArguments(bytes: Buffer): Place {
+    const { file } = this;
+    if (latest?.file !== file || !latest.bytes.equals(bytes))
+      latest = { file, bytes: Buffer.from(bytes), place: file.append(bytes) };
+    return latest.place;
   }
 }
 
@@ -124,20 +134,35 @@ class Waiting<T extends Table> {
 
   private gatherArguments(source: Batch<'calls'>, from: number, to: number): void {
     const { batch } = this;
-    const { argumentsAt, argumentsSize } = source;
-    let needed = this.argumentBytes;
-    for (let row = from; row < to; row++) needed += argumentsSize[row];
+    const needed = this.argumentBytes + sum(source.argumentsSize, from, to);
     if (needed === this.argumentBytes) return;
     if (batch.bytes.length < needed) batch.bytes = Buffer.concat([batch.bytes], 2 * needed);
-    // Arguments are whole words, and few, so a loop beats a call of `copy` for each row.
-    const [words, sourceWords] = [wordsOf(batch.bytes), wordsOf(source.bytes)];
-    let next = this.argumentBytes >> 2;
-    for (let row = from; row < to; row++) {
-      const first = argumentsAt[row] >> 2;
-      for (let word = first, end = first + (argumentsSize[row] >> 2); word < end; word++)
-        words[next++] = sourceWords[word];
-    }
+    copyArguments(source, from, to, wordsOf(source.bytes), wordsOf(batch.bytes.subarray(this.argumentBytes)));
     this.argumentBytes = needed;
+  }
+}
+
+function sum(values: Float64Array, from: number, to: number): number {
+  let total = 0;
+  for (let row = from; row < to; row++) total += values[row] | 0;
+  return total;
+}
+
+/** Arguments are whole words, and few, so a loop beats a call of `copy` for each row. */
+function copyArguments(
+  { argumentsAt, argumentsSize }: Batch<'calls'>,
+  from: number,
+  to: number,
+  source: Int32Array,
+  target: Int32Array,
+): void {
+  let next = 0;
+  for (let row = from; row < to; row++) {
+    const first = argumentsAt[row] >> 2;
+    for (let word = first, end = first + (argumentsSize[row] >> 2); word < end; word += 2) {
+      target[next++] = source[word];
+      target[next++] = source[word + 1];
+    }
   }
 }
 

@@ -34,6 +34,9 @@ const PAGE_HEADER_BYTES = BLOCK_HEADER_BYTES + PAGE_HEADER_PAYLOAD_BYTES;
 /** A page's header may be being written as we read it. */
 const HEADER_READS = 3;
 
+/** What is read should still be in the processor's cache when it is checked. */
+const READ_AHEAD_BYTES = 256 << 10;
+
 /** Each false start costs a checksum, so a file made of them must not be searched to its end. */
 const MAX_FALSE_STARTS = 1000;
 
@@ -149,7 +152,7 @@ export class CaptureFile {
     const { from, to } = this.buffered;
     if (at + length <= to) return at - from;
     const kept = at < to ? this.buffer.copy(this.buffer, 0, at - from, to - from) : 0;
-    const total = Math.min(this.buffer.length, this.source.size - at);
+    const total = Math.min(Math.max(length, READ_AHEAD_BYTES), this.source.size - at);
     this.readInto(this.buffer.subarray(kept, total), at + kept);
     this.buffered = { from: at, to: at + total };
     return 0;

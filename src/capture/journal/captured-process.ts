@@ -28,9 +28,9 @@ export function capturedProcess(
   const operationNames = Uint32Array.from(operations.list, ({ name }, id) =>
     index.counts[id] ? names.intern(name) : 0,
   );
-  const kernelNames = new Map<number, number>();
+  const { kernelNames } = index;
   for (const id of index.dispatchedKernels) {
-    const kernel = code.kernels.get(id);
+    const kernel = !kernelNames.has(id) && code.kernels.get(id);
     if (kernel) kernelNames.set(id, names.intern(kernel.symbol));
   }
   const context: DecodingContext = {

@@ -30,9 +30,12 @@ export class CodeFacts {
   private readonly kernels = new Map<number, [LoadedKernel, RegisterWords]>();
   /** By the kernel's symbol, which is all that links the two. */
   private readonly stubs = new Map<string, Omit<HostFunction, 'kernel'>>();
+  /** Kept until the next fact, since the packer asks for each stretch and there can be 100,000 kernels. */
+  private tables?: Pick<Code, 'kernels' | 'hostFunctions'>;
 
   addObject(fact: Fact, isPartial: boolean): boolean {
     if (fact.number(0) > this.objects.size + maxLostIds(isPartial)) return false;
+    this.tables = undefined;
     this.objects.set(fact.number(0), {
       stamp: fact.stamp(1),
       node: fact.number(2),
@@ -63,6 +66,7 @@ export class CodeFacts {
       entryOffset: fact.signed(7),
     };
     const words = { rsrc1: fact.number(8), rsrc3: fact.number(9), properties: fact.number(10) };
+    this.tables = undefined;
     this.kernels.set(fact.number(0), [kernel, words]);
     return true;
   }
@@ -70,6 +74,7 @@ export class CodeFacts {
   addHostFunction(fact: Fact): void {
     const symbol = fact.text(0);
     const stub = { symbol, address: fact.number(0), module: fact.number(1), threadLimit: fact.cells[4] ?? 0 };
+    this.tables = undefined;
     this.stubs.set(symbol + SYMBOL_SUFFIX, stub);
   }
 
@@ -84,6 +89,11 @@ export class CodeFacts {
         unloadedNs: unload && clock.timeAt(unload, 0),
       });
     }
+    this.tables ??= this.kernelTables();
+    return { ...NO_CODE, codeObjects, ...this.tables };
+  }
+
+  private kernelTables(): Pick<Code, 'kernels' | 'hostFunctions'> {
     const kernels = new Map<number, Kernel>();
     const hostFunctions = new Map<number, HostFunction>();
     for (const [id, [kernel, words]] of ascending(this.kernels)) {
@@ -92,7 +102,7 @@ export class CodeFacts {
       const stub = this.stubs.get(kernel.symbol);
       if (stub) hostFunctions.set(hostFunctions.size + 1, { kernel: id, ...stub });
     }
-    return { ...NO_CODE, codeObjects, kernels, hostFunctions };
+    return { kernels, hostFunctions };
   }
 }
 

@@ -42,6 +42,8 @@ export class OperationTable {
   readonly startedRange: number;
   /** The bit of each operation's domain. */
   readonly domains: Int32Array;
+  /** By operation, the header of a plain call that has passed its checks, or 0. */
+  readonly callHeaders: Uint32Array;
   private readonly types: Uint32Array;
   private readonly cells: Uint32Array;
   private readonly argumentCells: Uint32Array;
@@ -52,6 +54,7 @@ export class OperationTable {
     const layouts = list.map(argumentLayout);
     const shapes = list.map(({ domain }) => SHAPES[TABLE_OF_DOMAIN[domain]]);
     this.domains = Int32Array.from(list, ({ domain }) => domainBits([domain]));
+    this.callHeaders = new Uint32Array(list.length);
     this.types = Uint32Array.from(shapes, (shape) => shape.types);
     this.cells = Uint32Array.from(shapes, (shape) => shape.cells);
     this.argumentCells = Uint32Array.from(layouts, ({ size }) => size / 4);

@@ -29,6 +29,8 @@ export class ProcessIndex {
   readonly counts: Float64Array;
   /** The ids of the kernels that have dispatch records. */
   readonly dispatchedKernels = new Set<number>();
+  /** Their symbols' indexes among the names, as far as they were needed. */
+  readonly kernelNames = new Map<number, number>();
   /** Dispatches that no HIP call is known to have made. */
   dispatchesOutsideHip = 0;
   /** Kernels and copies whose times are missing or impossible. */
@@ -92,8 +94,10 @@ export class ProcessIndex {
           if (type !== RecordType.RangeStarted) counts[detail]++;
           if (type === RecordType.Marker && cells[at + CallCell.Place] !== thread)
             this.threads.add(cells[at + CallCell.Place]);
+          if (type === RecordType.Call && detail !== operations.startedRange)
+            domains |= records.countLikeCalls(operations, counts);
           madeCalls = true;
-          lastStamp = at + CallCell.End;
+          lastStamp = records.at + CallCell.End;
           break;
         case RecordType.Launched:
           this.unfinished.addWork(cells, at);

@@ -59,6 +59,29 @@ export class RecordWalker {
     return this.size > 0;
   }
 
+  /**
+   * Goes from a plain call to the last of those after it whose headers have passed before, and counts them. Returns
+   * their domains. It keeps its place in local variables, which is three times as fast as `nextSound`.
+   */
+  countLikeCalls({ callHeaders: headers, domains }: OperationTable, counts: Float64Array): number {
+    const { cells } = this;
+    let { at, size } = this;
+    let found = 0;
+    headers[this.detail] = cells[at];
+    while (at + size < cells.length) {
+      const header = cells[at + size];
+      const operation = detailOf(header);
+      if (header === 0 || header !== headers[operation] || at + size + cellsOf(header) > cells.length) break;
+      at += size;
+      size = cellsOf(header);
+      counts[operation]++;
+      found |= domains[operation];
+    }
+    this.at = at;
+    this.size = size;
+    return found;
+  }
+
   get bytes(): Buffer {
     return Buffer.from(this.cells.buffer, this.cells.byteOffset + 4 * this.at, 4 * this.size);
   }

@@ -10,7 +10,7 @@ import type { PackerProcess } from './packer-process';
 
 /** A smaller journal is packed in less time than a process takes to start. */
 const LEAST_BYTES = 4 << 20;
-const LOOK_MS = 100;
+const LOOK_MS = 25;
 /** If more of the journal is still to be packed, the other formats are sooner written from the journal. */
 const NEARLY_DONE = 1 / 8;
 
@@ -57,8 +57,9 @@ export class Packing {
 
   async close(): Promise<void> {
     clearInterval(this.timer);
-    (await this.packer)?.close();
+    // Whoever closes a deleted journal last waits while its pages are freed, so that is left to the packer.
     closeSync(this.journal);
+    (await this.packer)?.close();
   }
 
   private startIfLarge(end?: EndBlock): void {
