@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { TextDecoder } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
@@ -10,12 +11,15 @@ const CHUNK_BYTES = 256 << 10;
 const GZIP = 0x1f8b;
 const UTF8_MARK_BYTES = 3;
 
-/** A file's text as chunks of UTF-8: unpacked if it is gzipped, converted from UTF-16, and without a byte order mark. */
+/**
+ * A file's text as chunks of UTF-8: unpacked if it is gzipped, converted from UTF-16, and without a byte order mark.
+ * Each chunk may overwrite the one before it.
+ */
 export async function* readText(path: string): AsyncGenerator<Buffer> {
   // UTF-8 passes as it is: the readers scan bytes, and spell out those that are invalid.
   let decoder: TextDecoder | false | undefined;
   try {
-    for await (const chunk of await unpacked(path)) {
+    for await (const chunk of (await isGzipped(path)) ? gunzipped(path) : chunksOf(path)) {
       const encoding = decoder === undefined ? getBOMEncoding(chunk) : null;
       decoder ??= encoding?.startsWith('utf-16') ? new TextDecoder(encoding) : false;
       if (decoder) yield Buffer.from(decoder.decode(chunk, { stream: true }));
@@ -33,14 +37,26 @@ export async function* readText(path: string): AsyncGenerator<Buffer> {
 
 /** The beginning of that text, or all of it if it has no more than `bytes`. */
 export async function readHead(path: string, bytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
+  let head = Buffer.alloc(0);
   for await (const chunk of readText(path)) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > bytes) break;
+    head = Buffer.concat([head, chunk]);
+    if (head.length > bytes) break;
   }
-  return Buffer.concat(chunks);
+  return head;
+}
+
+/** Joins what is left of a text to its next chunk, in one reused buffer. */
+export class ChunkJoiner {
+  private buffer = Buffer.alloc(0);
+
+  /** The result overwrites the last one, of which `rest` may be a part. */
+  join(rest: Buffer, chunk: Buffer): Buffer {
+    const size = rest.length + chunk.length;
+    if (size > this.buffer.length) this.buffer = Buffer.allocUnsafeSlow(2 * size);
+    rest.copy(this.buffer);
+    chunk.copy(this.buffer, rest.length);
+    return this.buffer.subarray(0, size);
+  }
 }
 
 export async function isGzipped(path: string): Promise<boolean> {
@@ -49,9 +65,23 @@ export async function isGzipped(path: string): Promise<boolean> {
   return buffer.readUInt16BE() === GZIP;
 }
 
-async function unpacked(path: string): Promise<Readable> {
-  const gzipped = await isGzipped(path);
+function gunzipped(path: string): AsyncIterable<Buffer> {
   const bytes = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   // Whoever reads the last stream gets the error.
-  return gzipped ? pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : bytes;
+  return pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+}
+
+/** A stream would take a new buffer and a trip to another thread for each chunk, which costs more than the read. */
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  const fd = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) {
+      yield buffer.subarray(0, size);
+      // A program that uses the library keeps its event loop.
+      await setImmediate();
+    }
+  } finally {
+    closeSync(fd);
+  }
 }

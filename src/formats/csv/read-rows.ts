@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors';
+import { memoized } from '../../base/memoized';
 import type { Agent } from '../../model/agent';
 import type { Table } from '../../model/batch';
 import type { Kernel } from '../../model/code';
@@ -62,6 +63,9 @@ export class CsvProcess {
   private readonly kernels = new Map<number, Kernel>();
   /** The kind that was last accepted, and how its row spelt it. */
   private last = { word: '', table: '', kind: '' };
+  /** By kind and then by name, the functions that rows have named. A marker's message is no function's name. */
+  private readonly functions = memoized((_kind: string) => new Map<string, RecordType>());
+  private dispatchType?: RecordType;
 
   constructor(
     private readonly pid: number,
@@ -94,7 +98,12 @@ export class CsvProcess {
     const kind = this.kindIn(columns.domain, 'calls');
     if (!kind) return;
     const name = columns.function.text();
-    const type = builder.typeOf(builder.operations.ofCall(kind, name, columns.start.equals(columns.end)));
+    const functions = this.functions(kind);
+    let type = functions.get(name);
+    if (!type) {
+      type = builder.typeOf(builder.operations.ofCall(kind, name, columns.start.equals(columns.end)));
+      if (!type.hasMessage) functions.set(name, type);
+    }
     const { batch } = type.rows;
     const printed = isEvent(type.operation) ? this.eventArguments(type, columns.row) : NO_ARGUMENTS;
     if (type.hasMessage) batch.name[batch.length] = builder.names.intern(name);
@@ -111,12 +120,14 @@ export class CsvProcess {
   private addDispatch(columns: Columns): void {
     const { builder } = this;
     if (columns.kind.exists && !this.kindIn(columns.kind, 'dispatches')) return;
-    columns.kernelName.require();
-    const name = builder.names.intern(columns.kernelName.text());
+    const text = columns.kernelName.text();
+    if (!text.trim()) columns.kernelName.require();
+    const name = builder.names.intern(text);
     const kernel = columns.kernel.number();
     const groupBytes = columns.groupBytes.number();
     if (!this.kernels.has(kernel)) this.kernels.set(kernel, kernelIn(columns, builder.names.at(name)));
-    const type = builder.typeOf(builder.operations.idOf('KERNEL_DISPATCH', 'KERNEL_DISPATCH_COMPLETE'));
+    this.dispatchType ??= builder.typeOf(builder.operations.idOf('KERNEL_DISPATCH', 'KERNEL_DISPATCH_COMPLETE'));
+    const type = this.dispatchType;
     const { batch } = type.rows;
     const row = batch.length;
     batch.name[row] = name;

@@ -1,6 +1,6 @@
 // Splits a CSV file into rows. A plain line is scanned as bytes, and any other is split as text.
 import { at, UserError } from '../../base/errors';
-import { readHead, readText } from '../../base/files/read-text';
+import { ChunkJoiner, readHead, readText } from '../../base/files/read-text';
 import { decodeText } from '../../base/text/text';
 import { columnKey, findHeader, type Header, lineEndOf, rawSplitter, splitRow } from './dialect';
 import type { CsvRow } from './row';
@@ -23,11 +23,12 @@ export async function headerOf(path: string): Promise<Header | undefined> {
 /** Makes `row` each of the file's in turn, and calls `visit`. Returns how many lines it has read. */
 export async function readRows(path: string, row: CsvRow, visit: Visit): Promise<number> {
   const lines = new Lines(row, visit);
+  const joiner = new ChunkJoiner();
   try {
     let rest: Buffer = Buffer.alloc(0);
     let end: string | undefined;
     for await (const chunk of readText(path)) {
-      const bytes = Buffer.concat([rest, chunk]);
+      const bytes = joiner.join(rest, chunk);
       end ??= lineEndOf(bytes.toString('latin1', 0, HEAD_BYTES));
       const whole = bytes.lastIndexOf(end.slice(-1)) + 1;
       rest = bytes.subarray(whole);

@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors';
+import { ChunkJoiner } from '../../base/files/read-text';
 import { type Loose, parseExactly } from '../rocprofv3/loose';
 import { Shapes } from './shapes';
 
@@ -20,6 +21,7 @@ export class JsonSource {
   /** Of the text before `bytes`. */
   private passed = 0;
   private readonly shapes = new Shapes();
+  private readonly joiner = new ChunkJoiner();
 
   constructor(private readonly chunks: AsyncGenerator<Buffer>) {}
 
@@ -178,7 +180,7 @@ export class JsonSource {
   private async readMore(): Promise<boolean> {
     const { value, done } = await this.chunks.next();
     if (done) return false;
-    this.bytes = Buffer.concat([this.bytes.subarray(this.at), value]);
+    this.bytes = this.joiner.join(this.bytes.subarray(this.at), value);
     this.passed += this.at;
     this.at = 0;
     return true;
