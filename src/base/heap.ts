@@ -1,7 +1,16 @@
-// A module of its own, so that only a large trace pays for loading `node:v8`.
+// A module of its own, so that only a large trace pays for loading `node:v8` and `node:inspector`.
+import { Session } from 'node:inspector/promises';
 import { setFlagsFromString } from 'node:v8';
 
 /** From now on, V8 collects garbage once the heap is a quarter larger than what was last alive. */
 export function growHeapSlowly(): void {
   setFlagsFromString('--heap-growing-percent=25');
+}
+
+/** Collects all garbage now, and gives its pages back to the system. Only the inspector offers that. */
+export async function shrinkHeap(): Promise<void> {
+  const session = new Session();
+  session.connect();
+  await session.post('HeapProfiler.collectGarbage');
+  session.disconnect();
 }

@@ -4,7 +4,8 @@ import type { BlockFile, BlockReader, Place } from './blocks';
 
 /** Small, so that a name whose page is not in memory costs microseconds. */
 export const PAGE_NAMES = 256;
-const CACHE_BYTES = 32 << 20;
+/** Pages that leave the cache wait for a full collection, so it costs about twice this. */
+const CACHE_BYTES = 8 << 20;
 /** This many strings are kept ready, by the low bits of their index. */
 const READY_NAMES = 4096;
 const REMEMBERED_NAMES = 8192;

@@ -8,6 +8,7 @@ import { blaming } from '../../base/files/output-error';
 import { type Opened, openTraces } from '../../formats/read';
 import type { Found } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
+import { boundGarbage } from '../../formats/write';
 import { say } from '../console';
 import { parsePath } from '../flags/flags';
 
@@ -37,6 +38,7 @@ export async function openInputs(
 ): Promise<Opened> {
   const opened = await openTraces(paths, tmpFolderOf(command), found, needs);
   if (!command.opts().quiet) say(...opened.notes.map((note) => `note: ${note}`));
+  await boundGarbage(opened.trace);
   return opened;
 }
 

@@ -1,5 +1,5 @@
 // `rocprof-ts query`: read-only SQL over the rocpd views of any trace.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { ByteWriter } from '../../base/bytes/byte-writer';
 import { UserError } from '../../base/errors';
@@ -7,7 +7,6 @@ import { draftPrefix, temporaryIn } from '../../base/files/draft';
 import { type Found, findInputs } from '../../formats/reading/find';
 import { withDatabase } from '../../formats/rocpd/open';
 import { problemsIn, query } from '../../formats/rocpd/query';
-import { boundGarbage } from '../../formats/write';
 import { exportMerged } from '../../formats/writing/merged';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
@@ -19,6 +18,9 @@ import { progressBar } from '../results/progress';
 import { INPUT_HELP, openInputs, tmpDirOption, tmpFolderOf } from './inputs';
 import { csvRows, jsonRows, tableRows } from './query-rows';
 import { toStdout } from './view-flags';
+
+/** SQLite takes 50 KB for the definitions of each process's tables, so the heap makes room for those of so many. */
+const MANY_PROCESSES = 1000;
 
 export function define(command: Command): Command {
   return command
@@ -57,25 +59,30 @@ async function withTemporaryDatabase(
   stub: Stub,
   use: (database: string) => void,
 ): Promise<void> {
+  const tmpFolder = tmpFolderOf(command);
+  const prefix = temporaryIn(tmpFolder);
+  const database = `${prefix}_results.db`;
+  stub.planCleanup('', [draftPrefix(tmpFolder)]);
+  try {
+    const processes = await writeDatabase(found, command, prefix);
+    if (processes > MANY_PROCESSES) await (await import('../../base/heap')).shrinkHeap();
+    use(database);
+  } finally {
+    // `force` would still throw if the folder is a file.
+    if (existsSync(database)) rmSync(database);
+    stub.cancelCleanup();
+  }
+}
+
+/** Returns how many processes the trace has. Nothing keeps the trace itself alive afterwards. */
+async function writeDatabase(found: Found, command: Command, prefix: string): Promise<number> {
   const [path, sql] = command.args;
   const { trace } = await openInputs([path], command, found);
   if (processesWithRecords(trace).length === 0) throw new UserError(`${path} holds no records.`);
-  await boundGarbage(trace);
   const tmpFolder = tmpFolderOf(command);
-  const prefix = temporaryIn(tmpFolder);
-  stub.planCleanup('', [draftPrefix(tmpFolder)]);
-  try {
-    const plan = { options: { ...plainOptions(['rocpd']), query: sql }, tmpFolder };
-    const { files, failures } = await exportMerged(
-      trace,
-      { directory: tmpFolder, file: '', prefix },
-      plan,
-      progressBar(true),
-    );
-    if (failures.length > 0) throw new UserError(`${failures[0]}. --tmp-dir chooses another folder.`);
-    use(files[0]);
-  } finally {
-    rmSync(`${prefix}_results.db`, { force: true });
-    stub.cancelCleanup();
-  }
+  const plan = { options: { ...plainOptions(['rocpd']), query: sql }, tmpFolder };
+  const destination = { directory: tmpFolder, file: '', prefix };
+  const { failures } = await exportMerged(trace, destination, plan, progressBar(true));
+  if (failures.length > 0) throw new UserError(`${failures[0]}. --tmp-dir chooses another folder.`);
+  return trace.processes.length;
 }
