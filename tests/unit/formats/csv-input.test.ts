@@ -115,6 +115,15 @@ test.each<[string, string, RegExp]>([
   await expect(read(content)).rejects.toThrow(message);
 });
 
+test('a malformed Queue_Id is refused where records have a queue, and is an extra column elsewhere', async () => {
+  const kernels = 'Agent_Id,Queue_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n4,q1,scale(),1,2\n';
+  const scratch =
+    'Kind,Operation,Agent_Id,Queue_Id,Start_Timestamp,End_Timestamp\nSCRATCH_MEMORY,SCRATCH_MEMORY_ALLOC,4,q1,1,2\n';
+  for (const content of [kernels, scratch])
+    await expect(read(content)).rejects.toThrow(/line 2: Queue_Id 'q1' is not a whole number/);
+  expect(await read(csv([[...HEADER, 'Queue_Id'], ...ROWS.map((row) => [...row, 'q1'])]))).toEqual(EXPECTED);
+});
+
 test("ROCm 6's layouts, without agent_info", async () => {
   const folder = tempFolder();
   const save = (name: string, ...lines: string[]) => saved(`7_${name}_trace.csv`, lines.join('\n'), folder);
