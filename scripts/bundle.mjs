@@ -46,7 +46,9 @@ function removeBuildTools() {
   const unused = ['dependencies.cmake-js', 'dependencies.node-addon-api', 'bundleDependencies'];
   run(['npm', 'pkg', 'delete', 'scripts', 'devDependencies', ...unused], { cwd: folder, env });
   run(['npm', 'prune', '--ignore-scripts', '--no-package-lock'], { cwd: folder, env });
-  for (const path of ['CMakeLists.txt', 'native', 'scripts']) rmSync(join(folder, path), { recursive: true });
+  for (const path of ['CMakeLists.txt', 'scripts']) rmSync(join(folder, path), { recursive: true });
+  // The protocol's headers specify version 1 of the capture, so the manual links to them.
+  keepOnly(join(folder, 'native'), ['protocol']);
   keepOnly(join(folder, 'node_modules/better-sqlite3'), ['LICENSE', 'build', 'lib', 'package.json']);
 }
 

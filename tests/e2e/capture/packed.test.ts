@@ -1,11 +1,13 @@
 // A capture of version 2: it gives all that its journal gives, and of a damaged one the whole blocks.
 import { closeSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inflateRawSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open';
 import { MAX_BLOCK_BYTES } from '../../../src/capture/packed/contents';
 import { writeCapture } from '../../../src/capture/packed/write';
 import { recordCount } from '../../../src/model/trace';
+import { projectRoot } from '../../setup/cache.mjs';
 import { sampleCapture } from '../../support/damage.js';
 import { fuzz } from '../../support/fuzz.js';
 import {
@@ -77,6 +79,33 @@ test("read as the manual says, it has the kernels' times and names", () => {
     ours.map((row) => ['_Z4workPc.kd', row.Start_Timestamp, row.End_Timestamp]),
   );
   expect(statSync(capture).size).toBeLessThan(statSync(run.file('.journal')).size / 8);
+});
+
+test('the manual names every key and column that it has', () => {
+  const { index, plain } = unpack(capture);
+  const [{ description, agents, code }] = index.processes;
+  const texts = [
+    JSON.stringify(index),
+    inflateRawSync(plain(index.launch)),
+    ...[description, agents, code].map(plain),
+  ];
+  const words = new Set(Object.values(index.columns).flat());
+  for (const text of texts) {
+    JSON.parse(text.toString(), (key, value) => {
+      // The others are positions in lists, domains and variables.
+      if (/^[a-z]/.test(key)) words.add(key);
+      return value;
+    });
+  }
+  const manual = readFileSync(join(projectRoot, 'docs/formats/capture.md'), 'utf8');
+  const named = new Set(
+    manual
+      .match(/`[^`]+`/g)
+      ?.join()
+      .match(/\w+/g),
+  );
+  expect(words.size).toBeGreaterThan(100);
+  expect([...words].filter((word) => !named.has(word))).toEqual([]);
 });
 
 test('a damaged block costs its own records, and the loss is told', async () => {

@@ -45,15 +45,14 @@ test('it holds what an install needs, and no binary of this machine', () => {
   expect(read('dist/NOTICES')).toMatch(/== commander ==[^=]*Permission is hereby granted/);
 });
 
-test("the manual's links lead to files of the package, but for those to the tests", () => {
+test("the manual's links lead to files of the package", () => {
   const targets = pages.flatMap((page) =>
     linksOf(page)
       .filter((link) => !/^(\w+:|#)/.test(link))
       .map((link) => ({ from: page.path, to: join(dirname(page.path), link.split('#')[0]) })),
   );
   expect(targets).toContainEqual({ from: 'README.md', to: 'docs/perfetto.png' });
-  const missing = targets.filter(({ to }) => !existsSync(join(unpacked, to)));
-  expect(missing.filter(({ from, to }) => from === 'README.md' || !to.startsWith('tests/'))).toEqual([]);
+  expect(targets.filter(({ to }) => !existsSync(join(unpacked, to)))).toEqual([]);
 });
 
 test('it depends on what dist/ loads and on what compiles the addon, and on no more', () => {
