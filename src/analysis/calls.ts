@@ -52,7 +52,7 @@ interface Callee {
   readonly isInsideHip: boolean;
 }
 
-interface Reading {
+interface ProcessPass {
   readonly subject: Subject;
   readonly calls: ProcessCalls;
   readonly usesHip: boolean;
@@ -86,7 +86,7 @@ export class CallPass {
       ? new ProcessCalls(work.firstNs, work.lastNs)
       : new ProcessCalls(process.startNs, process.endNs);
     const libraryCalls = new LibraryCalls(process);
-    const reading: Reading = {
+    const pass: ProcessPass = {
       subject,
       calls,
       usesHip: startedHip(process),
@@ -96,7 +96,7 @@ export class CallPass {
       ranges: new GroupFinder(this.ranges, process.names),
       unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
     };
-    for (const batch of process.read('calls')) this.addBatch(reading, batch);
+    for (const batch of process.read('calls')) this.addBatch(pass, batch);
     return calls;
   }
 
@@ -111,8 +111,8 @@ export class CallPass {
     return byThread;
   }
 
-  private addBatch(reading: Reading, batch: Batch<'calls'>): void {
-    const { subject, callees, libraryCalls } = reading;
+  private addBatch(pass: ProcessPass, batch: Batch<'calls'>): void {
+    const { subject, callees, libraryCalls } = pass;
     const { length, operation, start, end, thread, correlation, result } = batch;
     const { shiftNs } = subject;
     let lastThread = -1;
@@ -120,13 +120,13 @@ export class CallPass {
     for (let row = 0; row < length; row++) {
       if (thread[row] !== lastThread) {
         lastThread = thread[row];
-        gaps = reading.gaps.get(lastThread) ?? NO_GAPS;
+        gaps = pass.gaps.get(lastThread) ?? NO_GAPS;
       }
       const id = operation[row] | 0;
-      if (callees[id] === undefined) callees[id] = this.calleeOf(reading, subject.process.operations[id]);
+      if (callees[id] === undefined) callees[id] = this.calleeOf(pass, subject.process.operations[id]);
       const callee = callees[id];
       if (callee === null) {
-        if (isRange(subject.process.operations[id])) this.addRange(reading, batch, row, gaps);
+        if (isRange(subject.process.operations[id])) this.addRange(pass, batch, row, gaps);
         continue;
       }
       callee.durations.add(end[row] - start[row]);
@@ -137,14 +137,14 @@ export class CallPass {
         // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.
         if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row);
       }
-      if (callee.role !== Role.None || callee.sizeOffset >= 0) addToRoles(reading, callee, batch, row);
+      if (callee.role !== Role.None || callee.sizeOffset >= 0) addToRoles(pass, callee, batch, row);
       for (let i = 0; isProgramsOwn && i < gaps.length; i++)
         gaps[i].addCall(start[row] + shiftNs, end[row] + shiftNs, callee.operation.name);
     }
   }
 
   private addRange(
-    { subject, ranges }: Reading,
+    { subject, ranges }: ProcessPass,
     batch: Batch<'calls'>,
     row: number,
     gaps: readonly ThreadGaps[],
@@ -167,7 +167,7 @@ export class CallPass {
     amount.add(batch.end[row] - batch.start[row]);
   }
 
-  private calleeOf({ calls, usesHip }: Reading, operation: Operation): Callee | null {
+  private calleeOf({ calls, usesHip }: ProcessPass, operation: Operation): Callee | null {
     if (!isApiCall(operation)) return null;
     const { domain, name } = operation;
     const named = this.calls.get(domain) ?? new NamedDurations();
@@ -186,7 +186,12 @@ export class CallPass {
   }
 }
 
-function addToRoles({ calls, unfreed }: Reading, callee: Callee, batch: Batch<'calls'>, row: number): void {
+function addToRoles(
+  { calls, unfreed }: ProcessPass,
+  callee: Callee,
+  batch: Batch<'calls'>,
+  row: number,
+): void {
   if (batch.result[row] > 0) return;
   const allocation = callee.role === Role.Allocation ? unfreed.get(batch.correlation[row]) : undefined;
   if (allocation) calls.leaks.push({ allocation, by: callee.operation.name });

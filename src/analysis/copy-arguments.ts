@@ -8,19 +8,19 @@ export enum Side {
   Device = -2,
 }
 
-export interface AskedEnd {
+interface AskedEnd {
   /** What the call takes it to be, or NaN. HIP goes by the address. */
   readonly side: number;
   /** NaN for a symbol or an array. */
   readonly address: number;
 }
 
-export interface AskedCopy {
+interface AskedCopy {
   readonly bytes: number;
   readonly ends: readonly [source: AskedEnd, destination: AskedEnd];
 }
 
-export type CopyReader = (bytes: Buffer, at: number, size: number) => AskedCopy | undefined;
+type CopyReader = (bytes: Buffer, at: number, size: number) => AskedCopy | undefined;
 
 const { Host, Device } = Side;
 /** By `hipMemcpyKind`. 4 is the default, which says nothing, and 1024 is DeviceToDeviceNoCU. */

@@ -25,7 +25,7 @@ enum Field {
 type Queued = Batch<'dispatches'> | Batch<'copies'>;
 
 /** NaN is unknown. For the ends, see `Side`. */
-export interface KernelCopy {
+interface KernelCopy {
   bytes: number;
   source: number;
   destination: number;

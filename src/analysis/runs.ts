@@ -1,5 +1,5 @@
 // Which files are of one run: the ranks of a job, or the processes of a program.
-import { beginningOf, endOf, hostOf } from '../model/clocks';
+import { endOf, hostOf, startOf } from '../model/clocks';
 import { partsOf } from '../model/joined';
 import { rankOf } from '../model/rank';
 import type { Trace } from '../model/trace';
@@ -42,7 +42,7 @@ function memberOf(part: Trace, isAnchored: boolean): Member {
     launch: launcher.pid ? [hostOf(part), launcher.pid, launchedAt.getTime()].join() : '',
     ranks: processes.flatMap(({ environment }) => rankOf(environment)?.rank ?? []),
     ids: processes.map(({ pid, threads }) => pid || threads[0]),
-    from: beginningOf(part) + offset,
+    from: startOf(part) + offset,
     to: endOf(part) + offset,
     isAnchored,
   };

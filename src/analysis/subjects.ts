@@ -1,6 +1,6 @@
 // The processes under analysis, on one clock and with their CPUs and GPUs told apart.
 import { type Agent, agentLabel } from '../model/agent';
-import { alignClocks, beginningOf, endOf } from '../model/clocks';
+import { alignClocks, endOf, startOf } from '../model/clocks';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
 import type { Device } from './figures';
@@ -49,7 +49,7 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
   let elapsedNs = 0n;
   for (const [run, parts] of runs.entries()) {
     const { shifts } = alignClocks(parts);
-    const times = [...shifts].flatMap(([part, shift]) => [beginningOf(part) + shift, endOf(part) + shift]);
+    const times = [...shifts].flatMap(([part, shift]) => [startOf(part) + shift, endOf(part) + shift]);
     times.sort((a, b) => Number(a - b));
     for (const part of parts) {
       for (const process of processesWithRecords(part)) {

@@ -8,7 +8,7 @@ export function readOrEmpty(path: string): string {
   }
 }
 
-export interface ProcessStatus {
+interface ProcessStatus {
   readonly parentPid: number;
   readonly groupId: number;
   readonly sessionId: number;

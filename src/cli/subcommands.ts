@@ -4,7 +4,7 @@ import type { Stub } from '../record/launch/stub';
 import { newCommand, parseWords } from './flags/flags';
 
 /** What the module of a subcommand exports. */
-export interface SubcommandModule {
+interface SubcommandModule {
   /** Adds the description, arguments and options. */
   define(command: Command): Command;
   /** Takes the parsed command, and returns the exit status. */

@@ -6,7 +6,7 @@ import type { Reader } from './reading/reader';
 /** What the tracer records only if some format shows it. */
 type Need = 'arguments' | 'streams';
 
-export interface FormatEntry {
+interface FormatEntry {
   readonly needs?: readonly Need[];
   /** How the names of its main files end, after the prefix. */
   readonly endings: readonly string[];

@@ -70,7 +70,7 @@ export const AGENT_INDEXES = ['absolute', 'relative', 'type-relative'] as const;
 export type AgentIndex = (typeof AGENT_INDEXES)[number];
 
 /** How outputs call an agent: `['Agent', 2]`, or `['GPU', 1]`. */
-export type AgentLabel = readonly [word: string, number: number];
+type AgentLabel = readonly [word: string, number: number];
 
 export function agentLabel(agent: Agent, index: AgentIndex): AgentLabel {
   if (agent.mentionedAs) return agent.mentionedAs;

@@ -9,7 +9,7 @@ export const WORD = 8;
  * return value if it is wider than 32 bits, then the parameters. The word after a string's address is
  * its index in `Process.names`, and the word after an output's address is what the call stored there.
  */
-export interface ArgumentLayout {
+interface ArgumentLayout {
   readonly offsets: readonly number[];
   readonly size: number;
 }
@@ -39,7 +39,7 @@ export interface Argument {
   readonly result?: Value;
 }
 
-export function readValue(bytes: Buffer, at: number, { kind, bytes: size }: ValueType): Value {
+function readValue(bytes: Buffer, at: number, { kind, bytes: size }: ValueType): Value {
   if (kind === 'struct') return Uint8Array.from(bytes.subarray(at, at + size));
   if (kind === 'float') return size === 4 ? bytes.readFloatLE(at) : bytes.readDoubleLE(at);
   const signed = kind === 'signed' || kind === 'enum';

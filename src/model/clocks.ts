@@ -5,7 +5,7 @@ import type { Trace } from './trace';
 /** Offsets that differ by more than this are of different boots. NTP and leap seconds move them by less. */
 const SAME_BOOT_NS = 2_000_000_000n;
 
-export interface Alignment {
+interface Alignment {
   /** What to add to a part's timestamps. It is never negative. */
   readonly shifts: ReadonlyMap<Trace, bigint>;
   /** What that rests on, in a sentence. */
@@ -24,7 +24,7 @@ export function hostOf({ processes, launcher }: Trace): string {
   return (processes[0] ?? launcher).hostname;
 }
 
-export function beginningOf({ processes }: Trace): bigint {
+export function startOf({ processes }: Trace): bigint {
   return least(processes.map(({ originNs, startNs }) => originNs + BigInt(startNs)));
 }
 
@@ -37,7 +37,7 @@ export function alignClocks(parts: readonly Trace[]): Alignment {
   const clocks = clocksOf(parts);
   const unanchored = clocks.filter(({ unixOffsetNs }) => unixOffsetNs === undefined);
   const offsets = clocks.map((clock) =>
-    unanchored.length > 0 ? -least(clock.parts.map(beginningOf)) : (clock.unixOffsetNs as bigint),
+    unanchored.length > 0 ? -least(clock.parts.map(startOf)) : (clock.unixOffsetNs as bigint),
   );
   const smallest = least(offsets);
   const shifts = new Map(

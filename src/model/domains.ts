@@ -12,7 +12,7 @@ export interface Source {
   readonly setting: string;
 }
 
-export interface DomainRow {
+interface DomainRow {
   /** For people to read. */
   readonly title: string;
   /** The table that holds its records. */

@@ -11,7 +11,7 @@ import { rankHolders } from '../model/rank';
 import { leavesOut } from './choices';
 import { modesFor, type Selection } from './modes';
 
-export interface RecordingOptions {
+interface RecordingOptions {
   /** An existing folder, in which the journal grows. */
   readonly folder: string;
   readonly run: Pick<LaunchBlock, 'launcher' | 'settings' | 'system'>;

@@ -16,7 +16,7 @@ import { findingsIn } from './rules/index';
 const HISTOGRAMS = 12;
 const HISTOGRAM_BINS = 32;
 
-export interface Analysis {
+interface Analysis {
   readonly report: Report;
   charts(): Charts;
 }

@@ -1,7 +1,7 @@
 // What the terminal, Markdown and HTML views of a report or comparison share.
 
 /** A figure, with the number that it sorts by. */
-export interface Figure {
+interface Figure {
   readonly text: string;
   readonly value: number;
 }

@@ -5,7 +5,7 @@ import type { CopyTiming, Curves, Device, GroupTiming, Histogram, Timing } from 
 export const REPORT_FORMAT = 'rocprof-ts-report';
 export const REPORT_VERSION = 1;
 
-export interface GpuUse extends Device {
+interface GpuUse extends Device {
   readonly product: string | null;
   readonly span_ns: number;
   readonly busy_ns: number;
@@ -15,7 +15,7 @@ export interface GpuUse extends Device {
   readonly collective_ns: number | null;
 }
 
-export interface MemoryUse extends Device {
+interface MemoryUse extends Device {
   readonly peak_bytes: number;
   readonly leaked_bytes: number | null;
 }

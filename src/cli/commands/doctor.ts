@@ -9,15 +9,14 @@ import { edited } from '../../record/launch/environment';
 import { loaderOf, locate, whyNotRunnable, whyNotTraceable } from '../../record/launch/program';
 import type { Stub } from '../../record/launch/stub';
 import { print } from '../console';
-import { type Finding, fault, good } from '../doctor/finding';
 import { type Probed, probe } from '../doctor/probe';
-import { type Examined, examine } from '../doctor/runtime';
+import { type Diagnosis, type Examined, examine, fault, good } from '../doctor/runtime';
 import { type Candidate, installedRuntimes, runtimesOf } from '../doctor/search';
 import { ExitStatus } from '../exit-status';
 
 const NONE_FOUND = "no HIP or HSA runtime. Name a program or a runtime's file, or set ROCM_PATH.";
 
-const allOk = (findings: readonly Finding[]): boolean => findings.every(({ ok }) => ok);
+const allOk = (diagnoses: readonly Diagnosis[]): boolean => diagnoses.every(({ ok }) => ok);
 
 export function define(command: Command): Command {
   return command
@@ -30,16 +29,18 @@ export function define(command: Command): Command {
 /** `rocprof-ts doctor`: says whether a run could be traced, and what stands in the way. */
 export function act({ args: [program] }: Command, stub: Stub): ExitStatus {
   const environment = stub.environment();
-  const { own, findings } =
-    program === undefined ? { own: [], findings: [] } : examineProgram(program, environment);
+  const { own, diagnoses } =
+    program === undefined ? { own: [], diagnoses: [] } : examineProgram(program, environment);
   const machine = examineMachine(environment);
   report('Machine', machine);
-  if (findings.length > 0) report('Program', findings);
+  if (diagnoses.length > 0) report('Program', diagnoses);
 
   // A program needs all of its own runtimes. Of those that are merely installed, one will do.
-  const ownAreOk = examineAll(own, withFoldersOf(own, environment)).every(({ findings }) => allOk(findings));
-  const hasRuntime = own.some(drivesGpu) || (allOk(findings) && oneInstalledWorks(environment));
-  const traceable = allOk([...machine, ...findings]) && ownAreOk && hasRuntime;
+  const ownAreOk = examineAll(own, withFoldersOf(own, environment)).every(({ diagnoses }) =>
+    allOk(diagnoses),
+  );
+  const hasRuntime = own.some(drivesGpu) || (allOk(diagnoses) && oneInstalledWorks(environment));
+  const traceable = allOk([...machine, ...diagnoses]) && ownAreOk && hasRuntime;
   print(traceable ? 'A run could be traced.\n' : 'A run could not be traced in full.\n');
   return traceable ? ExitStatus.Success : ExitStatus.Failure;
 }
@@ -51,7 +52,7 @@ function drivesGpu({ name }: Candidate): boolean {
 function oneInstalledWorks(environment: NodeJS.ProcessEnv): boolean {
   const runtimes = examineAll(installedRuntimes(environment), environment).filter(drivesGpu);
   if (runtimes.length === 0) report('Runtimes', [fault(NONE_FOUND)]);
-  return runtimes.some(({ findings }) => allOk(findings));
+  return runtimes.some(({ diagnoses }) => allOk(diagnoses));
 }
 
 /** A program's RPATH also serves its runtimes' dependencies, and the probe has none. */
@@ -66,24 +67,24 @@ function examineAll(candidates: readonly Candidate[], environment: NodeJS.Proces
   for (const candidate of candidates) {
     if (examined.some(({ files }) => files.includes(realpathSync(candidate.path)))) continue;
     const runtime = examine(candidate, environment);
-    report(`${runtime.name} from ${runtime.origin}`, runtime.findings);
+    report(`${runtime.name} from ${runtime.origin}`, runtime.diagnoses);
     examined.push(runtime);
   }
   return examined;
 }
 
-function report(heading: string, findings: readonly Finding[]): void {
-  const lines = findings.map(({ ok, text }) => `  ${ok ? 'ok    ' : 'FAULT '} ${text}`);
+function report(heading: string, diagnoses: readonly Diagnosis[]): void {
+  const lines = diagnoses.map(({ ok, text }) => `  ${ok ? 'ok    ' : 'FAULT '} ${text}`);
   print(`${[heading, ...lines].map(printable).join('\n')}\n\n`);
 }
 
 /** What every run needs, whatever its runtime. */
-function examineMachine(environment: NodeJS.ProcessEnv): Finding[] {
+function examineMachine(environment: NodeJS.ProcessEnv): Diagnosis[] {
   // The probe starts a collector, and throws if that fails. So shared memory works if it returns.
   return [driver(probe(undefined, environment)), good('shared memory: a collector can start'), clock()];
 }
 
-function driver({ said: { driver: device, driverErrno }, ending }: Probed): Finding {
+function driver({ said: { driver: device, driverErrno }, ending }: Probed): Diagnosis {
   if (!driverErrno)
     return fault(
       `a program does not start with the tracer (${ending}). Check LD_PRELOAD, or reinstall rocprof-ts.`,
@@ -97,7 +98,7 @@ function driver({ said: { driver: device, driverErrno }, ending }: Probed): Find
   return fault(`driver: cannot open ${device}: ${causeOf(errno)}. ${cure}`);
 }
 
-function clock(): Finding {
+function clock(): Diagnosis {
   const source = readOrEmpty('/sys/devices/system/clocksource/clocksource0/current_clocksource').trim();
   if (source === 'tsc') return good('clock source: tsc');
   return good(
@@ -109,17 +110,17 @@ function clock(): Finding {
 function examineProgram(
   program: string,
   environment: NodeJS.ProcessEnv,
-): { own: Candidate[]; findings: Finding[] } {
+): { own: Candidate[]; diagnoses: Diagnosis[] } {
   const path = locate(program) ?? (existsSync(program) ? `./${program}` : undefined);
   if (!path || !statSync(path).isFile())
     throw new UserError(whyNotRunnable(program, constants.errno.ENOEXEC));
   const obstacle = /\.so\b[^/]*$/.test(path) ? undefined : whyNotTraceable(path);
-  if (obstacle) return { own: [], findings: [fault(obstacle)] };
+  if (obstacle) return { own: [], diagnoses: [fault(obstacle)] };
   const { own, missing } = runtimesOf(path, environment);
-  const findings = missing.map((library) =>
+  const diagnoses = missing.map((library) =>
     fault(`${path} needs ${library}, which the loader does not find. Add its folder to LD_LIBRARY_PATH.`),
   );
   if (own.length + missing.length === 0)
-    findings.push(good(`${path} is linked to no runtime. It may load one of those below.`));
-  return { own: own.map((runtime) => ({ ...runtime, loader: loaderOf(path) })), findings };
+    diagnoses.push(good(`${path} is linked to no runtime. It may load one of those below.`));
+  return { own: own.map((runtime) => ({ ...runtime, loader: loaderOf(path) })), diagnoses };
 }

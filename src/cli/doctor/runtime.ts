@@ -1,12 +1,20 @@
-// What the tracer makes of one runtime.
+// What the tracer makes of one runtime, as lines of the doctor's report.
 import { realpathSync } from 'node:fs';
 import { normalize } from 'node:path';
 import { counted } from '../../base/text/text';
 import { Hooking } from '../../capture/journal/layout';
 import { libraryProblem } from '../../capture/journal/problems';
-import { type Finding, fault, good } from './finding';
 import { type Probed, probe } from './probe';
 import type { Candidate, RuntimeName } from './search';
+
+/** One line of the doctor's report. The text of a fault says what to do about it. */
+export interface Diagnosis {
+  readonly ok: boolean;
+  readonly text: string;
+}
+
+export const good = (text: string): Diagnosis => ({ ok: true, text });
+export const fault = (text: string): Diagnosis => ({ ok: false, text });
 
 const WAYS: Partial<Record<Hooking, string>> = {
   [Hooking.Handshake]: 'is hooked through the tables that it hands over',
@@ -15,8 +23,8 @@ const WAYS: Partial<Record<Hooking, string>> = {
 };
 
 export interface Examined extends Candidate {
-  /** The findings on the runtime, and on the HSA that it loads. */
-  readonly findings: readonly Finding[];
+  /** Of the runtime, and of the HSA that it loads. */
+  readonly diagnoses: readonly Diagnosis[];
   /** The real paths of the runtime and of that HSA. */
   readonly files: readonly string[];
 }
@@ -28,21 +36,21 @@ export function examine(candidate: Candidate, environment: NodeJS.ProcessEnv): E
   const files = [path, hsaPath ?? path].map((file) => realpathSync(file));
   if (loadError) {
     const text = `${name} (${path}) cannot be loaded: ${loadError}. Add what it needs to LD_LIBRARY_PATH, or reinstall it.`;
-    return { ...candidate, files, findings: [fault(text)] };
+    return { ...candidate, files, diagnoses: [fault(text)] };
   }
-  const findings = [hookingOf(name, path, probed)];
-  if (name === 'HIP' && hsaPath) findings.push(hookingOf('HSA', normalize(hsaPath), probed));
+  const diagnoses = [hookingOf(name, path, probed)];
+  if (name === 'HIP' && hsaPath) diagnoses.push(hookingOf('HSA', normalize(hsaPath), probed));
   if (!finished)
-    findings.push(
+    diagnoses.push(
       fault(
         `${name} did not finish starting (${probed.ending}). Check that it supports this GPU and driver.`,
       ),
     );
-  else if (probed.said.hsaStatus === '0') findings.push(gpusOf(Number(probed.said.gpus)));
-  return { ...candidate, files, findings };
+  else if (probed.said.hsaStatus === '0') diagnoses.push(gpusOf(Number(probed.said.gpus)));
+  return { ...candidate, files, diagnoses };
 }
 
-function hookingOf(name: RuntimeName, path: string, { said, libraries }: Probed): Finding {
+function hookingOf(name: RuntimeName, path: string, { said, libraries }: Probed): Diagnosis {
   const subject = `${name} ${versionOf(path, name === 'HIP' ? said.hipVersion : undefined)} (${path})`;
   const library = libraries.find((reported) => reported.name === name);
   if (library) {
@@ -66,7 +74,7 @@ function versionOf(path: string, hipVersion?: string): string {
   return /\.so\.(\d+\.[.\d]+)[^/]*$/.exec(realpathSync(path))?.[1] ?? 'of unknown version';
 }
 
-function gpusOf(count: number): Finding {
+function gpusOf(count: number): Diagnosis {
   if (count > 0) return good(`HSA sees ${counted(count, 'GPU')}`);
   return fault('HSA sees no GPU. Check ROCR_VISIBLE_DEVICES, and your access to /dev/dri/renderD*.');
 }

@@ -6,7 +6,7 @@ import { type Flag, SEPARATOR_HINT, switchValue } from './flags';
 export const CATEGORIES = ['thread', 'parallel', 'task', 'sync', 'mutex', 'target', 'device', 'error'];
 
 /** The value of --ompt-trace: yes, no, or the categories. */
-export type OmptChoice = boolean | readonly string[];
+type OmptChoice = boolean | readonly string[];
 
 function parseCategories(text: string, earlier: OmptChoice | undefined): OmptChoice {
   const value = switchValue(text);

@@ -16,7 +16,7 @@ import type { Column, CsvRow } from './row';
 const NO_ARGUMENTS: readonly Printed[] = [];
 
 /** The columns of a trace, in the layouts of ROCm 6 and 7. */
-export function columnsOf(row: CsvRow) {
+export function traceColumnsOf(row: CsvRow) {
   const column = (name: string, older?: string): Column =>
     older && !row.column(name).exists ? row.column(older) : row.column(name);
   return {
@@ -55,7 +55,7 @@ export function columnsOf(row: CsvRow) {
   };
 }
 
-export type Columns = ReturnType<typeof columnsOf>;
+export type TraceColumns = ReturnType<typeof traceColumnsOf>;
 
 /** The rows of one process. */
 export class CsvProcess {
@@ -75,7 +75,7 @@ export class CsvProcess {
     this.builder = new ProcessBuilder(reading);
   }
 
-  add(columns: Columns): void {
+  add(columns: TraceColumns): void {
     const { sort } = columns.row.header;
     if (sort === 'calls') this.addCall(columns);
     else if (sort === 'dispatches') this.addDispatch(columns);
@@ -93,7 +93,7 @@ export class CsvProcess {
     });
   }
 
-  private addCall(columns: Columns): void {
+  private addCall(columns: TraceColumns): void {
     const { builder } = this;
     const kind = this.kindIn(columns.domain, 'calls');
     if (!kind) return;
@@ -117,7 +117,7 @@ export class CsvProcess {
     }));
   }
 
-  private addDispatch(columns: Columns): void {
+  private addDispatch(columns: TraceColumns): void {
     const { builder } = this;
     if (columns.kind.exists && !this.kindIn(columns.kind, 'dispatches')) return;
     const text = columns.kernelName.text();
@@ -126,7 +126,9 @@ export class CsvProcess {
     const kernel = columns.kernel.number();
     const groupBytes = columns.groupBytes.number();
     if (!this.kernels.has(kernel)) this.kernels.set(kernel, kernelIn(columns, builder.names.at(name)));
-    this.dispatchType ??= builder.typeOf(builder.operations.idOf('KERNEL_DISPATCH', 'KERNEL_DISPATCH_COMPLETE'));
+    this.dispatchType ??= builder.typeOf(
+      builder.operations.idOf('KERNEL_DISPATCH', 'KERNEL_DISPATCH_COMPLETE'),
+    );
     const type = this.dispatchType;
     const { batch } = type.rows;
     const row = batch.length;
@@ -146,7 +148,7 @@ export class CsvProcess {
     this.put(type, columns);
   }
 
-  private addCopy(columns: Columns): void {
+  private addCopy(columns: TraceColumns): void {
     const { builder, agents } = this;
     columns.direction.require();
     const direction = columns.direction
@@ -163,7 +165,7 @@ export class CsvProcess {
     this.put(type, columns);
   }
 
-  private addMemory(columns: Columns): void {
+  private addMemory(columns: TraceColumns): void {
     const { builder } = this;
     const kind = this.kindIn(columns.kind, 'memory');
     if (!kind) return;
@@ -200,7 +202,7 @@ export class CsvProcess {
     return undefined;
   }
 
-  private put(type: RecordType, columns: Columns, values?: Buffer): void {
+  private put(type: RecordType, columns: TraceColumns, values?: Buffer): void {
     const { builder } = this;
     const thread = columns.thread.number();
     const correlation = columns.correlation.number();
@@ -211,7 +213,7 @@ export class CsvProcess {
   }
 }
 
-function kernelIn({ row, groupBytes }: Columns, name: string): Kernel {
+function kernelIn({ row, groupBytes }: TraceColumns, name: string): Kernel {
   const blockBytes = row.column('LDS_Block_Size');
   return {
     ...readKernel({ kernel_name: name }),

@@ -10,16 +10,16 @@ import { savedTrace } from '../rocprofv3/run';
 import { stemOf } from '../rocprofv3/stem';
 import type { Header, Sort } from './dialect';
 import { CsvAgents } from './read-agents';
-import { type Columns, CsvProcess, columnsOf } from './read-rows';
+import { CsvProcess, type TraceColumns, traceColumnsOf } from './read-rows';
 import { CsvRow } from './row';
-import { headerOf, readRows } from './table';
+import { headerOf, readCsvRows } from './table';
 
 /** Calls tell which process a thread is of, and kernels and copies which agents are GPUs. */
 const ORDER: readonly Sort[] = ['agents', 'calls', 'dispatches', 'copies', 'memory'];
 const SPREADSHEET_ROWS = 1 << 20;
 const STRAY_NS = 1e9;
 
-interface Span {
+interface FileSpan {
   readonly path: string;
   readonly span: readonly [Timestamp, Timestamp];
 }
@@ -36,8 +36,8 @@ export const csvReader: Reader = {
     let fingerprint: TraceFingerprint | undefined;
     for (const { path, header } of await inOrder(paths)) {
       if (fingerprint || header.sort === 'agents') continue;
-      const { row, thread, start } = columnsOf(new CsvRow(header));
-      await readRows(path, row, () => {
+      const { row, thread, start } = traceColumnsOf(new CsvRow(header));
+      await readCsvRows(path, row, () => {
         fingerprint = {
           thread: thread.number() || undefined,
           atNs: row.readTimestamp(start, new Timestamp()).toBigInt(),
@@ -53,10 +53,10 @@ export const csvReader: Reader = {
     const processes = new Map<string | number, CsvProcess>();
     const named: CsvProcess[] = [];
     const problems: Problem[] = [];
-    const spans: Span[] = [];
+    const spans: FileSpan[] = [];
 
     /** Only calls name their process, and only `rocpd convert` gives every row a `Guid`. */
-    function processOf(columns: Columns): CsvProcess {
+    function processOf(columns: TraceColumns): CsvProcess {
       const pid = columns.process.number() || 0;
       const thread = columns.thread.number();
       const key = columns.guid.word() || pid;
@@ -77,8 +77,8 @@ export const csvReader: Reader = {
     for (const { path, header } of await inOrder(paths)) {
       const isAgents = header.sort === 'agents';
       const row = new CsvRow(header);
-      const columns = columnsOf(row);
-      const lines = await readRows(path, row, () =>
+      const columns = traceColumnsOf(row);
+      const lines = await readCsvRows(path, row, () =>
         isAgents ? agents.describe(row) : processOf(columns).add(columns),
       );
       const { span } = row;
@@ -101,7 +101,7 @@ export const csvReader: Reader = {
 };
 
 /** A run leaves alone the files of an earlier one, of the domains that it did not trace. */
-function noteStrays(spans: readonly Span[], { note }: Reading): void {
+function noteStrays(spans: readonly FileSpan[], { note }: Reading): void {
   const [first, ...later] = spans.toSorted((a, b) => a.span[0].since(b.span[0]));
   let last = first;
   for (const next of later) {

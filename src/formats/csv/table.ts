@@ -21,7 +21,7 @@ export async function headerOf(path: string): Promise<Header | undefined> {
 }
 
 /** Makes `row` each of the file's in turn, and calls `visit`. Returns how many lines it has read. */
-export async function readRows(path: string, row: CsvRow, visit: Visit): Promise<number> {
+export async function readCsvRows(path: string, row: CsvRow, visit: Visit): Promise<number> {
   const lines = new Lines(row, visit);
   const joiner = new ChunkJoiner();
   try {

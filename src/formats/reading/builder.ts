@@ -14,7 +14,7 @@ import type { Reading } from './reader';
 import { Timestamp } from './timestamp';
 
 /** What a reader knows of a process, apart from its records. */
-export type Description = Partial<
+type ProcessDetails = Partial<
   Identity & Pick<Process, 'fate' | 'agents' | 'givenNames' | keyof typeof NO_CODE>
 >;
 
@@ -119,7 +119,7 @@ export class ProcessBuilder {
     rows.advance();
   }
 
-  finish(description: Description): Process {
+  finish(description: ProcessDetails): Process {
     for (const rows of this.domains.values()) rows.flush();
     if (this.reading.needs.causes !== false || this.mayHaveUntimed) this.addCauses();
     const counts = DOMAINS.map((domain) => [domain, this.domains.get(domain)?.count ?? 0] as const);

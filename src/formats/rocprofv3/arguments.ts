@@ -1,10 +1,8 @@
-import { argumentLayout } from '../../model/arguments';
+import { argumentLayout, WORD } from '../../model/arguments';
 import type { Names } from '../../model/names';
 import type { Operation, Parameter } from '../../model/operation';
 import { type CppType, cppType } from './types';
 import { type ValuePrinter, valuePrinter } from './values';
-
-const WORD = 8;
 
 /** `PrintedArgument.stringIndex` of what is not a string, or is a null one. */
 export const NO_STRING = -1;

@@ -41,12 +41,12 @@ function kindsBy(numbering: 'buffer' | 'callback', process: Process): Kind[] {
 }
 
 /** `X_EXT` is `X` with arguments, and has the same operations. */
-function family(kind: string): string {
+function withoutExt(kind: string): string {
   return kind.replace(/_EXT$/, '');
 }
 
 function namesIn(operations: readonly Operation[], kind: string): string[] | undefined {
-  const kinds = [family(kind), `${family(kind)}_EXT`];
+  const kinds = [withoutExt(kind), `${withoutExt(kind)}_EXT`];
   const names: string[] = [];
   for (const operation of operations)
     if (kinds.includes(operation.kind)) names[operation.index] = operation.name;
@@ -54,5 +54,5 @@ function namesIn(operations: readonly Operation[], kind: string): string[] | und
 }
 
 function untracedNames(kind: string): readonly string[] {
-  return kindRows().find((row) => row.kind === family(kind))?.operations ?? [];
+  return kindRows().find((row) => row.kind === withoutExt(kind))?.operations ?? [];
 }

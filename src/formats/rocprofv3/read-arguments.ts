@@ -1,13 +1,12 @@
 // The inverse of values.ts: printed arguments, stored again as the model has them.
 
-import { argumentLayout, hasWideResult } from '../../model/arguments';
+import { argumentLayout, hasWideResult, WORD } from '../../model/arguments';
 import { structFields } from '../../model/catalog/structs';
 import type { Operation, ValueType } from '../../model/operation';
 import type { NameTable } from '../../store/names';
 import { bigintIn, safeIntegerIn, textIn } from './loose';
 import { shortEnumerators } from './values';
 
-const WORD = 8;
 const NULL = '(null)';
 
 /** Returns whether the text is a value of the type. */

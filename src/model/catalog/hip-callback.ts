@@ -3,7 +3,7 @@ import { readRows } from './tsv';
 
 /** The releases whose callback data we know, in the order of the columns of hip-callback.tsv. */
 export const CALLBACK_RELEASES = ['5.7', '6.0'] as const;
-export type CallbackRelease = (typeof CALLBACK_RELEASES)[number];
+type CallbackRelease = (typeof CALLBACK_RELEASES)[number];
 
 /** A function that HIP reports to its tracer callback. */
 export interface CallbackFunction {

@@ -1,7 +1,7 @@
 import { readRows } from './tsv';
 
 /** A kind of record, with rocprofiler-sdk's numbers for it. */
-export interface KindRow {
+interface KindRow {
   readonly kind: string;
   /** Its number in files. */
   readonly buffer: number;

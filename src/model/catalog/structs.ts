@@ -1,7 +1,7 @@
 import type { ValueType } from '../operation';
 import { readRows } from './tsv';
 
-export interface StructField {
+interface StructField {
   readonly name: string;
   readonly offset: number;
   readonly type: ValueType;

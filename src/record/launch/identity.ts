@@ -1,7 +1,8 @@
-import { hostname } from 'node:os';
+// Who the launcher is, and on which machine.
+import { hostname, machine, release, type, version } from 'node:os';
 import { causeOf, UserError } from '../../base/errors';
 import { processStatus, readOrEmpty } from '../../base/procfs';
-import type { Identity } from '../../model/trace';
+import type { Identity, System } from '../../model/trace';
 
 function workingFolder(): string {
   try {
@@ -30,5 +31,16 @@ export function launcherIdentity(
     command,
     cwd: workingFolder(),
     environment: Object.fromEntries(environment) as Record<string, string>,
+  };
+}
+
+export function thisSystem(): System {
+  return {
+    machineId: readOrEmpty('/etc/machine-id').trim(),
+    name: type(),
+    release: release(),
+    version: version(),
+    hardware: machine(),
+    domain: readOrEmpty('/proc/sys/kernel/domainname').trim(),
   };
 }

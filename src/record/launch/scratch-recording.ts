@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { causeOf, UserError } from '../../base/errors';
 import type { Selection } from '../modes';
 import { Recording } from '../recording';
-import { launcherIdentity } from './identity';
-import { thisSystem } from './system';
+import { launcherIdentity, thisSystem } from './identity';
 
 /** Begins a recording that no user keeps. Its file loses its name when `use` returns. */
 export function withScratchRecording<T>(
