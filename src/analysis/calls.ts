@@ -20,7 +20,7 @@ const NO_GAPS: readonly ThreadGaps[] = [];
 
 /** What one process called, from its first GPU work to its last. */
 export class ProcessCalls {
-  /** By function. */
+  /** The calls of each role, by their function's name. */
   readonly byRole = new Map<Role, Map<string, Amount>>();
   readonly smallCopies = new Amount();
   /** What the program asked for and never freed, with the function that it called. */
@@ -57,12 +57,12 @@ interface ProcessPass {
   readonly calls: ProcessCalls;
   readonly usesHip: boolean;
   readonly libraryCalls: LibraryCalls;
-  /** By thread. */
+  /** The GPUs' idle gaps, by the thread whose work ended them. */
   readonly gaps: ReadonlyMap<number, readonly ThreadGaps[]>;
   /** By operation; null for one that is no API call. */
   readonly callees: (Callee | null | undefined)[];
   readonly ranges: GroupFinder;
-  /** By the call that made it. */
+  /** The allocations that were never freed, by the correlation id of the call that made each. */
   readonly unfreed: ReadonlyMap<number, Allocation>;
 }
 

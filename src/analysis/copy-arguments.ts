@@ -9,7 +9,7 @@ export enum Side {
 }
 
 interface AskedEnd {
-  /** What the call takes it to be, or NaN. HIP goes by the address. */
+  /** The `Side` that the call names for this end, or NaN. HIP itself goes by the address. */
   readonly side: number;
   /** NaN for a symbol or an array. */
   readonly address: number;

@@ -31,9 +31,9 @@ interface KernelCopy {
   destination: number;
 }
 
-/** Those of one process. */
+/** Finds the copy kernels of one process, and what each moved. */
 export class CopyKernels {
-  /** By name, for those that were met. */
+  /** By index into `Process.names`, for the kernels that have been met. */
   private readonly isCopyName: boolean[] = [];
   private readonly ids: ReadonlySet<number>;
   private readonly copy: KernelCopy = { bytes: 0, source: 0, destination: 0 };
@@ -56,7 +56,7 @@ export class CopyKernels {
     return this.isCopyName[index];
   }
 
-  /** Ask once for each. The answer holds until the next call. */
+  /** What a copy kernel moved. Ask once for each row. The answer holds until the next call. */
   take(batch: Batch<'dispatches'>, row: number): Readonly<KernelCopy> {
     const { copy } = this;
     copy.bytes = batch.copyBytes[row];

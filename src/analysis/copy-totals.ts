@@ -3,7 +3,7 @@ import type { CopyTiming } from './figures';
 
 export class CopyTotals {
   readonly durations = new Durations();
-  /** NaN if any copy's are unknown. */
+  /** NaN if the size of any copy is unknown. */
   private bytes = 0;
 
   add(ns: number, bytes: number): void {

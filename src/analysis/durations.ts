@@ -5,7 +5,7 @@ const EXACT_COUNT = 4096;
 /** A bucket is the upper half of a float: its exponent and 7 bits of its fraction, so it is under 0.8% wide. */
 const FIRST_BUCKET = 126 << 7;
 const BUCKETS = 56 << 7;
-/** So many durations stand for those of a `Timing`. */
+/** A `Timing` has only quantiles. At most this many durations are made up from them. */
 const MOST_STEPS = 256;
 const FLOAT = new Float32Array(1);
 const BITS = new Uint32Array(FLOAT.buffer);

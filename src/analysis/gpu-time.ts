@@ -14,7 +14,7 @@ const SORTS = 4;
 
 /** A launch takes some microseconds. A GPU that waits longer than this waits for something else. */
 export const LONG_GAP_NS = 100_000;
-/** The longest gaps stand for all. */
+/** Only this many of a GPU's idle gaps are kept, the longest. */
 const KEPT_GAPS = 2048;
 
 export interface Gap {

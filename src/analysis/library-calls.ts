@@ -11,7 +11,7 @@ interface Call {
 
 /** The outermost calls that one process made into the libraries above HIP. */
 export class LibraryCalls {
-  /** Those of a thread are in order, and apart. */
+  /** A thread's calls are in the order of time, and do not overlap. */
   private readonly byThread = new Map<number, Call[]>();
   /** For each thread, the others in whose library calls all its own calls lie. */
   private readonly served = new Map<number, number[]>();

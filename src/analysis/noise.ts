@@ -9,18 +9,18 @@ export interface Sample {
   readonly p75_ns: number;
 }
 
-/** Its runs on each side. Neither is empty. */
+/** The samples of one kernel, range or function in the runs of each side. Neither list is empty. */
 export type Pair = readonly [base: readonly Sample[], next: readonly Sample[]];
 
 export interface Judgement {
   readonly change: number;
   /** How far `change` may go, either way from what all have in common, before it counts. */
   readonly noise: number;
-  /** Whether it is beyond that. */
+  /** Whether `change` goes beyond `noise`. */
   readonly isReal: boolean;
 }
 
-/** The chance that any of all the unchanged ones is taken for changed. */
+/** The chance that a comparison takes any unchanged kernel, range or function for changed. */
 const FALSE_ALARM = 0.001;
 /** How far two runs of one program may differ: in any one item, and in all together. */
 const OWN_DRIFT = 0.02;

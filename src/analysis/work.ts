@@ -192,7 +192,7 @@ export class WorkPass {
     }
   }
 
-  /** A copy keeps each GPU busy that takes part in it. */
+  /** Counts a kernel or copy as busy time. A copy counts for each GPU that takes part in it. */
   private occupy(
     subject: Subject,
     { start, end, thread }: Batch<'dispatches'> | Batch<'copies'>,

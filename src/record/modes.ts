@@ -25,7 +25,7 @@ export function modesFor(selection: Selection): Uint8Array {
   const { live } = selection;
   const modes = tableModes(selection);
   if (!live) return modes;
-  // The others stay hooked, so that their library is still found.
+  // Functions without a callback stay hooked, so that their library is still found.
   return modes.map((mode, id) =>
     live.has(catalog()[id]) ? mode | Mode.Entry : mode & ~(Mode.Record | Mode.Arguments),
   );

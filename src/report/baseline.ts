@@ -69,7 +69,7 @@ class NameList {
   ) {}
 
   add(line: string): void {
-    // A list of this release has one row more than it has groups.
+    // This release writes at most `MOST_GROUPS` rows and one for the rest, so such a list needs no grouping.
     if (this.lines.push(line) <= MOST_GROUPS + 1 && this.groups.all.length === 0) return;
     for (const waiting of this.lines.splice(0)) {
       const row = parse(this.path, waiting.replace(/,\r?$/, '')) as Timing;

@@ -8,7 +8,7 @@ type Rows = readonly GroupTiming[] | null;
 
 /** `lists` are one table of each report. The names that have one key become one row in each. */
 export function regrouped(lists: readonly Rows[], keyOf: (name: string) => string): Rows[] {
-  // What a list has summed up in its rest is summed up in the others too.
+  // A name that one list has only in its `(all others)` row goes into that row of the other lists too.
   const cutLists = lists.flatMap((rows) =>
     rows?.some(({ rest }) => rest) ? [new Set(rows.map(({ name }) => keyOf(name)))] : [],
   );

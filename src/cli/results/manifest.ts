@@ -49,7 +49,7 @@ export function removeEarlierManifest(pattern: string, launch: Launch): void {
     const earlier = lstatSync(path);
     if (earlier.isFile() && earlier.ctimeMs < STARTED_AT_MS) rmSync(path);
   } catch {
-    // There is none, or writing will meet the same trouble and report it.
+    // There is no earlier manifest, or writing will meet the same trouble and report it.
   }
 }
 

@@ -36,7 +36,7 @@ export class Workspace {
     try {
       for (const folder of this.made) rmdirSync(folder);
     } catch {
-      // It is in use.
+      // Something else has put files in the folder.
     }
   }
 

@@ -30,7 +30,7 @@ const MAX_FILES = 200_000;
 const CANDIDATE = /\.(capture|db|json|csv)(\.gz)?$/i;
 /** A file that is named so, and cannot be read, is an error even in a folder. */
 const NAMED_AS_TRACE = /(_trace\.csv|_results\.(json|db)|\.capture)(\.gz)?$/i;
-/** What `DIR/*` brings along. */
+/** Outputs that are no traces, which a shell's `DIR/*` names too. */
 const OTHER_OUTPUT = /(stats\.csv|\.(json|pftrace|otf2|def|txt|html|md))$/i;
 export const WHAT_IS_READ =
   "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them.";
@@ -48,7 +48,7 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
     } else if (content !== 'agents') {
       const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_`) : path;
       const input = inputs.get(key) ?? { format: content, paths: [], size };
-      // The same file, packed and not.
+      // A gzipped file beside its unpacked copy counts once.
       if (!input.paths.includes(path.replace(/\.gz$/, ''))) input.paths.push(path);
       inputs.set(key, input);
     }
@@ -96,7 +96,7 @@ function notATrace(path: string, size: number): UserError {
 interface File {
   readonly path: string;
   readonly size: number;
-  /** By the user, and not found in a folder. */
+  /** Whether the user named it. The others were found in a folder. */
   readonly isNamed: boolean;
 }
 

@@ -71,7 +71,7 @@ export function loaderOf(path: string): string | undefined {
 }
 
 function hasInterpreter(elf: Buffer): boolean {
-  // Headers beyond what was read may hold one.
+  // A segment's header that lies beyond the bytes read may be the interpreter's.
   return segmentsOf(elf).some((at) => at + 4 > elf.length || elf.readUInt32LE(at) === ELF.interpreterSegment);
 }
 

@@ -8,7 +8,7 @@ import { openTrace } from '../../../src/library/index.js';
 import type { Report } from '../../../src/report/report.js';
 import { traceAwkward } from '../../support/awkward.js';
 import { FIVE_FORMATS, readFiveFormats } from '../../support/five-formats.js';
-import { buildApp, type Run, tempFolder, trace } from '../../support/index.js';
+import { buildApp, type Run, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
 import { schemaErrors } from '../../support/readers/json-schema.js';
 import { query } from '../../support/readers/rocpd.js';
 import { cli, refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
@@ -211,6 +211,17 @@ test('query gives what sqlite3 does, from any input', async () => {
     expect(stdout).toBe(`"name","start","duration"\n${expected.join('')}`);
   }
   expect(readdirSync(tmp)).toEqual([]);
+});
+
+test('query says so if TMPDIR is a file', async () => {
+  const capture = run.file('.capture');
+  const { exitCode, stderr } = await untraced([rocprofTs, 'query', capture, 'SELECT 1'], {
+    env: { TMPDIR: capture },
+  });
+  expect([exitCode, stderr.trim()]).toEqual([
+    1,
+    expect.stringMatching(/^rocprof-ts: error: .*ENOTDIR.*--tmp-dir chooses another folder\.$/),
+  ]);
 });
 
 test('query prints exact numbers, and text as text', async () => {
