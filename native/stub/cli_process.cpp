@@ -1,8 +1,10 @@
 #include "stub/cli_process.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
@@ -39,6 +41,14 @@ std::string package_root() {
   return path;
 }
 
+// V8 compiles hot code on four threads by default. On few cores, those take the core of the thread that they
+// serve.
+std::string compiler_threads_option() {
+  cpu_set_t cores;
+  const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+  return "--v8-pool-size=" + std::to_string(std::clamp(count - 1, 1, 4));
+}
+
 }  // namespace
 
 void become_cli(char** arguments) {
@@ -50,7 +60,8 @@ void become_cli(char** arguments) {
   const std::string root = package_root();
   std::string script = root + "/dist/rocprof-ts.cjs";
   std::string node = "node";
-  std::vector<char*> command{node.data(), script.data()};
+  std::string threads = compiler_threads_option();
+  std::vector<char*> command{node.data(), threads.data(), script.data()};
   for (char** word = arguments + 1; *word; word++) command.push_back(*word);
   command.push_back(nullptr);
 
