@@ -45,17 +45,19 @@ export function capturedProcess(
   const counts = index.countsByDomain();
 
   function* read<T extends Table>(table: T, domains: readonly Domain[] = DOMAINS): Generator<Batch<T>> {
-    const wanted = domainBits(domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table));
+    const ofTable = domains.filter((domain) => TABLE_OF_DOMAIN[domain] === table);
+    const wanted = domainBits(ofTable);
     if (!places.has(wanted)) return;
+    // A job can have thousands of small processes.
+    const rows = ofTable.reduce((sum, domain) => sum + (counts.get(domain) ?? 0), 0);
+    const capacity = Math.min(rows, BATCH_ROWS);
     const bytes = Buffer.allocUnsafeSlow(places.bufferBytes);
     const extents = places.read(file, bytes, wanted);
     if (table === 'dispatches' || table === 'copies') {
-      return yield* mergeWork(context, table, extents) as Iterable<AnyBatch> as Iterable<Batch<T>>;
+      return yield* mergeWork(context, table, extents, capacity) as Iterable<AnyBatch> as Iterable<Batch<T>>;
     }
     const decode = DECODERS[table as keyof typeof DECODERS] as Decode<T>;
-    // A job can have thousands of small processes.
-    const rows = domains.reduce((sum, domain) => sum + (counts.get(domain) ?? 0), 0);
-    const batch = createBatch(table, Math.min(rows, BATCH_ROWS));
+    const batch = createBatch(table, capacity);
     batch.bytes = bytes;
     for (const { cells, from, thread } of extents) {
       const records = new RecordWalker(cells, from);

@@ -1,6 +1,6 @@
 // A kernel or copy is written by whichever thread first sees it done, so one stream's work lies in several
 // rings. Their extents are merged by the GPU's end times, to give an upload before the download that follows it.
-import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';
+import { type Batch, createBatch } from '../../model/batch';
 import type { Extent } from './extents';
 import { gpuEndAt, RecordType } from './layout';
 import { RecordWalker } from './records';
@@ -56,16 +56,17 @@ export function* mergeWork<T extends QueuedTable>(
   context: DecodingContext,
   table: T,
   extents: Iterator<Extent, undefined>,
+  capacity: number,
 ): Generator<Batch<T>> {
   const { type, fill } = QUEUED[table] as { type: RecordType; fill: Fill<T> };
-  const batch = createBatch(table);
+  const batch = createBatch(table, capacity);
   const open: Cursor[] = [];
   const spare: Cursor[] = [];
   let next = extents.next().value;
 
   function fillBatch(): number {
     let row = 0;
-    while (row < BATCH_ROWS && (next || open.length > 0)) {
+    while (row < capacity && (next || open.length > 0)) {
       let first = 0;
       for (let i = 1; i < open.length; i++) if (open[i].end < open[first].end) first = i;
       if (

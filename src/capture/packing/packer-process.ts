@@ -19,7 +19,6 @@ export class PackerProcess {
   /** The capture, which has no name yet. */
   readonly output: number;
   position = 0;
-  isBusy = true;
   private readonly child: ChildProcess;
   private readonly outcome: Promise<boolean>;
 
@@ -38,7 +37,7 @@ export class PackerProcess {
         else this.position = message;
       });
       child.on('error', () => resolve(false)).on('disconnect', () => resolve(false));
-    }).finally(() => (this.isBusy = false));
+    });
     if (end || !child.pid) return;
     addon.makeIdle(child.pid);
     for (const thread of readdirSync(`/proc/${child.pid}/task`)) addon.makeIdle(Number(thread));

@@ -34,18 +34,14 @@ export class Packing {
     this.timer = setInterval(() => this.startIfLarge(), LOOK_MS).unref();
   }
 
-  /**
-   * Takes note that the journal is whole. Gives the path from which the other formats are soonest written, and
-   * whether the packer needs a core meanwhile.
-   */
-  async end(end: EndBlock): Promise<{ path: string; isPacking: boolean }> {
+  /** Takes note that the journal is whole. Gives the path from which the other formats are soonest written. */
+  async end(end: EndBlock): Promise<string> {
     clearInterval(this.timer);
     if (this.packer) (await this.packer)?.tellEnd(end);
     else this.startIfLarge(end);
     const packer = await this.packer;
     const isNearlyDone = packer && packer.position >= (1 - NEARLY_DONE) * fstatSync(this.journal).size;
-    const path = isNearlyDone && (await packer.succeeds()) ? `/proc/self/fd/${packer.output}` : this.path;
-    return { path, isPacking: packer?.isBusy ?? false };
+    return isNearlyDone && (await packer.succeeds()) ? `/proc/self/fd/${packer.output}` : this.path;
   }
 
   /** Writes the capture. `trace` is the journal's, in case there is no packer or it fails. */

@@ -25,6 +25,7 @@ import {
   writeOutputs,
 } from '../results/outputs';
 import { shortfall, whyNothingChosen } from '../results/selection-lines';
+import type { HeadStart } from './head-start';
 import { settleCapture } from './keep-capture';
 import type { RankMeeting } from './merge-ranks';
 import { writePeriodLogs } from './period-log';
@@ -58,12 +59,13 @@ export interface Underway {
   readonly recording: Recording;
   /** If the capture is kept. */
   readonly packing?: Packing;
+  readonly headStart?: HeadStart;
   readonly meeting?: RankMeeting;
 }
 
 /** Writes the outputs and the closing lines. Returns whether the results are as the user demands. */
 export async function finish(
-  { recording, packing, meeting }: Underway,
+  { recording, packing, headStart, meeting }: Underway,
   end: EndBlock,
   config: Config,
   stub: Stub,
@@ -71,9 +73,10 @@ export async function finish(
   const { reporting } = config;
   const { path } = recording;
   const output = outputOf(config, meeting);
-  const source = { ...((await packing?.end(end)) ?? { path }), end };
+  const source = { path: (await packing?.end(end)) ?? path, end };
+  const begun = source.path === path ? headStart?.finish(end) : undefined;
   const trace = recording.readable
-    ? openCapture(source.path, { end, launch: recording.launch, tmpFolder: dirname(path) })
+    ? (begun ?? openCapture(source.path, { end, launch: recording.launch, tmpFolder: dirname(path) }))
     : lostCapture(recording.launch, end);
   const locks = new OutputLocks(STARTED_AT_MS);
   try {

@@ -19,6 +19,7 @@ import { variablesNamedIn } from '../results/placeholders';
 import { selectionWarnings } from '../results/selection-lines';
 import { Workspace } from '../results/workspace';
 import { finish, finishingCommand, outputOf } from './finish';
+import { HeadStart } from './head-start';
 import { logEnvironment } from './log';
 import type { RankMeeting } from './merge-ranks';
 import type { Session } from './session';
@@ -42,15 +43,18 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   if (!writesToStdout(config) && !stub.hasMoreLaunches) releaseStdout();
   const keepsCapture = outputOf(config, meeting).formats.has('capture');
   const packing = keepsCapture ? new Packing(held, recording.launch) : undefined;
-  if (!config.session.maxCaptureBytes) packing?.follow();
+  const onlyGrows = !config.session.maxCaptureBytes;
+  if (onlyGrows) packing?.follow();
+  const headStart = onlyGrows && recording.readable ? new HeadStart(held, recording.launch) : undefined;
   const ending = await program.ended;
+  headStart?.stop();
   const lastSnapshots = session?.close();
   const end = recording.finish(program.pid, ending);
   await lastSnapshots;
   try {
     held.restore();
     if (end.ending)
-      return (await finish({ recording, packing, meeting }, end, config, stub))
+      return (await finish({ recording, packing, headStart, meeting }, end, config, stub))
         ? ExitStatus.Success
         : ExitStatus.Unwritten;
     say(`the launcher was killed. ${recovery}`);
@@ -59,6 +63,7 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
     stub.cancelCleanup();
     say(`error: ${error.message}`);
   } finally {
+    headStart?.close();
     await packing?.close();
   }
   return ExitStatus.Unwritten;

@@ -8,8 +8,6 @@ import { type ExportPlan, type Task, type TaskResult, TaskRunner } from './task'
 export interface TraceSource {
   readonly path: string;
   readonly end?: EndBlock;
-  /** Whether the journal's packer needs a core meanwhile. */
-  readonly isPacking?: boolean;
 }
 
 export interface WorkerData {
