@@ -31,7 +31,7 @@ export function writeCalls(tables: ProcessTables): void {
   const trackOf = memoized((tid: number) =>
     database.add('track', { ...owner, tid: references.thread(tid), name_id: references.string(MARKER_KIND) }),
   );
-  const calleeOf = memoized((operation: number) => callee(tables, process.operations[operation]));
+  const callees: (Callee | undefined)[] = process.operations.map(() => undefined);
 
   for (const batch of process.read('calls')) {
     const { length, operation, name, thread, correlation, ancestor, start, end, argumentsAt, argumentsSize } =
@@ -39,9 +39,11 @@ export function writeCalls(tables: ProcessTables): void {
     // A capture inflates a batch's arguments only when they are asked for.
     let source: DataView | undefined;
     for (let row = 0; row < length; row++) {
-      const { isMarker, nameId, argumentRows } = calleeOf(operation[row]);
+      const id = operation[row] | 0;
+      callees[id] ??= callee(tables, process.operations[id]);
+      const { isMarker, nameId, argumentRows } = callees[id];
       const extdata = isMarker ? `{"message":${JSON.stringify(process.names.at(name[row]))}}` : undefined;
-      const event = events.add(operation[row], correlation[row], ancestor[row], 0, extdata);
+      const event = events.add(id, correlation[row], ancestor[row], 0, extdata);
       if (isMarker && start[row] === end[row]) {
         const { values } = samples;
         let at = samples.reserve();
@@ -62,7 +64,7 @@ export function writeCalls(tables: ProcessTables): void {
       }
       if (argumentRows?.size !== argumentsSize[row]) continue;
       source ??= viewOf(batch.bytes);
-      argumentRows.add(event, source, argumentsAt[row]);
+      argumentRows.add(event, source, argumentsAt[row] | 0);
     }
   }
 }

@@ -20,6 +20,9 @@ const MANY_PROCESSES = 100;
 const FEW_RECORDS = 1000;
 /** SQLite's limit. */
 const MOST_IN_UNION = 500;
+/** SQLite tries to read every text of this type as a number. No object is one, so the type is hidden while rows are added. */
+const JSON_TYPE = 'JSONB';
+const HIDDEN_JSON_TYPE = `/*${JSON_TYPE}*/`;
 
 export interface ProcessRows {
   readonly guid: string;
@@ -29,7 +32,7 @@ export interface ProcessRows {
 
 /** `path` is an empty file. */
 export function createFile(path: string, processes: readonly ProcessRows[], needs: Needs): void {
-  const tables = schemaOf('tables');
+  const tables = schemaOf('tables').replaceAll(JSON_TYPE, HIDDEN_JSON_TYPE);
   const names = Array.from(tables.matchAll(/CREATE TABLE `(\w+)/g), ([, name]) => name);
   const areMany = processes.length > MANY_PROCESSES;
   const areSmall =
@@ -95,7 +98,13 @@ class OwnTables implements TableKeeper {
       const own = (text: string): string =>
         text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
       for (const [i, [type, name, table, , sql]] of rows.entries())
-        insert.run(type, own(name), own(table), rootPages[i], sql && own(sql));
+        insert.run(
+          type,
+          own(name),
+          own(table),
+          rootPages[i],
+          sql && own(sql).replaceAll(HIDDEN_JSON_TYPE, JSON_TYPE),
+        );
     }
     for (const name of this.names) {
       const union = unionOf(done.map(({ guid }) => name + suffixOf(guid)));

@@ -13,6 +13,13 @@ const RUNS_BEFORE_GROWING = 64;
 /** A `?` that is not inside a string. */
 const PLACEHOLDER = /\?(?=(?:[^']*'[^']*')*[^']*$)/;
 
+interface Prepared {
+  readonly records: number;
+  readonly statement: Statement<Bound[]>;
+  /** The places in a record of the values that the statement binds. */
+  readonly varying: Int32Array;
+}
+
 /**
  * Inserts many rows a statement. A record is one row for each template:
  *
@@ -32,8 +39,7 @@ export class Inserter {
   private readonly startsWithId: boolean;
   /** For each value of a record, what it has always been; undefined once it has varied. */
   private constants?: (Bound | undefined)[];
-  private readonly bound: Bound[] = [];
-  private prepared?: { readonly records: number; readonly statement: Statement<Bound[]> };
+  private prepared?: Prepared;
   private used = 0;
   private runs = 0;
   private largestId = 0;
@@ -97,23 +103,20 @@ export class Inserter {
   }
 
   private insert(from: number, to: number): void {
-    const { values, width, bound } = this;
+    const { values, width } = this;
     const constants = this.narrow(from, to);
-    let count = 0;
-    for (let at = from; at < to; at += width) {
-      for (let i = 0; i < width; i++) if (constants[i] === undefined) bound[count++] = values[at + i];
-    }
-    bound.length = count;
     const records = (to - from) / width;
     if (this.prepared?.records !== records) {
       const record = this.parts.reduce((sql, part, i) => sql + sqlOf(constants[i - 1]) + part);
       this.prepared = {
         records,
         statement: this.sqlite.prepare(this.head + Array(records).fill(record).join()),
+        varying: Int32Array.from(constants.keys()).filter((i) => constants[i] === undefined),
       };
     }
     // Arguments are read much faster than an array's elements.
-    this.prepared.statement.run(...bound);
+    const { statement, varying } = this.prepared;
+    statement.run(...pick(values, from, width, records, varying));
   }
 
   /** Gives up the constants that these records differ in, and with them the statement. */
@@ -124,12 +127,35 @@ export class Inserter {
     for (let i = 0; i < width; i++) {
       const constant = constants[i];
       if (constant === undefined) continue;
-      let at = from + i;
-      while (at < to && (values[at] === constant || Object.is(values[at], constant))) at += width;
-      if (at < to) constants[i] = this.prepared = undefined;
+      if (!areAll(constant, values, from + i, to, width)) constants[i] = this.prepared = undefined;
     }
     return constants;
   }
+}
+
+function areAll(constant: Bound, values: readonly Bound[], from: number, to: number, step: number): boolean {
+  for (let at = from; at < to; at += step) {
+    if (values[at] !== constant && !Object.is(values[at], constant)) return false;
+  }
+  return true;
+}
+
+/** The values at `places` of each record. V8 fills a new array faster than an old one, whose pointers it must track. */
+function pick(
+  values: readonly Bound[],
+  from: number,
+  width: number,
+  records: number,
+  places: Int32Array,
+): Bound[] {
+  const count = places.length;
+  const picked = new Array<Bound>(records * count).fill('');
+  for (let i = 0; i < count; i++) {
+    const first = from + places[i];
+    for (let record = 0; record < records; record++)
+      picked[record * count + i] = values[first + record * width];
+  }
+  return picked;
 }
 
 /** Only short, plain text goes into SQL. */

@@ -1,3 +1,4 @@
+import { Memo } from '../../base/memo';
 import { memoized } from '../../base/memoized';
 import type { Process } from '../../model/trace';
 import type { RocpdDatabase } from './database';
@@ -36,7 +37,7 @@ export class References {
       const name = process.givenNames?.threads.get(tid);
       return name ? { name } : {};
     };
-    this.thread = memoized((tid) =>
+    this.thread = byId((tid) =>
       Number.isNaN(tid)
         ? tid
         : database.add('info_thread', { id: tid, ...owner, ppid: process.parentPid, tid, ...nameOf(tid) }),
@@ -63,8 +64,14 @@ export class References {
       this.database.add(table, { id, ...this.owner, name: given?.get(id) || name });
     add(0, `Default ${noun}`);
     let count = 0;
-    return memoized((id) => (id ? add(id, `${noun} ${count++}`) : 0));
+    return byId((id) => (id ? add(id, `${noun} ${count++}`) : 0));
   }
+}
+
+/** For what every record asks for, and mostly with the id of the one before. */
+function byId(add: Lookup<number>): Lookup<number> {
+  const memo = new Memo(add);
+  return (id) => memo.get(id);
 }
 
 /** With `--kernel-rename` each kernel can bring a new string, so only the recent ones are remembered here. */

@@ -37,6 +37,7 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
     ),
   });
   const { values } = rows;
+  const noName = references.string('');
   for (const batch of process.read('dispatches')) {
     const shape = [
       batch.workgroupX,
@@ -60,7 +61,8 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
       values[at++] = references.requiredAgent(batch.agent[row]);
       values[at++] = references.kernel(batch.kernel[row]);
       values[at++] = references.queue(batch.queue[row]);
-      values[at++] = references.string(external === undefined ? '' : process.names.at(batch.rangeName[row]));
+      values[at++] =
+        external === undefined ? noName : references.string(process.names.at(batch.rangeName[row]));
       values[at++] = batch.privateBytes[row];
       values[at++] = batch.groupBytes[row];
       for (let i = 0; i < shape.length; i++) values[at++] = shape[i][row] || 0;
