@@ -7,7 +7,6 @@ import { titled } from '../../model/given-names';
 import type { Domain } from '../../model/operation';
 import { isApiCall } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import type { Columns } from '../../store/sorter';
 import { REGISTRY } from '../registry';
 
 /** The timeline's "processes" are domains, and GPUs: GPU `n` is this plus `n`. */
@@ -41,6 +40,8 @@ const TWO_BRACES = 0x7d7d;
 /** For an event's numbers, and the short phrases between them. */
 const EVENT_BYTES = 256 + 6 * NUMBER_BYTES;
 
+const inMicroseconds = (ns: number): number => Math.floor(ns / 1000);
+
 /** Where slices are drawn. */
 interface Place {
   readonly pid: number;
@@ -48,6 +49,11 @@ interface Place {
   readonly members: Phrase;
   isUsed: boolean;
 }
+
+type Spans = Readonly<Record<'start' | 'end' | 'name' | 'thread', Float64Array>>;
+
+/** Gives all batches one shape, so that V8 compiles `beginSlice` once. */
+export const spansOf = ({ start, end, name, thread }: Spans): Spans => ({ start, end, name, thread });
 
 /** The events of a Chrome trace, as legacy rocprof spells them. */
 export class Events {
@@ -87,8 +93,8 @@ export class Events {
   }
 
   /** Leaves the slice's `args` open for more members, each after a comma. */
-  beginSlice(placeNumber: number, rows: Columns<'start' | 'end' | 'name' | 'thread'>, row: number): void {
-    const { out, nanoseconds } = this;
+  beginSlice(placeNumber: number, rows: Spans, row: number): void {
+    const { out, nanoseconds, remainderNs } = this;
     const place = this.places.values[placeNumber];
     if (!place.isUsed) this.use(place);
     const start = rows.start[row];
@@ -99,9 +105,9 @@ export class Events {
     at = place.members.put(view, opening.put(view, at));
     view.setUint8(at, QUOTE);
     // Both ends are rounded, and not the length, so that what was nested stays so.
-    const startUs = this.inMicroseconds(start);
+    const startUs = inMicroseconds(remainderNs + start);
     at = this.microseconds.put(view, at + 1, startUs);
-    at = putInteger(view, DURATION.put(view, at), this.inMicroseconds(end) - startUs || 1);
+    at = putInteger(view, DURATION.put(view, at), inMicroseconds(remainderNs + end) - startUs || 1);
     at = nanoseconds.put(view, this.argsOpenings.get(rows.name[row] | 0).put(view, at), start);
     at = nanoseconds.put(view, END_NS.put(view, at), end);
     at = putInteger(view, DURATION_NS.put(view, at), end - start);
@@ -144,10 +150,6 @@ export class Events {
     this.out.text(`\n],"otherData":${JSON.stringify({ hostname, pid, command: command.join(' ') })}}\n`);
   }
 
-  private inMicroseconds(time: number): number {
-    return Math.floor((this.remainderNs + time) / 1000);
-  }
-
   private arrowEnd(opening: Phrase, place: number, time: number): void {
     const { out } = this;
     let at = out.reserve(EVENT_BYTES);
@@ -156,7 +158,7 @@ export class Events {
     at = this.microseconds.put(
       view,
       this.places.values[place].members.put(view, at),
-      this.inMicroseconds(time),
+      inMicroseconds(this.remainderNs + time),
     );
     view.setUint8(at, BRACE);
     out.commit(at + 1);

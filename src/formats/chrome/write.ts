@@ -8,10 +8,11 @@ import type { Process } from '../../model/trace';
 import type { Writer } from '../output-options';
 import { viewOf } from '../rocprofv3/arguments';
 import { ArgumentsMember } from './arguments';
-import { Events, FIRST_GPU_PID, pidOf } from './events';
+import { Events, FIRST_GPU_PID, pidOf, spansOf } from './events';
 
 /** Linux's thread ids stay below this. A track's further lanes take the `tid`s from here. */
 const FIRST_SPARE_TID = 2 ** 22;
+const MARKER_PID = pidOf('MARKER_API');
 const BYTES = new Phrase(',"bytes":"');
 const QUEUE_ID = new Phrase(',"queue-id":"');
 
@@ -71,8 +72,7 @@ class SliceWriter {
     kernels.add(this.readKernels());
     copies.add(this.readCopies());
     // A thread's calls nest by nature, so they need neither sorting nor lanes.
-    const domains = [...process.counts.keys()].filter((domain) => domain !== 'MARKER_API');
-    for (const batch of process.read('calls', domains)) this.writeCalls(batch);
+    for (const batch of process.read('calls')) this.writeCalls(batch);
     const copyPlaces = new Places(events, copies.lanes, () => ({
       pid: pidOf('MEMORY_COPY'),
       tid: 0,
@@ -93,27 +93,31 @@ class SliceWriter {
   private writeMarkers(): void {
     const { events, markers } = this;
     const places = new Places(events, markers.lanes, (tid) => ({
-      pid: pidOf('MARKER_API'),
+      pid: MARKER_PID,
       tid,
       noun: 'Thread',
     }));
     markers.add(this.process.read('calls', ['MARKER_API']));
     for (const { rows, lane } of markers.slices()) {
+      const spans = spansOf(rows);
       for (let row = 0; row < rows.length; row++) {
-        events.beginSlice(places.of(lane[row]), rows, row);
+        events.beginSlice(places.of(lane[row]), spans, row);
         events.endSlice();
       }
     }
   }
 
+  /** Passes over the markers, which is quicker than having a reader take them out. */
   private writeCalls(batch: Batch<'calls'>): void {
     const { events, pids, arrows, tails } = this;
-    const { length, start, end, name, thread, operation, correlation } = batch;
-    const rows = { length, start, end, name, thread };
+    const { length, start, thread, operation, correlation } = batch;
+    const spans = spansOf(batch);
     const source = viewOf(batch.bytes);
     for (let row = 0; row < length; row++) {
-      const place = events.placeOf(pids[operation[row] | 0], thread[row]);
-      events.beginSlice(place, rows, row);
+      const pid = pids[operation[row] | 0];
+      if (pid === MARKER_PID) continue;
+      const place = events.placeOf(pid, thread[row]);
+      events.beginSlice(place, spans, row);
       this.arguments.write(batch, source, row);
       events.endSlice();
       if (arrows.countFrom(correlation[row]) > 0) tails.addEnd(correlation[row], place, start[row]);
@@ -123,9 +127,10 @@ class SliceWriter {
   private writeWork({ rows, lane }: Slices<Work>, places: Places, member: Phrase): void {
     const { events, heads } = this;
     const { length, start, call, detail } = rows;
+    const spans = spansOf(rows);
     for (let row = 0; row < length; row++) {
       const place = places.of(lane[row]);
-      events.beginSlice(place, rows, row);
+      events.beginSlice(place, spans, row);
       events.numberMember(member, detail[row]);
       events.endSlice();
       if (call[row] > 0) heads.addEnd(call[row], place, start[row]);
