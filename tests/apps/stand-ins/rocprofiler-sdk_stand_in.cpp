@@ -19,6 +19,8 @@
 #include <mutex>
 #include <vector>
 
+#include "../kernels_to_log.h"
+
 extern "C" int rocprofiler_register_library_api_table(const char*, uint32_t (*)(), uint32_t, void**, uint64_t,
                                                       uint64_t*);
 
@@ -46,6 +48,7 @@ bool on_end(hsa_signal_value_t, void* data) {
   fprintf(log_file, "{\"start\":%lu,\"end\":%lu}\n", kernel.start + copy.start, kernel.end + copy.end);
   if (work->theirs.handle) core.hsa_signal_subtract_screlease_fn(work->theirs, 1);
   core.hsa_signal_destroy_fn(work->ours);
+  if (work->agent.handle) kernels_to_log--;
   delete work;
   return false;
 }
@@ -69,6 +72,7 @@ void on_packets(const void* packets, uint64_t count, uint64_t, void* agent,
   for (const auto* packet = first; packet < first + count; packet++) {
     all.push_back(*packet);
     if (uint8_t(packet->header) != HSA_PACKET_TYPE_KERNEL_DISPATCH) continue;
+    kernels_to_log++;
     all.back().completion_signal = watch(new_signal(0), -1, {uintptr_t(agent)}, {});
     if (!packet->completion_signal.handle) continue;
     all.emplace_back().header = HSA_PACKET_TYPE_BARRIER_AND | 1 << HSA_PACKET_HEADER_BARRIER;
@@ -122,6 +126,7 @@ void take(HsaApiTable& table) {
   setlinebuf(log_file);
   core = *table.core_;
   amd = *table.amd_ext_;
+  log_all_before_the_end(*table.core_);
   amd.hsa_amd_profiling_async_copy_enable_fn(true);
   table.amd_ext_->hsa_amd_memory_async_copy_fn = copy<&AmdExtTable::hsa_amd_memory_async_copy_fn>;
   table.amd_ext_->hsa_amd_memory_async_copy_on_engine_fn =

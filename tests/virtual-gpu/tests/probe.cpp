@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "../../apps/kernels_to_log.h"
+
 namespace {
 
 CoreApiTable core;
@@ -32,12 +34,18 @@ bool on_complete(hsa_signal_value_t, void* data) {
             copy.end);
   }
   if (op->theirs.handle) core.hsa_signal_subtract_screlease_fn(op->theirs, 1);
-  core.hsa_signal_destroy_fn(op->ours);
+  // A tool with a pool of signals resets each for its next use.
+  if (getenv("PROBE_RESETS_SIGNALS"))
+    core.hsa_signal_silent_store_relaxed_fn(op->ours, 1);
+  else
+    core.hsa_signal_destroy_fn(op->ours);
+  if (op->kernel_object) kernels_to_log--;
   delete op;
   return false;
 }
 
 hsa_signal_t watch(Pending operation) {
+  if (operation.kernel_object) kernels_to_log++;
   core.hsa_signal_create_fn(1, 0, nullptr, &operation.ours);
   amd.hsa_amd_signal_async_handler_fn(operation.ours, HSA_SIGNAL_CONDITION_LT, 1, on_complete,
                                       new Pending(operation));
@@ -93,6 +101,7 @@ extern "C" bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const char* const
   out = getenv("PROBE_LOG") ? fopen(getenv("PROBE_LOG"), "w") : stderr;
   core = *table->core_;
   amd = *table->amd_ext_;
+  log_all_before_the_end(*table->core_);
   table->core_->hsa_queue_create_fn = queue_create;
   table->amd_ext_->hsa_amd_memory_async_copy_fn = async_copy;
   table->amd_ext_->hsa_amd_memory_async_copy_on_engine_fn = copy_on_engine;
