@@ -1,5 +1,6 @@
 #include "tracer/hsa/copies.h"
 
+#include "tracer/api/wrapper.h"
 #include "tracer/hsa/allocations.h"
 #include "tracer/hsa/cause.h"
 #include "tracer/hsa/claims.h"
@@ -22,7 +23,7 @@ struct Transfer {
   }
 };
 
-bool another_tool_swaps_signals;
+bool another_tool_swaps_signals();
 
 // The agents of a call only choose the engine: HIP 7 names its stream's GPU for both ends of a peer copy.
 Place end_at(const void* address, Handle agent) { return allocations::place_of(uintptr_t(address), agent); }
@@ -58,7 +59,8 @@ Copy* prepare(const Transfer* transfers, size_t count, Handle signal) {
     return has_bytes(it) && hip::records_work(it.operation());
   };
   Thread* thread = std::any_of(transfers, transfers + count, is_recorded) ? Thread::current() : nullptr;
-  Copy* copy = thread ? pending().take(signal, hip::outermost.open && !another_tool_swaps_signals) : nullptr;
+  Copy* copy =
+      thread ? pending().take(signal, hip::outermost.open && !another_tool_swaps_signals()) : nullptr;
   if (!copy) {
     if (thread) thread->ring.drop();
     profiling::forget(profiling::Work::kCopy, signal);
@@ -95,6 +97,15 @@ Status copy_linear(void* to, Handle to_agent, const void* from, Handle from_agen
   return traced(end_at(from, from_agent), end_at(to, to_agent), bytes, signal, [&](Handle completion) {
     return call(kOperation, to, to_agent, from, from_agent, bytes, waits, after, completion, more...);
   });
+}
+
+// Such a tool gives us its own signals, which it reuses or destroys without a look that we would see. The
+// runtime may load one after us, so only the table at the time of a copy tells.
+bool another_tool_swaps_signals() {
+  constexpr Operation kCopy = op::hsa_amd_memory_async_copy;
+  void* const wrapper = api::hsa_amd.slots[kCopy - api::hsa_amd.first_operation].wrapper(0);
+  void* const outermost = *slots[kCopy] == wrapper ? originals[0][kCopy] : *slots[kCopy];
+  return outermost != reinterpret_cast<void*>(copy_linear<kCopy>);
 }
 
 // This call names only the agent that does the work, so the memory has to tell whose it is.
@@ -163,11 +174,6 @@ void hook() {
             copy_linear<op::hsa_amd_memory_async_copy_on_engine, uint32_t, bool>);
   intercept(op::hsa_amd_memory_async_copy_rect, copy_rectangle);
   intercept(op::hsa_amd_memory_async_batch_copy, copy_batch);
-}
-
-void notice_other_tools() {
-  another_tool_swaps_signals = *slots[op::hsa_amd_memory_async_copy] !=
-                               reinterpret_cast<void*>(copy_linear<op::hsa_amd_memory_async_copy>);
 }
 
 bool harvest() { return pending().harvest(); }

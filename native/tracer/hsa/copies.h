@@ -8,9 +8,6 @@ namespace rocprof_ts::hsa::copies {
 // At each start of the runtime, if copies are traced.
 void hook();
 
-// After other tools have had the table. If one gives us its own signals, none is borrowed.
-void notice_other_tools();
-
 // Completes the copies that have ended. Returns whether any are still running. The runtime's handler
 // thread does this at once, unless a handler of the program's is holding it up.
 bool harvest();

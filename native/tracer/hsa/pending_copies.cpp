@@ -1,7 +1,5 @@
 #include "tracer/hsa/pending_copies.h"
 
-#include <sched.h>
-
 #include "tracer/hsa/cause.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
@@ -28,11 +26,6 @@ Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
   }
   copy->program_signal = program_signal;
   copy->borrows = borrows;
-  if (borrows) {
-    const std::lock_guard lock(mutex_);
-    submitting_.push_back(copy);
-    lent_++;
-  }
   copy->records.clear();
   // The runtime falls back on these stamps if the copy engine writes none.
   Signal::at(copy->completion()).stamps = {};
@@ -50,26 +43,13 @@ bool PendingCopies::can_borrow(Handle program_signal) {
 }
 
 void PendingCopies::let_go(Handle program_signal) {
-  if (lent_ == 0) return;
-  std::unique_lock lock(mutex_);
-  // A copy can end, and another tool destroy its signal, before the call that submits it has returned.
-  const auto has_it = [&](const Copy* copy) { return copy->program_signal == program_signal; };
-  while (std::any_of(submitting_.begin(), submitting_.end(), has_it)) {
-    lock.unlock();
-    sched_yield();
-    lock.lock();
-  }
+  if (borrowing_ == 0) return;
+  const std::lock_guard lock(mutex_);
   complete_ended(program_signal);
-}
-
-void PendingCopies::end_submitting(Copy& copy) {
-  submitting_.erase(std::remove(submitting_.begin(), submitting_.end(), &copy), submitting_.end());
 }
 
 void PendingCopies::give_back(Copy& copy) {
   const std::lock_guard lock(mutex_);
-  end_submitting(copy);
-  lent_ -= copy.borrows;
   spare_.push_back(&copy);
 }
 
@@ -86,7 +66,6 @@ void PendingCopies::submitted(Copy& copy) {
     }
     copy.ended = copy.completed = false;
     copy.handled = borrows;
-    end_submitting(copy);
     borrowing_ += borrows;
     running_.push_back(&copy);
     unrecycled_++;
@@ -139,7 +118,6 @@ void PendingCopies::complete(Copy& copy) {
   // Not a store of 0: HIP counts the rows of a 2D copy down on one signal.
   if (!copy.borrows) call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
   borrowing_ -= copy.borrows;
-  lent_ -= copy.borrows;
   copy.completed = true;
   recycle_if_done(copy);
 }

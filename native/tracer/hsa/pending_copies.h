@@ -51,13 +51,10 @@ class PendingCopies {
   bool can_borrow(Handle program_signal);
   void complete_ended(Handle known_to_have_ended = 0);
   void complete(Copy& copy);
-  void end_submitting(Copy& copy);
   void recycle_if_done(Copy& copy);
 
   Mutex mutex_;
   std::vector<Copy*> running_, spare_;
-  std::vector<Copy*> submitting_;  // those that borrow, while the runtime takes them
-  std::atomic<size_t> lent_{0};    // those, and the running ones that borrow
   uint64_t last_id_ = 0;
   int64_t unrecycled_ = 0;
   std::atomic<size_t> borrowing_{0};  // of those that run; it falls only once a record is out

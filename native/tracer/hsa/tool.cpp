@@ -97,7 +97,6 @@ void hook_below_tools(const Library& library) {
 // Above other tools, where we see the program's calls and not theirs.
 void hook_above_tools() {
   if (wanted(op::KERNEL_DISPATCH_COMPLETE)) producers::hook();
-  if (wanted(op::MEMORY_COPY_HOST_TO_DEVICE)) copies::notice_other_tools();
   if (wanted(op::SCRATCH_MEMORY_ALLOC)) scratch::hook();
   wrap_functions();
 }

@@ -1,6 +1,7 @@
 // A program behaves under GPU tracing as it does alone.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { expectTruth, workOf } from '../../support/gpu-work.js';
 import { idleKernel } from '../../support/hsa-programs.js';
 import {
   buildApp,
@@ -128,6 +129,23 @@ describe('beside a tool that puts its own signal on every kernel and copy', () =
     const { stderr, mistimed } = await traceBeside('LD_PRELOAD', 'late_tool');
     expect(mistimed).toBe(0);
     expect(stderr).toContain('complete: no record was lost');
+  });
+
+  test.each([
+    ['destroys', undefined],
+    ['resets', '1'],
+  ])("copies are true if it %s a signal before the copy's call returns", async (_, PROBE_RESETS_SIGNALS) => {
+    const env = {
+      HSA_TOOLS_LIB: await buildApp('slow_copy_calls', { shared: true }),
+      LD_PRELOAD: await buildApp('late_tool', { shared: true, preloadable: true }),
+      PROBE_LOG: '/dev/null',
+      PROBE_RESETS_SIGNALS,
+    };
+    for (const flags of [[KERNELS, COPIES], ['-s']]) {
+      const work = workOf(await succeeded(trace(flags, [await buildApp('event_times')], { env })));
+      expectTruth(work);
+      expect(work.copies).toHaveLength(12);
+    }
   });
 
   test('if it is loaded first it keeps the times to itself, and we say so', async () => {
