@@ -30,17 +30,12 @@ void launch(int count = 1) {
 
 void wait() { OK(hipStreamSynchronize(stream)); }
 
-void compute_for(uint64_t ns) {
-  for (const uint64_t until = now_ns() + ns; now_ns() < until;) {
-  }
-}
-
 void gpu_idle(bool faulty) {
   for (int batch = 0; batch < 5; batch++) {
     launch(4);
     if (faulty) wait();
     roctxRangePushA("load batch");
-    usleep(faulty ? 100'000 : 1000);
+    usleep(50'000);
     roctxRangePop();
   }
 }
@@ -49,11 +44,11 @@ void launch_bound(bool faulty) {
   hipGraph_t graph;
   hipGraphExec_t replay;
   if (!faulty) OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
-  for (int done = 0; done < (faulty ? 20'000 : 1000); done++) launch(), compute_for(30'000);
+  launch(1000);
   if (faulty) return;
   OK(hipStreamEndCapture(stream, &graph));
   OK(hipGraphInstantiate(&replay, graph, nullptr, nullptr, 0));
-  for (int done = 0; done < 20; done++) OK(hipGraphLaunch(replay, stream));
+  for (int done = 0; done < 2; done++) OK(hipGraphLaunch(replay, stream));
 }
 
 void blocking_copy(bool faulty) {

@@ -42,7 +42,7 @@ export interface Launch {
   stream: string;
 }
 
-function rowsOf<T extends Table>(process: Process, table: T): Row<T>[] {
+export function rowsOf<T extends Table>(process: Process, table: T): Row<T>[] {
   const rows: Row<T>[] = [];
   const columns: readonly Column<T>[] = TABLES[table];
   for (const batch of process.read(table)) {

@@ -13,7 +13,7 @@ let run: Run;
 
 beforeAll(async () => {
   const app = await buildApp('faults', { link: ['hip', 'roctx'] });
-  const env = { VGPU_SPREAD_PERCENT: '50', VGPU_OVERLAP_PERCENT: '30', VGPU_KERNEL_NS: '200000' };
+  const env = { VGPU_SPREAD_PERCENT: '50', VGPU_OVERLAP_PERCENT: '100', VGPU_KERNEL_NS: '200000' };
   run = await trace(['-o', 'run', '-f', 'capture'], [app, 'gpu-idle', 'faulty'], { env });
 });
 

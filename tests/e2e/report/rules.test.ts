@@ -1,8 +1,21 @@
-// Each rule, on a program that has its fault and on that program's repaired twin.
-import { expect, test } from 'vitest';
+// Each rule, on a program that has its fault and on that program's repaired twin. The rules weigh shares of
+// time, which a busy host distorts, so they judge the real records on an ideal clock.
+import { expect, onTestFinished, test } from 'vitest';
+import { runsOf } from '../../../src/analysis/runs.js';
+import { openCapture } from '../../../src/capture/open.js';
+import { analyse } from '../../../src/report/analyse.js';
 import { RULES } from '../../../src/report/rules/index.js';
-import { buildApp, runtimes, trace } from '../../support/index.js';
+import { buildApp, type Run, runtimes, tempFolder, trace } from '../../support/index.js';
+import { retimed } from '../../support/retimed.js';
 import { reportOn } from '../../support/subcommands.js';
+
+function findingsOf(run: Run, kernelNs: number) {
+  expect(run.exitCode, run.stderr).toBe(0);
+  const capture = openCapture(run.file('.capture'));
+  onTestFinished(capture.close);
+  const runs = runsOf(retimed(capture, { kernelNs, hostNs: { 'load batch': 50e6 } }));
+  return analyse(runs, { mangled: false, truncate: false, rename: false }, tempFolder()).report.findings;
+}
 
 const TWO_RANKS = ['sh', '-c', 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@" && wait $!', 'sh'];
 
@@ -10,17 +23,18 @@ const CASES = [
   {
     rule: 'gpu-idle',
     kernelNs: 20e6,
-    evidence: /The host was in its own code \((9\d|100)%\).* the range "load batch"/,
+    evidence: /idle for 200 ms, 33% of its span, in 4 gaps .* its own code \(100%\).* the range "load batch"/,
   },
-  { rule: 'launch-bound', kernelNs: 1000, evidence: /^GPU 0 waited .* before each of [\d,]+ kernels/ },
-  { rule: 'blocking-copy', evidence: /^(39|40) calls of hipMemcpy held/ },
+  {
+    rule: 'launch-bound',
+    kernelNs: 1000,
+    evidence: /^GPU 0 waited 9.00 µs on average before each of 999 kernels/,
+  },
+  { rule: 'blocking-copy', evidence: /^40 calls of hipMemcpy held/ },
   { rule: 'pageable-copy', evidence: /moved 320 MiB of pageable/ },
   { rule: 'small-copies', evidence: /^400 copies below 64.0 KiB, of 1.00 KiB/ },
-  { rule: 'excess-sync', kernelNs: 1000, evidence: /^40[01] calls of hipStreamSynchronize for 400 kernels/ },
-  {
-    rule: 'alloc-in-loop',
-    evidence: /^(198|199|200) calls of hipFree and hipMalloc|of hipMalloc and hipFree/,
-  },
+  { rule: 'excess-sync', evidence: /^401 calls of hipStreamSynchronize for 400 kernels/ },
+  { rule: 'alloc-in-loop', evidence: /^199 calls of hipFree and hipMalloc/ },
   { rule: 'memory-leak', evidence: /^12.0 MiB on GPU 0 was never freed, in 3 allocations by hipMalloc/ },
   { rule: 'scratch-use', evidence: /spill<64>\(int\*, int\) \(2\d\d B a work-item/ },
   { rule: 'api-errors', evidence: /^3 calls failed: hipErrorInvalidDevice from hipSetDevice\.$/ },
@@ -28,7 +42,7 @@ const CASES = [
     rule: 'rank-imbalance',
     kernelNs: 10e6,
     wrapper: TWO_RANKS,
-    evidence: /kernels of rank 1 ran .* Those of rank 0/,
+    evidence: /kernels of rank 1 ran for 600 ms, 50% above .* Those of rank 0 ran for 200 ms/,
   },
 ];
 
@@ -39,11 +53,7 @@ test('every rule has a case', () => {
 test.each(CASES)('$rule', async ({ rule, kernelNs = 20_000, wrapper = [], evidence }) => {
   const app = await buildApp('faults', { link: ['hip', 'roctx'] });
   async function findingOf(twin: string) {
-    const run = await trace(['-f', 'capture'], [...wrapper, app, rule, twin], {
-      env: { VGPU_KERNEL_NS: `${kernelNs}` },
-    });
-    expect(run.exitCode, run.stderr).toBe(0);
-    const { findings } = await reportOn(run.folder);
+    const findings = findingsOf(await trace(['-f', 'capture'], [...wrapper, app, rule, twin]), kernelNs);
     const stakes = findings.map(({ at_stake_ns }) => at_stake_ns ?? -1);
     expect(stakes).toEqual(stakes.toSorted((a, b) => b - a));
     return findings.find((finding) => finding.rule === rule);
@@ -79,12 +89,9 @@ test('leaks are unknown where a free may have gone unrecorded', async () => {
 test('small and pageable copies are found without HIP calls when kernels make them', async () => {
   const app = await buildApp('faults', { runtime: '7.2', link: ['hip', 'roctx'] });
   async function evidenceOf(twin: string) {
-    const env = { VGPU_KERNEL_NS: '1000000' };
-    const run = await trace(['--kernel-trace', '--memory-copy-trace'], [app, 'small-pageable-copies', twin], {
-      env,
-    });
+    const run = await trace(['--kernel-trace', '--memory-copy-trace'], [app, 'small-pageable-copies', twin]);
     expect(run.gpuLog().filter((it) => 'name' in it && it.name.includes('copyBuffer'))).toHaveLength(400);
-    return Object.fromEntries((await reportOn(run.folder)).findings.map((it) => [it.rule, it.evidence]));
+    return Object.fromEntries(findingsOf(run, 20_000).map((it) => [it.rule, it.evidence]));
   }
   expect(await evidenceOf('faulty')).toMatchObject({
     'small-copies': expect.stringMatching(/^400 copies below 64.0 KiB, of 1.00 KiB/),
