@@ -174,10 +174,10 @@ class AqlQueue final : public Queue {
     const Kernel& kernel = hw_.kernels.identify(packet_.dispatch.kernel_object);
     name_ = kernel.name;
     bytes_ = run_blit(hw_.memory, kernel, uint64_t(packet_.dispatch.kernarg_address));
-    const Interval planned = timing_.next(seen_.front(), start_);
+    // After the bytes have moved, so that the host's speed has no part in a kernel's length.
+    const Interval planned = timing_.next(seen_.front(), now_ns());
     start_ = planned.start;
-    end_ = bytes_ ? std::max(planned.end, now_ns()) : planned.end;
-    timing_.extend(end_);
+    end_ = planned.end;
     release_slot();
     return enter(State::Kernel);
   }

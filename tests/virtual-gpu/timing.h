@@ -18,8 +18,6 @@ class KernelTiming {
   // For a kernel whose packet was first seen at `seen`, and whose turn has come `now`. It may be found to
   // have started already, but never before `seen`, and it always ends after the one before.
   Interval next(uint64_t seen, uint64_t now);
-  // The last kernel took until `end`, which is longer than planned.
-  void extend(uint64_t end) { last_.end = end; }
   // The queue has done something else since the last kernel.
   void interrupt() { last_ = {}; }
 
