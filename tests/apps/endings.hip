@@ -20,6 +20,14 @@ static bool main_thread_sleeps() {
   return status[status.rfind(") ") + 2] == 'S';
 }
 
+static double cpu_seconds(pthread_t thread) {
+  clockid_t clock;
+  timespec time;
+  OK(pthread_getcpuclockid(thread, &clock));
+  OK(clock_gettime(clock, &time));
+  return time.tv_sec + time.tv_nsec / 1e9;
+}
+
 // Prints "hanging" once it is inside a call that never returns, whether that sleeps or spins.
 static void hang() {
   const auto block = [](hipStream_t, hipError_t, void*) {
@@ -28,8 +36,10 @@ static void hang() {
   OK(hipStreamAddCallback(nullptr, block, nullptr, 0));
   for (int round = 0; round < 2; round++) stuck<<<1, 1>>>();
   roctxRangePush("step");
-  std::thread([] {
-    for (int seen = 0, naps = 0; seen < 20 && naps < 500; naps++, usleep(2000)) seen += main_thread_sleeps();
+  std::thread([main = pthread_self()] {
+    const double before = cpu_seconds(main);
+    for (int seen = 0; seen < 20 && cpu_seconds(main) < before + 0.2; usleep(2000))
+      seen += main_thread_sleeps();
     puts("hanging");
   }).detach();
   OK(hipDeviceSynchronize());

@@ -9,7 +9,6 @@
 #include <hip/hip_runtime.h>
 #include <roctracer/roctx.h>
 
-#include <atomic>
 #include <future>
 #include <iostream>
 #include <mutex>
@@ -24,20 +23,18 @@ static void launch(int count) {
   if (hipDeviceSynchronize() != hipSuccess) abort();
 }
 
-// The threads take turns, so the texts count round and round in the order of time.
+// The threads take turns, so the texts count round and round in the order of time. Each makes a third,
+// however they are scheduled, so what a ring has to hold is known.
 static void mark_in_turns(int count) {
-  static std::atomic<int> next;
-  const int end = next + count;
+  static int next;
   std::mutex mutex;
   std::vector<std::thread> threads;
   for (int made = 0; made < 3; made++) {
-    threads.emplace_back([&] {
-      for (;; std::this_thread::yield()) {
+    threads.emplace_back([&, made] {
+      for (int left = (count + made) / 3; left > 0; std::this_thread::yield()) {
         const std::lock_guard<std::mutex> lock(mutex);
-        for (int turn = 0; turn < 50; turn++) {
-          if (next == end) return;
+        for (int turn = 0; turn < 50 && left > 0; turn++, left--)
           roctxMarkA(std::to_string(next++ % 997).c_str());
-        }
       }
     });
   }

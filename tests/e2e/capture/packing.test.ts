@@ -1,6 +1,7 @@
 // A large journal is packed beside the program. Whatever becomes of the packer, no record is lost.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { readOrEmpty } from '../../../src/base/procfs';
 import {
@@ -9,12 +10,14 @@ import {
   PATIENCE_MS,
   type Run,
   rocprofTs,
+  start,
   tempFolder,
   trace,
   untraced,
 } from '../../support/index.js';
 import { expectSameOutputs } from '../../support/same-outputs.js';
 import { startServer } from '../../support/server.js';
+import { ECHO_MS, withSlowDrafts } from '../../support/slow-drafts.js';
 import { reportOn } from '../../support/subcommands.js';
 
 const NAMES = 60_000;
@@ -25,8 +28,8 @@ const childrenOf = (pid: number | string) =>
 const versionOf = (run: Run) => readFileSync(run.file('.capture')).readUInt32LE(12);
 
 /** A server that has recorded enough for a packer to start. It begins with a mark and a kernel of its own. */
-async function startPacking(flags: string[] = [], cwd?: string) {
-  const server = await startServer(flags, cwd, 'ln ./*.capture run.journal && exec "$0" <"$1"');
+async function startPacking() {
+  const server = await startServer([], undefined, 'ln ./*.capture run.journal && exec "$0" <"$1"');
   await server.serve('kernels 500');
   await server.serve(`names ${NAMES}`);
   const packer = await vi.waitUntil(
@@ -63,7 +66,9 @@ test.each(['SIGKILL', 'SIGSTOP'])('a packer that gets %s is not missed', async (
 
 test('if all is killed while it packs, the journal has every record and the packer ends', async () => {
   const { server, packer } = await startPacking();
-  for (const pid of [server.pid, ...childrenOf(server.pid)]) process.kill(Number(pid), 'SIGKILL');
+  // The collector first, or it would finish the capture once it missed another.
+  const [collector, program] = childrenOf(server.pid);
+  for (const pid of [collector, server.pid, program]) process.kill(Number(pid), 'SIGKILL');
   const run = await server.end();
   await vi.waitUntil(() => readOrEmpty(`/proc/${packer}/cmdline`) === '', PATIENCE_MS);
   expect(run.files()).toEqual(expect.arrayContaining(['run.journal']));
@@ -75,14 +80,12 @@ test('if all is killed while it packs, the journal has every record and the pack
 test("an interruption leaves no draft in a folder that is the capture's alone", async () => {
   const cwd = tempFolder();
   const hidden = () => readdirSync(cwd, { recursive: true }).filter((name) => name.includes('.rocprof-ts-'));
-  const { server, packer } = await startPacking(['-d', 'stdout', '-f', 'capture', '-o', 'own/run'], cwd);
-  process.kill(packer, 'SIGSTOP');
-  await server.serve(`names ${NAMES}`);
-  const ended = server.end();
+  const flags = ['-d', 'stdout', '-f', 'capture', '-o', 'own/run'];
+  const running = start([await withSlowDrafts(), ...flags, '--', await buildApp('one_kernel')], { cwd });
   await vi.waitUntil(() => hidden().some((name) => /^own.*\.tmp$/.test(`${name}`)), PATIENCE_MS);
-  process.kill(-server.pid, 'SIGINT');
-  const { stderr } = await ended;
-  process.kill(packer, 'SIGKILL');
+  await sleep(2 * ECHO_MS);
+  process.kill(-Number(running.subprocess.pid), 'SIGINT');
+  const { stderr } = await running.finished;
   expect(stderr).toContain('interrupted while writing');
   expect(hidden()).toEqual([]);
 });

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
+import { withSlowDrafts } from '../../support/slow-drafts.js';
 
 const FORMATS = ['csv', 'json', 'pftrace', 'otf2', 'rocpd', 'chrome', 'legacy-stats'];
 const FLAGS = ['--stats', '-T', '-A', 'absolute', '-S', '--summary-output-file', 'summary', '-o', 'x'];
@@ -105,17 +106,22 @@ test.each([
 });
 
 test('a long export shows a bar on a terminal, and none in a log', async () => {
-  const run = await trace(['--hip-trace', '-f', 'capture'], [loop, '1000000']);
-  const words = [run.file('.capture'), '-o', 'x', '-f', 'rocpd'];
-  const onTerminal = [
-    'script',
-    '-qec',
-    [rocprofTs, 'convert', ...words].map((word) => `'${word}'`).join(' '),
-    '/dev/null',
+  const run = await trace(['--hip-trace', '-f', 'capture'], [loop, '20000']);
+  // The bar comes after half a second, so while the second format is written.
+  const words = [
+    await withSlowDrafts(600),
+    'convert',
+    run.file('.capture'),
+    '-o',
+    'x',
+    '-f',
+    'pftrace',
+    'rocpd',
   ];
+  const onTerminal = ['script', '-qec', words.map((word) => `'${word}'`).join(' '), '/dev/null'];
   const [terminal, log] = await Promise.all([
     untraced(onTerminal, { env: { TERM: 'xterm' } }),
-    convert(words),
+    untraced(words),
   ]);
   expect(terminal.stdout).toMatch(/writing \[#*\.*\] \d+%\r.\[Krocprof-ts: Opened/);
   expect(log.stderr).toMatch(/^(rocprof-ts: [^\r[]*\n)+$/);

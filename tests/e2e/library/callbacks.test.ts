@@ -82,8 +82,11 @@ test('kernels, copies, allocations and code objects are those that the GPU saw',
   const kinds = ['KERNEL_DISPATCH', 'MEMORY_COPY', 'MEMORY_ALLOCATION', 'CODE_OBJECT', 'HSA_CORE_API'];
   const { events, gpuLog, stdout } = await eventsOf(kinds, [await buildApp('round_trip')]);
   const truth = gpuLog().find((entry) => entry.op === 'dispatch' && entry.name.includes('work'));
-  const [enqueued, completed] = events.filter(
-    (event) => 'kernelName' in event && event.kernelName === 'work(char*)',
+  const [enqueued, completed] = ['ENQUEUE', 'COMPLETE'].map((step) =>
+    events.find(
+      (event) =>
+        'kernelName' in event && event.kernelName === 'work(char*)' && event.operation.endsWith(step),
+    ),
   );
   const symbol = ofType(events, 'symbol').find(({ symbol }) => symbol === '_Z4workPc.kd');
   expect(symbol).toMatchObject({ address: truth?.op === 'dispatch' && BigInt(truth.kernel_object) });

@@ -4,8 +4,17 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
-import { buildApp, PATIENCE_MS, type Run, startTrace, tempFolder } from '../../support/index.js';
+import {
+  buildApp,
+  PATIENCE_MS,
+  type Run,
+  rocprofTs,
+  start,
+  startTrace,
+  tempFolder,
+} from '../../support/index.js';
 import { query } from '../../support/readers/rocpd.js';
+import { ECHO_MS, withSlowDrafts } from '../../support/slow-drafts.js';
 import { followAdvice, kindsOf, lossOf, manifestOf, WITH_MANIFEST } from '../../support/verdict.js';
 
 /** Far more than a ring holds. */
@@ -22,10 +31,10 @@ const stateOf = (pid: number): string => readFileSync(`/proc/${pid}/stat`, 'utf8
 const ranges = (run: Run): number => manifestOf(run).processes[0].counts.MARKER_API;
 
 /** A run whose program has made 1,000 ranges and waits to make more. An earlier run left its manifest. */
-async function pausedRun(more: number, flags: string[] = []) {
+async function pausedRun(more: number, flags: string[] = [], command = rocprofTs) {
   const cwd = tempFolder();
   writeFileSync(join(cwd, 'manifest.json'), '{"complete": true}');
-  const running = startTrace([...FLAGS, ...flags], [app, '1000', `${more}`], { cwd });
+  const running = start([command, ...FLAGS, ...flags, '--', app, '1000', `${more}`], { cwd });
   const program = Number.parseInt(await running.printed('waits'), 10);
   const launcher = Number(running.subprocess.pid);
   const [collector] = readFileSync(`/proc/${launcher}/task/${launcher}/children`, 'utf8')
@@ -79,26 +88,11 @@ describe.each([
   });
 });
 
-/** A run whose collector is stopped as it writes a database. One that finishes before we stop it is made again. */
-async function stoppedInExport() {
-  for (;;) {
-    const running = await pausedRun(FLOOD / 2, ['-f', 'rocpd']);
-    const has = (ending: string) => running.files().some((name) => name.endsWith(ending));
-    running.resume();
-    await until(() => has('.tmp') || has('.db'));
-    if (!has('.db')) {
-      process.kill(running.collector, 'SIGSTOP');
-      await until(() => stateOf(running.collector) === 'T');
-      if (!has('.db')) return running;
-      process.kill(running.collector, 'SIGCONT');
-    }
-    await running.finished;
-  }
-}
-
 test('Ctrl-C during export leaves only a capture, which the last line’s command finishes', async () => {
-  const running = await stoppedInExport();
-  await sleep(150); // a signal right after the program's end counts as an echo
+  const running = await pausedRun(FLOOD / 2, ['-f', 'rocpd'], await withSlowDrafts());
+  running.resume();
+  await until(() => running.files().some((name) => name.endsWith('.tmp')));
+  await sleep(2 * ECHO_MS);
   process.kill(-running.launcher, 'SIGINT');
   const run = await running.finished;
   expect(run.signal, run.stderr).toBe('SIGINT');

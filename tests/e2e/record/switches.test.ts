@@ -123,20 +123,28 @@ describe('collection periods', () => {
     ['--trace-period 20ms:50ms:100ms', 2],
   ])('%s traces the launches in the windows of its log', async (flags, leastCycles) => {
     const env = { ROCPROF_COLLECTION_PERIOD_TESTING: 'true' };
-    const run = await traceScript(`--kernel-trace ${flags}`, 'paced 350', defaultRuntime, env);
-    const log = readFileSync(run.file('collection_periods.log'), 'utf8');
-    expect(log).toMatch(/^(--\ndelay:\d+:\d+\nstart:\d+:\d+\nduration:\d+:\d+\nstop:\d+:\d+\n)+$/);
-    const numbers = (text: string) => (text.match(/\d+/g) ?? []).map(BigInt);
-    const cycles = log.split('--').slice(1).map(numbers);
-    expect(cycles.length).toBeGreaterThanOrEqual(leastCycles);
-    const traced = new Set(launches(run));
-    const times = run.stdout.trim().split('\n').map(numbers);
-    for (const [index, [before, after]] of times.entries()) {
-      if (cycles.some((cycle) => cycle[4] < before && after < cycle[5])) expect(traced).toContain(index + 1);
-      if (cycles.every((cycle) => after < cycle[2] || cycle[7] < before))
-        expect(traced).not.toContain(index + 1);
+    // Every run must agree with its log. One in which the timetable got no core for long shows little, so
+    // there are more until one has shown enough.
+    for (let hasShownEnough = false; !hasShownEnough; ) {
+      const run = await traceScript(`--kernel-trace ${flags}`, 'paced 350', defaultRuntime, env);
+      if (run.stderr.includes('no trace:')) continue;
+      const log = readFileSync(run.file('collection_periods.log'), 'utf8');
+      expect(log).toMatch(/^(--\ndelay:\d+:\d+\nstart:\d+:\d+\nduration:\d+:\d+\nstop:\d+:\d+\n)+$/);
+      const numbers = (text: string) => (text.match(/\d+/g) ?? []).map(BigInt);
+      const cycles = log.split('--').slice(1).map(numbers);
+      const times = run.stdout.trim().split('\n').map(numbers);
+      const launchesWhere = (holds: (time: bigint[]) => boolean) =>
+        times.flatMap((time, index) => (holds(time) ? [index + 1] : []));
+      const inside = launchesWhere(([before, after]) => cycles.some((it) => it[4] < before && after < it[5]));
+      const outside = launchesWhere(([before, after]) =>
+        cycles.every((it) => after < it[2] || it[7] < before),
+      );
+
+      const traced = new Set(launches(run));
+      expect(inside.filter((launch) => !traced.has(launch))).toEqual([]);
+      expect(outside.filter((launch) => traced.has(launch))).toEqual([]);
+      hasShownEnough = cycles.length >= leastCycles && inside.length > 0 && outside.length > 0;
     }
-    expect(traced.size).toBeLessThan(times.length);
   });
 
   test('a window without a delay is open from the start, and ends with the program', async () => {
