@@ -2,6 +2,7 @@
 #include <napi.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <climits>
@@ -14,6 +15,7 @@
 #include "addon/demangle.h"
 #include "addon/js_switches.h"
 #include "addon/peer.h"
+#include "addon/spawn.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {
@@ -128,6 +130,35 @@ Napi::Value js_strftime(const Napi::CallbackInfo& call) {
   return Napi::String::New(call.Env(), text, strftime(text, sizeof text, format.c_str(), &local));
 }
 
+template <typename Element, typename JsType>
+std::vector<Element> elements_of(const Napi::Value& value) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<Element> elements;
+  for (uint32_t index = 0; index < array.Length(); index++) elements.push_back(array.Get(index).As<JsType>());
+  return elements;
+}
+
+Napi::Value js_spawn(const Napi::CallbackInfo& call) {
+  const auto texts_of = elements_of<std::string, Napi::String>;
+  return Napi::Number::New(call.Env(),
+                           spawn({texts_of(call[0]), texts_of(call[1]), call[2].As<Napi::String>(),
+                                  elements_of<int, Napi::Number>(call[3])}));
+}
+
+Napi::Value js_reap(const Napi::CallbackInfo& call) {
+  int status = 0;
+  const pid_t ended = waitpid(call[0].As<Napi::Number>().Int32Value(), &status, WNOHANG);
+  if (ended < 0)
+    throw Napi::Error::New(call.Env(), "something else in this process has waited for the program");
+  if (ended == 0) return call.Env().Undefined();
+  auto ending = Napi::Object::New(call.Env());
+  if (WIFSIGNALED(status))
+    ending["signal"] = WTERMSIG(status);
+  else
+    ending["status"] = WEXITSTATUS(status);
+  return ending;
+}
+
 void make_idle(const Napi::CallbackInfo& call) {
   const sched_param none{};
   sched_setscheduler(call[0].As<Napi::Number>().Int32Value(), SCHED_IDLE, &none);
@@ -148,6 +179,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
   exports["strftime"] = Napi::Function::New<js_strftime>(env);
+  exports["spawn"] = Napi::Function::New<js_spawn>(env);
+  exports["reap"] = Napi::Function::New<js_reap>(env);
   exports["makeIdle"] = Napi::Function::New<make_idle>(env);
   exports["dieWithParent"] = Napi::Function::New<die_with_parent>(env);
   exports["unixOffsetNs"] = Napi::Function::New<js_unix_offset_ns>(env);

@@ -1,17 +1,17 @@
-import type { ChildProcess } from 'node:child_process';
+import { signalName } from '../model/endings';
 import { Delivery, type Subscription } from './delivery';
 import { CallbackError, TracingError, typedError } from './errors';
 import { getKind, getOperation } from './kinds';
 import { LiveCapture } from './live-capture';
 import { selectionFor } from './sources';
-import { spawnTraced } from './spawn';
+import { TracedProgram } from './spawn';
 import type { RunOptions, RunResult, TraceEvent } from './types';
 
 /** One run of a program, whose events go to callbacks while it runs. */
 export class TracedRun {
   private readonly subscriptions = new Map<string, Subscription>();
   private hasStarted = false;
-  private program?: ChildProcess;
+  private program?: TracedProgram;
 
   /** `command` is the program and its arguments. No shell sees them. */
   constructor(
@@ -53,7 +53,7 @@ export class TracedRun {
 
   /** Signals the program, if it is running. Its events are still delivered. */
   kill(signal: `SIG${string}` | number = 'SIGTERM'): void {
-    this.program?.kill(signal as NodeJS.Signals);
+    this.program?.kill(signal);
   }
 
   private async run(): Promise<RunResult> {
@@ -63,17 +63,21 @@ export class TracedRun {
     const wanted = new Map([...subscriptions].map(([kind, { operations }]) => [kind, operations]));
     const capture = new LiveCapture(command, selectionFor(wanted));
     try {
-      const { program, ended } = spawnTraced(command, options, capture.environment);
+      const program = new TracedProgram(command, options, capture.environment);
       this.program = program;
       const delivery = new Delivery(capture.follower, subscriptions);
-      const finished = ended.then(
+      const finished = program.ended.then(
         (ending) => capture.finish(program.pid, ending),
         () => capture.finish(),
       );
       // Even if the delivery breaks down, the program keeps its collector to the end.
       await delivery.follow(() => capture.isWhole).finally(() => finished);
-      await ended;
-      const result = { exitCode: program.exitCode, signal: program.signalCode, verdict: capture.verdict() };
+      const ending = await program.ended;
+      const result = {
+        exitCode: 'status' in ending ? ending.status : null,
+        signal: 'signal' in ending ? signalName(ending.signal) : null,
+        verdict: capture.verdict(),
+      };
       if (delivery.failures > 0) throw new CallbackError(delivery.failures, delivery.firstFailure, result);
       return result;
     } finally {

@@ -167,7 +167,7 @@ export interface RunOptions {
 export interface RunResult {
   /** Null if a signal ended the program. */
   readonly exitCode: number | null;
-  /** Such as `SIGKILL`, or null. */
+  /** Such as `SIGKILL`, or null. A real-time signal has no name, and is given as `signal 34`. */
   readonly signal: string | null;
   readonly verdict: Verdict;
 }

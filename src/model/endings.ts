@@ -14,7 +14,7 @@ export type Fate =
   /** The trace ends first, or does not tell. */
   | { readonly how: 'unknown' };
 
-function signalName(signal: number): string {
+export function signalName(signal: number): string {
   return Object.entries(constants.signals).find(([, number]) => number === signal)?.[0] ?? `signal ${signal}`;
 }
 

@@ -35,6 +35,10 @@ interface Addon {
   peerIsSameUser(socketFd: number): boolean;
   /** libc's strftime, in local time and the C locale. A result that is too long for a path comes back empty. */
   strftime(format: string, unixSeconds: number): string;
+  /** Returns the pid, or the negative errno. */
+  spawn(command: string[], environment: string[], folder: string, descriptors: number[]): number;
+  /** How a child of `spawn` ended, or undefined while it runs. */
+  reap(pid: number): { status: number } | { signal: number } | undefined;
   /** Has a thread, and those that it starts, run only on a core that nothing else wants. There is no way back. */
   makeIdle(threadId: number): void;
   dieWithParent(): void;

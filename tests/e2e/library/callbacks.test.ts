@@ -167,6 +167,14 @@ test('a program that is killed in a call has entered it, and the verdict says so
   expect(steps(events)).toEqual(['enter hipStreamSynchronize']);
 });
 
+test.each([
+  ['kill -34 $$', { exitCode: null, signal: 'signal 34' }],
+  ['kill -PIPE $$', { exitCode: null, signal: 'SIGPIPE' }],
+  ['exit 34', { exitCode: 34, signal: null }],
+])('the end of `%s` is told as it was', async (script, ending) => {
+  expect(await newRun(['sh', '-c', script]).run.start()).toMatchObject(ending);
+});
+
 test("runs at the same time keep apart, follow a program's children, and leave nothing open", async () => {
   const app = await buildApp('call_loop');
   const loop = (count: number) =>
