@@ -2,6 +2,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { UserError } from '../base/errors';
 import { memoized } from '../base/memoized';
 import type { JournalFollower } from '../capture/journal/follow';
+import type { Followed } from '../capture/journal/followed-process';
 import type { ProcessView } from '../model/process-view';
 import { Events } from './events';
 import type { TraceEvent } from './types';
@@ -19,6 +20,7 @@ const TURN_MS = 10;
 export class Delivery {
   failures = 0;
   firstFailure: unknown;
+  private turnBegan = 0;
   /** The events of the record that was read last. */
   private readonly due: TraceEvent[] = [];
   private readonly eventsOf = memoized(
@@ -43,24 +45,43 @@ export class Delivery {
   }
 
   private async deliver(isWhole: boolean): Promise<void> {
-    const { due } = this;
-    let turnEnds = performance.now() + TURN_MS;
+    this.turnBegan = Date.now();
     for (const followed of this.follower.advance(isWhole)) {
-      this.eventsOf(followed.process).add(followed);
+      const events = this.eventsOf(followed.process);
+      for (let pause = this.callBack(followed, events); pause; pause = this.callBack(followed, events))
+        await pause;
+    }
+  }
+
+  /** Goes on until the records end, or else returns what must be awaited first. It is quicker than an async loop. */
+  private callBack(followed: Followed, events: Events): Promise<unknown> | undefined {
+    const { due } = this;
+    for (;;) {
       for (let event = due.shift(); event; event = due.shift()) {
         const subscription = this.subscriptions.get(event.kind);
         if (!subscription?.operations.has(event.operation)) continue;
         const { callback } = subscription;
         try {
           const outcome = callback(event);
-          if (typeof outcome === 'object') await outcome;
+          if (typeof outcome === 'object') return Promise.resolve(outcome).catch(this.fail);
         } catch (error) {
-          if (this.failures++ === 0) this.firstFailure = error;
+          this.fail(error);
         }
       }
-      if (performance.now() < turnEnds) continue;
-      await setImmediate();
-      turnEnds = performance.now() + TURN_MS;
+      // This clock is the cheapest to read, but it can be set back.
+      if (Math.abs(Date.now() - this.turnBegan) >= TURN_MS) return this.yieldTurn();
+      const happening = followed.next();
+      if (!happening) return undefined;
+      events.add(happening, followed.thread);
     }
   }
+
+  private async yieldTurn(): Promise<void> {
+    await setImmediate();
+    this.turnBegan = Date.now();
+  }
+
+  private readonly fail = (error: unknown): void => {
+    if (this.failures++ === 0) this.firstFailure = error;
+  };
 }

@@ -1,4 +1,4 @@
-import type { Followed } from '../capture/journal/followed-process';
+import type { Happening } from '../capture/journal/followed-process';
 import type { Batch } from '../model/batch';
 import { catalog } from '../model/catalog/catalog';
 import type { ProcessView } from '../model/process-view';
@@ -12,7 +12,7 @@ type Spanning = CallRecord | MarkerRecord;
 export class Events {
   private readonly records: Records;
   /** The correlation ids of what has entered and not exited. */
-  private readonly open = new Set<number>();
+  private readonly open = new OpenIds();
   /** Those of ranges whose stop, on another thread, was read before their start. */
   private readonly stoppedEarly = new Set<number>();
   private readonly wantsMarkerCalls: boolean;
@@ -29,7 +29,7 @@ export class Events {
     this.wantsStreams = kinds.has('HIP_STREAM');
   }
 
-  add({ thread: threadId, happening }: Followed): void {
+  add(happening: Happening, threadId: number): void {
     const { records, events } = this;
     const { pid } = this.process;
     switch (happening.what) {
@@ -86,7 +86,7 @@ export class Events {
     if (record.kind === 'CODE_OBJECT') return;
     if (what === 'begun') {
       this.addMarkerCall(record, 'begin', writer);
-      if (this.stoppedEarly.delete(id)) return;
+      if (this.stoppedEarly.size > 0 && this.stoppedEarly.delete(id)) return;
       this.open.add(id);
       this.addStream('enter', record, batch);
       this.events.push(entryOf(record));
@@ -127,6 +127,23 @@ export class Events {
       streamId: batch.stream[0],
       handle: (record.args[parameter] ?? 0n) as bigint,
     });
+  }
+}
+
+/** A set whose newest member stays out of the hash table, since most calls exit before the next enters. */
+class OpenIds {
+  private newest = Number.NaN;
+  private readonly older = new Set<number>();
+
+  add(id: number): void {
+    if (!Number.isNaN(this.newest)) this.older.add(this.newest);
+    this.newest = id;
+  }
+
+  delete(id: number): boolean {
+    if (id !== this.newest) return this.older.delete(id);
+    this.newest = Number.NaN;
+    return true;
   }
 }
 

@@ -1,4 +1,4 @@
-// Gives a journal's records one by one while it is being written, each as soon as it is settled.
+// Gives a journal's records while it is being written, each as soon as it is settled.
 import { DecodedRow, type Followed, FollowedProcess } from './followed-process';
 import type { CheckedRecords, Journal } from './journal';
 import { MAX_PAYLOAD_BYTES } from './layout';
@@ -33,7 +33,7 @@ export class JournalFollower {
       process.catchUp(() => journal.machine());
       const records = this.buffer.subarray(0, bytes);
       journal.file.readInto(records, offset);
-      yield* process.decode(records, thread);
+      yield process.decode(records, thread);
     }
   }
 }

@@ -13,7 +13,7 @@ import type { ProcessFacts } from './process-facts';
 import { RecordWalker } from './records';
 import { type DecodingContext, fillCall, fillCopy, fillDispatch, fillMemory } from './rows';
 
-type Happening =
+export type Happening =
   /** The one row of `batch`, which is valid until the next. */
   | { readonly what: 'begun' | 'ended'; readonly batch: Batch<'calls'> }
   | { readonly what: 'work'; readonly table: Table; readonly batch: AnyBatch }
@@ -34,11 +34,12 @@ type Happening =
       readonly handle: bigint;
     };
 
-/** One record of a running process, and the thread that wrote it. */
+/** Records that one thread of a running process wrote in a row. They are valid until the next such. */
 export interface Followed {
   readonly process: ProcessView;
   readonly thread: number;
-  readonly happening: Happening;
+  /** Undefined after the last. */
+  next(): Happening | undefined;
 }
 
 const CODE_FACTS = new Map<FactType, 'load' | 'unload' | 'kernel'>([
@@ -107,12 +108,16 @@ export class FollowedProcess implements ProcessView {
   }
 
   /** `bytes` are checked records, and are overwritten. */
-  *decode(bytes: Buffer, thread: number): Generator<Followed> {
+  decode(bytes: Buffer, thread: number): Followed {
     this.row.calls.bytes = bytes;
-    for (const records = RecordWalker.of(bytes); records.next(); ) {
-      const happening = this.decodeRecord(records, thread);
-      if (happening) yield { process: this, thread, happening };
-    }
+    const records = RecordWalker.of(bytes);
+    return { process: this, thread, next: () => this.decodeNext(records, thread) };
+  }
+
+  private decodeNext(records: RecordWalker, thread: number): Happening | undefined {
+    let happening: Happening | undefined;
+    while (!happening && records.next()) happening = this.decodeRecord(records, thread);
+    return happening;
   }
 
   private decodeRecord(records: RecordWalker, thread: number): Happening | undefined {

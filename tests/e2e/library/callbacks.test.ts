@@ -232,12 +232,9 @@ test('a capture is followed to its end, however often a block was caught half wr
   let ended = 0;
   for (let at = launchAt + launchBytes; at < whole.length; at += 16) {
     appendFileSync(growing, whole.subarray(at, at + 16));
-    for (const { happening } of follower.advance(at + 16 >= whole.length)) {
-      if (
-        happening.what === 'ended' &&
-        launch.operations[happening.batch.operation[0]].name === 'hipGetDevice'
-      )
-        ended++;
+    for (const { next } of follower.advance(at + 16 >= whole.length)) {
+      for (let it = next(); it; it = next())
+        if (it.what === 'ended' && launch.operations[it.batch.operation[0]].name === 'hipGetDevice') ended++;
     }
   }
   journal.close();
