@@ -16,6 +16,9 @@ export interface Layout<C extends string> {
   readonly heads?: { readonly arrows: Arrows; readonly cause: C };
 }
 
+/** `laterStart` is that of `AnyBatch`, for all the batches that follow. */
+type Records<C extends string> = Iterable<Unsorted<C | Key> & { readonly laterStart?: number }>;
+
 /** A batch of slices. It lasts until the next. */
 export interface Slices<C extends string> {
   readonly rows: Columns<C | Key>;
@@ -52,10 +55,11 @@ export class Timeline<const C extends string> {
     }
   }
 
-  *slices(): Generator<Slices<C>> {
+  /** Takes the last records, which have no arrows. Slices come out while those are read, once no earlier one can follow. */
+  *slices(last: Records<C> = []): Generator<Slices<C>> {
     const { placer, layout } = this;
     let slices: Slices<C> | undefined;
-    for (const rows of this.sorter.sorted()) {
+    for (const rows of this.sorted(last)) {
       const capacity = rows.start.length;
       slices ??= {
         rows,
@@ -75,5 +79,14 @@ export class Timeline<const C extends string> {
 
   close(): void {
     this.sorter.close();
+  }
+
+  private *sorted(last: Records<C>): Generator<Columns<C | Key>> {
+    const { sorter } = this;
+    for (const batch of last) {
+      sorter.add(batch);
+      if (batch.laterStart !== undefined) yield* sorter.sortedBelow(batch.laterStart);
+    }
+    yield* sorter.sorted();
   }
 }

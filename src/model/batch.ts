@@ -84,6 +84,8 @@ export type Batch<T extends Table> = AnyBatch & Readonly<Record<Column<T>, Float
 export type AnyBatch = Readonly<Record<(typeof COMMON)[number], Float64Array>> & {
   length: number;
   bytes: Buffer;
+  /** Where an index tells: no row of a later batch starts before this. */
+  laterStart?: number;
 };
 
 /** Whether a kernel or copy has no known duration. No work that ran can end as it is submitted. */

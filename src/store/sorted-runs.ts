@@ -33,10 +33,9 @@ export class Cells {
     this.length += count;
   }
 
-  /** Becomes the rows of `source` that `order` lists from `from` on, as many as fit. */
-  gather(source: Cells, order: Int32Array, from: number): this {
-    this.length = Math.min(this.capacity, source.length - from);
-    const rows = order.subarray(from, from + this.length);
+  /** Becomes the listed rows of `source`. */
+  gather(source: Cells, rows: Int32Array): this {
+    this.length = rows.length;
     for (let column = 0; column < this.width; column++)
       gatherColumn(this.values, column * this.capacity, source.values, column * source.capacity, rows);
     return this;
@@ -77,6 +76,13 @@ export function sortRows(rows: Cells, signs: Int8Array): Int32Array {
       merge(rows, signs, order, spare, from, from + width, Math.min(from + 2 * width, length));
   }
   return order;
+}
+
+/** How many of the sorted rows have a first key below `limit`. */
+export function countBelow({ values }: Cells, order: Int32Array, limit: number): number {
+  let count = order.length;
+  while (count > 0 && !(values[order[count - 1]] < limit)) count--;
+  return count;
 }
 
 function insert(rows: Cells, signs: Int8Array, order: Int32Array, from: number, to: number): void {

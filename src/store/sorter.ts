@@ -1,7 +1,7 @@
 // Sorts rows of numbers, however many. What does not fit in memory waits in blocks, as sorted runs that are merged.
 import { BATCH_ROWS } from '../model/batch';
 import { BlockFile } from './blocks';
-import { Cells, mergeRuns, type Run, sortRows } from './sorted-runs';
+import { Cells, countBelow, mergeRuns, type Run, sortRows } from './sorted-runs';
 
 /** For the rows of all the sorters of a thread. Each takes at most a quarter of what the others have left. */
 const BUDGET_BYTES = 32 << 20;
@@ -26,14 +26,33 @@ export interface Order<C extends string> {
 /** Of two records that start together the longer comes first, so whatever encloses a record precedes it. */
 export const BY_START = ['start', { descending: 'end' }, 'correlation'] as const;
 
+/** What a sorter must give back: its share of the budget, and its file. */
+interface Held {
+  bytes: number;
+  file: BlockFile | undefined;
+}
+
+function release(held: Held): void {
+  takenBytes -= held.bytes;
+  held.bytes = 0;
+  held.file?.close();
+  held.file = undefined;
+}
+
+/** An error may leave a sorter open, in a program that goes on. */
+const abandoned = new FinalizationRegistry(release);
+
 export class Sorter<const C extends string> {
   /** Where to put the cells of a row from `addRow`. It may be another object after each `addRow`. */
   columns: Columns<C>;
   private readonly names: C[];
   private readonly signs: Int8Array;
   private rows: Cells;
-  private taken = 0;
-  private file?: BlockFile;
+  private readonly held: Held = { bytes: 0, file: undefined };
+  /** What `sortedBelow` and `sorted` yield. */
+  private out?: { readonly cells: Cells; readonly batch: Columns<C> };
+  /** `sortedBelow` waits for this many rows, so that it does not sort the same ones over and over. */
+  private worthSorting = BATCH_ROWS;
   private runs: Run[] = [];
 
   constructor(
@@ -72,18 +91,28 @@ export class Sorter<const C extends string> {
     return this.rows.length++;
   }
 
+  /**
+   * For when no row still to come has an ascending first key below `limit`. It yields the rows that do, or keeps them
+   * for later if that is cheaper. Rows that leave this way never wait on disk.
+   */
+  *sortedBelow(limit: number): Generator<Columns<C>> {
+    const { rows } = this;
+    if (this.runs.length > 0 || rows.length < this.worthSorting) return;
+    const order = sortRows(rows, this.signs);
+    const count = countBelow(rows, order, limit);
+    yield* this.inBatches((out) => this.inBlocks(out, order.subarray(0, count)));
+    const rest = Cells.create(rows.width, rows.length - count).gather(rows, order.subarray(count));
+    rows.length = 0;
+    rows.append(rest, 0, rest.length);
+    this.worthSorting = Math.max(BATCH_ROWS, 4 * rest.length);
+  }
+
   /** Yields one reused batch, and leaves the sorter empty. */
   *sorted(): Generator<Columns<C>> {
     const { rows, runs, signs } = this;
-    if (rows.length === 0) return;
     try {
-      const out = Cells.create(rows.width, runs.length > 0 ? BATCH_ROWS : Math.min(BATCH_ROWS, rows.length));
-      const batch = this.named(out);
-      const steps = runs.length > 0 ? mergeRuns([...runs, this.inBlocks()], signs, out) : this.inBlocks(out);
-      for (const { length } of steps) {
-        batch.length = length;
-        yield batch;
-      }
+      if (runs.length > 0) yield* this.inBatches((out) => mergeRuns([...runs, this.inBlocks()], signs, out));
+      else if (rows.length > 0) yield* this.inBatches((out) => this.inBlocks(out));
     } finally {
       this.close();
     }
@@ -91,11 +120,26 @@ export class Sorter<const C extends string> {
 
   /** Drops the rows. Only needed if `sorted` is not called. */
   close(): void {
-    this.file?.close();
-    this.file = undefined;
     this.runs = [];
+    this.out = undefined;
     this.rows.length = 0;
-    if (this.taken > 0) this.resize(FIRST_ROWS);
+    if (this.held.bytes > 0) this.resize(FIRST_ROWS);
+    release(this.held);
+    abandoned.unregister(this);
+  }
+
+  /** `fill` refills the cells that it is given, at each step. */
+  private *inBatches(fill: (out: Cells) => Iterable<Cells>): Generator<Columns<C>> {
+    if (!this.out) {
+      const { width, length } = this.rows;
+      const cells = Cells.create(width, this.runs.length > 0 ? BATCH_ROWS : Math.min(BATCH_ROWS, length));
+      this.out = { cells, batch: this.named(cells) };
+    }
+    const { cells, batch } = this.out;
+    for (const { length } of fill(cells)) {
+      batch.length = length;
+      yield batch;
+    }
   }
 
   private named({ values, capacity }: Cells): Columns<C> {
@@ -109,8 +153,10 @@ export class Sorter<const C extends string> {
     const { capacity, width } = this.rows;
     // An odd capacity keeps the columns from competing for the same lines of the processor's cache.
     const share = Math.floor((this.budgetBytes - takenBytes) / 4 / 8 / width) | 1;
+    const { held } = this;
+    if (capacity >= SMALL_RUN_ROWS && held.bytes === 0 && !held.file) abandoned.register(this, held, this);
     if (capacity < SMALL_RUN_ROWS) this.resize(8 * capacity);
-    else if (this.taken === 0 && share > capacity) this.resize(share);
+    else if (held.bytes === 0 && share > capacity) this.resize(share);
     else this.spill();
   }
 
@@ -119,20 +165,23 @@ export class Sorter<const C extends string> {
     this.rows = Cells.create(old.width, capacity);
     this.rows.append(old, 0, old.length);
     this.columns = this.named(this.rows);
-    takenBytes -= this.taken;
-    this.taken = capacity > SMALL_RUN_ROWS ? this.rows.values.byteLength : 0;
-    takenBytes += this.taken;
+    takenBytes -= this.held.bytes;
+    this.held.bytes = capacity > SMALL_RUN_ROWS ? this.rows.values.byteLength : 0;
+    takenBytes += this.held.bytes;
   }
 
-  private *inBlocks(block: Cells = Cells.create(this.rows.width, BLOCK_ROWS)): Generator<Cells> {
-    const { rows } = this;
-    const order = sortRows(rows, this.signs);
-    for (let from = 0; from < rows.length; from += block.capacity) yield block.gather(rows, order, from);
+  private *inBlocks(
+    block: Cells = Cells.create(this.rows.width, BLOCK_ROWS),
+    order: Int32Array = sortRows(this.rows, this.signs),
+  ): Generator<Cells> {
+    for (let from = 0; from < order.length; from += block.capacity)
+      yield block.gather(this.rows, order.subarray(from, from + block.capacity));
   }
 
   private spill(): void {
-    this.file ??= new BlockFile(this.tmpFolder);
-    const { file, rows } = this;
+    this.held.file ??= new BlockFile(this.tmpFolder);
+    const { file } = this.held;
+    const { rows } = this;
     const { width } = rows;
     const blocks = Array.from(this.inBlocks(), ({ values, length }) => ({
       place: file.append(new Uint8Array(values.buffer)),

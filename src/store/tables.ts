@@ -205,8 +205,10 @@ export function* readTable<T extends Table>(
     },
   });
 
-  for (const block of wanted) {
+  const laterStarts = laterStartsOf(wanted);
+  for (const [index, block] of wanted.entries()) {
     batch.length = block.rows;
+    batch.laterStart = laterStarts[index];
     place = block.arguments;
     const constants = new Set<Float64Array>();
     const makesSense =
@@ -223,6 +225,14 @@ export function* readTable<T extends Table>(
     }
     if (batch.length > 0) yield batch;
   }
+}
+
+/** For each block, the earliest start in those that follow it. */
+function laterStartsOf(blocks: readonly RowBlock[]): Float64Array {
+  const starts = new Float64Array(blocks.length).fill(Number.POSITIVE_INFINITY);
+  for (let at = blocks.length - 1; at > 0; at--)
+    starts[at - 1] = Math.min(starts[at], blocks[at].times[0] ?? starts[at]);
+  return starts;
 }
 
 const columnsOf = (batch: object, names: readonly string[]): Float64Array[] =>

@@ -77,8 +77,7 @@ export class EventArchive {
     const tracks = new Memo<Track>((thread, agent, queue) => ({ table, thread, agent, queue }));
     const files: EventFile[] = [];
     try {
-      timeline.add(this.read(process, table, tracks));
-      for (const slices of timeline.slices()) {
+      for (const slices of timeline.slices(this.read(process, table, tracks))) {
         for (const { track, index } of timeline.lanes.slice(files.length))
           files.push(addLocation(tracks.values[track], index));
         writeSlices(slices, files);
@@ -106,7 +105,7 @@ export class EventArchive {
         findSubjects(row, length, operation, name, categories, regions.byName, subject, track);
       for (let row = findFrom(0); row < length; row = findFrom(row))
         regions.define(name[row], categories[operation[row]]);
-      yield { length, start, end, correlation, track, subject };
+      yield { length, start, end, correlation, track, subject, laterStart: batch.laterStart };
     }
   }
 }

@@ -51,19 +51,37 @@ export class CallSlices {
   }
 
   write(): void {
-    this.tracks.add(this.readCalls());
-    this.tracks.add(this.readStrayFrees());
-    for (const slices of this.tracks.slices()) this.writeSlices(slices, annotationsOf(slices));
+    for (const slices of this.tracks.slices(this.read())) this.writeSlices(slices, annotationsOf(slices));
   }
 
-  private *readCalls() {
+  private *read() {
+    let firstFree = Number.POSITIVE_INFINITY;
+    for (const { start, length } of this.readStrayFrees())
+      firstFree = Math.min(firstFree, ...start.subarray(0, length));
+    yield* this.readCalls(firstFree);
+    yield* this.readStrayFrees();
+  }
+
+  private *readCalls(firstFree: number) {
     const { process } = this.parent;
     const hasEvents = process.operations.some((it) => isEvent(it) && process.counts.has(it.domain));
     for (const batch of process.read('calls')) {
       // Spelled out, as spreading a batch is slow, and would inflate its arguments.
       const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
       if (hasEvents) this.keepEvents(batch, stream);
-      yield { length, start, end, correlation, name, operation, thread, ancestor, detail: stream };
+      const laterStart = Math.min(batch.laterStart ?? 0, firstFree);
+      yield {
+        length,
+        start,
+        end,
+        correlation,
+        name,
+        operation,
+        thread,
+        ancestor,
+        detail: stream,
+        laterStart,
+      };
     }
   }
 

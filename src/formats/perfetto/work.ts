@@ -17,7 +17,7 @@ const COLUMNS = [
   ...(['kernel', 'privateBytes', 'groupBytes', 'workgroup'] as const),
 ];
 type Column = (typeof COLUMNS)[number];
-type Work = Columns<'start' | 'end' | Column>;
+type KernelsAndCopies = Columns<'start' | 'end' | Column>;
 
 /** What a track holds the work of. */
 enum Owner {
@@ -157,7 +157,7 @@ export class WorkSlices {
     }
   }
 
-  private sampleCopy(rows: Work, row: number): void {
+  private sampleCopy(rows: KernelsAndCopies, row: number): void {
     const start = rows.start[row];
     const end = rows.end[row];
     const bytes = rows.size[row] || 0;

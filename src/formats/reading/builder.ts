@@ -205,6 +205,8 @@ function readerOf(tables: readonly [Domain, StoredTable<Table>][], origin: numbe
       for (const batch of readTable(stored as StoredTable<T>)) {
         for (const times of [batch.start, batch.end, (batch as Partial<Batch<'copies'>>).enqueued])
           if (times && origin) subtract(times, batch.length, origin);
+        // The index of one domain knows nothing of the next.
+        batch.laterStart = undefined;
         yield batch;
       }
     }

@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { BY_START, type Columns, Sorter, sortBatches } from '../../../src/store/sorter';
 import { SEEDED } from '../../support/memory-trace';
 import { tempFolder } from '../../support/temp';
@@ -66,4 +68,67 @@ test('a range that spans a long run comes first, and a column that its batch lac
   );
   const expected = asLines([{ ...whole, name: Number.NaN }, ...rows]);
   expect(linesOf(sorted, ['start', 'end', 'correlation', 'name']) === expected).toBe(true);
+});
+
+test('rows that leave early, below what is still to come, are in the order of a whole sort', () => {
+  const folder = tempFolder();
+  const shape = fc.record({
+    count: fc.integer({ min: 4000, max: 30_000 }),
+    batchRows: fc.constantFrom(700, 4096, 9000),
+    lateness: fc.array(fc.oneof(fc.nat(3), fc.nat(300), fc.constant(Number.NaN)), { minLength: 1 }),
+    straggler: fc.nat(40_000),
+    budget: fc.constantFrom(0, 1 << 25),
+  });
+  let early = 0;
+  fc.assert(
+    fc.property(shape, ({ count, batchRows, lateness, straggler, budget }) => {
+      const rows = Array.from({ length: count }, (_, serial) => ({
+        key: serial === straggler ? serial >> 3 : (serial >> 1) - lateness[serial % lateness.length],
+        serial,
+      }));
+      const sorter = new Sorter({ by: ['key'], keep: ['serial'] }, folder, budget);
+      function* batches() {
+        for (let from = 0; from < count; from += batchRows) {
+          sorter.add(batchOf(rows.slice(from, from + batchRows)));
+          const later = rows.slice(from + batchRows).filter(({ key }) => !Number.isNaN(key));
+          const limit = later.reduce((least, { key }) => Math.min(key, least), Infinity);
+          for (const batch of sorter.sortedBelow(limit)) {
+            early += batch.length;
+            yield batch;
+          }
+        }
+        yield* sorter.sorted();
+      }
+      const expected = asLines(rows.toSorted((x, y) => unknownLast(x.key, y.key, 1)));
+      expect(linesOf(batches(), ['key', 'serial']) === expected).toBe(true);
+    }),
+    { ...SEEDED, numRuns: 25 },
+  );
+  expect(early).toBeGreaterThan(50_000);
+});
+
+test('a sorter that is dropped while open gives back its share of the budget', async () => {
+  setFlagsFromString('--expose-gc');
+  const collectGarbage = runInNewContext('gc');
+  const filled = () => {
+    const sorter = new Sorter({ by: ['key'] }, tempFolder());
+    sorter.add({ length: 5000, key: new Float64Array(5000) });
+    return sorter;
+  };
+  const nextShare = () => {
+    const sorter = filled();
+    const share = sorter.columns.key.length;
+    sorter.close();
+    return share;
+  };
+  const whole = nextShare();
+  filled();
+  expect(nextShare()).toBeLessThan(whole);
+  await vi.waitUntil(
+    () => {
+      collectGarbage();
+      return nextShare() === whole;
+    },
+    { timeout: 60_000 },
+  );
 });
