@@ -15,8 +15,11 @@ import { parsePath } from '../flags/flags';
 export const INPUT_HELP =
   "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them";
 
-/** Of all arguments, `report` and `diff` look only at those of HIP's copies. */
-export const REPORT_NEEDS: Needs = { argumentsOf: ({ name }) => name.startsWith('hipMemcpy') };
+/** Of all arguments, `report` and `diff` look only at those of HIP's copies. They nest calls by their times. */
+export const REPORT_NEEDS: Needs = {
+  argumentsOf: ({ name }) => name.startsWith('hipMemcpy'),
+  ancestors: false,
+};
 
 export function tmpDirOption(): Option {
   return new Option('--tmp-dir <folder>', 'where temporary data goes (default: $TMPDIR, or /tmp)').argParser(

@@ -173,7 +173,8 @@ export class ProcessBuilder {
 
   /** Writes again the tables whose records lack their causes. */
   private addCauses(): void {
-    const lacking = [...this.domains].filter(([, { table }]) => table !== 'calls' || this.lacksAncestors);
+    const addsAncestors = this.lacksAncestors && this.reading.needs.ancestors !== false;
+    const lacking = [...this.domains].filter(([, { table }]) => table !== 'calls' || addsAncestors);
     if (lacking.length === 0) return;
     const read = this.reader(0);
     const count = [...this.domains.values()].reduce((sum, rows) => sum + rows.count, 0);

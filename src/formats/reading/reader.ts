@@ -17,6 +17,8 @@ export interface Needs {
   readonly argumentsOf?: (operation: Operation) => boolean;
   /** False if it needs no record's ancestor, call or range, and no thread or time of submission of GPU work. */
   readonly causes?: boolean;
+  /** False if, of those, it needs no call's ancestor. */
+  readonly ancestors?: boolean;
 }
 
 /** What the readers of one command share. */
