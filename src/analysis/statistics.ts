@@ -85,6 +85,32 @@ export function rowsOf(
   };
 }
 
+/** So many names are held at once, to be sorted. */
+const RUN_NAMES = 1 << 15;
+
+/**
+ * In the order of their names. Those wait on disk, where a plain sort would fetch two for each comparison. So
+ * neighbours are sorted in runs, and the runs are merged.
+ */
+export function* rowsByName(tallies: Tallies, names: Names): Generator<NamedStats> {
+  const nameOf = (row: number): string => names.at(tallies.nameAt(row));
+  const runs: { readonly rows: Int32Array; at: number; name: string }[] = [];
+  for (let first = 0; first < tallies.size; first += RUN_NAMES) {
+    const held = Array.from({ length: Math.min(RUN_NAMES, tallies.size - first) }, (_, i) =>
+      nameOf(first + i),
+    );
+    const rows = Int32Array.from(held, (_, i) => first + i);
+    rows.sort((a, b) => (held[a - first] < held[b - first] ? -1 : 1));
+    runs.push({ rows, at: 0, name: held[rows[0] - first] });
+  }
+  while (runs.length > 0) {
+    const run = runs.reduce((least, it) => (it.name < least.name ? it : least));
+    yield { name: run.name, tally: tallies.tallyAt(run.rows[run.at]) };
+    if (++run.at < run.rows.length) run.name = nameOf(run.rows[run.at]);
+    else runs.splice(runs.indexOf(run), 1);
+  }
+}
+
 /** Equal totals keep their order. */
 export function largestFirst<T extends NamedStats>(rows: readonly T[]): T[] {
   return rows.toSorted((a, b) => Number(b.tally.totalNs - a.tally.totalNs));

@@ -1,4 +1,4 @@
-import { computeStats, type DomainStats } from '../../analysis/statistics';
+import { computeStats, type DomainStats, rowsByName } from '../../analysis/statistics';
 import type { Names } from '../../model/names';
 import type { Tally } from '../../model/tallies';
 import type { Process } from '../../model/trace';
@@ -13,12 +13,10 @@ export function summary(process: Process): Lazy {
 }
 
 function domainSummary({ name, tally, tallies }: DomainStats, names: Names): Lazy {
-  // There can be millions of names, so the rows are sorted without holding them.
-  const nameOf = (row: number): string => names.at(tallies.nameAt(row));
-  const byName = new Int32Array(tallies.size)
-    .map((_, row) => row)
-    .sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
-  const operations = array(byName, (row) => ({ key: nameOf(row), value: figures(tallies.tallyAt(row)) }));
+  const operations = array(rowsByName(tallies, names), (row) => ({
+    key: row.name,
+    value: figures(row.tally),
+  }));
   return object({ domain: name, stats: object({ ...figures(tally), operations }) });
 }
 

@@ -37,6 +37,9 @@ export interface TaskResult {
   readonly kernelsShown?: number;
 }
 
+/** A task keeps arrays as long as the names. With so many, those of the last task must go before the next begins. */
+const MANY_NAMES = 500_000;
+
 /** Runs tasks on one thread. A task that fails says why, and does not cost the others. */
 export class TaskRunner {
   private prepared?: { readonly index?: number; readonly process: Process };
@@ -48,6 +51,8 @@ export class TaskRunner {
   ) {}
 
   async run(task: Task): Promise<TaskResult> {
+    if (this.trace.processes[task.process ?? -1]?.names.length > MANY_NAMES)
+      await (await import('../../base/heap')).shrinkHeap();
     const result = await this.write(task);
     if (!this.plan.options.kernelFilter || result.failure) return result;
     return { ...result, kernelsShown: this.prepare(task.process).counts.get('KERNEL_DISPATCH') ?? 0 };

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { computeStats } from '../../../src/analysis/statistics';
+import { computeStats, rowsByName } from '../../../src/analysis/statistics';
 import { fixed, scientific } from '../../../src/base/text/printf';
 import { Tallies, type Tally } from '../../../src/model/tallies';
 import { CODE } from '../../support/memory-machine';
@@ -99,4 +99,19 @@ describe('number formats agree with printf', () => {
     const truth = execFileSync('printf', [`%.${format}\n`, ...values.map(hexadecimal)], options);
     expect(values.map((value) => print(value, Number(format[0])))).toEqual(truth.trimEnd().split('\n'));
   });
+});
+
+test('very many rows come in the order of their names, and each name is fetched at most twice', () => {
+  const list = Array.from({ length: 100_000 }, (_, index) => `request ${Math.imul(index, 0x9e3779b1) >>> 0}`);
+  const tallies = new Tallies();
+  for (const index of list.keys()) tallies.add(index, index);
+  let fetches = 0;
+  const at = (index: number) => {
+    fetches++;
+    return list[index];
+  };
+  const rows = [...rowsByName(tallies, { length: list.length, at })];
+  expect(rows.map(({ name }) => name).join()).toBe(list.toSorted().join());
+  expect(rows.filter(({ name, tally }) => list[tally.maxNs] !== name)).toEqual([]);
+  expect(fetches).toBeLessThanOrEqual(2 * list.length);
 });
