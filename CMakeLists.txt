@@ -40,6 +40,8 @@ add_dependencies(rocprof-ts-tracer generate)
 # Without clean-ups of ours, the program's exceptions pass through the wrappers by its own unwinder.
 target_compile_options(rocprof-ts-tracer PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions -fno-rtti -fasynchronous-unwind-tables -mprfchw>)
+# Packing a record's fields into vectors takes more instructions than storing them, and stalls on those just stored.
+target_compile_options(rocprof-ts-tracer PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-slp-vectorize>)
 target_link_options(rocprof-ts-tracer PRIVATE
   LINKER:--version-script=${CMAKE_SOURCE_DIR}/native/tracer/exports.map LINKER:-z,nodelete LINKER:-z,defs
   LINKER:-z,noseparate-code)

@@ -20,6 +20,12 @@ struct Struct {
   uint32_t words[Bytes / 4];
 };
 
+// A dim3, in the two parts that are passed in a register each. As an array it would go through memory.
+template <>
+struct Struct<12> {
+  uint64_t first, rest;  // the upper half of `rest` is undefined
+};
+
 struct Text {
   const char* characters;
 };
@@ -36,6 +42,10 @@ template <class T>
   memcpy(words, &value, sizeof(T));
   memcpy(at, words, sizeof words);
   return at + sizeof words;
+}
+
+inline char* put(char* at, const Struct<12>& value) {
+  return put(put(at, value.first), uint32_t(value.rest));
 }
 
 // An argument, from the call's entry until its record is written.
@@ -64,7 +74,7 @@ struct Kept<Output<Bytes>> {
   // After a failure the pointer may be the very thing that was wrong.
   char* write(char* at, bool succeeded) const {
     uint64_t result = 0;
-    if (succeeded && value.pointer) memcpy(&result, value.pointer, Bytes);
+    if (LIKELY(succeeded) && LIKELY(value.pointer)) memcpy(&result, value.pointer, Bytes);
     return put(put(at, value), result);
   }
   Output<Bytes> value;

@@ -1,5 +1,5 @@
-// The functions that go into a dispatch table. Each slot gets a few instructions of its own; the
-// recording is shared by all functions of one signature.
+// The functions that go into a dispatch table. As a rule a slot gets a few instructions of its own, and the
+// recording is shared by all functions of one signature. One that means something for GPU work has its own.
 #pragma once
 
 #include "generated/operations.h"
@@ -17,49 +17,51 @@ template <class Result, class... Parameters>
 struct Recorder {
   using Function = Result (*)(Parameters...);
 
-  [[gnu::always_inline]] static Result recorded(Parameters... arguments, Function original,
-                                                Operation operation, uint8_t mode) {
+  static Result shared(Parameters... arguments, Function original, Operation operation, uint8_t mode) {
     if (!(mode & kRecord)) return original(arguments...);
-    if (!(mode & kArguments)) return without_arguments(arguments..., original, operation);
-    return with_arguments(arguments..., original, operation, mode);
+    if (!(mode & kArguments)) return shared_without_arguments(arguments..., original, operation);
+    return shared_with_arguments(arguments..., original, operation, mode);
   }
 
-  [[gnu::noipa]] static Result in_scope(Parameters... arguments, Function original, Operation operation,
-                                        uint8_t mode) {
-    Thread* thread = Thread::current();
-    if (UNLIKELY(!thread)) return original(arguments...);
-    const uint64_t words[] = {first_word(arguments)..., 0};
-    hip::Scope scope(*thread, kMeanings[operation], words, mode);
-    const Result result = recorded(arguments..., original, operation, mode);
-    scope.end(low_bits(result) == 0 ? hip::Outcome::kSucceeded : hip::Outcome::kFailed);
-    return result;
+  static Result inlined(Thread& thread, Parameters... arguments, Function original, Operation operation,
+                        uint8_t mode) {
+    if (LIKELY((mode & (kRecord | kArguments | kEntry)) == (kRecord | kArguments)))
+      return keeping(thread, original, operation, false, Kept<Parameters>(thread, arguments)...);
+    if ((mode & (kRecord | kArguments)) == kRecord)
+      return without_arguments(thread, arguments..., original, operation);
+    return shared(arguments..., original, operation, mode);
   }
 
  private:
   // The extra parameters come last, so that the program's own stay in their registers.
-  [[gnu::noipa]] static Result without_arguments(Parameters... arguments, Function original,
-                                                 Operation operation) {
+  HOT_PATH [[gnu::noipa]] static Result shared_without_arguments(Parameters... arguments, Function original,
+                                                                 Operation operation) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
-    Call call(*thread, operation);
+    return without_arguments(*thread, arguments..., original, operation);
+  }
+
+  HOT_PATH [[gnu::noipa]] static Result shared_with_arguments(Parameters... arguments, Function original,
+                                                              Operation operation, uint8_t mode) {
+    Thread* thread = Thread::current();
+    if (UNLIKELY(!thread)) return original(arguments...);
+    return keeping(*thread, original, operation, mode & kEntry, Kept<Parameters>(*thread, arguments)...);
+  }
+
+  static Result without_arguments(Thread& thread, Parameters... arguments, Function original,
+                                  Operation operation) {
+    Call call(thread, operation);
     const Result result = original(arguments...);
     call.finish(RecordType::kCall, low_bits(result), 0, [](char*) {});
     return result;
   }
 
-  [[gnu::noipa]] static Result with_arguments(Parameters... arguments, Function original, Operation operation,
-                                              uint8_t mode) {
-    Thread* thread = Thread::current();
-    if (UNLIKELY(!thread)) return original(arguments...);
-    return keeping(*thread, original, operation, mode, Kept<Parameters>(*thread, arguments)...);
-  }
-
   [[gnu::always_inline]] static Result keeping(Thread& thread, Function original, Operation operation,
-                                               uint8_t mode, const Kept<Parameters>&... kept) {
+                                               bool announced, const Kept<Parameters>&... kept) {
     constexpr uint32_t kResultBytes = sizeof(Result) > 4 ? padded(sizeof(Result)) : 0;
     constexpr uint32_t kBytes = (kResultBytes + ... + Kept<Parameters>::kBytes);
     Call call(thread, operation);
-    if (UNLIKELY(mode & kEntry)) {
+    if (UNLIKELY(announced)) {
       call.announce(kBytes, [&]([[maybe_unused]] char* at) {
         if constexpr (kResultBytes > 0) at = put(at, Result{});
         ((at = kept.write(at, false)), ...);
@@ -87,22 +89,31 @@ struct Wrappers<Result(Parameters...)> {
   using Shared = Recorder<Result, Widened<Parameters>...>;
 
   template <Operation kOperation, int kCopy>
-  static Result wrapper(Parameters... arguments) {
+  HOT_PATH static Result wrapper(Parameters... arguments) {
+    constexpr hip::Meaning kMeaning = kMeanings[kOperation];
     const auto original = reinterpret_cast<typename Shared::Function>(originals[kCopy][kOperation]);
     const uint8_t mode = session::mode(kOperation);
-    if constexpr (kMeanings[kOperation].any()) {
-      if (mode & kTrack) {
-        if (!hip::needs_no_scope(kMeanings[kOperation], mode))
-          return Shared::in_scope(arguments..., original, kOperation, mode);
-        if (UNLIKELY(hip::outermost.open)) return original(arguments...);
+    if constexpr (kMeaning.any()) {
+      // The calls that HIP makes to itself are part of the program's.
+      if (LIKELY((mode & kTrack) && !hip::outermost.open)) {
         const uint64_t words[] = {first_word(arguments)..., 0};
-        hip::outermost = hip::entering(kMeanings[kOperation], words, mode);
-        const Result result = original(arguments...);
-        hip::outermost.open = false;
+        if (hip::needs_no_scope(kMeaning, mode)) {
+          hip::outermost = {true, true, bool(mode & kPaused), kMeaning.per_thread,
+                            hip::stream_of(kMeaning, words)};
+          const Result result = original(arguments...);
+          hip::outermost.close();
+          return result;
+        }
+        Thread* thread = Thread::current();
+        if (UNLIKELY(!thread)) return original(arguments...);
+        hip::Scope scope(*thread, kMeaning, words, mode);
+        const Result result = kCopy == 0 ? Shared::inlined(*thread, arguments..., original, kOperation, mode)
+                                         : Shared::shared(arguments..., original, kOperation, mode);
+        scope.end(low_bits(result) == 0 ? hip::Outcome::kSucceeded : hip::Outcome::kFailed);
         return result;
       }
     }
-    return Shared::recorded(arguments..., original, kOperation, mode);
+    return Shared::shared(arguments..., original, kOperation, mode);
   }
 };
 

@@ -10,7 +10,11 @@
 #define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) thread_local
 // For what a sanitizer calls while it sets itself up.
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define LIKELY(condition) __builtin_expect(bool(condition), true)
 #define UNLIKELY(condition) __builtin_expect(bool(condition), false)
+// A traced call or launch is compiled as one function, with all that it calls but for what is RARE.
+#define HOT_PATH [[gnu::flatten]]
+#define RARE [[gnu::noinline, gnu::cold]]
 
 namespace rocprof_ts {
 
@@ -36,28 +40,42 @@ class Raised {
 // How many forks lie between this process and the one that loaded the tracer.
 inline uint32_t fork_generation = 0;
 
-template <class T>
-struct PerProcess {
-  const uint32_t generation = fork_generation;
-  T value{};
+// The objects of per_process(), listed for a forked child to forget.
+class PerProcess {
+ public:
+  template <class T>
+  static inline std::atomic<void*> instance{nullptr};
 
-  static inline std::atomic<PerProcess*> current{nullptr};
-
-  [[gnu::noinline, gnu::cold]] static T& replace(PerProcess* stale) {
-    auto* fresh = new PerProcess;
-    if (current.compare_exchange_strong(stale, fresh)) return fresh->value;
+  template <class T>
+  RARE static void* make() {
+    // Listed first, as another thread may fork at any time.
+    auto* entry = new Entry{instance<T>, newest_};
+    while (!newest_.compare_exchange_weak(entry->older, entry)) continue;
+    void* known = nullptr;
+    T* fresh = new T{};
+    if (instance<T>.compare_exchange_strong(known, fresh)) return fresh;
     delete fresh;
-    return stale->value;
+    return known;
   }
+
+  static void forget_all() {
+    for (Entry* entry = newest_.exchange(nullptr); entry; entry = entry->older) entry->instance = nullptr;
+  }
+
+ private:
+  struct Entry {
+    std::atomic<void*>& instance;
+    Entry* older;
+  };
+  static inline std::atomic<Entry*> newest_{nullptr};
 };
 
 // This process's one T. It is never destroyed, because runtimes still call us from their exit
 // handlers, and a forked child gets a new one, because another thread may have held its locks.
 template <class T>
 T& per_process() {
-  PerProcess<T>* instance = PerProcess<T>::current.load(std::memory_order_acquire);
-  if (UNLIKELY(!instance || instance->generation != fork_generation)) return PerProcess<T>::replace(instance);
-  return instance->value;
+  void* instance = PerProcess::instance<T>.load(std::memory_order_acquire);
+  return *static_cast<T*>(LIKELY(instance) ? instance : PerProcess::make<T>());
 }
 
 }  // namespace rocprof_ts

@@ -18,18 +18,14 @@ class Mutex {
     if (UNLIKELY(!try_lock())) wait();
   }
 
-  // Makes no system call: for a lock that is only ever held for a few stores.
-  void spin() {
-    while (!try_lock()) {
-      if (exiting_) return wait();
-      __builtin_ia32_pause();
-    }
-  }
-
   void unlock() {
     owner_ = nullptr;
     if (UNLIKELY(waiters_ > 0)) ring_bell(bell_);
   }
+
+  // Spares a locked instruction, and leaves a waiter to end its nap: for a lock that is hardly ever waited
+  // for.
+  void unlock_quietly() { owner_.store(nullptr, std::memory_order_release); }
 
  private:
   // Longer than a holder waits for a stalled collector. Naps are counted, since the clock runs on while a

@@ -46,6 +46,7 @@ std::string wanted_environment() {
 
 void begin_in_child() {
   Thread::abandon_parent();
+  PerProcess::forget_all();
   fork_generation++;
   current_key = 0;
   introduced = false;

@@ -33,9 +33,10 @@ class RingWriter {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (UNLIKELY(head_ + bytes > limit_) && !make_room(bytes)) return drop();
     const uint64_t end = head_ + bytes;
+    char* const at = data_ + head_ % kRingBytes;
     // The collector read these lines last; asking for them early hides the wait.
-    __builtin_prefetch(data_ + (end + 512) % kRingBytes, 1);
-    fill(data_ + head_ % kRingBytes);
+    __builtin_prefetch(at + 512, 1);
+    fill(at);
     header_->head.store(head_ = end, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return true;
@@ -54,10 +55,10 @@ class RingWriter {
 
   bool publish_fact(Fact fact, Numbers numbers, Texts texts = {});
   // Counts a record as lost, and returns false.
-  bool drop();
+  RARE bool drop();
 
  private:
-  bool make_room(uint32_t bytes);
+  RARE bool make_room(uint32_t bytes);
   bool wait_until_free(uint64_t position);
 
   RingHeader* header_;

@@ -12,7 +12,7 @@
 namespace rocprof_ts::session {
 
 // All zeros, so that nothing is traced, until attach() has found the collector's.
-extern Control* control;
+[[gnu::visibility("hidden")]] extern Control* control;
 
 // Call when a traced library turns up, and not before. False if there is no collector to trace for.
 bool attach();
@@ -27,7 +27,7 @@ bool collector_is_gone();
 bool is_collectors(int id, size_t bytes);
 
 // A copy of the control block's, as one stray write there would spoil every time that follows.
-inline bool use_tsc = false;
+[[gnu::visibility("hidden")]] inline bool use_tsc = false;
 
 // Reads a list in the control block, whose entries each end in NUL.
 class Entries {
@@ -63,8 +63,9 @@ struct alignas(64) Gate {
 inline Gate gate;
 
 inline bool is_paused() {
-  return control->pauses.load(std::memory_order_relaxed) || !gate.resumes.load(std::memory_order_relaxed) ||
-         !gate.ranges.load(std::memory_order_relaxed);
+  return UNLIKELY(control->pauses.load(std::memory_order_relaxed)) ||
+         UNLIKELY(!gate.resumes.load(std::memory_order_relaxed)) ||
+         UNLIKELY(!gate.ranges.load(std::memory_order_relaxed));
 }
 
 // What to do now. Ask once, when a call or a piece of work begins, and keep to the answer.
@@ -73,6 +74,7 @@ inline uint8_t mode(Operation operation) {
   return UNLIKELY(is_paused()) ? (chosen & (kHook | kTrack)) | kPaused : chosen;
 }
 
-inline uint64_t ticks() { return UNLIKELY(!use_tsc) ? boottime_ns() : __builtin_ia32_rdtsc(); }
+RARE inline uint64_t ticks_without_tsc() { return boottime_ns(); }
+inline uint64_t ticks() { return UNLIKELY(!use_tsc) ? ticks_without_tsc() : __builtin_ia32_rdtsc(); }
 
 }  // namespace rocprof_ts::session

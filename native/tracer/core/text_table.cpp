@@ -55,10 +55,17 @@ inline TextTable::Entry& TextTable::find(std::string_view text, uint32_t hash) {
 
 uint32_t TextTable::intern(const char* characters, Thread& thread) {
   if (!characters) return 0;
-  const std::string_view text = characters;
+  Recent& recent = recent_[uint32_t(uintptr_t(characters)) * 0x9e37'79b9 >> 24];
+  if (LIKELY(recent.id && strcmp(characters, bytes_.data() + recent.offset) == 0)) return recent.id;
+  return look_up(characters, recent, thread);
+}
+
+[[gnu::noinline]] uint32_t TextTable::look_up(std::string_view text, Recent& recent, Thread& thread) {
   const uint32_t hash = hash_of(text);
-  const uint32_t id = find(text, hash).id;
-  return UNLIKELY(!id) ? add(text, hash, thread) : id;
+  const Entry& entry = find(text, hash);
+  if (!entry.id) return add(text, hash, thread);
+  recent = {entry.id, entry.offset};
+  return entry.id;
 }
 
 [[gnu::noinline]] uint32_t TextTable::add(std::string_view text, uint32_t hash, Thread& thread) {
@@ -71,7 +78,7 @@ uint32_t TextTable::intern(const char* characters, Thread& thread) {
   if (text.size() > kMaxTextBytes) return id;
   if (count_ * 2 >= entries_.size()) grow();
   find(text, hash) = {id, hash, uint32_t(bytes_.size()), uint32_t(text.size())};
-  bytes_ += text;
+  bytes_.append(text).push_back('\0');
   count_++;
   return id;
 }

@@ -21,13 +21,19 @@ class TextTable {
     uint32_t id, hash, offset, size;
   };
 
+  struct Recent {
+    uint32_t id, offset;
+  };
+
+  uint32_t look_up(std::string_view text, Recent& recent, Thread& thread);
   Entry& find(std::string_view text, uint32_t hash);
   uint32_t add(std::string_view text, uint32_t hash, Thread& thread);
   void start_over(Thread& thread);
   void grow();
 
   std::vector<Entry> entries_ = std::vector<Entry>(64);  // open addressing; id 0 is a free entry
-  std::string bytes_;
+  std::string bytes_;                                    // each text ends in NUL
+  Recent recent_[256] = {};  // by the address that a text last had, which spares most of them the hashing
   size_t count_ = 0, sent_bytes_ = 0;
   std::vector<uint32_t> unretired_;  // what a flight recorder still holds for this table
 };

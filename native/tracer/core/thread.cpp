@@ -29,7 +29,7 @@ Thread* Thread::adopt() {
 }
 
 void Thread::open(Ring& claimed) {
-  open_call = pushed_range = started_range = call_depth = 0;
+  open_call = pushed_range = started_range = pushed_text = call_depth = 0;
   ranges.clear();
   hip = {};
   own_stream = 0;

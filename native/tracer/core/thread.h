@@ -25,7 +25,6 @@ struct PushedRange {
 
 // What the outermost HIP call means for the GPU work that it starts.
 struct HipContext {
-  bool open;
   bool pins_memory;
   uint32_t stream;
   uint32_t graph, next_node;
@@ -54,7 +53,7 @@ class Thread {
 
   // Ids grow with time, so the innermost of all that is open has the highest.
   uint64_t innermost() const {
-    return std::max({open_call, pushed_range, started_range.load(std::memory_order_relaxed)});
+    return std::max(std::max(open_call, pushed_range), started_range.load(std::memory_order_relaxed));
   }
 
   [[gnu::always_inline]] Span begin(Operation operation, uint32_t text = 0) {
@@ -88,6 +87,7 @@ class Thread {
   uint64_t open_call, pushed_range;
   std::atomic<uint64_t> started_range;
 
+  uint32_t pushed_text;  // of `pushed_range`
   uint32_t call_depth;
   std::vector<PushedRange> ranges;
 
@@ -95,7 +95,7 @@ class Thread {
   uint32_t own_stream;  // its hipStreamPerThread, once used
 
  private:
-  static Thread* adopt();
+  RARE static Thread* adopt();
   void open(Ring& claimed);
 
   static constexpr uint32_t kArgumentDepths = 16, kMaxTextArguments = 8;
@@ -108,7 +108,8 @@ class Thread {
 
 // Makes `span` visible to the collector as the frame at `depth`.
 inline void show_frame(FrameStack& stack, uint32_t depth, const Span& span) {
-  if (depth < kVisibleFrames) stack.frames[depth] = {span.start, span.correlation, span.operation, span.text};
+  if (LIKELY(depth < kVisibleFrames))
+    stack.frames[depth] = {span.start, span.correlation, span.operation, span.text};
   stack.depth.store(depth + 1, std::memory_order_release);
 }
 

@@ -96,7 +96,7 @@ void on_enter(uint32_t, void* data) {
   auto* block = static_cast<char*>(data);
   OpenCall& open = open_calls.innermost();
   take_text(open, block);
-  if (open.mode & kTrack) open_scope(open, block);
+  if ((open.mode & kTrack) && !outermost.open) open_scope(open, block);
   if (open.call && (open.mode & kEntry))
     with_arguments(open, block, [&](uint32_t bytes, auto fill) { open.call->announce(bytes, fill); });
 }

@@ -8,46 +8,60 @@
 
 namespace rocprof_ts::hip {
 
+// Each `Kind` of handle is numbered by itself.
+template <class Kind>
 class Numbering {
  public:
-  uint32_t id_of(uint64_t handle) {
-    // Threads that launch must not meet at the lock.
-    static THREAD_LOCAL Recent recent[8];
-    Recent& known = recent[handle * 0x9e37'79b9'7f4a'7c15 >> 61];
-    const uint32_t forgotten = forgotten_.load(std::memory_order_acquire);
-    if (known.owner == this && known.handle == handle && known.forgotten == forgotten) return known.id;
-
-    const std::lock_guard lock(mutex_);
-    uint32_t& id = ids_[handle];
-    if (!id) id = fresh();
-    known = {this, handle, forgotten, id};
-    return id;
+  // Threads that launch must not meet at the lock.
+  static uint32_t id_of(uint64_t handle) {
+    const Recent& known = recent(handle);
+    return LIKELY(known.handle == handle && known.version == version()) ? known.id : look_up(handle);
   }
 
   // Its last owner may have gone unannounced, as streams do in hipDeviceReset.
-  void created(uint64_t handle) {
+  static void created(uint64_t handle) {
     forget(handle);
     id_of(handle);
   }
 
-  uint32_t fresh() { return ++last_; }
+  static uint32_t fresh() { return ++per_process<Numbering>().last_; }
 
-  void forget(uint64_t handle) {
-    const std::lock_guard lock(mutex_);
-    ids_.erase(handle);
+  static void forget(uint64_t handle) {
+    Numbering& self = per_process<Numbering>();
+    const std::lock_guard lock(self.mutex_);
+    self.ids_.erase(handle);
     forgotten_++;
   }
 
  private:
   struct Recent {
-    const Numbering* owner;
     uint64_t handle;
-    uint32_t forgotten, id;
+    uint32_t version, id;
   };
 
-  std::atomic<uint32_t> forgotten_{0}, last_{0};
+  static Recent& recent(uint64_t handle) { return recent_[uint32_t(handle) * 0x9e37'79b9 >> 29]; }
+
+  // Rises whenever a number may have ceased to hold.
+  static uint32_t version() { return forgotten_.load(std::memory_order_acquire) + fork_generation; }
+
+  RARE static uint32_t look_up(uint64_t handle) {
+    Numbering& self = per_process<Numbering>();
+    const std::lock_guard lock(self.mutex_);
+    uint32_t& id = self.ids_[handle];
+    if (!id) id = fresh();
+    recent(handle) = {handle, version(), id};
+    return id;
+  }
+
+  static inline std::atomic<uint32_t> forgotten_{0};
+  static inline THREAD_LOCAL Recent recent_[8];
+
+  std::atomic<uint32_t> last_{0};
   Mutex mutex_;
   std::unordered_map<uint64_t, uint32_t> ids_;
 };
+
+using Streams = Numbering<struct Stream>;
+using Graphs = Numbering<struct Graph>;
 
 }  // namespace rocprof_ts::hip

@@ -15,22 +15,45 @@ constexpr bool needs_no_scope(const Meaning& meaning, uint8_t mode) {
                                      : meaning.role == Role::kLaunchesKernel && (mode & kPaused);
 }
 
-[[gnu::always_inline]] inline Outermost entering(const Meaning& meaning, const uint64_t* arguments,
-                                                 uint8_t mode) {
-  return {meaning.stream_parameter < 0 ? 0 : arguments[meaning.stream_parameter], true, bool(mode & kPaused),
-          meaning.per_thread};
+constexpr uint64_t stream_of(const Meaning& meaning, const uint64_t* arguments) {
+  return meaning.stream_parameter < 0 ? 0 : arguments[meaning.stream_parameter];
 }
 
+// For the outermost call alone. A wrapper knows its role when it is compiled, and keeps only that part.
 class Scope {
  public:
   // `arguments` has a word for each parameter.
-  Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments, uint8_t mode);
-  void end(Outcome outcome);
+  Scope(Thread& thread, const Meaning& meaning, const uint64_t* arguments, uint8_t mode)
+      : thread_(thread), role_(meaning.role), subject_(arguments[0]) {
+    outermost.open = true;
+    outermost.paused = mode & kPaused;
+    thread.hip.queue = nullptr;
+    if (role_ != Role::kDestroysStream)
+      thread.hip.stream = stream_id(thread, stream_of(meaning, arguments), meaning.per_thread);
+    if (role_ == Role::kRegistersKernel) register_kernel(thread, arguments);
+    if (has_more_to_do()) begin_role(thread, role_, subject_);
+  }
+
+  void end(Outcome outcome) {
+    const bool reserved_packets = thread_.hip.queue;
+    thread_.hip.stream = 0;
+    thread_.hip.queue = nullptr;
+    outermost.open = false;
+    if (has_more_to_do()) end_role(thread_, role_, subject_, outcome);
+    const bool launches = role_ == Role::kLaunchesKernel || role_ == Role::kLaunchesGraph;
+    if (launches && UNLIKELY(!reserved_packets) && outcome == Outcome::kSucceeded)
+      report_unseen(thread_, role_);
+  }
 
  private:
+  bool has_more_to_do() const { return role_ != Role::kNone && role_ != Role::kLaunchesKernel; }
+
+  static void register_kernel(Thread& thread, const uint64_t* arguments);
+  static void begin_role(Thread& thread, Role role, uint64_t subject);
+  static void end_role(Thread& thread, Role role, uint64_t subject, Outcome outcome);
+  static void report_unseen(Thread& thread, Role role);
+
   Thread& thread_;
-  // The calls that HIP makes to itself are part of the program's.
-  const bool outermost_;
   const Role role_;
   const uint64_t subject_;
 };

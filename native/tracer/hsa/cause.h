@@ -7,46 +7,56 @@
 namespace rocprof_ts::hsa {
 
 inline uint64_t outermost_call(Thread& thread) {
-  return thread.call_depth ? thread.ring.header().calls.frames[0].correlation : 0;
+  return LIKELY(thread.call_depth) ? thread.ring.header().calls.frames[0].correlation : 0;
 }
 
 // The correlation id is 0 if nothing is open, and the graph node is left to the caller.
-inline Cause cause_on(Thread& thread) {
-  const Span* range = thread.ranges.empty() ? nullptr : &thread.ranges.back().span;
-  return {thread.innermost(),
-          outermost_call(thread),
-          range ? range->correlation : 0,
-          range ? range->text : 0,
-          thread.id,
-          hip::current_stream(thread),
-          thread.hip.graph,
-          0,
-          hip::outermost.open};
+inline void note_cause(Thread& thread, Cause& cause) {
+  cause.stream = hip::current_stream(thread);
+  cause.correlation = thread.innermost();
+  cause.call = outermost_call(thread);
+  cause.range = thread.pushed_range;
+  cause.range_text = thread.pushed_text;
+  cause.thread = thread.id;
+  cause.graph = thread.hip.graph;
+  cause.in_hip = hip::outermost.open;
 }
 
 // Work that nothing encloses gets an id of its own.
 inline void ensure_correlation(Cause& cause) {
-  if (!cause.correlation) cause.correlation = process::next_correlation();
+  if (UNLIKELY(!cause.correlation)) cause.correlation = process::next_correlation();
 }
 
 // Shows the CLI that `work` is under way, should it never end.
-inline void publish_launched(Thread& writer, const QueuedWork& work, uint32_t kernel = 0) {
-  const Operation operation = work.header.detail();
-  writer.ring.publish(
-      LaunchedRecord{RecordHeader::of(RecordType::kLaunched, operation, sizeof(LaunchedRecord)), kernel,
-                     work.id, work.enqueued, work.cause.correlation, work.cause.thread, work.cause.stream,
-                     work.cause.range != 0, work.cause.range_text});
+inline void publish_launched(Thread& writer, const QueuedWork& work, Operation operation,
+                             uint32_t kernel = 0) {
+  const auto header = RecordHeader::of(RecordType::kLaunched, operation, sizeof(LaunchedRecord));
+  writer.ring.publish(sizeof(LaunchedRecord), [&](char* at) {
+    new (at) LaunchedRecord{header,
+                            kernel,
+                            work.id,
+                            work.enqueued,
+                            work.cause.correlation,
+                            work.cause.thread,
+                            work.cause.stream,
+                            work.cause.range != 0,
+                            work.cause.range_text};
+  });
 }
 
 // `times` are the runtime's, or 0 if there are none.
-template <class Record>
-void publish_ended(Record& work, uint64_t seen_done, const Times& times) {
+inline void set_times(QueuedWork& work, uint64_t seen_done, const Times& times) {
   work.seen_done = seen_done;
   work.start = nanoseconds(times.start);
   work.end = nanoseconds(times.end);
+}
+
+template <class Record>
+void publish_ended(Record& work, uint64_t seen_done, const Times& times) {
+  set_times(work, seen_done, times);
   if (Thread* thread = Thread::current()) thread->ring.publish(work);
 }
 
-inline void publish_unseen(Unseen what) { publish_fact(Fact::kUnseenWork, {uint64_t(what)}); }
+RARE inline void publish_unseen(Unseen what) { publish_fact(Fact::kUnseenWork, {uint64_t(what)}); }
 
 }  // namespace rocprof_ts::hsa

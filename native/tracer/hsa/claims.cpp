@@ -10,43 +10,61 @@ namespace {
 
 constexpr uint64_t kFewestSlots = 2048;
 
-[[gnu::always_inline]] inline Claim claim_on(Thread& thread) {
-  return {cause_on(thread), hip::records_work(op::KERNEL_DISPATCH_COMPLETE)};
+// Returns whether a kernel that the thread launches now is to be recorded.
+bool claim_on(Thread& thread, uint32_t node, Cause& cause) {
+  cause.node = node;
+  note_cause(thread, cause);
+  return hip::records_work(op::KERNEL_DISPATCH_COMPLETE);
 }
+
+RARE bool unclaimed(Thread& handler, Cause& cause) { return claim_on(handler, 0, cause); }
 
 }  // namespace
 
 Claims::Claims(const Queue& queue)
-    : queue_(queue),
-      slot_count_(std::max(2 * uint64_t{queue.size}, kFewestSlots)),
-      slots_(static_cast<Slot*>(calloc(slot_count_, sizeof(Slot))), free) {}
+    : ring_(static_cast<const Packet*>(queue.ring)),
+      ring_mask_(queue.size - 1),
+      slot_mask_(std::max(2 * uint64_t{queue.size}, kFewestSlots) - 1),
+      slots_(static_cast<Slot*>(calloc(slot_mask_ + 1, sizeof(Slot))), free) {}
 
 void Claims::add(Thread& thread, uint64_t first, uint64_t count) {
-  Claim claim = claim_on(thread);
-  if (claim.cause.graph) claim.cause.node = next_node(thread);
+  const uint32_t node = thread.hip.graph ? next_node(thread) : 0;
   thread.hip.queue = this;
   thread.hip.first_packet = first;
   thread.hip.packets = count;
-  if (UNLIKELY(first + count > next_.load(std::memory_order_acquire) + slot_count_))
-    return add_far(first, count, claim);
-  for (uint64_t index = first; index < first + count; index++) {
-    Slot& reserved = slot(index);
-    reserved.claim = claim;
-    reserved.content.store(Content::kUnknown, std::memory_order_relaxed);
-    reserved.tag.store(index + 1, std::memory_order_release);
-    if (claim.cause.graph) claim.cause.node++;
+  if (UNLIKELY(first + count - 1 > next_.load(std::memory_order_acquire) + slot_mask_))
+    return add_far(thread, first, count, node);
+  Slot& reserved = slot(first);
+  // A large queue's slots do not stay in the cache for a lap.
+  __builtin_prefetch(&reserved + 2, 1);
+  reserved.recorded = claim_on(thread, node, reserved.cause);
+  if (UNLIKELY(count > 1)) repeat(first, count);
+  reserved.open(first);
+}
+
+// Gives the rest of a reservation the claim of its first slot.
+[[gnu::noinline]] void Claims::repeat(uint64_t first, uint64_t count) {
+  const Slot& model = slot(first);
+  for (uint64_t offset = 1; offset < count; offset++) {
+    Slot& reserved = slot(first + offset);
+    reserved.cause = model.cause;
+    reserved.recorded = model.recorded;
+    if (model.cause.graph) reserved.cause.node += offset;
+    reserved.open(first + offset);
   }
 }
 
-[[gnu::noinline]] void Claims::add_far(uint64_t first, uint64_t count, const Claim& claim) {
+RARE void Claims::add_far(Thread& thread, uint64_t first, uint64_t count, uint32_t node) {
+  Reservation reservation{first, {}, false};
+  reservation.recorded = claim_on(thread, node, reservation.cause);
   const std::lock_guard lock(far_mutex_);
   far_by_end_.erase(far_by_end_.begin(), far_by_end_.upper_bound(next_));
-  if (count > 0) far_by_end_[first + count] = {first, claim};
+  far_by_end_[first + count] = reservation;
 }
 
 // Barriers come and go between the replays of a graph, so they must not count. What a reserved slot will
 // hold is not known until it is filled, so each is counted when the thread reserves the next.
-uint32_t Claims::next_node(Thread& thread) {
+[[gnu::noinline]] uint32_t Claims::next_node(Thread& thread) {
   HipContext& hip = thread.hip;
   for (; hip.packets > 0; hip.packets--)
     hip.next_node += static_cast<Claims*>(hip.queue)->holds_kernel(hip.first_packet++);
@@ -55,55 +73,70 @@ uint32_t Claims::next_node(Thread& thread) {
 
 bool Claims::holds_kernel(uint64_t index) const {
   // The runtime clears the packet only after the handler has run, so one of the two tells.
-  const Content unhandled = in_ring(index);
-  if (index >= next_.load(std::memory_order_acquire)) return unhandled == Content::kKernel;
+  if (index >= next_.load(std::memory_order_acquire)) {
+    const Content unhandled = in_ring(index);
+    if (index >= next_.load(std::memory_order_acquire)) return unhandled == Content::kKernel;
+  }
   // If other threads have lapped the slot since, a kernel is the better guess.
   return slot(index).content.load(std::memory_order_relaxed) != Content::kOther;
 }
 
 void Claims::begin_batch(uint64_t first) {
   batch_ = first;
-  if (next_.load(std::memory_order_relaxed) < first) next_.store(first, std::memory_order_release);
+  if (UNLIKELY(next_.load(std::memory_order_relaxed) < first)) next_.store(first, std::memory_order_release);
 }
 
-void Claims::pass_other() {
-  if (next_content() == Content::kOther) step(Content::kOther);
-}
-
-Claim Claims::take_kernel(const Packet& kernel, Thread& handler) {
-  Content content;
-  while ((content = next_content()) == Content::kOther) step(content);
+bool Claims::pass_other() {
+  if (next_content() != Content::kOther) return false;
   const uint64_t index = next_.load(std::memory_order_relaxed);
-  if (content != Content::kKernel || packet(index).kernel_object != kernel.kernel_object)
-    return claim_on(handler);
-  Claim claim = slot(index).tag.load(std::memory_order_acquire) == index + 1 ? slot(index).claim
-                                                                             : far_claim(index, handler);
-  if (claim.cause.thread == handler.id && handler.hip.queue == this && index >= handler.hip.first_packet) {
-    // As a rule this is the thread's own doorbell call, which rocprofv3 gives as the kernel's cause.
-    claim.cause.correlation = handler.innermost();
-    claim.cause.call = outermost_call(handler);
-  }
-  step(content);
-  return claim;
+  step(slot(index), index, Content::kOther);
+  return true;
 }
 
-[[gnu::noinline]] Claim Claims::far_claim(uint64_t index, Thread& handler) {
+bool Claims::take_kernel(const Packet& kernel, Thread& handler, Cause& cause) {
+  uint64_t index = next_.load(std::memory_order_relaxed);
+  // As a rule the runtime hands over the program's ring itself.
+  if (UNLIKELY(&kernel != &packet(index))) {
+    if (!skip_to(kernel)) return unclaimed(handler, cause);
+    index = next_.load(std::memory_order_relaxed);
+  }
+  Slot& claimed = slot(index);
+  bool recorded;
+  if (LIKELY(claimed.tag.load(std::memory_order_acquire) == index + 1)) {
+    cause = claimed.cause;
+    recorded = claimed.recorded;
+  } else {
+    recorded = far_claim(index, handler, cause);
+  }
+  step(claimed, index, Content::kKernel);
+  const uint64_t innermost = handler.innermost();
+  if (UNLIKELY(innermost != cause.correlation) && cause.thread == handler.id && handler.hip.queue == this &&
+      index >= handler.hip.first_packet) {
+    // As a rule this is the thread's own doorbell call, which rocprofv3 gives as the kernel's cause.
+    cause.correlation = innermost;
+    cause.call = outermost_call(handler);
+  }
+  return recorded;
+}
+
+// Moves on to the ring's next kernel, and returns whether it is this one.
+[[gnu::noinline]] bool Claims::skip_to(const Packet& kernel) {
+  while (pass_other()) continue;
+  return next_content() == Content::kKernel && packet(next_).kernel_object == kernel.kernel_object;
+}
+
+RARE bool Claims::far_claim(uint64_t index, Thread& handler, Cause& cause) {
   const std::lock_guard lock(far_mutex_);
   const auto found = far_by_end_.upper_bound(index);
-  if (found == far_by_end_.end() || found->second.first > index) return claim_on(handler);
-  Claim claim = found->second.claim;
-  if (claim.cause.graph) claim.cause.node += index - found->second.first;
-  return claim;
+  if (found == far_by_end_.end() || found->second.first > index) return unclaimed(handler, cause);
+  cause = found->second.cause;
+  if (cause.graph) cause.node += index - found->second.first;
+  return found->second.recorded;
 }
 
-void Claims::step(Content content) {
-  const uint64_t index = next_.load(std::memory_order_relaxed);
-  slot(index).content.store(content, std::memory_order_relaxed);
+void Claims::step(Slot& handled, uint64_t index, Content content) {
+  handled.content.store(content, std::memory_order_relaxed);
   next_.store(index + 1, std::memory_order_release);
-}
-
-const Packet& Claims::packet(uint64_t index) const {
-  return static_cast<const Packet*>(queue_.ring)[index & (queue_.size - 1)];
 }
 
 inline Claims::Content Claims::in_ring(uint64_t index) const {
@@ -115,7 +148,7 @@ inline Claims::Content Claims::in_ring(uint64_t index) const {
 // A whole ring past the batch's start lie the batch's own packets again.
 Claims::Content Claims::next_content() const {
   const uint64_t index = next_.load(std::memory_order_relaxed);
-  return index - batch_ < queue_.size ? in_ring(index) : Content::kUnknown;
+  return index - batch_ <= ring_mask_ ? in_ring(index) : Content::kUnknown;
 }
 
 }  // namespace rocprof_ts::hsa

@@ -11,21 +11,16 @@
 
 namespace rocprof_ts::hsa {
 
-struct Claim {
-  Cause cause;
-  bool recorded;
-};
-
 inline bool is_kernel(uint16_t header, uint16_t setup) {
   const auto type = uint8_t(header);
-  return type == kPacketDispatch || (type == kPacketVendor && uint8_t(setup) == kVendorDispatch);
+  return LIKELY(type == kPacketDispatch) || (type == kPacketVendor && uint8_t(setup) == kVendorDispatch);
 }
 
 class Claims {
  public:
   explicit Claims(const Queue& queue);
 
-  // For producers.
+  // For producers. `count` is at least 1.
   void add(Thread& thread, uint64_t first, uint64_t count);
   // The place of the next kernel or copy in the graph that `thread` is launching.
   static uint32_t next_node(Thread& thread);
@@ -33,33 +28,44 @@ class Claims {
   // For the handler, which passes each packet to one of the last two. A tool that rewrites packets before us
   // may have added some, so they are matched with the program's ring and not counted.
   void begin_batch(uint64_t first);
-  void pass_other();
-  // The cause is that of `handler` if nobody reserved a slot for the kernel through HSA's functions.
-  Claim take_kernel(const Packet& kernel, Thread& handler);
+  // Returns whether the ring has such a packet next.
+  bool pass_other();
+  // Returns whether the kernel is to be recorded. Its cause is that of `handler` if nobody reserved a slot
+  // for it through HSA's functions.
+  bool take_kernel(const Packet& kernel, Thread& handler, Cause& cause);
 
  private:
   enum class Content : uint8_t { kUnknown, kKernel, kOther };
   struct Slot {
     std::atomic<uint64_t> tag;  // the packet's index plus one
-    Claim claim;
+    Cause cause;
+    bool recorded;
     std::atomic<Content> content;  // once it is handled
+
+    void open(uint64_t index) {
+      content.store(Content::kUnknown, std::memory_order_relaxed);
+      tag.store(index + 1, std::memory_order_release);
+    }
   };
   struct Reservation {
     uint64_t first;
-    Claim claim;
+    Cause cause;
+    bool recorded;
   };
 
-  Slot& slot(uint64_t index) const { return slots_[index & (slot_count_ - 1)]; }
-  const Packet& packet(uint64_t index) const;
+  Slot& slot(uint64_t index) const { return slots_[index & slot_mask_]; }
+  const Packet& packet(uint64_t index) const { return ring_[index & ring_mask_]; }
   Content in_ring(uint64_t index) const;
   Content next_content() const;
   bool holds_kernel(uint64_t index) const;
-  void step(Content content);
-  void add_far(uint64_t first, uint64_t count, const Claim& claim);
-  Claim far_claim(uint64_t index, Thread& handler);
+  void step(Slot& handled, uint64_t index, Content content);
+  bool skip_to(const Packet& kernel);
+  void repeat(uint64_t first, uint64_t count);
+  void add_far(Thread& thread, uint64_t first, uint64_t count, uint32_t node);
+  bool far_claim(uint64_t index, Thread& handler, Cause& cause);
 
-  const Queue& queue_;
-  const uint64_t slot_count_;
+  const Packet* const ring_;
+  const uint64_t ring_mask_, slot_mask_;
   const std::unique_ptr<Slot[], void (*)(void*)> slots_;
   std::atomic<uint64_t> next_{0};  // the first packet that is not handled
   uint64_t batch_ = 0;

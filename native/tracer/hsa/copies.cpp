@@ -41,7 +41,7 @@ CopyRecord record_of(const Transfer& transfer, Thread& thread) {
   record.bytes = bytes;
   record.host_memory =
       hip::outermost.open ? allocations::host_memory(source, destination) : HostMemory::kUnknown;
-  record.cause = cause_on(thread);
+  note_cause(thread, record.cause);
   if (record.cause.graph) {
     record.cause.node = Claims::next_node(thread);
     thread.hip.next_node++;

@@ -115,7 +115,7 @@ void remove(uint64_t kernel_object) {
   if (per_process<Loaded>().find(kernel_object)) per_process<Loaded>().set(kernel_object, 0);
 }
 
-[[gnu::noinline]] void describe(const Packet& packet, DispatchRecord& record) {
+[[gnu::noinline]] [[gnu::noinline]] void describe(const Packet& packet, DispatchRecord& record) {
   const uint32_t found = per_process<Loaded>().find(packet.kernel_object);
   if (!found || !packet.arguments) return;
   Arguments arguments{};

@@ -5,107 +5,178 @@
 #include "tracer/hsa/runtime.h"
 
 namespace rocprof_ts::hsa {
+namespace {
 
-void Dispatches::List::append(Dispatch& dispatch) {
-  dispatch.next = nullptr;
-  (last ? last->next : first) = &dispatch;
-  last = &dispatch;
-}
-
-void Dispatches::List::splice(List& other) {
-  if (!other.first) return;
-  (last ? last->next : first) = other.first;
-  last = other.last;
-  other = {};
-}
-
-Dispatch* Dispatches::List::pop() {
-  Dispatch* dispatch = first;
-  if (dispatch && !(first = dispatch->next)) last = nullptr;
-  return dispatch;
-}
-
-Dispatch* Dispatches::take() {
-  if (Dispatch* dispatch = ready_.exchange(nullptr, std::memory_order_acquire)) return dispatch;
-  // Such a signal raises no interrupt, yet the CPU can read it.
+// 0 if there is none to be had. Such a signal raises no interrupt, yet the CPU can read it.
+Handle make_signal() {
   Handle signal;
   const Status status = call(op::hsa_amd_signal_create, int64_t{1}, 0u, nullptr, kSignalGpuOnly, &signal);
-  return status == kSuccess ? new Dispatch{{}, signal, 0, nullptr} : nullptr;
+  return status == kSuccess ? signal : 0;
+}
+
+void destroy_signals(Dispatch* chain) {
+  for (; chain; chain = chain->next) {
+    if (chain->signal) call(op::hsa_signal_destroy, std::exchange(chain->signal, 0));
+  }
+}
+
+void destroy(Dispatch* chain) {
+  destroy_signals(chain);
+  while (chain) delete std::exchange(chain, chain->next);
+}
+
+bool has_ended(const Dispatch& dispatch) {
+  return Signal::at(dispatch.signal).value.load(std::memory_order_acquire) <= 0;
+}
+
+}  // namespace
+
+struct Dispatches::All {
+  Mutex opening;
+  std::atomic<Dispatches*> newest{nullptr};
+  alignas(64) std::atomic<uint64_t> last_id{0};
+  alignas(64) std::atomic<uint64_t> finished_count{0};
+};
+
+Dispatches& Dispatches::open(Handle agent, uint64_t queue_id) {
+  All& all = per_process<All>();
+  const std::lock_guard opening(all.opening);
+  for (Dispatches* queue = all.newest;; queue = queue->older_) {
+    if (!queue) {
+      queue = new Dispatches;
+      queue->older_ = all.newest;
+      all.newest = queue;
+    }
+    const std::lock_guard harvesting(queue->harvesting_);
+    if (queue->state_ != State::kClosed) continue;
+    queue->state_ = State::kOpen;
+    queue->agent_ = agent;
+    queue->next_ = queue->oldest_ = new Dispatch{};
+    queue->oldest_->record.agent = node_of(agent);
+    queue->oldest_->record.queue = queue_id;
+    return *queue;
+  }
+}
+
+void Dispatches::close() {
+  harvest(UINT32_MAX);
+  const std::lock_guard harvesting(harvesting_);
+  give_up_running(State::kClosed);
+  destroy(oldest_);
+  destroy(recycled_.exchange(nullptr));
+}
+
+void Dispatches::abandon() {
+  const std::lock_guard harvesting(harvesting_);
+  give_up_running(State::kAbandoned);
+}
+
+void Dispatches::give_up_running(State state) {
+  state_ = state;
+  count_finished(launched_count_ - finished_count_);
+}
+
+bool Dispatches::prepare(Dispatch& dispatch) {
+  if (UNLIKELY(!dispatch.signal || !dispatch.next) && !replenish(dispatch)) return false;
+  dispatch.record.id = ++per_process<All>().last_id;
+  __builtin_prefetch(&dispatch.next->record, 1);
+  __builtin_prefetch(&dispatch.next->record.id, 1);
+  __builtin_prefetch(&dispatch.next->signal, 1);
+  return true;
+}
+
+// The chain needs a spare one behind each that is launched.
+[[gnu::noinline]] bool Dispatches::replenish(Dispatch& dispatch) {
+  if (!dispatch.signal && !(dispatch.signal = make_signal())) return false;
+  if (!dispatch.next) dispatch.next = recycled_.exchange(nullptr, std::memory_order_acquire);
+  if (!dispatch.next) dispatch.next = new Dispatch{dispatch.record, make_signal(), 0, nullptr};
+  return true;
 }
 
 void Dispatches::launched(Dispatch& dispatch) {
-  handover_.spin();  // so that a launch makes no system call
-  incoming_.append(dispatch);
-  launched_count_.store(launched_count_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
-  ready_.store(recycled_.pop(), std::memory_order_release);
-  handover_.unlock();
+  launched_count_.store(launched_count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  next_.store(dispatch.next, std::memory_order_release);
+}
+
+bool Dispatches::any_pending() {
+  const All& all = per_process<All>();
+  const uint64_t finished = all.finished_count;
+  return finished != all.last_id;
+}
+
+HOT_PATH [[gnu::noinline]] bool Dispatches::harvest_all(uint32_t max_running) {
+  bool running = false;
+  for (Dispatches* queue = per_process<All>().newest; queue; queue = queue->older_) {
+    const uint64_t finished = queue->finished_count_;
+    if (finished != queue->launched_count_) running |= queue->harvest(max_running);
+  }
+  return running;
 }
 
 bool Dispatches::harvest(uint32_t max_running) {
-  // The count rises only once the records are published, so a thread that is too late waits below.
-  if (finished_count_ == launched_count_) return false;
   const std::lock_guard harvesting(harvesting_);
-  {
-    const std::lock_guard handover(handover_);
-    running_.splice(incoming_);
-  }
-  List finished, passed;
-  uint64_t count = 0;
-  for (uint32_t running = 0; running_.first && running < max_running;) {
-    Dispatch& dispatch = *running_.pop();
-    if (Signal::at(dispatch.signal).value.load(std::memory_order_acquire) > 0) {
-      passed.append(dispatch);
-      running++;
+  if (state_ != State::kOpen) return false;
+  const Dispatch* const end = next_.load(std::memory_order_acquire);
+  for (Dispatch** link = &oldest_; *link != end && max_running > 0;) {
+    if (has_ended(**link)) {
+      finish_series(*link, end);
     } else {
-      finish(dispatch);
-      finished.append(dispatch);
-      count++;
+      link = &(*link)->next;
+      max_running--;
     }
   }
-  passed.splice(running_);
-  running_ = passed;
-  if (count > 0) {
-    const std::lock_guard handover(handover_);
-    // In front, so that the few signals in use stay in the cache.
-    finished.splice(recycled_);
-    recycled_ = finished;
-    finished_count_ += count;
-  }
-  return running_.first;
+  return oldest_ != end;
 }
 
-void Dispatches::finish(Dispatch& dispatch) const {
+// Takes the one at `link`, which has ended, out of the chain, and as many behind it as have too.
+HOT_PATH [[gnu::noinline]] void Dispatches::finish_series(Dispatch*& link, const Dispatch* end) {
+  const KeepErrno keep_errno;
+  Thread* const thread = Thread::current();
+  Dispatch *const first = link, *last = first;
+  uint64_t count = 1;
+  for (; last->next != end && has_ended(*last->next); count++) last = last->next;
   const uint64_t seen_done = session::ticks();
+  for (Dispatch* dispatch = first;; dispatch = dispatch->next) {
+    link = dispatch->next;  // first, or an exit from a signal handler could write the record again
+    finish(*dispatch, seen_done, thread);
+    if (dispatch == last) break;
+  }
+  recycle(*first, *last);
+  count_finished(count);
+}
+
+void Dispatches::finish(Dispatch& dispatch, uint64_t seen_done, Thread* thread) const {
   Signal& signal = Signal::at(dispatch.signal);
   // Hardware sometimes writes no stamp, and the runtime would convert the 0 like any other.
-  Times times{};
-  if (!signal.stamps.start || !signal.stamps.end ||
-      call(op::hsa_amd_profiling_get_dispatch_time, agent_, dispatch.signal, &times) != kSuccess) {
+  Times times;
+  if (UNLIKELY(!signal.stamps.start || !signal.stamps.end ||
+               call(op::hsa_amd_profiling_get_dispatch_time, agent_, dispatch.signal, &times) != kSuccess)) {
     times = {};
   }
-  if (dispatch.program_signal) profiling::deliver(profiling::Work::kPacket, dispatch.program_signal, times);
-  publish_ended(dispatch.record, seen_done, times);
+  if (UNLIKELY(dispatch.program_signal))
+    profiling::deliver(profiling::Work::kPacket, dispatch.program_signal, times);
+  set_times(dispatch.record, seen_done, times);
+  if (LIKELY(thread)) thread->ring.publish(dispatch.record);
   signal.stamps = {};
   signal.value.store(1, std::memory_order_relaxed);
 }
 
-void Dispatches::destroy_signals() {
-  recycled_.splice(incoming_);
-  recycled_.splice(running_);
-  destroy_spare_signals();
+void Dispatches::recycle(Dispatch& first, Dispatch& last) {
+  last.next = recycled_.load(std::memory_order_relaxed);
+  while (!recycled_.compare_exchange_weak(last.next, &first)) continue;
+}
+
+// Only once their records are out and their signals free, so that a thread that comes meanwhile waits for
+// that.
+void Dispatches::count_finished(uint64_t count) {
+  finished_count_.store(finished_count_.load(std::memory_order_relaxed) + count, std::memory_order_release);
+  per_process<All>().finished_count += count;
 }
 
 void Dispatches::destroy_spare_signals() {
-  List spare;
-  {
-    const std::lock_guard handover(handover_);
-    spare.splice(recycled_);
-    if (Dispatch* dispatch = ready_.exchange(nullptr)) spare.append(*dispatch);
-  }
-  while (Dispatch* dispatch = spare.pop()) {
-    call(op::hsa_signal_destroy, dispatch->signal);
-    delete dispatch;
-  }
+  const std::lock_guard launching(launching_);
+  destroy_signals(next_);
+  destroy(recycled_.exchange(nullptr));
 }
 
 }  // namespace rocprof_ts::hsa

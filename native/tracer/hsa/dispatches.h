@@ -5,58 +5,72 @@
 
 #include "protocol/records.h"
 #include "tracer/core/mutex.h"
+#include "tracer/core/thread.h"
 #include "tracer/hsa/abi.h"
 
 namespace rocprof_ts::hsa {
 
 // A signal of ours, and the dispatch that it times at present. Both are reused.
-struct Dispatch {
+struct alignas(64) Dispatch {
   DispatchRecord record;
   Handle signal, program_signal;
   Dispatch* next;
 };
 
-// The launching side never waits for the harvesting side, which may be inside the driver: they share
-// only two lists, and hand them over whole.
+// The launching side never waits for the harvesting side, which may be inside the driver. One chain holds the
+// dispatches that were launched, oldest first, and then the spare ones. A launch only moves the border.
 class Dispatches {
  public:
-  explicit Dispatches(Handle agent) : agent_(agent) {}
+  // For a new queue. It may be one that was closed: none is ever freed, so a look at one needs no lock.
+  static Dispatches& open(Handle agent, uint64_t queue_id);
+  // The queue is gone, and with it whatever had not run.
+  void close();
+  // The runtime is gone, and with it the signals.
+  void abandon();
 
-  // These two are for the queue's packet handler, which the runtime runs on one thread at a time.
-  // Null if no signal can be made.
-  Dispatch* take();
+  // These are for the queue's packet handler, which the runtime runs on one thread at a time.
+  void begin_batch() { launching_.lock(); }
+  void end_batch() { launching_.unlock_quietly(); }
+  // The one that the next kernel gets. Its record has the agent and the queue, and the handler writes the
+  // rest.
+  Dispatch& next() { return *next_.load(std::memory_order_relaxed); }
+  // Gives it its id. False if no signal can be made for it; else `launched` must follow.
+  bool prepare(Dispatch& dispatch);
   void launched(Dispatch& dispatch);
 
-  // Writes the records of the kernels that have ended. Returns whether any are still running.
-  // Kernels nearly always end in order, so the search stops after `max_running` that have not.
-  bool harvest(uint32_t max_running);
+  // Whether any queue has a kernel whose record is not written.
+  static bool any_pending();
+  // Writes the records of the kernels that have ended, on every queue. Returns whether any are still running.
+  // Kernels nearly always end in order, so a queue's search stops after `max_running` that have not.
+  static bool harvest_all(uint32_t max_running);
 
-  // For when nobody harvests any more. The queue is gone, and with it whatever had not run.
-  void destroy_signals();
   // The queue may still take packets and run, and write the signals that are in use.
   void destroy_spare_signals();
 
  private:
-  struct List {
-    Dispatch *first = nullptr, *last = nullptr;
+  enum class State { kOpen, kClosed, kAbandoned };
+  struct All;
 
-    void append(Dispatch& dispatch);
-    void splice(List& other);
-    Dispatch* pop();
-  };
+  bool replenish(Dispatch& dispatch);
+  bool harvest(uint32_t max_running);
+  void finish_series(Dispatch*& link, const Dispatch* end);
+  void finish(Dispatch& dispatch, uint64_t seen_done, Thread* thread) const;
+  void recycle(Dispatch& first, Dispatch& last);
+  void count_finished(uint64_t count);
+  void give_up_running(State state);
 
-  void finish(Dispatch& dispatch) const;
+  Dispatches* older_ = nullptr;
+  Handle agent_ = 0;
 
-  const Handle agent_;
+  Mutex launching_;  // against destroy_spare_signals() alone
+  std::atomic<Dispatch*> next_{nullptr};
   std::atomic<uint64_t> launched_count_{0};
-  std::atomic<Dispatch*> ready_{nullptr};  // for the next launch, which then takes no lock
-
-  Mutex handover_;
-  List incoming_, recycled_;
 
   alignas(64) Mutex harvesting_;
+  State state_ = State::kClosed;
+  Dispatch* oldest_ = nullptr;
   std::atomic<uint64_t> finished_count_{0};
-  List running_;
+  std::atomic<Dispatch*> recycled_{nullptr};  // they join the chain when it has no spare one left
 };
 
 }  // namespace rocprof_ts::hsa

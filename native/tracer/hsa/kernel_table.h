@@ -5,21 +5,21 @@
 #include <cstdint>
 #include <vector>
 
+#include "tracer/core/guest.h"
+
 namespace rocprof_ts::hsa {
 
 class KernelTable {
  public:
   // 0 if there is none.
   uint32_t find(uint64_t address) const {
-    Slots* slots = slots_.load(std::memory_order_acquire);
-    if (!slots) return 0;
-    const Slot& slot = slot_for(*slots, address);
-    return slot.address.load(std::memory_order_acquire) == address ? slot.id.load() : 0;
+    const Slot& slot = slot_for(*slots_.load(std::memory_order_acquire), address);
+    return LIKELY(slot.address.load(std::memory_order_acquire) == address) ? slot.id.load() : 0;
   }
 
   // An id of 0 removes the kernel. Its address keeps the slot, so that no search is cut short.
   void set(uint64_t address, uint32_t id) {
-    if (!slots_ || 2 * used_ >= slots_.load()->size()) grow();
+    if (2 * used_ > slots_.load()->mask) grow();
     put(*slots_, address, id);
   }
 
@@ -28,14 +28,19 @@ class KernelTable {
     std::atomic<uint64_t> address{0};
     std::atomic<uint32_t> id{0};
   };
-  using Slots = std::vector<Slot>;  // a power of two of them, at most half in use
+  // A power of two of them, at most half in use.
+  struct Slots {
+    explicit Slots(size_t count) : mask(count - 1), slots(count) {}
+    const size_t mask;
+    std::vector<Slot> slots;
+  };
 
   // The address's own slot, or the empty one that it would take.
   static Slot& slot_for(Slots& slots, uint64_t address) {
     for (size_t index = address * 0x9e37'79b9'7f4a'7c15 >> 32;; index++) {
-      Slot& slot = slots[index & (slots.size() - 1)];
+      Slot& slot = slots.slots[index & slots.mask];
       const uint64_t held = slot.address.load(std::memory_order_acquire);
-      if (held == address || held == 0) return slot;
+      if (LIKELY(held == address) || held == 0) return slot;
     }
   }
 
@@ -48,16 +53,17 @@ class KernelTable {
 
   // A reader may still be in the old slots, so they stay. Together they are smaller than the new ones.
   void grow() {
-    const Slots* old = slots_;
-    auto* larger = new Slots(old ? 2 * old->size() : 256);
+    const std::vector<Slot>& old = slots_.load()->slots;
+    auto* larger = new Slots(2 * old.size());
     used_ = 0;
-    for (size_t index = 0; old && index < old->size(); index++) {
-      if (const Slot& slot = (*old)[index]; slot.id) put(*larger, slot.address, slot.id);
+    for (const Slot& slot : old) {
+      if (slot.id) put(*larger, slot.address, slot.id);
     }
     slots_ = larger;
   }
 
-  std::atomic<Slots*> slots_{nullptr};
+  Slots first_{256};
+  std::atomic<Slots*> slots_{&first_};
   size_t used_ = 0;
 };
 

@@ -25,7 +25,7 @@ void publish_memory(Operation operation, uint64_t start, Describe describe) {
   record.header = RecordHeader::of(RecordType::kMemory, operation, sizeof record);
   record.start = start;
   record.end = end;
-  record.cause = cause_on(*thread);
+  note_cause(*thread, record.cause);
   record.ancestor = ancestor_on(*thread);
   describe(record);
   thread->ring.publish(record);

@@ -62,7 +62,7 @@ void PendingCopies::submitted(Copy& copy) {
     const std::lock_guard lock(mutex_);
     for (CopyRecord& record : copy.records) {
       record.id = ++last_id_;
-      publish_launched(*Thread::existing(), record);
+      publish_launched(*Thread::existing(), record, record.header.detail());
     }
     copy.ended = copy.completed = false;
     copy.handled = borrows;

@@ -10,9 +10,10 @@ namespace {
 // Another tool's handler may ring a doorbell too.
 THREAD_LOCAL bool flushing = false;
 
-void claim(TracedQueue& queue, uint64_t first, uint64_t next) {
-  Thread* thread = next > first ? Thread::current() : nullptr;
-  if (thread) queue.claims.add(*thread, first, next - first);
+// A count that is negative moves the index back.
+void claim(TracedQueue& queue, uint64_t first, uint64_t count) {
+  Thread* thread = int64_t(count) > 0 ? Thread::current() : nullptr;
+  if (thread) queue.claims.add(*thread, first, count);
 }
 
 template <Operation kOperation>
@@ -21,31 +22,39 @@ uint64_t load_write_index(const Queue* queue) {
   return ours ? ours->window.load() : call<uint64_t>(kOperation, queue);
 }
 
-template <Operation kOperation>
-uint64_t add_write_index(const Queue* queue, uint64_t count) {
-  TracedQueue* ours = registry().traced(queue);
-  if (!ours) return call<uint64_t>(kOperation, queue, count);
-  const uint64_t first = ours->window.update([count](uint64_t index) { return index + count; });
-  claim(*ours, first, first + count);
+uint64_t reserve(TracedQueue& queue, uint64_t count) {
+  const uint64_t first = queue.window.update([count](uint64_t index) { return index + count; });
+  claim(queue, first, count);
   return first;
+}
+
+[[gnu::noinline]] uint64_t reserve_many(TracedQueue& queue, uint64_t count) { return reserve(queue, count); }
+
+// A launch reserves one slot, for which much of the code falls away.
+template <Operation kOperation>
+HOT_PATH uint64_t add_write_index(const Queue* queue, uint64_t count) {
+  TracedQueue* ours = registry().traced(queue);
+  if (UNLIKELY(!ours)) return call<uint64_t>(kOperation, queue, count);
+  return LIKELY(count == 1) ? reserve(*ours, 1) : reserve_many(*ours, count);
 }
 
 template <Operation kOperation>
 uint64_t swap_write_index(const Queue* queue, uint64_t expected, uint64_t next) {
   TracedQueue* ours = registry().traced(queue);
-  if (!ours) return call<uint64_t>(kOperation, queue, expected, next);
+  if (UNLIKELY(!ours)) return call<uint64_t>(kOperation, queue, expected, next);
   const uint64_t found =
       ours->window.update([=](uint64_t index) { return index == expected ? next : index; });
-  if (found == expected) claim(*ours, found, next);
+  if (found == expected) claim(*ours, found, next - found);
   return found;
 }
 
 template <Operation kOperation>
 void store_write_index(const Queue* queue, uint64_t next) {
   TracedQueue* ours = registry().traced(queue);
-  if (!ours) return call<void>(kOperation, queue, next);
+  if (UNLIKELY(!ours)) return call<void>(kOperation, queue, next);
   // A queue's only producer may have written its packets already, so the claim has to come first.
-  claim(*ours, ours->window.load(), next);
+  const uint64_t first = ours->window.load();
+  claim(*ours, first, next - first);
   ours->window.update([next](uint64_t) { return next; });
 }
 
@@ -94,9 +103,7 @@ void hook() {
 
 bool flush() {
   bool holding = false;
-  if (WriteWindow::any_holds())
-    registry().each_traced(&QueueRegistry::Entry::ringing,
-                           [&](TracedQueue& queue) { holding |= flush(queue); });
+  if (WriteWindow::any_holds()) registry().each_traced([&](TracedQueue& queue) { holding |= flush(queue); });
   return holding;
 }
 

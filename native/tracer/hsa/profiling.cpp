@@ -100,7 +100,7 @@ void expect(Work work, Handle signal) {
 }
 
 // Work that shares a signal is harvested in any order, and the GPU would leave the times of the last.
-void deliver(Work work, Handle signal, const Times& times) {
+[[gnu::noinline]] void deliver(Work work, Handle signal, const Times& times) {
   with_answer(work, signal, [&](Answer& entry) {
     if (times.end >= entry.times.end) entry.times = times;
   });

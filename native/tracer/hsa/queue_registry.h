@@ -17,15 +17,14 @@ class QueueRegistry {
     std::atomic<const Queue*> queue, retired;
     std::atomic<Handle> doorbell;
     Identity identity;
-    TracedQueue* traced;  // null for a plain queue
-    // Either keeps the queue from being retired. Ringing runs other tools' handlers, which may harvest.
-    Mutex harvesting, ringing;
+    std::atomic<TracedQueue*> traced;  // null for a plain queue
+    Mutex visiting;                    // keeps the queue from being retired
   };
 
   // Null unless we intercept the queue. Safe while the program holds it.
   TracedQueue* traced(const Queue* queue) {
     const Entry* entry = find(&Entry::queue, queue);
-    return entry ? entry->traced : nullptr;
+    return entry ? entry->traced.load(std::memory_order_relaxed) : nullptr;
   }
 
   // ROCr 7 unmaps an intercept queue, and then names it in the event that frees its scratch.
@@ -53,7 +52,7 @@ class QueueRegistry {
   void retire(const Queue* queue, Destroy destroy) {
     Entry* entry = find(&Entry::queue, queue);
     if (entry) {
-      const std::lock_guard ringing(entry->ringing), harvesting(entry->harvesting);
+      const std::lock_guard lock(entry->visiting);
       entry->retired = queue;
       entry->queue = nullptr;
     }
@@ -61,17 +60,21 @@ class QueueRegistry {
     if (entry) entry->retired = nullptr;
   }
 
-  // Visits the intercepted queues, under one of their two locks.
   template <class Visit>
-  void each_traced(Mutex Entry::* lock, Visit visit) {
-    for (size_t index = 0; index < used_; index++) visit_traced(entries_[index], lock, visit);
+  void each_traced(Visit visit) {
+    for (size_t index = 0; index < used_; index++) visit_traced(entries_[index], visit);
   }
 
   template <class Visit>
   void each_with_doorbell(Handle doorbell, Visit visit) {
     for (size_t index = 0; index < used_; index++) {
-      if (entries_[index].doorbell == doorbell) visit_traced(entries_[index], &Entry::ringing, visit);
+      if (entries_[index].doorbell == doorbell) visit_traced(entries_[index], visit);
     }
+  }
+
+  bool any_traced() const {
+    return std::any_of(entries_, entries_ + used_,
+                       [](const Entry& entry) { return entry.queue && entry.traced; });
   }
 
   std::vector<const Queue*> all() const {
@@ -84,16 +87,16 @@ class QueueRegistry {
 
  private:
   Entry* find(std::atomic<const Queue*> Entry::* key, const Queue* queue) {
-    for (Entry *entry = entries_, *end = entry + used_.load(std::memory_order_acquire); entry < end;
-         entry++) {
-      if ((entry->*key).load(std::memory_order_acquire) == queue) return queue ? entry : nullptr;
-    }
+    Entry* entry = entries_;
+    do {
+      if (LIKELY((entry->*key).load(std::memory_order_acquire) == queue)) return queue ? entry : nullptr;
+    } while (++entry < entries_ + used_.load(std::memory_order_acquire));
     return nullptr;
   }
 
   template <class Visit>
-  static void visit_traced(Entry& entry, Mutex Entry::* lock, Visit& visit) {
-    const std::lock_guard guard(entry.*lock);
+  static void visit_traced(Entry& entry, Visit& visit) {
+    const std::lock_guard lock(entry.visiting);
     if (entry.queue && entry.traced) visit(*entry.traced);
   }
 

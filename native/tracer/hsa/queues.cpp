@@ -37,11 +37,6 @@ struct CooperativeQueues {
 
 bool tracing_kernels, tracing_copies, another_tool_makes_queues;
 
-template <class Visit>
-void each_traced(Visit visit) {
-  registry().each_traced(&QueueRegistry::Entry::harvesting, visit);
-}
-
 // False if it is a plain queue.
 bool attach(Queue* queue, Handle agent, bool is_foreign) {
   auto traced = std::make_unique<TracedQueue>(*queue, agent, is_foreign);
@@ -130,16 +125,13 @@ template <class Destroy>
 void discard(const Queue* queue, Destroy destroy_queue) {
   TracedQueue* ours = registry().traced(queue);
   registry().retire(queue, destroy_queue);
-  if (!ours) return;
-  ours->dispatches.harvest(UINT32_MAX);
-  ours->dispatches.destroy_signals();
   delete ours;
 }
 
 Status destroy(Queue* queue) {
   TracedQueue* ours = registry().traced(queue);
   if (ours && leave_cooperative(queue)) {
-    ours->dispatches.harvest(UINT32_MAX);
+    harvest(true);
     return kSuccess;
   }
   Status status;
@@ -237,29 +229,22 @@ void hook(bool trace_kernels, bool trace_copies) {
 }
 
 bool harvest(bool thorough) {
-  bool running = false;
-  each_traced([&](TracedQueue& queue) {
-    running |= queue.dispatches.harvest(thorough ? UINT32_MAX : kUsualOvertaking);
-  });
-  return running;
+  return Dispatches::any_pending() && Dispatches::harvest_all(thorough ? UINT32_MAX : kUsualOvertaking);
 }
 
 // Queues that the program never destroyed may still run, so the signals in use are left to the runtime.
 void release() {
   release_cooperative();
-  each_traced([](TracedQueue& queue) { queue.dispatches.destroy_spare_signals(); });
+  registry().each_traced([](TracedQueue& queue) { queue.dispatches.destroy_spare_signals(); });
 }
 
 // The runtime's thread may still call a queue's handler, so its TracedQueue stays.
 void forget_all() {
   per_process<CooperativeQueues>().by_agent.clear();
+  registry().each_traced([](TracedQueue& queue) { queue.dispatches.abandon(); });
   for (const Queue* queue : registry().all()) registry().retire(queue, [] {});
 }
 
-bool any_traced() {
-  bool found = false;
-  each_traced([&](TracedQueue&) { found = true; });
-  return found;
-}
+bool any_traced() { return registry().any_traced(); }
 
 }  // namespace rocprof_ts::hsa::queues

@@ -106,7 +106,7 @@ void wrap_functions() {
 }
 
 uint64_t nanoseconds(uint64_t timestamp) {
-  if (timestamps_per_second == kNsPerSecond || timestamps_per_second == 0) return timestamp;
+  if (LIKELY(timestamps_per_second == kNsPerSecond) || timestamps_per_second == 0) return timestamp;
   return uint64_t(__uint128_t(timestamp) * kNsPerSecond / timestamps_per_second);
 }
 

@@ -11,24 +11,25 @@ namespace {
 
 constexpr Operation kDispatch = op::KERNEL_DISPATCH_COMPLETE;
 
-struct DispatchIds {
-  std::atomic<uint64_t> last{0};
-};
+RARE void describe_clusters(const Packet& packet, DispatchRecord& record) {
+  ClusterGrid clusters;
+  memcpy(&clusters, packet.grid, sizeof clusters);
+  const uint32_t counts[] = {clusters.count_x, clusters.count_y, clusters.count_z};
+  for (int axis = 0; axis < 3; axis++)
+    record.grid[axis] = counts[axis] * clusters.size[axis] * packet.workgroup[axis];
+}
 
 void describe(const Packet& packet, DispatchRecord& record) {
   const code_objects::Kernel kernel = code_objects::kernel_at(packet.kernel_object);
   record.kernel = kernel.id;
   record.private_bytes = packet.private_bytes;
   record.group_bytes = packet.group_bytes;
-  std::copy_n(packet.workgroup, 3, record.workgroup);
-  std::copy_n(packet.grid, 3, record.grid);
+  record.workgroup[0] = packet.workgroup[0];
+  record.workgroup[1] = packet.workgroup[1];
+  record.workgroup[2] = packet.workgroup[2];
+  memcpy(record.grid, packet.grid, sizeof record.grid);
+  if (UNLIKELY(packet.type() != kPacketDispatch)) describe_clusters(packet, record);
   if (UNLIKELY(kernel.copies)) copy_kernels::describe(packet, record);
-  if (packet.type() == kPacketDispatch) return;
-  ClusterGrid clusters;
-  memcpy(&clusters, packet.grid, sizeof clusters);
-  const uint32_t counts[] = {clusters.count_x, clusters.count_y, clusters.count_z};
-  for (int axis = 0; axis < 3; axis++)
-    record.grid[axis] = counts[axis] * clusters.size[axis] * packet.workgroup[axis];
 }
 
 // The GPU itself then fires the program's signal, once and with no delay on the host.
@@ -44,50 +45,71 @@ Packet barrier_after(const Packet& kernel) {
 TracedQueue::TracedQueue(Queue& queue, Handle agent, bool is_foreign)
     : window(queue),
       claims(queue),
-      dispatches(agent),
-      id_(queue.id),
-      node_(node_of(agent)),
+      dispatches(Dispatches::open(agent, queue.id)),
       must_say_foreign_(is_foreign) {}
 
-void TracedQueue::handle(const Packet* packets, uint64_t count, uint64_t first, void* data,
-                         PacketWriter write) {
+// The runtime gets one write for a batch: with a full ring it parks a write, and a second could overtake
+// that.
+HOT_PATH void TracedQueue::handle(const Packet* packets, uint64_t count, uint64_t first, void* data,
+                                  PacketWriter write) {
   auto& self = *static_cast<TracedQueue*>(data);
-  self.rewritten_.clear();
   self.claims.begin_batch(first);
-  for (uint64_t index = 0; index < count; index++) self.rewrite(packets[index]);
-  // Only once: with a full ring the runtime parks this write, and a second could overtake it.
-  write(self.rewritten_.data(), self.rewritten_.size());
+  if (UNLIKELY(count != 1)) return self.handle_many(packets, count, write);
+  Packet rewritten[2];
+  self.dispatches.begin_batch();
+  const uint64_t written = self.rewrite(*packets, rewritten);
+  self.dispatches.end_batch();
+  write(rewritten, written);
 }
 
-void TracedQueue::rewrite(const Packet& packet) {
+HOT_PATH [[gnu::noinline]] void TracedQueue::handle_many(const Packet* packets, uint64_t count,
+                                                         PacketWriter write) {
+  if (rewritten_.size() < 2 * count) rewritten_.resize(2 * count);
+  uint64_t written = 0;
+  dispatches.begin_batch();
+  for (uint64_t index = 0; index < count; index++) written += rewrite(packets[index], &rewritten_[written]);
+  dispatches.end_batch();
+  write(rewritten_.data(), written);
+}
+
+// Writes one packet or two, and returns how many.
+uint64_t TracedQueue::rewrite(const Packet& packet, Packet* out) {
   Dispatch* dispatch = nullptr;
-  if (is_kernel(packet.header, packet.setup))
+  if (LIKELY(is_kernel(packet.header, packet.setup)))
     dispatch = begin_dispatch(packet);
   else
     claims.pass_other();
-  rewritten_.push_back(packet);
-  const bool timed = packet.completion && program_profiles.load(std::memory_order_relaxed);
-  if (packet.completion && !timed) profiling::freeze(packet.completion);
-  if (!dispatch) {
-    if (timed) profiling::forget(profiling::Work::kPacket, packet.completion);
-    return;
-  }
-  rewritten_.back().completion = dispatch->signal;
-  dispatch->program_signal = timed ? packet.completion : 0;
-  if (timed) profiling::expect(profiling::Work::kPacket, packet.completion);
-  if (packet.completion) rewritten_.push_back(barrier_after(packet));
+  const Handle own_signal = packet.completion;
+  const Handle timed = UNLIKELY(own_signal) ? follow_signal(own_signal, dispatch) : 0;
+  out[0] = packet;
+  if (!dispatch) return 1;
+  out[0].completion = dispatch->signal;
+  dispatch->program_signal = timed;
   dispatches.launched(*dispatch);
+  if (LIKELY(!own_signal)) return 1;
+  out[1] = barrier_after(packet);
+  return 2;
+}
+
+// For a packet's own signal. Returns it if the program will ask it for the packet's times, and else 0.
+[[gnu::noinline]] Handle TracedQueue::follow_signal(Handle signal, bool is_replaced) {
+  if (!program_profiles.load(std::memory_order_relaxed)) {
+    profiling::freeze(signal);
+    return 0;
+  }
+  (is_replaced ? profiling::expect : profiling::forget)(profiling::Work::kPacket, signal);
+  return signal;
 }
 
 // Null if the kernel is not to be recorded, or cannot be.
 Dispatch* TracedQueue::begin_dispatch(const Packet& kernel) {
   Thread* thread = Thread::current();
-  if (!thread) return nullptr;
+  if (UNLIKELY(!thread)) return nullptr;
+  Dispatch& dispatch = dispatches.next();
+  DispatchRecord& record = dispatch.record;
   // This may be another thread than the launch's, and later: the launch has decided.
-  const Claim claim = claims.take_kernel(kernel, *thread);
-  if (!claim.recorded) return nullptr;
-  Dispatch* dispatch = dispatches.take();
-  if (!dispatch) {
+  if (!claims.take_kernel(kernel, *thread, record.cause)) return nullptr;
+  if (UNLIKELY(!dispatches.prepare(dispatch))) {
     thread->ring.drop();
     return nullptr;
   }
@@ -95,17 +117,12 @@ Dispatch* TracedQueue::begin_dispatch(const Packet& kernel) {
     must_say_foreign_ = false;
     publish_unseen(Unseen::kForeignHandler);
   }
-  DispatchRecord& record = dispatch->record;
   record.header = RecordHeader::of(RecordType::kDispatch, kDispatch, kPlainDispatchBytes);
-  record.agent = node_;
-  record.queue = id_;
-  record.id = ++per_process<DispatchIds>().last;
-  record.cause = claim.cause;
   ensure_correlation(record.cause);
   describe(kernel, record);
   record.enqueued = session::ticks();
-  publish_launched(*thread, record, record.kernel);
-  return dispatch;
+  publish_launched(*thread, record, kDispatch, record.kernel);
+  return &dispatch;
 }
 
 }  // namespace rocprof_ts::hsa

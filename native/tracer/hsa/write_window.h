@@ -31,8 +31,9 @@ class WriteWindow {
   template <class Next>
   uint64_t update(Next next) {
     const uint64_t limit = limit_.load(std::memory_order_acquire);
-    for (uint64_t shown = shown_.load(); std::max(shown, next(shown)) < limit;) {
-      if (shown_.compare_exchange_weak(shown, next(shown))) return shown;
+    std::atomic<uint64_t>& index = shown_;
+    for (uint64_t shown = index.load(); LIKELY(shown < limit && next(shown) < limit);) {
+      if (LIKELY(index.compare_exchange_weak(shown, next(shown)))) return shown;
     }
     return update_at_limit(next);
   }

@@ -90,18 +90,19 @@ class StartedRanges {
 };
 
 // Apart from push and pop, so that those stay a few instructions while tracing is paused.
-[[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
+HOT_PATH [[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
   const Recording thread(true);
   if (!thread) return;
   const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
   show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
   thread->ranges.push_back({span, depth, bool(mode & kRecord)});
   thread->pushed_range = span.correlation;
+  thread->pushed_text = span.text;
   if (UNLIKELY(mode & kEntry) && thread->ranges.back().recorded)
     publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
 }
 
-[[gnu::noinline]] void close_range() {
+HOT_PATH [[gnu::noinline]] void close_range() {
   const Recording thread(true);
   if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return;
   const uint64_t end = session::ticks();
@@ -110,6 +111,7 @@ class StartedRanges {
   if (ranges.back().recorded) publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
   ranges.pop_back();
   thread->pushed_range = ranges.empty() ? 0 : ranges.back().span.correlation;
+  thread->pushed_text = ranges.empty() ? 0 : ranges.back().span.text;
 }
 
 }  // namespace
