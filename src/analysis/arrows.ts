@@ -29,7 +29,7 @@ export class Arrows {
   /** Numbers the heads of a counted cause, down to 0. All tails must have been drawn. */
   takeNumber(cause: number): number {
     const counts = this.counts as PagedTable;
-    return --counts.cells[counts.rowOf(cause)];
+    return --counts.cells[counts.rowOf(cause)] | 0;
   }
 
   close(): void {

@@ -62,7 +62,8 @@ export class Lanes {
   private readonly lanes: OpenLane[] = [];
   private readonly firstLanes = new Map<number, OpenLane>();
   private readonly nests: boolean;
-  private openSlices = 0;
+  /** The slices that are open, and those in `ends`. */
+  private placed = 0;
 
   constructor(overlap: Overlap) {
     this.nests = overlap === 'nested';
@@ -73,7 +74,10 @@ export class Lanes {
     return this.lanes;
   }
 
-  /** Takes rows in the order `BY_START`, and fills in `lane` and `endsBefore`: see `Slices`. */
+  /**
+   * Takes rows in the order `BY_START`, and fills in `lane` and `endsBefore`: see `Slices`. Nothing follows the loop,
+   * as V8 compiles it before it has ever ended, and would leave the compiled code at the end of every batch.
+   */
   place(
     length: number,
     start: Float64Array,
@@ -83,37 +87,44 @@ export class Lanes {
     endsBefore: Int32Array,
   ): void {
     const { ends, nests } = this;
-    ends.reserve(this.openSlices + length);
-    let placed = 0;
+    this.clearEnds(length);
     let first: OpenLane | undefined;
     for (let row = 0; row < length; row++) {
-      lane[row] = NO_TRACK;
-      if (track[row] !== NO_TRACK) {
-        if (first === undefined || first.track !== track[row]) first = this.firstLaneOf(track[row]);
+      const key = track[row];
+      const from = start[row];
+      const to = end[row];
+      let number = NO_TRACK;
+      if (key !== NO_TRACK) {
+        if (first === undefined || first.track !== key) first = this.firstLaneOf(key);
         let on = first;
         for (; ; on = on.next ?? this.addLaneAfter(on)) {
-          on.endBy(start[row], ends);
-          if (on.depth === 0 || (nests && end[row] <= on.open[on.depth - 1])) break;
+          on.endBy(from, ends);
+          if (on.depth === 0 || (nests && to <= on.open[on.depth - 1])) break;
         }
         if (on.depth === on.open.length) on.deepen();
-        on.open[on.depth++] = end[row];
-        lane[row] = on.number;
-        placed++;
+        on.open[on.depth++] = to;
+        number = on.number;
+        this.placed++;
       }
+      lane[row] = number;
       endsBefore[row] = ends.length;
     }
-    this.openSlices += placed - ends.length;
   }
 
   /** Ends every slice that is still open, track by track. */
   finish(): Ends {
-    this.ends.reserve(this.openSlices);
-    this.openSlices = 0;
+    this.clearEnds(0);
     for (const first of this.firstLanes.values()) {
       for (let lane: OpenLane | undefined = first; lane; lane = lane.next)
         lane.endBy(Number.POSITIVE_INFINITY, this.ends);
     }
     return this.ends;
+  }
+
+  /** Makes room for the ends of all open slices, and of `more`. */
+  private clearEnds(more: number): void {
+    this.placed -= this.ends.length;
+    this.ends.reserve(this.placed + more);
   }
 
   private firstLaneOf(track: number): OpenLane {

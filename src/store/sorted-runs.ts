@@ -35,11 +35,33 @@ export class Cells {
 
   /** Becomes the listed rows of `source`. */
   gather(source: Cells, rows: Int32Array): this {
+    if (countStretches(rows) * BULK_ROWS <= rows.length) return this.copyStretches(source, rows);
     this.length = rows.length;
     for (let column = 0; column < this.width; column++)
       gatherColumn(this.values, column * this.capacity, source.values, column * source.capacity, rows);
     return this;
   }
+
+  private copyStretches(source: Cells, rows: Int32Array): this {
+    for (this.length = 0; this.length < rows.length; ) {
+      const first = rows[this.length];
+      this.append(source, first, first + stretchAt(rows, this.length));
+    }
+    return this;
+  }
+}
+
+/** How many rows follow one another from `from` on. */
+function stretchAt(rows: Int32Array, from: number): number {
+  let to = from + 1;
+  while (to < rows.length && rows[to] === rows[to - 1] + 1) to++;
+  return to - from;
+}
+
+function countStretches(rows: Int32Array): number {
+  let count = 0;
+  for (let from = 0; from < rows.length; from += stretchAt(rows, from)) count++;
+  return count;
 }
 
 function gatherColumn(

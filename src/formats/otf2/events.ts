@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { NO_TRACK } from '../../analysis/lanes';
-import { type Slices, Timeline } from '../../analysis/timeline';
+import { type Ends, NO_TRACK } from '../../analysis/lanes';
+import { Timeline } from '../../analysis/timeline';
 import { Memo } from '../../base/memo';
 import { type AnyBatch, BATCH_ROWS, type Table } from '../../model/batch';
 import { isFree } from '../../model/operation';
@@ -80,7 +80,8 @@ export class EventArchive {
       for (const slices of timeline.slices(this.read(process, table, tracks))) {
         for (const { track, index } of timeline.lanes.slice(files.length))
           files.push(addLocation(tracks.values[track], index));
-        writeSlices(slices, files);
+        const { rows, lane, ends, endsBefore } = slices;
+        writeSlices(rows.length, rows.start, rows.subject, lane, ends, endsBefore, files);
       }
       const { length, lane, time } = timeline.lastEnds();
       for (let end = 0; end < length; end++) files[lane[end]].leave(time[end]);
@@ -154,14 +155,23 @@ function findSubjects(
   return row;
 }
 
+/** One loop, since V8 would compile each of two nested ones. */
 function writeSlices(
-  { rows, lane, ends, endsBefore }: Slices<'track' | 'subject'>,
+  length: number,
+  start: Float64Array,
+  subject: Float64Array,
+  lane: Int32Array,
+  ends: Ends,
+  endsBefore: Int32Array,
   files: readonly EventFile[],
 ): void {
-  const { length, start, subject } = rows;
-  for (let row = 0, end = 0; row < length; row++) {
-    for (; end < endsBefore[row]; end++) files[ends.lane[end]].leave(ends.time[end]);
-    if (lane[row] !== NO_TRACK)
-      files[lane[row]].enter(start[row], subject[row] >> CATEGORY_BITS, (subject[row] & CATEGORY_MASK) + 1);
+  const { lane: endLane, time: endTime } = ends;
+  for (let row = 0, end = 0; row < length; ) {
+    if (end < endsBefore[row]) files[endLane[end]].leave(endTime[end++]);
+    else if (lane[row] === NO_TRACK) row++;
+    else {
+      const both = subject[row] | 0;
+      files[lane[row]].enter(start[row++], both >> CATEGORY_BITS, (both & CATEGORY_MASK) + 1);
+    }
   }
 }

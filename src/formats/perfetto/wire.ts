@@ -4,7 +4,7 @@
 const GROUP = 2 ** 28;
 const CONTINUED = 0x80808080 | 0;
 
-/** Puts each 7 of 28 bits into a byte of their own. */
+/** Puts each 7 of the low 28 bits into a byte of their own. */
 function spread(bits: number): number {
   return (bits & 0x7f) | ((bits & 0x3f80) << 1) | ((bits & 0x1fc000) << 2) | ((bits & 0xfe00000) << 3);
 }
@@ -23,10 +23,8 @@ export function putVarint(view: DataView, at: number, value: number): number {
 
 /** The varint of `high` * 2^28 + `low`, which may pass 2^53. */
 function putSum(view: DataView, at: number, high: number, low: number): number {
-  const carry = Math.floor(low / GROUP);
-  view.setInt32(at, spread((low - carry * GROUP) | 0) | CONTINUED, true);
-  const rest = high + carry;
-  return rest < GROUP ? putShortVarint(view, at + 4, rest | 0) : putSum(view, at + 4, 0, rest);
+  view.setInt32(at, spread(low | 0) | CONTINUED, true);
+  return putVarint(view, at + 4, high + Math.floor(low / GROUP));
 }
 
 /** Lays a process's times as whole clock readings, without a BigInt. */

@@ -92,7 +92,7 @@ export class WorkSlices {
       const { length, queue, kernel, privateBytes, groupBytes } = batch;
       multiply(size, batch.gridX, batch.gridY, batch.gridZ, length);
       multiply(workgroup, batch.workgroupX, batch.workgroupY, batch.workgroupZ, length);
-      for (let row = 0; row < length; row++) source[row] = queue[row] - 1;
+      countFromZero(source, queue, length);
       const shared = this.sharedColumns(batch, Owner.Queue, queue);
       yield { ...shared, source, size, kernel, privateBytes, groupBytes, workgroup };
     }
@@ -109,14 +109,10 @@ export class WorkSlices {
 
   /** `owner` and `ids` tell the tracks, unless these are streams. */
   private sharedColumns(batch: Batch<'dispatches'> | Batch<'copies'>, owner: Owner, ids: Float64Array) {
-    const { keys, byQueue } = this;
     const { length, start, end, correlation, name, operation, thread, stream, agent, call } = batch;
-    for (let row = 0; row < length; row++) {
-      cause[row] = call[row] || correlation[row];
-      track[row] = byQueue
-        ? keys.indexOf(owner, agent[row], ids[row])
-        : keys.indexOf(Owner.Stream, 0, stream[row] || 0);
-    }
+    findCauses(call, correlation, length);
+    if (this.byQueue) findTracks(this.keys, owner, agent, ids, length);
+    else findStreams(this.keys, stream, length);
     return { length, start, end, correlation, name, operation, thread, stream, agent, cause, track };
   }
 
@@ -191,4 +187,26 @@ function multiply(
   length: number,
 ): void {
   for (let row = 0; row < length; row++) product[row] = x[row] * y[row] * z[row];
+}
+
+function countFromZero(places: Float64Array, ids: Float64Array, length: number): void {
+  for (let row = 0; row < length; row++) places[row] = ids[row] - 1;
+}
+
+function findCauses(call: Float64Array, correlation: Float64Array, length: number): void {
+  for (let row = 0; row < length; row++) cause[row] = call[row] || correlation[row];
+}
+
+function findTracks(
+  keys: Memo<TrackKey>,
+  owner: Owner,
+  agent: Float64Array,
+  ids: Float64Array,
+  length: number,
+): void {
+  for (let row = 0; row < length; row++) track[row] = keys.indexOf(owner, agent[row], ids[row]);
+}
+
+function findStreams(keys: Memo<TrackKey>, stream: Float64Array, length: number): void {
+  for (let row = 0; row < length; row++) track[row] = keys.indexOf(Owner.Stream, 0, stream[row] || 0);
 }
