@@ -34,7 +34,7 @@ buildSync({
     'rocprof-ts': 'bin/rocprof-ts.ts',
     worker: 'src/formats/writing/worker.ts',
     'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
-    packer: 'src/capture/packing/packer-main.ts',
+    packer: 'src/cli/run/packing/packer-main.ts',
     generate: 'scripts/generate.ts',
     operations: 'scripts/operations.ts',
     precompile: 'scripts/precompile.ts',

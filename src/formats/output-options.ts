@@ -1,5 +1,6 @@
 import type { OutputFiles } from '../base/files/output-files';
 import type { AgentIndex } from '../model/agent';
+import type { Domain } from '../model/operation';
 import type { Process, Trace } from '../model/trace';
 import type { KernelFilter } from '../model/views/kernel-filter';
 import type { KernelNaming } from '../model/views/kernel-names';
@@ -60,12 +61,22 @@ export interface Destination {
   readonly prefix: string;
 }
 
+/** For each domain, where its pieces of text begin and end in a file. */
+export type PrintedRanges = Readonly<Partial<Record<Domain, readonly (readonly [number, number])[]>>>;
+
+/** The CSV rows of a process's calls, as they were printed while the program ran. */
+export interface PrintedCalls {
+  readonly fd: number;
+  readonly ranges: PrintedRanges;
+}
+
 export interface WriteContext {
   readonly options: OutputOptions;
   readonly trace: Trace;
   readonly destination: Destination;
   /** An existing folder, for what a writer cannot hold in memory. */
   readonly tmpFolder: string;
+  readonly printed?: PrintedCalls;
 }
 
 /**

@@ -42,7 +42,7 @@ export const REGISTRY = {
     turn: 6,
     write: async (): Promise<Writer> => {
       const { writeCsv } = await import('./csv/write');
-      return (process, files, { options }) => writeCsv(process, files, options);
+      return (process, files, { options, printed }) => writeCsv(process, files, options, printed);
     },
     read: async () => (await import('./csv/read')).csvReader,
   },

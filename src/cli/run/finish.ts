@@ -4,7 +4,6 @@ import { basename, dirname } from 'node:path';
 import { lostCapture } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
 import { openCapture } from '../../capture/open';
-import type { Packing } from '../../capture/packing/packing';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Format } from '../../formats/registry';
 import type { Trace } from '../../model/trace';
@@ -28,6 +27,7 @@ import { shortfall, whyNothingChosen } from '../results/selection-lines';
 import type { HeadStart } from './head-start';
 import { settleCapture } from './keep-capture';
 import type { RankMeeting } from './merge-ranks';
+import type { Packing } from './packing/packing';
 import { writePeriodLogs } from './period-log';
 
 const SUGGESTED_FORMATS: readonly Format[] = ['pftrace', 'json', 'otf2', 'rocpd'];
@@ -73,14 +73,18 @@ export async function finish(
   const { reporting } = config;
   const { path } = recording;
   const output = outputOf(config, meeting);
-  const source = { path: (await packing?.end(end)) ?? path, end };
+  const packed = await packing?.end(end);
+  const source = { path: packed?.path ?? path, end };
   const begun = source.path === path ? headStart?.finish(end) : undefined;
   const trace = recording.readable
     ? (begun ?? openCapture(source.path, { end, launch: recording.launch, tmpFolder: dirname(path) }))
     : lostCapture(recording.launch, end);
   const locks = new OutputLocks(STARTED_AT_MS);
   try {
-    const targets = targetsOf(trace, output, locks);
+    const targets = targetsOf(trace, output, locks).map((target) => ({
+      ...target,
+      printed: packed?.printed?.[target.process ?? -1],
+    }));
     const tmpFolder = dirname(path);
     const merged = output.merge && !meeting ? ownMergedDestination(trace, output, locks) : undefined;
     let kept = path;

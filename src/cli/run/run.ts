@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { HeldFile } from '../../base/files/held-file';
-import { Packing } from '../../capture/packing/packing';
 import { isNeeded } from '../../formats/registry';
 import { SOURCES } from '../../model/domains';
 import { RANK_VARIABLES } from '../../model/rank';
@@ -22,6 +21,7 @@ import { finish, finishingCommand, outputOf } from './finish';
 import { HeadStart } from './head-start';
 import { logEnvironment } from './log';
 import type { RankMeeting } from './merge-ranks';
+import { Packing } from './packing/packing';
 import type { Session } from './session';
 
 /** What tells a ROCm run and a job apart. The rest of an environment may hold secrets. */
@@ -42,7 +42,9 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   if (manifest) removeEarlierManifest(manifest, { launcher, launchedAt: new Date(launchedAtMs) });
   if (!writesToStdout(config) && !stub.hasMoreLaunches) releaseStdout();
   const keepsCapture = outputOf(config, meeting).formats.has('capture');
-  const packing = keepsCapture ? new Packing(held, recording.launch) : undefined;
+  // Statistics need every row anyway.
+  const printsCalls = config.output.formats.has('csv') && !config.output.stats;
+  const packing = keepsCapture ? new Packing(held, recording.launch, printsCalls) : undefined;
   const onlyGrows = !config.session.maxCaptureBytes;
   if (onlyGrows) packing?.follow();
   const headStart = onlyGrows && recording.readable ? new HeadStart(held, recording.launch) : undefined;

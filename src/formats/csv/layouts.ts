@@ -5,7 +5,15 @@ import { type AgentIndex, agentLabel } from '../../model/agent';
 import type { Column, Table } from '../../model/batch';
 import { type Domain, isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { ADDRESS, cell, type Part, type RecordLayout, type Spelled, text } from '../rocprofv3/record-printer';
+import {
+  ADDRESS,
+  cell,
+  type Part,
+  type RecordLayout,
+  RecordPrinter,
+  type Spelled,
+  text,
+} from '../rocprofv3/record-printer';
 import { EVENT_COLUMNS, eventCells } from './events';
 
 /** By heading. A key with commas in it has several headings, and its part lays all their cells. */
@@ -69,6 +77,11 @@ export function columnsOf(domain: Domain, process: Process, agentIndex: AgentInd
       };
     }
   }
+}
+
+export function printerOf(domain: Domain, process: Process, agentIndex: AgentIndex): RecordPrinter<Table> {
+  const cells = Object.values(columnsOf(domain, process, agentIndex)).flatMap((parts) => [',', parts].flat());
+  return new RecordPrinter([...cells.slice(1), '\n'], process.originNs, '');
 }
 
 const known = (value: number | undefined): number | string => (Number.isNaN(value) ? '' : (value ?? ''));

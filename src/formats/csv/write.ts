@@ -1,3 +1,4 @@
+import { readSync } from 'node:fs';
 import { type DomainStats, largestFirst, StatsCollector } from '../../analysis/statistics';
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { OutputFiles } from '../../base/files/output-files';
@@ -6,9 +7,10 @@ import type { AgentIndex } from '../../model/agent';
 import { type Batch, TABLES, type Table } from '../../model/batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { RecordPrinter } from '../rocprofv3/record-printer';
+import type { PrintedCalls } from '../output-options';
+import type { RecordPrinter } from '../rocprofv3/record-printer';
 import { writeAgentInfo } from './agents';
-import { columnsOf } from './layouts';
+import { columnsOf, printerOf } from './layouts';
 import { writeStatsTable } from './stats';
 
 export interface CsvOptions {
@@ -23,7 +25,12 @@ interface TraceFile {
 }
 
 /** Writes rocprofv3's CSV files for the domains that have records, reading the records once. */
-export function writeCsv(process: Process, files: OutputFiles, options: CsvOptions): void {
+export function writeCsv(
+  process: Process,
+  files: OutputFiles,
+  options: CsvOptions,
+  printed?: PrintedCalls,
+): void {
   if (process.counts.size === 0) return;
   const collector = options.stats ? new StatsCollector(process) : undefined;
   writeAgentInfo(process, files);
@@ -35,6 +42,10 @@ export function writeCsv(process: Process, files: OutputFiles, options: CsvOptio
     const names = domains.map((domain) => `${stem(domain)}_trace.csv`);
     files.writeAll(names, (outs) => {
       const open = domains.map((domain, i) => beginFile(outs[i], domain, process, options));
+      if (printed && !collector && domains.every((domain) => printed.ranges[domain])) {
+        for (const [i, domain] of domains.entries()) copyRows(printed, domain, outs[i]);
+        return;
+      }
       const byOperation = process.operations.map(({ domain }) => open[domains.indexOf(domain)]);
       for (const batch of process.read(table)) {
         for (const { printer } of open) printer.use(batch);
@@ -49,13 +60,19 @@ export function writeCsv(process: Process, files: OutputFiles, options: CsvOptio
 function beginFile(out: ByteWriter, domain: Domain, process: Process, { agentIndex }: CsvOptions): TraceFile {
   const columns = columnsOf(domain, process, agentIndex);
   out.text(headerRow(Object.keys(columns).join().split(',')));
-  const layout = [
-    ...Object.values(columns)
-      .flatMap((parts) => [',', parts].flat())
-      .slice(1),
-    '\n',
-  ];
-  return { out, printer: new RecordPrinter(layout, process.originNs, '') };
+  return { out, printer: printerOf(domain, process, agentIndex) };
+}
+
+function copyRows({ fd, ranges }: PrintedCalls, domain: Domain, out: ByteWriter): void {
+  for (const [from, to] of ranges[domain] ?? []) {
+    for (let position = from; position < to; ) {
+      const at = out.reserve(1);
+      const size = readSync(fd, out.buffer, at, Math.min(out.room, to - position), position);
+      if (size === 0) throw new Error('a temporary file was cut short');
+      out.commit(at + size);
+      position += size;
+    }
+  }
 }
 
 /** Each run of rows goes to the file of its domain. */

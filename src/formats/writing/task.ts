@@ -9,7 +9,7 @@ import { allocationsOnly } from '../../model/views/allocations-only';
 import { filterKernels } from '../../model/views/kernel-filter';
 import { nameKernels } from '../../model/views/kernel-names';
 import { recordBytes, withoutSmallDomains } from '../../model/views/minimum-data';
-import type { Destination, OutputOptions } from '../output-options';
+import type { Destination, OutputOptions, PrintedCalls } from '../output-options';
 import { OUTPUTS, type Output } from '../registry';
 
 /** One output of one process. Plain data, as it is sent to worker threads. */
@@ -18,6 +18,7 @@ export interface Task {
   /** Index into `Trace.processes`; absent for the launcher of a run in which nothing was traced. */
   readonly process?: number;
   readonly destination: Destination;
+  readonly printed?: PrintedCalls;
 }
 
 /** What all tasks of an export share. */
@@ -58,7 +59,7 @@ export class TaskRunner {
     return { ...result, kernelsShown: this.prepare(task.process).counts.get('KERNEL_DISPATCH') ?? 0 };
   }
 
-  private async write({ output, process, destination }: Task): Promise<TaskResult> {
+  private async write({ output, process, destination, printed }: Task): Promise<TaskResult> {
     const { options, tmpFolder, stream } = this.plan;
     const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);
     try {
@@ -73,6 +74,7 @@ export class TaskRunner {
         options,
         trace: partWith(this.trace, this.trace.processes[process ?? -1]),
         destination,
+        printed,
         tmpFolder,
       });
       return { files: files.written };

@@ -1,9 +1,14 @@
 // A large journal is packed beside the program. Whatever becomes of the packer, no record is lost.
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { OutputFiles } from '../../../src/base/files/output-files';
 import { readOrEmpty } from '../../../src/base/procfs';
+import { openCapture } from '../../../src/capture/open';
+import { Packer } from '../../../src/capture/packer';
+import { CallsAhead } from '../../../src/formats/csv/ahead';
+import { writeCsv } from '../../../src/formats/csv/write';
 import {
   buildApp,
   keepingJournal,
@@ -21,15 +26,18 @@ import { ECHO_MS, withSlowDrafts } from '../../support/slow-drafts.js';
 import { reportOn } from '../../support/subcommands.js';
 
 const NAMES = 60_000;
+const MARKERS = '_marker_api_trace.csv';
+const KEEPING_JOURNAL = 'ln ./*.capture run.journal && exec "$0" <"$1"';
 const SCHED_IDLE = '5';
 
 const childrenOf = (pid: number | string) =>
   readOrEmpty(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
+const sameBytes = (a: string, b: string) => readFileSync(a).equals(readFileSync(b));
 const versionOf = (run: Run) => readFileSync(run.file('.capture')).readUInt32LE(12);
 
 /** A server that has recorded enough for a packer to start. It begins with a mark and a kernel of its own. */
 async function startPacking() {
-  const server = await startServer([], undefined, 'ln ./*.capture run.journal && exec "$0" <"$1"');
+  const server = await startServer([], undefined, KEEPING_JOURNAL);
   await server.serve('kernels 500');
   await server.serve(`names ${NAMES}`);
   const packer = await vi.waitUntil(
@@ -46,6 +54,8 @@ async function expectWhole(run: Run): Promise<void> {
   expect([run.exitCode, versionOf(run)], run.stderr).toEqual([0, 2]);
   expect(run.csv('marker_api_trace')).toHaveLength(NAMES + 1);
   await expectSameOutputs(run, ['--stats'], true);
+  const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), '-d', '.']);
+  expect(sameBytes(run.file(MARKERS), converted.file(MARKERS))).toBe(true);
 }
 
 test('the packer only gets idle cores, and packs what comes while it runs', async () => {
@@ -56,6 +66,35 @@ test('the packer only gets idle cores, and packs what comes while it runs', asyn
   }, PATIENCE_MS);
   for (let round = 0; round < 5; round++) await server.serve('kernels 3000');
   await expectWhole(await server.end());
+});
+
+test('calls that were printed ahead, stretch by stretch, make the same CSV files', async () => {
+  const server = await startServer(['--hip-trace'], undefined, KEEPING_JOURNAL);
+  for (let round = 0; round < 3; round++) {
+    await server.serve('kernels 100');
+    await server.serve(`names ${NAMES}`);
+  }
+  const run = await server.end();
+  const folder = tempFolder();
+  const [fd, output] = ['text', 'capture'].map((name) => openSync(join(folder, name), 'w+'));
+  const packer = new Packer(run.file('.journal'), folder);
+  const ahead = new CallsAhead(fd, folder);
+  while (packer.advance((process) => ahead.add(process)));
+  const printed = ahead.finish(packer.finish(output, {}));
+  const index = printed.findIndex(Boolean);
+  const ranges = printed[index] ?? {};
+  expect(ranges.MARKER_API?.length).toBeGreaterThan(1);
+
+  // With no rows to read, only the printed text can fill the files.
+  const packed = openCapture(join(folder, 'capture'));
+  const rowless = { ...packed.processes[index], read: () => [] };
+  const prefix = join(folder, 'ahead');
+  writeCsv(rowless, new OutputFiles(prefix), { stats: false, agentIndex: 'relative' }, { fd, ranges });
+  for (const it of [packer, packed]) it.close();
+  for (const it of [fd, output]) closeSync(it);
+  const converted = await untraced([rocprofTs, 'convert', run.file('.journal'), '-d', '.']);
+  for (const ending of ['_hip_api_trace.csv', MARKERS])
+    expect(sameBytes(prefix + ending, converted.file(ending)), ending).toBe(true);
 });
 
 test.each(['SIGKILL', 'SIGSTOP'])('a packer that gets %s is not missed', async (signal) => {

@@ -2,14 +2,23 @@
 // while it waits for a core, and it could not be ended where it stands.
 import { type ChildProcess, fork } from 'node:child_process';
 import { closeSync, readdirSync } from 'node:fs';
-import { addon } from '../../base/addon/addon';
-import { openScratchFile } from '../../base/files/draft';
-import { PACKER } from '../../base/paths';
-import { processStatus } from '../../base/procfs';
-import type { EndBlock } from '../metadata';
+import { addon } from '../../../base/addon/addon';
+import { openScratchFile } from '../../../base/files/draft';
+import { PACKER } from '../../../base/paths';
+import { processStatus } from '../../../base/procfs';
+import type { EndBlock } from '../../../capture/metadata';
+import type { PrintedCalls, PrintedRanges } from '../../../formats/output-options';
 
-/** How much of the journal it has read, or that the capture is whole. */
-export type PackerMessage = number | 'done';
+export interface PackerJob {
+  readonly tmpFolder: string;
+  /** Whether it is also to print the calls' rows of CSV, if it has the time. */
+  readonly printsCalls: boolean;
+  /** Without this it follows the journal, on cores that nothing else wants. */
+  readonly end?: EndBlock;
+}
+
+/** How much of the journal it has read. Or that the capture is whole, and what it printed of each process. */
+export type PackerMessage = number | { readonly printed: readonly (PrintedRanges | undefined)[] };
 
 const LOOK_MS = 200;
 /** Nobody waits for a packer that wants a core and gets less than this share of one. */
@@ -19,26 +28,33 @@ export class PackerProcess {
   /** The capture, which has no name yet. */
   readonly output: number;
   position = 0;
+  /** By process, once it has succeeded. */
+  printed: readonly (PrintedCalls | undefined)[] = [];
+  private readonly text: number;
   private readonly child: ChildProcess;
   private readonly outcome: Promise<boolean>;
 
-  /** Without `end` it follows the journal, on cores that nothing else wants. */
-  constructor(journal: number, tmpFolder: string, end?: EndBlock) {
-    this.output = openScratchFile(tmpFolder);
-    const child = fork(PACKER, end ? [tmpFolder, JSON.stringify(end)] : [tmpFolder], {
-      stdio: ['ignore', 'ignore', 'ignore', journal, this.output, 'ipc'],
+  constructor(journal: number, job: PackerJob) {
+    this.output = openScratchFile(job.tmpFolder);
+    this.text = openScratchFile(job.tmpFolder);
+    const child = fork(PACKER, [JSON.stringify(job)], {
+      stdio: ['ignore', 'ignore', 'ignore', journal, this.output, this.text, 'ipc'],
       execArgv: [],
       detached: true,
     });
     this.child = child;
     this.outcome = new Promise<boolean>((resolve) => {
       child.on('message', (message: PackerMessage) => {
-        if (message === 'done') resolve(true);
-        else this.position = message;
+        if (typeof message === 'number') {
+          this.position = message;
+          return;
+        }
+        this.printed = message.printed.map((ranges) => (ranges ? { fd: this.text, ranges } : undefined));
+        resolve(true);
       });
       child.on('error', () => resolve(false)).on('disconnect', () => resolve(false));
     });
-    if (end || !child.pid) return;
+    if (job.end || !child.pid) return;
     addon.makeIdle(child.pid);
     for (const thread of readdirSync(`/proc/${child.pid}/task`)) addon.makeIdle(Number(thread));
   }
@@ -61,8 +77,9 @@ export class PackerProcess {
   }
 
   close(): void {
-    this.stop();
     closeSync(this.output);
+    closeSync(this.text);
+    this.stop();
   }
 
   /** A process needs a core even to die, so this does not wait for that. */

@@ -1,8 +1,9 @@
 // Makes a journal into a capture of version 2, at once or while the journal still grows.
-import { CaptureBytes } from '../header';
-import { Journal } from '../journal/journal';
-import type { EndBlock } from '../metadata';
-import { CaptureWriter } from '../packed/write';
+import type { Process } from '../model/trace';
+import { CaptureBytes } from './header';
+import { Journal } from './journal/journal';
+import type { EndBlock } from './metadata';
+import { CaptureWriter } from './packed/write';
 
 /** A process waits until it has this much, so that its blocks are full. */
 const WORTHWHILE_BYTES = 1 << 20;
@@ -23,23 +24,27 @@ export class Packer {
     return this.journal.position;
   }
 
-  /** Packs a stretch of what is settled. Returns whether there may be more. Not for a flight recorder's journal. */
-  advance(): boolean {
+  /** Packs a stretch of what is settled, and shows it to `onPacked`. Returns whether there may be more. Not for a flight recorder's journal. */
+  advance(onPacked: (process: Process) => void): boolean {
     const { journal } = this;
     const until = journal.position + STRETCH_BYTES;
     for (const _ of journal.advance()) if (journal.position >= until) break;
     for (const index of journal.processes.values()) {
-      if (index.extents.bytesBefore(journal.settled) >= WORTHWHILE_BYTES)
-        this.writer.add(journal.takeSettled(index));
+      if (index.extents.bytesBefore(journal.settled) < WORTHWHILE_BYTES) continue;
+      const process = journal.takeSettled(index);
+      this.writer.add(process);
+      onPacked(process);
     }
     return journal.position >= until;
   }
 
-  /** Packs the rest, and writes the capture to `fd`. */
-  finish(fd: number, end: EndBlock): void {
+  /** Packs the rest, and writes the capture to `fd`. Returns its processes, with the records of that rest. */
+  finish(fd: number, end: EndBlock): readonly Process[] {
     const { journal } = this;
     journal.end ??= end;
-    this.writer.finish(journal.finish(), journal.launchBytes, fd);
+    const trace = journal.finish();
+    this.writer.finish(trace, journal.launchBytes, fd);
+    return trace.processes;
   }
 
   close(): void {

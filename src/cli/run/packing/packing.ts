@@ -1,11 +1,11 @@
 // Sees to it that a run's journal gets packed: beside the program if it grows large, and else at the end.
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { copy } from '../../base/files/draft';
-import type { HeldFile } from '../../base/files/held-file';
-import type { Trace } from '../../model/trace';
-import { type EndBlock, encodeLaunch, type LaunchBlock } from '../metadata';
-import { writeCapture } from '../packed/write';
+import { copy } from '../../../base/files/draft';
+import type { HeldFile } from '../../../base/files/held-file';
+import { type EndBlock, encodeLaunch, type LaunchBlock } from '../../../capture/metadata';
+import { writeCapture } from '../../../capture/packed/write';
+import type { Trace } from '../../../model/trace';
 import type { PackerProcess } from './packer-process';
 
 /** A smaller journal is packed in less time than a process takes to start. */
@@ -24,6 +24,7 @@ export class Packing {
   constructor(
     { path, alias }: HeldFile,
     private readonly launch: LaunchBlock,
+    private readonly printsCalls: boolean,
   ) {
     this.path = path;
     this.journal = openSync(alias, 'r');
@@ -34,14 +35,15 @@ export class Packing {
     this.timer = setInterval(() => this.startIfLarge(), LOOK_MS).unref();
   }
 
-  /** Takes note that the journal is whole. Gives the path from which the other formats are soonest written. */
-  async end(end: EndBlock): Promise<string> {
+  /** Takes note that the journal is whole. Gives the path from which the other formats are soonest written, and the rows that are printed already, by process. */
+  async end(end: EndBlock): Promise<{ path: string; printed?: PackerProcess['printed'] }> {
     clearInterval(this.timer);
     if (this.packer) (await this.packer)?.tellEnd(end);
     else this.startIfLarge(end);
     const packer = await this.packer;
     const isNearlyDone = packer && packer.position >= (1 - NEARLY_DONE) * fstatSync(this.journal).size;
-    return isNearlyDone && (await packer.succeeds()) ? `/proc/self/fd/${packer.output}` : this.path;
+    if (!isNearlyDone || !(await packer.succeeds())) return { path: this.path };
+    return { path: `/proc/self/fd/${packer.output}`, printed: packer.printed };
   }
 
   /** Writes the capture. `trace` is the journal's, in case there is no packer or it fails. */
@@ -61,8 +63,9 @@ export class Packing {
   private startIfLarge(end?: EndBlock): void {
     if (fstatSync(this.journal).size < LEAST_BYTES) return;
     clearInterval(this.timer);
+    const job = { tmpFolder: dirname(this.path), printsCalls: this.printsCalls, end };
     this.packer = import('./packer-process')
-      .then(({ PackerProcess }) => new PackerProcess(this.journal, dirname(this.path), end))
+      .then(({ PackerProcess }) => new PackerProcess(this.journal, job))
       .catch(() => undefined);
   }
 }
