@@ -1,6 +1,5 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { Phrase, PhraseCache } from '../../base/bytes/phrase';
-import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
 import { NO_STRING, type PrintedArguments, printedArguments } from '../rocprofv3/arguments';
 
@@ -26,13 +25,11 @@ export class ArgumentsMember {
     this.strings = new PhraseCache((name) => JSON.stringify(process.names.at(name)).slice(1, -1));
   }
 
-  /** `source` is `viewOf(batch.bytes)`. Arguments that were not kept are left out. */
-  write(batch: Batch<'calls'>, source: DataView, row: number): void {
+  /** The call's `bytes` of arguments lie at `call` in `source`. Arguments that were not kept are left out. */
+  write(operation: number, source: DataView, call: number, bytes: number): void {
     const { out } = this;
-    const operation = batch.operation[row] | 0;
     const { list, leads, size, room } = this.signatures[operation] ?? this.describe(operation);
-    if (size === 0 || batch.argumentsSize[row] !== size) return;
-    const call = batch.argumentsAt[row] | 0;
+    if (size === 0 || bytes !== size) return;
     let at = out.reserve(room);
     for (let index = 0; index < list.length; index++) {
       at = leads[index].put(out.view, at);

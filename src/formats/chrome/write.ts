@@ -110,15 +110,16 @@ class SliceWriter {
   /** Passes over the markers, which is quicker than having a reader take them out. */
   private writeCalls(batch: Batch<'calls'>): void {
     const { events, pids, arrows, tails } = this;
-    const { length, start, thread, operation, correlation } = batch;
+    const { length, start, thread, operation, correlation, argumentsAt, argumentsSize } = batch;
     const spans = spansOf(batch);
     const source = viewOf(batch.bytes);
     for (let row = 0; row < length; row++) {
-      const pid = pids[operation[row] | 0];
+      const id = operation[row] | 0;
+      const pid = pids[id];
       if (pid === MARKER_PID) continue;
       const place = events.placeOf(pid, thread[row]);
       events.beginSlice(place, spans, row);
-      this.arguments.write(batch, source, row);
+      this.arguments.write(id, source, argumentsAt[row] | 0, argumentsSize[row] | 0);
       events.endSlice();
       if (arrows.countFrom(correlation[row]) > 0) tails.addEnd(correlation[row], place, start[row]);
     }

@@ -149,7 +149,7 @@ function pick(
   places: Int32Array,
 ): Bound[] {
   const count = places.length;
-  const picked = new Array<Bound>(records * count).fill('');
+  const picked = values.slice(0, records * count);
   for (let i = 0; i < count; i++) {
     const first = from + places[i];
     for (let record = 0; record < records; record++)

@@ -39,6 +39,8 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
   const { values } = rows;
   const noName = references.string('');
   for (const batch of process.read('dispatches')) {
+    const { length, id, start, end, operation, thread, correlation, stream, agent, kernel, queue } = batch;
+    const { range, rangeName, privateBytes, groupBytes } = batch;
     const shape = [
       batch.workgroupX,
       batch.workgroupY,
@@ -47,24 +49,22 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
       batch.gridY,
       batch.gridZ,
     ];
-    for (let row = 0; row < batch.length; row++) {
-      const correlation = batch.correlation[row];
-      const external = batch.range[row] ? externalIds?.of(batch.rangeName[row]) : undefined;
+    for (let row = 0; row < length; row++) {
+      const external = range[row] ? externalIds?.of(rangeName[row]) : undefined;
       let at = rows.reserve();
-      values[at++] = batch.id[row];
-      values[at++] = references.thread(batch.thread[row]);
-      values[at++] = batch.start[row];
-      values[at++] = batch.end[row];
-      values[at++] = references.stream(batch.stream[row]);
-      values[at++] = events.add(batch.operation[row], correlation, correlation, external);
-      values[at++] = batch.id[row] || 0;
-      values[at++] = references.requiredAgent(batch.agent[row]);
-      values[at++] = references.kernel(batch.kernel[row]);
-      values[at++] = references.queue(batch.queue[row]);
-      values[at++] =
-        external === undefined ? noName : references.string(process.names.at(batch.rangeName[row]));
-      values[at++] = batch.privateBytes[row];
-      values[at++] = batch.groupBytes[row];
+      values[at++] = id[row];
+      values[at++] = references.thread(thread[row]);
+      values[at++] = start[row];
+      values[at++] = end[row];
+      values[at++] = references.stream(stream[row]);
+      values[at++] = events.add(operation[row] | 0, correlation[row], correlation[row], external);
+      values[at++] = id[row] || 0;
+      values[at++] = references.requiredAgent(agent[row]);
+      values[at++] = references.kernel(kernel[row]);
+      values[at++] = references.queue(queue[row]);
+      values[at++] = external === undefined ? noName : references.string(process.names.at(rangeName[row]));
+      values[at++] = privateBytes[row];
+      values[at++] = groupBytes[row];
       for (let i = 0; i < shape.length; i++) values[at++] = shape[i][row] || 0;
     }
   }
