@@ -1,5 +1,5 @@
 // The functions that go into a dispatch table. As a rule a slot gets a few instructions of its own, and the
-// recording is shared by all functions of one signature. One that means something for GPU work has its own.
+// recording is shared by all functions of one signature. A launch or other call on a stream has its own.
 #pragma once
 
 #include "generated/operations.h"
@@ -107,8 +107,10 @@ struct Wrappers<Result(Parameters...)> {
         Thread* thread = Thread::current();
         if (UNLIKELY(!thread)) return original(arguments...);
         hip::Scope scope(*thread, kMeaning, words, mode);
-        const Result result = kCopy == 0 ? Shared::inlined(*thread, arguments..., original, kOperation, mode)
-                                         : Shared::shared(arguments..., original, kOperation, mode);
+        // Inlining the rest would only slow the build down.
+        const Result result = kCopy == 0 && hip::only_queues_work(kMeaning.role)
+                                  ? Shared::inlined(*thread, arguments..., original, kOperation, mode)
+                                  : Shared::shared(arguments..., original, kOperation, mode);
         scope.end(low_bits(result) == 0 ? hip::Outcome::kSucceeded : hip::Outcome::kFailed);
         return result;
       }

@@ -9,6 +9,9 @@ namespace rocprof_ts::hip {
 
 enum class Outcome { kSucceeded, kFailed, kUnknown };
 
+// Such calls are the many and quick ones, and their scope has nothing to do but note the stream.
+constexpr bool only_queues_work(Role role) { return role == Role::kNone || role == Role::kLaunchesKernel; }
+
 // Whether noting the call as `outermost` is all that there is to do.
 constexpr bool needs_no_scope(const Meaning& meaning, uint8_t mode) {
   return meaning.role == Role::kNone ? !(mode & kRecord)
@@ -31,7 +34,7 @@ class Scope {
     if (role_ != Role::kDestroysStream)
       thread.hip.stream = stream_id(thread, stream_of(meaning, arguments), meaning.per_thread);
     if (role_ == Role::kRegistersKernel) register_kernel(thread, arguments);
-    if (has_more_to_do()) begin_role(thread, role_, subject_);
+    if (!only_queues_work(role_)) begin_role(thread, role_, subject_);
   }
 
   void end(Outcome outcome) {
@@ -39,15 +42,13 @@ class Scope {
     thread_.hip.stream = 0;
     thread_.hip.queue = nullptr;
     outermost.open = false;
-    if (has_more_to_do()) end_role(thread_, role_, subject_, outcome);
+    if (!only_queues_work(role_)) end_role(thread_, role_, subject_, outcome);
     const bool launches = role_ == Role::kLaunchesKernel || role_ == Role::kLaunchesGraph;
     if (launches && UNLIKELY(!reserved_packets) && outcome == Outcome::kSucceeded)
       report_unseen(thread_, role_);
   }
 
  private:
-  bool has_more_to_do() const { return role_ != Role::kNone && role_ != Role::kLaunchesKernel; }
-
   static void register_kernel(Thread& thread, const uint64_t* arguments);
   static void begin_role(Thread& thread, Role role, uint64_t subject);
   static void end_role(Thread& thread, Role role, uint64_t subject, Outcome outcome);

@@ -45,15 +45,11 @@ inline void publish_launched(Thread& writer, const QueuedWork& work, Operation o
 }
 
 // `times` are the runtime's, or 0 if there are none.
-inline void set_times(QueuedWork& work, uint64_t seen_done, const Times& times) {
+template <class Record>
+void publish_ended(Record& work, uint64_t seen_done, const Times& times) {
   work.seen_done = seen_done;
   work.start = nanoseconds(times.start);
   work.end = nanoseconds(times.end);
-}
-
-template <class Record>
-void publish_ended(Record& work, uint64_t seen_done, const Times& times) {
-  set_times(work, seen_done, times);
   if (Thread* thread = Thread::current()) thread->ring.publish(work);
 }
 

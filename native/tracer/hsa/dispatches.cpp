@@ -1,5 +1,7 @@
 #include "tracer/hsa/dispatches.h"
 
+#include <utility>
+
 #include "tracer/hsa/cause.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
@@ -23,6 +25,12 @@ void destroy_signals(Dispatch* chain) {
 void destroy(Dispatch* chain) {
   destroy_signals(chain);
   while (chain) delete std::exchange(chain, chain->next);
+}
+
+// Another core may have had it last. Its end shares a line with the signal's handle.
+void prefetch_record(const Dispatch& dispatch) {
+  __builtin_prefetch(&dispatch.record, 1);
+  __builtin_prefetch(&dispatch.record.id, 1);
 }
 
 bool has_ended(const Dispatch& dispatch) {
@@ -79,8 +87,7 @@ void Dispatches::give_up_running(State state) {
 bool Dispatches::prepare(Dispatch& dispatch) {
   if (UNLIKELY(!dispatch.signal || !dispatch.next) && !replenish(dispatch)) return false;
   dispatch.record.id = ++per_process<All>().last_id;
-  __builtin_prefetch(&dispatch.next->record, 1);
-  __builtin_prefetch(&dispatch.next->record.id, 1);
+  prefetch_record(*dispatch.next);
   __builtin_prefetch(&dispatch.next->signal, 1);
   return true;
 }
@@ -131,21 +138,23 @@ bool Dispatches::harvest(uint32_t max_running) {
 // Takes the one at `link`, which has ended, out of the chain, and as many behind it as have too.
 HOT_PATH [[gnu::noinline]] void Dispatches::finish_series(Dispatch*& link, const Dispatch* end) {
   const KeepErrno keep_errno;
-  Thread* const thread = Thread::current();
   Dispatch *const first = link, *last = first;
   uint64_t count = 1;
-  for (; last->next != end && has_ended(*last->next); count++) last = last->next;
+  for (; last->next != end && has_ended(*last->next); count++) {
+    last = last->next;
+    prefetch_record(*last);
+  }
   const uint64_t seen_done = session::ticks();
   for (Dispatch* dispatch = first;; dispatch = dispatch->next) {
     link = dispatch->next;  // first, or an exit from a signal handler could write the record again
-    finish(*dispatch, seen_done, thread);
+    finish(*dispatch, seen_done);
     if (dispatch == last) break;
   }
   recycle(*first, *last);
   count_finished(count);
 }
 
-void Dispatches::finish(Dispatch& dispatch, uint64_t seen_done, Thread* thread) const {
+void Dispatches::finish(Dispatch& dispatch, uint64_t seen_done) const {
   Signal& signal = Signal::at(dispatch.signal);
   // Hardware sometimes writes no stamp, and the runtime would convert the 0 like any other.
   Times times;
@@ -155,8 +164,7 @@ void Dispatches::finish(Dispatch& dispatch, uint64_t seen_done, Thread* thread) 
   }
   if (UNLIKELY(dispatch.program_signal))
     profiling::deliver(profiling::Work::kPacket, dispatch.program_signal, times);
-  set_times(dispatch.record, seen_done, times);
-  if (LIKELY(thread)) thread->ring.publish(dispatch.record);
+  publish_ended(dispatch.record, seen_done, times);
   signal.stamps = {};
   signal.value.store(1, std::memory_order_relaxed);
 }

@@ -5,7 +5,6 @@
 
 #include "protocol/records.h"
 #include "tracer/core/mutex.h"
-#include "tracer/core/thread.h"
 #include "tracer/hsa/abi.h"
 
 namespace rocprof_ts::hsa {
@@ -54,7 +53,7 @@ class Dispatches {
   bool replenish(Dispatch& dispatch);
   bool harvest(uint32_t max_running);
   void finish_series(Dispatch*& link, const Dispatch* end);
-  void finish(Dispatch& dispatch, uint64_t seen_done, Thread* thread) const;
+  void finish(Dispatch& dispatch, uint64_t seen_done) const;
   void recycle(Dispatch& first, Dispatch& last);
   void count_finished(uint64_t count);
   void give_up_running(State state);

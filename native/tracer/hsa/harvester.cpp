@@ -49,8 +49,8 @@ void* run(void*) {
   return nullptr;
 }
 
-void after_wait() {
-  const KeepErrno keep_errno;
+// HIP gets here a dozen times for one wait, mostly with nothing pending.
+HOT_PATH void after_wait() {
   copies::harvest_borrowed();
   queues::harvest();
 }

@@ -34,8 +34,7 @@ Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
 
 // Not behind a copy that has a hop to make, whose signal would then fire out of turn.
 bool PendingCopies::can_borrow(Handle program_signal) {
-  if (running_.size() > borrowing_ || call<int64_t>(op::hsa_signal_load_scacquire, program_signal) != 1)
-    return false;
+  if (running_.size() > borrowing_ || Signal::at(program_signal).value != 1) return false;
   // It counts just this copy, so any earlier one on it has ended, and its times are about to be overwritten.
   const auto has_it = [&](const Copy* copy) { return copy->program_signal == program_signal; };
   if (std::any_of(running_.begin(), running_.end(), has_it)) complete_ended(program_signal);
@@ -85,7 +84,7 @@ bool PendingCopies::on_signal(int64_t, void* data) {
   return false;
 }
 
-bool PendingCopies::harvest() {
+[[gnu::noinline]] bool PendingCopies::harvest() {
   const std::lock_guard lock(mutex_);
   complete_ended();
   return unrecycled_ > 0;
@@ -96,7 +95,7 @@ bool PendingCopies::harvest() {
 void PendingCopies::complete_ended(Handle known_to_have_ended) {
   std::for_each(running_.rbegin(), running_.rend(), [&](Copy* copy) {
     const Handle signal = copy->completion();
-    copy->ended = signal == known_to_have_ended || call<int64_t>(op::hsa_signal_load_scacquire, signal) <= 0;
+    copy->ended = signal == known_to_have_ended || Signal::at(signal).value <= 0;
   });
   size_t kept = 0;
   for (Copy* copy : running_) {
@@ -109,7 +108,8 @@ void PendingCopies::complete_ended(Handle known_to_have_ended) {
 }
 
 // The record comes first, so that it is out before a wait for the copy returns.
-void PendingCopies::complete(Copy& copy) {
+[[gnu::noinline]] void PendingCopies::complete(Copy& copy) {
+  const KeepErrno keep_errno;
   const uint64_t seen_done = session::ticks();
   Times times{};
   if (call(op::hsa_amd_profiling_get_async_copy_time, copy.completion(), &times) != kSuccess) times = {};
