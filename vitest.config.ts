@@ -7,7 +7,13 @@ const folders = ['unit', 'e2e', 'bench', ...(isFull ? ['full'] : []), ...(isVirt
 
 function project(name: string, folders: string[], env: Record<string, string> = {}) {
   const include = folders.map((folder) => `tests/${folder}/**/*.test.ts`);
-  return { extends: true as const, test: { name, include, env } };
+  const patience = {
+    testTimeout: PATIENCE_MS,
+    hookTimeout: PATIENCE_MS,
+    expect: { poll: { timeout: PATIENCE_MS, interval: 20 } },
+  };
+  // One that extended this file would keep its maxWorkers, whatever the command line says.
+  return { test: { name, include, env, ...patience } };
 }
 
 export default defineConfig({
@@ -18,9 +24,6 @@ export default defineConfig({
       ...(isFull && isVirtual ? [project('HIP 6.3.3', ['e2e'], { ROCPROF_TS_HIP: '6.3.3' })] : []),
     ],
     reporters: ['default', './tests/setup/file-times.ts'],
-    testTimeout: PATIENCE_MS,
-    hookTimeout: PATIENCE_MS,
-    expect: { poll: { timeout: PATIENCE_MS, interval: 20 } },
     // Vitest would leave a core free, which is half of a small machine.
     maxWorkers: '100%',
   },
