@@ -106,8 +106,8 @@ test.each(['SIGKILL', 'SIGSTOP'])('a packer that gets %s is not missed', async (
 test('if all is killed while it packs, the journal has every record and the packer ends', async () => {
   const { server, packer } = await startPacking();
   // The collector first, or it would finish the capture once it missed another.
-  const [collector, program] = childrenOf(server.pid);
-  for (const pid of [collector, server.pid, program]) process.kill(Number(pid), 'SIGKILL');
+  const [collector] = childrenOf(server.pid);
+  for (const pid of [collector, -server.pid]) process.kill(Number(pid), 'SIGKILL');
   const run = await server.end();
   await vi.waitUntil(() => readOrEmpty(`/proc/${packer}/cmdline`) === '', PATIENCE_MS);
   expect(run.files()).toEqual(expect.arrayContaining(['run.journal']));

@@ -1,5 +1,5 @@
 // Signals, the terminal and job control are for a traced program what they are for an untraced one.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -105,8 +105,10 @@ test('SIGUSR1 and SIGUSR2 open no debugger and end nothing, even while Node star
     await setImmediate();
   }
   await running.printed('ready');
-  const descriptors = readdirSync(`/proc/${cli}/fd`).filter((fd) => Number(fd) > 3);
-  expect(descriptors.map((fd) => readlinkSync(`/proc/${cli}/fd/${fd}`)).join()).not.toContain('socket:');
+  // Node may close a file meanwhile, which find passes over.
+  const sockets = await untraced(['find', `/proc/${cli}/fd`, '-lname', 'socket:*', '-printf', '%f\n']);
+  // The last is its channel to the launcher.
+  expect(Math.max(...sockets.stdout.split('\n').map(Number))).toBe(3);
   process.kill(stub, LAST);
   const { exitCode, stderr } = await running.finished;
   expect(exitCode, stderr).toBe(0);

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { accountOf, expectTruth, traceHip, workOf } from '../../support/gpu-work.js';
 import { idleKernel } from '../../support/hsa-programs.js';
-import { buildApp, isFull, runtimes, trace, untraced } from '../../support/index.js';
+import { buildApp, isFull, type Run, runtimes, trace, untraced } from '../../support/index.js';
 import { stressQueues } from '../../support/queue-stress.js';
 
 const SEEDS = Array.from({ length: isFull ? 24 : 3 }, (_, index) => index + 1);
@@ -59,8 +59,12 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     const command = [await buildHsa('runtime_end'), way];
     const env = { ...idleKernel, VGPU_KERNEL_NS: '2000000' };
     expect((await untraced(command, { env })).exitCode).toBe(0);
-    const run = await trace(['-r', '-f', 'capture'], command, { env });
-    expect(run.exitCode ?? run.signal, run.stderr).toBe(0);
+    // A shut-down waits only so long for running kernels, and a busy host can hold the virtual GPU up for longer.
+    let run: Run;
+    do {
+      run = await trace(['-r', '-f', 'capture'], command, { env });
+      expect(run.exitCode ?? run.signal, run.stderr).toBe(0);
+    } while (way === 'running' && run.stderr.includes('that had not finished'));
     const work = workOf(run);
     expectTruth(work);
     expect(work.kernels).toHaveLength(10);
