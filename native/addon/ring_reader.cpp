@@ -1,5 +1,7 @@
 #include "addon/ring_reader.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -8,15 +10,29 @@
 namespace rocprof_ts {
 namespace {
 
+// A ring that waits for its next thread keeps at most so much, which spares brief threads a system call.
+constexpr uint64_t kKeptBytes = 64 << 10;
+
+// What has a record for its start and one for its end counts once.
+bool is_counted(RecordType type) {
+  switch (type) {
+    case RecordType::kPadding:
+    case RecordType::kFact:
+    case RecordType::kLaunched:
+    case RecordType::kRangeStarted:
+    case RecordType::kEntered:
+      return false;
+    default:
+      return true;
+  }
+}
+
 uint64_t count_records(std::string_view bytes) {
   uint64_t count = 0;
   for (size_t at = 0; at < bytes.size();) {
     const auto header = read<RecordHeader>(bytes.substr(at));
     if (!header.words) break;
-    // What has a record for its start and one for its end counts once.
-    const auto type = RecordType(header.tag >> 12);
-    count += type > RecordType::kFact && type != RecordType::kLaunched && type != RecordType::kRangeStarted &&
-             type != RecordType::kEntered;
+    count += is_counted(RecordType(header.tag >> 12));
     at += header.words * size_t{8};
   }
   return count;
@@ -116,7 +132,14 @@ void RingReader::save_frames(CaptureWriter& capture) const {
                  {reinterpret_cast<const char*>(open.data()), open.size() * sizeof(Frame)}, origin());
 }
 
+void RingReader::release_memory() {
+  if (tail_ - released_at_ < kKeptBytes) return;
+  madvise(ring_.data, kRingBytes, MADV_REMOVE);
+  released_at_ = tail_;
+}
+
 void RingReader::reset() {
+  release_memory();
   RingHeader& header = ring_.header;
   // The next thread goes on from the same position, as that page is the one most likely in memory.
   header.head = header.tail = tail_;

@@ -37,9 +37,11 @@ class RingReader {
   std::string_view record_at(uint64_t position) const;
   bool check_owner(bool has_records);
   void report_drops(CaptureWriter& capture);
+  void release_memory();
 
   Ring& ring_;
   uint64_t tail_ = 0, end_ = 0, reported_drops_ = 0, unwritten_ = 0;
+  uint64_t released_at_ = 0;  // the position at which the ring last gave its memory back
   Origin origin_{};
   bool finished_ = false, scribbled_ = false, position_was_wrong_ = false;
 };

@@ -1,6 +1,6 @@
 // On a machine that is short of room the program finishes unharmed, and what is lost is counted.
 import { beforeAll, expect, test } from 'vitest';
-import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
+import { buildApp, type Run, rocprofTs, trace, untraced } from '../../support/index.js';
 import { followAdvice, kindsOf, lossOf, manifestOf, WITH_MANIFEST } from '../../support/verdict.js';
 
 const RANGES = 100_000;
@@ -76,4 +76,11 @@ test('a /dev/shm of 64 MiB is enough, even if it is full', async () => {
   expect(run.exitCode, run.stderr).toBe(0);
   expect(manifestOf(run).complete).toBe(true);
   expect(run.csv('kernel_trace')).toHaveLength(20);
+});
+
+test('the rings of ended threads give their memory back', async () => {
+  const app = await buildApp('brief_threads', { link: ['roctx'] });
+  const run = await trace(['--marker-trace', '-f', 'capture', ...WITH_MANIFEST], [app, '8', '25000']);
+  expect(Number(run.stdout)).toBeGreaterThan(7000);
+  expect(manifestOf(run)).toMatchObject({ complete: true, processes: [{ counts: { MARKER_API: 200_001 } }] });
 });
