@@ -2,9 +2,11 @@
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Argument, program } from 'commander';
 import { defaultRuntime, isPhysicalGpu } from '../support/machine.js';
+import { backlogs } from './groups/backlogs.js';
 import { calls } from './groups/calls.js';
 import { floors } from './groups/floors.js';
 import { idle } from './groups/idle.js';
+import { instructions } from './groups/instructions.js';
 import { launches } from './groups/launches.js';
 import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
@@ -16,9 +18,11 @@ import type { Group, Scale } from './measure.js';
 import { TABLE_HEADER, tableRow } from './report.js';
 
 const GROUPS: Record<string, Group> = {
+  instructions,
   calls,
   idle,
   launches,
+  backlogs,
   release,
   peaks,
   floors,

@@ -2,6 +2,8 @@ import { test } from 'vitest';
 import { expectQuickRun } from '../bench/quick.js';
 
 test.each([
+  ['instructions', 'the first release'],
+  ['backlogs', 'untraced', 'with nothing waiting'],
   ['calls', 'two `rdtsc`', 'LTTng-UST', 'uftrace'],
   ['idle', '`hipGetDevice`, paused'],
   ['launches', 'a bare intercept queue', '100,000 dispatches'],
@@ -9,6 +11,6 @@ test.each([
   ['peaks', 'Peak memory of `diff`, 3,000 processes'],
   ['floors', 'C++ `fprintf`', 'the same rows from C++'],
   ['memory', '1 million calls'],
-  ['loop', 'untraced', '1% of a core'],
+  ['loop', 'only having the GPU stamp', '1% of a core'],
   ['scaling', 'Ten times the processes', 'of 32 ranks'],
 ])('the benchmark measures %s beside its peers', expectQuickRun);

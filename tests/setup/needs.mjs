@@ -43,6 +43,7 @@ export const systemPackages = [
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
   { apt: 'sqlite3', provides: 'sqlite3', goals: BENCH },
   { apt: 'chromium', provides: 'chromium', goals: TESTS },
+  { apt: 'valgrind', provides: '/usr/include/valgrind/callgrind.h', goals: BENCH },
   { apt: 'patchelf', provides: 'patchelf', goals: TESTS },
   { apt: 'zsh', provides: 'zsh', goals: TESTS },
   { apt: 'openmpi-bin', provides: 'mpirun.openmpi', goals: TESTS },

@@ -1,4 +1,4 @@
-// A realistic loop, traced and not. Two processes take turns at short batches, so that drift meets both.
+// A realistic loop, traced and not. The processes take turns at short batches, so that drift meets them all.
 import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -7,20 +7,24 @@ import { execa } from 'execa';
 import { buildApp } from '../../support/apps.js';
 import { gpuEnvironment } from '../../support/machine.js';
 import { cliOf } from '../cli-memory.js';
+import { firstRelease } from '../first-release.js';
 import { expectRecords, type Group, inScratchFolder, median, type Scale } from '../measure.js';
 import type { Row } from '../report.js';
 import { countInCsv, underOurs } from '../tracers/ours.js';
 
 const ROUNDS = 200;
 const BATCHES = 20;
-const PAIRS = 10;
-/** Student's t for 95%, with one degree of freedom fewer than the pairs. */
+const SETS = 10;
+/** Student's t for 95%, with one degree of freedom fewer than the sets. */
 const T = 2.262;
 
 const pacedLoop = await buildApp('../bench/programs/paced_loop');
+const stampsOnly = await buildApp('../bench/programs/stamps_only', { shared: true });
 
-function startLoop([file, ...words]: string[]) {
-  const subprocess = execa(file, words, { env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '20000' } });
+function startLoop([file, ...words]: string[], HSA_TOOLS_LIB?: string) {
+  const subprocess = execa(file, words, {
+    env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '20000', HSA_TOOLS_LIB },
+  });
   const lines = createInterface({ input: subprocess.stdout })[Symbol.asyncIterator]();
   return {
     pid: subprocess.pid as number,
@@ -36,44 +40,61 @@ function startLoop([file, ...words]: string[]) {
   };
 }
 
-/** One pair of processes. Each has a layout in memory of its own, so the pairs are what varies independently. */
-async function pair(scratch: string, batches: number): Promise<{ plain: number; ratio: number }> {
-  const folder = mkdtempSync(join(scratch, 'pair-'));
-  const loops = [startLoop([pacedLoop]), startLoop([...underOurs(['-r'], folder), pacedLoop])];
-  const times: number[][] = [[], []];
-  await Promise.all(loops.map((loop) => loop.batch()));
+type Side = 'plain' | 'floor' | 'first' | 'ours';
+
+/** A process for each side. Each has a layout in memory of its own, so the sets are what varies independently. */
+async function oneSet(scale: Scale, scratch: string): Promise<Record<Side, number[]>> {
+  const batches = scale.isQuick ? 1 : BATCHES;
+  const folders = [0, 1].map(() => mkdtempSync(join(scratch, 'set-')));
+  const loops = [
+    startLoop([pacedLoop]),
+    startLoop([pacedLoop], stampsOnly),
+    startLoop([...underOurs(['-r'], folders[0], firstRelease(scale)), pacedLoop]),
+    startLoop([...underOurs(['-r'], folders[1]), pacedLoop]),
+  ];
+  const times: number[][] = loops.map(() => []);
+  for (const loop of loops) await loop.batch();
   for (let batch = 0; batch < batches; batch++) {
-    for (const side of batch % 2 ? [0, 1] : [1, 0]) times[side].push(await loops[side].batch());
+    const order = [...loops.keys()];
+    for (const side of batch % 2 ? order : order.reverse()) times[side].push(await loops[side].batch());
   }
   await Promise.all(loops.map((loop) => loop.end()));
-  for (const [file, name] of [
-    ['kernel', 'scale'],
-    ['memory_copy', 'DEVICE_TO_HOST'],
-  ])
-    expectRecords(
-      'rocprof-ts',
-      await countInCsv(join(folder, `run_${file}_trace.csv`), name),
-      (batches + 1) * ROUNDS,
-    );
-  return { plain: median(times[0]), ratio: median(times[1].map((traced, i) => traced / times[0][i])) };
+  for (const folder of folders) {
+    for (const [file, name] of Object.entries({ kernel: 'scale', memory_copy: 'DEVICE_TO_HOST' })) {
+      const found = await countInCsv(join(folder, `run_${file}_trace.csv`), name);
+      expectRecords('rocprof-ts', found, (batches + 1) * ROUNDS);
+    }
+  }
+  const [plain, floor, first, ours] = times;
+  return { plain, floor, first, ours };
 }
 
-async function slowdown({ isQuick }: Scale, scratch: string): Promise<Row> {
-  const pairs = [];
-  for (let done = 0; done < (isQuick ? 2 : PAIRS); done++)
-    pairs.push(await pair(scratch, isQuick ? 1 : BATCHES));
-  const mean = pairs.reduce((sum, { ratio }) => sum + ratio, 0) / pairs.length;
-  const variance = pairs.reduce((sum, { ratio }) => sum + (ratio - mean) ** 2, 0) / (pairs.length - 1);
-  const margin = T * Math.sqrt(variance / pairs.length);
-  const other = median(pairs.map(({ plain }) => plain));
-  return {
-    measure: `Launch, copy and synchronise (95%: ${(mean - margin).toFixed(3)} to ${(mean + margin).toFixed(3)}x)`,
-    unit: 'ns',
-    ours: mean * other,
-    beside: 'untraced',
-    other,
-    target: { atMost: 1.05 },
+async function slowdown(scale: Scale, scratch: string): Promise<Row[]> {
+  const sets: Record<Side, number[]>[] = [];
+  while (sets.length < (scale.isQuick ? 2 : SETS)) sets.push(await oneSet(scale, scratch));
+  const plainNs = median(sets.map(({ plain }) => median(plain)));
+  const meanOf = (values: number[]): number => values.reduce((a, b) => a + b) / values.length;
+  const slowdowns = (side: Side): number[] =>
+    sets.map((set) => median(set[side].map((time, batch) => time / set.plain[batch])));
+  const row = (side: Side, beside: string): Row => {
+    const others = slowdowns(side);
+    const points = slowdowns('ours').map((ours, set) => 100 * (ours - others[set]));
+    const mean = meanOf(points);
+    const margin = T * Math.sqrt(meanOf(points.map((it) => (it - mean) ** 2)) / (points.length - 1));
+    return {
+      measure: `Launch, copy and synchronise: ${mean.toFixed(1)} ± ${margin.toFixed(1)} points more`,
+      unit: 'ns',
+      ours: meanOf(slowdowns('ours')) * plainNs,
+      beside,
+      other: meanOf(others) * plainNs,
+    };
   };
+  const twoPointsOverFloor = Number((1 + 0.02 / meanOf(slowdowns('floor'))).toFixed(3));
+  return [
+    row('plain', 'untraced'),
+    { ...row('floor', 'only having the GPU stamp'), target: { atMost: twoPointsOverFloor } },
+    { ...row('first', 'the first release'), target: { atMost: 1 } },
+  ];
 }
 
 /** All of the CLI's threads, while a program that has traced some work waits for its input. */
@@ -102,4 +123,4 @@ async function idleCollector({ isQuick }: Scale, folder: string): Promise<Row> {
 }
 
 export const loop: Group = (scale) =>
-  inScratchFolder(async (folder) => [await slowdown(scale, folder), await idleCollector(scale, folder)]);
+  inScratchFolder(async (folder) => [...(await slowdown(scale, folder)), await idleCollector(scale, folder)]);

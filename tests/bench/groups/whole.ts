@@ -67,7 +67,7 @@ async function startUp(scale: Scale): Promise<Row> {
     ours: medianOf(samples.ours),
     beside: 'an empty Node',
     other: medianOf(samples.node),
-    target: { atMost: 2.5 },
+    target: { atMost: 2 },
   };
 }
 
