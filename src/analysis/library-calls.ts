@@ -27,7 +27,7 @@ export class LibraryCalls {
 
   /** Whether a call lies inside one of them. Times decide, since not every input names a call's ancestor. */
   made(thread: number, start: number, end: number, correlation: number): boolean {
-    const around = this.around(thread, start, end);
+    const around = this.byThread.size > 0 && this.around(thread, start, end);
     if (!around) return false;
     return around.start !== start || around.end !== end || !Object.is(around.correlation, correlation);
   }

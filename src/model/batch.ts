@@ -94,7 +94,26 @@ export const isUntimed = (batch: Pick<Batch<'copies'>, 'end' | 'enqueued'>, row:
 
 export const BATCH_ROWS = 4096;
 
-export function createBatch<T extends Table>(table: T, rows: number = BATCH_ROWS): Batch<T> {
+const NO_BYTES = Buffer.alloc(0);
+
+/** All batches share these accessors. With its own, V8 would keep each as a dictionary, which is slow to read. */
+const BYTES: PropertyDescriptor & ThisType<{ source: Buffer | (() => Buffer) }> = {
+  enumerable: true,
+  get(): Buffer {
+    return typeof this.source === 'function' ? this.source() : this.source;
+  },
+  set(bytes: Buffer): void {
+    this.source = bytes;
+  },
+};
+
+/** `source` gives the `bytes`, for a reader that fetches them only when they are asked for. */
+export function createBatch<T extends Table>(
+  table: T,
+  rows: number = BATCH_ROWS,
+  source?: () => Buffer,
+): Batch<T> {
   const columns = TABLES[table].map((column) => [column, new Float64Array(rows)]);
-  return Object.fromEntries([...columns, ['length', 0], ['bytes', Buffer.alloc(0)]]);
+  const rest = { length: 0, laterStart: undefined, source: source ?? NO_BYTES };
+  return Object.defineProperty(Object.fromEntries([...columns, ...Object.entries(rest)]), 'bytes', BYTES);
 }

@@ -25,6 +25,9 @@ const range = new Float64Array(2);
 export const mostEncodedBytes = (columns: number, rows: number): number =>
   columns * (HEADER_BYTES + DOUBLES * rows);
 
+/** The length that columns should have for decoding, which takes four rows a step. */
+export const roomFor = (rows: number): number => (rows + 3) & ~3;
+
 /** Returns how many bytes of `out` it filled. `rows` is from 1 to `BATCH_ROWS`. */
 export function encodeColumns(
   columns: readonly Float64Array[],

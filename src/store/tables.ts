@@ -11,7 +11,7 @@ import {
 } from '../model/batch';
 import { DOMAINS, type Domain, type Operation } from '../model/operation';
 import type { BlockFile, BlockReader, Place } from './blocks';
-import { decodeColumns, encodeColumns, mostEncodedBytes, Predictor } from './column-codec';
+import { decodeColumns, encodeColumns, mostEncodedBytes, Predictor, roomFor } from './column-codec';
 
 export interface RowBlock {
   readonly rows: number;
@@ -187,23 +187,19 @@ export function* readTable<T extends Table>(
   const countIn = ({ counts }: RowBlock): number => domains.reduce((sum, it) => sum + (counts[it] ?? 0), 0);
   const wanted = blocks.filter(countIn);
   if (wanted.length === 0) return;
-  const capacity = wanted.reduce((most, { rows }) => Math.max(most, rows), 0);
-  const batch = createBatch(table, capacity);
+  const capacity = roomFor(wanted.reduce((most, { rows }) => Math.max(most, rows), 0));
+  // Arguments take longer to inflate than all the columns, and most readers never look at them.
+  let place: Place | undefined;
+  let bytes: Buffer = Buffer.alloc(0);
+  const batch = createBatch(table, capacity, () => {
+    if (place) bytes = file.read(place);
+    place = undefined;
+    return bytes;
+  });
   const all = columnsOf(batch, TABLES[table]);
   for (const column of all) column.fill(Number.NaN);
   const columns = columnsOf(batch, names).map((column) => column ?? new Float64Array(capacity));
   let isWanted: Uint8Array | undefined;
-
-  // Arguments take longer to inflate than all the columns, and most readers never look at them.
-  let place: Place | undefined;
-  let { bytes } = batch;
-  Object.defineProperty(batch, 'bytes', {
-    get(): Buffer {
-      if (place) bytes = file.read(place);
-      place = undefined;
-      return bytes;
-    },
-  });
 
   const laterStarts = laterStartsOf(wanted);
   for (const [index, block] of wanted.entries()) {

@@ -25,8 +25,14 @@ export class Phrase {
   /** Returns the position after the phrase. It may overwrite seven bytes beyond that. */
   put(view: DataView, at: number): number {
     const { words, length } = this;
-    if (this.spellsNaN) this.bytes.copy(new Uint8Array(view.buffer), view.byteOffset + at, 0, length);
-    else for (let i = 0; i < length; i += 8) view.setFloat64(at + i, words[i >> 3], true);
+    if (this.spellsNaN)
+      return at + this.bytes.copy(new Uint8Array(view.buffer), view.byteOffset + at, 0, length);
+    let i = 0;
+    for (; i + 8 < length; i += 16) {
+      view.setFloat64(at + i, words[i >> 3], true);
+      view.setFloat64(at + i + 8, words[(i >> 3) + 1], true);
+    }
+    if (i < length) view.setFloat64(at + i, words[i >> 3], true);
     return at + length;
   }
 }
