@@ -40,7 +40,7 @@ void end_by(const std::string& way) {
   for (char** entry = environ; *entry; entry++) variables.push_back(*entry);
   variables.push_back(nullptr);
   char** envp = variables.data();
-  const auto fail_to_exec = [] { EXPECT(execl("/nonexistent", "none", nullptr) == -1 && errno == ENOENT); };
+  const auto fail_to_exec = [] { EXPECT(execl("/proc/none", "none", nullptr) == -1 && errno == ENOENT); };
   const std::map<std::string, std::function<void()>> ways = {
       {"exit", [] { exit(7); }},
       {"_exit", [] { _exit(7); }},
@@ -71,7 +71,7 @@ void spawn_and_die() {
   const auto argv = const_cast<char**>(words);
   mark("spawner");
   if (vfork() == 0) execv(self, argv), _exit(1);
-  if (vfork() == 0) execv("/nonexistent", argv), _exit(1);
+  if (vfork() == 0) execv("/proc/none", argv), _exit(1);
   pid_t child;
   OK(posix_spawn(&child, self, nullptr, nullptr, argv, environ));
   while (wait(nullptr) > 0) continue;
@@ -118,7 +118,7 @@ void leave_child_behind(const char* gate) {
   OK(pipe(ready));
   if (fork() == 0) {
     // Its ring goes with the thread, so no ring shows that the process lives.
-    std::thread([] { mark("survivor"), execl("/nonexistent", "none", nullptr); }).join();
+    std::thread([] { mark("survivor"), execl("/proc/none", "none", nullptr); }).join();
     for (int fd : {0, 1, 2, ready[1]}) close(fd);
     alarm(300);
     while (access(gate, F_OK) != 0) usleep(10'000);
