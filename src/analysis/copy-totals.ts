@@ -1,4 +1,4 @@
-import { Durations, largestFirst } from './durations';
+import { Durations, longestFirst } from './durations';
 import type { CopyTiming } from './figures';
 
 export class CopyTotals {
@@ -34,6 +34,6 @@ export class CopiesByDirection extends Map<string, CopyTotals> {
   }
 
   timings(): CopyTiming[] {
-    return largestFirst(Array.from(this, ([direction, totals]) => totals.timing(direction)));
+    return longestFirst(Array.from(this, ([direction, totals]) => totals.timing(direction)));
   }
 }

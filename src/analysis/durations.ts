@@ -116,11 +116,11 @@ export class NamedDurations extends Map<string, Durations> {
   }
 
   timings(): Timing[] {
-    return largestFirst([...this].flatMap(([name, it]) => (it.count > 0 ? [it.timing(name)] : [])));
+    return longestFirst([...this].flatMap(([name, it]) => (it.count > 0 ? [it.timing(name)] : [])));
   }
 }
 
 /** Equal totals go by name, so that the order does not depend on the input's format. */
-export function largestFirst<T extends Pick<Timing, 'name' | 'total_ns'>>(timings: T[]): T[] {
+export function longestFirst<T extends Pick<Timing, 'name' | 'total_ns'>>(timings: T[]): T[] {
   return timings.sort((a, b) => b.total_ns - a.total_ns || (a.name < b.name ? -1 : 1));
 }

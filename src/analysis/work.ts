@@ -3,7 +3,7 @@
 import { type Batch, isUntimed } from '../model/batch';
 import { CopyKernels } from './copy-kernels';
 import { CopiesByDirection, CopyTotals } from './copy-totals';
-import { Durations, largestFirst } from './durations';
+import { Durations, longestFirst } from './durations';
 import type { GroupTiming } from './figures';
 import { type GpuWork, WorkClass } from './gpu-time';
 import { type Group, GroupFinder, type NameGroups } from './name-groups';
@@ -84,13 +84,13 @@ export class WorkPass {
 
   kernelTimings(): GroupTiming[] {
     const launched = this.kernels.all.filter(({ durations }) => durations.count > 0);
-    return largestFirst(launched.map((group) => timingOf(group, group.durations)));
+    return longestFirst(launched.map((group) => timingOf(group, group.durations)));
   }
 
   /** What the table of kernels would have for the copy kernels' names, if copies stayed in it. */
   copyKernels(): GroupTiming[] {
     const copying = this.entries.filter(({ hasCopies }) => hasCopies);
-    return largestFirst(copying.map(({ group, withCopies }) => timingOf(group, withCopies)));
+    return longestFirst(copying.map(({ group, withCopies }) => timingOf(group, withCopies)));
   }
 
   read(subject: Subject): ProcessWork {

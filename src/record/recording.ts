@@ -38,7 +38,7 @@ export class Recording {
   /** Whether `setPaused` ever paused it. */
   wasPaused = false;
   /** What the switches did. It is known once the recording is finished. */
-  tally: SwitchCounts = { paused: false, resumed: false, occurrences: 0, cycles: [] };
+  switchCounts: SwitchCounts = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
   private readonly isSelective: boolean;
   private readonly tracesKernels: boolean;
@@ -107,12 +107,12 @@ export class Recording {
 
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
-    this.tally = this.collector.stopSwitches();
+    this.switchCounts = this.collector.stopSwitches();
     const { unwritten, errno } = this.collector.stop();
     const endWith = (failure: number): EndBlock => ({
       programPid,
       ending,
-      partial: this.isSelective || this.wasPaused || this.tally.paused,
+      partial: this.isSelective || this.wasPaused || this.switchCounts.paused,
       writeFailure: writeFailureOf({ unwritten, errno: failure }),
     });
     const lastErrno = this.collector.append(BlockType.End, encodeEnd(endWith(errno)));

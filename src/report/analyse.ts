@@ -1,5 +1,5 @@
 import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
-import { largestFirst } from '../analysis/durations';
+import { longestFirst } from '../analysis/durations';
 import { WorkClass } from '../analysis/gpu-time';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { deviceOf, subjectsOf } from '../analysis/subjects';
@@ -33,7 +33,7 @@ export function analyse(
   const charts = (): Charts => ({
     utilisation: measures.utilisation,
     memory: measures.memory.curves,
-    histograms: largestFirst(
+    histograms: longestFirst(
       measures.work.kernels.all
         .filter(({ durations }) => durations.count > 0)
         .map(({ name, durations }) => ({ name, durations, total_ns: durations.totalNs })),
@@ -67,12 +67,12 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
       : null,
     kernels: known.kernels ? work.kernelTimings() : null,
     calls: known.calls
-      ? largestFirst(
+      ? longestFirst(
           [...calls.calls].flatMap(([domain, named]) => named.timings().map((it) => ({ ...it, domain }))),
         )
       : null,
     ranges: known.ranges
-      ? largestFirst(
+      ? longestFirst(
           ranges.all
             .filter(({ durations }) => durations.count > 0)
             .map((range) => ({

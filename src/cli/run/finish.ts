@@ -104,7 +104,8 @@ export async function finish(
       quiet: reporting.quiet,
       merged,
     });
-    if (wantsPeriodLog(process.env)) writePeriodLogs(recording.tally.cycles, targets, output, exported);
+    if (wantsPeriodLog(process.env))
+      writePeriodLogs(recording.switchCounts.cycles, targets, output, exported);
     const writePacked = (fd: number): Promise<void> | undefined => packing?.writeTo(fd, trace);
     const capture = await settleCapture({ path, writePacked, planCleanup }, trace, output, exported, locks);
     kept = capture ?? path;
@@ -115,10 +116,15 @@ export async function finish(
     stub.cancelCleanup();
 
     const whyEmpty = (): string =>
-      whyNoTrace(trace, config, whyNothingChosen(config.choices, recording.tally, recording.wasPaused));
+      whyNoTrace(
+        trace,
+        config,
+        whyNothingChosen(config.choices, recording.switchCounts, recording.wasPaused),
+      );
     const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, locks);
     if (!reporting.quiet) say(...mergeLines, ...(await meaningOf(trace, output, tmpFolder, capture)));
-    const missed = targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.tally);
+    const missed =
+      targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.switchCounts);
     if (missed) say(`warning: ${missed}`);
     const others = SUGGESTED_FORMATS.filter((format) => !output.formats.has(format));
     if (capture && exported.failures.length > 0) {

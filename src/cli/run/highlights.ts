@@ -1,5 +1,5 @@
 // What the end of a run says of the trace's meaning.
-import { largestFirst } from '../../analysis/durations';
+import { longestFirst } from '../../analysis/durations';
 import { type Group, NameGroups } from '../../analysis/name-groups';
 import { computeStats, type NameStats } from '../../analysis/statistics';
 import { shortenNames } from '../../base/text/shorten-names';
@@ -40,7 +40,7 @@ export function topKernels({ processes }: Trace, naming: KernelNaming): string[]
   const listed = [...totals].flatMap(([{ name, isRest }, { calls, ns }]) =>
     isRest ? [] : [{ name, calls, total_ns: ns }],
   );
-  const top = largestFirst(listed).slice(0, KERNELS);
+  const top = longestFirst(listed).slice(0, KERNELS);
   const names = shortenNames(top.map(({ name }) => name));
   return top.map(
     ({ calls, total_ns }, index) =>

@@ -24,7 +24,7 @@ interface Track {
 }
 
 /** `detail` is a copy's bytes, or a kernel's queue. */
-type Work = 'track' | 'name' | 'thread' | 'call' | 'detail';
+type WorkColumn = 'track' | 'name' | 'thread' | 'call' | 'detail';
 
 /** Writes the timeline of legacy rocprof. */
 export const writeChrome: Writer = (process, files, { tmpFolder }) => {
@@ -43,8 +43,8 @@ class SliceWriter {
   private readonly tails: ArrowEnds;
   private readonly heads: ArrowEnds;
   private readonly markers: Timeline<'name' | 'thread'>;
-  private readonly copies: Timeline<Work>;
-  private readonly kernels: Timeline<Work>;
+  private readonly copies: Timeline<WorkColumn>;
+  private readonly kernels: Timeline<WorkColumn>;
   private readonly queues = new Memo<Track>((gpu, tid) => ({ pid: FIRST_GPU_PID + gpu, tid, noun: 'Queue' }));
   private readonly pids: Int32Array;
   private readonly arguments: ArgumentsMember;
@@ -60,8 +60,8 @@ class SliceWriter {
     this.markers = new Timeline({ trackBy: 'thread', overlap: 'nested', keep: ['name'] }, tmpFolder);
     const heads = { arrows: this.arrows, cause: 'call' } as const;
     const work = { trackBy: 'track', overlap: 'none', keep: ['name', 'thread', 'detail'], heads } as const;
-    this.copies = new Timeline<Work>(work, tmpFolder);
-    this.kernels = new Timeline<Work>(work, tmpFolder);
+    this.copies = new Timeline<WorkColumn>(work, tmpFolder);
+    this.kernels = new Timeline<WorkColumn>(work, tmpFolder);
     this.pids = Int32Array.from(process.operations, ({ domain }) => pidOf(domain));
     this.arguments = new ArgumentsMember(events.out, process);
   }
@@ -125,7 +125,7 @@ class SliceWriter {
     }
   }
 
-  private writeWork({ rows, lane }: Slices<Work>, places: Places, member: Phrase): void {
+  private writeWork({ rows, lane }: Slices<WorkColumn>, places: Places, member: Phrase): void {
     const { events, heads } = this;
     const { length, start, call, detail } = rows;
     const spans = spansOf(rows);

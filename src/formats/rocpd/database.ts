@@ -1,7 +1,7 @@
 import type Sqlite from 'better-sqlite3';
 import { memoized } from '../../base/memoized';
 import { Inserter, type Template } from './inserter';
-import type { Needs } from './needs';
+import type { QueryNeeds } from './needs';
 
 const SCHEMA_VERSION = { major: 3, minor: 0, patch: 0 };
 
@@ -18,7 +18,7 @@ export class RocpdDatabase {
   /** `tables` is the SQL that makes them. */
   constructor(
     private readonly sqlite: Sqlite.Database,
-    readonly needs: Needs,
+    readonly needs: QueryNeeds,
     guid: string,
     tables: string,
   ) {

@@ -5,7 +5,7 @@
 import type Sqlite from 'better-sqlite3';
 import { openDraft } from './connect';
 import { RocpdDatabase, suffixOf } from './database';
-import { commonTables, type Needs, schemaOf } from './needs';
+import { commonTables, type QueryNeeds, schemaOf } from './needs';
 
 /** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
 export const PRAGMAS = [
@@ -31,7 +31,7 @@ export interface ProcessRows {
 }
 
 /** `path` is an empty file. */
-export function createFile(path: string, processes: readonly ProcessRows[], needs: Needs): void {
+export function createFile(path: string, processes: readonly ProcessRows[], needs: QueryNeeds): void {
   const tables = schemaOf('tables').replaceAll(JSON_TYPE, HIDDEN_JSON_TYPE);
   const names = Array.from(tables.matchAll(/CREATE TABLE `(\w+)/g), ([, name]) => name);
   const areMany = processes.length > MANY_PROCESSES;

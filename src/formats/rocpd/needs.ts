@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { SCHEMAS } from '../../base/paths';
 import { openScratch } from './connect';
 
-export interface Needs {
+export interface QueryNeeds {
   /** Of a table that grows with the trace, named without `rocpd_`. The others are always filled. */
   table(name: string): boolean;
   /** Whether the calls must be gone through, if only for the ids and the threads that they take. */
@@ -13,7 +13,7 @@ export interface Needs {
   readonly ownTables: boolean;
 }
 
-export const EVERYTHING: Needs = { table: () => true, calls: true, ownTables: true };
+export const EVERYTHING: QueryNeeds = { table: () => true, calls: true, ownTables: true };
 
 const TABLES_OF_CALLS = ['region', 'sample', 'arg'];
 /** The views of GPU work show no id of an event or a string, and only their own threads. */
@@ -28,7 +28,7 @@ export const schemaOf = (part: 'tables' | 'views'): string =>
 export const commonTables = (): string =>
   schemaOf('tables').replace(/\{\{\w+\}\}| PRIMARY KEY AUTOINCREMENT| UNIQUE( ON CONFLICT ABORT)?/g, '');
 
-export function needsOf(sql: string): Needs {
+export function needsOf(sql: string): QueryNeeds {
   const tables = SHOWS_THE_FILE.test(sql) ? undefined : tablesReadBy(sql);
   if (!tables) return EVERYTHING;
   const table = (name: string): boolean => tables.has(`rocpd_${name}`);

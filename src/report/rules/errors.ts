@@ -1,4 +1,4 @@
-import { largestFirst } from '../../analysis/durations';
+import { longestFirst } from '../../analysis/durations';
 import type { Measures } from '../../analysis/measure';
 import { counted } from '../../base/text/text';
 import type { Failure } from '../report';
@@ -15,7 +15,7 @@ export function failuresIn({ calls }: Measures): Failure[] {
       functions: amounts.map(([name]) => name),
     };
   });
-  return largestFirst(failures).sort((a, b) => b.calls - a.calls);
+  return longestFirst(failures).sort((a, b) => b.calls - a.calls);
 }
 
 export const apiErrors: Rule = (measures) => {

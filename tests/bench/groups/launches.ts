@@ -52,7 +52,8 @@ async function traced(workload: Workload, count: number, folder: string, cli?: s
 }
 
 async function times(scale: Scale): Promise<Row[]> {
-  const kernels = scale.million / 10;
+  // So many that what the CLI does once in a run weighs little.
+  const kernels = scale.million / 2;
   const copies = scale.million / 1000;
   const first = firstRelease(scale);
   const samples = await interleave<string, Sample>(scale, {
