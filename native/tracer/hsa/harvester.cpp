@@ -111,9 +111,13 @@ void hurry() {
 
 void drain() {
   Timer& timer = per_process<Timer>();
-  const uint64_t deadline = boottime_ns() + (timer.running ? kLastWaitNs : 0);
-  while (harvest_all(true) && boottime_ns() < deadline)
+  uint64_t deadline = boottime_ns() + (timer.running ? kLastWaitNs : 0);
+  while (harvest_all(true) && boottime_ns() < deadline) {
+    const uint64_t latest_waking = boottime_ns() + kIdleSleepNs;
     sleep_until_rung(timer.bell, timer.bell, kBusySleepNs);
+    // Time for which the process was suspended, or got no core, is no part of the wait.
+    deadline += std::max(boottime_ns(), latest_waking) - latest_waking;
+  }
 }
 
 void stop() {
