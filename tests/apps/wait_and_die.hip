@@ -10,11 +10,12 @@ constexpr size_t kBytes = 1 << 20;
 
 int main(int, char** argv) {
   void *host, *device;
-  hipStream_t stream;
+  hipStream_t stream, other;
   hipEvent_t event;
   OK(hipHostMalloc(&host, kBytes));
   OK(hipMalloc(&device, kBytes));
   OK(hipStreamCreate(&stream));
+  OK(hipStreamCreate(&other));
   OK(hipEventCreate(&event));
   const auto poll = [](auto query, auto subject) {
     while (query(subject) == hipErrorNotReady) usleep(10);
@@ -26,6 +27,11 @@ int main(int, char** argv) {
       {"hipEventSynchronize", [&] { return hipEventSynchronize(event); }},
       {"hipStreamQuery", [&] { return poll(hipStreamQuery, stream); }},
       {"hipEventQuery", [&] { return poll(hipEventQuery, event); }},
+      {"hipStreamWaitEvent",
+       [&] {
+         OK(hipStreamWaitEvent(other, event, 0));
+         return hipStreamSynchronize(other);
+       }},
       {"hipMemcpy", [&] { return hipMemcpy(host, device, kBytes, hipMemcpyDeviceToHost); }},
       {"hipFree", [&] { return hipFree(device); }},
   };

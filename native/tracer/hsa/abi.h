@@ -40,7 +40,11 @@ struct Signal {
   uint64_t event[2];
   Times stamps;  // of the last packet, in the GPU's ticks
 
+  bool has_ended() const { return value.load(std::memory_order_acquire) <= 0; }
+
   static Signal& at(Handle signal) { return *reinterpret_cast<Signal*>(signal); }
+  // For tables of signals. The runtime lays them out 128 bytes apart.
+  static uint64_t number(Handle signal) { return signal / 128; }
 };
 
 constexpr uint32_t kCooperativeQueue = 2;

@@ -21,22 +21,26 @@ class Blocks {
  public:
   void add(uint64_t address, const Block& block) {
     const std::lock_guard lock(mutex_);
+    changes_++;
     by_address_[address] = block;
   }
 
   Block remove(uint64_t address) {
     const std::lock_guard lock(mutex_);
+    changes_++;
     const auto node = by_address_.extract(address);
     return node ? node.mapped() : Block{};
   }
 
   void remove_all(uint64_t address, uint64_t bytes) {
     const std::lock_guard lock(mutex_);
+    changes_++;
     by_address_.erase(by_address_.lower_bound(address), by_address_.lower_bound(address + bytes));
   }
 
   void pin(uint64_t address) {
     const std::lock_guard lock(mutex_);
+    changes_++;
     if (const auto found = by_address_.find(address); found != by_address_.end())
       found->second.program_pinned = true;
   }
@@ -47,17 +51,39 @@ class Blocks {
     return found == by_address_.end() ? Block{} : found->second;
   }
 
+  // A thread's copies tend to have the same two ends as its last, and those need no lock and no search.
   Block around(const void* pointer) {
-    const std::lock_guard lock(mutex_);
-    auto found = by_address_.upper_bound(uintptr_t(pointer));
-    if (found == by_address_.begin()) return {};
-    const auto& [address, block] = *--found;
-    return uintptr_t(pointer) - address < block.bytes ? block : Block{};
+    const auto address = uintptr_t(pointer);
+    for (const Found& found : recent_) {
+      if (address - found.start < found.block.bytes && found.changes == changes_) return found.block;
+    }
+    return search(address);
   }
 
-  void clear() { by_address_.clear(); }
+  void clear() {
+    changes_++;
+    by_address_.clear();
+  }
 
  private:
+  struct Found {
+    uint64_t changes, start;
+    Block block;
+  };
+
+  [[gnu::noinline]] Block search(uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    auto found = by_address_.upper_bound(address);
+    if (found == by_address_.begin()) return {};
+    const auto& [start, block] = *--found;
+    if (address - start >= block.bytes) return {};
+    recent_[1] = std::exchange(recent_[0], {changes_, start, block});
+    return block;
+  }
+
+  static inline std::atomic<uint64_t> changes_{0};
+  static inline THREAD_LOCAL Found recent_[2]{};
+
   Mutex mutex_;
   std::map<uint64_t, Block> by_address_;
 };
@@ -181,7 +207,7 @@ void learn_pools(Memory& known) {
 }
 
 // The runtime also knows the variables of loaded code, and what is imported from another process.
-uint32_t unseen_owner(uint64_t address, Handle named, bool is_mapped) {
+[[gnu::noinline]] uint32_t unseen_owner(uint64_t address, Handle named, bool is_mapped) {
   PointerInfo info{};
   call(op::hsa_amd_pointer_info, address, &info, nullptr, nullptr, nullptr);
   if (info.type != kPointerUnknown && info.type != kPointerLocked && info.owner) return node_of(info.owner);
@@ -250,7 +276,7 @@ Place place_of(uint64_t address, Handle named) {
   const uint32_t agent =
       block.agent != kNoAgent ? block.agent : unseen_owner(address, named, block.bytes > 0);
   const std::vector<uint32_t>& cpus = memory().cpus;
-  return {address, agent, std::find(cpus.begin(), cpus.end(), agent) != cpus.end(), block.program_pinned};
+  return {address, agent, std::count(cpus.begin(), cpus.end(), agent) > 0, block.program_pinned};
 }
 
 HostMemory host_memory(const Place& source, const Place& destination) {

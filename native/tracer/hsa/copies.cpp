@@ -30,9 +30,8 @@ Place end_at(const void* address, Handle agent) { return allocations::place_of(u
 
 PendingCopies& pending() { return per_process<PendingCopies>(); }
 
-CopyRecord record_of(const Transfer& transfer, Thread& thread) {
+void describe(const Transfer& transfer, Thread& thread, CopyRecord& record) {
   const auto& [source, destination, bytes] = transfer;
-  CopyRecord record{};
   record.header = RecordHeader::of(RecordType::kCopy, transfer.operation(), sizeof record);
   record.agent = destination.agent;
   record.source_agent = source.agent;
@@ -47,18 +46,22 @@ CopyRecord record_of(const Transfer& transfer, Thread& thread) {
     thread.hip.next_node++;
   }
   record.enqueued = session::ticks();
-  return record;
 }
 
 // For the transfers that end with one signal. Null if they are to go to the runtime as they are.
 Copy* prepare(const Transfer* transfers, size_t count, Handle signal) {
+  const Transfer* const end = transfers + count;
   // A copy of no bytes never signals.
-  const auto has_bytes = [](const Transfer& transfer) { return transfer.bytes > 0; };
-  if (!signal || std::none_of(transfers, transfers + count, has_bytes)) return nullptr;
-  const auto is_recorded = [&](const Transfer& it) {
-    return has_bytes(it) && hip::records_work(it.operation());
+  bool signals = false, any_recorded = false;
+  const auto is_recorded = [](const Transfer& it) {
+    return it.bytes > 0 && hip::records_work(it.operation());
   };
-  Thread* thread = std::any_of(transfers, transfers + count, is_recorded) ? Thread::current() : nullptr;
+  for (const Transfer* transfer = transfers; transfer < end; transfer++) {
+    signals |= transfer->bytes > 0;
+    any_recorded |= is_recorded(*transfer);
+  }
+  if (!signal || !signals) return nullptr;
+  Thread* thread = any_recorded ? Thread::current() : nullptr;
   Copy* copy =
       thread ? pending().take(signal, hip::outermost.open && !another_tool_swaps_signals()) : nullptr;
   if (!copy) {
@@ -66,8 +69,8 @@ Copy* prepare(const Transfer* transfers, size_t count, Handle signal) {
     profiling::forget(profiling::Work::kCopy, signal);
     return nullptr;
   }
-  for (const Transfer* transfer = transfers; transfer < transfers + count; transfer++) {
-    if (is_recorded(*transfer)) copy->records.push_back(record_of(*transfer, *thread));
+  for (const Transfer* transfer = transfers; transfer < end; transfer++) {
+    if (count == 1 || is_recorded(*transfer)) describe(*transfer, *thread, copy->records.emplace_back());
   }
   return copy;
 }
@@ -92,8 +95,8 @@ Status traced(const Place& source, const Place& destination, uint64_t bytes, Han
 
 // The call on a chosen engine has two more parameters.
 template <Operation kOperation, class... More>
-Status copy_linear(void* to, Handle to_agent, const void* from, Handle from_agent, size_t bytes,
-                   uint32_t waits, const Handle* after, Handle signal, More... more) {
+HOT_PATH Status copy_linear(void* to, Handle to_agent, const void* from, Handle from_agent, size_t bytes,
+                            uint32_t waits, const Handle* after, Handle signal, More... more) {
   return traced(end_at(from, from_agent), end_at(to, to_agent), bytes, signal, [&](Handle completion) {
     return call(kOperation, to, to_agent, from, from_agent, bytes, waits, after, completion, more...);
   });
@@ -176,9 +179,9 @@ void hook() {
   intercept(op::hsa_amd_memory_async_batch_copy, copy_batch);
 }
 
-bool harvest() { return pending().harvest(); }
+bool harvest(bool thorough) { return pending().harvest(thorough); }
 
-void harvest_borrowed() { pending().harvest_borrowed(); }
+void harvest_borrowed(Handle seen) { pending().harvest_borrowed(seen); }
 
 void let_go(Handle signal) { pending().let_go(signal); }
 

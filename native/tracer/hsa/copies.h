@@ -10,10 +10,10 @@ void hook();
 
 // Completes the copies that have ended. Returns whether any are still running. The runtime's handler
 // thread does this at once, unless a handler of the program's is holding it up.
-bool harvest();
+bool harvest(bool thorough);
 
 // See PendingCopies.
-void harvest_borrowed();
+void harvest_borrowed(Handle seen);
 void let_go(Handle signal);
 
 // Before the runtime shuts down, and after.

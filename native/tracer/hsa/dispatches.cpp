@@ -33,15 +33,14 @@ void prefetch_record(const Dispatch& dispatch) {
   __builtin_prefetch(&dispatch.record.id, 1);
 }
 
-bool has_ended(const Dispatch& dispatch) {
-  return Signal::at(dispatch.signal).value.load(std::memory_order_acquire) <= 0;
-}
+bool has_ended(const Dispatch& dispatch) { return Signal::at(dispatch.signal).has_ended(); }
 
 }  // namespace
 
 struct Dispatches::All {
   Mutex opening;
   std::atomic<Dispatches*> newest{nullptr};
+  std::atomic<Dispatches*> last_to_finish{nullptr};
   alignas(64) std::atomic<uint64_t> last_id{0};
   alignas(64) std::atomic<uint64_t> finished_count{0};
 };
@@ -81,6 +80,7 @@ void Dispatches::abandon() {
 
 void Dispatches::give_up_running(State state) {
   state_ = state;
+  blocker_ = &kNoBlocker;
   count_finished(launched_count_ - finished_count_);
 }
 
@@ -100,8 +100,13 @@ bool Dispatches::prepare(Dispatch& dispatch) {
   return true;
 }
 
-void Dispatches::launched(Dispatch& dispatch) {
-  launched_count_.store(launched_count_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+void Dispatches::launched(Dispatch& dispatch, bool may_overtake) {
+  const uint64_t count = launched_count_.load(std::memory_order_relaxed) + 1;
+  if (UNLIKELY(may_overtake)) {
+    last_overtaker_ = count;
+    blocker_ = &kNoBlocker;
+  }
+  launched_count_.store(count, std::memory_order_relaxed);
   next_.store(dispatch.next, std::memory_order_release);
 }
 
@@ -111,18 +116,30 @@ bool Dispatches::any_pending() {
   return finished != all.last_id;
 }
 
+// A wait can cover the kernels of any queue, through barriers or through memory, so none that is busy may be
+// left out. As a rule, though, the queue that finished a kernel last is the only one.
 HOT_PATH [[gnu::noinline]] bool Dispatches::harvest_all(uint32_t max_running) {
-  bool running = false;
-  for (Dispatches* queue = per_process<All>().newest; queue; queue = queue->older_) {
-    const uint64_t finished = queue->finished_count_;
-    if (finished != queue->launched_count_) running |= queue->harvest(max_running);
-  }
-  return running;
+  const auto visit = [=](Dispatches& queue) {
+    if (UNLIKELY(!queue.is_blocked() && queue.has_pending())) queue.harvest(max_running);
+  };
+  const All& all = per_process<All>();
+  if (Dispatches* likeliest = all.last_to_finish) visit(*likeliest);
+  if (!any_pending()) return false;
+  for (Dispatches* queue = all.newest; queue; queue = queue->older_) visit(*queue);
+  return any_pending();
 }
 
-bool Dispatches::harvest(uint32_t max_running) {
+// This takes no lock. A harvest on another thread may rearm the signal, hence the second look, and a signal
+// that is destroyed stays in the runtime's pool.
+bool Dispatches::is_blocked() const {
+  const Signal* blocker = blocker_;
+  return !blocker->has_ended() && blocker == blocker_;
+}
+
+HOT_PATH [[gnu::noinline]] void Dispatches::harvest(uint32_t max_running) {
   const std::lock_guard harvesting(harvesting_);
-  if (state_ != State::kOpen) return false;
+  if (state_ != State::kOpen) return;
+  blocker_ = &kHarvesting;
   const Dispatch* const end = next_.load(std::memory_order_acquire);
   for (Dispatch** link = &oldest_; *link != end && max_running > 0;) {
     if (has_ended(**link)) {
@@ -132,7 +149,10 @@ bool Dispatches::harvest(uint32_t max_running) {
       max_running--;
     }
   }
-  return oldest_ != end;
+  if (oldest_ == end || last_overtaker_ > finished_count_) return;
+  // This fails if a kernel that may overtake has been launched since.
+  const Signal* unchanged = &kHarvesting;
+  blocker_.compare_exchange_strong(unchanged, &Signal::at(oldest_->signal));
 }
 
 // Takes the one at `link`, which has ended, out of the chain, and as many behind it as have too.
@@ -151,6 +171,7 @@ HOT_PATH [[gnu::noinline]] void Dispatches::finish_series(Dispatch*& link, const
     if (dispatch == last) break;
   }
   recycle(*first, *last);
+  per_process<All>().last_to_finish.store(this, std::memory_order_release);
   count_finished(count);
 }
 

@@ -35,7 +35,8 @@ class Dispatches {
   Dispatch& next() { return *next_.load(std::memory_order_relaxed); }
   // Gives it its id. False if no signal can be made for it; else `launched` must follow.
   bool prepare(Dispatch& dispatch);
-  void launched(Dispatch& dispatch);
+  // `may_overtake`: its packet does not wait for those before it.
+  void launched(Dispatch& dispatch, bool may_overtake);
 
   // Whether any queue has a kernel whose record is not written.
   static bool any_pending();
@@ -51,7 +52,9 @@ class Dispatches {
   struct All;
 
   bool replenish(Dispatch& dispatch);
-  bool harvest(uint32_t max_running);
+  bool is_blocked() const;
+  bool has_pending() const { return finished_count_ != launched_count_; }
+  void harvest(uint32_t max_running);
   void finish_series(Dispatch*& link, const Dispatch* end);
   void finish(Dispatch& dispatch, uint64_t seen_done) const;
   void recycle(Dispatch& first, Dispatch& last);
@@ -64,11 +67,15 @@ class Dispatches {
   Mutex launching_;  // against destroy_spare_signals() alone
   std::atomic<Dispatch*> next_{nullptr};
   std::atomic<uint64_t> launched_count_{0};
+  std::atomic<uint64_t> last_overtaker_{0};  // the count of launches with the last that may overtake
 
   alignas(64) Mutex harvesting_;
   State state_ = State::kClosed;
   Dispatch* oldest_ = nullptr;
   std::atomic<uint64_t> finished_count_{0};
+  // The oldest kernel's signal, if no other can end before it. Else one of these two, which have ended.
+  static inline const Signal kNoBlocker{}, kHarvesting{};
+  std::atomic<const Signal*> blocker_{&kNoBlocker};
   std::atomic<Dispatch*> recycled_{nullptr};  // they join the chain when it has no spare one left
 };
 

@@ -7,10 +7,13 @@
 #include "tracer/core/mutex.h"
 #include "tracer/core/session.h"
 #include "tracer/core/thread.h"
+#include "tracer/hip/outermost.h"
 #include "tracer/hsa/copies.h"
 #include "tracer/hsa/producers.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
+#include "tracer/hsa/seen_ends.h"
+#include "tracer/hsa/write_window.h"
 
 namespace rocprof_ts::hsa::harvester {
 namespace {
@@ -23,6 +26,7 @@ constexpr uint64_t kLastWaitNs = 250'000'000;
 struct Timer {
   Mutex mutex;
   std::atomic<bool> running{false}, idle{false};
+  std::atomic<bool> relieved{false};  // a wait of the program's has harvested since the last pass
   std::atomic<uint32_t> bell{0};
   pthread_t thread;
 };
@@ -30,7 +34,7 @@ struct Timer {
 // Returns whether any work is still to come.
 bool harvest_all(bool thorough) {
   const bool holding = producers::flush();
-  const bool copying = copies::harvest();
+  const bool copying = copies::harvest(thorough);
   return queues::harvest(thorough) || copying || holding;
 }
 
@@ -41,7 +45,10 @@ void* run(void*) {
   uint64_t sleep_ns = kBusySleepNs;
   for (uint32_t bell = timer.bell; timer.running; bell = timer.bell) {
     timer.idle = true;  // before the look, so that no call of hurry() falls between the two
-    const bool busy = harvest_all(false);
+    const bool pending = harvest_all(false);
+    // A program that keeps waiting does the work itself, and each wake-up would only take a core from it.
+    const bool relieved = timer.relieved.exchange(false) && !WriteWindow::any_holds();
+    const bool busy = pending && !relieved;
     if (busy) timer.idle = false;
     sleep_ns = busy ? kBusySleepNs : std::min(2 * sleep_ns, kIdleSleepNs);
     sleep_until_rung(timer.bell, bell, sleep_ns);
@@ -49,51 +56,69 @@ void* run(void*) {
   return nullptr;
 }
 
-// HIP gets here a dozen times for one wait, mostly with nothing pending.
-HOT_PATH void after_wait() {
-  copies::harvest_borrowed();
+HOT_PATH [[gnu::noinline]] void after_wait(Handle seen) {
+  copies::harvest_borrowed(seen);
   queues::harvest();
+  per_process<Timer>().relieved.store(true, std::memory_order_relaxed);
 }
 
 template <Operation kOperation, class Result, class... Parameters>
-Result wait(Parameters... arguments) {
+Result wait_for_several(Parameters... arguments) {
   const Result result = call<Result>(kOperation, arguments...);
-  after_wait();
+  after_wait(0);
   return result;
+}
+
+// HIP spins in waits that time out, and those reveal nothing.
+template <Operation kOperation>
+[[gnu::noinline]] int64_t wait_anew(Handle signal, uint32_t condition, int64_t bound, uint64_t timeout,
+                                    uint32_t state) {
+  SeenEnd end(signal);
+  const auto value = call<int64_t>(kOperation, signal, condition, bound, timeout, state);
+  if (value <= 0 || condition != kConditionLess || value < bound) after_wait(signal);
+  if (value <= 0) end.note();
+  return value;
 }
 
 // A program may also poll. A completion signal ends at 0.
 template <Operation kOperation>
-int64_t load(Handle signal) {
+[[gnu::noinline]] int64_t load_anew(Handle signal) {
+  SeenEnd end(signal);
   const auto value = call<int64_t>(kOperation, signal);
-  if (value <= 0) after_wait();
+  if (value > 0) return value;
+  after_wait(signal);
+  end.note();
   return value;
+}
+
+template <Operation kOperation, auto kAnew, class... More>
+int64_t look(Handle signal, More... more) {
+  return SeenEnd(signal).is_known() ? call<int64_t>(kOperation, signal, more...) : kAnew(signal, more...);
+}
+
+template <Operation kWait, Operation kLoad>
+void hook_looks() {
+  intercept(kWait, look<kWait, wait_anew<kWait>, uint32_t, int64_t, uint64_t, uint32_t>);
+  intercept(kLoad, look<kLoad, load_anew<kLoad>>);
+}
+
+void arm(Handle signal, int64_t value) {
+  call<void>(op::hsa_signal_silent_store_relaxed, signal, value);
+  if (hip::outermost.open)
+    SeenEnd::follow(signal);
+  else
+    SeenEnd::forget(signal);
 }
 
 template <class Result, class... Parameters>
 struct Waits {
   template <Operation... kOperations>
   static void hook() {
-    (intercept(kOperations, wait<kOperations, Result, Parameters...>), ...);
+    (intercept(kOperations, wait_for_several<kOperations, Result, Parameters...>), ...);
   }
 };
 
-}  // namespace
-
-void hook_waits() {
-  Waits<int64_t, Handle, uint32_t, int64_t, uint64_t, uint32_t>::hook<op::hsa_signal_wait_relaxed,
-                                                                      op::hsa_signal_wait_scacquire>();
-  Waits<Status, Handle, void*, void*, uint32_t, void*,
-        void*>::hook<op::hsa_signal_group_wait_any_relaxed, op::hsa_signal_group_wait_any_scacquire>();
-  Waits<uint32_t, uint32_t, void*, void*, void*, uint64_t, uint32_t,
-        void*>::hook<op::hsa_amd_signal_wait_any, op::hsa_amd_signal_wait_all>();
-  intercept(op::hsa_signal_load_relaxed, load<op::hsa_signal_load_relaxed>);
-  intercept(op::hsa_signal_load_scacquire, load<op::hsa_signal_load_scacquire>);
-}
-
-void start() {
-  Timer& timer = per_process<Timer>();
-  if (timer.running) return;
+RARE void start_thread(Timer& timer) {
   const std::lock_guard lock(timer.mutex);
   if (timer.running.exchange(true)) return;
   // The program's signals are not for this thread.
@@ -102,6 +127,24 @@ void start() {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   timer.running = pthread_create(&timer.thread, nullptr, run, nullptr) == 0;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace
+
+void hook_waits() {
+  SeenEnd::forget_all();
+  intercept(op::hsa_signal_silent_store_relaxed, arm);
+  hook_looks<op::hsa_signal_wait_relaxed, op::hsa_signal_load_relaxed>();
+  hook_looks<op::hsa_signal_wait_scacquire, op::hsa_signal_load_scacquire>();
+  Waits<Status, Handle, void*, void*, uint32_t, void*,
+        void*>::hook<op::hsa_signal_group_wait_any_relaxed, op::hsa_signal_group_wait_any_scacquire>();
+  Waits<uint32_t, uint32_t, void*, void*, void*, uint64_t, uint32_t,
+        void*>::hook<op::hsa_amd_signal_wait_any, op::hsa_amd_signal_wait_all>();
+}
+
+void start() {
+  Timer& timer = per_process<Timer>();
+  if (UNLIKELY(!timer.running)) start_thread(timer);
 }
 
 void hurry() {

@@ -34,20 +34,19 @@ Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
 
 // Not behind a copy that has a hop to make, whose signal would then fire out of turn.
 bool PendingCopies::can_borrow(Handle program_signal) {
-  if (running_.size() > borrowing_ || Signal::at(program_signal).value != 1) return false;
+  if (!hopping_.empty() || Signal::at(program_signal).value != 1) return false;
   // It counts just this copy, so any earlier one on it has ended, and its times are about to be overwritten.
-  const auto has_it = [&](const Copy* copy) { return copy->program_signal == program_signal; };
-  if (std::any_of(running_.begin(), running_.end(), has_it)) complete_ended(program_signal);
+  if (Copy* earlier = borrowed_.find(program_signal)) complete(*earlier);
   return true;
 }
 
 void PendingCopies::let_go(Handle program_signal) {
   if (borrowing_ == 0) return;
   const std::lock_guard lock(mutex_);
-  complete_ended(program_signal);
+  if (Copy* copy = borrowed_.find(program_signal)) complete(*copy);
 }
 
-void PendingCopies::give_back(Copy& copy) {
+RARE void PendingCopies::give_back(Copy& copy) {
   const std::lock_guard lock(mutex_);
   spare_.push_back(&copy);
 }
@@ -63,10 +62,13 @@ void PendingCopies::submitted(Copy& copy) {
       record.id = ++last_id_;
       publish_launched(*Thread::existing(), record, record.header.detail());
     }
-    copy.ended = copy.completed = false;
-    copy.handled = borrows;
-    borrowing_ += borrows;
-    running_.push_back(&copy);
+    copy.completed = copy.handled = false;
+    if (borrows) {
+      borrowed_.add(copy);
+      borrowing_++;
+    } else {
+      hopping_.push_back(&copy);
+    }
     unrecycled_++;
   }
   if (borrows) return;
@@ -78,53 +80,89 @@ bool PendingCopies::on_signal(int64_t, void* data) {
   auto& self = per_process<PendingCopies>();
   auto& copy = *static_cast<Copy*>(data);
   const std::lock_guard lock(self.mutex_);
-  if (!copy.completed) self.complete_ended();
+  if (!copy.completed) self.complete_hopping();
   copy.handled = true;
   self.recycle_if_done(copy);
   return false;
 }
 
-[[gnu::noinline]] bool PendingCopies::harvest() {
+bool PendingCopies::harvest(bool thorough) {
   const std::lock_guard lock(mutex_);
-  complete_ended();
+  if (thorough) {
+    borrowed_.each([&](Copy& copy) {
+      if (!copy.completed && copy.has_ended()) complete(copy);
+    });
+  }
+  advance_lanes();
+  if (thorough || finds_hop_due()) complete_hopping();
   return unrecycled_ > 0;
+}
+
+HOT_PATH [[gnu::noinline]] void PendingCopies::complete_borrowed(Handle seen) {
+  const std::lock_guard lock(mutex_);
+  if (Copy* copy = borrowed_.find(seen); copy && copy->has_ended()) complete(*copy);
+  advance_lanes();
+}
+
+void PendingCopies::advance_lanes() {
+  borrowed_.advance([&](Copy& copy) {
+    if (!copy.completed && !copy.has_ended()) return false;
+    if (!copy.completed) complete(copy);
+    recycle(copy);
+    return true;
+  });
+}
+
+// The timer only stands in for a handler that is held up, so each of its passes checks a few copies in turn.
+bool PendingCopies::finds_hop_due() {
+  constexpr size_t kChecksInPass = 64;
+  for (size_t left = std::min(hopping_.size(), kChecksInPass); left > 0; left--) {
+    if (hopping_[next_to_check_++ % hopping_.size()]->has_ended()) return true;
+  }
+  return false;
 }
 
 // The runtime runs handlers in no particular order, but the program's signals must fire in the order in
 // which the copies ended. Looking at the newest first, none is found ended before an older one that beat it.
-void PendingCopies::complete_ended(Handle known_to_have_ended) {
-  std::for_each(running_.rbegin(), running_.rend(), [&](Copy* copy) {
-    const Handle signal = copy->completion();
-    copy->ended = signal == known_to_have_ended || Signal::at(signal).value <= 0;
-  });
+void PendingCopies::complete_hopping() {
+  std::for_each(hopping_.rbegin(), hopping_.rend(), [](Copy* copy) { copy->ended = copy->has_ended(); });
   size_t kept = 0;
-  for (Copy* copy : running_) {
-    if (copy->ended)
-      complete(*copy);
-    else
-      running_[kept++] = copy;
+  for (Copy* copy : hopping_) {
+    if (!copy->ended) {
+      hopping_[kept++] = copy;
+      continue;
+    }
+    complete(*copy);
+    recycle_if_done(*copy);
   }
-  running_.resize(kept);
+  hopping_.resize(kept);
 }
 
 // The record comes first, so that it is out before a wait for the copy returns.
-[[gnu::noinline]] void PendingCopies::complete(Copy& copy) {
+HOT_PATH [[gnu::noinline]] void PendingCopies::complete(Copy& copy) {
   const KeepErrno keep_errno;
   const uint64_t seen_done = session::ticks();
   Times times{};
   if (call(op::hsa_amd_profiling_get_async_copy_time, copy.completion(), &times) != kSuccess) times = {};
   if (copy.program_times) profiling::deliver(profiling::Work::kCopy, copy.program_signal, times);
   for (CopyRecord& record : copy.records) publish_ended(record, seen_done, times);
-  // Not a store of 0: HIP counts the rows of a 2D copy down on one signal.
-  if (!copy.borrows) call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
-  borrowing_ -= copy.borrows;
   copy.completed = true;
-  recycle_if_done(copy);
+  if (copy.borrows) {
+    borrowed_.unlink(copy);
+    borrowing_--;
+  } else {
+    // Not a store of 0: HIP counts the rows of a 2D copy down on one signal.
+    call<void>(op::hsa_signal_subtract_screlease, copy.program_signal, int64_t{1});
+  }
 }
 
 void PendingCopies::recycle_if_done(Copy& copy) {
   if (!copy.completed || !copy.handled) return;
   call<void>(op::hsa_signal_silent_store_relaxed, copy.signal, int64_t{1});
+  recycle(copy);
+}
+
+void PendingCopies::recycle(Copy& copy) {
   spare_.push_back(&copy);
   unrecycled_--;
 }
@@ -142,7 +180,8 @@ void PendingCopies::destroy_spare_signals() {
 void PendingCopies::forget_all() {
   const std::lock_guard lock(mutex_);
   spare_.clear();
-  running_.clear();
+  hopping_.clear();
+  borrowed_.clear();
   unrecycled_ = 0;
   borrowing_ = 0;
 }

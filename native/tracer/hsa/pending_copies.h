@@ -1,31 +1,19 @@
-// The copies that are under way, in the order in which they were submitted.
+// The copies that are under way.
 //
-// The runtime leaves a copy's times in its signal. As a rule the copy gets a signal of ours, whose handler
-// then fires the program's, and that hop takes tens of microseconds. HIP always looks at a signal before it
-// reuses or destroys it, and we see each look. So where a copy of HIP's has its signal to itself, we borrow
-// that one.
+// The runtime leaves a copy's times in its signal. HIP always looks at a signal before it reuses or destroys
+// it, and we see each look. So where a copy of HIP's has its signal to itself, we borrow that one.
+//
+// Any other copy gets a signal of ours, whose handler then fires the program's. That hop takes tens of
+// microseconds, but borrowing would not be safe. A program on HSA can learn of a copy's end without a call
+// that we see: in a handler, from a kernel that waited for it, or by reading the signal's memory. It may then
+// give the signal to other work, which overwrites the times, or be killed before the record is written. It
+// may also count several copies down on one signal, which holds the times of only one.
 #pragma once
 
-#include <vector>
-
-#include "protocol/records.h"
 #include "tracer/core/mutex.h"
-#include "tracer/hsa/abi.h"
+#include "tracer/hsa/borrowed_copies.h"
 
 namespace rocprof_ts::hsa {
-
-// A signal of ours, and the copy that it times at present. Both are reused.
-struct Copy {
-  std::vector<CopyRecord> records;  // several if a batch joins them, and then all have the same times
-  Handle signal, program_signal;
-  bool borrows;        // the runtime was given the program's signal
-  bool program_times;  // the program had the timing of copies on
-  bool ended;
-  bool completed;  // the program has been told
-  bool handled;    // the runtime no longer watches the signal
-
-  Handle completion() const { return borrows ? program_signal : signal; }
-};
 
 class PendingCopies {
  public:
@@ -36,10 +24,11 @@ class PendingCopies {
   void give_back(Copy& copy);
 
   // Returns whether any signal is still in use: a shut-down waits for those, or they would leak.
-  bool harvest();
-  // For a thread that has seen a signal at its end, and is free to reuse it.
-  void harvest_borrowed() {
-    if (borrowing_ > 0) harvest();
+  // Only a `thorough` search looks at every copy.
+  bool harvest(bool thorough);
+  // For a thread that has waited, and is free to reuse `seen` (0 if it waited for several signals).
+  void harvest_borrowed(Handle seen) {
+    if (borrowing_ > 0) complete_borrowed(seen);
   }
   // Before the program destroys a signal.
   void let_go(Handle program_signal);
@@ -49,15 +38,22 @@ class PendingCopies {
  private:
   static bool on_signal(int64_t value, void* copy);
   bool can_borrow(Handle program_signal);
-  void complete_ended(Handle known_to_have_ended = 0);
+  void complete_borrowed(Handle seen);
+  void advance_lanes();
+  bool finds_hop_due();
+  void complete_hopping();
   void complete(Copy& copy);
   void recycle_if_done(Copy& copy);
+  void recycle(Copy& copy);
 
   Mutex mutex_;
-  std::vector<Copy*> running_, spare_;
+  std::vector<Copy*> hopping_;  // those that run on signals of ours, oldest first
+  size_t next_to_check_ = 0;
+  std::vector<Copy*> spare_;
   uint64_t last_id_ = 0;
   int64_t unrecycled_ = 0;
   std::atomic<size_t> borrowing_{0};  // of those that run; it falls only once a record is out
+  BorrowedCopies borrowed_;
 };
 
 }  // namespace rocprof_ts::hsa

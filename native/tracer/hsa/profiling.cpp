@@ -8,6 +8,7 @@
 #include "tracer/hsa/copies.h"
 #include "tracer/hsa/queues.h"
 #include "tracer/hsa/runtime.h"
+#include "tracer/hsa/seen_ends.h"
 
 namespace rocprof_ts::hsa::profiling {
 namespace {
@@ -24,9 +25,11 @@ struct Answers {
 };
 
 std::atomic<bool> copy_timing_wanted{false};
+// By kind of work. Most programs never have an answer of ours, and are spared the lock.
+std::atomic<bool> ever_expected[2];
 
 template <class Use>
-void with_answer(Work work, Handle signal, Use use) {
+[[gnu::noinline]] void with_answer(Work work, Handle signal, Use use) {
   Answers& answers = per_process<Answers>();
   const std::lock_guard lock(answers.mutex);
   const auto found = answers.by_signal.find(signal);
@@ -71,6 +74,7 @@ Status time_copies(bool enable) {
 
 Status destroy_signal(Handle signal) {
   copies::let_go(signal);
+  SeenEnd::forget(signal);
   Answers& answers = per_process<Answers>();
   {
     const std::lock_guard lock(answers.mutex);
@@ -93,7 +97,8 @@ void hook(const Library& runtime, bool trace_copies) {
   time_copies(false);
 }
 
-void expect(Work work, Handle signal) {
+[[gnu::noinline]] void expect(Work work, Handle signal) {
+  ever_expected[size_t(work)].store(true, std::memory_order_relaxed);
   Answers& answers = per_process<Answers>();
   const std::lock_guard lock(answers.mutex);
   answers.by_signal[signal][size_t(work)].ours = true;
@@ -107,6 +112,7 @@ void expect(Work work, Handle signal) {
 }
 
 void forget(Work work, Handle signal) {
+  if (!ever_expected[size_t(work)].load(std::memory_order_relaxed)) return;
   with_answer(work, signal, [](Answer& entry) { entry.ours = false; });
 }
 

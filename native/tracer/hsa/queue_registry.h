@@ -23,8 +23,13 @@ class QueueRegistry {
 
   // Null unless we intercept the queue. Safe while the program holds it.
   TracedQueue* traced(const Queue* queue) {
-    const Entry* entry = find(&Entry::queue, queue);
-    return entry ? entry->traced.load(std::memory_order_relaxed) : nullptr;
+    std::atomic<const Entry*>& hint = hints_[uintptr_t(queue) * 0x9e37'79b9'7f4a'7c15 >> (64 - kHintBits)];
+    const Entry* entry = hint.load(std::memory_order_relaxed);
+    if (UNLIKELY(!entry || entry->queue.load(std::memory_order_acquire) != queue)) {
+      if (!(entry = find(&Entry::queue, queue))) return nullptr;
+      hint.store(entry, std::memory_order_relaxed);
+    }
+    return entry->traced.load(std::memory_order_relaxed);
   }
 
   // ROCr 7 unmaps an intercept queue, and then names it in the event that frees its scratch.
@@ -86,7 +91,9 @@ class QueueRegistry {
   }
 
  private:
-  Entry* find(std::atomic<const Queue*> Entry::* key, const Queue* queue) {
+  static constexpr int kHintBits = 10;
+
+  [[gnu::noinline]] Entry* find(std::atomic<const Queue*> Entry::* key, const Queue* queue) {
     Entry* entry = entries_;
     do {
       if (LIKELY((entry->*key).load(std::memory_order_acquire) == queue)) return queue ? entry : nullptr;
@@ -102,7 +109,8 @@ class QueueRegistry {
 
   Mutex adding_;
   std::atomic<size_t> used_{0};
-  Entry entries_[1024];  // the driver's own limit for a process
+  Entry entries_[1024];                              // the driver's own limit for a process
+  std::atomic<const Entry*> hints_[1 << kHintBits];  // where a queue was found last, by its address
 };
 
 inline QueueRegistry& registry() { return per_process<QueueRegistry>(); }

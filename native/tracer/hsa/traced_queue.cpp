@@ -85,7 +85,7 @@ uint64_t TracedQueue::rewrite(const Packet& packet, Packet* out) {
   if (!dispatch) return 1;
   out[0].completion = dispatch->signal;
   dispatch->program_signal = timed;
-  dispatches.launched(*dispatch);
+  dispatches.launched(*dispatch, !(packet.header & kHeaderBarrier));
   if (LIKELY(!own_signal)) return 1;
   out[1] = barrier_after(packet);
   return 2;

@@ -18,6 +18,7 @@ describe.each(isFull ? runtimes : [defaultRuntime])('HIP $version', (runtime) =>
     'hipEventSynchronize',
     'hipStreamQuery',
     'hipEventQuery',
+    'hipStreamWaitEvent',
     'hipMemcpy',
     'hipFree',
   ])('SIGKILL after %s', async (call) => {
