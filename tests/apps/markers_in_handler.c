@@ -1,4 +1,5 @@
-// Makes ranges with ever new messages while a timer's handler makes its own. Prints how many each made.
+// Makes ranges with new and repeated messages while a timer's handler makes its own. Prints how many each
+// made.
 #include <roctracer/roctx.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,9 +19,11 @@ int main(void) {
   signal(SIGALRM, on_timer);
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
   int steps = 0;
-  for (char message[32]; handled < 300; steps++) {
+  for (char message[32]; handled < 300; steps += 2) {
     snprintf(message, sizeof message, "step %d", steps % 5000);
     roctxRangeStop(roctxRangeStartA(message));
+    roctxRangePushA("step 0");
+    roctxRangePop();
   }
   signal(SIGALRM, SIG_IGN);
   printf("%d %d\n", steps, handled);

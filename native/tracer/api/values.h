@@ -73,9 +73,11 @@ struct Kept<Output<Bytes>> {
   Kept(Thread&, Output<Bytes> output) : value(output) {}
   // After a failure the pointer may be the very thing that was wrong.
   char* write(char* at, bool succeeded) const {
+    at = put(at, value);
+    if (UNLIKELY(!succeeded) || UNLIKELY(!value.pointer)) return static_cast<char*>(memset(at, 0, 8)) + 8;
     uint64_t result = 0;
-    if (LIKELY(succeeded) && LIKELY(value.pointer)) memcpy(&result, value.pointer, Bytes);
-    return put(put(at, value), result);
+    memcpy(&result, value.pointer, Bytes);
+    return put(at, result);
   }
   Output<Bytes> value;
 };

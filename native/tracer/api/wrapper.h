@@ -17,50 +17,68 @@ template <class Result, class... Parameters>
 struct Recorder {
   using Function = Result (*)(Parameters...);
 
-  static Result shared(Parameters... arguments, Function original, Operation operation, uint8_t mode) {
-    if (!(mode & kRecord)) return original(arguments...);
-    if (!(mode & kArguments)) return shared_without_arguments(arguments..., original, operation);
-    return shared_with_arguments(arguments..., original, operation, mode);
+  static Result shared(Parameters... arguments, Function original, uint32_t operation, uint8_t mode) {
+    switch (__builtin_expect(mode & (kRecord | kArguments | kEntry), kRecord | kArguments)) {
+      case kRecord | kArguments:
+        return shared_plain<true>(arguments..., original, operation);
+      case kRecord:
+        return shared_plain<false>(arguments..., original, operation);
+      case kRecord | kArguments | kEntry:
+        return shared_any<true>(arguments..., original, operation, true);
+      case kRecord | kEntry:
+        return shared_any<false>(arguments..., original, operation, true);
+      default:
+        return original(arguments...);
+    }
   }
 
-  static Result inlined(Thread& thread, Parameters... arguments, Function original, Operation operation,
+  static Result inlined(Thread& thread, Parameters... arguments, Function original, uint32_t operation,
                         uint8_t mode) {
-    if (LIKELY((mode & (kRecord | kArguments | kEntry)) == (kRecord | kArguments)))
-      return keeping(thread, original, operation, false, Kept<Parameters>(thread, arguments)...);
-    if ((mode & (kRecord | kArguments)) == kRecord)
-      return without_arguments(thread, arguments..., original, operation);
+    if (LIKELY(!thread.open_call) && LIKELY(session::use_tsc)) {
+      if (LIKELY((mode & (kRecord | kArguments | kEntry)) == (kRecord | kArguments)))
+        return record<true, true>(thread, arguments..., original, operation, false);
+      if ((mode & (kRecord | kArguments)) == kRecord)
+        return record<true, false>(thread, arguments..., original, operation, false);
+    }
     return shared(arguments..., original, operation, mode);
   }
 
  private:
   // The extra parameters come last, so that the program's own stay in their registers.
-  HOT_PATH [[gnu::noipa]] static Result shared_without_arguments(Parameters... arguments, Function original,
-                                                                 Operation operation) {
-    Thread* thread = Thread::current();
-    if (UNLIKELY(!thread)) return original(arguments...);
-    return without_arguments(*thread, arguments..., original, operation);
+  template <bool kKeepsArguments>
+  HOT_PATH [[gnu::noipa]] static Result shared_plain(Parameters... arguments, Function original,
+                                                     uint32_t operation) {
+    Thread* thread = Thread::existing_on_tsc();
+    if (UNLIKELY(!thread) || UNLIKELY(thread->open_call))
+      return shared_any<kKeepsArguments>(arguments..., original, operation, false);
+    return record<true, kKeepsArguments>(*thread, arguments..., original, operation, false);
   }
 
-  HOT_PATH [[gnu::noipa]] static Result shared_with_arguments(Parameters... arguments, Function original,
-                                                              Operation operation, uint8_t mode) {
+  template <bool kKeepsArguments>
+  HOT_PATH [[gnu::noipa]] static Result shared_any(Parameters... arguments, Function original,
+                                                   uint32_t operation, bool announced) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
-    return keeping(*thread, original, operation, mode & kEntry, Kept<Parameters>(*thread, arguments)...);
+    return record<false, kKeepsArguments>(*thread, arguments..., original, operation, announced);
   }
 
-  static Result without_arguments(Thread& thread, Parameters... arguments, Function original,
-                                  Operation operation) {
-    Call call(thread, operation);
+  template <bool kPlain, bool kKeepsArguments>
+  static Result record(Thread& thread, Parameters... arguments, Function original, uint32_t operation,
+                       bool announced) {
+    if constexpr (kKeepsArguments)
+      return keeping<kPlain>(thread, original, operation, announced, Kept<Parameters>(thread, arguments)...);
+    BasicCall<kPlain> call(thread, operation);
     const Result result = original(arguments...);
     call.finish(RecordType::kCall, low_bits(result), 0, [](char*) {});
     return result;
   }
 
-  [[gnu::always_inline]] static Result keeping(Thread& thread, Function original, Operation operation,
+  template <bool kPlain>
+  [[gnu::always_inline]] static Result keeping(Thread& thread, Function original, uint32_t operation,
                                                bool announced, const Kept<Parameters>&... kept) {
     constexpr uint32_t kResultBytes = sizeof(Result) > 4 ? padded(sizeof(Result)) : 0;
     constexpr uint32_t kBytes = (kResultBytes + ... + Kept<Parameters>::kBytes);
-    Call call(thread, operation);
+    BasicCall<kPlain> call(thread, operation);
     if (UNLIKELY(announced)) {
       call.announce(kBytes, [&]([[maybe_unused]] char* at) {
         if constexpr (kResultBytes > 0) at = put(at, Result{});
@@ -90,9 +108,19 @@ struct Wrappers<Result(Parameters...)> {
 
   template <Operation kOperation, int kCopy>
   HOT_PATH static Result wrapper(Parameters... arguments) {
+    // A paused call's mode is a constant, which leaves little of `handle`.
+    if (session::is_paused()) {
+      const bool tracked = kMeanings[kOperation].any() && (session::chosen_mode(kOperation) & kTrack);
+      return handle<kOperation, kCopy>(arguments..., tracked ? kTrack | kPaused : kPaused);
+    }
+    return handle<kOperation, kCopy>(arguments..., session::chosen_mode(kOperation) & ~kPaused);
+  }
+
+ private:
+  template <Operation kOperation, int kCopy>
+  static Result handle(Parameters... arguments, uint8_t mode) {
     constexpr hip::Meaning kMeaning = kMeanings[kOperation];
     const auto original = reinterpret_cast<typename Shared::Function>(originals[kCopy][kOperation]);
-    const uint8_t mode = session::mode(kOperation);
     if constexpr (kMeaning.any()) {
       // The calls that HIP makes to itself are part of the program's.
       if (LIKELY((mode & kTrack) && !hip::outermost.open)) {

@@ -5,15 +5,21 @@
 
 namespace rocprof_ts {
 
-class Call {
+// Most calls are plain: timed by the counter, and inside no other. Such a call has little to save and
+// restore.
+template <bool kPlain>
+class BasicCall {
  public:
-  [[gnu::always_inline]] Call(Thread& thread, Operation operation)
-      : thread_(thread),
-        outer_(thread.open_call),
-        depth_(thread.call_depth++),
-        span_(thread.begin(operation)) {
+  [[gnu::always_inline]] BasicCall(Thread& thread, uint32_t operation)
+      : thread_(thread), outer_(kPlain ? 0 : thread.open_call), depth_(kPlain ? 0 : thread.call_depth) {
+    span_ = Thread::begin_within(std::max(outer_, thread.innermost_range()), operation, 0, kPlain);
+    // First set and last restored, so that a signal handler's call is not taken for a plain one.
     thread.open_call = span_.correlation;
-    show_frame(thread.ring.header().calls, depth_, span_);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread.call_depth = depth_ + 1;
+    FrameStack& calls = thread.ring.header().calls;
+    if (LIKELY(depth_ < kVisibleFrames)) calls.frames[depth_] = frame_of(span_);
+    calls.depth.store(depth_ + 1, std::memory_order_release);
   }
 
   // For live callbacks. The arguments are as for `finish`.
@@ -25,10 +31,11 @@ class Call {
   // `fill` writes `argument_bytes` of arguments in the layout of records.h.
   template <class Fill>
   [[gnu::always_inline]] void finish(RecordType type, uint32_t result, uint32_t argument_bytes, Fill fill) {
-    const uint64_t end = session::ticks();
-    thread_.open_call = outer_;
+    const uint64_t end = session::ticks(kPlain);
     thread_.call_depth = depth_;
     thread_.ring.header().calls.depth.store(depth_, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread_.open_call = outer_;
     thread_.publish(type, span_, end, result, thread_.hip.stream, argument_bytes, fill);
   }
 
@@ -36,7 +43,9 @@ class Call {
   Thread& thread_;
   const uint64_t outer_;
   const uint32_t depth_;
-  const Span span_;
+  Span span_;
 };
+
+using Call = BasicCall<false>;
 
 }  // namespace rocprof_ts

@@ -8,12 +8,14 @@
 #define EXPORT extern "C" __attribute__((visibility("default")))
 // The tracer is preloaded, so its few thread-locals can sit at a fixed offset.
 #define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) thread_local
+// A variable that another file defines. Without this, each use would first look up its address.
+#define INTERNAL [[gnu::visibility("hidden")]] extern
 // For what a sanitizer calls while it sets itself up.
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 #define LIKELY(condition) __builtin_expect(bool(condition), true)
 #define UNLIKELY(condition) __builtin_expect(bool(condition), false)
 // A traced call or launch is compiled as one function, with all that it calls but for what is RARE.
-#define HOT_PATH [[gnu::flatten]]
+#define HOT_PATH __attribute__((flatten))
 #define RARE [[gnu::noinline, gnu::cold]]
 
 namespace rocprof_ts {

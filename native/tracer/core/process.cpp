@@ -71,6 +71,8 @@ RingWriter* ring_for_last_words() {
 
 }  // namespace
 
+CorrelationIds correlation_ids;
+
 void follow() {
   start_ticks = session::ticks();
   own_pid = getpid();

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "protocol/records.h"
+#include "tracer/core/guest.h"
 
 namespace rocprof_ts {
 class RingWriter;
@@ -16,7 +17,7 @@ namespace rocprof_ts::process {
 struct alignas(128) CorrelationIds {
   std::atomic<uint64_t> last{0};
 };
-inline CorrelationIds correlation_ids;
+INTERNAL CorrelationIds correlation_ids;
 
 inline uint64_t next_correlation() {
   return correlation_ids.last.fetch_add(1, std::memory_order_relaxed) + 1;

@@ -100,6 +100,7 @@ bool RingWriter::make_room(uint32_t bytes) {
   }
   const uint64_t tail = header_->tail.load(std::memory_order_acquire);
   limit_ = std::min({head_ + kStrideBytes, tail + kRingBytes, head_ - head_ % kRingBytes + kRingBytes});
+  origin_ = uintptr_t(data_) - (head_ - head_ % kRingBytes);
   // Only a burst gets this far ahead of the collector's timer. One call per lap is enough.
   if ((head_ - tail) / kStrideBytes == kRingBytes / kStrideBytes / 2) ring_bell(control->doorbell);
   return true;

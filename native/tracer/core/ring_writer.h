@@ -32,13 +32,19 @@ class RingWriter {
     const Raised writing(writing_);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (UNLIKELY(head_ + bytes > limit_) && !make_room(bytes)) return drop();
-    const uint64_t end = head_ + bytes;
-    char* const at = data_ + head_ % kRingBytes;
-    // The collector read these lines last; asking for them early hides the wait.
-    __builtin_prefetch(at + 512, 1);
-    fill(at);
-    header_->head.store(head_ = end, std::memory_order_release);
+    write(bytes, fill);
+    return true;
+  }
+
+  // The same, but it does nothing unless there is room at once. It calls no function, and so costs no
+  // registers.
+  template <class Fill>
+  [[gnu::always_inline]] bool try_publish(uint32_t bytes, Fill fill) {
+    if (UNLIKELY(writing_)) return false;
+    const Raised writing(writing_);
     std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (UNLIKELY(head_ + bytes > limit_)) return false;
+    write(bytes, fill);
     return true;
   }
 
@@ -58,13 +64,25 @@ class RingWriter {
   RARE bool drop();
 
  private:
+  template <class Fill>
+  [[gnu::always_inline]] void write(uint32_t bytes, Fill fill) {
+    const uint64_t end = head_ + bytes;
+    char* const at = reinterpret_cast<char*>(origin_ + head_);
+    // The collector read these lines last; asking for them early hides the wait.
+    __builtin_prefetch(at + 512, 1);
+    fill(at);
+    header_->head.store(head_ = end, std::memory_order_release);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
   RARE bool make_room(uint32_t bytes);
   bool wait_until_free(uint64_t position);
 
   RingHeader* header_;
   char* data_;
   uint64_t head_;
-  uint64_t limit_;  // up to here, records can be written without a look at the collector
+  uint64_t limit_;    // up to here, records can be written without a look at the collector
+  uintptr_t origin_;  // added to a position below `limit_`, it gives the address
   bool writing_;
 };
 

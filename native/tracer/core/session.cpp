@@ -64,14 +64,18 @@ bool is_chosen_rank(const Control& run) {
   return true;
 }
 
+void forget_ranges() {
+  gate.change([](Gate::Counts& counts) { counts.ranges = 0; });
+}
+
 void adopt_rules(const SwitchRules& chosen) {
   rules = chosen;
   rules.range[sizeof rules.range - 1] = '\0';
-  gate.resumes = !rules.starts_paused;
+  gate.change([](Gate::Counts& counts) { counts.resumes = !rules.starts_paused; });
   if (!rules.range[0]) return;
-  gate.ranges = 0;
+  forget_ranges();
   // A forked child has none of its parent's ranges.
-  pthread_atfork(nullptr, nullptr, [] { gate.ranges = 0; });
+  pthread_atfork(nullptr, nullptr, forget_ranges);
 }
 
 void find_collector() {
@@ -96,6 +100,9 @@ void find_collector() {
 }  // namespace
 
 Control* control = &detached;
+bool use_tsc;
+SwitchRules rules;
+Gate gate;
 
 bool attach() {
   const KeepErrno keep_errno;

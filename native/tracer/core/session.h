@@ -12,7 +12,7 @@
 namespace rocprof_ts::session {
 
 // All zeros, so that nothing is traced, until attach() has found the collector's.
-[[gnu::visibility("hidden")]] extern Control* control;
+INTERNAL Control* control;
 
 // Call when a traced library turns up, and not before. False if there is no collector to trace for.
 bool attach();
@@ -27,7 +27,7 @@ bool collector_is_gone();
 bool is_collectors(int id, size_t bytes);
 
 // A copy of the control block's, as one stray write there would spoil every time that follows.
-[[gnu::visibility("hidden")]] inline bool use_tsc = false;
+INTERNAL bool use_tsc;
 
 // Reads a list in the control block, whose entries each end in NUL.
 class Entries {
@@ -53,19 +53,35 @@ inline uint8_t chosen_mode(Operation operation) {
 }
 
 // A copy of the control block's.
-inline SwitchRules rules;
+INTERNAL SwitchRules rules;
 
-// This process records only while both are above 0. roctx/switches.h moves them.
-struct alignas(64) Gate {
-  std::atomic<uint32_t> resumes{1};
-  std::atomic<uint32_t> ranges{1};  // the chosen ones that are open; stays 1 if none is chosen
+// This process records only while both counts are above 0. roctx/switches.h moves them.
+class alignas(64) Gate {
+ public:
+  struct Counts {
+    uint64_t closed : 8;   // follows from the others, so that a call has one thing to test
+    uint64_t ranges : 24;  // the chosen ones that are open; stays 1 if none is chosen
+    uint64_t resumes : 32;
+  };
+
+  Counts counts() const { return counts_.load(std::memory_order_relaxed); }
+
+  template <class Edit>
+  void change(Edit edit) {
+    Counts seen = counts(), next;
+    do {
+      edit(next = seen);
+      next.closed = !next.ranges || !next.resumes;
+    } while (!counts_.compare_exchange_weak(seen, next));
+  }
+
+ private:
+  std::atomic<Counts> counts_{{false, 1, 1}};
 };
-inline Gate gate;
+INTERNAL Gate gate;
 
 inline bool is_paused() {
-  return UNLIKELY(control->pauses.load(std::memory_order_relaxed)) ||
-         UNLIKELY(!gate.resumes.load(std::memory_order_relaxed)) ||
-         UNLIKELY(!gate.ranges.load(std::memory_order_relaxed));
+  return UNLIKELY(uint8_t(control->pauses.load(std::memory_order_relaxed) | gate.counts().closed));
 }
 
 // What to do now. Ask once, when a call or a piece of work begins, and keep to the answer.
@@ -75,6 +91,13 @@ inline uint8_t mode(Operation operation) {
 }
 
 RARE inline uint64_t ticks_without_tsc() { return boottime_ns(); }
-inline uint64_t ticks() { return UNLIKELY(!use_tsc) ? ticks_without_tsc() : __builtin_ia32_rdtsc(); }
+// A caller that has seen `use_tsc` says so, and is spared the test and the registers that a call would cost.
+inline uint64_t ticks(bool knows_tsc = false) {
+  if (UNLIKELY(!knows_tsc && !use_tsc)) return ticks_without_tsc();
+  // With the intrinsic, GCC moves the halves about before it joins them.
+  uint64_t now;
+  asm volatile("rdtsc; shl $32, %%rdx; or %%rax, %%rdx" : "=d"(now) : : "rax", "cc");
+  return now;
+}
 
 }  // namespace rocprof_ts::session

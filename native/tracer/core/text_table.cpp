@@ -54,17 +54,15 @@ inline TextTable::Entry& TextTable::find(std::string_view text, uint32_t hash) {
 }
 
 uint32_t TextTable::intern(const char* characters, Thread& thread) {
-  if (!characters) return 0;
-  Recent& recent = recent_[uint32_t(uintptr_t(characters)) * 0x9e37'79b9 >> 24];
-  if (LIKELY(recent.id && strcmp(characters, bytes_.data() + recent.offset) == 0)) return recent.id;
-  return look_up(characters, recent, thread);
+  const uint32_t id = recall(characters);
+  return LIKELY(id) || !characters ? id : look_up(characters, thread);
 }
 
-[[gnu::noinline]] uint32_t TextTable::look_up(std::string_view text, Recent& recent, Thread& thread) {
+[[gnu::noinline]] uint32_t TextTable::look_up(std::string_view text, Thread& thread) {
   const uint32_t hash = hash_of(text);
   const Entry& entry = find(text, hash);
   if (!entry.id) return add(text, hash, thread);
-  recent = {entry.id, entry.offset};
+  recent(text.data()) = {entry.id, entry.offset};
   return entry.id;
 }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "tracer/core/guest.h"
 
 namespace rocprof_ts {
 
@@ -16,6 +19,13 @@ class TextTable {
   // The text's id, after publishing the text if it is new. 0 for null, or if that was dropped.
   uint32_t intern(const char* text, Thread& thread);
 
+  // The text's id if its address held the same text the last time, and else 0.
+  uint32_t recall(const char* text) {
+    if (UNLIKELY(!text)) return 0;
+    const Recent& known = recent(text);
+    return LIKELY(strcmp(text, bytes_.data() + known.offset) == 0) ? known.id : 0;
+  }
+
  private:
   struct Entry {
     uint32_t id, hash, offset, size;
@@ -25,7 +35,8 @@ class TextTable {
     uint32_t id, offset;
   };
 
-  uint32_t look_up(std::string_view text, Recent& recent, Thread& thread);
+  Recent& recent(const char* text) { return recent_[uint32_t(uintptr_t(text)) * 0x9e37'79b9 >> 24]; }
+  uint32_t look_up(std::string_view text, Thread& thread);
   Entry& find(std::string_view text, uint32_t hash);
   uint32_t add(std::string_view text, uint32_t hash, Thread& thread);
   void start_over(Thread& thread);

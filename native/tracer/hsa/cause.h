@@ -15,8 +15,8 @@ inline void note_cause(Thread& thread, Cause& cause) {
   cause.stream = hip::current_stream(thread);
   cause.correlation = thread.innermost();
   cause.call = outermost_call(thread);
-  cause.range = thread.pushed_range;
-  cause.range_text = thread.pushed_text;
+  cause.range = thread.pushed->span.correlation;
+  cause.range_text = thread.pushed->span.text;
   cause.thread = thread.id;
   cause.graph = thread.hip.graph;
   cause.in_hip = hip::outermost.open;

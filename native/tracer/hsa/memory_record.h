@@ -8,11 +8,11 @@ namespace rocprof_ts::hsa {
 // The id that was innermost when the present innermost one began.
 inline uint64_t ancestor_on(Thread& thread) {
   const uint64_t innermost = thread.innermost();
-  if (innermost && innermost == thread.pushed_range) return thread.ranges.back().span.ancestor;
+  if (innermost && innermost == thread.pushed->span.correlation) return thread.pushed->span.ancestor;
   if (innermost != thread.open_call) return 0;
   const uint32_t depth = std::min(thread.call_depth, kVisibleFrames);
   const uint64_t outer_call = depth > 1 ? thread.ring.header().calls.frames[depth - 2].correlation : 0;
-  return std::max({outer_call, thread.pushed_range, thread.started_range.load()});
+  return std::max(outer_call, thread.innermost_range());
 }
 
 // Has `describe` complete a record that ends now, and writes it, if `operation` is being recorded.

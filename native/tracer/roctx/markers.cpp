@@ -1,5 +1,7 @@
 #include "tracer/roctx/markers.h"
 
+#include <pthread.h>
+
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -12,21 +14,14 @@
 namespace rocprof_ts::markers {
 namespace {
 
-// Counts every push, recorded or not, so that each pop finds its own range.
-THREAD_LOCAL int depth = 0;
-
-// Set while a marker is handled. One made by a signal handler meanwhile would find our tables half changed.
-THREAD_LOCAL bool busy = false;
+bool is_busy() { return state.activities & kBusy; }
 
 // The thread's state, for as long as one marker takes; null if the marker is not wanted or must be dropped.
 class Recording {
  public:
-  explicit Recording(bool wanted)
-      : thread_(wanted ? Thread::current() : nullptr), interrupting_(busy), busy_(busy) {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (UNLIKELY(interrupting_ && thread_)) std::exchange(thread_, nullptr)->ring.drop();
+  explicit Recording(bool wanted) : thread_(wanted ? Thread::current() : nullptr), busy_(kBusy) {
+    if (UNLIKELY((busy_.before & kBusy) && thread_)) std::exchange(thread_, nullptr)->ring.drop();
   }
-  ~Recording() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
   explicit operator bool() const { return thread_; }
   Thread* operator->() const { return thread_; }
@@ -34,8 +29,7 @@ class Recording {
 
  private:
   Thread* thread_;
-  const bool interrupting_;
-  const Raised busy_;
+  const During busy_;
 };
 
 bool is_recorded(Operation operation) { return session::mode(operation) & kRecord; }
@@ -89,29 +83,68 @@ class StartedRanges {
   std::set<std::pair<uint32_t, uint64_t>> by_thread_;
 };
 
+// `range` is the level inside the thread's innermost.
+void enter_level(Thread& thread, PushedRange& range, const Span& span, PushedRange::Kind kind, int depth) {
+  range.span.start = span.start;
+  range.span.correlation = span.correlation;
+  range.span.ancestor = span.ancestor;
+  range.span.text = span.text;
+  range.depth = depth;
+  range.kind = kind;
+  *range.frame = frame_of(span);
+  thread.ring.header().ranges.depth.store(range.level, std::memory_order_release);
+  thread.pushed = &range;
+}
+
+void leave_level(Thread& thread, const PushedRange& range) {
+  thread.pushed = range.outer;
+  thread.ring.header().ranges.depth.store(range.outer->level, std::memory_order_relaxed);
+}
+
+void write_range(char* at, const Thread& thread, const Span& span, uint64_t end) {
+  write_call(at, RecordType::kMarker, op::roctxThreadRangeA, sizeof(CallRecord), span, end, span.text,
+             thread.id);
+}
+
 // Apart from push and pop, so that those stay a few instructions while tracing is paused.
 HOT_PATH [[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
   const Recording thread(true);
   if (!thread) return;
+  if (UNLIKELY(!thread->pushed->inner)) thread->add_level();
   const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
-  show_frame(thread->ring.header().ranges, uint32_t(thread->ranges.size()), span);
-  thread->ranges.push_back({span, depth, bool(mode & kRecord)});
-  thread->pushed_range = span.correlation;
-  thread->pushed_text = span.text;
-  if (UNLIKELY(mode & kEntry) && thread->ranges.back().recorded)
+  enter_level(*thread, *thread->pushed->inner, span,
+              mode & kRecord ? PushedRange::kRecorded : PushedRange::kFollowed, state.depth);
+  if (state.may_pass_over) state.plain_thread = Thread::existing_on_tsc();
+  if (UNLIKELY(mode & kEntry) && (mode & kRecord))
     publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
 }
 
 HOT_PATH [[gnu::noinline]] void close_range() {
   const Recording thread(true);
-  if (!thread || thread->ranges.empty() || thread->ranges.back().depth != depth) return;
+  if (!thread || !thread->pushed->outer || thread->pushed->depth != state.depth) return;
   const uint64_t end = session::ticks();
-  std::vector<PushedRange>& ranges = thread->ranges;
-  thread->ring.header().ranges.depth.store(uint32_t(ranges.size() - 1), std::memory_order_relaxed);
-  if (ranges.back().recorded) publish(*thread, RecordType::kMarker, ranges.back().span, end, thread->id);
-  ranges.pop_back();
-  thread->pushed_range = ranges.empty() ? 0 : ranges.back().span.correlation;
-  thread->pushed_text = ranges.empty() ? 0 : ranges.back().span.text;
+  const PushedRange& range = *thread->pushed;
+  leave_level(*thread, range);
+  if (range.kind != PushedRange::kFollowed)
+    thread->ring.publish(sizeof(CallRecord), [&](char* at) { write_range(at, *thread, range.span, end); });
+}
+
+// Whether the thread's innermost range has no level.
+bool is_only_counted() {
+  const Thread* thread = Thread::existing();
+  return state.depth > 0 && (!thread || !thread->pushed->outer || thread->pushed->depth != state.depth - 1);
+}
+
+bool pass_over(int levels) {
+  if (!state.may_pass_over || state.activities) return false;
+  state.depth += levels;
+  set_activities(kForwarding);
+  return true;
+}
+
+// A forked child's thread starts anew.
+[[gnu::constructor]] void follow_forks() {
+  pthread_atfork(nullptr, nullptr, [] { state.plain_thread = nullptr; });
 }
 
 }  // namespace
@@ -124,24 +157,59 @@ void mark(const char* message) {
 }
 
 int push(const char* message) {
-  if (UNLIKELY(session::rules.range[0])) switches::pushed(message, depth);
+  state.may_pass_over = !session::rules.range[0];
+  if (UNLIKELY(!state.may_pass_over)) switches::pushed(message, state.depth);
   const uint8_t mode = session::mode(op::roctxThreadRangeA);
   if (mode & (kRecord | kTrack)) open_range(message, mode);
-  return depth++;
+  return state.depth++;
 }
 
 int pop() {
-  if (depth == 0) return -1;
-  depth--;
-  if (UNLIKELY(session::rules.range[0])) switches::popped(depth);
+  if (state.depth == 0) return -1;
+  state.depth--;
+  if (UNLIKELY(session::rules.range[0])) switches::popped(state.depth);
   // A handler's push was dropped, so it has no range here.
-  if (Thread::existing() && !busy && Thread::existing()->pushed_range) close_range();
-  return depth;
+  if (Thread::existing() && !is_busy() && Thread::existing()->pushed->outer) close_range();
+  return state.depth;
+}
+
+bool try_push(const char* message) {
+  if (UNLIKELY((session::mode(op::roctxThreadRangeA) & (kRecord | kEntry)) != kRecord))
+    return !(session::mode(op::roctxThreadRangeA) & (kRecord | kTrack)) && pass_over(1);
+  Thread* thread = state.plain_thread;
+  if (UNLIKELY(!thread) || UNLIKELY(state.activities)) return false;
+  set_activities(kBusy);
+  const uint32_t text = thread->recall(message);
+  PushedRange* range = thread->pushed->inner;
+  if (UNLIKELY(!text) || UNLIKELY(!range)) {
+    set_activities(0);
+    return false;
+  }
+  const Span span = Thread::begin_within(thread->innermost(), op::roctxThreadRangeA, text, true);
+  enter_level(*thread, *range, span, PushedRange::kPlain, state.depth++);
+  set_activities(kForwarding);
+  return true;
+}
+
+bool try_pop() {
+  Thread* thread = state.plain_thread;
+  if (UNLIKELY(!thread) || UNLIKELY(state.activities)) return is_only_counted() && pass_over(-1);
+  const PushedRange& range = *thread->pushed;
+  if (UNLIKELY(range.kind != PushedRange::kPlain) || UNLIKELY(range.depth != state.depth - 1))
+    return is_only_counted() && pass_over(-1);
+  set_activities(kBusy);
+  const bool published = thread->ring.try_publish(sizeof(CallRecord), [&](char* at) {
+    write_range(at, *thread, range.span, session::ticks(true));
+    state.depth--;
+    leave_level(*thread, range);
+  });
+  set_activities(published ? kForwarding : 0);
+  return published;
 }
 
 void start(uint64_t key, const char* message) {
-  if (!busy) {
-    const Raised raised(busy);
+  if (!is_busy()) {
+    const During busy(kBusy);
     switches::started(key, message);
   }
   const Recording thread(is_recorded(op::roctxProcessRangeA));
@@ -152,8 +220,8 @@ void start(uint64_t key, const char* message) {
 }
 
 void stop(uint64_t key) {
-  if (!busy) {
-    const Raised raised(busy);
+  if (!is_busy()) {
+    const During busy(kBusy);
     switches::stopped(key);
   }
   const Recording thread(session::chosen_mode(op::roctxProcessRangeA) & kRecord);

@@ -37,24 +37,54 @@ constexpr const char* kNames[kFunctionCount] = {
 struct Next {
   void* functions[kFunctionCount];
   uint64_t key_space;  // each library numbers its started ranges from 1
+  // Never null, which spares a plain range the test.
+  int (*push)(const char*) = [](const char*) { return markers::state.depth - 1; };
+  int (*pop)() = [] { return markers::state.depth; };
+
+  void set(size_t function, void* real) {
+    functions[function] = real;
+    if (real && function == kPush) push = reinterpret_cast<decltype(push)>(real);
+    if (real && function == kPop) pop = reinterpret_cast<decltype(pop)>(real);
+  }
 };
 constexpr uint64_t kOlderKeys = 0, kNewerKeys = uint64_t{1} << 63;
 Next library_functions{{}, kOlderKeys}, table_functions{{}, kNewerKeys};
 
-// Set while a recorded call is passed on, so that it is not recorded again further down.
-THREAD_LOCAL bool forwarding = false;
+using markers::state;
+
+bool is_forwarding() { return state.activities & markers::kForwarding; }
+
+int end_forwarding(int result) {
+  markers::set_activities(0);
+  return result;
+}
+
+std::atomic<bool> ready{false};
+
+// A program can call our exports without loading anything that discovery would notice.
+RARE void discover_and_attach() {
+  discover(Moment::kBeforeUse);
+  session::attach();
+  ready = true;
+}
+
+void get_ready() {
+  if (UNLIKELY(!ready.load(std::memory_order_acquire))) discover_and_attach();
+}
 
 template <Next& next>
 struct Front {
+  static constexpr bool kExported = std::is_same_v<Front, Front<library_functions>>;
+
   // Nothing forwards to our exports: a call that reaches one meanwhile is a signal handler's.
-  static bool is_new() { return std::is_same_v<Front, Front<library_functions>> || !forwarding; }
+  static bool is_new() { return kExported || !is_forwarding(); }
 
   // `alone` is the result where no library has the function.
   template <class Result, class... Parameters>
   static Result forward(Function function, Result alone, Parameters... arguments) {
     auto* real = reinterpret_cast<Result (*)(Parameters...)>(next.functions[function]);
     if (!real) return alone;
-    const Raised raised(forwarding);
+    const markers::During forwarding(markers::kForwarding);
     return real(arguments...);
   }
 
@@ -62,10 +92,20 @@ struct Front {
     if (is_new()) markers::mark(message);
     forward(kMark, 0, message);
   }
-  static int push(const char* message) {
+
+  HOT_PATH static int push(const char* message) {
+    return LIKELY(markers::try_push(message)) ? end_forwarding(next.push(message)) : push_any(message);
+  }
+  HOT_PATH static int pop() { return LIKELY(markers::try_pop()) ? end_forwarding(next.pop()) : pop_any(); }
+
+  HOT_PATH [[gnu::noinline]] static int push_any(const char* message) {
+    if (kExported) get_ready();
     return forward(kPush, is_new() ? markers::push(message) : 0, message);
   }
-  static int pop() { return forward(kPop, is_new() ? markers::pop() : 0); }
+  HOT_PATH [[gnu::noinline]] static int pop_any() {
+    if (kExported) get_ready();
+    return forward(kPop, is_new() ? markers::pop() : 0);
+  }
 
   static uint64_t start(const char* message) {
     static std::atomic<uint64_t> last_id{0};
@@ -110,14 +150,14 @@ struct Front {
   }
 };
 
-// The older library's callback. Its operations are the first five functions.
-int on_callback(uint32_t domain, uint32_t function, void* data) {
+// Its operations are the first five functions.
+[[gnu::noinline]] int record_callback(uint32_t domain, uint32_t function, void* data) {
   constexpr uint32_t kRoctxDomain = 6;
   struct Data {
     const char* message;
     uint64_t id;
   };
-  if (forwarding || domain != kRoctxDomain || !data) return 0;
+  if (domain != kRoctxDomain || !data) return 0;
   const auto& [message, id] = *static_cast<Data*>(data);
   switch (function) {
     case kMark:
@@ -139,16 +179,15 @@ int on_callback(uint32_t domain, uint32_t function, void* data) {
   return 0;
 }
 
+// The older library's callback. As a rule the call has come through our exports, and is recorded already.
+int on_callback(uint32_t domain, uint32_t function, void* data) {
+  return LIKELY(is_forwarding()) ? 0 : record_callback(domain, function, data);
+}
+
 bool wanted() { return session::attach() && (session::mode(op::roctxThreadRangeA) & kHook); }
 
-// A program can call our exports without loading anything that discovery would notice.
 Front<library_functions> exported() {
-  static std::atomic<bool> ready{false};
-  if (UNLIKELY(!ready.load(std::memory_order_acquire))) {
-    discover(Moment::kBeforeUse);
-    session::attach();
-    ready = true;
-  }
+  get_ready();
   return {};
 }
 
@@ -156,8 +195,8 @@ Front<library_functions> exported() {
 void forward_exports_to(const Library& library, uint64_t key_space) {
   if (!library_functions.functions[kPush]) library_functions.key_space = key_space;
   for (int function = 0; function < kFunctionCount; function++) {
-    void*& next = library_functions.functions[function];
-    if (!next) next = library.symbol(kNames[function]);
+    if (!library_functions.functions[function])
+      library_functions.set(function, library.symbol(kNames[function]));
   }
 }
 
@@ -180,7 +219,7 @@ void hook_newer(Library& library, Moment moment) {
   const bool can_wait = moment == Moment::kBeforeUse && !tables_taken;
   if (can_wait || !library.claim() || !wanted()) return;
   // Any call brings the handshake, unless RTLD_DEEPBIND leads it past us.
-  const Raised unrecorded(forwarding);
+  const markers::During unrecorded(markers::kForwarding);
   uint64_t thread;
   if (auto* get_thread_id = library.symbol<int(uint64_t*)>(kNames[kGetThreadId]);
       get_thread_id && !tables_taken)
@@ -204,16 +243,17 @@ void take_tables(const char* name, DispatchTable** tables, uint64_t count, Libra
   for (size_t table = 0; table < std::min<uint64_t>(count, std::size(kTableStarts) - 1); table++) {
     const size_t first = kTableStarts[table], size = kTableStarts[table + 1] - first;
     for (size_t slot = 0; slot < std::min(size, tables[table]->slot_count()); slot++) {
-      replace_slot(tables[table]->slots()[slot], wrappers[first + slot],
-                   table_functions.functions[first + slot]);
+      void*& entry = tables[table]->slots()[slot];
+      table_functions.set(first + slot, entry);
+      replace_slot(entry, wrappers[first + slot], table_functions.functions[first + slot]);
     }
   }
   if (wanted()) library.report("roctx", Hooking::kHandshake);
 }
 
 EXPORT void roctxMarkA(const char* message) { exported().mark(message); }
-EXPORT int roctxRangePushA(const char* message) { return exported().push(message); }
-EXPORT int roctxRangePop() { return exported().pop(); }
+EXPORT HOT_PATH int roctxRangePushA(const char* message) { return Front<library_functions>::push(message); }
+EXPORT HOT_PATH int roctxRangePop() { return Front<library_functions>::pop(); }
 EXPORT uint64_t roctxRangeStartA(const char* message) { return exported().start(message); }
 EXPORT void roctxRangeStop(uint64_t id) { exported().stop(id); }
 EXPORT int roctxGetThreadId(uint64_t* id) { return exported().get_thread_id(id); }

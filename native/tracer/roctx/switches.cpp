@@ -11,6 +11,7 @@ namespace {
 
 using session::gate;
 using session::rules;
+using Counts = session::Gate::Counts;
 
 struct Occurrences {
   std::atomic<uint64_t> count{0};
@@ -27,6 +28,10 @@ struct Held {
   bool any() const { return open && generation == fork_generation; }
 };
 THREAD_LOCAL Held held;
+
+void count_ranges(int more) {
+  gate.change([=](Counts& counts) { counts.ranges += more; });
+}
 
 // Counts the range if it has the name.
 bool is_chosen(const char* message) {
@@ -51,43 +56,40 @@ void from_roctracer(const char* name, void (*act)()) {
 
 void pause() {
   session::control->tally.paused = true;
-  if (!rules.counts_resumes) return gate.resumes.store(0);
-  for (uint32_t count = gate.resumes; count > 0 && !gate.resumes.compare_exchange_weak(count, count - 1);)
-    continue;
+  gate.change([](Counts& counts) {
+    counts.resumes = rules.counts_resumes && counts.resumes ? counts.resumes - 1 : 0;
+  });
 }
 
 void resume() {
   session::control->tally.resumed = true;
-  if (rules.counts_resumes)
-    gate.resumes++;
-  else
-    gate.resumes = 1;
+  gate.change([](Counts& counts) { counts.resumes = rules.counts_resumes ? counts.resumes + 1u : 1; });
 }
 
 void pushed(const char* message, int depth) {
   if (!is_chosen(message) || held.any()) return;
   held = {true, depth, fork_generation};
-  gate.ranges++;
+  count_ranges(1);
 }
 
 void popped(int depth) {
   if (!held.any() || held.depth != depth) return;
   held.open = false;
-  gate.ranges--;
+  count_ranges(-1);
 }
 
 void started(uint64_t key, const char* message) {
   if (!is_chosen(message)) return;
   Occurrences& occurrences = per_process<Occurrences>();
   const std::lock_guard lock(occurrences.mutex);
-  if (occurrences.started.insert(key).second) gate.ranges++;
+  if (occurrences.started.insert(key).second) count_ranges(1);
 }
 
 void stopped(uint64_t key) {
-  if (!rules.range[0] || gate.ranges == 0) return;
+  if (!rules.range[0] || gate.counts().ranges == 0) return;
   Occurrences& occurrences = per_process<Occurrences>();
   const std::lock_guard lock(occurrences.mutex);
-  if (occurrences.started.erase(key)) gate.ranges--;
+  if (occurrences.started.erase(key)) count_ranges(-1);
 }
 
 // How a program switches the legacy rocprof.
