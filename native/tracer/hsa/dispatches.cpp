@@ -123,10 +123,19 @@ HOT_PATH [[gnu::noinline]] bool Dispatches::harvest_all(uint32_t max_running) {
     if (UNLIKELY(!queue.is_blocked() && queue.has_pending())) queue.harvest(max_running);
   };
   const All& all = per_process<All>();
-  if (Dispatches* likeliest = all.last_to_finish) visit(*likeliest);
-  if (!any_pending()) return false;
+  if (Dispatches* likeliest = all.last_to_finish) {
+    visit(*likeliest);
+    if (likeliest->has_all_pending()) return likeliest->has_pending();
+  }
   for (Dispatches* queue = all.newest; queue; queue = queue->older_) visit(*queue);
   return any_pending();
+}
+
+// The counts are read in this order so that a change in between can only make the answer false.
+bool Dispatches::has_all_pending() const {
+  const All& all = per_process<All>();
+  const uint64_t all_finished = all.finished_count, finished = finished_count_, launched = launched_count_;
+  return all.last_id - all_finished == launched - finished;
 }
 
 // This takes no lock. A harvest on another thread may rearm the signal, hence the second look, and a signal

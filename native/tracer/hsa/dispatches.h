@@ -53,6 +53,7 @@ class Dispatches {
 
   bool replenish(Dispatch& dispatch);
   bool is_blocked() const;
+  bool has_all_pending() const;
   bool has_pending() const { return finished_count_ != launched_count_; }
   void harvest(uint32_t max_running);
   void finish_series(Dispatch*& link, const Dispatch* end);
