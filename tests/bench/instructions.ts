@@ -12,37 +12,56 @@ export const stepsProgram = await buildApp('../bench/programs/steps', {
   linkFlags: ['-rdynamic'],
 });
 
-export const BACKLOGS = ['copies', 'kernels', 'queues', 'streams', 'threads', 'allocations', 'ranges'];
+/** The last two leave many queues behind, which slow the virtual GPU. */
+export const BACKLOGS = ['copies', 'kernels', 'threads', 'allocations', 'ranges', 'queues', 'streams'];
 
-const STEPS = 250;
+/** Rounds are slow under callgrind, and the launches must end with a wait. */
+const stepsOf = (name: string): number => (name.startsWith('round') ? 20 : 250);
+/** HIP looks at its signals more or less often as the virtual GPU keeps up, so the least of a few batches counts. */
+const BATCHES = 3;
 const CALLGRIND = [
   ...['valgrind', '-q', '--tool=callgrind', '--fair-sched=yes', '--instr-atstart=no'],
   ...['--compress-strings=no', '--dump-line=no'],
 ];
 
-/** By case, with arguments recorded. */
-export function countInstructions(cases: readonly string[], cli?: string): Promise<Record<string, number>> {
+/** By case, with arguments recorded. Functions whose names match `leftOut` do not count. */
+export function countInstructions(
+  cases: readonly string[],
+  cli?: string,
+  leftOut?: RegExp,
+): Promise<Record<string, number>> {
   return inScratchFolder(async (folder) => {
     const dumps = join(folder, 'dump');
     const [file, ...words] = underOurs(['-r', '-f', 'capture', '--fail-on-incomplete'], folder, cli);
+    const batches = cases.flatMap((name) => Array(BATCHES).fill(`${name}*${stepsOf(name)}`));
     await execa(
       file,
-      [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, stepsProgram, `${STEPS}`, ...cases],
-      { env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '0' } },
+      [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, stepsProgram, '0', ...batches],
+      {
+        env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '0' },
+      },
     );
-    return Object.fromEntries(cases.map((name, i) => [name, ofTracer(`${dumps}.${i + 1}`) / STEPS]));
+    const counts = batches.map((_, i) => ofTracer(`${dumps}.${i + 1}`, leftOut));
+    return Object.fromEntries(
+      cases.map((name, i) => [
+        name,
+        Math.min(...counts.slice(i * BATCHES, (i + 1) * BATCHES)) / stepsOf(name),
+      ]),
+    );
   });
 }
 
 /** A line of costs belongs to the last `ob=`. After `calls=` it is the callee's, which has lines of its own. */
-function ofTracer(dump: string): number {
+function ofTracer(dump: string, leftOut?: RegExp): number {
   let isTracer = false;
+  let isLeftOut = false;
   let sum = 0;
   for (const line of readFileSync(dump, 'utf8')
     .replace(/^calls=.*\n.*\n/gm, '')
     .split('\n')) {
     if (line.startsWith('ob=')) isTracer = line.endsWith('/librocprof-ts-tracer.so');
-    else if (isTracer) sum += Number(/^[-+*\d]\S* (\d+)/.exec(line)?.[1] ?? 0);
+    else if (line.startsWith('fn=')) isLeftOut = leftOut?.test(line) ?? false;
+    else if (isTracer && !isLeftOut) sum += Number(/^[-+*\d]\S* (\d+)/.exec(line)?.[1] ?? 0);
   }
   return sum;
 }

@@ -1,5 +1,6 @@
 // steps COUNT CASE...: makes COUNT steps of each case, and prints what one took. A case is a workload, or
-// WORKLOAD:BACKLOG to have something wait meanwhile. Under callgrind, each case gets a dump of its own.
+// WORKLOAD:BACKLOG to have something wait meanwhile, and *COUNT behind it gives it a count of its own. Under
+// callgrind, each case gets a dump of its own.
 #include <hip/hip_runtime.h>
 #include <pthread.h>
 #include <roctracer/roctx.h>
@@ -30,8 +31,6 @@ hipEvent_t event;
 void *host, *device;
 sem_t all_counted;
 
-void copy_on(hipStream_t on) { OK(hipMemcpyAsync(host, device, kBytes, hipMemcpyDeviceToHost, on)); }
-
 const std::map<std::string, void (*)(int step)> kWorkloads = {
     {"device",
      [](int) {
@@ -53,7 +52,7 @@ const std::map<std::string, void (*)(int step)> kWorkloads = {
     {"round",
      [](int) {
        OK(hipLaunchKernel(reinterpret_cast<void*>(empty), 1, 1, nullptr, 0, stream));
-       copy_on(stream);
+       OK(hipMemcpyAsync(host, device, kBytes, hipMemcpyDeviceToHost, stream));
        OK(hipStreamSynchronize(stream));
      }},
     {"event", [](int) { OK(hipEventRecord(event, stream)); }},
@@ -87,8 +86,9 @@ void queue_kernels(hipStream_t on) {
   for (int kernel = 0; kernel < kCount; kernel++) empty<<<1, 1, 0, on>>>();
 }
 
+// The other way than a round's, since HIP 6 has one engine for each direction.
 void queue_copies(hipStream_t on) {
-  for (int copy = 0; copy < 3000; copy++) copy_on(on);
+  for (int copy = 0; copy < 3000; copy++) OK(hipMemcpyAsync(device, host, kBytes, hipMemcpyHostToDevice, on));
 }
 
 void with_streams(Body body) {
@@ -148,23 +148,33 @@ const std::map<std::string, void (*)(Body)> kBacklogs = {
     {"ranges", with_ranges},
 };
 
-void measure(const std::string& name, int count) {
+struct Case {
+  std::string workload, backlog;
+  int count;
+};
+
+Case parse_case(const std::string& word, int count) {
+  const size_t star = word.find('*');
+  const std::string name = word.substr(0, star);
   const size_t colon = name.find(':');
-  const auto workload = kWorkloads.at(name.substr(0, colon));
+  return {name.substr(0, colon), colon == name.npos ? "" : name.substr(colon + 1),
+          star == word.npos ? count : std::stoi(word.substr(star + 1))};
+}
+
+void measure(const Case& it) {
+  const auto workload = kWorkloads.at(it.workload);
   const auto steps = [&] {
-    for (int step = 0; step < count; step++) workload(step);
+    for (int step = 0; step < it.count; step++) workload(step);
   };
-  kBacklogs.at(colon == name.npos ? "" : name.substr(colon + 1))([&] {
-    steps();
-    CALLGRIND_START_INSTRUMENTATION;
-    const Stopwatch stopwatch(CLOCK_THREAD_CPUTIME_ID);
-    steps();
-    const Times times = stopwatch.per(count);
-    CALLGRIND_DUMP_STATS_AT(name.c_str());
-    CALLGRIND_STOP_INSTRUMENTATION;
-    times.print();
-    OK(hipStreamSynchronize(stream));
-  });
+  steps();
+  CALLGRIND_START_INSTRUMENTATION;
+  const Stopwatch stopwatch(CLOCK_THREAD_CPUTIME_ID);
+  steps();
+  const Times times = stopwatch.per(it.count);
+  CALLGRIND_DUMP_STATS;
+  CALLGRIND_STOP_INSTRUMENTATION;
+  times.print();
+  OK(hipStreamSynchronize(stream));
 }
 
 }  // namespace
@@ -185,6 +195,14 @@ int main(int argc, char** argv) {
   OK(hipEventCreate(&event));
   OK(hipHostMalloc(&host, kBytes));
   OK(hipMalloc(&device, kBytes));
-  for (int word = 2; word < argc; word++) measure(argv[word], atoi(argv[1]));
+  std::vector<Case> cases;
+  for (int word = 2; word < argc; word++) cases.push_back(parse_case(argv[word], atoi(argv[1])));
+  // Neighbours share their backlog. HIP frees a stream's queue late, so a second 40 could hold up our own.
+  for (auto next = cases.begin(); next != cases.end();) {
+    const std::string backlog = next->backlog;
+    kBacklogs.at(backlog)([&] {
+      while (next != cases.end() && next->backlog == backlog) measure(*next++);
+    });
+  }
   sem_post(&all_counted);
 }
