@@ -24,6 +24,8 @@ export interface LaunchBlock {
   readonly unixOffsetNs?: string;
   readonly settings: RunSettings;
   readonly system: System;
+  /** The filters and switches that the run was started with. */
+  readonly filters?: readonly string[];
   /** By the ids that the records use. */
   readonly operations: readonly Operation[];
 }
@@ -55,6 +57,8 @@ export interface EndBlock {
   readonly snapshot?: number;
   /** Whether a switch or a filter kept anything from being recorded. */
   readonly partial?: boolean;
+  /** Who paused the recording, as `Trace.filters` names them. */
+  readonly pauses?: readonly string[];
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
 }
@@ -132,6 +136,7 @@ const RUN: Readonly<Record<Exclude<keyof LaunchBlock, 'operations'>, Shape>> = {
   launcher: objectOf<Identity>(IDENTITY),
   launchedAtMs: whole(LAST_MS_OF_9999),
   unixOffsetNs: optional((value) => typeof value === 'string' && /^-?\d{1,19}$/.test(value)),
+  filters: optional(listOf(text)),
   settings: objectOf<RunSettings>({
     sources: listOf(text),
     file: text,
@@ -169,6 +174,7 @@ const isEnd = objectOf<EndBlock>({
   programPid: optional(id),
   snapshot: optional(id),
   partial: optional((value) => typeof value === 'boolean'),
+  pauses: optional(listOf(text)),
   writeFailure: optional(objectOf({ cause: text, records: whole() })),
 });
 

@@ -47,11 +47,6 @@ export interface OutputOptions {
   readonly tmpDirectory?: string;
 }
 
-/** Whether the outputs leave out records that the trace has. */
-export function isFiltered({ kernelFilter, allocationsOnly }: OutputOptions): boolean {
-  return kernelFilter !== undefined || allocationsOnly;
-}
-
 /** Where one process's files go. */
 export interface Destination {
   /** `-d` and `-o`, expanded. */

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { recordCount, type Trace } from '../model/trace';
 import { chosenOutputs } from './registry';
+import { outputFilters } from './writing/filters';
 import type { TraceSource } from './writing/parallel';
 import { type ExportPlan, type Task, type TaskResult, TaskRunner } from './writing/task';
 
@@ -17,6 +18,8 @@ export interface Exported {
   readonly tooSmall: Set<number | undefined>;
   /** By process, how many kernels passed the kernel filters. Empty without them. */
   readonly kernelsShown: Map<number | undefined, number>;
+  /** What left records of the trace out of the files. */
+  readonly filters: readonly string[];
   /** If the processes were merged, what their common clock rests on. */
   readonly basis?: string;
 }
@@ -91,6 +94,7 @@ export async function exportTrace(
     failures: [],
     tooSmall: new Set(),
     kernelsShown: new Map(),
+    filters: outputFilters(trace, plan.options, outputs.includes('csv')),
   };
   const keep = ({ process }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
     if (kernelsShown !== undefined) exported.kernelsShown.set(process, kernelsShown);

@@ -154,6 +154,10 @@ export interface Verdict {
   readonly complete: boolean | null;
   /** As in a manifest. */
   readonly problems: readonly { readonly kind: string; readonly message: string; readonly pid?: number }[];
+  /** Only if filters or switches left records out: each of them, for people. */
+  readonly filtered?: readonly string[];
+  /** Only if a flight recorder dropped its oldest events. */
+  readonly overwritten?: { readonly maxCaptureBytes: number; readonly keptSeconds: number };
 }
 
 /** By default, the program has the folder, environment and standard streams of this process. */

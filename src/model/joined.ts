@@ -1,3 +1,4 @@
+import { filtersOf } from './filters';
 import type { Process, Trace } from './trace';
 
 /** One trace with the processes of all. What is said of the launch is the first one's. */
@@ -12,6 +13,7 @@ export function joinTraces(parts: readonly Trace[]): Trace {
     problems: [...problems.values()],
     overwritten: parts.find(({ overwritten }) => overwritten)?.overwritten,
     isPartial: parts.some(({ isPartial }) => isPartial),
+    filters: [...new Set(parts.flatMap(filtersOf))],
     isUnverified: parts.some(({ isUnverified }) => isUnverified),
     close() {
       for (const part of parts) part.close();

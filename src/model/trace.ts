@@ -25,6 +25,8 @@ export interface Trace {
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: bigint };
   /** Recording was off for some of the run, or filtered: what the trace lacks may still have happened. */
   readonly isPartial?: boolean;
+  /** What left records out on purpose. Files of the first release do not tell: see `filtersOf`. */
+  readonly filters?: readonly string[];
   /** The input does not tell whether records were lost, so there may be more than `problems`. */
   readonly isUnverified?: boolean;
   /** What turns the host's `CLOCK_BOOTTIME` into Unix time, as of the launch. */

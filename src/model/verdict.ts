@@ -1,4 +1,5 @@
 import { counted, sizeText } from '../base/text/text';
+import { filtersOf } from './filters';
 import { missingRanks } from './missing-ranks';
 import { isChosenRank, rankOf } from './rank';
 import { type Problem, type Process, processesWithRecords, type Trace } from './trace';
@@ -10,11 +11,18 @@ export interface Verdict {
   readonly problems: readonly Problem[];
   /** Only if a flight recorder dropped its oldest events, which is no problem: it was asked to. */
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly keptSeconds: number };
+  /** Only if filters or switches left records out, which is no problem either. */
+  readonly filtered?: readonly string[];
 }
 
 export function verdictOf(trace: Trace): Verdict {
   const { problems, overwritten } = trace;
-  const verdict = { complete: problems.length > 0 ? false : trace.isUnverified ? null : true, problems };
+  const filtered = filtersOf(trace);
+  const verdict = {
+    complete: problems.length > 0 ? false : trace.isUnverified ? null : true,
+    problems,
+    ...(filtered.length > 0 && { filtered }),
+  };
   if (!overwritten) return verdict;
   const { maxCaptureBytes, untilNs } = overwritten;
   const keptNs = trace.processes.reduce(
@@ -24,14 +32,19 @@ export function verdictOf(trace: Trace): Verdict {
   return { ...verdict, overwritten: { maxCaptureBytes, keptSeconds: keptNs / 1e9 } };
 }
 
-export function overwrittenLines(trace: Trace): string[] {
-  const { overwritten } = verdictOf(trace);
-  if (!overwritten) return [];
+/** Says what a trace lacks because the user asked for that. */
+export function omissionLines({
+  filtered,
+  overwritten,
+}: Pick<Verdict, 'filtered' | 'overwritten'>): string[] {
+  const lines = filtered?.length ? [`filtered: records were left out by ${filtered.join(' and ')}`] : [];
+  if (!overwritten) return lines;
   const [size, seconds] = [
     sizeText(overwritten.maxCaptureBytes),
     Number(overwritten.keptSeconds.toPrecision(3)),
   ];
   return [
+    ...lines,
     `flight recorder: the oldest events were dropped to stay within ${size}; the last ${seconds} s are kept`,
   ];
 }

@@ -1,4 +1,5 @@
-import type { Switches } from '../base/addon/switches';
+import { inEffect, type Switches } from '../base/addon/switches';
+import { givenFlags } from '../model/filters';
 import { isApiCall, type Operation } from '../model/operation';
 import { nameFilter } from '../model/views/name-filter';
 
@@ -15,9 +16,15 @@ export function apiFilter({ apiInclude, apiExclude }: Choices): (operation: Oper
   return (operation) => !isApiCall(operation) || passes(operation.name);
 }
 
-/** Whether the choices leave something out, whatever the program does. */
-export function leavesOut({ apiInclude, apiExclude, switches }: Choices = {}): boolean {
-  return Boolean(
-    apiInclude || apiExclude || switches?.startsPaused || switches?.range || switches?.periods.length,
-  );
+/** Those of the choices that leave something out, whatever the program does. */
+export function filtersIn({ apiInclude, apiExclude, switches }: Choices = {}): string[] {
+  const { range, periods, startsPaused, obeysRoctracer } = inEffect(switches);
+  const triplets = periods.map((it) => `${it.delayNs / 1e9}:${it.durationNs / 1e9}:${it.repeats}`);
+  return givenFlags({
+    '--api-include-regex': apiInclude,
+    '--api-exclude-regex': apiExclude,
+    '--capture-range': range && `${range.name}:${range.first}-${range.last ?? ''}`,
+    '--collection-period': triplets.join(' '),
+    [obeysRoctracer ? '--trace-start off' : '--selected-regions']: startsPaused,
+  });
 }

@@ -7,8 +7,9 @@ import { BlockType } from '../capture/journal/layout';
 import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from '../capture/metadata';
 import { catalog } from '../model/catalog/catalog';
 import type { Ending } from '../model/endings';
+import { PROGRAM_PAUSE, SESSION_PAUSE } from '../model/filters';
 import { rankHolders } from '../model/rank';
-import { leavesOut } from './choices';
+import { filtersIn } from './choices';
 import { modesFor, type Selection } from './modes';
 
 interface RecordingOptions {
@@ -40,12 +41,10 @@ export class Recording {
   /** What the switches did. It is known once the recording is finished. */
   switchCounts: SwitchCounts = { paused: false, resumed: false, occurrences: 0, cycles: [] };
   private readonly fd: number;
-  private readonly isSelective: boolean;
   private readonly tracesKernels: boolean;
   private readonly collector: Collector;
 
   constructor(options: RecordingOptions) {
-    this.isSelective = leavesOut(options.selection.choices);
     this.tracesKernels = options.selection.tables.has('kernel');
     [this.path, this.fd] = createCapture(options);
     try {
@@ -61,6 +60,7 @@ export class Recording {
       ...options.run,
       launchedAtMs: Date.now(),
       unixOffsetNs: `${addon.unixOffsetNs()}`,
+      filters: filtersIn(options.selection.choices),
       operations: catalog(),
     };
     this.readable = this.collector.append(BlockType.Launch, encodeLaunch(this.launch)) === 0;
@@ -109,10 +109,15 @@ export class Recording {
   finish(programPid?: number, ending?: Ending): EndBlock {
     this.switchCounts = this.collector.stopSwitches();
     const { unwritten, errno } = this.collector.stop();
+    const pauses = [
+      ...(this.wasPaused ? [SESSION_PAUSE] : []),
+      ...(this.switchCounts.paused ? [PROGRAM_PAUSE] : []),
+    ];
     const endWith = (failure: number): EndBlock => ({
       programPid,
       ending,
-      partial: this.isSelective || this.wasPaused || this.switchCounts.paused,
+      partial: Boolean(this.launch.filters?.length) || pauses.length > 0,
+      pauses,
       writeFailure: writeFailureOf({ unwritten, errno: failure }),
     });
     const lastErrno = this.collector.append(BlockType.End, encodeEnd(endWith(errno)));

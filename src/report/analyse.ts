@@ -4,6 +4,7 @@ import { WorkClass } from '../analysis/gpu-time';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { deviceOf, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
+import { lacksFrees, lacksKernels } from '../model/filters';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { recordCount, type Trace } from '../model/trace';
@@ -31,8 +32,8 @@ export function analyse(
   const measures = measure(subjectsOf(runs, naming), tmpFolder);
   const report = reportOf(measures, whole ?? joinTraces(runs.flat()), runs);
   const charts = (): Charts => ({
-    utilisation: measures.utilisation,
-    memory: measures.memory.curves,
+    utilisation: report.gpus ? measures.utilisation : { ...measures.utilisation, lines: [] },
+    memory: report.memory ? measures.memory.curves : { ...measures.memory.curves, lines: [] },
     histograms: longestFirst(
       measures.work.kernels.all
         .filter(({ durations }) => durations.count > 0)
@@ -50,21 +51,23 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const hasWork = known.kernels || known.copies;
   const hasKernelCopies = work.kernelCopies.durations.count > 0;
   const knowsCopies = known.copies || hasKernelCopies;
-  const knowsRangeOfWork = processes.every(tellsRangeOfWork);
+  const knowsRangeOfWork = processes.every(tellsRangeOfWork) && !lacksKernels(trace);
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
+  const { complete, filtered = [], overwritten } = verdictOf(trace);
   const sections = {
-    gpus: hasWork
-      ? gpus.map(({ hardware, spanNs, busyNs, idleNs, timeOf }) => ({
-          ...deviceOf(hardware),
-          product: hardware.agent.productName || hardware.agent.name || null,
-          span_ns: spanNs,
-          busy_ns: busyNs,
-          idle_ns: idleNs,
-          kernel_ns: known.kernels ? timeOf[WorkClass.Kernel] : null,
-          copy_ns: knowsCopies ? timeOf[WorkClass.Copy] : null,
-          collective_ns: known.kernels ? timeOf[WorkClass.Collective] : null,
-        }))
-      : null,
+    gpus:
+      hasWork && !lacksKernels(trace)
+        ? gpus.map(({ hardware, spanNs, busyNs, idleNs, timeOf }) => ({
+            ...deviceOf(hardware),
+            product: hardware.agent.productName || hardware.agent.name || null,
+            span_ns: spanNs,
+            busy_ns: busyNs,
+            idle_ns: idleNs,
+            kernel_ns: known.kernels ? timeOf[WorkClass.Kernel] : null,
+            copy_ns: knowsCopies ? timeOf[WorkClass.Copy] : null,
+            collective_ns: known.kernels ? timeOf[WorkClass.Collective] : null,
+          }))
+        : null,
     kernels: known.kernels ? work.kernelTimings() : null,
     calls: known.calls
       ? longestFirst(
@@ -86,14 +89,16 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     kernel_copies: hasKernelCopies ? work.kernelCopies.timing('by kernels') : null,
     copy_kernels: work.copyKernels(),
     launch_latency: work.latency.count > 0 ? latency : null,
-    memory: known.memory ? memoryIn(measures) : null,
+    memory: known.memory && !lacksFrees(trace) ? memoryIn(measures) : null,
     errors: calls.sawResults ? failuresIn(measures) : null,
   };
   return {
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
-    complete: verdictOf(trace).complete,
+    complete,
     problems: trace.problems.map(({ message }) => message),
+    filtered,
+    ...(overwritten && { overwritten }),
     unknown: unknownIn(sections, measures),
     runs: runs.length,
     records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),
@@ -127,7 +132,7 @@ function memoryIn({ memory, processes }: Measures): Report['memory'] {
 }
 
 function unknownIn(
-  report: Pick<Report, Activity | 'engine_copies' | 'errors' | 'launch_latency'>,
+  report: Pick<Report, Activity | 'gpus' | 'engine_copies' | 'errors' | 'launch_latency'>,
   { processes }: Measures,
 ): string[] {
   const { kernels, calls, ranges, copies, engine_copies, memory, errors, launch_latency } = report;
@@ -139,6 +144,7 @@ function unknownIn(
     copies: !copies,
     "copy engines' copies": copies && !engine_copies,
     "kernels' copies": copies && !kernels,
+    "GPUs' busy and idle time": kernels && !report.gpus,
     memory: !memory,
     'launch latency': kernels?.length && !launch_latency,
     'GPU time of ranges': kernels?.length && ranges?.some(({ gpu_ns }) => gpu_ns === null),

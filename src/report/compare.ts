@@ -4,6 +4,7 @@ import type { Timing } from '../analysis/figures';
 import { type Judgement, judge, median, type Pair } from '../analysis/noise';
 import { UserError } from '../base/errors';
 import { type CommonGround, type Compared, commonGround } from './common-ground';
+import { type Omissions, omissionsOf, requireSameRecords } from './omissions';
 import type { Report } from './report';
 
 export const SECTIONS = ['kernels', 'ranges', 'calls', 'copies'] as const;
@@ -47,6 +48,7 @@ export interface Comparison extends Readonly<Record<Section, readonly Change[] |
   readonly passed: boolean;
   readonly limits: Limits;
   readonly runs: { readonly base: number; readonly new: number };
+  readonly left_out: { readonly base: Omissions; readonly new: Omissions };
   readonly regressions: readonly Regression[];
   /** The highest peak among the GPUs, and among the CPUs. */
   readonly memory:
@@ -79,6 +81,7 @@ export function compare(
       (hasKernels ? ['kernels'] : SECTIONS.filter((section) => changes[section]?.length)),
   };
   requireComparable(changes, limits, base, next);
+  if (limits.max_count_increase !== null) requireSameRecords([...baseReports, ...newReports]);
   const moved = movedCopies(changes, apart);
   const regressions = SECTIONS.flatMap((section) =>
     (changes[section] ?? []).flatMap((it) => regressionsOf(it, section, limits, moved.get(it))),
@@ -90,6 +93,7 @@ export function compare(
     passed: regressions.length === 0,
     limits,
     runs: { base: runs(base), new: runs(next) },
+    left_out: { base: omissionsOf(baseReports), new: omissionsOf(newReports) },
     regressions,
     ...changes,
     memory: memoryOf(base, next),

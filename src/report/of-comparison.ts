@@ -1,6 +1,7 @@
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { bytesText, percentText, timeText } from '../base/text/units';
+import { omissionLines } from '../model/verdict';
 import { type Change, type Comparison, type Figures, type Limits, SECTIONS } from './compare';
 import { type Cell, type Document, type Item, tableOf } from './document';
 
@@ -61,7 +62,12 @@ export function comparisonDocument(
   const gate = gateText(limits);
   return {
     title: `${names[0]} (${counted(runs.base, 'run')}) → ${names[1]} (${counted(runs.new, 'run')})`,
-    lead: missing.length > 0 ? [`Not compared, as not every run traced them: ${missing.join(', ')}.`] : [],
+    lead: [
+      ...Object.entries(comparison.left_out).flatMap(([side, omissions]) =>
+        omissionLines(omissions).map((line) => `${side.toUpperCase()}, ${line}.`),
+      ),
+      ...(missing.length > 0 ? [`Not compared, as not every run traced them: ${missing.join(', ')}.`] : []),
+    ],
     tables: [
       ...tables,
       ...tableOf('Memory', memory, most, {

@@ -3,6 +3,7 @@ import type { Device, Timing } from '../analysis/figures';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { bytesText, percentText, rateText, timeText } from '../base/text/units';
+import { omissionLines } from '../model/verdict';
 import { type Cell, type Document, figure, tableOf } from './document';
 import type { Finding, Report } from './report';
 
@@ -97,11 +98,15 @@ function subjectOf({ processes, runs, records }: Report): string {
   return `${program}: ${counts.join(', ')}`;
 }
 
-function leadOf({ problems, complete, unknown, launch_latency: latency }: Report): string[] {
+function leadOf(report: Report): string[] {
+  const { problems, complete, unknown, launch_latency: latency } = report;
   const lacks = [...unknown, ...(complete === null ? ['whether records were lost'] : [])];
   return [
     ...problems.slice(0, 3).map((problem) => `Incomplete: ${problem}`),
     ...(problems.length > 3 ? [`Incomplete: ${counted(problems.length - 3, 'more problem')}.`] : []),
+    ...omissionLines(report).map(
+      (line) => `${line[0].toUpperCase()}${line.slice(1)}. The figures are of the rest.`,
+    ),
     ...(lacks.length > 0 ? [`Unknown from this input: ${lacks.join(', ')}.`] : []),
     ...(latency
       ? [

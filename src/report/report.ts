@@ -1,6 +1,7 @@
 // What `report --json` prints, and `diff` reads back. schemas/report.schema.json describes it for users.
 // Null is unknown: the input does not tell.
 import type { CopyTiming, Curves, Device, GroupTiming, Histogram, Timing } from '../analysis/figures';
+import type { Verdict } from '../model/verdict';
 
 export const REPORT_FORMAT = 'rocprof-ts-report';
 export const REPORT_VERSION = 1;
@@ -41,6 +42,9 @@ export interface Report {
   readonly version: number;
   readonly complete: boolean | null;
   readonly problems: readonly string[];
+  /** As in the verdict. A baseline of the first release tells neither. */
+  readonly filtered?: readonly string[];
+  readonly overwritten?: Verdict['overwritten'];
   /** What the input does not tell, in a few words each. */
   readonly unknown: readonly string[];
   readonly runs: number;

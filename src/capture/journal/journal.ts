@@ -2,6 +2,7 @@
 import { tmpdir } from 'node:os';
 import { UserError } from '../../base/errors';
 import { type Fate, fateOf } from '../../model/endings';
+import { givenFlags, rangesText, SNAPSHOT } from '../../model/filters';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { runProblems } from '../../model/verdict';
 import { BlockFile } from '../../store/blocks';
@@ -230,8 +231,14 @@ function traceOf(
   close: () => void,
 ): Trace {
   const fate: Fate = end?.ending ? fateOf(end.ending) : { how: 'unknown' };
-  const isPartial = Boolean(end?.partial || end?.snapshot);
-  const trace = { ...runOf(launch), fate, processes, problems, isPartial, close };
+  const isPartial = Boolean(end?.partial || end?.snapshot || launch.filters?.length);
+  const filters = launch.filters && [
+    ...launch.filters,
+    ...(end?.pauses ?? []),
+    ...(end?.snapshot ? [SNAPSHOT] : []),
+    ...givenFlags({ '--profile-mpi-ranks': rangesText(launch.settings.ranks) }),
+  ];
+  const trace = { ...runOf(launch), fate, processes, problems, isPartial, filters, close };
   return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };
 }
 

@@ -20,6 +20,7 @@ export interface Contents {
   readonly fate: Fate;
   readonly problems: readonly Problem[];
   readonly isPartial?: boolean;
+  readonly filters?: readonly string[];
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: string };
   /** The columns of each table's blocks, in their order. */
   readonly columns: Readonly<Record<Table, readonly string[]>>;
@@ -74,6 +75,7 @@ export const isContents: Shape = objectOf<Contents>({
   fate: isFate,
   problems: listOf(objectOf<Problem>({ kind: text, message: text, pid: optional(whole()) })),
   isPartial: optional(oneOf([true, false])),
+  filters: optional(listOf(text)),
   overwritten: optional(objectOf({ maxCaptureBytes: whole(), untilNs: decimal })),
   columns: byTable(
     (names) =>

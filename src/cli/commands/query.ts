@@ -6,9 +6,11 @@ import { UserError } from '../../base/errors';
 import { draftPrefix, temporaryIn } from '../../base/files/draft';
 import { type Found, findInputs } from '../../formats/reading/find';
 import { withDatabase } from '../../formats/rocpd/open';
-import { problemsIn, query } from '../../formats/rocpd/query';
+import { query, runsIn } from '../../formats/rocpd/query';
 import { exportMerged } from '../../formats/writing/merged';
+import { joinTraces } from '../../model/joined';
 import { processesWithRecords } from '../../model/trace';
+import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Stub } from '../../record/launch/stub';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
@@ -39,7 +41,9 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
   const print = (database: string): void =>
     withDatabase(database, (sqlite) => {
       const texts = (csv ? csvRows : json ? jsonRows : tableRows)(query(sqlite, sql));
-      say(...problemLines(problemsIn(sqlite)));
+      const runs = runsIn(sqlite);
+      const verdict = runs.length > 0 ? verdictOf(joinTraces(runs)) : { complete: null, problems: [] };
+      say(...omissionLines(verdict), ...problemLines(verdict.problems));
       const out = new ByteWriter(1, 'to stdout');
       toStdout(() => {
         for (const text of texts) out.text(text);

@@ -3,7 +3,7 @@ import type { Exported } from '../../formats/write';
 import { LAUNCHER_FIRST } from '../../model/missing-ranks';
 import { DOMAINS } from '../../model/operation';
 import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
-import { isLeftOut, overwrittenLines } from '../../model/verdict';
+import { isLeftOut, omissionLines, verdictOf } from '../../model/verdict';
 import { whyNotTraceable } from '../../record/launch/program';
 import type { Config } from '../flags/config';
 import { kernelFilterLines } from './selection-lines';
@@ -49,7 +49,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
       : []),
     ...(exported.basis ? [`clocks: ${exported.basis}`] : []),
-    ...overwrittenLines(trace),
+    ...omissionLines(verdictOf(trace)),
     ...(problems.length > 0 ? problems : [soundnessOf(trace)]),
   ];
 }

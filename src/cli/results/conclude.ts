@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors';
 import type { Exported } from '../../formats/write';
+import { withFilters } from '../../model/filters';
 import type { Trace } from '../../model/trace';
 import { say } from '../console';
 import type { Reporting } from '../flags/reporting-flags';
@@ -22,7 +23,8 @@ export function conclude(
   { quiet, manifest, failOnIncomplete }: Reporting,
   locks?: OutputLocks,
 ): boolean {
-  const { trace, exported, capture, whyEmpty } = outcome;
+  const { exported, capture, whyEmpty } = outcome;
+  const trace = withFilters(outcome.trace, exported.filters);
   try {
     if (manifest) exported.files.push(writeManifest(manifest, trace, exported, capture, locks));
   } catch (error) {

@@ -18,6 +18,7 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
   return {
     complete: unwritten.length === 0 && verdict.complete,
     problems: [...verdict.problems, ...unwritten],
+    filtered: verdict.filtered,
     overwritten: verdict.overwritten,
     capture: capture ?? null,
     processes: [...trace.processes.entries()]

@@ -12,7 +12,7 @@ import type { EndBlock } from '../../capture/metadata';
 import { writeCapture } from '../../capture/packed/write';
 import type { OutputOptions } from '../../formats/output-options';
 import { processesWithRecords, type Trace } from '../../model/trace';
-import { overwrittenLines } from '../../model/verdict';
+import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Reply } from '../../record/session/protocol';
 import { problemLines } from '../results/closing-lines';
 import { OutputLocks } from '../results/output-locks';
@@ -76,7 +76,10 @@ async function snapshot(order: SnapshotOrder): Promise<void> {
     const journal = new Journal(new CaptureBytes(path), { tmpFolder });
     trace = journal.finish();
     const files = await writeFiles(trace, journal.launchBytes, path, order);
-    const notes = [...overwrittenLines(trace), ...problemLines(trace.problems)];
+    const notes = [
+      ...omissionLines({ overwritten: verdictOf(trace).overwritten }),
+      ...problemLines(trace.problems),
+    ];
     if (processesWithRecords(trace).length === 0) notes.push('nothing was recorded in this time.');
     const error = end.writeFailure && `has a capture that is not whole: ${end.writeFailure.cause}`;
     post({ reply: { files, notes, error }, bookmark });

@@ -1,6 +1,6 @@
 import type { Process } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
-import { isFiltered, type WriteContext } from '../output-options';
+import type { WriteContext } from '../output-options';
 import type { JsonObject } from '../rocprofv3/json-text';
 import { configObject, nodeFields } from '../rocprofv3/objects';
 import { runObject } from '../rocprofv3/run';
@@ -10,7 +10,7 @@ export const ROOT_KEY = 'rocprofiler-sdk-tool';
 
 export function metadata(process: Process, context: WriteContext): JsonObject {
   const { system } = context.trace;
-  const { complete, problems, overwritten } = verdictOf(context.trace);
+  const { complete, problems, filtered, overwritten } = verdictOf(context.trace);
   return {
     node: { id: 0, hash: 0, ...nodeFields(system, process.hostname) },
     ...lifetime(process),
@@ -19,9 +19,10 @@ export function metadata(process: Process, context: WriteContext): JsonObject {
     verdict: {
       complete,
       problems: problems.map((problem) => ({ ...problem })),
+      ...(filtered && { filtered }),
       ...(overwritten && { overwritten }),
     },
-    run: runObject(context.trace, process, isFiltered(context.options)),
+    run: runObject(context.trace, process),
   };
 }
 

@@ -1,9 +1,14 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { UsageError } from '../../base/errors';
-import type { Problem } from '../../model/trace';
-import { parseOrNothing } from '../rocprofv3/loose';
-import { readProblems } from '../rocprofv3/run';
+import { emptyProcess } from '../../model/empty-process';
+import type { Trace } from '../../model/trace';
+import { NOBODY } from '../reading/builder';
+import type { Loose } from '../rocprofv3/loose';
+import { readSystem } from '../rocprofv3/read-objects';
+import { savedTrace } from '../rocprofv3/run';
 import { suffixesIn } from './open';
+import { metadataIn } from './read';
+import { Tables } from './tables';
 
 /** An integer is a bigint. */
 export type SqlValue = bigint | number | string | Buffer | null;
@@ -36,14 +41,12 @@ export function query(sqlite: Database, sql: string): Answer {
   return { columns: statement.columns().map(({ name }) => name), rows: rows() };
 }
 
-/** What our own databases say is missing from them. */
-export function problemsIn(sqlite: Database): Problem[] {
-  if (suffixesIn(sqlite).length === 0) return [];
-  const verdicts = sqlite
-    .prepare("SELECT DISTINCT value FROM rocpd_metadata WHERE tag = 'verdict'")
-    .pluck()
-    .all();
-  return verdicts.flatMap((verdict) => readProblems(parseOrNothing(verdict)));
+/** What a database says of each process's run, as traces without records. */
+export function runsIn(sqlite: Database): Trace[] {
+  return suffixesIn(sqlite).map((suffix) => {
+    const { verdict, run } = metadataIn(new Tables(sqlite, sqlite, suffix));
+    return savedTrace([emptyProcess(NOBODY)], readSystem({} as Loose), verdict, run);
+  });
 }
 
 function blamingSql<T>(sqlite: Database, step: () => T): T {

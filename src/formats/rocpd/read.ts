@@ -48,9 +48,15 @@ export const rocpdReader: Reader = {
     ),
 };
 
-function readProcess(tables: Tables, row: Row, reading: Reading): Trace {
+/** The two rows of `rocpd_metadata` that only our databases have. */
+export function metadataIn(tables: Tables): Record<'verdict' | 'run', Loose> {
   const metadata = new Map(tables.all('SELECT * FROM {metadata}').map(({ tag, value }) => [tag, value]));
   const [verdict, run] = ['verdict', 'run'].map((tag) => parseOrNothing(metadata.get(tag)));
+  return { verdict, run };
+}
+
+function readProcess(tables: Tables, row: Row, reading: Reading): Trace {
+  const { verdict, run } = metadataIn(tables);
   const rowsOf = (table: string): Row[] =>
     tables.all(`SELECT * FROM {${table}} WHERE pid = ? AND id >= 0`, row.id);
   /** A row's `extdata` is the object that JSON has. The columns say less, but always say it. */

@@ -1,6 +1,6 @@
 import { type Process, recordCount } from '../../model/trace';
 import { verdictOf } from '../../model/verdict';
-import { alone, isFiltered, type MergeWriter, type WriteContext, type Writer } from '../output-options';
+import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { jsonText } from '../rocprofv3/json-text';
 import { runObject } from '../rocprofv3/run';
 import { writeCalls } from './calls';
@@ -24,7 +24,7 @@ export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
       addTo(database) {
         const metadata = {
           verdict: JSON.stringify(verdictOf(trace)),
-          run: jsonText(runObject(trace, process, isFiltered(context.options))),
+          run: jsonText(runObject(trace, process)),
           ...(label && { label }),
           ...(basis && { clocks: basis }),
         };

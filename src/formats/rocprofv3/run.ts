@@ -7,14 +7,13 @@ import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
 const FATES: readonly string[] = ['exited', 'killed', 'exec', 'running'] satisfies Fate['how'][];
 const LAST_MS = 8.64e15;
 
-/** `isFiltered` says that the output leaves out records that the trace has. */
-export function runObject(trace: Trace, process: Process, isFiltered: boolean): JsonObject {
+export function runObject(trace: Trace, process: Process): JsonObject {
   return {
     launcher_pid: trace.launcher.pid || null,
     launched_at_ms: trace.launchedAt.getTime() || null,
     unix_offset_ns: trace.unixOffsetNs ?? null,
     traced: trace.settings.sources,
-    partial: Boolean(trace.isPartial) || isFiltered,
+    partial: Boolean(trace.isPartial),
     ended: { ...process.fate },
     environment: process.environment,
   };
@@ -64,6 +63,7 @@ export function savedTrace(
         }
       : undefined,
     isPartial: Boolean(run?.partial),
+    filters: verdict?.filtered ? listIn(verdict.filtered).map(textIn) : undefined,
     isUnverified: typeof verdict?.complete !== 'boolean',
     unixOffsetNs: bigintIn(run?.unix_offset_ns),
     close() {},

@@ -2,12 +2,14 @@
 
 import { OutputFiles } from '../../base/files/output-files';
 import { alignClocks } from '../../model/clocks';
+import { withFilters } from '../../model/filters';
 import { partsOf } from '../../model/joined';
 import { rankOf } from '../../model/rank';
 import { type Process, processesWithRecords, recordCount, type Trace } from '../../model/trace';
 import type { Destination, Member } from '../output-options';
 import { MERGED_FORMATS, REGISTRY } from '../registry';
 import type { Progress } from '../write';
+import { recordFilters } from './filters';
 import { asShown, counting, type ExportPlan, failureOf } from './task';
 
 export interface Merged {
@@ -36,7 +38,7 @@ export async function exportMerged(
     progress.show(Math.min(1, done / total));
   };
   const members = [...shifts].flatMap(([part, shift]) => {
-    const shiftedPart = shifted(part, shift);
+    const shiftedPart = withFilters(shifted(part, shift), recordFilters(options));
     return processesWithRecords(part).map(
       (process): Member => ({
         process: counting(asShown({ ...process, originNs: process.originNs + shift }, options), onRecords),

@@ -2,6 +2,7 @@ import { UserError } from '../../base/errors';
 import { OutputFiles } from '../../base/files/output-files';
 import type { Batch, Table } from '../../model/batch';
 import { emptyProcess } from '../../model/empty-process';
+import { withFilters } from '../../model/filters';
 import { partWith } from '../../model/joined';
 import type { Domain } from '../../model/operation';
 import type { Process, Trace } from '../../model/trace';
@@ -11,6 +12,7 @@ import { nameKernels } from '../../model/views/kernel-names';
 import { recordBytes, withoutSmallDomains } from '../../model/views/minimum-data';
 import type { Destination, OutputOptions, PrintedCalls } from '../output-options';
 import { OUTPUTS, type Output } from '../registry';
+import { outputFilters } from './filters';
 
 /** One output of one process. Plain data, as it is sent to worker threads. */
 export interface Task {
@@ -70,9 +72,10 @@ export class TaskRunner {
       }
       const shown = output === 'csv' ? withoutSmallDomains(whole, options.minimumBytes) : whole;
       const write = await OUTPUTS[output].write();
+      const part = partWith(this.trace, this.trace.processes[process ?? -1]);
       write(shown, files, {
         options,
-        trace: partWith(this.trace, this.trace.processes[process ?? -1]),
+        trace: withFilters(part, outputFilters(part, options, output === 'csv')),
         destination,
         printed,
         tmpFolder,

@@ -1,4 +1,5 @@
 import type { Measures } from '../../analysis/measure';
+import { lacksKernels } from '../../model/filters';
 import type { Finding } from '../report';
 import { blockingCopy, pageableCopy, smallCopies } from './copies';
 import { apiErrors } from './errors';
@@ -22,8 +23,13 @@ export const RULES: Readonly<Record<string, Rule>> = {
   'memory-leak': memoryLeak,
 };
 
+/** These would take a kernel that a filter left out for idle time, or for less work. */
+const NEED_ALL_KERNELS: readonly Rule[] = [excessSync, launchBound, gpuIdle, rankImbalance];
+
 export function findingsIn(measures: Measures): Finding[] {
+  const hasAllKernels = !measures.processes.some(({ subject }) => lacksKernels(subject.part));
   return Object.entries(RULES)
+    .filter(([, judge]) => hasAllKernels || !NEED_ALL_KERNELS.includes(judge))
     .flatMap(([rule, judge]) => {
       const found = judge(measures);
       return found ? [{ rule, ...found }] : [];
