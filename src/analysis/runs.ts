@@ -2,6 +2,7 @@
 import { endOf, hostOf, startOf } from '../model/clocks';
 import { partsOf } from '../model/joined';
 import { rankOf } from '../model/rank';
+import { runIdOf } from '../model/run-id';
 import type { Trace } from '../model/trace';
 
 interface Member {
@@ -34,12 +35,12 @@ export function runsOf(trace: Trace): Trace[][] {
 }
 
 function memberOf(part: Trace, isAnchored: boolean): Member {
-  const { launcher, launchedAt, processes, unixOffsetNs } = part;
+  const { processes, unixOffsetNs } = part;
   const offset = isAnchored ? (unixOffsetNs as bigint) : 0n;
   return {
     part,
     host: hostOf(part),
-    launch: launcher.pid ? [hostOf(part), launcher.pid, launchedAt.getTime()].join() : '',
+    launch: runIdOf(part) ?? '',
     ranks: processes.flatMap(({ environment }) => rankOf(environment)?.rank ?? []),
     ids: processes.map(({ pid, threads }) => pid || threads[0]),
     from: startOf(part) + offset,

@@ -17,6 +17,7 @@ import { listOf, mapOf, objectOf, optional, type Shape, text, whole } from './sh
 
 /** The first block of a capture. */
 export interface LaunchBlock {
+  readonly runId?: string;
   /** With the program's command in place of the launcher's own. */
   readonly launcher: Identity;
   readonly launchedAtMs: number;
@@ -32,14 +33,16 @@ export interface LaunchBlock {
 
 /** What a launch block says of its trace. */
 export function runOf({
+  runId,
   launcher,
   launchedAtMs,
   unixOffsetNs,
   settings,
   system,
-}: LaunchBlock): Pick<Trace, 'launcher' | 'launchedAt' | 'settings' | 'system' | 'unixOffsetNs'> {
+}: LaunchBlock): Pick<Trace, 'runId' | 'launcher' | 'launchedAt' | 'settings' | 'system' | 'unixOffsetNs'> {
   const launchedAt = new Date(launchedAtMs);
   return {
+    runId,
     launcher,
     launchedAt,
     settings,
@@ -133,6 +136,7 @@ export const IDENTITY: Readonly<Record<keyof Identity, Shape>> = {
 };
 
 const RUN: Readonly<Record<Exclude<keyof LaunchBlock, 'operations'>, Shape>> = {
+  runId: optional(name),
   launcher: objectOf<Identity>(IDENTITY),
   launchedAtMs: whole(LAST_MS_OF_9999),
   unixOffsetNs: optional((value) => typeof value === 'string' && /^-?\d{1,19}$/.test(value)),

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { UserError } from '../base/errors';
 import { hostOf } from '../model/clocks';
 import { joinTraces } from '../model/joined';
+import { rankOf } from '../model/rank';
 import type { Trace } from '../model/trace';
 import { BlockFile } from '../store/blocks';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
@@ -11,6 +12,7 @@ import type { Needs } from './reading/reader';
 import { CaptureCopies, processKeys, repeats } from './reading/repeats';
 import { REGISTRY } from './registry';
 import { stemOf } from './rocprofv3/stem';
+import { emptyRunOf, withRunFile } from './run-file/read';
 
 export interface Opened {
   /** All of them, joined. Close it when done. */
@@ -29,9 +31,9 @@ export async function openTraces(
   found?: Found,
   needs: Needs = {},
 ): Promise<Opened> {
-  const { inputs } = found ?? (await findInputs(paths));
+  const { inputs, emptyRuns, notes: passedOver } = found ?? (await findInputs(paths));
   const file = new BlockFile(tmpFolder);
-  const notes = new Set<string>();
+  const notes = new Set(passedOver);
   const inputOf = new Map<Trace, Input>();
   const copies = new CaptureCopies(notes);
   const merged = new Set<string>();
@@ -47,6 +49,8 @@ export async function openTraces(
         continue;
       const reading = { file, tmpFolder, needs, note: (text: string) => notes.add(text) };
       const parts = await reader.read(input.paths, reading);
+      if (input.format === 'csv' && parts[0])
+        parts[0] = await withRunFile(parts[0], input.paths, reading.note);
       if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {
         parts[0].close();
         continue;
@@ -60,7 +64,10 @@ export async function openTraces(
       // Merging shifts the times of named hosts, so no fingerprint finds their sources there.
       for (const part of parts.length > 1 ? parts : []) if (hostOf(part)) merged.add(processKeys(part)[0]);
     }
-    if (inputOf.size === 0) throw new UserError(`there is no trace in ${paths.join(', ')}. ${WHAT_IS_READ}`);
+    if (inputOf.size === 0) {
+      const why = emptyRuns.length > 0 ? 'The last run there wrote no records.' : WHAT_IS_READ;
+      throw new UserError([`there is no trace in ${paths.join(', ')}.`, why, ...notes].join(' '));
+    }
   } catch (error) {
     close();
     throw error;
@@ -68,7 +75,8 @@ export async function openTraces(
   const parts = [...inputOf]
     .sort(([, a], [, b]) => compareNames(a.paths[0], b.paths[0]))
     .map(([part]) => part);
-  return { trace: { ...joinTraces(parts), parts, close }, inputOf, inputs, notes: [...notes] };
+  const emptyRanks = emptyRuns.filter(({ launcher }) => rankOf(launcher.environment)).map(emptyRunOf);
+  return { trace: { ...joinTraces(parts), parts, emptyRanks, close }, inputOf, inputs, notes: [...notes] };
 }
 
 function compareNames(a: string, b: string): number {

@@ -14,6 +14,8 @@ export interface Exported {
   readonly filesOf: Map<number | undefined, string[]>;
   /** One message for each output that could not be written. */
   readonly failures: string[];
+  /** The outputs that those are of. */
+  readonly failed?: Set<string>;
   /** The indexes of the processes that have less than `--minimum-output-data`. */
   readonly tooSmall: Set<number | undefined>;
   /** By process, how many kernels passed the kernel filters. Empty without them. */
@@ -92,16 +94,19 @@ export async function exportTrace(
     files: [],
     filesOf: new Map(),
     failures: [],
+    failed: new Set(),
     tooSmall: new Set(),
     kernelsShown: new Map(),
     filters: outputFilters(trace, plan.options, outputs.includes('csv')),
   };
-  const keep = ({ process }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
+  const keep = ({ process, output }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
     if (kernelsShown !== undefined) exported.kernelsShown.set(process, kernelsShown);
     if (tooSmall) exported.tooSmall.add(process);
     exported.files.push(...files);
     exported.filesOf.set(process, [...(exported.filesOf.get(process) ?? []), ...files]);
-    if (failure) exported.failures.push(failure);
+    if (!failure) return;
+    exported.failures.push(failure);
+    exported.failed?.add(output);
   };
   for (const [index, task] of long.entries()) keep(task, results[index] ?? (await runner.run(task)));
   progress.hide();

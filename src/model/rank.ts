@@ -84,3 +84,17 @@ export function isChosenRank(rank: number | undefined, ranges: RankRanges): bool
     rank === undefined || ranges.length === 0 || ranges.some(([first, last]) => rank >= first && rank <= last)
   );
 }
+
+/** What tells one job from the next, under the launchers that have such a thing. */
+export const JOB_VARIABLES = [
+  'SLURM_JOB_ID',
+  'SLURM_STEP_ID',
+  'PMIX_NAMESPACE',
+  'OMPI_MCA_ess_base_jobid',
+  'TORCHELASTIC_RUN_ID',
+];
+
+/** The same for all ranks of a job. */
+export function jobOf(environment: Environment): string {
+  return JOB_VARIABLES.map((name) => environment[name]).join();
+}

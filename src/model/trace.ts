@@ -10,6 +10,8 @@ import type { Tallies } from './tallies';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
 export interface Trace {
+  /** The same in every file of one launcher's run. `runIdOf` also answers for files from before runs had one. */
+  readonly runId?: string;
   /** The rocprof-ts that took the trace, with the command that it ran. */
   readonly launcher: Identity;
   readonly launchedAt: Date;
@@ -33,6 +35,8 @@ export interface Trace {
   readonly unixOffsetNs?: bigint;
   /** The traces that were joined into this one. */
   readonly parts?: readonly Trace[];
+  /** The ranks whose launchers ran and recorded nothing, as their run files tell. They have no process. */
+  readonly emptyRanks?: readonly Trace[];
   close(): void;
 }
 

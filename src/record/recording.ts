@@ -9,6 +9,7 @@ import { catalog } from '../model/catalog/catalog';
 import type { Ending } from '../model/endings';
 import { PROGRAM_PAUSE, SESSION_PAUSE } from '../model/filters';
 import { rankHolders } from '../model/rank';
+import { newRunId } from '../model/run-id';
 import { filtersIn } from './choices';
 import { modesFor, type Selection } from './modes';
 
@@ -58,6 +59,7 @@ export class Recording {
     }
     this.launch = {
       ...options.run,
+      runId: newRunId(),
       launchedAtMs: Date.now(),
       unixOffsetNs: `${addon.unixOffsetNs()}`,
       filters: filtersIn(options.selection.choices),

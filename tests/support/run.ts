@@ -11,6 +11,8 @@ import { tempFolder } from './temp.js';
 
 export const rocprofTs = join(projectRoot, 'bin/rocprof-ts');
 
+export const isRunFile = (name: string) => name.endsWith('_run.info');
+
 export interface RunOptions {
   /** Its libamdhip64 is named in HIP_LIBRARY, for programs that load HIP themselves. */
   runtime?: RuntimeChoice;
@@ -28,7 +30,7 @@ export interface Run {
   stdout: string;
   stderr: string;
   folder: string;
-  /** Every file below `folder`, relative to it and sorted. */
+  /** Every file below `folder` but the run files, relative to it and sorted. */
   files(): string[];
   /** The path of the one file whose name ends so. */
   file(ending: string): string;
@@ -136,7 +138,7 @@ export function start([program, ...args]: string[], options: RunOptions = {}): R
 function outputsIn(folder: string, stderr: string) {
   const files = () =>
     readdirSync(folder, { recursive: true, withFileTypes: true })
-      .filter((entry) => !entry.isDirectory())
+      .filter((entry) => !entry.isDirectory() && !isRunFile(entry.name))
       .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
       .sort();
   const file = (ending: string) => {

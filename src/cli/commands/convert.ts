@@ -19,6 +19,7 @@ import { addReportingFlags, reportingOf } from '../flags/reporting-flags';
 import { conclude } from '../results/conclude';
 import { outputStream } from '../results/output-names';
 import { draftsOf, mergedDestination, targetsOf, writeOutputs } from '../results/outputs';
+import { writeRunFiles } from '../results/run-files';
 import { Workspace } from '../results/workspace';
 import { INPUT_HELP, openInputs, refuseOverwriting } from './inputs';
 
@@ -105,6 +106,7 @@ export async function writeFromSaved(
     options,
     writing,
   );
+  writeRunFiles({ trace, options, chosen: parser.opts().outputFile && options }, targets, exported);
   stub.cancelCleanup();
   const whyEmpty = (): string => `${parser.args.join(', ')} holds no records.`;
   return conclude({ trace, exported, capture, whyEmpty }, reporting)

@@ -8,6 +8,7 @@ import { version } from '../../../package.json';
 import { addon } from '../../base/addon/addon';
 import { UsageError } from '../../base/errors';
 import { CHOSEN_VARIABLE, type RankRanges } from '../../model/rank';
+import { DEFAULT_FILE } from '../results/output-names';
 import { SUBCOMMANDS } from '../subcommands';
 import type { Config } from './config';
 import {
@@ -29,7 +30,7 @@ import { addSessionFlags, sessionOf } from './session-flags';
 import { chooseSources, TRACING_FLAGS } from './tracing-flags';
 import { applyVariables, type Environment } from './variables';
 
-const DEFAULTS = { directory: '.', file: '%hostname%/%pid%', formats: ['csv', 'capture'] } as const;
+const DEFAULTS = { directory: '.', file: DEFAULT_FILE, formats: ['csv', 'capture'] } as const;
 
 const EXAMPLES = `
 A switch also takes yes or no: --hip-trace --hip-compiler-trace=no

@@ -1,12 +1,25 @@
 import { resolve } from 'node:path';
+import { ANY_RANK } from '../../formats/run-file/file';
 import { rankOf } from '../../model/rank';
 import type { Identity } from '../../model/trace';
-import { expandPlaceholders, namesRank } from './placeholders';
+import { expandPlaceholders, namesRank, replaceRanks } from './placeholders';
 
 /** The values of `-d` and `-o`, with their placeholders. */
 export interface OutputPattern {
   readonly directory: string;
   readonly file: string;
+}
+
+export const DEFAULT_FILE = '%hostname%/%pid%';
+
+export function isDefaultName({ file }: OutputPattern): boolean {
+  return file === DEFAULT_FILE;
+}
+
+/** What the prefixes of all the ranks and processes under `pattern` are made from. */
+export function chosenName({ directory, file }: OutputPattern, who: Identity, launchTime: Date): string {
+  const ofAny = (text: string): string => (rankOf(who.environment) ? replaceRanks(text, ANY_RANK) : text);
+  return expandPrefix({ directory: ofAny(directory), file: ofAny(file) }, who, launchTime);
 }
 
 /**

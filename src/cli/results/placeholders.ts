@@ -71,9 +71,15 @@ export function staticFolder(pattern: string): string {
 
 /** Whether `pattern` tells the ranks of a job apart. */
 export function namesRank(pattern: string): boolean {
-  return placeholdersIn(pattern).some(
-    (name) => name === 'rank' || name === 'nid' || (name.startsWith('$') && holdsRank(name.slice(1))),
-  );
+  return placeholdersIn(pattern).some(isRank);
+}
+
+export function replaceRanks(pattern: string, text: string): string {
+  return pattern.replace(PLACEHOLDER, (written) => (isRank(nameOf(written)) ? text : written));
+}
+
+function isRank(name: string): boolean {
+  return name === 'rank' || name === 'nid' || (name.startsWith('$') && holdsRank(name.slice(1)));
 }
 
 /** As in rocprofv3, a value may hold placeholders itself. Each is expanded once, so this always ends. */

@@ -23,6 +23,7 @@ import {
   targetsOf,
   writeOutputs,
 } from '../results/outputs';
+import { writeRunFiles } from '../results/run-files';
 import { shortfall, whyNothingChosen } from '../results/selection-lines';
 import type { HeadStart } from './head-start';
 import { settleCapture } from './keep-capture';
@@ -109,6 +110,7 @@ export async function finish(
     const writePacked = (fd: number): Promise<void> | undefined => packing?.writeTo(fd, trace);
     const capture = await settleCapture({ path, writePacked, planCleanup }, trace, output, exported, locks);
     kept = capture ?? path;
+    writeRunFiles({ trace, options: output, chosen: output, locks }, targets, exported);
     if (meeting) planCleanup();
     const mergeLines = meeting
       ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)

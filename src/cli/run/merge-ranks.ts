@@ -8,20 +8,12 @@ import { blaming } from '../../base/files/output-error';
 import { counted } from '../../base/text/text';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
-import { isChosenRank, rankOf } from '../../model/rank';
+import { isChosenRank, JOB_VARIABLES, rankOf } from '../../model/rank';
 import type { Trace } from '../../model/trace';
 import { problemLines } from '../results/closing-lines';
 import { mergedDestination } from '../results/outputs';
 import { progressBar } from '../results/progress';
 
-/** What tells one job from the next, under the launchers that have such a thing. */
-const JOB_VARIABLES = [
-  'SLURM_JOB_ID',
-  'SLURM_STEP_ID',
-  'PMIX_NAMESPACE',
-  'OMPI_MCA_ess_base_jobid',
-  'TORCHELASTIC_RUN_ID',
-];
 /** The note of a rank that recorded nothing. */
 const NO_CAPTURE = '-';
 

@@ -3,7 +3,7 @@ import { UserError } from '../../base/errors';
 import { HeldFile } from '../../base/files/held-file';
 import { isNeeded } from '../../formats/registry';
 import { SOURCES } from '../../model/domains';
-import { RANK_VARIABLES } from '../../model/rank';
+import { JOB_VARIABLES, RANK_VARIABLES } from '../../model/rank';
 import { kokkosEnvironment, tracingEnvironment } from '../../record/launch/environment';
 import { launcherIdentity, thisSystem } from '../../record/launch/identity';
 import type { Started, Stub } from '../../record/launch/stub';
@@ -27,7 +27,7 @@ import type { Session } from './session';
 /** What tells a ROCm run and a job apart. The rest of an environment may hold secrets. */
 const RECORDED_VARIABLES = [
   ...'ROCM_* ROCR_* HIP_* HSA_* AMD_* GPU_* CUDA_VISIBLE_DEVICES NCCL_* RCCL_* OMP_*'.split(' '),
-  ...['SLURM_JOB_ID', 'LOCAL_RANK', 'LOCAL_WORLD_SIZE', ...RANK_VARIABLES],
+  ...[...JOB_VARIABLES, 'LOCAL_RANK', 'LOCAL_WORLD_SIZE', ...RANK_VARIABLES],
 ];
 
 /** Traces the program and writes its outputs. If the program failed, the stub ends as it did instead. */

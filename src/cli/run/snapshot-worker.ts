@@ -17,6 +17,7 @@ import type { Reply } from '../../record/session/protocol';
 import { problemLines } from '../results/closing-lines';
 import { OutputLocks } from '../results/output-locks';
 import { draftsOf, ownMergedDestination, targetsOf, writeOutputs } from '../results/outputs';
+import { writeRunFiles } from '../results/run-files';
 import { settleCapture } from './keep-capture';
 
 export interface SnapshotOrder {
@@ -57,6 +58,8 @@ async function writeFiles(
     });
     const writePacked = (fd: number): void => writeCapture(trace, launch, fd, tmpFolder);
     await settleCapture({ path, writePacked, planCleanup }, trace, options, exported, locks);
+    if (exported.failures.length === 0 && exported.files.length > 0)
+      writeRunFiles({ trace, options, chosen: output, locks }, targets, exported);
     if (exported.failures.length === 0) return exported.files.map((file) => resolve(file));
     for (const file of exported.files) rmSync(file, { force: true, recursive: true });
     throw new UserError(exported.failures[0]);

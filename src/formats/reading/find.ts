@@ -6,6 +6,8 @@ import { isGzipped, readHead } from '../../base/files/read-text';
 import { FILE_MAGIC } from '../../capture/journal/layout';
 import { HEAD_BYTES, headerOf } from '../csv/table';
 import { stemOf } from '../rocprofv3/stem';
+import { RUN_FILE, type RunFile } from '../run-file/file';
+import { sortOut } from '../run-file/sort-out';
 
 /** The formats that can be read, from the one that holds most. */
 const INPUT_FORMATS = ['capture', 'json', 'rocpd', 'csv'] as const;
@@ -21,13 +23,17 @@ export interface Found {
   readonly inputs: readonly Input[];
   /** JSON files that are no traces. */
   readonly otherJson: readonly string[];
+  /** The runs that wrote no records. */
+  readonly emptyRuns: readonly RunFile[];
+  /** What was passed over. */
+  readonly notes: readonly string[];
 }
 
 type Content = Input['format'] | 'agents' | 'otherJson' | 'nothing';
 
 const MAX_DEPTH = 8;
 const MAX_FILES = 200_000;
-const CANDIDATE = /\.(capture|db|json|csv)(\.gz)?$/i;
+const CANDIDATE = new RegExp(`\\.(capture|db|json|csv)(\\.gz)?$|${RUN_FILE}$`, 'i');
 /** A file that is named so, and cannot be read, is an error even in a folder. */
 const NAMED_AS_TRACE = /(_trace\.csv|_results\.(json|db)|\.capture)(\.gz)?$/i;
 /** Outputs that are no traces, which a shell's `DIR/*` names too. */
@@ -36,7 +42,7 @@ export const WHAT_IS_READ =
   "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them.";
 
 export async function findInputs(paths: readonly string[]): Promise<Found> {
-  const files = listFiles(paths);
+  const { files, leftovers, emptyRuns, notes } = sortOut(listFiles(paths), paths);
   const inputs = new Map<string, { format: Input['format']; paths: string[]; size: number }>();
   const otherJson: string[] = [];
   for (const { path, size, isNamed } of files) {
@@ -46,7 +52,8 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
       if (NAMED_AS_TRACE.test(path) && !/(kfd|pc_sampl)\w*\.csv/.test(path)) throw notATrace(path, size);
       if (isNamed && (paths.length === 1 || !OTHER_OUTPUT.test(path))) throw notATrace(path, size);
     } else if (content !== 'agents') {
-      const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_`) : path;
+      // A leftover that the user named is of another run than the CSV files beside it.
+      const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_${leftovers.has(path)}`) : path;
       const input = inputs.get(key) ?? { format: content, paths: [], size };
       // A gzipped file beside its unpacked copy counts once.
       if (!input.paths.includes(path.replace(/\.gz$/, ''))) input.paths.push(path);
@@ -55,7 +62,7 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
   }
   const rank = ({ format }: Input): number => INPUT_FORMATS.indexOf(format);
   const sorted = [...inputs.values()].sort((a, b) => rank(a) - rank(b) || a.size - b.size);
-  return { inputs: await Promise.all(sorted.map(withAgents)), otherJson };
+  return { inputs: await Promise.all(sorted.map(withAgents)), otherJson, emptyRuns, notes };
 }
 
 /** CSV files come with their `agent_info`, whether or not it was named. */

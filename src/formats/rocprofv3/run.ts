@@ -9,6 +9,7 @@ const LAST_MS = 8.64e15;
 
 export function runObject(trace: Trace, process: Process): JsonObject {
   return {
+    ...(trace.runId && { id: trace.runId }),
     launcher_pid: trace.launcher.pid || null,
     launched_at_ms: trace.launchedAt.getTime() || null,
     unix_offset_ns: trace.unixOffsetNs ?? null,
@@ -49,6 +50,7 @@ export function savedTrace(
   const keptNs = Math.round(Number(verdict?.overwritten?.keptSeconds) * 1e9);
   const launchedAtMs = numberIn(run?.launched_at_ms);
   return {
+    runId: textIn(run?.id) || undefined,
     launcher: { ...first, pid: numberIn(run?.launcher_pid) || 0 },
     launchedAt: new Date(launchedAtMs <= LAST_MS ? launchedAtMs : 0),
     settings: { sources: listIn(run?.traced).map(textIn), file: '', ranks: [] },

@@ -9,3 +9,8 @@ const ENDING = new RegExp(`((^|_)(results|agent_info|(${TRACES})_trace))?(\\.\\w
 export function stemOf(path: string): string {
   return basename(path).replace(ENDING, '');
 }
+
+/** The same with its folder: how the paths of all the files of its process begin. */
+export function prefixOf(path: string): string {
+  return path.slice(0, -basename(path).length) + stemOf(path);
+}

@@ -91,7 +91,7 @@ test.each(['JSON', 'rocpd', 'CSV'] as const)('%s gives every format, and the sam
   });
   const report = await reportOn(...inputs);
   expect(essence(report)).toEqual(essence(await reportOn(run.file('.capture'))));
-  expect(report.complete).toBe(format === 'CSV' ? null : true);
+  expect(report.complete).toBe(true);
   expect(report.copies?.[0].bytes === null).toBe(format === 'CSV');
 });
 

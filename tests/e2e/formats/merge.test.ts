@@ -6,6 +6,7 @@ import { buildApp, type Run, rocprofTs, tempFolder, trace, untraced } from '../.
 import { printOtf2, readOtf2 } from '../../support/readers/otf2.js';
 import { queryPerfetto, readPerfetto } from '../../support/readers/perfetto.js';
 import { query, readRocpd } from '../../support/readers/rocpd.js';
+import { isRunFile } from '../../support/run.js';
 import { reportOn, saved, succeeding } from '../../support/subcommands.js';
 
 const MERGED = ['-f', 'pftrace', 'otf2', 'rocpd'];
@@ -149,7 +150,7 @@ test('with a launcher for each rank, the last one merges', async () => {
   const last = await onHost(0, flags, cwd);
   expect(last.stderr).toContain('merged 2 ranks: 2 hosts are aligned');
   expect(last.stderr).not.toMatch(/convert .*--merge/);
-  expect(readdirSync(cwd)).toEqual([
+  expect(readdirSync(cwd).filter((name) => !isRunFile(name))).toEqual([
     'run_rank0_results.capture',
     'run_rank1_results.capture',
     'run_results.db',
