@@ -244,6 +244,7 @@ uint64_t Collector::drain_rings(bool last) {
     }
     free_rings += !control_->claimed[index];
   }
+  endings_.drain(control_->endings, capture_);
   const uint64_t dropped = control_->dropped;
   if (dropped > reported_drops_ &&
       capture_.append(BlockType::kLoss, bytes_of(Loss{LossCause::kNoRing, dropped - reported_drops_}))) {

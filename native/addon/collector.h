@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "addon/control_guard.h"
+#include "addon/ending_reader.h"
 #include "addon/ring_reader.h"
 #include "addon/shared_segment.h"
 
@@ -63,6 +64,7 @@ class Collector {
   const bool use_tsc_;
   std::vector<SharedSegment<Segment>> segments_;
   std::vector<RingReader> rings_;
+  EndingReader endings_;
   std::map<uint32_t, uint32_t> pids_;  // by process key
   CaptureWriter capture_;
   uint8_t pauses_ = 0;  // changed under the guard

@@ -32,6 +32,7 @@ enum class BlockType : uint32_t {
   kAlive = 6,    // empty; the process was still running when the run ended
   kPaging = 7,   // a Paging
   kPage = 8,     // a PageHeader; in a snapshot, only to say what was overwritten
+  kEnding = 9,   // an Ending, which replaces any earlier one of that process
 };
 
 // Whose ring a block came from; zeros in the collector's own blocks.
@@ -67,6 +68,15 @@ struct PageHeader {
   uint64_t max_bytes;
   Overwritten overwritten;
 };
+
+// What the other processes of the run know of one's end.
+struct Ending {
+  uint32_t process;
+  uint32_t requests;      // a bit for each signal by which another asked it to stop
+  uint32_t fatal_signal;  // one of those signals, if it was sent while nothing would catch it
+  uint32_t reaped;        // 0, or kReaped and the status that its parent's wait gave
+};
+constexpr uint32_t kReaped = 1 << 16;
 
 enum class LossCause : uint64_t {
   kRingFull = 0,   // records that a producer dropped while the collector made no progress

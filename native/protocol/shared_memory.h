@@ -23,7 +23,11 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -71,6 +75,17 @@ class Lifeline {
     reset();
     pthread_mutex_trylock(&mutex_);
   }
+  // For a thread that libc does not know: the child of a bare fork, which has no list of robust mutexes.
+  // `list` becomes that, and must be zeroed at first.
+  void hold(uint32_t thread, robust_list_head& list) {
+    reset();
+    auto* entry = reinterpret_cast<robust_list*>(&mutex_.__data.__list.__next);
+    entry->next = list.list.next ? list.list.next : &list.list;
+    list.list.next = entry;
+    list.futex_offset = reinterpret_cast<char*>(&mutex_.__data.__lock) - reinterpret_cast<char*>(entry);
+    syscall(SYS_set_robust_list, &list, sizeof list);
+    __atomic_store_n(&mutex_.__data.__lock, int(thread), __ATOMIC_RELEASE);
+  }
   // Nobody waits, so the kernel leaves exactly this value, which a stray write is unlikely to.
   bool broken() const { return word() == FUTEX_OWNER_DIED; }
   bool held_by(uint32_t thread) const { return word() == thread; }
@@ -92,6 +107,28 @@ struct SwitchRules {
 struct SwitchTally {
   std::atomic<uint8_t> paused, resumed;
   std::atomic<uint64_t> occurrences;  // in the process that had most
+};
+
+// Where the other processes of the run note what they know of a traced one's end. The fields are Ending's.
+struct EndingSlot {
+  std::atomic<uint32_t> pid;  // 0 while the slot is free. The process takes it, and the collector frees it.
+  uint32_t pid_namespace;
+  std::atomic<uint32_t> process;  // 0 until the other two are set
+  std::atomic<uint32_t> requests, fatal_signal, reaped;
+};
+
+// The inode of this process's PID namespace, or 0 without /proc.
+inline uint32_t own_pid_namespace() {
+  struct stat link;
+  return stat("/proc/self/ns/pid", &link) == 0 ? uint32_t(link.st_ino) : 0;
+}
+
+struct Endings {
+  std::atomic<uint32_t> used;  // no slot from here on was ever taken
+  EndingSlot slots[kMaxRings];
+
+  EndingSlot* begin() { return slots; }
+  EndingSlot* end() { return slots + std::min(used.load(), kMaxRings); }
 };
 
 struct Control {
@@ -119,6 +156,7 @@ struct Control {
   std::atomic<uint32_t> exhausted;  // no further segment could be made
   int32_t segment_ids[kMaxSegments];
   std::atomic<uint8_t> claimed[kMaxRings];  // set by a producer, cleared by the collector
+  Endings endings;
 };
 
 // A call or range that has begun and not ended.

@@ -3,10 +3,11 @@ import { constants } from 'node:os';
 /** How the program that we started ended. */
 export type Ending = { readonly status: number } | { readonly signal: number };
 
-/** What became of a traced process. Only of the program itself can we learn the signal. */
+/** What became of a traced process. */
 export type Fate =
   | { readonly how: 'exited'; readonly status: number }
-  | { readonly how: 'killed'; readonly signal?: string }
+  /** It is `requested` if another process of the run asked it to stop by that signal. */
+  | { readonly how: 'killed'; readonly signal?: string; readonly requested?: true }
   /** It became another program, which is a process of its own if that was traced too. */
   | { readonly how: 'exec' }
   /** It outlived the program. */

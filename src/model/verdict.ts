@@ -54,10 +54,11 @@ export function* runProblems(trace: Trace): Generator<Problem> {
   const recorded = processesWithRecords(trace);
   for (const process of trace.processes) yield* endingProblems(process, trace.problems.length === 0);
   const { fate, launcher } = trace;
-  const isSaid = trace.processes
-    .filter(isPartOfTrace)
-    .some(({ fate }) => fate.how === 'killed' && fate.signal);
-  if (fate.how === 'killed' && !isSaid) {
+  const isSaid = (signal?: string): boolean =>
+    trace.processes
+      .filter(isPartOfTrace)
+      .some(({ fate }) => fate.how === 'killed' && !fate.requested && fate.signal === signal);
+  if (fate.how === 'killed' && !fate.requested && !isSaid(fate.signal)) {
     yield { kind: 'killed', message: `${launcher.command[0]} was killed by ${fate.signal}.` };
   }
   yield* missingRanks(trace);
@@ -78,7 +79,7 @@ export function isPartOfTrace({ counts, unfinished, fate }: Process): boolean {
 function* endingProblems(process: Process, nothingLost: boolean): Generator<Problem> {
   if (!isPartOfTrace(process)) return;
   const { pid, fate, unfinished } = process;
-  if (fate.how === 'killed') {
+  if (fate.how === 'killed' && !fate.requested) {
     const by = fate.signal ? ` by ${fate.signal}` : '';
     const comfort = nothingLost ? ' Every call that had returned is in the trace.' : '';
     yield { kind: 'killed', pid, message: `process ${pid} was killed${by}.${comfort}` };
@@ -91,7 +92,12 @@ function* endingProblems(process: Process, nothingLost: boolean): Generator<Prob
   );
   if (work.length > 0) {
     const what = counted(work.length, 'kernel or copy', 'kernels or copies');
-    const cure = fate.how === 'exited' ? ' Synchronise before the program exits.' : '';
+    const cure =
+      fate.how === 'exited'
+        ? ' Synchronise before the program exits.'
+        : fate.how === 'killed' && fate.requested
+          ? ` It was stopped by ${fate.signal}: let it finish first.`
+          : '';
     yield {
       kind: 'unfinished',
       pid,

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "tracer/core/endings.h"
 #include "tracer/core/read_file.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/topology.h"
@@ -44,17 +45,6 @@ std::string wanted_environment() {
   return wanted;
 }
 
-void begin_in_child() {
-  Thread::abandon_parent();
-  PerProcess::forget_all();
-  fork_generation++;
-  current_key = 0;
-  introduced = false;
-  correlation_ids.last = 0;
-  start_ticks = session::ticks();
-  own_pid = getpid();
-}
-
 // A thread that has recorded nothing has no state, and this is no time to allocate any.
 RingWriter* ring_for_last_words() {
   if (Thread* thread = Thread::existing()) return &thread->ring;
@@ -73,10 +63,16 @@ RingWriter* ring_for_last_words() {
 
 CorrelationIds correlation_ids;
 
-void follow() {
+void begin() {
+  current_key = 0;
+  introduced = false;
+  correlation_ids.last = 0;
   start_ticks = session::ticks();
   own_pid = getpid();
-  pthread_atfork(nullptr, nullptr, begin_in_child);
+}
+
+void follow() {
+  begin();
   on_exit([](int status, void*) { say_goodbye(Leaving::kExit, status); }, nullptr);
 }
 
@@ -85,6 +81,7 @@ bool is_followed() { return own_pid && getpid() == own_pid; }
 void say_goodbye(Leaving how, int status) {
   if (!introduced || !is_followed() || session::collector_is_gone()) return;
   const KeepErrno keep_errno;
+  forks::notice();
   RingWriter* ring = ring_for_last_words();
   if (ring) ring->publish_fact(Fact::kExit, {session::ticks(), uint64_t(status & 0xff), uint64_t(how)});
 }
@@ -97,6 +94,7 @@ uint32_t key() {
 
 void introduce(RingWriter& ring) {
   if (introduced.exchange(true)) return;
+  endings::enrol(key());
   utsname system{};
   uname(&system);
   char cwd[PATH_MAX];

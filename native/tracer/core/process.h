@@ -23,8 +23,11 @@ inline uint64_t next_correlation() {
   return correlation_ids.last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-// Starts to follow forks and the exit. Once, when the collector is found.
+// Starts to follow the exit. Once, when the collector is found.
 void follow();
+
+// Gives a forked child an identity of its own.
+void begin();
 
 // False also in a child of vfork, which shares our memory and is not us.
 bool is_followed();

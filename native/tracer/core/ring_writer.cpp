@@ -40,6 +40,22 @@ bool claim_free(uint32_t& index) {
   return false;
 }
 
+// After a bare fork, libc still takes the thread for the parent's. A mutex shows that by its owner.
+bool is_known_to_libc(uint32_t thread) {
+  pthread_mutex_t probe = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+  pthread_mutex_lock(&probe);
+  const auto owner = uint32_t(probe.__data.__owner);
+  pthread_mutex_unlock(&probe);
+  return owner == thread;
+}
+
+void hold(Lifeline& lifeline, uint32_t thread) {
+  if (is_known_to_libc(thread))
+    lifeline.hold();
+  else
+    lifeline.hold(thread, forks::page.lifelines);
+}
+
 std::string_view cut(std::string_view text) { return text.substr(0, kMaxTextBytes); }
 
 char* put_word(char* at, uint64_t word) { return static_cast<char*>(mempcpy(at, &word, sizeof word)); }
@@ -58,14 +74,15 @@ Ring* RingWriter::claim(uint32_t& index) {
 
 void RingWriter::open(Ring& ring) {
   header_ = &ring.header;
+  const auto thread = uint32_t(syscall(SYS_gettid));
   // First, or a thread that is killed in here would seem to run on.
-  header_->producer.hold();
+  hold(header_->producer, thread);
   data_ = ring.data;
   head_ = limit_ = as_position(ring.header.head);
   writing_ = false;
   header_->process = process::key();
   header_->pid = uint32_t(getpid());
-  header_->thread = uint32_t(syscall(SYS_gettid));
+  header_->thread = thread;
 }
 
 void RingWriter::abandon() {

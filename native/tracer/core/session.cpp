@@ -24,11 +24,22 @@ Control detached;
 pid_t collector_pid;
 std::atomic<int64_t> stalled_heartbeat{-1};
 
-Control* open_control(const char* address) {
-  int id;
-  uint64_t token;
+struct Address {
+  int id = -1;
+  uint64_t token = 0;
+};
+
+Address address_in(const char* text) {
+  Address address;
+  return text && sscanf(text, "%d:%" SCNu64, &address.id, &address.token) == 2 ? address : Address{};
+}
+
+// Read at the start, since a shell or a handler of signals is no place for getenv.
+const Address first_address = address_in(getenv(kCollectorVariable));
+
+Control* open_control(const Address& address) {
+  const auto [id, token] = address;
   shmid_ds segment;
-  if (sscanf(address, "%d:%" SCNu64, &id, &token) != 2) return nullptr;
   if (shmctl(id, IPC_STAT, &segment) != 0 || segment.shm_segsz != sizeof(Control)) return nullptr;
   auto* found = static_cast<Control*>(shmat(id, nullptr, 0));
   if (found == MAP_FAILED) return nullptr;
@@ -64,29 +75,22 @@ bool is_chosen_rank(const Control& run) {
   return true;
 }
 
-void forget_ranges() {
-  gate.change([](Gate::Counts& counts) { counts.ranges = 0; });
-}
-
 void adopt_rules(const SwitchRules& chosen) {
   rules = chosen;
   rules.range[sizeof rules.range - 1] = '\0';
-  gate.change([](Gate::Counts& counts) { counts.resumes = !rules.starts_paused; });
-  if (!rules.range[0]) return;
-  forget_ranges();
-  // A forked child has none of its parent's ranges.
-  pthread_atfork(nullptr, nullptr, forget_ranges);
+  gate.start(rules.starts_paused);
 }
 
 void find_collector() {
   const char* address = getenv(kCollectorVariable);
   if (!address) return;
-  if (Control* found = open_control(address)) {
+  if (Control* found = open_control(address_in(address))) {
     if (!is_chosen_rank(*found)) return;
     use_tsc = found->use_tsc;
     adopt_rules(found->rules);
     control = found;
     process::follow();
+    forks::follow();
     return;
   }
   dprintf(
@@ -108,10 +112,20 @@ bool attach() {
   const KeepErrno keep_errno;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, find_collector);
+  forks::notice();
   return control != &detached;
 }
 
 bool collector_is_gone() { return control == &detached || control->collector.broken(); }
+
+void visit_control(void (*visit)(Control&, void*), void* data) {
+  const KeepErrno keep_errno;
+  if (control != &detached) return visit(*control, data);
+  if (Control* found = open_control(first_address)) {
+    visit(*found, data);
+    shmdt(found);
+  }
+}
 
 bool is_collectors(int id, size_t bytes) {
   shmid_ds segment;

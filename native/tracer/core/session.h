@@ -7,6 +7,7 @@
 #include "protocol/clock.h"
 #include "protocol/records.h"
 #include "protocol/shared_memory.h"
+#include "tracer/core/forks.h"
 #include "tracer/core/guest.h"
 
 namespace rocprof_ts::session {
@@ -22,6 +23,14 @@ bool attach();
 bool await_collector(const std::function<bool()>& ready);
 
 bool collector_is_gone();
+
+// Lends `visit` the control block, also in a process that traces nothing, and leaves no mapping behind.
+// Safe in a signal handler and after vfork.
+void visit_control(void (*visit)(Control&, void*), void* data);
+template <class Visit>
+void visit_control(Visit visit) {
+  visit_control([](Control& run, void* data) { (*static_cast<Visit*>(data))(run); }, &visit);
+}
 
 // Whether shared memory of this id is the collector's and has that size. A scribbled id may name anything.
 bool is_collectors(int id, size_t bytes);
@@ -55,33 +64,45 @@ inline uint8_t chosen_mode(Operation operation) {
 // A copy of the control block's.
 INTERNAL SwitchRules rules;
 
-// This process records only while both counts are above 0. roctx/switches.h moves them.
-class alignas(64) Gate {
+class Gate {
  public:
-  struct Counts {
-    uint64_t closed : 8;   // follows from the others, so that a call has one thing to test
-    uint64_t ranges : 24;  // the chosen ones that are open; stays 1 if none is chosen
-    uint64_t resumes : 32;
-  };
+  using Counts = GateCounts;
 
-  Counts counts() const { return counts_.load(std::memory_order_relaxed); }
+  static Counts counts() { return forks::page.gate.load(std::memory_order_relaxed); }
 
   template <class Edit>
   void change(Edit edit) {
     Counts seen = counts(), next;
     do {
       edit(next = seen);
-      next.closed = !next.ranges || !next.resumes;
-    } while (!counts_.compare_exchange_weak(seen, next));
+      next.open = next.ranges && next.resumes && forks::page.settled;
+    } while (!forks::page.gate.compare_exchange_weak(seen, next));
+    resumes_ = next.resumes;
+  }
+
+  // A child is paused if its parent was, and has none of its ranges.
+  void inherit() { forks::page.gate = Counts{false, !rules.range[0], resumes_}; }
+  void start(bool paused) {
+    resumes_ = !paused;
+    inherit();
   }
 
  private:
-  std::atomic<Counts> counts_{{false, 1, 1}};
+  std::atomic<uint32_t> resumes_;  // outlasts a fork
 };
 INTERNAL Gate gate;
 
+// False while paused, and in a child that has yet to notice its fork.
+inline bool is_open() {
+  return control->pauses.load(std::memory_order_relaxed) < uint8_t(gate.counts().open);
+}
+
 inline bool is_paused() {
-  return UNLIKELY(uint8_t(control->pauses.load(std::memory_order_relaxed) | gate.counts().closed));
+  if (LIKELY(is_open())) return false;
+  if (LIKELY(forks::page.settled)) return true;
+  forks::notice();
+  const Gate::Counts counts = gate.counts();
+  return control->pauses.load(std::memory_order_relaxed) || !counts.ranges || !counts.resumes;
 }
 
 // What to do now. Ask once, when a call or a piece of work begins, and keep to the answer.

@@ -42,7 +42,7 @@ struct PushedRange {
   };
 
   Span span;
-  int depth;  // as roctx counts it, with the ranges that were passed over
+  int depth;  // from 1, with the ranges that were passed over
   Kind kind;
   uint32_t level;  // 0 for the one that stands for no range, whose span is all zeros
   Frame* frame;    // where the collector sees it
@@ -140,6 +140,7 @@ class Thread {
 inline Frame frame_of(const Span& span) { return {span.start, span.correlation, span.operation, span.text}; }
 
 inline void publish_fact(Fact fact, Numbers numbers, Texts texts = {}) {
+  forks::notice();
   if (Thread* thread = Thread::current()) thread->ring.publish_fact(fact, numbers, texts);
 }
 

@@ -1,7 +1,5 @@
 #include "tracer/roctx/markers.h"
 
-#include <pthread.h>
-
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -113,7 +111,7 @@ HOT_PATH [[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
   if (UNLIKELY(!thread->pushed->inner)) thread->add_level();
   const Span span = thread->begin(op::roctxThreadRangeA, thread->intern(message));
   enter_level(*thread, *thread->pushed->inner, span,
-              mode & kRecord ? PushedRange::kRecorded : PushedRange::kFollowed, state.depth);
+              mode & kRecord ? PushedRange::kRecorded : PushedRange::kFollowed, state.depth + 1);
   if (state.may_pass_over) state.plain_thread = Thread::existing_on_tsc();
   if (UNLIKELY(mode & kEntry) && (mode & kRecord))
     publish(*thread, RecordType::kRangeStarted, span, span.start, thread->id);
@@ -121,7 +119,7 @@ HOT_PATH [[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
 
 HOT_PATH [[gnu::noinline]] void close_range() {
   const Recording thread(true);
-  if (!thread || !thread->pushed->outer || thread->pushed->depth != state.depth) return;
+  if (!thread || !thread->pushed->outer || thread->pushed->depth != state.depth + 1) return;
   const uint64_t end = session::ticks();
   const PushedRange& range = *thread->pushed;
   leave_level(*thread, range);
@@ -132,7 +130,7 @@ HOT_PATH [[gnu::noinline]] void close_range() {
 // Whether the thread's innermost range has no level.
 bool is_only_counted() {
   const Thread* thread = Thread::existing();
-  return state.depth > 0 && (!thread || !thread->pushed->outer || thread->pushed->depth != state.depth - 1);
+  return state.depth > 0 && (!thread || !thread->pushed->outer || thread->pushed->depth != state.depth);
 }
 
 bool pass_over(int levels) {
@@ -140,11 +138,6 @@ bool pass_over(int levels) {
   state.depth += levels;
   set_activities(kForwarding);
   return true;
-}
-
-// A forked child's thread starts anew.
-[[gnu::constructor]] void follow_forks() {
-  pthread_atfork(nullptr, nullptr, [] { state.plain_thread = nullptr; });
 }
 
 }  // namespace
@@ -157,6 +150,7 @@ void mark(const char* message) {
 }
 
 int push(const char* message) {
+  forks::notice();
   state.may_pass_over = !session::rules.range[0];
   if (UNLIKELY(!state.may_pass_over)) switches::pushed(message, state.depth);
   const uint8_t mode = session::mode(op::roctxThreadRangeA);
@@ -165,6 +159,7 @@ int push(const char* message) {
 }
 
 int pop() {
+  forks::notice();
   if (state.depth == 0) return -1;
   state.depth--;
   if (UNLIKELY(session::rules.range[0])) switches::popped(state.depth);
@@ -174,8 +169,10 @@ int pop() {
 }
 
 bool try_push(const char* message) {
-  if (UNLIKELY((session::mode(op::roctxThreadRangeA) & (kRecord | kEntry)) != kRecord))
-    return !(session::mode(op::roctxThreadRangeA) & (kRecord | kTrack)) && pass_over(1);
+  const uint8_t chosen = session::chosen_mode(op::roctxThreadRangeA);
+  if (UNLIKELY(!session::is_open())) return forks::page.settled && !(chosen & kTrack) && pass_over(1);
+  if (UNLIKELY((chosen & (kRecord | kEntry)) != kRecord))
+    return !(session::chosen_mode(op::roctxThreadRangeA) & (kRecord | kTrack)) && pass_over(1);
   Thread* thread = state.plain_thread;
   if (UNLIKELY(!thread) || UNLIKELY(state.activities)) return false;
   set_activities(kBusy);
@@ -186,16 +183,18 @@ bool try_push(const char* message) {
     return false;
   }
   const Span span = Thread::begin_within(thread->innermost(), op::roctxThreadRangeA, text, true);
-  enter_level(*thread, *range, span, PushedRange::kPlain, state.depth++);
+  enter_level(*thread, *range, span, PushedRange::kPlain, ++state.depth);
   set_activities(kForwarding);
   return true;
 }
 
 bool try_pop() {
   Thread* thread = state.plain_thread;
-  if (UNLIKELY(!thread) || UNLIKELY(state.activities)) return is_only_counted() && pass_over(-1);
+  // One comparison finds both an activity and a fork.
+  if (UNLIKELY(!thread) || UNLIKELY(state.activities >= forks::page.settled))
+    return is_only_counted() && pass_over(-1);
   const PushedRange& range = *thread->pushed;
-  if (UNLIKELY(range.kind != PushedRange::kPlain) || UNLIKELY(range.depth != state.depth - 1))
+  if (UNLIKELY(range.kind != PushedRange::kPlain) || UNLIKELY(range.depth != state.depth))
     return is_only_counted() && pass_over(-1);
   set_activities(kBusy);
   const bool published = thread->ring.try_publish(sizeof(CallRecord), [&](char* at) {
@@ -208,6 +207,7 @@ bool try_pop() {
 }
 
 void start(uint64_t key, const char* message) {
+  forks::notice();
   if (!is_busy()) {
     const During busy(kBusy);
     switches::started(key, message);
@@ -220,6 +220,7 @@ void start(uint64_t key, const char* message) {
 }
 
 void stop(uint64_t key) {
+  forks::notice();
   if (!is_busy()) {
     const During busy(kBusy);
     switches::stopped(key);
@@ -231,11 +232,13 @@ void stop(uint64_t key) {
 }
 
 void pause() {
+  forks::notice();
   switches::pause();
   record_switch(op::roctxProfilerPause);
 }
 
 void resume() {
+  forks::notice();
   record_switch(op::roctxProfilerResume);
   switches::resume();
 }

@@ -1,7 +1,7 @@
 // A journal is what the collector writes: the rings' bytes as they came. native/protocol/capture_file.h has its form.
 import { tmpdir } from 'node:os';
 import { UserError } from '../../base/errors';
-import { type Fate, fateOf } from '../../model/endings';
+import { type Ending, type Fate, fateOf } from '../../model/endings';
 import { givenFlags, rangesText, SNAPSHOT } from '../../model/filters';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { runProblems } from '../../model/verdict';
@@ -21,6 +21,7 @@ import {
   MAX_PID,
   wideAt,
 } from './layout';
+import { killedBy, type NotedEnding, parseEnding, reapedFate } from './noted-ending';
 import { OperationTable } from './operation-table';
 import { isLater, type PageHeader, parsePageHeader } from './pages';
 import { captureProblems, processProblems, recorderProblems } from './problems';
@@ -74,6 +75,7 @@ export class Journal {
   private table?: OperationTable;
   private readonly nameFile: BlockFile;
   private lost?: PageHeader;
+  private readonly endings = new Map<number, NotedEnding>();
   private ringless = 0;
   /** Stray writes that cannot be laid to one process. */
   private scribbles = 0;
@@ -140,11 +142,12 @@ export class Journal {
     const machine = this.machine();
     const lastOfProgram = processes.findLast(({ facts }) => facts.identity.pid === end?.programPid);
     const damaged = file.damagedBytes + scribbles + (lost?.lostNames ?? 0) > 0;
+    const noted = new Map([...this.processes].map(([key, index]) => [index, this.endings.get(key)]));
     const trace = traceOf(
       this.launch,
       end,
       processes.map((index) => {
-        const fate = fateOfProcess(index, end, index === lastOfProgram, damaged);
+        const fate = fateOfProcess(index, noted.get(index), end, index === lastOfProgram, damaged);
         const process = capturedProcess(this, index, index.extents, machine, fate);
         // What is in progress will be in a later snapshot.
         return end?.snapshot ? { ...process, unfinished: [] } : process;
@@ -155,6 +158,7 @@ export class Journal {
         ...processes.flatMap((index) => [...processProblems(index)]),
       ],
       () => this.close(),
+      lastOfProgram && noted.get(lastOfProgram),
     );
     if (!lost?.lostPosition) return trace;
     const untilNs = clock.originNs + BigInt(clock.timeAt(lost.lostStamp, 0));
@@ -195,6 +199,11 @@ export class Journal {
       if (page && isLater(page, this.lost)) this.lost = page;
       return page !== undefined;
     }
+    if (type === BlockType.Ending) {
+      const noted = parseEnding(payload);
+      if (noted) this.endings.set(noted.process, noted);
+      return noted !== undefined;
+    }
     if (type === BlockType.Loss) {
       if (payload.length < LOSS_BYTES) return false;
       this.addLoss(block);
@@ -229,8 +238,9 @@ function traceOf(
   processes: readonly Process[],
   problems: readonly Problem[],
   close: () => void,
+  ofProgram?: NotedEnding,
 ): Trace {
-  const fate: Fate = end?.ending ? fateOf(end.ending) : { how: 'unknown' };
+  const fate: Fate = end?.ending ? fateOfProgram(end.ending, ofProgram) : { how: 'unknown' };
   const isPartial = Boolean(end?.partial || end?.snapshot || launch.filters?.length);
   const filters = launch.filters && [
     ...launch.filters,
@@ -242,16 +252,23 @@ function traceOf(
   return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };
 }
 
-/** A process says goodbye unless it is killed. Of the program itself, the launcher knows more. */
+const fateOfProgram = (ending: Ending, noted: NotedEnding | undefined): Fate =>
+  'signal' in ending ? killedBy(ending.signal, noted) : fateOf(ending);
+
+/** A process says goodbye unless it is killed. Whoever waited for it knows more. */
 function fateOfProcess(
   index: ProcessIndex,
+  noted: NotedEnding | undefined,
   end: EndBlock | undefined,
   isProgram: boolean,
   damaged: boolean,
 ): Fate {
   const goodbye = index.facts.exit?.fate;
-  if (isProgram && end?.ending && goodbye?.how !== 'exec') return fateOf(end.ending);
-  if (goodbye) return goodbye;
+  if (goodbye?.how === 'exec') return goodbye;
+  if (isProgram && end?.ending) return fateOfProgram(end.ending, noted);
+  const told = reapedFate(noted) ?? goodbye;
+  if (told) return told;
+  if (noted?.fatalSignal) return killedBy(noted.fatalSignal, noted);
   if (index.alive) return { how: 'running' };
   const goodbyeMayBeLost =
     !end || end.snapshot || end.writeFailure || damaged || index.dropped > 0 || index.scribbles > 0;

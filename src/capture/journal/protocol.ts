@@ -19,6 +19,7 @@ export enum BlockType {
   Alive = 6,
   Paging = 7,
   Page = 8,
+  Ending = 9,
 }
 
 export enum LossCause {

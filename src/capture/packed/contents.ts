@@ -52,10 +52,11 @@ const place = objectOf<Place>({
   checksum: whole(),
 });
 
-export const isFate = objectOf<{ how: string; status?: number; signal?: string }>({
+export const isFate = objectOf<{ how: string; status?: number; signal?: string; requested?: true }>({
   how: oneOf(['exited', 'killed', 'exec', 'running', 'unknown']),
   status: optional(whole()),
   signal: optional(text),
+  requested: optional(oneOf([true])),
 });
 
 const byTable = (shape: Shape): Shape =>

@@ -27,7 +27,12 @@ export function environmentIn(object: Loose): Record<string, string> {
 export function fateIn(run: Loose): Fate {
   const how = textIn(run?.ended?.how);
   if (how === 'exited') return { how, status: numberIn(run?.ended?.status) || 0 };
-  if (how === 'killed' && run?.ended?.signal) return { how, signal: textIn(run.ended.signal) };
+  if (how === 'killed' && run?.ended?.signal)
+    return {
+      how,
+      signal: textIn(run.ended.signal),
+      ...(Boolean(run.ended.requested) && { requested: true }),
+    };
   return { how: FATES.includes(how) ? how : 'unknown' } as Fate;
 }
 

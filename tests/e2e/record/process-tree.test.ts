@@ -52,8 +52,10 @@ test('8 workers that get SIGTERM and SIGKILL keep their 1,000 kernels each, unde
       .filter((op) => op.pid === Number(pid) && 'name' in op && op.name === 'work');
     expect(executed).toHaveLength(1000);
     expect(new Set(run.csv(`pid${pid}_kernel_trace`).map((row) => row.Thread_Id))).toEqual(new Set([pid]));
-    expect(run.stderr).toContain(`incomplete: process ${pid} was killed.`);
   }
+  expect(run.stderr.match(/incomplete: .*/g)).toEqual(
+    Array(4).fill(expect.stringMatching(/process \d+ was killed by SIGKILL\./)),
+  );
 });
 
 test('wrappers that do no GPU work leave no file, and replace none', async () => {
@@ -115,7 +117,7 @@ test('each form of exec passes on what it is given, and gives two processes of o
 test('a killed child is told, also after an exec that failed', async () => {
   const ways = ['kill', 'failed-exec-then-kill'];
   const run = await play('endings', ...ways);
-  expect(fatesIn(run)).toEqual(ways.map((way) => [way, { how: 'killed' }]));
+  expect(fatesIn(run)).toEqual(ways.map((way) => [way, { how: 'killed', signal: 'SIGKILL' }]));
   expect(manifestIn(run).problems).toMatchObject(
     printedWords(run).map(([pid]) => ({ kind: 'killed', pid: Number(pid) })),
   );
@@ -135,7 +137,11 @@ test('a killed process does not pass for another that has its pid, outside its P
 
 test("what children of vfork and posix_spawn do is not their parent's fate", async () => {
   const child = ['after-spawned', { how: 'exited', status: 0 }];
-  expect(fatesIn(await play('spawn'))).toEqual([['spawner', { how: 'killed' }], child, child]);
+  expect(fatesIn(await play('spawn'))).toEqual([
+    ['spawner', { how: 'killed', signal: 'SIGKILL' }],
+    child,
+    child,
+  ]);
 });
 
 test('a process that outlives the program is named, is not waited for, and runs on', async () => {
