@@ -16,6 +16,7 @@
 #include "addon/js_switches.h"
 #include "addon/peer.h"
 #include "addon/spawn.h"
+#include "protocol/secrets.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {
@@ -43,7 +44,8 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
 
   explicit JsCollector(const Napi::CallbackInfo& call)
       : ObjectWrap(call),
-        collector_(call[0].As<Napi::Number>().Int32Value(), bytes_in(call[1]), bytes_in(call[2])) {}
+        collector_(call[0].As<Napi::Number>().Int32Value(), bytes_in(call[1]), bytes_in(call[2]),
+                   call[3].ToBoolean()) {}
 
  private:
   Napi::Value environment(const Napi::CallbackInfo& call) {
@@ -94,7 +96,9 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
 
   Napi::Value stop(const Napi::CallbackInfo& call) {
     collector_.stop();
-    return losses(call.Env());
+    Napi::Object result = losses(call.Env());
+    result["heldUpNs"] = double(collector_.held_up_ns());
+    return result;
   }
 
   Napi::Object losses(Napi::Env env) {
@@ -114,6 +118,10 @@ Napi::Value js_checksum(const Napi::CallbackInfo& call) {
 
 Napi::Value js_demangle(const Napi::CallbackInfo& call) {
   return Napi::String::New(call.Env(), demangle(call[0].As<Napi::String>()));
+}
+
+Napi::Value js_hide_secrets(const Napi::CallbackInfo& call) {
+  return Napi::String::New(call.Env(), secrets::hidden(call[0].As<Napi::String>().Utf8Value()));
 }
 
 Napi::Value js_peer_is_same_user(const Napi::CallbackInfo& call) {
@@ -177,6 +185,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["Collector"] = JsCollector::define(env);
   exports["checksum"] = Napi::Function::New<js_checksum>(env);
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
+  exports["hideSecrets"] = Napi::Function::New<js_hide_secrets>(env);
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
   exports["strftime"] = Napi::Function::New<js_strftime>(env);
   exports["spawn"] = Napi::Function::New<js_spawn>(env);

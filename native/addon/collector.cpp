@@ -52,7 +52,7 @@ uint64_t random_token() {
 
 }  // namespace
 
-Collector::Collector(int capture_fd, std::string_view variables, std::string_view ranks)
+Collector::Collector(int capture_fd, std::string_view variables, std::string_view ranks, bool keeps_secrets)
     : token_(random_token()), use_tsc_(tsc_is_reliable()), capture_(capture_fd) {
   if (control_) keep_spare_rings(0);
   if (rings_.empty()) throw std::runtime_error("System V shared memory is not available");
@@ -62,6 +62,7 @@ Collector::Collector(int capture_fd, std::string_view variables, std::string_vie
   guard_.change(*control_, [&] {
     variables.copy(control_->variables, variables.size());
     ranks.copy(control_->ranks, ranks.size());
+    control_->keeps_secrets = keeps_secrets;
     control_->token = token_;
     control_->use_tsc = use_tsc_;
   });
@@ -109,6 +110,9 @@ void Collector::stop() {
   stopping_ = true;
   ring_bell(control_->doorbell);
   thread_.join();
+  // Far more than the whole run comes from a stray write.
+  if (const uint64_t held = control_->held_up_ns; held <= 2 * (boottime_ns() - started_ns_))
+    held_up_ns_ = held;
   // A program that uses us as a library lives on, and may never collect this object.
   segments_.clear();
 }

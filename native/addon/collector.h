@@ -18,8 +18,9 @@ namespace rocprof_ts {
 
 class Collector {
  public:
-  // The lists are for the control block's fields of those names. Throws if shared memory is not to be had.
-  Collector(int capture_fd, std::string_view variables, std::string_view ranks);
+  // The last three are for the control block's fields of those names. Throws if shared memory is not to be
+  // had.
+  Collector(int capture_fd, std::string_view variables, std::string_view ranks, bool keeps_secrets);
   ~Collector() { stop(); }
 
   // The value of kCollectorVariable.
@@ -45,6 +46,8 @@ class Collector {
 
   // Records that the disk refused.
   uint64_t unwritten();
+  // For how long the program had waited for the collector when that stopped.
+  uint64_t held_up_ns() const { return held_up_ns_; }
 
  private:
   void run();
@@ -69,7 +72,7 @@ class Collector {
   CaptureWriter capture_;
   uint8_t pauses_ = 0;  // changed under the guard
 
-  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_sweep_ns_ = 0, reported_drops_ = 0;
+  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_sweep_ns_ = 0, reported_drops_ = 0, held_up_ns_ = 0;
   std::atomic<bool> followed_{false};
   uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0, bytes_since_anchor_ = 0;
   std::atomic<std::packaged_task<void()>*> errand_{nullptr};

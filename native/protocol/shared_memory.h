@@ -136,6 +136,7 @@ struct Control {
   uint64_t token;  // random, since on another host the same id may name anything
   uint32_t use_tsc;
   bool is_flight_recorder;
+  bool keeps_secrets;
   std::atomic<uint8_t> pauses;
   std::atomic<uint8_t> modes[kMaxOperations];
   char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL
@@ -151,6 +152,8 @@ struct Control {
   std::atomic<uint64_t> dropped;        // records of threads that got no ring
   std::atomic<uint32_t> topology_sent;  // by any process, for all of them
   SwitchTally tally;
+  // For how long any thread has waited for the collector, and when one last did.
+  std::atomic<uint64_t> held_up_ns, held_until_ns;
 
   std::atomic<uint32_t> segments;
   std::atomic<uint32_t> exhausted;  // no further segment could be made

@@ -13,7 +13,7 @@ import {
   type ValueType,
 } from '../model/operation';
 import type { Identity, RunSettings, System, Trace } from '../model/trace';
-import { listOf, mapOf, objectOf, optional, type Shape, text, whole } from './shape';
+import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } from './shape';
 
 /** The first block of a capture. */
 export interface LaunchBlock {
@@ -62,6 +62,8 @@ export interface EndBlock {
   readonly partial?: boolean;
   /** Who paused the recording, as `Trace.filters` names them. */
   readonly pauses?: readonly string[];
+  /** As in `Trace`. */
+  readonly heldUpNs?: number;
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
 }
@@ -145,6 +147,7 @@ const RUN: Readonly<Record<Exclude<keyof LaunchBlock, 'operations'>, Shape>> = {
     sources: listOf(text),
     file: text,
     ranks: listOf(listOf(whole(Number.MAX_VALUE), 2)),
+    keepsSecrets: optional(oneOf([true, false])),
   }),
   system: objectOf<System>({
     machineId: text,
@@ -179,6 +182,7 @@ const isEnd = objectOf<EndBlock>({
   snapshot: optional(id),
   partial: optional((value) => typeof value === 'boolean'),
   pauses: optional(listOf(text)),
+  heldUpNs: optional(whole()),
   writeFailure: optional(objectOf({ cause: text, records: whole() })),
 });
 

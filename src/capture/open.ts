@@ -1,4 +1,5 @@
 import type { Trace } from '../model/trace';
+import { withoutSecrets } from '../model/views/without-secrets';
 import { CaptureBytes } from './header';
 import { Journal, type JournalOptions } from './journal/journal';
 import { readPacked } from './packed/read';
@@ -7,7 +8,7 @@ import { readPacked } from './packed/read';
 export function openCapture(path: string, options: JournalOptions = {}): Trace {
   const bytes = new CaptureBytes(path);
   try {
-    return bytes.version > 1 ? readPacked(bytes) : new Journal(bytes, options).finish();
+    return withoutSecrets(bytes.version > 1 ? readPacked(bytes) : new Journal(bytes, options).finish());
   } catch (error) {
     bytes.close();
     throw error;

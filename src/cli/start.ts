@@ -3,6 +3,7 @@
 import { CommanderError } from 'commander';
 import { addon } from '../base/addon/addon';
 import { UsageError, UserError } from '../base/errors';
+import { commandWithoutSecrets } from '../model/views/without-secrets';
 import { Stub } from '../record/launch/stub';
 import { say } from './console';
 import { ExitStatus } from './exit-status';
@@ -30,7 +31,7 @@ async function main(words: readonly string[]): Promise<number> {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return ExitStatus.Success;
       say(
-        error.message.replace(/\n(?=\(Did you mean)/, ' '),
+        ...commandWithoutSecrets([error.message.replace(/\n(?=\(Did you mean)/, ' ')]),
         `see rocprof-ts${subcommand ? ` ${subcommand.name}` : ''} --help`,
       );
       return ExitStatus.Usage;

@@ -6,6 +6,7 @@ import { hostOf } from '../model/clocks';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
 import type { Trace } from '../model/trace';
+import { withoutSecrets } from '../model/views/without-secrets';
 import { BlockFile } from '../store/blocks';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
 import type { Needs } from './reading/reader';
@@ -48,7 +49,7 @@ export async function openTraces(
       if (fingerprint && [...inputOf].some(([part, from]) => repeats(input, fingerprint, part, from)))
         continue;
       const reading = { file, tmpFolder, needs, note: (text: string) => notes.add(text) };
-      const parts = await reader.read(input.paths, reading);
+      const parts = (await reader.read(input.paths, reading)).map(withoutSecrets);
       if (input.format === 'csv' && parts[0])
         parts[0] = await withRunFile(parts[0], input.paths, reading.note);
       if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {

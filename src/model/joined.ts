@@ -14,6 +14,7 @@ export function joinTraces(parts: readonly Trace[]): Trace {
     overwritten: parts.find(({ overwritten }) => overwritten)?.overwritten,
     isPartial: parts.some(({ isPartial }) => isPartial),
     filters: [...new Set(parts.flatMap(filtersOf))],
+    heldUpNs: parts.reduce((longest, { heldUpNs = 0 }) => Math.max(longest, heldUpNs), 0),
     isUnverified: parts.some(({ isUnverified }) => isUnverified),
     close() {
       for (const part of parts) part.close();

@@ -31,6 +31,8 @@ export interface Trace {
   readonly filters?: readonly string[];
   /** The input does not tell whether records were lost, so there may be more than `problems`. */
   readonly isUnverified?: boolean;
+  /** For how long any thread of the program waited for the collector. No record is lost by that. */
+  readonly heldUpNs?: number;
   /** What turns the host's `CLOCK_BOOTTIME` into Unix time, as of the launch. */
   readonly unixOffsetNs?: bigint;
   /** The traces that were joined into this one. */
@@ -47,6 +49,8 @@ export interface RunSettings {
   /** Its `-o`, with the placeholders. */
   readonly file: string;
   readonly ranks: RankRanges;
+  /** Under `--record-environment`, commands and variables are recorded as they are. */
+  readonly keepsSecrets?: boolean;
 }
 
 /** The machine id and `uname`'s fields. */

@@ -110,7 +110,7 @@ export class Recording {
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
     this.switchCounts = this.collector.stopSwitches();
-    const { unwritten, errno } = this.collector.stop();
+    const { unwritten, errno, heldUpNs } = this.collector.stop();
     const pauses = [
       ...(this.wasPaused ? [SESSION_PAUSE] : []),
       ...(this.switchCounts.paused ? [PROGRAM_PAUSE] : []),
@@ -120,6 +120,7 @@ export class Recording {
       ending,
       partial: Boolean(this.launch.filters?.length) || pauses.length > 0,
       pauses,
+      heldUpNs: heldUpNs || undefined,
       writeFailure: writeFailureOf({ unwritten, errno: failure }),
     });
     const lastErrno = this.collector.append(BlockType.End, encodeEnd(endWith(errno)));
@@ -165,6 +166,7 @@ function newCollector(fd: number, { run, variables }: RecordingOptions): Collect
     fd,
     list(variables),
     list([...parts, '', ...rankHolders(run.launcher.environment)]),
+    Boolean(run.settings.keepsSecrets),
   );
 }
 

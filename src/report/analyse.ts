@@ -5,6 +5,7 @@ import { type Measures, measure, type ProcessMeasures } from '../analysis/measur
 import { deviceOf, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { lacksFrees, lacksKernels } from '../model/filters';
+import { notableHoldUp } from '../model/held-up';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { recordCount, type Trace } from '../model/trace';
@@ -92,6 +93,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     memory: known.memory && !lacksFrees(trace) ? memoryIn(measures) : null,
     errors: calls.sawResults ? failuresIn(measures) : null,
   };
+  const heldUpNs = notableHoldUp(trace);
   return {
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
@@ -99,6 +101,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     problems: trace.problems.map(({ message }) => message),
     filtered,
     ...(overwritten && { overwritten }),
+    ...(heldUpNs && { held_up_ns: heldUpNs }),
     unknown: unknownIn(sections, measures),
     runs: runs.length,
     records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),

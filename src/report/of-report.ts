@@ -3,6 +3,7 @@ import type { Device, Timing } from '../analysis/figures';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { bytesText, percentText, rateText, timeText } from '../base/text/units';
+import { holdUpText } from '../model/held-up';
 import { omissionLines } from '../model/verdict';
 import { type Cell, type Document, figure, tableOf } from './document';
 import type { Finding, Report } from './report';
@@ -99,7 +100,7 @@ function subjectOf({ processes, runs, records }: Report): string {
 }
 
 function leadOf(report: Report): string[] {
-  const { problems, complete, unknown, launch_latency: latency } = report;
+  const { problems, complete, unknown, held_up_ns, launch_latency: latency } = report;
   const lacks = [...unknown, ...(complete === null ? ['whether records were lost'] : [])];
   return [
     ...problems.slice(0, 3).map((problem) => `Incomplete: ${problem}`),
@@ -107,6 +108,7 @@ function leadOf(report: Report): string[] {
     ...omissionLines(report).map(
       (line) => `${line[0].toUpperCase()}${line.slice(1)}. The figures are of the rest.`,
     ),
+    ...(held_up_ns ? [`Held up: ${holdUpText(held_up_ns)}`] : []),
     ...(lacks.length > 0 ? [`Unknown from this input: ${lacks.join(', ')}.`] : []),
     ...(latency
       ? [

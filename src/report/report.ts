@@ -45,6 +45,8 @@ export interface Report {
   /** As in the verdict. A baseline of the first release tells neither. */
   readonly filtered?: readonly string[];
   readonly overwritten?: Verdict['overwritten'];
+  /** Only if the program waited for the collector long enough to matter. */
+  readonly held_up_ns?: number;
   /** What the input does not tell, in a few words each. */
   readonly unknown: readonly string[];
   readonly runs: number;

@@ -28,7 +28,9 @@ export interface Run {
   exitCode: number | undefined;
   signal: string | undefined;
   stdout: string;
+  /** Without the line that `heldUp` has, since a loaded host can add that to any run. */
   stderr: string;
+  heldUp?: string;
   folder: string;
   /** Every file below `folder` but the run files, relative to it and sorted. */
   files(): string[];
@@ -71,6 +73,8 @@ export function keepingJournal(command: string[]): string[] {
 /** Debian's ROCr counts at exit the signals that HIP itself leaves, traced or not. */
 export const LEAK_WARNING = /^Warning: Resource leak detected .*\n/gm;
 
+const HELD_UP = /^rocprof-ts: held up: .*\n/gm;
+
 const unfinishedGroups = new Set<number>();
 
 // A test that timed out must not leave its program running.
@@ -106,12 +110,13 @@ export function start([program, ...args]: string[], options: RunOptions = {}): R
   const finished = subprocess.then((result): Run => {
     if (!pid) throw new Error(result.shortMessage);
     unfinishedGroups.delete(pid);
-    const stderr = String(result.stderr);
+    const stderr = String(result.stderr).replaceAll(HELD_UP, '');
     return {
       exitCode: result.exitCode,
       signal: result.signal,
       stdout: String(result.stdout),
       stderr,
+      heldUp: String(result.stderr).match(HELD_UP)?.[0],
       ...outputsIn(folder, stderr),
       gpuLog() {
         if (isPhysicalGpu) throw new Error('Only the virtual GPU keeps a log.');

@@ -12,6 +12,7 @@ export const WITH_MANIFEST = ['-o', 'run', '--manifest', 'manifest.json'];
 export interface Manifest {
   complete: boolean;
   problems: { kind: string; message: string; pid?: number }[];
+  heldUpSeconds?: number;
   capture: string | null;
   processes: { pid: number; ended: Fate; counts: Record<string, number>; files: string[] }[];
 }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "protocol/secrets.h"
 #include "tracer/core/endings.h"
 #include "tracer/core/read_file.h"
 #include "tracer/core/thread.h"
@@ -36,11 +37,15 @@ bool is_wanted(const std::string& name) {
   return false;
 }
 
+std::string as_recorded(std::string_view words) {
+  return session::control->keeps_secrets ? std::string(words) : secrets::hidden(words);
+}
+
 // Filtered here, so that the rest, which may hold secrets, never reaches a file.
 std::string wanted_environment() {
   std::string wanted;
   for (char** entry = environ; entry && *entry; entry++) {
-    if (is_wanted({*entry, strcspn(*entry, "=")})) wanted.append(*entry, strlen(*entry) + 1);
+    if (is_wanted({*entry, strcspn(*entry, "=")})) wanted += as_recorded({*entry, strlen(*entry) + 1});
   }
   return wanted;
 }
@@ -102,7 +107,7 @@ void introduce(RingWriter& ring) {
   introduced = ring.publish_fact(
       Fact::kProcess,
       {start_ticks, uint64_t(getppid()), uint64_t(getpgrp()), uint64_t(getsid(0)), count_siblings()},
-      {system.nodename, cwd, read_file("/proc/self/cmdline"), wanted_environment()});
+      {system.nodename, cwd, as_recorded(read_file("/proc/self/cmdline")), wanted_environment()});
   hsa::topology::send_once(ring);
 }
 

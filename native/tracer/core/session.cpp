@@ -81,6 +81,12 @@ void adopt_rules(const SwitchRules& chosen) {
   gate.start(rules.starts_paused);
 }
 
+// Threads that wait at the same time count once.
+void count_hold_up(uint64_t now, uint64_t nap_ns) {
+  const auto uncounted_ns = int64_t(now - control->held_until_ns.exchange(now));
+  control->held_up_ns += uint64_t(std::clamp<int64_t>(uncounted_ns, 0, int64_t(nap_ns)));
+}
+
 void find_collector() {
   const char* address = getenv(kCollectorVariable);
   if (!address) return;
@@ -140,7 +146,9 @@ bool await_collector(const std::function<bool()>& ready) {
     const uint64_t before = boottime_ns();
     ring_bell(control->doorbell);
     sleep_until_rung(control->heartbeat, heartbeat, kNapNs);
-    waited_ns += std::min(boottime_ns() - before, kLongestCountedNapNs);
+    const uint64_t now = boottime_ns(), nap_ns = std::min(now - before, kLongestCountedNapNs);
+    waited_ns += nap_ns;
+    count_hold_up(now, nap_ns);
     if (control->heartbeat != heartbeat) {
       heartbeat = control->heartbeat;
       waited_ns = 0;

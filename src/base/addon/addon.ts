@@ -24,14 +24,21 @@ export interface Collector {
   limit(maxBytes: number): boolean;
   flush(): Refusals & { readonly position: number };
   pids(): number[];
-  stop(): Refusals;
+  stop(): Refusals & { readonly heldUpNs: number };
 }
 
 interface Addon {
-  Collector: new (captureFd: number, variablePatterns: Uint8Array, ranks: Uint8Array) => Collector;
+  Collector: new (
+    captureFd: number,
+    variablePatterns: Uint8Array,
+    ranks: Uint8Array,
+    keepsSecrets: boolean,
+  ) => Collector;
   checksum(bytes: Uint8Array): number;
   /** Gives the symbol back if libstdc++ cannot demangle it. */
   demangle(symbol: string): string;
+  /** Takes and gives words that each end in NUL. */
+  hideSecrets(words: string): string;
   peerIsSameUser(socketFd: number): boolean;
   /** libc's strftime, in local time and the C locale. A result that is too long for a path comes back empty. */
   strftime(format: string, unixSeconds: number): string;

@@ -248,7 +248,16 @@ function traceOf(
     ...(end?.snapshot ? [SNAPSHOT] : []),
     ...givenFlags({ '--profile-mpi-ranks': rangesText(launch.settings.ranks) }),
   ];
-  const trace = { ...runOf(launch), fate, processes, problems, isPartial, filters, close };
+  const trace = {
+    ...runOf(launch),
+    fate,
+    processes,
+    problems,
+    isPartial,
+    filters,
+    heldUpNs: end?.heldUpNs,
+    close,
+  };
   return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };
 }
 

@@ -21,6 +21,7 @@ export interface Contents {
   readonly problems: readonly Problem[];
   readonly isPartial?: boolean;
   readonly filters?: readonly string[];
+  readonly heldUpNs?: number;
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: string };
   /** The columns of each table's blocks, in their order. */
   readonly columns: Readonly<Record<Table, readonly string[]>>;
@@ -77,6 +78,7 @@ export const isContents: Shape = objectOf<Contents>({
   problems: listOf(objectOf<Problem>({ kind: text, message: text, pid: optional(whole()) })),
   isPartial: optional(oneOf([true, false])),
   filters: optional(listOf(text)),
+  heldUpNs: optional(whole()),
   overwritten: optional(objectOf({ maxCaptureBytes: whole(), untilNs: decimal })),
   columns: byTable(
     (names) =>

@@ -35,10 +35,10 @@ export function readPacked(bytes: CaptureBytes): Trace {
   if (!launch) throw unreadable(bytes);
   const reader = new ProcessReader(blocks, contents, launch.operations);
   const processes = contents.processes.flatMap((process) => reader.read(process) ?? []);
-  const { fate, isPartial, filters, overwritten } = contents;
+  const { fate, isPartial, filters, heldUpNs, overwritten } = contents;
   return {
     ...runOf(launch),
-    ...{ fate, isPartial, filters, processes },
+    ...{ fate, isPartial, filters, heldUpNs, processes },
     problems: [...damageProblems(blocks, reader.lostRecords), ...contents.problems],
     overwritten: overwritten && { ...overwritten, untilNs: BigInt(overwritten.untilNs) },
     close: () => bytes.close(),

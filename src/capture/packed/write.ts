@@ -93,12 +93,12 @@ export class CaptureWriter {
 
   /** Packs the rest of `trace`, and writes the whole capture. */
   finish(trace: Trace, launch: Buffer, fd: number): void {
-    const { fate, problems, isPartial, filters, overwritten } = trace;
+    const { fate, problems, isPartial, filters, heldUpNs, overwritten } = trace;
     const launchPlace = this.front.append(launch);
     const processes = trace.processes.map((process) => this.finishProcess(process));
     const contents: Contents = {
       launch: launchPlace,
-      ...{ fate, problems, isPartial, filters },
+      ...{ fate, problems, isPartial, filters, heldUpNs },
       overwritten: overwritten && { ...overwritten, untilNs: `${overwritten.untilNs}` },
       columns: byTable(storedColumns),
       processes: processes.map((process) => withRowsAt(this.front.scratch.size, process)),

@@ -138,7 +138,7 @@ export function defineCommand(): Command {
     .addHelpText('after', EXAMPLES);
   command.optionsGroup('What to trace (default: -r):');
   for (const option of tracingOptions.values()) command.addOption(option);
-  command.addOption(switchOption('--record-environment', "every variable, not only ROCm's and the job's"));
+  command.addOption(switchOption('--record-environment', 'keep every variable and argument, secrets too'));
   addFlags(command.optionsGroup('The run:'), RUN_FLAGS);
   addSelectionFlags(command);
   addSessionFlags(command);

@@ -19,7 +19,7 @@ export function addReportingFlags(command: Command): Command {
       parse: parsePath,
     },
     { spelling: '--fail-on-incomplete', help: 'exit with 3 if anything is missing from the trace' },
-    { spelling: '--quiet', help: 'print no progress and no closing lines' },
+    { spelling: '--quiet', help: 'print only errors and lost records' },
   ]);
 }
 

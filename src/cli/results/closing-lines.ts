@@ -1,5 +1,6 @@
 import { counted } from '../../base/text/text';
 import type { Exported } from '../../formats/write';
+import { holdUpText, notableHoldUp } from '../../model/held-up';
 import { LAUNCHER_FIRST } from '../../model/missing-ranks';
 import { DOMAINS } from '../../model/operation';
 import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
@@ -27,6 +28,11 @@ export function problemLines(problems: readonly Problem[]): string[] {
   return atMost([...new Set(ordered.map(({ message }) => `incomplete: ${message}`))], 'problem');
 }
 
+/** What `--quiet` still says. A process that is killed, or that makes no traced call, has lost no record by that. */
+export function lossLines(problems: readonly Problem[]): string[] {
+  return problemLines(problems.filter(({ kind }) => kind !== 'killed' && kind !== 'untraced'));
+}
+
 /** What was written, how much it holds, and whether anything is missing. */
 export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
   // That nothing was traced is said below, with the reason.
@@ -39,6 +45,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
   if (processesWithRecords(trace).length === 0)
     return [...files, `no trace: ${whyEmpty()}`, ...unfinished, ...problems];
   const { size } = exported.tooSmall;
+  const heldUpNs = notableHoldUp(trace);
   return [
     ...files,
     recordCounts(trace),
@@ -49,6 +56,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]
       : []),
     ...(exported.basis ? [`clocks: ${exported.basis}`] : []),
+    ...(heldUpNs ? [`held up: ${holdUpText(heldUpNs)}`] : []),
     ...omissionLines(verdictOf(trace)),
     ...(problems.length > 0 ? problems : [soundnessOf(trace)]),
   ];

@@ -4,7 +4,7 @@ import { withFilters } from '../../model/filters';
 import type { Trace } from '../../model/trace';
 import { say } from '../console';
 import type { Reporting } from '../flags/reporting-flags';
-import { problemLines, resultLines } from './closing-lines';
+import { lossLines, problemLines, resultLines } from './closing-lines';
 import { writeManifest } from './manifest';
 import type { OutputLocks } from './output-locks';
 
@@ -33,7 +33,7 @@ export function conclude(
   }
   const fails = failOnIncomplete && trace.problems.length > 0;
   if (!quiet) say(...resultLines(trace, exported, whyEmpty));
-  else if (fails) say(...problemLines(trace.problems));
+  else say(...(fails ? problemLines : lossLines)(trace.problems));
   say(...exported.failures.map((failure) => `error: ${failure}`));
   return exported.failures.length === 0 && !fails;
 }

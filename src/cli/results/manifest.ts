@@ -20,6 +20,7 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
     problems: [...verdict.problems, ...unwritten],
     filtered: verdict.filtered,
     overwritten: verdict.overwritten,
+    heldUpSeconds: trace.heldUpNs ? trace.heldUpNs / 1e9 : undefined,
     capture: capture ?? null,
     processes: [...trace.processes.entries()]
       .filter(([, process]) => isPartOfTrace(process))

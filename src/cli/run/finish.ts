@@ -113,7 +113,10 @@ export async function finish(
     writeRunFiles({ trace, options: output, chosen: output, locks }, targets, exported);
     if (meeting) planCleanup();
     const mergeLines = meeting
-      ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, tmpFolder)
+      ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, {
+          tmpFolder,
+          quiet: reporting.quiet,
+        })
       : [];
     stub.cancelCleanup();
 
@@ -124,7 +127,8 @@ export async function finish(
         whyNothingChosen(config.choices, recording.switchCounts, recording.wasPaused),
       );
     const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, locks);
-    if (!reporting.quiet) say(...mergeLines, ...(await meaningOf(trace, output, tmpFolder, capture)));
+    say(...mergeLines);
+    if (!reporting.quiet) say(...(await meaningOf(trace, output, tmpFolder, capture)));
     const missed =
       targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.switchCounts);
     if (missed) say(`warning: ${missed}`);
@@ -136,8 +140,6 @@ export async function finish(
         `for other formats: ${convertCommand(capture, others, { ...ofOneCapture(output, meeting), stats: false })}`,
       );
     }
-    if (end.writeFailure && reporting.quiet)
-      say(`error: the capture is not whole: ${end.writeFailure.cause}`);
     return satisfied && !end.writeFailure;
   } finally {
     locks.release();

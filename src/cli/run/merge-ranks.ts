@@ -10,7 +10,7 @@ import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
 import { isChosenRank, JOB_VARIABLES, rankOf } from '../../model/rank';
 import type { Trace } from '../../model/trace';
-import { problemLines } from '../results/closing-lines';
+import { lossLines, problemLines } from '../results/closing-lines';
 import { mergedDestination } from '../results/outputs';
 import { progressBar } from '../results/progress';
 
@@ -77,14 +77,16 @@ export async function mergeIfLast(
   capture: string | undefined,
   options: OutputOptions,
   exported: Exported,
-  tmpFolder: string,
+  { tmpFolder, quiet }: { tmpFolder: string; quiet: boolean },
 ): Promise<string[]> {
   try {
     const captures = meeting.arrive(capture);
     if (!captures)
-      return [
-        `the last of ${counted(meeting.expected, 'rank')} to finish merges them, if they share this folder`,
-      ];
+      return quiet
+        ? []
+        : [
+            `the last of ${counted(meeting.expected, 'rank')} to finish merges them, if they share this folder`,
+          ];
     if (captures.length === 0) return [];
     const { trace } = await (await import('../../formats/read')).openTraces(captures, tmpFolder);
     const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(
@@ -95,6 +97,7 @@ export async function mergeIfLast(
     );
     exported.files.push(...files);
     exported.failures.push(...failures);
+    if (quiet) return lossLines(trace.problems);
     return [`merged ${counted(captures.length, 'rank')}: ${basis}`, ...problemLines(trace.problems)];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

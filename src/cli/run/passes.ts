@@ -2,6 +2,7 @@
 import { extname } from 'node:path';
 import { UserError } from '../../base/errors';
 import { wantsSummary } from '../../formats/output-options';
+import { commandWithoutSecrets } from '../../model/views/without-secrets';
 import type { Stub } from '../../record/launch/stub';
 import { print, say } from '../console';
 import { ExitStatus } from '../exit-status';
@@ -25,9 +26,10 @@ export async function runPasses(words: readonly string[], stub: Stub): Promise<n
   stub.expectLaunches(passes.filter(({ echo }) => !echo).length);
   for (const [index, config] of passes.entries()) {
     if (passes.length > 1 && !config.reporting.quiet) say(`pass ${index + 1} of ${passes.length}`);
-    logSettings(config);
+    const command = config.recordEnvironment ? config.command : commandWithoutSecrets(config.command);
+    logSettings({ ...config, command });
     if (config.echo) {
-      print(`command: [${config.command.map(pythonString).join(', ')}]\n`);
+      print(`command: [${command.map(pythonString).join(', ')}]\n`);
       continue;
     }
     const status = await run(config, stub);

@@ -4,6 +4,7 @@ import { HeldFile } from '../../base/files/held-file';
 import { isNeeded } from '../../formats/registry';
 import { SOURCES } from '../../model/domains';
 import { JOB_VARIABLES, RANK_VARIABLES } from '../../model/rank';
+import { identityWithoutSecrets } from '../../model/views/without-secrets';
 import { kokkosEnvironment, tracingEnvironment } from '../../record/launch/environment';
 import { launcherIdentity, thisSystem } from '../../record/launch/identity';
 import type { Started, Stub } from '../../record/launch/stub';
@@ -82,19 +83,26 @@ async function start(
   meeting?: RankMeeting;
   program: Started;
 }> {
-  const { command, sources, ranks, rankVariables, output, reporting } = config;
+  const {
+    command,
+    sources,
+    ranks,
+    rankVariables,
+    output,
+    reporting,
+    recordEnvironment: keepsSecrets,
+  } = config;
   const { name, maxCaptureBytes: maxBytes } = config.session;
   const named = variablesNamedIn(`${output.directory}/${output.file}/${reporting.manifest ?? ''}`);
-  const variables = config.recordEnvironment
-    ? ['*']
-    : [...RECORDED_VARIABLES, ...named, ...Object.values(rankVariables)];
+  const variables = keepsSecrets ? ['*'] : [...RECORDED_VARIABLES, ...named, ...Object.values(rankVariables)];
   const identity = launcherIdentity(stub.pid, command, variables);
-  const launcher = { ...identity, environment: { ...identity.environment, ...rankVariables } };
+  const recorded = keepsSecrets ? identity : identityWithoutSecrets(identity);
+  const launcher = { ...recorded, environment: { ...recorded.environment, ...rankVariables } };
   const workspace = new Workspace(output, launcher);
   let recording: Recording | undefined;
   let session: Session | undefined;
   try {
-    const settings = { sources: [...sources], file: output.file, ranks };
+    const settings = { sources: [...sources], file: output.file, ranks, keepsSecrets };
     const run = { launcher, settings, system: thisSystem() };
     const meeting = output.merge ? (await import('./merge-ranks')).RankMeeting.of(run, output) : undefined;
     meeting?.withdraw();

@@ -49,7 +49,7 @@ export class Session {
     }
     return {
       status: {
-        command: config.command,
+        command: recording.launch.launcher.command,
         paused: this.paused,
         pids: recording.pids(),
         captureBytes: statSync(this.held.alias).size,

@@ -1,5 +1,6 @@
 // What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
 import type { Fate } from '../../model/endings';
+import { notableHoldUp } from '../../model/held-up';
 import type { Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
@@ -8,6 +9,7 @@ const FATES: readonly string[] = ['exited', 'killed', 'exec', 'running'] satisfi
 const LAST_MS = 8.64e15;
 
 export function runObject(trace: Trace, process: Process): JsonObject {
+  const heldUpNs = notableHoldUp(trace);
   return {
     ...(trace.runId && { id: trace.runId }),
     launcher_pid: trace.launcher.pid || null,
@@ -15,6 +17,7 @@ export function runObject(trace: Trace, process: Process): JsonObject {
     unix_offset_ns: trace.unixOffsetNs ?? null,
     traced: trace.settings.sources,
     partial: Boolean(trace.isPartial),
+    ...(heldUpNs && { held_up_ns: heldUpNs }),
     ended: { ...process.fate },
     environment: process.environment,
   };
@@ -71,6 +74,7 @@ export function savedTrace(
       : undefined,
     isPartial: Boolean(run?.partial),
     filters: verdict?.filtered ? listIn(verdict.filtered).map(textIn) : undefined,
+    heldUpNs: numberIn(run?.held_up_ns) || undefined,
     isUnverified: typeof verdict?.complete !== 'boolean',
     unixOffsetNs: bigintIn(run?.unix_offset_ns),
     close() {},

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { causeOf, UserError } from '../../base/errors';
+import { identityWithoutSecrets } from '../../model/views/without-secrets';
 import type { Selection } from '../modes';
 import { Recording } from '../recording';
 import { launcherIdentity, thisSystem } from './identity';
@@ -15,7 +16,7 @@ export function withScratchRecording<T>(
   const folder = newFolder();
   try {
     const run = {
-      launcher: launcherIdentity(process.pid, command, []),
+      launcher: identityWithoutSecrets(launcherIdentity(process.pid, command, [])),
       settings: { sources: [], file: '', ranks: [] },
       system: thisSystem(),
     };

@@ -44,6 +44,18 @@ test('a disk without room for the outputs keeps none by half, and the capture el
   expect((await followAdvice({ ...run, stderr: advice })).csv('marker_api_trace')).toHaveLength(RANGES);
 });
 
+test('--quiet still says what is lost, in the run and in what reads its capture', async () => {
+  const loss = /^rocprof-ts: incomplete: [\d,]+ records did not fit .*\n$/;
+  const run = await traceIn(
+    `${disk('size=1m')}; "$@"`,
+    ['--quiet', '--tmp-dir', 'disk', '-f', 'capture'],
+    ranges,
+  );
+  expect(run.stderr).toMatch(loss);
+  for (const subcommand of ['convert', 'merge'])
+    expect((await untraced([rocprofTs, subcommand, run.file('.capture'), '--quiet'])).stderr).toMatch(loss);
+});
+
 test('ulimit -f', async () => {
   const run = await traceIn('ulimit -f 2048; "$@"', [], ranges);
   expectCountedLoss(run, 'too large');
