@@ -109,7 +109,7 @@ function leaksOf(
   unfreed: readonly Allocation[],
 ): ProcessMeasures['leaks'] {
   const mayHaveFreed =
-    part.isPartial || part.problems.some(({ kind }) => kind !== 'unfinished' && kind !== 'ranks');
+    part.isPartial || part.problems.some(({ kind }) => !['unfinished', 'ranks', 'absent'].includes(kind));
   if (mayHaveFreed) return undefined;
   if (process.counts.has('HIP_API')) return calls.leaks;
   const wouldShowHip = part.settings.sources.some(

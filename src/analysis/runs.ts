@@ -1,5 +1,6 @@
 // Which files are of one run: the ranks of a job, or the processes of a program.
 import { endOf, hostOf, startOf } from '../model/clocks';
+import { byJob, membersOf } from '../model/jobs';
 import { partsOf } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { runIdOf } from '../model/run-id';
@@ -23,11 +24,13 @@ export function runsOf(trace: Trace): Trace[][] {
   const parts = partsOf(trace).filter(({ processes }) => processes.length > 0);
   const areAnchored = parts.every(({ unixOffsetNs }) => unixOffsetNs !== undefined);
   const members = parts.map((part) => memberOf(part, areAnchored)).sort((a, b) => Number(a.from - b.from));
+  const jobs = new Map(byJob(membersOf(parts)).flatMap((job) => job.map(({ part }) => [part, job])));
   const runs: Member[][] = [];
   for (const member of members) {
+    const job = jobs.get(member.part);
     const run =
       runs.find((run) => member.launch && run.some(({ launch }) => launch === member.launch)) ??
-      runs.find((run) => fits(member, run));
+      runs.find((run) => (job && jobs.has(run[0].part) ? jobs.get(run[0].part) === job : fits(member, run)));
     if (run) run.push(member);
     else runs.push([member]);
   }

@@ -148,6 +148,7 @@ const RUN: Readonly<Record<Exclude<keyof LaunchBlock, 'operations'>, Shape>> = {
     file: text,
     ranks: listOf(listOf(whole(Number.MAX_VALUE), 2)),
     keepsSecrets: optional(oneOf([true, false])),
+    starter: optional(id),
   }),
   system: objectOf<System>({
     machineId: text,

@@ -1,19 +1,18 @@
 // Opens saved traces, of any format that has a reader.
 import { tmpdir } from 'node:os';
-import { dirname } from 'node:path';
 import { UserError } from '../base/errors';
 import { hostOf } from '../model/clocks';
 import { joinTraces } from '../model/joined';
-import { rankOf } from '../model/rank';
 import type { Trace } from '../model/trace';
 import { withoutSecrets } from '../model/views/without-secrets';
 import { BlockFile } from '../store/blocks';
 import { type Found, findInputs, type Input, WHAT_IS_READ } from './reading/find';
+import { withJobs } from './reading/jobs';
 import type { Needs } from './reading/reader';
-import { CaptureCopies, processKeys, repeats } from './reading/repeats';
+import { isCopy, processKeys, repeats } from './reading/repeats';
+import { finalsFirst, isInFinal, mayRepeat, withoutOverlap } from './reading/snapshots';
 import { REGISTRY } from './registry';
-import { stemOf } from './rocprofv3/stem';
-import { emptyRunOf, withRunFile } from './run-file/read';
+import { withRunFile } from './run-file/read';
 
 export interface Opened {
   /** All of them, joined. Close it when done. */
@@ -36,23 +35,30 @@ export async function openTraces(
   const file = new BlockFile(tmpFolder);
   const notes = new Set(passedOver);
   const inputOf = new Map<Trace, Input>();
-  const copies = new CaptureCopies(notes);
+  const note = (text: string): void => void notes.add(text);
+  const captures = new Set<string>();
   const merged = new Set<string>();
   const close = (): void => {
     for (const part of inputOf.keys()) part.close();
     file.close();
   };
   try {
-    for (const input of withoutSnapshots(inputs, notes)) {
+    for (const input of finalsFirst(inputs)) {
+      if (isInFinal(input, inputOf, note)) continue;
       const reader = await REGISTRY[input.format].read();
       const fingerprint = inputOf.size > 0 && (await reader.fingerprint(input.paths));
-      if (fingerprint && [...inputOf].some(([part, from]) => repeats(input, fingerprint, part, from)))
+      if (
+        fingerprint &&
+        [...inputOf].some(
+          ([part, from]) => mayRepeat(input, part, from) && repeats(input, fingerprint, part, from),
+        )
+      )
         continue;
-      const reading = { file, tmpFolder, needs, note: (text: string) => notes.add(text) };
+      const reading = { file, tmpFolder, needs, note };
       const parts = (await reader.read(input.paths, reading)).map(withoutSecrets);
       if (input.format === 'csv' && parts[0])
         parts[0] = await withRunFile(parts[0], input.paths, reading.note);
-      if (input.format === 'capture' && copies.has(input.paths[0], parts[0])) {
+      if (input.format === 'capture' && isCopy(parts[0], captures)) {
         parts[0].close();
         continue;
       }
@@ -73,25 +79,17 @@ export async function openTraces(
     close();
     throw error;
   }
-  const parts = [...inputOf]
-    .sort(([, a], [, b]) => compareNames(a.paths[0], b.paths[0]))
-    .map(([part]) => part);
-  const emptyRanks = emptyRuns.filter(({ launcher }) => rankOf(launcher.environment)).map(emptyRunOf);
-  return { trace: { ...joinTraces(parts), parts, emptyRanks, close }, inputOf, inputs, notes: [...notes] };
+  const sorted = [...withoutOverlap(inputOf)].sort(([, a], [, b]) => compareNames(a.paths[0], b.paths[0]));
+  const parts = await withJobs(
+    sorted.map(([part]) => part),
+    paths,
+    emptyRuns,
+    note,
+  );
+  const trace = { ...joinTraces(parts), parts, close };
+  return { trace, inputOf: new Map(parts.map((part, i) => [part, sorted[i][1]])), inputs, notes: [...notes] };
 }
 
 function compareNames(a: string, b: string): number {
   return a.length - b.length || Number(a > b) - Number(a < b);
-}
-
-/** The files that a run writes at its end hold what its snapshots do. */
-function withoutSnapshots(inputs: readonly Input[], notes: Set<string>): readonly Input[] {
-  const prefixOf = ({ paths: [path] }: Input): string => `${dirname(path)}/${stemOf(path)}`;
-  const prefixes = new Set(inputs.map(prefixOf));
-  return inputs.filter((input) => {
-    const whole = prefixOf(input).replace(/_snapshot\d{6}/, '');
-    if (whole === prefixOf(input) || !prefixes.has(whole)) return true;
-    notes.add(`the snapshots of ${whole} are passed over, as its final files are there.`);
-    return false;
-  });
 }

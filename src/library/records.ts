@@ -131,7 +131,8 @@ export class Records {
   *symbols(kernelId: number): Generator<SymbolRecord> {
     const { pid, kernels, codeObjects } = this.process;
     const kernel = kernels.get(kernelId);
-    if (!kernel) return;
+    // A CSV file names its kernels, and tells nothing of their loading.
+    if (!kernel || Number.isNaN(kernel.kernelObject)) return;
     const timeNs = this.time(codeObjects.get(kernel.codeObject)?.loadedNs ?? 0);
     const registered = (side: string, symbol: string, address: number): SymbolRecord => ({
       type: 'symbol',

@@ -1,7 +1,9 @@
 import { memoized } from '../base/memoized';
 import { openTraces } from '../formats/read';
 import { type AnyBatch, TABLES, type Table } from '../model/batch';
+import { partsOf } from '../model/joined';
 import { TABLE_OF_DOMAIN } from '../model/operation';
+import { byProcess } from '../model/run-id';
 import type { Process, Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
 import { TracingError, typedError } from './errors';
@@ -12,6 +14,8 @@ import type { TraceRecord, Verdict } from './types';
 
 export interface SavedTrace {
   readonly verdict: Verdict;
+  /** What was passed over, for people. */
+  readonly notes: readonly string[];
   readonly processes: readonly {
     readonly pid: number;
     readonly hostname: string;
@@ -28,12 +32,16 @@ export interface SavedTrace {
 /** Opens a capture, a rocpd database, a results JSON, a CSV file, or a folder of them. Close it when you are done. */
 export async function openTrace(path: string): Promise<SavedTrace> {
   let trace: Trace;
+  let notes: readonly string[];
   try {
-    ({ trace } = await openTraces([path]));
+    ({ trace, notes } = await openTraces([path]));
   } catch (error) {
     throw typedError('CANNOT_READ', error);
   }
   let isOpen = true;
+  const stretches = byProcess(
+    partsOf(trace).flatMap((part) => part.processes.map((process) => ({ part, process }))),
+  );
 
   // The descriptor's number may be another file's by now.
   function requireOpen(): void {
@@ -48,9 +56,11 @@ export async function openTrace(path: string): Promise<SavedTrace> {
       operations.map((operation) => operation.kind !== 'CODE_OBJECT' && isWanted(callbackKind(operation))),
     );
     try {
-      for (const process of trace.processes) {
+      const told = new Set<string>();
+      for (const [index, { process }] of stretches.flatMap((all) => [...all.entries()])) {
+        if (index === 0) told.clear();
         const records = new Records(process);
-        for (const record of isWanted('CODE_OBJECT') ? codeOf(process, records) : []) {
+        for (const record of isWanted('CODE_OBJECT') ? codeOf(process, records, told) : []) {
           yield record;
           requireOpen();
         }
@@ -70,7 +80,14 @@ export async function openTrace(path: string): Promise<SavedTrace> {
 
   return {
     verdict: verdictOf(trace),
-    processes: trace.processes.map(({ pid, hostname, command }) => ({ pid, hostname, command })),
+    notes,
+    processes: stretches.map(
+      ([
+        {
+          process: { pid, hostname, command },
+        },
+      ]) => ({ pid, hostname, command }),
+    ),
     records(kinds) {
       const names = kinds?.map((kind) => getKind(kind).name);
       return read((kind) => names?.includes(kind) ?? true);
@@ -93,10 +110,19 @@ function* batchesOf(process: Process, wanted: readonly boolean[]): Generator<[Ta
   }
 }
 
-function* codeOf({ codeObjects, kernels }: Process, records: Records): Generator<TraceRecord> {
+/** Each snapshot of a process has its code again, so this passes over what was `told`. */
+function* codeOf(
+  { codeObjects, kernels }: Process,
+  records: Records,
+  told: Set<string>,
+): Generator<TraceRecord> {
+  const isNew = (key: string): boolean => told.size < told.add(key).size;
   const changes = (action: 'load' | 'unload'): TraceRecord[] =>
-    [...codeObjects.keys()].flatMap((id) => records.codeObject(id, action) ?? []);
+    [...codeObjects.keys()].flatMap((id) => {
+      const record = records.codeObject(id, action);
+      return record && isNew(`${action} ${id}`) ? record : [];
+    });
   yield* changes('load');
-  for (const id of kernels.keys()) yield* records.symbols(id);
+  for (const id of kernels.keys()) if (isNew(`${id}`)) yield* records.symbols(id);
   yield* changes('unload');
 }

@@ -4,6 +4,7 @@ import type { Trace } from './trace';
 export const PROGRAM_PAUSE = "the program's pauses";
 export const SESSION_PAUSE = "the session's pauses";
 export const SNAPSHOT = 'the bounds of a snapshot';
+export const SOME_FILES = 'the choice of CSV files';
 /** Stands for any of them in a file of the first release, which only tells that there was one. */
 export const UNNAMED_FILTER = 'a filter or a switch';
 

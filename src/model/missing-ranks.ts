@@ -31,6 +31,20 @@ function worldOf({ environment }: Identity, launcher: Identity): MpiWorld | unde
   return hasPeers || place.rank >= place.size ? undefined : { first: 0, count: place.size, step };
 }
 
+/** Those of `count` ranks from `first` on that pass. */
+export function ranksWhere(first: number, count: number, passes: (rank: number) => boolean): number[] {
+  return Array.from({ length: Math.min(count, MAX_RANKS) }, (_, index) => first + index).filter(passes);
+}
+
+function listed(ranks: readonly number[]): string {
+  return ranks.slice(0, LISTED_RANKS).join(', ') + (ranks.length > LISTED_RANKS ? ', …' : '');
+}
+
+/** Such as `rank 2`, or `3 ranks (0, 2, 5)`. */
+export function ranksText(ranks: readonly number[]): string {
+  return ranks.length === 1 ? `rank ${ranks[0]}` : `${counted(ranks.length, 'rank')} (${listed(ranks)})`;
+}
+
 /** A problem for each job that was started below the launcher, and of which ranks never turned up. */
 export function* missingRanks({ processes, launcher, settings }: Trace): Generator<Problem> {
   const worlds = new Map<string, MpiWorld & { readonly seen: Set<number | undefined> }>();
@@ -43,12 +57,9 @@ export function* missingRanks({ processes, launcher, settings }: Trace): Generat
     worlds.set(key, known);
   }
   for (const { first, count, seen } of worlds.values()) {
-    const missing = Array.from({ length: Math.min(count, MAX_RANKS) }, (_, index) => first + index).filter(
-      (expected) => !seen.has(expected) && isChosenRank(expected, settings.ranks),
-    );
+    const missing = ranksWhere(first, count, (rank) => !seen.has(rank) && isChosenRank(rank, settings.ranks));
     if (missing.length === 0) continue;
-    const listed = missing.slice(0, LISTED_RANKS).join(', ') + (missing.length > LISTED_RANKS ? ', …' : '');
-    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed}). Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
+    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed(missing)}). Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
     yield { kind: 'ranks', message };
   }
 }

@@ -98,3 +98,10 @@ export const JOB_VARIABLES = [
 export function jobOf(environment: Environment): string {
   return JOB_VARIABLES.map((name) => environment[name]).join();
 }
+
+/** Whether no other job has the same `jobOf`. A step of Slurm names only the ranks that Slurm itself started. */
+export function isNamedJob(environment: Environment): boolean {
+  const { PMIX_NAMESPACE, OMPI_MCA_ess_base_jobid, SLURM_STEP_ID, SLURM_STEP_NUM_TASKS } = environment;
+  const isStep = SLURM_STEP_ID && wholeNumber(SLURM_STEP_NUM_TASKS) === rankOf(environment)?.size;
+  return Boolean(PMIX_NAMESPACE || OMPI_MCA_ess_base_jobid || isStep);
+}

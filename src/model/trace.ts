@@ -5,7 +5,7 @@ import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
-import type { RankRanges } from './rank';
+import type { Rank, RankRanges } from './rank';
 import type { Tallies } from './tallies';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
@@ -37,8 +37,8 @@ export interface Trace {
   readonly unixOffsetNs?: bigint;
   /** The traces that were joined into this one. */
   readonly parts?: readonly Trace[];
-  /** The ranks whose launchers ran and recorded nothing, as their run files tell. They have no process. */
-  readonly emptyRanks?: readonly Trace[];
+  /** Null if it is no rank's. Absent in a capture, whose launcher tells: see `memberOf`. */
+  readonly job?: JobPlace | null;
   close(): void;
 }
 
@@ -51,6 +51,18 @@ export interface RunSettings {
   readonly ranks: RankRanges;
   /** Under `--record-environment`, commands and variables are recorded as they are. */
   readonly keepsSecrets?: boolean;
+  /** If the launcher is a rank, the pid of what started the ranks on its host. */
+  readonly starter?: number;
+}
+
+/** A rank's place in its job. */
+export interface JobPlace extends Rank {
+  /** The same for all ranks of the job. Jobs that no variable names share one. */
+  readonly id: string;
+  /** As in `RunSettings`, and only for such a job. */
+  readonly starter?: number;
+  /** The ranks that should have a trace. Absent if the file does not tell. */
+  readonly expected?: RankRanges;
 }
 
 /** The machine id and `uname`'s fields. */
@@ -125,6 +137,7 @@ export interface Problem {
     | 'running'
     | 'unfinished'
     | 'ranks'
+    | 'absent'
     | 'untraced';
   /** One sentence for the user: the cause and, if there is one, the cure. */
   readonly message: string;

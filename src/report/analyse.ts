@@ -8,6 +8,7 @@ import { lacksFrees, lacksKernels } from '../model/filters';
 import { notableHoldUp } from '../model/held-up';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
+import { byProcess } from '../model/run-id';
 import { recordCount, type Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
@@ -105,13 +106,17 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     unknown: unknownIn(sections, measures),
     runs: runs.length,
     records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),
-    processes: processes.map(({ subject: { process }, work: { kernels } }) => ({
-      hostname: process.hostname || null,
-      pid: process.pid || null,
-      rank: rankOf(process.environment)?.rank ?? null,
-      command: process.command.length > 0 ? process.command : null,
-      kernel_ns: known.kernels ? kernels.ns : null,
-    })),
+    processes: byProcess(processes.map(({ subject, work }) => ({ ...subject, work }))).map(
+      ([{ process, work }, ...others]) => ({
+        hostname: process.hostname || null,
+        pid: process.pid || null,
+        rank: rankOf(process.environment)?.rank ?? null,
+        command: process.command.length > 0 ? process.command : null,
+        kernel_ns: known.kernels
+          ? others.reduce((sum, it) => sum + it.work.kernels.ns, work.kernels.ns)
+          : null,
+      }),
+    ),
     ...sections,
     findings: findingsIn(measures),
   };

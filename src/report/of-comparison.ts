@@ -64,7 +64,10 @@ export function comparisonDocument(
     title: `${names[0]} (${counted(runs.base, 'run')}) → ${names[1]} (${counted(runs.new, 'run')})`,
     lead: [
       ...Object.entries(comparison.left_out).flatMap(([side, omissions]) =>
-        omissionLines(omissions).map((line) => `${side.toUpperCase()}, ${line}.`),
+        [
+          ...omissionLines(omissions),
+          ...(omissions.complete ? [] : ['unknown: whether records were lost']),
+        ].map((line) => `${side.toUpperCase()}, ${line}.`),
       ),
       ...(missing.length > 0 ? [`Not compared, as not every run traced them: ${missing.join(', ')}.`] : []),
     ],

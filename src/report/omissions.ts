@@ -1,12 +1,13 @@
-// What the sides of a comparison lack because the user asked for that.
+// What the sides of a comparison lack because the user asked for that, or may lack without telling.
 import { UserError } from '../base/errors';
 import { UNNAMED_FILTER } from '../model/filters';
 import type { Report } from './report';
 
-export type Omissions = Pick<Report, 'filtered' | 'overwritten'>;
+export type Omissions = Pick<Report, 'complete' | 'filtered' | 'overwritten'>;
 
 export function omissionsOf(side: readonly Report[]): Omissions {
   return {
+    complete: side.some(({ complete }) => complete === null) ? null : true,
     filtered: [...new Set(side.flatMap(({ filtered = [] }) => filtered))],
     overwritten: side.find(({ overwritten }) => overwritten)?.overwritten,
   };

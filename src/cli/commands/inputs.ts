@@ -9,6 +9,7 @@ import { type Opened, openTraces } from '../../formats/read';
 import type { Found } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
 import { boundGarbage } from '../../formats/write';
+import type { Trace } from '../../model/trace';
 import { say } from '../console';
 import { parsePath } from '../flags/flags';
 
@@ -40,9 +41,23 @@ export async function openInputs(
   needs?: Needs,
 ): Promise<Opened> {
   const opened = await openTraces(paths, tmpFolderOf(command), found, needs);
-  if (!command.opts().quiet) say(...opened.notes.map((note) => `note: ${note}`));
+  const { quiet, kernelRename } = command.opts();
+  if (!quiet) say(...opened.notes.map((note) => `note: ${note}`));
+  if (!quiet && kernelRename && lacksRanges(opened.trace))
+    say(
+      'note: --kernel-rename finds no kernel inside a range. Ranges are kept by a run with that flag or --marker-trace.',
+    );
   await boundGarbage(opened.trace);
   return opened;
+}
+
+/** Whether there are kernels, and none is known to have been launched in a range. */
+function lacksRanges({ processes }: Trace): boolean {
+  const launching = processes.filter(({ counts }) => counts.has('KERNEL_DISPATCH'));
+  for (const process of launching)
+    for (const { length, range } of process.read('dispatches'))
+      if (range.subarray(0, length).some((id) => id > 0)) return false;
+  return launching.length > 0;
 }
 
 /** Inputs are never modified, whatever name they are reached by. */

@@ -5,11 +5,12 @@ import { ByteWriter } from '../../base/bytes/byte-writer';
 import { UserError } from '../../base/errors';
 import { draftPrefix, temporaryIn } from '../../base/files/draft';
 import { type Found, findInputs } from '../../formats/reading/find';
+import { withJobs } from '../../formats/reading/jobs';
 import { withDatabase } from '../../formats/rocpd/open';
 import { query, runsIn } from '../../formats/rocpd/query';
 import { exportMerged } from '../../formats/writing/merged';
 import { joinTraces } from '../../model/joined';
-import { processesWithRecords } from '../../model/trace';
+import { processesWithRecords, type Trace } from '../../model/trace';
 import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Stub } from '../../record/launch/stub';
 import { say } from '../console';
@@ -41,9 +42,6 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
   const print = (database: string): void =>
     withDatabase(database, (sqlite) => {
       const texts = (csv ? csvRows : json ? jsonRows : tableRows)(query(sqlite, sql));
-      const runs = runsIn(sqlite);
-      const verdict = runs.length > 0 ? verdictOf(joinTraces(runs)) : { complete: null, problems: [] };
-      say(...omissionLines(verdict), ...problemLines(verdict.problems));
       const out = new ByteWriter(1, 'to stdout');
       toStdout(() => {
         for (const text of texts) out.text(text);
@@ -52,9 +50,20 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
     });
   const found = await findInputs([path]);
   const [first] = found.inputs;
-  if (found.inputs.length === 1 && first.format === 'rocpd') print(first.paths[0]);
-  else await withTemporaryDatabase(found, command, stub, print);
+  if (found.inputs.length === 1 && first.format === 'rocpd') {
+    const notes = [...found.notes];
+    const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>
+      notes.push(it),
+    );
+    say(...notes.map((note) => `note: ${note}`));
+    if (runs.length > 0) sayVerdict(joinTraces(runs));
+    print(first.paths[0]);
+  } else await withTemporaryDatabase(found, command, stub, print);
   return ExitStatus.Success;
+}
+
+function sayVerdict(trace: Trace): void {
+  say(...omissionLines(verdictOf(trace)), ...problemLines(trace.problems));
 }
 
 async function withTemporaryDatabase(
@@ -83,6 +92,7 @@ async function writeDatabase(found: Found, command: Command, prefix: string): Pr
   const [path, sql] = command.args;
   const { trace } = await openInputs([path], command, found);
   if (processesWithRecords(trace).length === 0) throw new UserError(`${path} holds no records.`);
+  sayVerdict(trace);
   const tmpFolder = tmpFolderOf(command);
   const plan = { options: { ...plainOptions(['rocpd']), query: sql }, tmpFolder };
   const destination = { directory: tmpFolder, file: '', prefix };

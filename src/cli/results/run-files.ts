@@ -26,6 +26,7 @@ import type { Exported, Target } from '../../formats/write';
 import { startOf } from '../../model/clocks';
 import { emptyProcess } from '../../model/empty-process';
 import { withFilters } from '../../model/filters';
+import { launcherPlace } from '../../model/jobs';
 import { partsOf, partWith } from '../../model/joined';
 import { CHOSEN_VARIABLE, JOB_VARIABLES, RANK_VARIABLES, rankOf } from '../../model/rank';
 import { runIdOf } from '../../model/run-id';
@@ -36,7 +37,7 @@ import {
   processesWithRecords,
   type Trace,
 } from '../../model/trace';
-import { verdictOf } from '../../model/verdict';
+import { isLeftOut, verdictOf } from '../../model/verdict';
 import { type OutputLocks, STARTED_AT_MS } from './output-locks';
 import { chosenName, isDefaultName, type OutputPattern, outputStream } from './output-names';
 import { lockPrefixes } from './outputs';
@@ -70,8 +71,10 @@ export function writeRunFiles(writer: Writer, targets: readonly Target[], export
   const chosen = writer.chosen && !isDefaultName(writer.chosen) ? writer.chosen : undefined;
   const groups = groupsOf(trace, targets, exported);
   // A run without files must still disown those that an earlier one left under its name.
-  if (groups.length === 0 && chosen && locks)
-    groups.push({ prefix: lockPrefixes([trace.launcher], trace, chosen, locks)[0], paths: [] });
+  // A rank without files must not be taken for one that is absent.
+  const isRank = launcherPlace(trace) !== undefined && !isLeftOut(trace);
+  if (groups.length === 0 && (chosen || isRank) && locks)
+    groups.push({ prefix: lockPrefixes([trace.launcher], trace, options, locks)[0], paths: [] });
   const searched = new Set<string>();
   try {
     for (const group of groups) {

@@ -13,7 +13,7 @@ import { lines, say } from '../console';
 import type { Config } from '../flags/config';
 import { asArgument, convertCommand, shellCommand } from '../flags/output-flags';
 import { wantsPeriodLog } from '../flags/variables';
-import { whyNoTrace } from '../results/closing-lines';
+import { lossLines, problemLines, whyNoTrace } from '../results/closing-lines';
 import { conclude } from '../results/conclude';
 import { OutputLocks, STARTED_AT_MS } from '../results/output-locks';
 import {
@@ -112,12 +112,15 @@ export async function finish(
     kept = capture ?? path;
     writeRunFiles({ trace, options: output, chosen: output, locks }, targets, exported);
     if (meeting) planCleanup();
-    const mergeLines = meeting
-      ? await (await import('./merge-ranks')).mergeIfLast(meeting, capture, output, exported, {
+    const merging = meeting
+      ? await (await import('./merge-ranks')).mergeIfLast(
+          meeting,
+          { trace, capture },
+          output,
+          exported,
           tmpFolder,
-          quiet: reporting.quiet,
-        })
-      : [];
+        )
+      : { lines: [], absent: [], ofRanks: [] };
     stub.cancelCleanup();
 
     const whyEmpty = (): string =>
@@ -126,8 +129,13 @@ export async function finish(
         config,
         whyNothingChosen(config.choices, recording.switchCounts, recording.wasPaused),
       );
-    const satisfied = conclude({ trace, exported, capture, whyEmpty }, reporting, locks);
-    say(...mergeLines);
+    const judged = { ...trace, problems: [...trace.problems, ...merging.absent] };
+    const satisfied = conclude({ trace: judged, exported, capture, whyEmpty }, reporting, locks);
+    say(
+      ...(reporting.quiet
+        ? lossLines(merging.ofRanks)
+        : [...merging.lines, ...problemLines(merging.ofRanks)]),
+    );
     if (!reporting.quiet) say(...(await meaningOf(trace, output, tmpFolder, capture)));
     const missed =
       targets.length > 0 && !reporting.quiet && shortfall(config.choices, recording.switchCounts);

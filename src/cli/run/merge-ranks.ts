@@ -1,107 +1,177 @@
 // `--merge` where each rank has a launcher of its own. Each leaves a note of its capture, and the last one merges.
 import { createHash } from 'node:crypto';
-import { readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { UserError } from '../../base/errors';
-import { makeFolders } from '../../base/files/folders';
 import { blaming } from '../../base/files/output-error';
+import { processStatus } from '../../base/procfs';
 import { counted } from '../../base/text/text';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
-import { isChosenRank, JOB_VARIABLES, rankOf } from '../../model/rank';
-import type { Trace } from '../../model/trace';
-import { lossLines, problemLines } from '../results/closing-lines';
+import { arePeers, judgeJobs, launcherPlace } from '../../model/jobs';
+import { joinTraces, partsOf } from '../../model/joined';
+import { ranksWhere } from '../../model/missing-ranks';
+import { isChosenRank } from '../../model/rank';
+import type { Problem, Trace } from '../../model/trace';
 import { mergedDestination } from '../results/outputs';
 import { progressBar } from '../results/progress';
+import { type Note, RankNotes } from './rank-notes';
 
-/** The note of a rank that recorded nothing. */
-const NO_CAPTURE = '-';
+/** A short program can end before another rank has started. So long after its own launch, it waits for that. */
+const LATE_START_MS = 3000;
+const POLL_MS = 50;
 
 export class RankMeeting {
-  private readonly folder: string;
+  private readonly notes: RankNotes;
+  readonly expected: number;
 
   private constructor(
     options: OutputOptions,
-    private readonly rank: number,
-    readonly expected: number,
+    private own: Note,
   ) {
     const { prefix } = mergedDestination(options);
-    const job = [basename(prefix), ...JOB_VARIABLES.map((name) => process.env[name])].join();
-    this.folder = join(
-      dirname(`${prefix}_`),
-      `.rocprof-ts-merge-${createHash('sha256').update(job).digest('hex').slice(0, 12)}`,
-    );
+    const job = createHash('sha256')
+      .update(`${basename(prefix)},${own.id}`)
+      .digest('hex')
+      .slice(0, 12);
+    this.notes = new RankNotes(join(dirname(`${prefix}_`), `.rocprof-ts-merge-${job}`));
+    this.expected = ranksWhere(0, own.size, (rank) => isChosenRank(rank, own.expected ?? [])).length;
   }
 
   /** Undefined for a launcher that has no peers, or that is left out. */
-  static of(
-    { launcher, settings }: Pick<Trace, 'launcher' | 'settings'>,
-    options: OutputOptions,
-  ): RankMeeting | undefined {
-    const { rank = 0, size = 1 } = rankOf(launcher.environment) ?? {};
-    if (size <= 1 || !isChosenRank(rank, settings.ranks)) return undefined;
-    const ranks = Array.from({ length: Math.min(size, 1 << 20) }, (_, index) => index);
-    return new RankMeeting(options, rank, ranks.filter((it) => isChosenRank(it, settings.ranks)).length);
+  static of(run: Pick<Trace, 'launcher' | 'settings'>, options: OutputOptions): RankMeeting | undefined {
+    const place = launcherPlace(run);
+    if (!place || !isChosenRank(place.rank, run.settings.ranks)) return undefined;
+    const { hostname: host, pid } = run.launcher;
+    const times = { fromMs: Date.now(), toMs: Number.MAX_SAFE_INTEGER };
+    return new RankMeeting(options, { ...place, host, pid, ...times, problems: [] });
   }
 
-  /** Removes any note that an earlier job left for this rank. It is called at the launch. */
-  withdraw(): void {
-    blaming(this.folder, () => rmSync(join(this.folder, `${this.rank}`), { force: true }));
-  }
-
-  /** Returns every rank's capture to the launcher that completes the set. */
-  arrive(capture: string | undefined): string[] | undefined {
-    const { folder } = this;
-    const taken = `${folder}-${this.rank}`;
-    return blaming(folder, () => {
-      makeFolders(folder);
-      symlinkSync(capture ? relative(dirname(folder), capture) : NO_CAPTURE, join(folder, `${this.rank}`));
-      try {
-        if (readdirSync(folder).length < this.expected) return undefined;
-        renameSync(folder, taken);
-      } catch (error) {
-        // Another launcher that arrived at the same moment has taken the notes.
-        if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-        throw error;
-      }
-      const notes = readdirSync(taken).map((name) => readlinkSync(join(taken, name)));
-      rmSync(taken, { recursive: true });
-      return notes.filter((note) => note !== NO_CAPTURE).map((note) => join(dirname(folder), note));
+  /** Says that this rank runs. If it has a note already, the job that left it is over. */
+  enter(): void {
+    const { notes, own } = this;
+    blaming(notes.folder, () => {
+      const old = notes.get(own.rank, 'done');
+      if (old) for (const note of notes.all('done')) if (arePeers(old, note)) notes.remove(note.rank, 'done');
+      notes.put(own, 'running');
     });
+  }
+
+  /** Takes that back, for a program that did not start. */
+  withdraw(): void {
+    this.notes.remove(this.own.rank, 'running');
+  }
+
+  /**
+   * Gives the notes to merge to the launcher that is the last to finish. If ranks are absent, it counts as running
+   * while it merges, and then gets the notes again if one of them has turned up meanwhile.
+   */
+  async *arrive(capture: string | undefined, problems: readonly Problem[]): AsyncGenerator<Note[]> {
+    const { notes } = this;
+    const step = <T>(act: () => T): T => blaming(notes.folder, act);
+    const told = capture ? { capture: relative(dirname(notes.folder), capture) } : { problems };
+    const own = { ...this.own, toMs: Date.now(), ...told };
+    this.own = own;
+    step(() => notes.put(own, 'done'));
+    for (let merged = 0; ; ) {
+      const done = step(() => this.finished());
+      if (!done || done.length <= merged) return;
+      if (done.length >= this.expected) {
+        if (step(() => notes.take(own.rank))) yield done;
+        return;
+      }
+      if (Date.now() < own.fromMs + LATE_START_MS) {
+        await setTimeout(POLL_MS);
+        continue;
+      }
+      step(() => notes.put(own, 'running'));
+      try {
+        yield done;
+      } finally {
+        step(() => notes.put(own, 'done'));
+      }
+      merged = done.length;
+    }
+  }
+
+  pathOf(capture: string): string {
+    return join(dirname(this.notes.folder), capture);
+  }
+
+  /** The notes of this job's ranks, unless one of them still runs. */
+  private finished(): Note[] | undefined {
+    const { notes, own } = this;
+    // Whether a launcher on another host was killed cannot be seen from here.
+    const isAlive = ({ host, pid }: Note): boolean => host !== own.host || processStatus(pid).groupId > 0;
+    const isAnyRunning = (): boolean => {
+      for (const note of notes.all('running')) if (arePeers(own, note) && isAlive(note)) return true;
+      return false;
+    };
+    if (isAnyRunning()) return undefined;
+    const done = [...notes.all('done')].filter((note) => arePeers(own, note));
+    return isAnyRunning() ? undefined : done;
   }
 }
 
-/** Adds the merged files to `exported`, and returns what to say. */
+export interface Merging {
+  readonly lines: readonly string[];
+  /** That ranks are absent, which no other launcher of the job will say. */
+  readonly absent: readonly Problem[];
+  /** The problems of the ranks that were merged. */
+  readonly ofRanks: readonly Problem[];
+}
+
+/** Adds the merged files to `exported`. */
 export async function mergeIfLast(
   meeting: RankMeeting,
-  capture: string | undefined,
+  { trace, capture }: { readonly trace: Trace; readonly capture?: string },
   options: OutputOptions,
   exported: Exported,
-  { tmpFolder, quiet }: { tmpFolder: string; quiet: boolean },
-): Promise<string[]> {
+  tmpFolder: string,
+): Promise<Merging> {
+  let merging: Merging = {
+    ...NOTHING,
+    lines: [
+      `the last of ${counted(meeting.expected, 'rank')} to finish merges them, if they share this folder`,
+    ],
+  };
   try {
-    const captures = meeting.arrive(capture);
-    if (!captures)
-      return quiet
-        ? []
-        : [
-            `the last of ${counted(meeting.expected, 'rank')} to finish merges them, if they share this folder`,
-          ];
-    if (captures.length === 0) return [];
-    const { trace } = await (await import('../../formats/read')).openTraces(captures, tmpFolder);
-    const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(
-      trace,
-      mergedDestination(options),
-      { options, tmpFolder },
-      progressBar(false),
-    );
-    exported.files.push(...files);
-    exported.failures.push(...failures);
-    if (quiet) return lossLines(trace.problems);
-    return [`merged ${counted(captures.length, 'rank')}: ${basis}`, ...problemLines(trace.problems)];
+    for await (const notes of meeting.arrive(capture, trace.problems)) {
+      const captures = notes.flatMap(({ capture }) => (capture ? meeting.pathOf(capture) : []));
+      const idle = notes.filter(({ capture }) => !capture);
+      merging = captures.length > 0 ? await merge(captures, idle, options, exported, tmpFolder) : NOTHING;
+    }
+    return merging;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     exported.failures.push(`${error.message} To merge the ranks: rocprof-ts merge FOLDER`);
-    return [];
+    return NOTHING;
   }
+}
+
+const NOTHING: Merging = { lines: [], absent: [], ofRanks: [] };
+
+async function merge(
+  captures: readonly string[],
+  idle: readonly Note[],
+  options: OutputOptions,
+  exported: Exported,
+  tmpFolder: string,
+): Promise<Merging> {
+  const { trace: opened } = await (await import('../../formats/read')).openTraces(captures, tmpFolder);
+  const trace = joinTraces(judgeJobs(partsOf(opened), idle, () => {}));
+  const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(
+    trace,
+    mergedDestination(options),
+    { options, tmpFolder },
+    progressBar(false),
+  );
+  opened.close();
+  exported.files.push(...files.filter((file) => !exported.files.includes(file)));
+  exported.failures.push(...failures);
+  return {
+    lines: [`merged ${counted(captures.length, 'rank')}: ${basis}`],
+    ofRanks: trace.problems.filter(({ kind }) => kind !== 'absent'),
+    absent: trace.problems.filter(({ kind }) => kind === 'absent'),
+  };
 }

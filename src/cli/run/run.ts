@@ -6,7 +6,7 @@ import { SOURCES } from '../../model/domains';
 import { JOB_VARIABLES, RANK_VARIABLES } from '../../model/rank';
 import { identityWithoutSecrets } from '../../model/views/without-secrets';
 import { kokkosEnvironment, tracingEnvironment } from '../../record/launch/environment';
-import { launcherIdentity, thisSystem } from '../../record/launch/identity';
+import { launcherIdentity, starterOf, thisSystem } from '../../record/launch/identity';
 import type { Started, Stub } from '../../record/launch/stub';
 import type { Selection } from '../../record/modes';
 import { Recording } from '../../record/recording';
@@ -101,11 +101,18 @@ async function start(
   const workspace = new Workspace(output, launcher);
   let recording: Recording | undefined;
   let session: Session | undefined;
+  let meeting: RankMeeting | undefined;
   try {
-    const settings = { sources: [...sources], file: output.file, ranks, keepsSecrets };
+    const settings = {
+      sources: [...sources],
+      file: output.file,
+      ranks,
+      keepsSecrets,
+      starter: starterOf(launcher),
+    };
     const run = { launcher, settings, system: thisSystem() };
-    const meeting = output.merge ? (await import('./merge-ranks')).RankMeeting.of(run, output) : undefined;
-    meeting?.withdraw();
+    meeting = output.merge ? (await import('./merge-ranks')).RankMeeting.of(run, output) : undefined;
+    meeting?.enter();
     const selection = selectionOf(config);
     if (!reporting.quiet) say(...selectionWarnings(selection));
     recording = new Recording({ folder: workspace.folder, run, selection, variables, maxBytes });
@@ -120,6 +127,7 @@ async function start(
     return { recording, held, session, meeting, program };
   } catch (error) {
     await session?.close();
+    meeting?.withdraw();
     recording?.finish();
     if (recording) rmSync(recording.path);
     workspace.removeIfUnused();

@@ -1,5 +1,6 @@
 // Whether an input holds records that are open already, which must count once.
-import { basename, dirname, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
+import { endOf } from '../../model/clocks';
 import { type Process, recordCount, type Trace } from '../../model/trace';
 import type { Input } from './find';
 import type { TraceFingerprint } from './reader';
@@ -36,22 +37,10 @@ function hasRecordAt(process: Process, time: number): boolean {
   return false;
 }
 
-/** A capture that was copied to another folder counts once. One that was given a name of its own may be meant twice. */
-export class CaptureCopies {
-  private readonly paths = new Map<string, string>();
-
-  constructor(private readonly notes: Set<string>) {}
-
-  /** Whether it has seen this capture before. It remembers a new one. */
-  has(path: string, capture: Trace): boolean {
-    const key = processKeys(capture).join();
-    const first = this.paths.get(key);
-    if (!key || first === undefined) {
-      this.paths.set(key, path);
-      return false;
-    }
-    if (basename(first) === basename(path)) return true;
-    this.notes.add(`${first} is also there under another name, so its records count more than once.`);
-    return false;
-  }
+/** Whether the capture is among those that were `seen`, under whatever name. A new one is added. */
+export function isCopy(capture: Trace, seen: Set<string>): boolean {
+  if (capture.processes.length === 0) return false;
+  // Two snapshots of a run may have as many records, but do not end together.
+  const key = [capture.runId, ...processKeys(capture), endOf(capture)].join();
+  return seen.size === seen.add(key).size;
 }

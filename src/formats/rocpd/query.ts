@@ -5,7 +5,7 @@ import type { Trace } from '../../model/trace';
 import { NOBODY } from '../reading/builder';
 import type { Loose } from '../rocprofv3/loose';
 import { readSystem } from '../rocprofv3/read-objects';
-import { savedTrace } from '../rocprofv3/run';
+import { environmentIn, savedTrace } from '../rocprofv3/run';
 import { suffixesIn } from './open';
 import { metadataIn } from './read';
 import { Tables } from './tables';
@@ -45,7 +45,12 @@ export function query(sqlite: Database, sql: string): Answer {
 export function runsIn(sqlite: Database): Trace[] {
   return suffixesIn(sqlite).map((suffix) => {
     const { verdict, run } = metadataIn(new Tables(sqlite, sqlite, suffix));
-    return savedTrace([emptyProcess(NOBODY)], readSystem({} as Loose), verdict, run);
+    return savedTrace(
+      [emptyProcess({ ...NOBODY, environment: environmentIn(run?.environment) })],
+      readSystem({} as Loose),
+      verdict,
+      run,
+    );
   });
 }
 

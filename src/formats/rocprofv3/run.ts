@@ -1,7 +1,9 @@
 // What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
 import type { Fate } from '../../model/endings';
 import { notableHoldUp } from '../../model/held-up';
-import type { Problem, Process, System, Trace } from '../../model/trace';
+import { placeOf } from '../../model/jobs';
+import { jobOf, rankOf } from '../../model/rank';
+import type { JobPlace, Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
 
@@ -10,6 +12,7 @@ const LAST_MS = 8.64e15;
 
 export function runObject(trace: Trace, process: Process): JsonObject {
   const heldUpNs = notableHoldUp(trace);
+  const job = placeOf(trace, process);
   return {
     ...(trace.runId && { id: trace.runId }),
     launcher_pid: trace.launcher.pid || null,
@@ -18,6 +21,15 @@ export function runObject(trace: Trace, process: Process): JsonObject {
     traced: trace.settings.sources,
     partial: Boolean(trace.isPartial),
     ...(heldUpNs && { held_up_ns: heldUpNs }),
+    ...(job && {
+      job: {
+        id: job.id,
+        rank: job.rank,
+        size: job.size,
+        starter: job.starter ?? null,
+        expected: job.expected ?? null,
+      },
+    }),
     ended: { ...process.fate },
     environment: process.environment,
   };
@@ -39,7 +51,25 @@ export function fateIn(run: Loose): Fate {
   return { how: FATES.includes(how) ? how : 'unknown' } as Fate;
 }
 
-export function readProblems(verdict: Loose): Problem[] {
+/** A file that does not tell its job may still have a rank's variables. */
+function jobIn(job: Loose, { environment }: Process): JobPlace | null {
+  const [rank, size] = [numberIn(job?.rank), numberIn(job?.size)];
+  if (rank >= 0 && size > 1) {
+    const expected =
+      job?.expected && listIn(job.expected).map((it) => [numberIn(it?.[0]), numberIn(it?.[1])] as const);
+    return {
+      id: textIn(job?.id),
+      rank,
+      size,
+      starter: numberIn(job?.starter) || undefined,
+      expected: expected || undefined,
+    };
+  }
+  const place = rankOf(environment);
+  return place && place.size > 1 ? { id: jobOf(environment), ...place } : null;
+}
+
+function readProblems(verdict: Loose): Problem[] {
   return listIn(verdict?.problems).map((problem) => ({
     kind: textIn(problem?.kind) as Problem['kind'],
     ...(numberIn(problem?.pid) > 0 && { pid: numberIn(problem?.pid) }),
@@ -63,6 +93,7 @@ export function savedTrace(
     launchedAt: new Date(launchedAtMs <= LAST_MS ? launchedAtMs : 0),
     settings: { sources: listIn(run?.traced).map(textIn), file: '', ranks: [] },
     system,
+    job: jobIn(run?.job, first),
     fate: first.fate,
     processes,
     problems: readProblems(verdict),

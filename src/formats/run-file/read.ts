@@ -3,6 +3,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { addon } from '../../base/addon/addon';
 import { readHead } from '../../base/files/read-text';
 import { emptyProcess } from '../../model/empty-process';
+import { filtersOf, SOME_FILES } from '../../model/filters';
 import type { Process, Trace } from '../../model/trace';
 import { NOBODY } from '../reading/builder';
 import { readSystem } from '../rocprofv3/read-objects';
@@ -35,6 +36,7 @@ export async function withRunFile(
     ...told,
     // Of a domain whose file is not among them, they do not show that it had no records.
     settings: areAll ? told.settings : { ...told.settings, sources: [] },
+    filters: areAll ? told.filters : [...filtersOf(told), SOME_FILES],
   };
 }
 

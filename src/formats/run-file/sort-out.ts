@@ -37,7 +37,10 @@ export function sortOut<File extends { readonly path: string }>(
     notes.push(`an earlier run under the same name left ${first.path}${more}: passed over, unless named.`);
   }
   const emptyRuns = [...runFiles]
-    .filter(([prefix, { files }]) => !leftovers.outdated.has(prefix) && Object.keys(files).length === 0)
+    .filter(
+      ([prefix, { files }]) =>
+        !leftovers.outdated.has(prefix) && Object.keys(files).every((ending) => ending === '_config.json'),
+    )
     .map(([, file]) => file);
   return { files: others.filter((file) => !passed.has(file)), leftovers, emptyRuns, notes };
 }

@@ -6,6 +6,7 @@ import { withFilters } from '../../model/filters';
 import { partsOf } from '../../model/joined';
 import { rankOf } from '../../model/rank';
 import { type Process, processesWithRecords, recordCount, type Trace } from '../../model/trace';
+import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Destination, Member } from '../output-options';
 import { MERGED_FORMATS, REGISTRY } from '../registry';
 import type { Progress } from '../write';
@@ -18,6 +19,8 @@ export interface Merged {
   /** What the common clock rests on. */
   readonly basis: string;
 }
+
+const DESCRIBED_PROBLEMS = 8;
 
 /** `trace` must have records. One format that fails does not cost the others. */
 export async function exportMerged(
@@ -51,9 +54,20 @@ export async function exportMerged(
 
   const files = stream === undefined ? new OutputFiles(destination.prefix) : OutputFiles.stream(stream);
   const failures: string[] = [];
+  // Only a database has a place for the verdict. The others say it in their description.
+  const description = [
+    basis,
+    ...omissionLines(verdictOf(withFilters(trace, recordFilters(options)))).map((line) => `${line}.`),
+    ...trace.problems.slice(0, DESCRIBED_PROBLEMS).map(({ message }) => `incomplete: ${message}`),
+  ].join(' ');
   for (const format of formats) {
     try {
-      (await REGISTRY[format].merge())(members, files, { options, trace, destination, tmpFolder }, basis);
+      (await REGISTRY[format].merge())(
+        members,
+        files,
+        { options, trace, destination, tmpFolder },
+        format === 'rocpd' ? basis : description,
+      );
     } catch (error) {
       failures.push(failureOf(format, error));
     }

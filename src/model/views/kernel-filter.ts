@@ -1,6 +1,7 @@
-import { type Batch, createBatch, TABLES, type Table } from '../batch';
+import type { Batch, Table } from '../batch';
 import type { Domain } from '../operation';
 import type { Process } from '../trace';
+import { keptRows } from './kept-rows';
 import { nameFilter } from './name-filter';
 
 const DOMAIN: Domain = 'KERNEL_DISPATCH';
@@ -29,22 +30,10 @@ export function filterKernels(process: Process, { include, exclude, iterations }
   const isChosen = (kernel: number, id: number): boolean =>
     chosenIds ? isWithin(chosenIds.get(kernel) ?? [], id) : isNamed(kernel);
 
-  /** Copies the rows that stay, so that the reader's own batch is left as it was. */
-  function* dispatches(domains?: readonly Domain[]): Generator<Batch<'dispatches'>> {
-    let kept = createBatch('dispatches');
-    for (const batch of process.read('dispatches', domains)) {
-      if (kept.id.length < batch.length) kept = createBatch('dispatches', batch.length);
-      const rows: number[] = [];
-      for (let row = 0; row < batch.length; row++)
-        if (isChosen(batch.kernel[row], batch.id[row])) rows.push(row);
-      for (const column of TABLES.dispatches) {
-        const [from, to] = [batch[column], kept[column]];
-        for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]];
-      }
-      kept.length = rows.length;
-      if (kept.length > 0) yield kept;
-    }
-  }
+  const dispatches = (domains?: readonly Domain[]): Iterable<Batch<'dispatches'>> =>
+    keptRows('dispatches', process.read('dispatches', domains), ({ kernel, id }, row) =>
+      isChosen(kernel[row], id[row]),
+    );
 
   let count = 0;
   for (const { length } of dispatches()) count += length;

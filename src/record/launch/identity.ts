@@ -2,6 +2,7 @@
 import { hostname, machine, release, type, version } from 'node:os';
 import { causeOf, UserError } from '../../base/errors';
 import { processStatus, readOrEmpty } from '../../base/procfs';
+import { CHOSEN_VARIABLE, rankOf } from '../../model/rank';
 import type { Identity, System } from '../../model/trace';
 
 function workingFolder(): string {
@@ -32,6 +33,21 @@ export function launcherIdentity(
     cwd: workingFolder(),
     environment: Object.fromEntries(environment) as Record<string, string>,
   };
+}
+
+/** If the launcher is one of several ranks, its nearest ancestor that is not that rank: a daemon of `mpirun`, say. */
+export function starterOf({ parentPid, environment }: Identity): number | undefined {
+  const own = rankOf(environment);
+  if (!own || own.size <= 1) return undefined;
+  const chosen = Object.values(CHOSEN_VARIABLE).map((holder) => [holder, environment[holder]]);
+  for (let pid = parentPid; pid > 0; pid = processStatus(pid).parentPid) {
+    const variables = readOrEmpty(`/proc/${pid}/environ`)
+      .split('\0')
+      .map((entry) => entry.split('='));
+    const its = rankOf(Object.fromEntries([...variables, ...chosen]));
+    if (its?.rank !== own.rank || its.size !== own.size) return pid;
+  }
+  return undefined;
 }
 
 export function thisSystem(): System {

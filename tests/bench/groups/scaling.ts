@@ -1,5 +1,5 @@
 // Ten times as much of each thing, through a whole run with statistics, CSV and Perfetto; and more ranks to merge.
-import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildApp } from '../../support/apps.js';
 import { FORMAT_CHECKS, type Format } from '../checks.js';
@@ -27,15 +27,19 @@ function casesOf(million: number, isQuick = false) {
   };
 }
 
-/** Each rank is a copy of one capture. */
+/** Each rank is a run of the same program. */
 function mergeRows(scale: Scale): Promise<Row[]> {
   return inScratchFolder(async (scratch) => {
-    const run = await recordDecoder(decoderOf(scale.million / 100), scratch);
     const [few, many] = scale.isQuick ? [2, 4] : [32, 256];
+    const runs: Awaited<ReturnType<typeof recordDecoder>>[] = [];
+    while (runs.length < many)
+      runs.push(await recordDecoder(decoderOf(scale.million / 100), mkdtempSync(`${scratch}/run`)));
+    const [run] = runs;
     const merge = (ranks: number, format: Format) => async (folder: string) => {
       const inputs = join(scratch, `${ranks}`);
       mkdirSync(inputs, { recursive: true });
-      for (let rank = 0; rank < ranks; rank++) copyFileSync(run.capture, join(inputs, `${rank}.capture`));
+      for (let rank = 0; rank < ranks; rank++)
+        copyFileSync(runs[rank].capture, join(inputs, `${rank}.capture`));
       const usage = await timeCli(['merge', inputs, '-d', folder, '-f', format]);
       await FORMAT_CHECKS[format](
         folder,

@@ -131,8 +131,7 @@ test('a copy or a conversion in another folder counts once', async () => {
   await succeeding('convert', capture, '-f', 'csv', '-d', elsewhere);
   expect(await reportOn(capture, elsewhere)).toEqual(expected);
   expect(await reportOn(capture, saved('run_results.capture', readFileSync(capture)))).toEqual(expected);
-  const renamed = await succeeding('report', capture, saved('other.capture', readFileSync(capture)));
-  expect(renamed.stderr).toContain('count more than once');
+  expect(await reportOn(capture, saved('other.capture', readFileSync(capture)))).toEqual(expected);
 });
 
 test('the library opens them too', async () => {

@@ -146,7 +146,7 @@ test('--merge joins the processes below one launcher', async () => {
 test('with a launcher for each rank, the last one merges', async () => {
   const cwd = tempFolder();
   const flags = ['--merge', '-f', 'rocpd'];
-  expect((await onHost(1, flags, cwd)).stderr).toContain('the last of 2 ranks to finish merges them');
+  expect((await onHost(1, flags, cwd)).stderr).toContain('no trace came from rank 0');
   const last = await onHost(0, flags, cwd);
   expect(last.stderr).toContain('merged 2 ranks: 2 hosts are aligned');
   expect(last.stderr).not.toMatch(/convert .*--merge/);

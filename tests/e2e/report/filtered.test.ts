@@ -1,8 +1,8 @@
 // A trace that lacks records on purpose says so wherever it is read.
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { openTrace } from '../../../src/library/index.js';
-import { buildApp, type Run, trace } from '../../support/index.js';
+import { buildApp, type Run, tempFolder, trace } from '../../support/index.js';
 import { diffOf, refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
 
 const FORMATS = ['-o', 'run', '-f', 'capture', 'json', 'rocpd', 'csv'];
@@ -16,23 +16,33 @@ beforeAll(async () => {
   waits = await trace([...KERNEL_FILTER.split(' '), ...FORMATS], [faults, 'excess-sync', 'faulty']);
 });
 
-test.each(['results.json', '.db'])('a kernel filter is named by every reader of %s', async (ending) => {
-  const path = waits.file(ending);
-  const said = `iltered: records were left out by ${KERNEL_FILTER}`;
-  const page = saved('report.html', '');
-  expect((await succeeding('report', path, '--html', page)).stdout).toContain(said);
-  expect(readFileSync(page, 'utf8')).toContain(said);
-  expect((await succeeding('report', path, '--markdown')).stdout).toContain(said);
-  expect((await succeeding('query', path, 'SELECT 1')).stderr).toContain(said);
-  expect((await succeeding('convert', path, '-S')).stderr).toContain(said);
-  const merged = await succeeding('merge', path, '-f', 'rocpd');
-  expect(merged.stderr).toContain(said);
-  const baseline = saved('baseline.json', JSON.stringify(await reportOn(merged.file('.db'))));
-  expect((await succeeding('diff', baseline, waits.file('.capture'))).stdout).toContain(`BASE, f${said}`);
-  const opened = await openTrace(path);
-  opened.close();
-  expect(opened.verdict).toEqual({ complete: true, problems: [], filtered: [KERNEL_FILTER] });
-});
+/** A folder with the run's CSV files and its run file. */
+function csvOnly(): string {
+  const folder = tempFolder();
+  cpSync(waits.folder, folder, { recursive: true, filter: (path) => !path.includes('_results.') });
+  return folder;
+}
+
+test.each(['results.json', '.db', '.csv'])(
+  'a kernel filter is named by every reader of %s',
+  async (ending) => {
+    const path = ending === '.csv' ? csvOnly() : waits.file(ending);
+    const said = `iltered: records were left out by ${KERNEL_FILTER}`;
+    const page = saved('report.html', '');
+    expect((await succeeding('report', path, '--html', page)).stdout).toContain(said);
+    expect(readFileSync(page, 'utf8')).toContain(said);
+    expect((await succeeding('report', path, '--markdown')).stdout).toContain(said);
+    expect((await succeeding('query', path, 'SELECT 1')).stderr).toContain(said);
+    expect((await succeeding('convert', path, '-S')).stderr).toContain(said);
+    const merged = await succeeding('merge', path, '-f', 'rocpd');
+    expect(merged.stderr).toContain(said);
+    const baseline = saved('baseline.json', JSON.stringify(await reportOn(merged.file('.db'))));
+    expect((await succeeding('diff', baseline, waits.file('.capture'))).stdout).toContain(`BASE, f${said}`);
+    const opened = await openTrace(path);
+    opened.close();
+    expect(opened.verdict).toEqual({ complete: true, problems: [], filtered: [KERNEL_FILTER] });
+  },
+);
 
 test('nothing is concluded from kernels that were left out', async () => {
   const whole = await reportOn(waits.file('.capture'));
@@ -90,4 +100,15 @@ test('the files of a run tell that --minimum-output-data left another process ou
     filtered: ['--minimum-output-data'],
     kernels: [{ calls: 100 }],
   });
+});
+
+test('one CSV file of several is not the whole run, and renaming without ranges is no secret', async () => {
+  const run = await trace(['--hip-trace', '--kernel-trace'], [switches, 'push', 's', '1', 'pop']);
+  expect(await reportOn(run.file('kernel_trace.csv'))).toMatchObject({
+    filtered: ['the choice of CSV files'],
+  });
+  expect((await succeeding('report', run.folder, '--kernel-rename')).stderr).toContain(
+    'no kernel inside a range',
+  );
+  expect((await succeeding('report', waits.folder, '--kernel-rename')).stderr).toBe('');
 });

@@ -1,0 +1,67 @@
+// The notes by which the launchers of a job's ranks find each other, in a hidden folder beside the merged file.
+import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeWholeFile } from '../../base/files/whole-file';
+import type { IdleRank } from '../../model/jobs';
+
+export interface Note extends IdleRank {
+  /** Of the launcher. */
+  readonly pid: number;
+  /** From the folder that holds the notes' folder. Absent if the rank recorded nothing, or still runs. */
+  readonly capture?: string;
+}
+
+type State = 'running' | 'done';
+
+/** The state is in a note's name, so that a rank that is not the last reads few of them. */
+export class RankNotes {
+  constructor(readonly folder: string) {}
+
+  /** At any moment, the rank has a note in at least one state. */
+  put(note: Note, state: State): void {
+    writeWholeFile(this.pathOf(note.rank, state), JSON.stringify(note));
+    this.remove(note.rank, state === 'done' ? 'running' : 'done');
+  }
+
+  remove(rank: number, state: State): void {
+    rmSync(this.pathOf(rank, state), { force: true });
+  }
+
+  get(rank: number, state: State): Note | undefined {
+    const text = unlessGone(() => readFileSync(this.pathOf(rank, state), 'utf8'));
+    return text ? JSON.parse(text) : undefined;
+  }
+
+  *all(state: State): Generator<Note> {
+    for (const name of unlessGone(() => readdirSync(this.folder)) ?? []) {
+      const note = name.endsWith(`.${state}`) && this.get(Number.parseInt(name, 10), state);
+      if (note) yield note;
+    }
+  }
+
+  /** Removes them all. Of launchers that try at the same moment, only one gets true. */
+  take(rank: number): boolean {
+    const taken = `${this.folder}-${rank}`;
+    return (
+      unlessGone(() => {
+        renameSync(this.folder, taken);
+        rmSync(taken, { recursive: true });
+        return true;
+      }) ?? false
+    );
+  }
+
+  private pathOf(rank: number, state: State): string {
+    return join(this.folder, `${rank}.${state}`);
+  }
+}
+
+/** Another launcher may remove a note at any moment. */
+function unlessGone<T>(step: () => T): T | undefined {
+  try {
+    return step();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,45 @@
+// Holds the traces that were opened against their jobs.
+import { readdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type IdleRank, judgeJobs, memberOf, membersOf } from '../../model/jobs';
+import type { Trace } from '../../model/trace';
+import { RUN_FILE, type RunFile } from '../run-file/file';
+import { emptyRunOf } from '../run-file/read';
+import { findInputs } from './find';
+
+/** The same parts, with the ranks that their jobs lack. Whoever names the files of one rank means that rank alone. */
+export async function withJobs(
+  parts: readonly Trace[],
+  paths: readonly string[],
+  emptyRuns: readonly RunFile[],
+  note: (text: string) => void,
+): Promise<readonly Trace[]> {
+  const members = membersOf(parts);
+  if (members.length === 0) return parts;
+  const files = paths.filter((path) => !statSync(path).isDirectory());
+  const [{ rank, size }] = members;
+  if (files.length === paths.length && members.every((member) => member.rank === rank)) {
+    note(`this is rank ${rank} alone, of a job of ${size}.`);
+    return parts;
+  }
+  const beside = (await findInputs(runFilesBeside(files))).emptyRuns;
+  return judgeJobs(parts, [...emptyRuns, ...beside].flatMap(idleRankOf), note);
+}
+
+/** A pattern such as `*.capture` names nothing of a rank that recorded nothing. */
+function runFilesBeside(files: readonly string[]): string[] {
+  return [...new Set(files.map(dirname))].flatMap((folder) => {
+    try {
+      return readdirSync(folder).flatMap((name) => (name.endsWith(RUN_FILE) ? join(folder, name) : []));
+    } catch {
+      // Files can be read in a folder that cannot be listed.
+      return [];
+    }
+  });
+}
+
+function idleRankOf(file: RunFile): IdleRank[] {
+  const run = emptyRunOf(file);
+  const member = memberOf(run);
+  return member ? [{ ...member, toMs: file.ended_at_ms, problems: run.problems }] : [];
+}
