@@ -153,7 +153,13 @@ export class CallPass {
     const start = batch.start[row] + subject.shiftNs;
     const end = batch.end[row] + subject.shiftNs;
     range.durations.add(end - start);
-    this.rangeTime.addRange(threadKey(subject, batch.thread[row]), range.id, start, end);
+    this.rangeTime.addRange(
+      threadKey(subject, batch.thread[row]),
+      batch.correlation[row],
+      range.id,
+      start,
+      end,
+    );
     for (const ofGpu of gaps) ofGpu.addRange(start, end, range);
   }
 

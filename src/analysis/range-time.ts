@@ -9,13 +9,18 @@ enum Event {
   Close,
 }
 
+/** Even for a range's work, and one more for the range itself. */
+const orderOf = (correlation: number, isRange: boolean): number => 2 * correlation + Number(isRange);
+
 /** Each thread has a running total of GPU time. A range has what was added to it between its two ends. */
 export class RangeTime {
   private readonly events: Sorter<'time' | 'event' | 'thread' | 'value'>;
+  /** Work of which only the innermost range is known, and after each range's work that range: see `orderOf`. */
+  private inner?: Sorter<'thread' | 'order' | 'value' | 'start'>;
   /** By the id of a range's group. */
   private readonly totals = new Float64Array(MOST_GROUPS + 1);
 
-  constructor(tmpFolder: string) {
+  constructor(private readonly tmpFolder: string) {
     this.events = new Sorter({ by: ['time', 'event'], keep: ['thread', 'value'] }, tmpFolder);
   }
 
@@ -24,11 +29,14 @@ export class RangeTime {
   }
 
   /** For work of which only the innermost range is known. */
-  credit(id: number, ns: number): void {
+  credit(thread: number, correlation: number, id: number, ns: number): void {
     this.totals[id] += ns;
+    this.addInner(thread, orderOf(correlation, false), ns, 0);
   }
 
-  addRange(thread: number, id: number, start: number, end: number): void {
+  /** All work comes before the first range. */
+  addRange(thread: number, correlation: number, id: number, start: number, end: number): void {
+    if (this.inner) this.addInner(thread, orderOf(correlation, true), id, start);
     this.add(start, Event.Open, thread, id);
     this.add(end, Event.Close, thread, id);
   }
@@ -36,6 +44,7 @@ export class RangeTime {
   /** The GPU time of each group, by its id. */
   finish(): Float64Array {
     const { totals } = this;
+    this.passOutward();
     const running = new Map<number, { ns: number }>();
     let [lastThread, total] = [-1, { ns: 0 }];
     for (const { length, event, thread, value } of this.events.sorted()) {
@@ -50,6 +59,33 @@ export class RangeTime {
       }
     }
     return totals;
+  }
+
+  /** Work counts as submitted when its innermost range opened, so that the ranges around that get it too. */
+  private passOutward(): void {
+    let [lastThread, awaited, ns] = [-1, -1, 0];
+    for (const { length, thread, order, value, start } of this.inner?.sorted() ?? []) {
+      for (let row = 0; row < length; row++) {
+        if (order[row] % 2 === 0) {
+          if (thread[row] !== lastThread || order[row] + 1 !== awaited) ns = 0;
+          [lastThread, awaited, ns] = [thread[row], order[row] + 1, ns + value[row]];
+        } else if (thread[row] === lastThread && order[row] === awaited) {
+          this.addWork(thread[row], start[row], ns);
+          this.totals[value[row]] -= ns;
+          ns = 0;
+        }
+      }
+    }
+  }
+
+  private addInner(thread: number, order: number, value: number, start: number): void {
+    this.inner ??= new Sorter({ by: ['thread', 'order'], keep: ['value', 'start'] }, this.tmpFolder);
+    const row = this.inner.addRow();
+    const { columns } = this.inner;
+    columns.thread[row] = thread;
+    columns.order[row] = order;
+    columns.value[row] = value;
+    columns.start[row] = start;
   }
 
   /** `value` is the nanoseconds of work, or the id of a group. */

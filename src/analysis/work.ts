@@ -226,7 +226,8 @@ export class WorkPass {
       if (enqueued[row] >= 0 || range[row]) work.hasOrigin = true;
       if (enqueued[row] >= 0)
         rangeTime.addWork(threadKey(subject, thread[row]), enqueued[row] + subject.shiftNs, ns);
-      else if (range[row]) rangeTime.credit(ranges.at(rangeName[row], true).id, ns);
+      else if (range[row])
+        rangeTime.credit(threadKey(subject, thread[row]), range[row], ranges.at(rangeName[row], true).id, ns);
     }
   }
 
