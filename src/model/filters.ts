@@ -1,5 +1,5 @@
 // The ways in which a user leaves records out on purpose. Each is named as it was asked for, as in `--capture-range step`.
-import type { Trace } from './trace';
+import type { Problem, Process, Trace } from './trace';
 
 export const PROGRAM_PAUSE = "the program's pauses";
 export const SESSION_PAUSE = "the session's pauses";
@@ -27,7 +27,27 @@ export function filtersOf({ filters, isPartial, overwritten }: Trace): readonly 
 /** The same trace, of which `more` filters leave out records too. */
 export function withFilters(trace: Trace, more: readonly string[]): Trace {
   if (more.length === 0) return trace;
-  return { ...trace, isPartial: true, filters: [...new Set([...filtersOf(trace), ...more])] };
+  const filters = [...new Set([...filtersOf(trace), ...more])];
+  const isMiscounted =
+    more.some((filter) => filter.startsWith('--kernel-iteration-range')) &&
+    (trace.overwritten || filters.includes(SNAPSHOT)) &&
+    trace.processes.some(lacksEarlierLaunches);
+  const problems = isMiscounted ? [...trace.problems, MISCOUNTED] : trace.problems;
+  return { ...trace, isPartial: true, filters, problems };
+}
+
+const MISCOUNTED: Problem = {
+  kind: 'miscounted',
+  message:
+    '--kernel-iteration-range chose other launches than it names, as earlier ones are not in this part of the run. Convert a capture of the whole run, or drop the flag.',
+};
+
+/** A process numbers its dispatches from 1. */
+function lacksEarlierLaunches(process: Process): boolean {
+  const count = process.counts.get('KERNEL_DISPATCH') ?? 0;
+  for (const { length, id } of process.read('dispatches'))
+    if (id.subarray(0, length).some((it) => it > count)) return true;
+  return false;
 }
 
 /** Whether kernels are missing from times in which the rest was recorded. */

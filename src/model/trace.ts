@@ -138,6 +138,7 @@ export interface Problem {
     | 'unfinished'
     | 'ranks'
     | 'absent'
+    | 'miscounted'
     | 'untraced';
   /** One sentence for the user: the cause and, if there is one, the cure. */
   readonly message: string;

@@ -11,6 +11,8 @@ import { Journal } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
 import { writeCapture } from '../../capture/packed/write';
 import type { OutputOptions } from '../../formats/output-options';
+import { recordFilters } from '../../formats/writing/filters';
+import { withFilters } from '../../model/filters';
 import { processesWithRecords, type Trace } from '../../model/trace';
 import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Reply } from '../../record/session/protocol';
@@ -81,7 +83,7 @@ async function snapshot(order: SnapshotOrder): Promise<void> {
     const files = await writeFiles(trace, journal.launchBytes, path, order);
     const notes = [
       ...omissionLines({ overwritten: verdictOf(trace).overwritten }),
-      ...problemLines(trace.problems),
+      ...problemLines(withFilters(trace, recordFilters(order.output)).problems),
     ];
     if (processesWithRecords(trace).length === 0) notes.push('nothing was recorded in this time.');
     const error = end.writeFailure && `has a capture that is not whole: ${end.writeFailure.cause}`;

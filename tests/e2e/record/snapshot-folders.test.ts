@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { openTrace } from '../../../src/library/index.js';
 import { type Run, tempFolder } from '../../support/index.js';
 import { ctl, newSession, startServer } from '../../support/server.js';
-import { refusal, reportOn } from '../../support/subcommands.js';
+import { refusal, reportOn, succeeding } from '../../support/subcommands.js';
 
 /** Each round fits in the flight recorder, and all of them do not. */
 const [ROUNDS, MARKS, KERNELS] = [6, 6000, 5];
@@ -78,4 +78,27 @@ test('a report says what is left out, and a gate on counts refuses it', async ()
   });
   const final = run.file('run_results.capture');
   expect(await refusal(2, 'diff', final, final, '--max-count-increase', '0%')).toContain('flight recorder');
+});
+
+test('--kernel-iteration-range is a problem where the earlier launches are gone', async () => {
+  const flags = ['--kernel-iteration-range', '2-3', '-f', 'json', '-d'];
+  for (const [name, complete] of Object.entries({
+    snapshot000001: true,
+    snapshot000002: false,
+    run: false,
+  })) {
+    const folder = tempFolder();
+    const { stderr } = await succeeding('convert', run.file(`${name}_results.capture`), ...flags, folder);
+    expect(stderr.includes('incomplete: --kernel-iteration-range chose other launches')).toBe(!complete);
+    expect(await reportOn(folder)).toMatchObject({ complete });
+  }
+});
+
+test('ctl says so of a snapshot that the run filters', async () => {
+  const name = newSession();
+  const server = await startServer(['--session', name, '--kernel-iteration-range', '1-2']);
+  expect((await ctl(name, 'snapshot')).stderr).toBe('');
+  await server.serve('kernels 3');
+  expect((await ctl(name, 'snapshot')).stderr).toContain('chose other launches');
+  expect(await reportOn((await server.end()).folder)).toMatchObject({ complete: true });
 });
