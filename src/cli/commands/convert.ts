@@ -1,27 +1,23 @@
 // `rocprof-ts convert` and `merge`: makes outputs from saved traces, as their run would have.
-import { basename, dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../../base/errors';
 import { type OutputOptions, wantsSummary } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
-import { findInputs, type Input } from '../../formats/reading/find';
+import { findInputs } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
-import { chosenOutputs, formatsWith, MERGED_FORMATS, REGISTRY } from '../../formats/registry';
-import { stemOf } from '../../formats/rocprofv3/stem';
-import type { Target } from '../../formats/write';
-import { partsOf } from '../../model/joined';
-import { processesWithRecords, type Trace } from '../../model/trace';
+import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import { lines } from '../console';
 import { ExitStatus } from '../exit-status';
 import { addOutputFlags, outputOptions } from '../flags/output-flags';
 import { addReportingFlags, reportingOf } from '../flags/reporting-flags';
 import { conclude } from '../results/conclude';
-import { outputStream } from '../results/output-names';
-import { draftsOf, mergedDestination, targetsOf, writeOutputs } from '../results/outputs';
+import { draftsOf, writeOutputs } from '../results/outputs';
 import { writeRunFiles } from '../results/run-files';
 import { Workspace } from '../results/workspace';
-import { INPUT_HELP, openInputs, refuseOverwriting } from './inputs';
+import { INPUT_HELP, openInputs } from './inputs';
+import { patternOf, placeOutputs } from './places';
 
 const WORDING = {
   directory: "the input's folder, or with -o the working one",
@@ -76,23 +72,10 @@ export async function writeFromSaved(
   const reporting = reportingOf(parser);
   const [[firstPart, first]] = inputOf;
   const capture = inputOf.size === 1 && first.format === 'capture' ? first.paths[0] : undefined;
-  const merged = asked.merge ? mergedDestination(asked) : undefined;
   const options =
-    parser.opts().outputFile || merged ? asked : { ...asked, file: patternOf(firstPart, first) };
-  const targets = chosenOutputs(options).length > 0 ? targetsOfParts(opened, options, parser) : [];
+    parser.opts().outputFile || asked.merge ? asked : { ...asked, file: patternOf(firstPart, first) };
+  const { targets, merged } = await placeOutputs(opened, options, parser);
   const destinations = [...targets, ...(merged ? [{ destination: merged }] : [])];
-  if (outputStream(options) === undefined) {
-    const readableFiles = (formats: readonly string[], prefix: string): string[] =>
-      formatsWith('read')
-        .filter((format) => formats.includes(format))
-        .flatMap((format) => REGISTRY[format].endings.map((ending) => prefix + ending));
-    const paths = targets.flatMap(({ destination }) =>
-      readableFiles(chosenOutputs(options), destination.prefix),
-    );
-    const mergedFormats = MERGED_FORMATS.filter((format) => options.formats.has(format));
-    if (merged) paths.push(...readableFiles(mergedFormats, merged.prefix));
-    refuseOverwriting(opened, [...paths, reporting.manifest ?? ''], 'Choose another place with -d or -o.');
-  }
   const tmpFolder = new Workspace(options, processesWithRecords(trace)[0] ?? trace.launcher).folder;
   stub.planCleanup(
     lines('interrupted while writing. The input is unchanged.'),
@@ -112,36 +95,4 @@ export async function writeFromSaved(
   return conclude({ trace, exported, capture, whyEmpty }, reporting)
     ? ExitStatus.Success
     : ExitStatus.Unwritten;
-}
-
-/** An input may come from anywhere, so it does not get to choose a folder. */
-function patternOf({ settings }: Trace, { paths }: Input): string {
-  return basename(settings.file || stemOf(paths[0]) || 'out').replace(/%cwd%|\{cwd\}/g, 'cwd');
-}
-
-/** Without -d and -o, each input's outputs lie beside it and are named after it. */
-function targetsOfParts({ trace, inputOf }: Opened, options: OutputOptions, parser: Command): Target[] {
-  const { outputFile, outputDirectory } = parser.opts();
-  if (outputFile) return targetsOf(trace, options);
-  const taken = new Set<string>();
-  const take = (prefix: string): boolean => !taken.has(prefix) && taken.add(prefix).size > 0;
-  let firstIndex = 0;
-  return partsOf(trace).flatMap((part) => {
-    const input = inputOf.get(part) as Input;
-    const [path] = input.paths;
-    const directory = outputDirectory || dirname(path);
-    const [offset, lone] = [firstIndex, processesWithRecords(part)];
-    firstIndex += part.processes.length;
-    // A lone process's file has its prefix, with whatever its run added to keep clear of other launchers.
-    const file = input.format !== 'capture' || path.endsWith('_results.capture') ? stemOf(path) : '';
-    const prefix = join(directory, file);
-    const targets =
-      file && lone.length === 1 && take(prefix)
-        ? [{ process: part.processes.indexOf(lone[0]), destination: { directory, file, prefix } }]
-        : targetsOf(part, { ...options, directory, file: patternOf(part, input) }, { take });
-    return targets.map(({ process, destination }) => ({
-      process: process === undefined ? process : process + offset,
-      destination,
-    }));
-  });
 }

@@ -14,7 +14,7 @@ const STAMP_LAG_MS = 50;
 
 /**
  * Keeps launchers that run at the same time from writing under one name, on whatever hosts they are. The
- * files of a run that ended before ours began are replaced, as rocprofv3 does.
+ * files of a run that ended before ours began are replaced, as rocprofv3 does, if the user chose their name.
  */
 export class OutputLocks {
   /** The locks that we hold. Each is a symbolic link, which is made with its content in one step, even on a full disk. */
@@ -25,17 +25,20 @@ export class OutputLocks {
 
   constructor(private readonly startedAtMs: number) {}
 
-  /** Whether `name` is now ours. It is not if another launcher is writing, or has written, any of `files`. */
-  take(name: string, files: readonly string[]): boolean {
+  /**
+   * Whether `name` is now ours. It is not if another launcher is writing, or has written, any of `files`.
+   * With `keepsEarlier`, neither is it if an earlier run has.
+   */
+  take(name: string, files: readonly string[], keepsEarlier = false): boolean {
     const hash = addon.checksum(Buffer.from(basename(`${name}_`))).toString(16);
     const lock = join(dirname(`${name}_`), `.rocprof-ts-lock-${hash}`);
     const earlier = this.answers.get(lock);
     if (earlier !== undefined) return earlier;
-    this.answers.set(lock, this.tryToTake(lock, files));
+    this.answers.set(lock, this.tryToTake(lock, files, keepsEarlier));
     return this.answers.get(lock) as boolean;
   }
 
-  private tryToTake(lock: string, files: readonly string[]): boolean {
+  private tryToTake(lock: string, files: readonly string[], keepsEarlier: boolean): boolean {
     if (isAbandoned(lock)) rmSync(lock, { force: true });
     const beforeMs = Date.now();
     try {
@@ -46,7 +49,7 @@ export class OutputLocks {
       // Any other failure is for the writers to meet and report.
       if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
     }
-    const startedAt = this.startByClockOf(lock, beforeMs);
+    const startedAt = keepsEarlier ? 0 : this.startByClockOf(lock, beforeMs);
     return !files.some((file) => (changedAt(file) ?? -Infinity) >= startedAt);
   }
 

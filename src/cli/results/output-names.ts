@@ -8,6 +8,8 @@ import { expandPlaceholders, namesRank, replaceRanks } from './placeholders';
 export interface OutputPattern {
   readonly directory: string;
   readonly file: string;
+  /** We added to the name, so the user has not asked for an earlier run's files of that name to be replaced. */
+  readonly isExtended?: boolean;
 }
 
 export const DEFAULT_FILE = '%hostname%/%pid%';

@@ -2,11 +2,12 @@ import { dirname } from 'node:path';
 import { draftPrefix } from '../../base/files/draft';
 import type { Destination, OutputOptions } from '../../formats/output-options';
 import { OUTPUTS } from '../../formats/registry';
+import { RUN_FILE } from '../../formats/run-file/file';
 import { type Exported, exportTrace, type Target } from '../../formats/write';
 import type { TraceSource } from '../../formats/writing/parallel';
 import { type Identity, processesWithRecords, type Trace } from '../../model/trace';
 import type { OutputLocks } from './output-locks';
-import { type OutputPattern, outputPrefixes, outputStream } from './output-names';
+import { isDefaultName, type OutputPattern, outputPrefixes, outputStream } from './output-names';
 import { expandPlaceholders, staticFolder } from './placeholders';
 import { progressBar } from './progress';
 
@@ -20,10 +21,14 @@ export function lockPrefixes(
   pattern: OutputPattern,
   locks?: Pick<OutputLocks, 'take'>,
 ): string[] {
+  const keepsEarlier = pattern.isExtended || isDefaultName(pattern);
+  // The run file of a launcher that wrote nothing must not cost another the name that its user chose.
+  const endings = keepsEarlier ? [...TELLTALES, RUN_FILE] : TELLTALES;
   const claim = (prefix: string): boolean =>
     locks?.take(
       prefix,
-      TELLTALES.map((name) => prefix + name),
+      endings.map((ending) => prefix + ending),
+      keepsEarlier,
     ) ?? true;
   return outputPrefixes(owners, pattern, trace.launchedAt, claim);
 }
@@ -57,10 +62,15 @@ function destinationOf(prefix: string, directory: string): Destination {
   return { prefix, directory, file: prefix.startsWith(folder) ? prefix.slice(folder.length) : prefix };
 }
 
+/** Whether `-o` is the same for all processes, so that it can name their merged file. */
+export function namesMerged({ file }: OutputPattern): boolean {
+  return staticFolder(file) === file;
+}
+
 /** Where the merged file of several launchers goes: under those parts of the name that are the same for all. */
 export function mergedDestination({ directory, file }: OutputPattern): Destination {
   const folder = staticFolder(directory);
-  const name = staticFolder(file) === file ? file : 'merged';
+  const name = namesMerged({ directory, file }) ? file : 'merged';
   return destinationOf(
     folder === '.' || name.startsWith('/') ? name : `${folder.replace(/\/$/, '')}/${name}`,
     folder,

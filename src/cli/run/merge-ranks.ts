@@ -13,8 +13,9 @@ import { joinTraces, partsOf } from '../../model/joined';
 import { ranksWhere } from '../../model/missing-ranks';
 import { isChosenRank } from '../../model/rank';
 import type { Problem, Trace } from '../../model/trace';
-import { mergedDestination } from '../results/outputs';
+import { mergedDestination, namesMerged } from '../results/outputs';
 import { progressBar } from '../results/progress';
+import { writeRunFiles } from '../results/run-files';
 import { type Note, RankNotes } from './rank-notes';
 
 /** A short program can end before another rank has started. So long after its own launch, it waits for that. */
@@ -160,12 +161,16 @@ async function merge(
 ): Promise<Merging> {
   const { trace: opened } = await (await import('../../formats/read')).openTraces(captures, tmpFolder);
   const trace = joinTraces(judgeJobs(partsOf(opened), idle, () => {}));
+  const wanted = mergedDestination(options);
   const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(
     trace,
-    mergedDestination(options),
+    namesMerged(options)
+      ? wanted
+      : await (await import('../results/replacing')).freeForMerging(wanted, trace, options),
     { options, tmpFolder },
     progressBar(false),
   );
+  writeRunFiles({ trace, options }, [], { ...exported, files });
   opened.close();
   exported.files.push(...files.filter((file) => !exported.files.includes(file)));
   exported.failures.push(...failures);

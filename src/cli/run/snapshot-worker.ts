@@ -43,7 +43,11 @@ async function writeFiles(
   order: SnapshotOrder,
 ): Promise<string[]> {
   const { output, end, tmpFolder } = order;
-  const options = { ...output, file: `${output.file}_snapshot${String(end.snapshot).padStart(6, '0')}` };
+  const options = {
+    ...output,
+    isExtended: true,
+    file: `${output.file}_snapshot${String(end.snapshot).padStart(6, '0')}`,
+  };
   const locks = new OutputLocks(order.startedAtMs);
   try {
     const targets = targetsOf(trace, options, locks);

@@ -1,5 +1,6 @@
 // The small file beside a prefix's outputs that tells their run and its verdict. docs/formats/run-file.md specifies it.
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { addon } from '../../base/addon/addon';
 import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } from '../../capture/shape';
 import type { RankRanges } from '../../model/rank';
@@ -78,22 +79,25 @@ const isRunFile = objectOf<RunFile>({
   leftovers: mapOf(objectOf<Leftover>({ ...signature, ours: flag }), fileName),
 });
 
-/** The first line holds the checksum of all the others. */
-const firstLine = (rest: string): string => `{ "checksum": ${addon.checksum(Buffer.from(rest))},`;
+/** It covers the values, so it outlasts the line ends, blanks and order of keys that an editor or git gives the file. */
+function checksumOf(content: object): number {
+  const sorted = (_: string, value: unknown): unknown =>
+    value?.constructor === Object ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;
+  return addon.checksum(Buffer.from(JSON.stringify(content, sorted)));
+}
 
 export function encodeRunFile(file: RunFile): string {
   const exactly = (_: string, value: unknown): unknown => (typeof value === 'bigint' ? `${value}` : value);
-  const rest = `${JSON.stringify(file, exactly, 2).slice(1)}\n`;
-  return firstLine(rest) + rest;
+  const content: object = JSON.parse(JSON.stringify(file, exactly));
+  return `${JSON.stringify({ checksum: checksumOf(content), ...content }, null, 2)}\n`;
 }
 
 /** Undefined if the prefix has none, or one that is damaged or of a later version. */
 export function readRunFile(prefix: string): RunFile | undefined {
   try {
-    const all = readFileSync(prefix + RUN_FILE, 'utf8');
-    const rest = all.slice(all.indexOf('\n'));
-    const file: unknown = all === firstLine(rest) + rest && JSON.parse(all);
-    return isRunFile(file) ? (file as RunFile) : undefined;
+    const bytes = readFileSync(prefix + RUN_FILE);
+    const { checksum, ...file } = JSON.parse(new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8').decode(bytes));
+    return isRunFile(file) && checksum === checksumOf(file) ? file : undefined;
   } catch {
     return undefined;
   }

@@ -46,19 +46,25 @@ export class Leftovers {
     return wasLeft && !isUnchanged(path, this.current.get(path));
   }
 
-  /** What `convert` or `merge` made of an earlier run, beside it and under a default name, goes with that run. */
+  /** What `convert` or `merge` made of an earlier run under a default name, in its folder or above, goes with that run. */
   private addConverted(runFiles: RunFiles): void {
     const earlier = new Set<string>();
-    const keysOf = (prefix: string, ids: readonly string[]): string[] =>
-      ids.map((id) => `${folderOf(prefix)}/${id}`);
+    const keysOf = (folder: string, ids: readonly string[]): string[] => ids.map((id) => `${folder}/${id}`);
+    const keysFrom = (folder: string, ids: readonly string[]): string[] => [
+      ...keysOf(folder, ids),
+      ...(folder === '/' ? [] : keysFrom(dirname(folder), ids)),
+    ];
     for (const [prefix, { runs, earlier_runs }] of runFiles)
-      for (const key of keysOf(prefix, [...earlier_runs, ...(this.outdated.has(prefix) ? runs : [])]))
+      for (const key of keysFrom(folderOf(prefix), [
+        ...earlier_runs,
+        ...(this.outdated.has(prefix) ? runs : []),
+      ]))
         earlier.add(key);
     for (const [prefix, { name, runs }] of runFiles)
       if (name !== undefined && !this.outdated.has(prefix))
-        for (const key of keysOf(prefix, runs)) earlier.delete(key);
+        for (const key of keysOf(folderOf(prefix), runs)) earlier.delete(key);
     for (const [prefix, { name, runs }] of runFiles)
-      if (name === undefined && keysOf(prefix, runs).some((key) => earlier.has(key)))
+      if (name === undefined && keysOf(folderOf(prefix), runs).some((key) => earlier.has(key)))
         this.outdated.add(prefix);
   }
 }
