@@ -1,8 +1,10 @@
 import { counted } from '../../base/text/text';
 import type { Exported } from '../../formats/write';
 import { holdUpText, notableHoldUp } from '../../model/held-up';
+import { partsOf } from '../../model/joined';
 import { LAUNCHER_FIRST } from '../../model/missing-ranks';
 import { DOMAINS } from '../../model/operation';
+import { byProcess } from '../../model/run-id';
 import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
 import { isLeftOut, omissionLines, verdictOf } from '../../model/verdict';
 import { whyNotTraceable } from '../../record/launch/program';
@@ -84,7 +86,10 @@ function recordCounts(trace: Trace): string {
     const total = processes.reduce((sum, { counts }) => sum + (counts.get(domain) ?? 0), 0);
     return total > 0 ? [counted(total, domain, domain)] : [];
   });
-  return `records: ${totals.join(', ')}, from ${counted(processes.length, 'process', 'processes')}`;
+  const { length } = byProcess(
+    partsOf(trace).flatMap((part) => processesWithRecords(part).map((process) => ({ part, process }))),
+  );
+  return `records: ${totals.join(', ')}, from ${counted(length, 'process', 'processes')}`;
 }
 
 export function whyNoTrace(trace: Trace, { command, sources }: Config, nothingChosen?: string): string {
