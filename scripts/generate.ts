@@ -31,8 +31,8 @@ function slot({ name, returns, parameters, since, generated }: ApiFunction): str
 }
 
 function meaningEntry(member: ApiFunction): string {
-  const { role, streamParameter, perThread } = meaningOf(member) ?? NO_MEANING;
-  return `    {hip::Role::k${role}, ${streamParameter}, ${perThread}},`;
+  const { role, streamParameter, perThread, streamOffset = 0 } = meaningOf(member) ?? NO_MEANING;
+  return `    {hip::Role::k${role}, ${streamParameter}, ${perThread}, ${streamOffset}},`;
 }
 
 const functions = catalog();

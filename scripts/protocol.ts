@@ -62,6 +62,7 @@ const ENUMS: Record<string, Members> = {
       'Leaving',
       'Hooking',
       'HostMemory',
+      'Shortage',
     ].map((type) => [type, enumerators(type)]),
   ),
   FactType: enumerators('Fact'),

@@ -55,7 +55,10 @@ uint64_t random_token() {
 Collector::Collector(int capture_fd, std::string_view variables, std::string_view ranks, bool keeps_secrets)
     : token_(random_token()), use_tsc_(tsc_is_reliable()), capture_(capture_fd) {
   if (control_) keep_spare_rings(0);
-  if (rings_.empty()) throw std::runtime_error("System V shared memory is not available");
+  if (rings_.empty())
+    throw std::runtime_error(
+        "System V shared memory is not available: 33 MiB in two segments are needed. Look at `ipcs -l` and "
+        "`ulimit -v`");
   if (variables.size() >= sizeof control_->variables || ranks.size() >= sizeof control_->ranks) {
     throw std::runtime_error("too many variables or ranks are named");
   }
@@ -249,11 +252,7 @@ uint64_t Collector::drain_rings(bool last) {
     free_rings += !control_->claimed[index];
   }
   endings_.drain(control_->endings, capture_);
-  const uint64_t dropped = control_->dropped;
-  if (dropped > reported_drops_ &&
-      capture_.append(BlockType::kLoss, bytes_of(Loss{LossCause::kNoRing, dropped - reported_drops_}))) {
-    reported_drops_ = dropped;
-  }
+  report_ringless();
   capture_.end_pass();
   keep_spare_rings(free_rings);
   control_->heartbeat++;
@@ -272,13 +271,26 @@ void Collector::drain_in_time_order(const std::vector<RingReader*>& busy) {
   }
 }
 
+void Collector::report_ringless() {
+  for (size_t shortage = 0; shortage < std::size(reported_drops_); shortage++) {
+    const uint64_t dropped = control_->dropped[shortage];
+    const RinglessLoss loss{{LossCause::kNoRing, dropped - reported_drops_[shortage]}, shortage};
+    if (dropped > reported_drops_[shortage] && capture_.append(BlockType::kLoss, bytes_of(loss)))
+      reported_drops_[shortage] = dropped;
+  }
+}
+
 void Collector::keep_spare_rings(size_t free_rings) {
-  if (free_rings >= kSpareRings) return;
+  if (free_rings >= kSpareRings && segments_.size() >= control_->wanted_segments) return;
   SharedSegment<Segment> segment;
+  const Shortage shortage = segments_.size() == kMaxSegments ? Shortage::kRings
+                            : segment                        ? Shortage::kNone
+                            : segment.id() < 0               ? Shortage::kSystemV
+                                                             : Shortage::kAddressSpace;
+  if (shortage != Shortage::kNone) control_->wanted_segments = 0;
   guard_.change(*control_, [&] {
-    const bool exhausted = !segment || segments_.size() == kMaxSegments;
-    control_->exhausted = exhausted;
-    if (exhausted) return;
+    control_->exhausted = shortage;
+    if (shortage != Shortage::kNone) return;
     for (Ring& ring : segment->rings) {
       control_->claimed[rings_.size()] = 0;  // in case the program scribbled on it
       rings_.emplace_back(ring);

@@ -54,6 +54,7 @@ class Collector {
   void between_passes(std::function<void()> errand);
   uint64_t drain_rings(bool last);
   void drain_in_time_order(const std::vector<RingReader*>& busy);
+  void report_ringless();
   void keep_spare_rings(size_t free_rings);
   void anchor();
   void let_dying_processes_end();
@@ -72,7 +73,8 @@ class Collector {
   CaptureWriter capture_;
   uint8_t pauses_ = 0;  // changed under the guard
 
-  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_sweep_ns_ = 0, reported_drops_ = 0, held_up_ns_ = 0;
+  uint64_t started_ns_ = 0, next_anchor_ns_ = 0, next_sweep_ns_ = 0, held_up_ns_ = 0;
+  uint64_t reported_drops_[size_t(Shortage::kCount)] = {};
   std::atomic<bool> followed_{false};
   uint64_t last_anchor_ns_ = 0, owed_anchors_ = 0, bytes_since_anchor_ = 0;
   std::atomic<std::packaged_task<void()>*> errand_{nullptr};

@@ -89,4 +89,9 @@ struct Loss {
   uint64_t count;
 };
 
+// The first release wrote kNoRing without the cause.
+struct RinglessLoss : Loss {
+  uint64_t shortage;  // a Shortage (shared_memory.h)
+};
+
 }  // namespace rocprof_ts

@@ -173,6 +173,8 @@ enum class Unseen : uint8_t {
   // 3 is taken: the first release sent it with each record that had no times.
   kForeignHandler = 4,  // another tool rewrites a queue's kernels after us, so their times may be a barrier's
   kCopyQueue = 5,       // the program feeds a copy engine through a queue of its own
+  kStream = 6,          // a call does not show the stream of each piece of its work
+  kCause = 7,           // a thread of HIP's own submits a launch's work
 };
 
 enum class Leaving : uint8_t { kExit = 0, kExec = 1, kExecFailed = 2 };
@@ -189,6 +191,8 @@ enum class Hooking : uint8_t {
   kNoOmpt = 8,
   kOtherTool = 9,  // OpenMP starts another tool than ours, or none
   kNoLibomp = 10,
+  kHidden = 11,         // linked statically, without its symbols
+  kCallbackTaken = 12,  // by another tool
 };
 
 }  // namespace rocprof_ts

@@ -131,6 +131,18 @@ struct Endings {
   EndingSlot* end() { return slots + std::min(used.load(), kMaxRings); }
 };
 
+// Why a thread got no ring.
+enum class Shortage : uint32_t {
+  kNone = 0,
+  kRings = 1,         // all kMaxRings are in use
+  kSystemV = 2,       // the system's limits allow no further segment
+  kAddressSpace = 3,  // a segment could not be mapped
+  kPermission = 4,    // the process has become another user
+  kNamespace = 5,     // or has entered another IPC namespace
+  kStall = 6,         // the collector made no progress
+  kCount = 7,
+};
+
 struct Control {
   // Written by the collector and read on every call, so kept apart from what changes often.
   uint64_t token;  // random, since on another host the same id may name anything
@@ -146,17 +158,18 @@ struct Control {
   SwitchRules rules;
 
   alignas(64) Lifeline collector;
-  std::atomic<uint32_t> heartbeat;      // changes as long as the collector makes progress
-  std::atomic<uint32_t> doorbell;       // a futex that wakes it early
-  std::atomic<uint32_t> processes;      // hands out process keys; a pid is not one, as exec keeps it
-  std::atomic<uint64_t> dropped;        // records of threads that got no ring
-  std::atomic<uint32_t> topology_sent;  // by any process, for all of them
+  std::atomic<uint32_t> heartbeat;        // changes as long as the collector makes progress
+  std::atomic<uint32_t> doorbell;         // a futex that wakes it early
+  std::atomic<uint32_t> processes;        // hands out process keys; a pid is not one, as exec keeps it
+  std::atomic<uint32_t> wanted_segments;  // by a process that must map them while it can
+  std::atomic<uint64_t> dropped[size_t(Shortage::kCount)];  // records of threads that got no ring
+  std::atomic<uint32_t> topology_sent;                      // by any process, for all of them
   SwitchTally tally;
   // For how long any thread has waited for the collector, and when one last did.
   std::atomic<uint64_t> held_up_ns, held_until_ns;
 
   std::atomic<uint32_t> segments;
-  std::atomic<uint32_t> exhausted;  // no further segment could be made
+  std::atomic<Shortage> exhausted;  // why no further segment could be made
   int32_t segment_ids[kMaxSegments];
   std::atomic<uint8_t> claimed[kMaxRings];  // set by a producer, cleared by the collector
   Endings endings;

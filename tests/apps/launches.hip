@@ -86,6 +86,46 @@ static void eight_streams() {
   }
 }
 
+static hipLaunchParams on_new_stream(const Shape& shape) {
+  return {const_cast<void*>(shape.kernel), shape.grid, shape.block, no_arguments, 0, new_stream()};
+}
+
+// Each launch has a new stream, which is none of the call's parameters.
+static void indirect_streams() {
+  launch_with("", [](const Shape& shape) {
+    OK(hipConfigureCall(shape.grid, shape.block, 0, new_stream()));
+    return hipLaunchByPtr(shape.kernel);
+  });
+  launch_with("", [](const Shape& shape) {
+    hipLaunchParams launch = on_new_stream(shape);
+    return hipExtLaunchMultiKernelMultiDevice(&launch, 1, 0);
+  });
+#if HIP_VERSION_MAJOR >= 7
+  launch_with("", [](const Shape& shape) {
+    const hipLaunchConfig_t config{shape.grid, shape.block, 0, new_stream(), nullptr, 0};
+    return hipLaunchKernelExC(&config, shape.kernel, no_arguments);
+  });
+  launch_with("", [](const Shape& shape) {
+    hipFunction_t function;
+    OK(hipGetFuncBySymbol(&function, shape.kernel));
+    const HIP_LAUNCH_CONFIG config{shape.tag, 1, 1, 64, 1, 1, 0, new_stream(), nullptr, 0};
+    return hipDrvLaunchKernelEx(&config, function, no_arguments, nullptr);
+  });
+  static_assert(offsetof(hipFunctionLaunchParams, hStream) == 40, "as in hip-roles.ts");
+#endif
+}
+
+static void two_devices() {
+  const Shape shape;
+  hipLaunchParams launches[2];
+  for (int gpu : {0, 1}) {
+    OK(hipSetDevice(gpu));
+    launches[gpu] = on_new_stream(shape);
+  }
+  OK(hipExtLaunchMultiKernelMultiDevice(launches, 2, 0));
+  for (const hipLaunchParams& launch : launches) OK(hipStreamSynchronize(launch.stream));
+}
+
 static void reuse_addresses(bool by_reset) {
   // Until the allocator has handed out a few addresses again.
   std::set<hipStream_t> seen;
@@ -105,6 +145,8 @@ int main(int, char** argv) {
   if (way == "crowd") on_threads(atoi(argv[2]), crowd);
   if (way == "cooperate") on_threads(4, cooperate);
   if (way == "eight") eight_streams();
+  if (way == "indirect") indirect_streams();
+  if (way == "devices") two_devices();
   if (way == "destroy" || way == "reset") reuse_addresses(way == "reset");
   if (way == "defaults") {
     for (int thread = 0; thread < 3; thread++) std::thread(default_streams, thread).join();

@@ -57,7 +57,8 @@ RingWriter* ring_for_last_words() {
   static THREAD_LOCAL uint32_t opened_by_key = 0;
   if (opened_by_key == key()) return &ring;
   uint32_t index;
-  Ring* claimed = RingWriter::claim(index);
+  Shortage shortage;
+  Ring* claimed = RingWriter::claim(index, shortage);
   if (!claimed) return nullptr;
   ring.open(*claimed);
   opened_by_key = key();

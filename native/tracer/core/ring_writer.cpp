@@ -16,6 +16,9 @@ using session::control;
 // How often a producer reads the collector's position, whose cache line is another core's.
 constexpr uint64_t kStrideBytes = 64 << 10;
 
+// For the threads that a process starts after it has become another user.
+constexpr uint32_t kRingsAhead = 256;
+
 // A forked child inherits the mappings, so this table stays true in it.
 std::atomic<Segment*> attached[kMaxSegments];
 
@@ -23,6 +26,7 @@ Segment* segment_at(uint32_t index) {
   Segment* known = attached[index];
   if (known) return known;
   const int id = control->segment_ids[index];
+  errno = 0;
   if (!session::is_collectors(id, sizeof(Segment))) return nullptr;
   auto* fresh = static_cast<Segment*>(shmat(id, nullptr, 0));
   if (fresh == MAP_FAILED) return nullptr;
@@ -31,6 +35,8 @@ Segment* segment_at(uint32_t index) {
   shmdt(fresh);
   return known;
 }
+
+bool is_exhausted() { return control->exhausted != Shortage::kNone; }
 
 bool claim_free(uint32_t& index) {
   const uint32_t rings = std::min(control->segments.load(), kMaxSegments) * kRingsPerSegment;
@@ -62,14 +68,35 @@ char* put_word(char* at, uint64_t word) { return static_cast<char*>(mempcpy(at, 
 
 }  // namespace
 
-Ring* RingWriter::claim(uint32_t& index) {
+Ring* RingWriter::claim(uint32_t& index, Shortage& shortage) {
   bool claimed = false;
-  session::await_collector([&] { return (claimed = claim_free(index)) || control->exhausted; });
-  if (!claimed) return nullptr;
+  session::await_collector([&] { return (claimed = claim_free(index)) || is_exhausted(); });
+  if (!claimed) {
+    const Shortage said = control->exhausted;
+    shortage = said != Shortage::kNone && said < Shortage::kCount ? said : Shortage::kStall;
+    return nullptr;
+  }
   if (Segment* segment = segment_at(index / kRingsPerSegment))
     return &segment->rings[index % kRingsPerSegment];
+  shortage = errno == EACCES   ? Shortage::kPermission
+             : errno == ENOMEM ? Shortage::kAddressSpace
+                               : Shortage::kNamespace;
   control->claimed[index] = 0;
   return nullptr;
+}
+
+void RingWriter::map_ahead() {
+  if (session::collector_is_gone()) return;
+  const KeepErrno keep_errno;
+  // Counted from the rings in use, so that a process may do this again and again.
+  const auto in_use = uint32_t(std::count(std::begin(control->claimed), std::end(control->claimed), 1));
+  const uint32_t wanted = std::min((in_use + kRingsAhead) / kRingsPerSegment + 1, kMaxSegments);
+  session::await_collector([&] {
+    if (control->wanted_segments < wanted) control->wanted_segments = wanted;
+    return control->segments >= wanted || is_exhausted();
+  });
+  for (uint32_t index = 0; index < std::min(control->segments.load(), kMaxSegments); index++)
+    segment_at(index);
 }
 
 void RingWriter::open(Ring& ring) {

@@ -15,7 +15,9 @@ using Texts = std::initializer_list<std::string_view>;
 class RingWriter {
  public:
   // Finds a free ring for the calling thread, which may mean waiting for the collector to add some.
-  static Ring* claim(uint32_t& index);
+  static Ring* claim(uint32_t& index, Shortage& shortage);
+  // Maps rings for later, since only the collector's user can.
+  static void map_ahead();
 
   void open(Ring& ring);
   // Leaves the ring to the parent process. Whatever is still written goes nowhere.

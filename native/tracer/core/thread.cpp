@@ -15,9 +15,10 @@ Thread* Thread::adopt() {
   if (session::collector_is_gone()) return nullptr;
   const KeepErrno keep_errno;
   uint32_t index;
-  Ring* claimed = RingWriter::claim(index);
+  Shortage shortage;
+  Ring* claimed = RingWriter::claim(index, shortage);
   if (!claimed) {
-    session::control->dropped++;
+    session::control->dropped[size_t(shortage)]++;
     return nullptr;
   }
   Thread*& thread = per_process<ThreadsByRing>().threads[index];

@@ -5,6 +5,7 @@
 #include "generated/operations.h"
 #include "tracer/core/thread.h"
 #include "tracer/discovery/initialization.h"
+#include "tracer/hip/bypasses.h"
 #include "tracer/hip/hip.h"
 #include "tracer/hsa/tool.h"
 #include "tracer/libraries/libraries.h"
@@ -15,17 +16,19 @@ namespace rocprof_ts {
 namespace {
 
 constexpr Traceable kTraceables[] = {
-    {"libamdhip64", "hip", "hip", op::RUNTIME_INITIALIZATION_HIP, hip::hook, hip::take_tables},
-    {"libroctx64", "roctx", "", op::RUNTIME_INITIALIZATION_MARKER, roctx::hook_older, nullptr},
-    {"librocprofiler-sdk-roctx", "roctx", "roctx", op::RUNTIME_INITIALIZATION_MARKER, roctx::hook_newer,
-     roctx::take_tables},
-    {"librccl", "nccl", "rccl", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl, libraries::take_tables,
+    {hip::kFile, hip::kSignature, "hip", "hip", op::RUNTIME_INITIALIZATION_HIP, hip::hook, hip::take_tables},
+    {"libroctx64", "roctx_version_major", "roctx", "", op::RUNTIME_INITIALIZATION_MARKER, roctx::hook_older,
+     nullptr},
+    {"librocprofiler-sdk-roctx", "roctxGetThreadId", "roctx", "roctx", op::RUNTIME_INITIALIZATION_MARKER,
+     roctx::hook_newer, roctx::take_tables},
+    {"librccl", "ncclAllToAll", "nccl", "rccl", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl,
+     libraries::take_tables, true},
+    {"librccl", "ncclAllToAll", "msccl", "", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl, nullptr,
      true},
-    {"librccl", "msccl", "", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl, nullptr, true},
-    {"librocdecode", "rocDec", "rocdecode", op::RUNTIME_INITIALIZATION_ROCDECODE, libraries::hook_rocdecode,
-     libraries::take_tables, true},
-    {"librocjpeg", "rocJpeg", "rocjpeg", op::RUNTIME_INITIALIZATION_ROCJPEG, libraries::hook_rocjpeg,
-     libraries::take_tables, true},
+    {"librocdecode", "rocDecGetErrorName", "rocDec", "rocdecode", op::RUNTIME_INITIALIZATION_ROCDECODE,
+     libraries::hook_rocdecode, libraries::take_tables, true},
+    {"librocjpeg", "rocJpegGetErrorName", "rocJpeg", "rocjpeg", op::RUNTIME_INITIALIZATION_ROCJPEG,
+     libraries::hook_rocjpeg, libraries::take_tables, true},
 };
 
 std::atomic<bool> runtime_started{false};
@@ -50,9 +53,34 @@ void await_other_threads() {
   }
 }
 
-bool is_traceable_file(const char* file) {
-  return std::any_of(std::begin(kTraceables), std::end(kTraceables),
-                     [&](const Traceable& traceable) { return strstr(file, traceable.file); });
+// Spares most programs a search of all their libraries for each one that starts.
+std::atomic<bool> any_renamed{false};
+
+// The tracer has roctx's functions too, and is told apart by its mark as an HSA tool.
+bool is_renamed(const DynamicSection& object) {
+  return std::any_of(std::begin(kTraceables), std::end(kTraceables), [&](const Traceable& traceable) {
+    return object.defines(traceable.signature) && !strstr(object.soname(), traceable.file) &&
+           !object.defines("HSA_AMD_TOOL_PRIORITY");
+  });
+}
+
+bool depends_on(const DynamicSection& object, const Traceable& traceable) {
+  if (object.needs([&](const char* file) { return strstr(file, traceable.file); })) return true;
+  if (!any_renamed) return false;
+  for (const Library& library : Library::named(traceable.file, traceable.signature)) {
+    const char* soname = library.dynamic_section().soname();
+    const char* name = *soname ? soname : basename(library.path.c_str());
+    if (object.needs([&](const char* file) { return !strcmp(basename(file), name); })) return true;
+  }
+  return false;
+}
+
+// RTLD_DEEPBIND would lead the handshake straight to librocprofiler-register.
+void bind_handshake_globally(const DynamicSection& object) {
+  if (!object.needs([](const char* file) { return strstr(file, "librocprofiler-register"); })) return;
+  const Raised raised(hooking);
+  object.redirect_imports(
+      [](const char* name) { return strcmp(name, kHandshake) ? nullptr : dlsym(RTLD_DEFAULT, name); });
 }
 
 // Calls no libc function: a sanitizer uses dlsym to set up the very interceptors that would run.
@@ -91,7 +119,7 @@ void discover(Moment moment, IsConstructed is_constructed) {
   const KeepErrno keep_errno;
   for (const Traceable& traceable : kTraceables) {
     if (traceable.needs_constructors && !is_constructed(traceable)) continue;
-    for (Library& library : Library::named(traceable.file)) {
+    for (Library& library : Library::named(traceable.file, traceable.signature)) {
       if (library.claimed() || !library.pin()) continue;
       per_process<HooksInProgress>().count++;
       take(traceable, library, moment);
@@ -108,6 +136,7 @@ void discover(Moment moment, IsConstructed is_constructed) {
 void discover(Moment moment) {
   if (moment == Moment::kRuntimeStart) runtime_started = true;
   discover(moment, [](const Traceable&) { return true; });
+  if (moment == Moment::kRuntimeStart) hip::report_hidden();
 }
 
 bool runtime_has_started() { return runtime_started; }
@@ -115,15 +144,21 @@ bool runtime_has_started() { return runtime_started; }
 // The start-up code of every shared object calls this profiling hook if anyone defines it: after its
 // dependencies' constructors and before its own, which is where a plugin registers its kernels.
 EXPORT void __gmon_start__() {
-  const void* const object = __builtin_return_address(0);
-  if (!depends_on(object, is_traceable_file)) return;
-  discover(Moment::kBeforeUse, [&](const Traceable& traceable) {
-    return depends_on(object, [&](const char* file) { return strstr(file, traceable.file); });
-  });
+  const std::optional<DynamicSection> object = dynamic_section_of(__builtin_return_address(0));
+  if (!object) return;
+  if (is_renamed(*object)) any_renamed = true;
+  bind_handshake_globally(*object);
+  const auto is_needed = [&](const Traceable& traceable) { return depends_on(*object, traceable); };
+  if (std::none_of(std::begin(kTraceables), std::end(kTraceables), is_needed)) return;
+  discover(Moment::kBeforeUse, is_needed);
+  const Raised raised(hooking);
+  const KeepErrno keep_errno;
+  hip::redirect_imports(*object);
 }
 
-// Runs ahead of every dlsym (dlsym.S), for callers such as ctypes. Returns the real one.
-extern "C" UNSANITIZED void* before_dlsym(void* handle, const char* name) {
+// Runs ahead of every dlsym (dlsym.S), for callers such as ctypes. Returns the real one, and may
+// change the name that it gets.
+extern "C" UNSANITIZED void* before_dlsym(void* handle, const char*& name) {
   static void* real = nullptr;
   if (!__atomic_load_n(&real, __ATOMIC_RELAXED))
     __atomic_store_n(&real, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
@@ -131,6 +166,9 @@ extern "C" UNSANITIZED void* before_dlsym(void* handle, const char* name) {
   if (handle != RTLD_NEXT && name && is_traceable_symbol(name) && !hooking) {
     discover(Moment::kBeforeUse, [&](const Traceable& traceable) { return is_symbol_of(traceable, name); });
     await_other_threads();
+    const Raised raised(hooking);
+    const KeepErrno keep_errno;
+    name = hip::notice_look_up(handle, name);
   }
   return __atomic_load_n(&real, __ATOMIC_RELAXED);
 }

@@ -14,6 +14,7 @@ enum class Moment {
 // One sort of traced library.
 struct Traceable {
   const char* file;           // part of its file name
+  const char* signature;      // a function that no other library has, to know a copy of any name
   const char* symbol_prefix;  // of its functions
   const char* handshake_name;
   Operation initialization;

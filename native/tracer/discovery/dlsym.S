@@ -10,6 +10,7 @@ dlsym:
 	.cfi_adjust_cfa_offset 24
 	mov	%rdi, (%rsp)
 	mov	%rsi, 8(%rsp)
+	lea	8(%rsp), %rsi
 	call	before_dlsym@PLT
 	mov	(%rsp), %rdi
 	mov	8(%rsp), %rsi

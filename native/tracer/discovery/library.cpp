@@ -25,37 +25,23 @@ Library library_of(const dl_phdr_info& object) {
   return {object.dlpi_name, object.dlpi_addr, object.dlpi_phdr, object.dlpi_phnum};
 }
 
-const ElfW(Dyn) * dynamic_section(const dl_phdr_info& object) {
-  for (size_t index = 0; index < object.dlpi_phnum; index++) {
-    const ElfW(Phdr)& segment = object.dlpi_phdr[index];
-    if (segment.p_type == PT_DYNAMIC)
-      return reinterpret_cast<const ElfW(Dyn)*>(object.dlpi_addr + segment.p_vaddr);
-  }
-  return nullptr;
+DynamicSection dynamic_section(const dl_phdr_info& object) {
+  return {object.dlpi_addr, object.dlpi_phdr, object.dlpi_phnum};
 }
 
-bool needs(const dl_phdr_info& object, const FileTest& matches) {
-  const ElfW(Dyn)* const entries = dynamic_section(object);
-  if (!entries) return false;
-  uintptr_t strings = 0;
-  for (const auto* entry = entries; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-  }
-  // The loader relocates this entry in place, unless the section is read-only.
-  if (!holds(object, reinterpret_cast<void*>(strings))) strings += object.dlpi_addr;
-  for (const auto* entry = entries; entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_NEEDED && matches(reinterpret_cast<const char*>(strings + entry->d_un.d_val)))
-      return true;
-  }
-  return false;
+// The tracer has roctx's functions, and the program itself cannot be opened apart from it.
+bool is_library_with(const dl_phdr_info& object, const char* signature) {
+  return signature && *object.dlpi_name && dynamic_section(object).defines(signature) &&
+         !holds(object, &claimed_libraries);
 }
 
 }  // namespace
 
-std::vector<Library> Library::named(const char* name) {
+std::vector<Library> Library::named(const char* name, const char* signature) {
   std::vector<Library> found;
   each_object([&](const dl_phdr_info& object) {
-    if (strstr(basename(object.dlpi_name), name)) found.push_back(library_of(object));
+    if (strstr(basename(object.dlpi_name), name) || is_library_with(object, signature))
+      found.push_back(library_of(object));
     return false;
   });
   return found;
@@ -93,17 +79,25 @@ bool Library::claim() const { return claimed_libraries.add(*this); }
 bool Library::claimed() const { return claimed_libraries.has(*this); }
 
 void Library::report(const char* name, Hooking hooking, bool late) const {
-  publish_fact(Fact::kLibrary, {uint64_t(hooking), late}, {name, path});
+  publish_fact(Fact::kLibrary, {uint64_t(hooking), late},
+               {name, path.empty() ? program_invocation_name : path.c_str()});
 }
 
-bool depends_on(const void* address, const FileTest& matches) {
-  bool depends = false;
-  each_object([&](const dl_phdr_info& object) {
-    if (!holds(object, address)) return false;
-    depends = needs(object, matches);
-    return true;
+bool Library::has_constant(std::string_view text) const {
+  return std::any_of(segments, segments + segment_count, [&](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_W)) == PF_R &&
+           memmem(reinterpret_cast<void*>(base + segment.p_vaddr), segment.p_filesz, text.data(),
+                  text.size());
   });
-  return depends;
+}
+
+std::optional<DynamicSection> dynamic_section_of(const void* address) {
+  std::optional<DynamicSection> found;
+  each_object([&](const dl_phdr_info& object) {
+    if (holds(object, address)) found.emplace(dynamic_section(object));
+    return found.has_value();
+  });
+  return found;
 }
 
 }  // namespace rocprof_ts

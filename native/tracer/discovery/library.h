@@ -5,19 +5,20 @@
 #include <link.h>
 
 #include <atomic>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "protocol/records.h"
+#include "tracer/discovery/dynamic_section.h"
 
 namespace rocprof_ts {
 
 class Library {
  public:
   // The loaded libraries whose file name holds `name`. Wheels add a hash to the names of their copies.
-  static std::vector<Library> named(const char* name);
+  // With a `signature`, also those of any name that define that function.
+  static std::vector<Library> named(const char* name, const char* signature = nullptr);
   static std::optional<Library> containing(const void* address);
 
   // Opens the handle, which also keeps the library, and with it our patches, from being unloaded.
@@ -29,6 +30,9 @@ class Library {
   Function* symbol(const char* name) const {
     return reinterpret_cast<Function*>(dlsym(handle, name));
   }
+
+  DynamicSection dynamic_section() const { return {base, segments, segment_count}; }
+  bool has_constant(std::string_view text) const;
 
   // True for the first caller only, so that no library is hooked twice.
   bool claim() const;
@@ -55,9 +59,7 @@ class LibrarySet {
   std::atomic<const void*> members_[64];
 };
 
-using FileTest = std::function<bool(const char* file)>;
-
-// Whether the object that holds `address` names a dependency that `matches`. Allocates nothing.
-bool depends_on(const void* address, const FileTest& matches);
+// Of the object that holds `address`. Allocates nothing.
+std::optional<DynamicSection> dynamic_section_of(const void* address);
 
 }  // namespace rocprof_ts

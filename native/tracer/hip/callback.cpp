@@ -7,7 +7,9 @@
 #include "tracer/api/table.h"
 #include "tracer/api/values.h"
 #include "tracer/core/call.h"
+#include "tracer/hip/bypasses.h"
 #include "tracer/hip/scope.h"
+#include "tracer/hsa/allocations.h"
 
 namespace rocprof_ts::hip {
 namespace {
@@ -32,6 +34,7 @@ struct Traced {
 
 struct Copy {
   size_t phases_offset;
+  int (*last_error)();
   Traced functions[kMaxIds];  // by HIP's ids, which differ between releases
 };
 std::atomic<const Copy*> copies[kMaxCopies];
@@ -39,11 +42,14 @@ std::atomic<int> copy_count{0};
 
 struct OpenCall {
   Thread& thread;
+  const Copy& copy;
   const Traced& function;
   uint8_t mode;
+  bool per_thread;
   std::optional<Call> call;
   std::optional<Scope> scope;
   uint32_t text;
+  uint64_t start = 0;  // of hipMallocManaged
 };
 
 // The calls that this thread is inside. They nest only as deep as HIP calls itself.
@@ -55,6 +61,7 @@ struct OpenCalls {
   OpenCall& innermost() { return reinterpret_cast<OpenCall&>(calls[depth - 1]); }
 };
 THREAD_LOCAL OpenCalls open_calls;
+THREAD_LOCAL bool peeking = false;
 
 // HIP duplicates a string for its tracer, and never frees it.
 void take_text(OpenCall& open, char* block) {
@@ -88,7 +95,48 @@ void open_scope(OpenCall& open, const char* block) {
   uint64_t words[std::size(kNotKept.fields)] = {}, *word = words;
   for (const Field& field : *open.function.layout)
     memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
-  open.scope.emplace(open.thread, kMeanings[open.function.operation], words, open.mode);
+  Meaning meaning = kMeanings[open.function.operation];
+  meaning.per_thread |= open.per_thread;
+  if (meaning.role == Role::kCreatesStream && open.function.layout == &kNotKept)
+    Scope::report_unknown_stream(open.thread);
+  open.scope.emplace(open.thread, meaning, words, open.mode);
+}
+
+// The callback has no result, so HIP is asked for it, but only where it matters.
+Outcome ask_outcome(const OpenCall& open) {
+  if (!open.copy.last_error) return Outcome::kUnknown;
+  const Raised raised(peeking);
+  return open.copy.last_error() == 0 ? Outcome::kSucceeded : Outcome::kFailed;
+}
+
+// A launch that reached no queue has either failed or gone past us.
+Outcome outcome_of(const OpenCall& open) {
+  const bool is_in_doubt = launches(kMeanings[open.function.operation].role) && !open.thread.hip.queue;
+  return is_in_doubt && traces_kernels() ? ask_outcome(open) : Outcome::kUnknown;
+}
+
+template <class T>
+T argument(const OpenCall& open, const char* block, size_t index) {
+  T value;
+  memcpy(&value, block + open.function.layout->fields[index].offset, sizeof value);
+  return value;
+}
+
+// With HMM, managed memory is not from HSA. managed.cpp follows it where HIP has a table.
+void before_managed(OpenCall& open, const char* block) {
+  const Operation operation = open.function.operation;
+  if (!open.function.layout->count) return;
+  if (operation == op::hipMallocManaged) open.start = session::ticks();
+  // Before the call: the address can go to another thread as soon as it is free.
+  if (operation == op::hipFree || operation == op::hipFreeHost || operation == op::hipHostFree ||
+      operation == op::hipFreeAsync)
+    hsa::allocations::free_managed(argument<void*>(open, block, 0), [] { return 0; });
+}
+
+void after_managed(const OpenCall& open, const char* block) {
+  const auto bytes = argument<size_t>(open, block, 1);
+  if (bytes > 0 && ask_outcome(open) == Outcome::kSucceeded)
+    hsa::allocations::add_managed(*argument<void**>(open, block, 0), bytes, open.start);
 }
 
 // HIP has filled in the arguments, and the function has not begun.
@@ -97,6 +145,7 @@ void on_enter(uint32_t, void* data) {
   OpenCall& open = open_calls.innermost();
   take_text(open, block);
   if ((open.mode & kTrack) && !outermost.open) open_scope(open, block);
+  if (open.scope) before_managed(open, block);
   if (open.call && (open.mode & kEntry))
     with_arguments(open, block, [&](uint32_t bytes, auto fill) { open.call->announce(bytes, fill); });
 }
@@ -109,15 +158,17 @@ void finish(OpenCall& open, const char* block) {
 
 void on_exit(uint32_t, void* block) {
   OpenCall& open = open_calls.innermost();
+  if (open.start) after_managed(open, static_cast<char*>(block));
   if (open.call) finish(open, static_cast<char*>(block));
-  if (open.scope) open.scope->end(Outcome::kUnknown);
+  if (open.scope) open.scope->end(outcome_of(open));
   open_calls.depth--;
 }
 
 template <int kCopy>
 int on_call(uint32_t domain, uint32_t id, void* block) {
   constexpr int kTrace = 0, kSkip = -1;
-  if (domain != kApiDomain || id >= kMaxIds || !block) return kSkip;
+  if (domain != kApiDomain || id >= kMaxIds || !block || peeking) return kSkip;
+  const bool per_thread = take_per_thread_entry();
   const Copy& copy = *copies[kCopy].load(std::memory_order_acquire);
   const Traced& function = copy.functions[id];
   const uint8_t mode = session::mode(function.operation);
@@ -132,7 +183,8 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   phases->enter =
       (mode & (kTrack | kEntry)) || ((mode & kArguments) && function.layout->count) ? on_enter : nullptr;
   phases->exit = on_exit;
-  auto* open = new (&open_calls.calls[open_calls.depth++]) OpenCall{*thread, function, mode, {}, {}, 0};
+  auto* open = new (&open_calls.calls[open_calls.depth++])
+      OpenCall{*thread, copy, function, mode, per_thread, {}, {}, 0};
   if (mode & kRecord) open->call.emplace(*thread, function.operation);
   return kTrace;
 }
@@ -155,6 +207,8 @@ Traced function_named(const char* name, std::optional<Release> release) {
 
 }  // namespace
 
+bool uses_callback() { return copy_count > 0; }
+
 Hooking hook_by_callback(const Library& library) {
   auto* register_callback =
       library.symbol<void(int (*)(uint32_t, uint32_t, void*))>("hipRegisterTracerCallback");
@@ -166,6 +220,7 @@ Hooking hook_by_callback(const Library& library) {
   const std::optional<Release> release = release_of(library);
   auto* copy = new Copy;
   copy->phases_offset = release == k6_0 ? 1520 : 840;
+  copy->last_error = library.symbol<int()>("hipPeekAtLastError");
   for (uint32_t id = 0; id < kMaxIds; id++) copy->functions[id] = function_named(name_of(id), release);
   copies[index] = copy;
   register_callback(index ? on_call<1> : on_call<0>);

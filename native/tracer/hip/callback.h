@@ -7,4 +7,7 @@ namespace rocprof_ts::hip {
 
 Hooking hook_by_callback(const Library& library);
 
+// Whether any copy of HIP is hooked that way.
+bool uses_callback();
+
 }  // namespace rocprof_ts::hip

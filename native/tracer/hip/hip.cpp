@@ -9,8 +9,6 @@
 namespace rocprof_ts::hip {
 namespace {
 
-constexpr char kName[] = "HIP";
-
 // From the 437 slots of HIP 6.1 to four times today's.
 constexpr uint64_t kMinRuntimeTableBytes = 3504, kMaxRuntimeTableBytes = 16384;
 constexpr uint64_t kCompilerTableBytes = 80;
@@ -70,6 +68,19 @@ void hook(Library& library, Moment moment) {
     bring_on_handshakes(library);  // one that was merely still to come now claims the library
   }
   if (library.claim()) library.report(kName, hook_by_scan(library), late);
+}
+
+void report_hidden() {
+  if (!Library::named(kFile, kSignature).empty() || !wanted()) return;
+  for (const Library& library : Library::named("")) {
+    const bool may_use_hsa = library.path.empty() || library.dynamic_section().needs([](const char* file) {
+      return strstr(file, "libhsa-runtime");
+    });
+    // Profilers have the names of HIP's functions too, and OpenCL those of its copy kernels.
+    if (may_use_hsa && library.has_constant("__amd_rocclr_") &&
+        library.has_constant("__hipPopCallConfiguration") && library.claim())
+      library.report(kName, Hooking::kHidden);
+  }
 }
 
 void take_tables(const char* name, DispatchTable** tables, uint64_t, Library& library) {

@@ -15,6 +15,8 @@ struct Outermost {
   void close() { open = unnumbered = false; }
 };
 inline THREAD_LOCAL Outermost outermost;
+// What hipConfigureCall was given, for hipLaunchByPtr.
+inline THREAD_LOCAL uint64_t configured_stream;
 
 constexpr uint64_t kPerThreadStream = 2;  // below it are the null and the legacy stream
 

@@ -17,8 +17,6 @@ struct Captures {
 
 std::atomic<int>& captures() { return per_process<Captures>().open; }
 
-bool traces_kernels() { return session::mode(op::KERNEL_DISPATCH_COMPLETE) & kHook; }
-
 // With AMD_DIRECT_DISPATCH=0 a thread of HIP's own submits the packets later, or never if the program exits.
 bool worker_feeds_our_queues() {
   const char* direct = getenv("AMD_DIRECT_DISPATCH");
@@ -32,6 +30,8 @@ void announce_stream(Thread& thread, bool created, uint64_t handle) {
 }
 
 }  // namespace
+
+bool traces_kernels() { return session::mode(op::KERNEL_DISPATCH_COMPLETE) & kHook; }
 
 void Scope::register_kernel(Thread& thread, const uint64_t* arguments) {
   const auto* name = reinterpret_cast<const char*>(arguments[3]);
@@ -96,12 +96,17 @@ void Scope::end_role(Thread& thread, Role role, uint64_t subject, Outcome outcom
   }
 }
 
+void Scope::report_unknown_stream(Thread& thread) {
+  if (traces_kernels()) thread.ring.publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kStream)});
+}
+
 // For a launch that succeeded, and put no packet on a queue of ours.
 void Scope::report_unseen(Thread& thread, Role role) {
+  if (captures() > 0 || outermost.paused || !traces_kernels()) return;
+  const Unseen unseen = worker_feeds_our_queues() ? Unseen::kCause : Unseen::kLaunch;
   // A graph need not hold a kernel, so only the lack of any queue of ours tells.
-  if (role == Role::kLaunchesGraph && hsa::queues::any_traced()) return;
-  if (captures() == 0 && !outermost.paused && traces_kernels() && !worker_feeds_our_queues())
-    thread.ring.publish_fact(Fact::kUnseenWork, {uint64_t(Unseen::kLaunch)});
+  if (unseen == Unseen::kLaunch && role == Role::kLaunchesGraph && hsa::queues::any_traced()) return;
+  thread.ring.publish_fact(Fact::kUnseenWork, {uint64_t(unseen)});
 }
 
 }  // namespace rocprof_ts::hip

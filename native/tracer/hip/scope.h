@@ -18,8 +18,17 @@ constexpr bool needs_no_scope(const Meaning& meaning, uint8_t mode) {
                                      : meaning.role == Role::kLaunchesKernel && (mode & kPaused);
 }
 
-constexpr uint64_t stream_of(const Meaning& meaning, const uint64_t* arguments) {
-  return meaning.stream_parameter < 0 ? 0 : arguments[meaning.stream_parameter];
+bool traces_kernels();
+
+constexpr bool launches(Role role) { return role == Role::kLaunchesKernel || role == Role::kLaunchesGraph; }
+
+inline uint64_t stream_of(const Meaning& meaning, const uint64_t* arguments) {
+  if (meaning.stream_parameter < 0)
+    return meaning.stream_parameter == kConfiguredStream ? configured_stream : 0;
+  const uint64_t given = arguments[meaning.stream_parameter];
+  if (!meaning.stream_offset || !given) return given;
+  if (meaning.role == Role::kLaunchesOnDevices && int32_t(arguments[1]) <= 0) return 0;
+  return *reinterpret_cast<const uint64_t*>(given + meaning.stream_offset);
 }
 
 // For the outermost call alone. A wrapper knows its role when it is compiled, and keeps only that part.
@@ -34,6 +43,9 @@ class Scope {
     if (role_ != Role::kDestroysStream)
       thread.hip.stream = stream_id(thread, stream_of(meaning, arguments), meaning.per_thread);
     if (role_ == Role::kRegistersKernel) register_kernel(thread, arguments);
+    if (role_ == Role::kConfiguresLaunch) configured_stream = stream_of(meaning, arguments);
+    if (role_ == Role::kLaunchesOnDevices && int32_t(arguments[1]) > 1 && !outermost.paused)
+      report_unknown_stream(thread);
     if (!only_queues_work(role_)) begin_role(thread, role_, subject_);
   }
 
@@ -43,10 +55,11 @@ class Scope {
     thread_.hip.queue = nullptr;
     outermost.open = false;
     if (!only_queues_work(role_)) end_role(thread_, role_, subject_, outcome);
-    const bool launches = role_ == Role::kLaunchesKernel || role_ == Role::kLaunchesGraph;
-    if (launches && UNLIKELY(!reserved_packets) && outcome == Outcome::kSucceeded)
+    if (launches(role_) && UNLIKELY(!reserved_packets) && outcome == Outcome::kSucceeded)
       report_unseen(thread_, role_);
   }
+
+  static void report_unknown_stream(Thread& thread);
 
  private:
   static void register_kernel(Thread& thread, const uint64_t* arguments);

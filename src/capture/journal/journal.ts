@@ -19,6 +19,7 @@ import {
   FILE_HEADER_BYTES,
   LossCause,
   MAX_PID,
+  Shortage,
   wideAt,
 } from './layout';
 import { killedBy, type NotedEnding, parseEnding, reapedFate } from './noted-ending';
@@ -76,7 +77,8 @@ export class Journal {
   private readonly nameFile: BlockFile;
   private lost?: PageHeader;
   private readonly endings = new Map<number, NotedEnding>();
-  private ringless = 0;
+  /** Records of threads that got no ring, by the cause. */
+  private readonly ringless = new Map<Shortage, number>();
   /** Stray writes that cannot be laid to one process. */
   private scribbles = 0;
 
@@ -218,7 +220,9 @@ export class Journal {
   private addLoss(block: Block): void {
     const cells = cellsIn(block.payload);
     const [cause, count] = [wideAt(cells, 0), wideAt(cells, 2)];
-    if (cause === LossCause.NoRing && count <= MAX_LOSS) this.ringless += count;
+    const shortage = cells[4] ?? Shortage.None;
+    if (cause === LossCause.NoRing && count <= MAX_LOSS)
+      this.ringless.set(shortage, (this.ringless.get(shortage) ?? 0) + count);
     else if (!hasOwner(block)) this.scribbles++;
     else if (cause === LossCause.RingFull && count <= MAX_LOSS) this.indexOf(block).dropped += count;
     else this.indexOf(block).scribbles++;

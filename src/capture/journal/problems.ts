@@ -3,7 +3,7 @@ import { timeText } from '../../base/text/units';
 import type { Problem } from '../../model/trace';
 import type { EndBlock } from '../metadata';
 import type { CaptureFile } from './capture-file';
-import { Hooking, Unseen } from './layout';
+import { Hooking, Shortage, Unseen } from './layout';
 import type { PageHeader } from './pages';
 import type { LoadedLibrary } from './process-facts';
 import type { ProcessIndex } from './process-index';
@@ -24,6 +24,23 @@ const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
     'did not find libomp.so, so its target and device events are missing. Add the folder that has it to LD_LIBRARY_PATH.',
   [Hooking.TooManyCopies]:
     'is one copy more than can be traced, so its calls are missing. Load fewer copies.',
+  [Hooking.Hidden]:
+    'is linked into that file without its symbols, so its calls are missing, though not its kernels. Link it as a shared library, or set --hip-trace to no.',
+  [Hooking.CallbackTaken]:
+    'has room for one tracer, and another took it, such as roctracer for torch.profiler. Its calls from then on are missing. Run without that tool, or use ROCm 6.1 or later.',
+};
+
+const WHY_NO_RING: Partial<Record<Shortage, string>> = {
+  [Shortage.None]: 'The capture does not tell why.',
+  [Shortage.Rings]: 'The limit is 8,192 traced threads at once.',
+  [Shortage.SystemV]:
+    "The system's limits on System V shared memory were reached (see `ipcs -l`). Raise kernel.shmmni or kernel.shmall: 16 threads take a segment of 33 MiB.",
+  [Shortage.AddressSpace]: 'There was no address space left for one: raise `ulimit -v`.',
+  [Shortage.Permission]:
+    'Their process had become another user, as by setuid, who cannot map more than were ready by then. Start rocprof-ts as that user.',
+  [Shortage.Namespace]: 'Their process had entered another IPC namespace. Start rocprof-ts inside it.',
+  [Shortage.Stall]:
+    'The collector was stalled, and made no more. If the disk is slow, give --tmp-dir a local one.',
 };
 
 export function libraryProblem({ hooking, late }: LoadedLibrary): string | undefined {
@@ -41,6 +58,10 @@ function* unseenWork({ facts: { unseen }, dispatchesOutsideHip }: ProcessIndex):
   } else if (unseen[Unseen.Queue] > 0) {
     yield `has ${counted(unseen[Unseen.Queue], 'queue')} that could not be intercepted, whose KERNELS ARE MISSING from the trace. ${cure}.`;
   }
+  if (unseen[Unseen.Stream] > 0)
+    yield 'has GPU work whose STREAMS MAY BE WRONG: one call launched on several devices, or HIP is a 5.x whose file is not named 5.7, and shows no arguments. Times and names are right.';
+  if (unseen[Unseen.Cause] > 0)
+    yield 'ran with AMD_DIRECT_DISPATCH=0, so its GPU work has NO STREAM, call or range. Times and names are right. Unset that variable.';
   if (unseen[Unseen.Copy] > 0)
     yield `made ${counted(unseen[Unseen.Copy], 'copy', 'copies')} that are missing from the trace. ${cure}.`;
   if (unseen[Unseen.CopyQueue] > 0)
@@ -80,7 +101,7 @@ export function* processProblems(index: ProcessIndex): Generator<Problem> {
 export function* captureProblems(
   end: EndBlock | undefined,
   file?: CaptureFile,
-  ringless = 0,
+  ringless: ReadonlyMap<Shortage, number> = new Map(),
   scribbles = 0,
 ): Generator<Problem> {
   const damaged = file ? file.damagedBytes + (end && !end.writeFailure ? file.trailingBytes : 0) : 0;
@@ -103,8 +124,8 @@ export function* captureProblems(
     const message = `the program overwrote the tracer's shared memory in ${counted(scribbles, 'place')}, so records may be missing. Look for a stray write, as with AddressSanitizer.`;
     yield { kind: 'damaged', message };
   }
-  if (ringless > 0) {
-    const message = `${counted(ringless, 'record')} came from threads that got no buffer. The limit is 8,192 traced threads at once; \`ulimit -v\` can lower it.`;
+  for (const [shortage, count] of ringless) {
+    const message = `${counted(count, 'record')} came from threads that got no buffer. ${WHY_NO_RING[shortage] ?? WHY_NO_RING[Shortage.None]}`;
     yield { kind: 'dropped', message };
   }
 }

@@ -31,6 +31,8 @@ export class ProcessFacts {
     [Unseen.Copy]: 0,
     [Unseen.ForeignHandler]: 0,
     [Unseen.CopyQueue]: 0,
+    [Unseen.Stream]: 0,
+    [Unseen.Cause]: 0,
   };
   /** How many, by the first operation of their table. */
   readonly newerFunctions = new Map<number, number>();

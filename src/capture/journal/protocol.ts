@@ -64,6 +64,8 @@ export enum Unseen {
   Copy = 2,
   ForeignHandler = 4,
   CopyQueue = 5,
+  Stream = 6,
+  Cause = 7,
 }
 
 export enum Leaving {
@@ -84,12 +86,25 @@ export enum Hooking {
   NoOmpt = 8,
   OtherTool = 9,
   NoLibomp = 10,
+  Hidden = 11,
+  CallbackTaken = 12,
 }
 
 export enum HostMemory {
   Unknown = 0,
   Pinned = 1,
   Pageable = 2,
+}
+
+export enum Shortage {
+  None = 0,
+  Rings = 1,
+  SystemV = 2,
+  AddressSpace = 3,
+  Permission = 4,
+  Namespace = 5,
+  Stall = 6,
+  Count = 7,
 }
 
 export enum FactType {

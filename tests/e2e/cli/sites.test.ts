@@ -5,7 +5,6 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { BlockType } from '../../../src/capture/journal/layout.js';
 import { projectRoot } from '../../setup/cache.mjs';
-import { hasDispatchTable } from '../../support/captured-calls.js';
 import { rewrite } from '../../support/damage.js';
 import { workOf } from '../../support/gpu-work.js';
 import {
@@ -13,7 +12,7 @@ import {
   keepingJournal,
   type Run,
   rocprofTs,
-  runtimes,
+  runtimesWithCallback,
   tempFolder,
   trace,
   untraced,
@@ -120,7 +119,7 @@ test('gfx1250 counts vector registers in blocks of 16, where gfx90a has blocks o
   ]);
 });
 
-describe.each(runtimes.filter(hasDispatchTable))('managed memory on HIP $version', (runtime) => {
+describe.each(runtimesWithCallback)('managed memory on HIP $version', (runtime) => {
   test.each([false, true])(
     'is recorded once and is not pageable (a stand-in for HMM: %s)',
     async (hasHmm) => {

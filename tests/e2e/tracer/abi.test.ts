@@ -161,6 +161,7 @@ describe('the tracer', () => {
     );
     hooks.push(...'kill killpg sigqueue raise tgkill pidfd_send_signal syscall'.split(' '));
     hooks.push('wait', 'waitpid', 'wait3', 'wait4', 'waitid');
+    hooks.push('setuid', 'seteuid', 'setreuid', 'setresuid');
     hooks.push('roctracer_start', 'roctracer_stop');
     hooks.push('rocprofiler_register_library_api_table', ...roctx.map((name) => `roctx${name}`));
     expect(stdout.split('\n').sort()).toEqual(hooks.sort());

@@ -67,8 +67,7 @@ describe.each([
     expect(functionsOf(run)).toEqual(oneKernel.filter((name) => name.startsWith(prefix)));
   });
 
-  const modes = runtime === handshaking ? ['local'] : ['local', 'deepbind'];
-  test.each(modes)('linked to a plugin that is loaded %s', async (mode) => {
+  test.each(['local', 'deepbind'])('linked to a plugin that is loaded %s', async (mode) => {
     const plugin = await buildApp('one_kernel', { runtime, shared: true });
     const loader = mode === 'local' ? buildApp('load_plugin', { runtime }) : pluginLoader(runtime);
     const run = await trace(['--hip-trace'], [await loader, mode, plugin]);
@@ -107,6 +106,24 @@ describe.each([
     expect(run.stderr).toContain(COMPLETE);
   });
 
+  test("the exports that HIP 5's programs call are traced, and give what they would", async () => {
+    const command = [await buildApp('older_exports', { runtime, link: ['hip'] })];
+    const run = await trace(['--hip-trace'], command);
+    expect(run.stdout).toBe('0 0 64\n');
+    const outermost = capturedCalls(run).filter(({ ancestor }) => !ancestor);
+    expect(outermost.map(({ name }) => name.replace('R0000', ''))).toEqual([
+      'hipGetDeviceProperties',
+      'hipChooseDevice',
+      'hipGetDeviceProperties',
+    ]);
+  });
+
+  test('another tracer that takes the callback makes the run incomplete only if calls are lost', async () => {
+    const run = await trace(['--hip-trace'], [await buildApp('takes_callback', { runtime, link: ['hip'] })]);
+    expect(functionsOf(run)).toHaveLength(hasDispatchTable(runtime) ? 2 : 1);
+    expect(run.stderr).toMatch(hasDispatchTable(runtime) ? COMPLETE : /incomplete: HIP .* another took it/);
+  });
+
   test('a third copy runs, and is said to be missing', async () => {
     const run = await traceCopies(3);
     expect(functionsOf(run)).toEqual([...byHandle, ...byHandle]);
@@ -131,7 +148,11 @@ describe('the handshake, through the real librocprofiler-register', () => {
   const otherTool = () => buildApp('stand-ins/table_tool_stand_in', { runtime, shared: true });
 
   /** Also checks that the program, and any other tool in it, print what they would without us. */
-  async function traceOneKernel(mode: string, libraries: string[] = []): Promise<Run> {
+  async function traceOneKernel(
+    mode: string,
+    libraries: string[] = [],
+    linkFlags: string[] = [],
+  ): Promise<Run> {
     const flags = ['-Wl,--no-as-needed', ...libraries];
     const command =
       mode === 'linked'
@@ -139,7 +160,7 @@ describe('the handshake, through the real librocprofiler-register', () => {
         : [
             await pluginLoader(runtime, libraries),
             mode,
-            await buildApp('one_kernel', { runtime, shared: true }),
+            await buildApp('one_kernel', { runtime, shared: true, linkFlags }),
           ];
     const run = await trace(['--hip-trace', '--runtime-init-trace'], command);
     expect(run.stdout, run.stderr).toBe((await untraced(command)).stdout);
@@ -153,21 +174,23 @@ describe('the handshake, through the real librocprofiler-register', () => {
     );
   });
 
-  test.each(['linked', 'local'])('%s: another tool gets the table first', async (mode) => {
+  test.each(['linked', 'local', 'deepbind'])('%s: another tool gets the table first', async (mode) => {
     const run = await traceOneKernel(mode, [await otherTool()]);
     expect(hipCalls(run)).toEqual(ONE_KERNEL);
     expect(run.stdout).toMatch(TOOL_SEES);
     expect(run.stderr).toContain(COMPLETE);
   });
 
-  test('led past us by RTLD_DEEPBIND, the table is found when HSA starts', async () => {
-    const run = await traceOneKernel('deepbind');
+  const unannounced = async () => ['-Wl,--no-as-needed', await buildApp('own_start_hook', { shared: true })];
+
+  test('where it goes past us, the table is found when HSA starts', async () => {
+    const run = await traceOneKernel('deepbind', [], await unannounced());
     expect(hipCalls(run)).toEqual(ONE_KERNEL.slice(ONE_KERNEL.indexOf('hipMalloc') + 1));
     expect(run.stderr).toMatch(/incomplete: HIP .* was found only when HSA started/);
   });
 
   test('a table that another tool has wrapped behind our back is said to be missing', async () => {
-    const run = await traceOneKernel('deepbind', [await otherTool()]);
+    const run = await traceOneKernel('deepbind', [await otherTool()], await unannounced());
     expect(run.stdout).toMatch(TOOL_SEES);
     expect(run.stderr).toMatch(/incomplete: HIP .* has no dispatch table that we recognise/);
   });

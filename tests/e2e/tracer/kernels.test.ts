@@ -70,9 +70,10 @@ describe.each(runtimes)('HIP $version', (runtime) => {
     );
   });
 
-  test('AMD_DIRECT_DISPATCH=0 loses the causes, but no work', async () => {
+  test('AMD_DIRECT_DISPATCH=0 loses the causes and says so, but no work', async () => {
     const work = await traceHip(['launches', 'eight'], { runtime, env: { AMD_DIRECT_DISPATCH: '0' } });
-    expectTruth(work);
+    expect(work.problems).toEqual([expect.stringContaining('AMD_DIRECT_DISPATCH=0')]);
+    expectTruth({ ...work, problems: [] });
     expect(work.copies).toHaveLength(8);
     expect(launchesOf(work).map(([, { stream }]) => stream)).toEqual(Array(8).fill(0));
   });

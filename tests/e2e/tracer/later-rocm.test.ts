@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { workOf } from '../../support/gpu-work.js';
 import { idleKernel } from '../../support/hsa-programs.js';
-import { buildApp, type Run, runtimes, trace } from '../../support/index.js';
+import { buildApp, type Run, runtimesWithCallback, trace } from '../../support/index.js';
 
 const COMPLETE = 'complete: no record was lost';
 /** What event_times launches. */
@@ -96,6 +96,12 @@ describe('on a stand-in for ROCr after 7.2', () => {
     expect(run.stderr).toContain(`made ${LAUNCHES} launches whose KERNELS ARE MISSING`);
   });
 
+  test.each(runtimesWithCallback)('so does HIP $version when ROCr loads no tools', async (runtime) => {
+    const env = { LD_PRELOAD: await buildApp('hide_tools', { shared: true }) };
+    const run = await trace(['--kernel-trace'], [await buildApp('event_times', { runtime })], { env });
+    expect(run.stderr).toContain(`made ${LAUNCHES} launches whose KERNELS ARE MISSING`);
+  });
+
   test('so do graphs on unknown queues', async () => {
     const run = await traceOnStandIn(
       ['--kernel-trace'],
@@ -106,7 +112,7 @@ describe('on a stand-in for ROCr after 7.2', () => {
   });
 });
 
-describe.each(runtimes)('HIP $version raises no false alarm', (runtime) => {
+describe.each(runtimesWithCallback)('HIP $version raises no false alarm', (runtime) => {
   test.each([
     ['stream capture', 'capture', {}],
     ['AMD_DIRECT_DISPATCH=0', 'reset', { AMD_DIRECT_DISPATCH: '0' }],

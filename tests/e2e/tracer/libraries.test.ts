@@ -71,6 +71,7 @@ describe.each(['rccl', 'rocdecode', 'rocjpeg'])('a stand-in for %s', (table) => 
 test.each([
   ['HANDSHAKE', 'handle'],
   ['HANDSHAKE', 'local'],
+  ['HANDSHAKE', 'deepbind'],
   ['TABLE', 'handle'],
   ['TABLE', 'local'],
   ['TABLE', 'deepbind'],

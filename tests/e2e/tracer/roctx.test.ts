@@ -23,7 +23,6 @@ const OLDER = {
   runtime: defaultRuntime,
   path: async () => String(findRoctx()?.library),
   flags: [] as string[],
-  ways: ['linked', 'handle', 'local', 'deepbind'],
   expected: MARKERS,
 };
 const NEWER = {
@@ -31,7 +30,6 @@ const NEWER = {
   runtime: newestRuntime,
   path: newerRoctxStandIn,
   flags: ['-DNEWER'],
-  ways: ['linked', 'handle', 'local'],
   expected: [...MARKERS, ...NEWER_CALLS.map((name) => [name, name, 0])],
 };
 type Roctx = typeof NEWER;
@@ -46,7 +44,7 @@ async function commandFor({ runtime, path, flags }: Roctx, way: string): Promise
 }
 
 describe.each([OLDER, NEWER])('$name', (roctx) => {
-  test.each(roctx.ways)('%s: each marker once', async (way) => {
+  test.each(['linked', 'handle', 'local', 'deepbind'])('%s: each marker once', async (way) => {
     const command = await commandFor(roctx, way);
     const run = await trace(['--marker-trace'], command);
     expect(run.exitCode, run.stderr).toBe(0);
@@ -73,16 +71,13 @@ describe.each([OLDER, NEWER])('$name', (roctx) => {
   });
 });
 
-test.each([
-  { way: 'local', says: 'complete: no record was lost' },
-  { way: 'deepbind', says: 'has no dispatch table that we recognise, so its calls are missing' },
-])('when HSA starts, the stand-in for the newer library is checked: $way', async ({ way, says }) => {
+test.each(['local', 'deepbind'])('the stand-in for the newer library, with HSA: %s', async (way) => {
   const { runtime } = NEWER;
   const flags = ['-DSTART_HSA', await newerRoctxStandIn()];
   const plugin = await buildApp('roctx_calls', { runtime, shared: true, link: ['hsa'], flags });
   const loader = await buildApp('load_plugin', { runtime, link: ['hsa'], flags: ['-Wl,--no-as-needed'] });
   const run = await trace(['--marker-trace'], [loader, way, plugin]);
   expect(run.exitCode, run.stderr).toBe(0);
-  expect(run.stderr).toContain(says);
-  if (way === 'local') expect(capturedCalls(run)).toHaveLength(MARKERS.length);
+  expect(run.stderr).toContain('complete: no record was lost');
+  expect(capturedCalls(run)).toHaveLength(MARKERS.length);
 });

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { hasDispatchTable } from '../../support/captured-calls.js';
 import { expectTruth, launchesOf, traceHip } from '../../support/gpu-work.js';
 import { runtimesWithCallback } from '../../support/index.js';
 
@@ -15,12 +14,22 @@ describe.each(runtimesWithCallback)('HIP $version', (runtime) => {
     const work = await traceHip(['launches', 'defaults'], { runtime });
     expectTruth(work);
     const pairs = new Set(launchesOf(work).map(([launch, { stream }]) => `${launch.stream}: ${stream}`));
-    // HIP's callback does not tell a function from its _spt form.
-    const ofThread = (id: number) => [
-      `own ${id - 1}: ${id}`,
-      `_spt ${id - 1}: ${hasDispatchTable(runtime) ? id : 0}`,
-    ];
+    const ofThread = (id: number) => [`own ${id - 1}: ${id}`, `_spt ${id - 1}: ${id}`];
     expect([...pairs]).toEqual(['null: 0', ...[1, 2, 3].flatMap(ofThread)]);
+  });
+
+  test('a launch whose stream is no parameter of its own has that stream', async () => {
+    const work = await traceHip(['launches', 'indirect'], { runtime });
+    expectTruth(work);
+    const launches = launchesOf(work);
+    expect(launches.length).toBeGreaterThan(1);
+    expect(launches.map(([, { stream }]) => stream)).toEqual(launches.map(([{ tag }]) => tag));
+  });
+
+  test('one launch on two devices is said to leave streams in doubt', async () => {
+    const work = await traceHip(['launches', 'devices'], { runtime });
+    expect(work.kernels).toHaveLength(2);
+    expect(work.problems).toEqual([expect.stringContaining('STREAMS MAY BE WRONG')]);
   });
 
   test.each(['destroy', 'reset'])('an address that is reused after a %s gets a new id', async (way) => {

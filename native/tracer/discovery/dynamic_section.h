@@ -1,0 +1,40 @@
+// What a loaded object tells the loader: what it needs, defines and imports. Reading it allocates nothing.
+#pragma once
+
+#include <link.h>
+
+#include <functional>
+
+namespace rocprof_ts {
+
+using FileTest = std::function<bool(const char* file)>;
+
+class DynamicSection {
+ public:
+  DynamicSection(uintptr_t base, const ElfW(Phdr) * segments, size_t segment_count);
+
+  bool needs(const FileTest& matches) const;
+  bool defines(const char* name) const;
+  // Empty if it has none.
+  const char* soname() const { return strings_ ? strings_ + values_[DT_SONAME] : ""; }
+
+  // Has the object call what `choose` gives for an imported function, in place of what the loader found.
+  // Null leaves a function as it is.
+  void redirect_imports(const std::function<void*(const char* name)>& choose) const;
+
+ private:
+  template <class T>
+  const T* at(uintptr_t value) const;
+  void bind(uint32_t symbol, void* function) const;
+  void store(uintptr_t slot, void* function) const;
+
+  const uintptr_t base_;
+  const ElfW(Phdr) * sealed_ = nullptr;  // read-only once it is relocated
+  const ElfW(Dyn) * entries_ = nullptr;
+  uintptr_t values_[DT_NUM] = {};
+  const char* strings_ = nullptr;
+  const ElfW(Sym) * symbols_ = nullptr;
+  const uint32_t* gnu_hash_ = nullptr;
+};
+
+}  // namespace rocprof_ts
