@@ -53,7 +53,8 @@ describe('on a file system without locks', async () => {
     const folder = tempFolder();
     await lockless(rocprofTs, '-d', folder, '-o', '%pid%', '-f', 'rocpd', '--', ...twice);
     const calls = "SELECT count(*) FROM regions WHERE name = 'hipGetDevice'";
-    const counts = readdirSync(folder).map((name) => untraced(['sqlite3', join(folder, name), calls]));
+    const databases = readdirSync(folder).filter((name) => name.endsWith('.db'));
+    const counts = databases.map((name) => untraced(['sqlite3', join(folder, name), calls]));
     expect((await Promise.all(counts)).map(({ stdout }) => stdout)).toEqual(['260000\n', '260000\n']);
   });
 
