@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { runsOf } from '../../analysis/runs';
 import { UsageError, UserError } from '../../base/errors';
-import { findInputs } from '../../formats/reading/find';
+import { type Found, findInputs } from '../../formats/reading/find';
 import { analyse } from '../../report/analyse';
 import { compare, SECTIONS, type Section } from '../../report/compare';
 import { comparisonDocument } from '../../report/of-comparison';
@@ -58,7 +58,13 @@ export async function act(command: Command): Promise<DiffStatus> {
   const [basePath, newPath] = command.args;
   if (slowdownOf && maxSlowdown === undefined) throw new UsageError('--slowdown-of needs --max-slowdown.');
   try {
-    const [base, next] = [await reportsOf(basePath, command), await reportsOf(newPath, command)];
+    const base = await reportsOf(basePath, await findInputs([basePath]), command);
+    const found = await findInputs([newPath]);
+    if (found.isOutdated)
+      throw new UserError(
+        `${newPath} is an earlier run's: the last one under that name did not write it. Trace it again.`,
+      );
+    const next = await reportsOf(newPath, found, command);
     const comparison = compare(base, next, {
       max_slowdown: maxSlowdown,
       max_count_increase: maxCountIncrease,
@@ -73,8 +79,7 @@ export async function act(command: Command): Promise<DiffStatus> {
 }
 
 /** One for each run, and each of them whole. */
-async function reportsOf(path: string, command: Command): Promise<Report[]> {
-  const found = await findInputs([path]);
+async function reportsOf(path: string, found: Found, command: Command): Promise<Report[]> {
   const reports: Report[] = [];
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
     const report = await (await import('../../report/baseline')).readReport(file, namingOf(command).rename);

@@ -159,7 +159,10 @@ async function merge(
   exported: Exported,
   tmpFolder: string,
 ): Promise<Merging> {
-  const { trace: opened } = await (await import('../../formats/read')).openTraces(captures, tmpFolder);
+  // The ranks' notes have told which captures are of this job, so none is taken for a leftover.
+  const inputs = captures.map((path) => ({ format: 'capture' as const, paths: [path] }));
+  const found = { inputs, otherJson: [], isOutdated: false, emptyRuns: [], notes: [] };
+  const { trace: opened } = await (await import('../../formats/read')).openTraces(captures, tmpFolder, found);
   const trace = joinTraces(judgeJobs(partsOf(opened), idle, () => {}));
   const wanted = mergedDestination(options);
   const { files, failures, basis } = await (await import('../../formats/writing/merged')).exportMerged(

@@ -23,6 +23,8 @@ export interface Found {
   readonly inputs: readonly Input[];
   /** JSON files that are no traces. */
   readonly otherJson: readonly string[];
+  /** The user named only what an earlier run left under a name that has been used again. */
+  readonly isOutdated: boolean;
   /** The runs that wrote no records. */
   readonly emptyRuns: readonly RunFile[];
   /** What was passed over. */
@@ -42,7 +44,7 @@ export const WHAT_IS_READ =
   "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them.";
 
 export async function findInputs(paths: readonly string[]): Promise<Found> {
-  const { files, leftovers, emptyRuns, notes } = sortOut(listFiles(paths), paths);
+  const { files, ...told } = sortOut(listFiles(paths));
   const inputs = new Map<string, { format: Input['format']; paths: string[]; size: number }>();
   const otherJson: string[] = [];
   for (const { path, size, isNamed } of files) {
@@ -52,8 +54,7 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
       if (NAMED_AS_TRACE.test(path) && !/(kfd|pc_sampl)\w*\.csv/.test(path)) throw notATrace(path, size);
       if (isNamed && (paths.length === 1 || !OTHER_OUTPUT.test(path))) throw notATrace(path, size);
     } else if (content !== 'agents') {
-      // A leftover that the user named is of another run than the CSV files beside it.
-      const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_${leftovers.has(path)}`) : path;
+      const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_`) : path;
       const input = inputs.get(key) ?? { format: content, paths: [], size };
       // A gzipped file beside its unpacked copy counts once.
       if (!input.paths.includes(path.replace(/\.gz$/, ''))) input.paths.push(path);
@@ -62,7 +63,7 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
   }
   const rank = ({ format }: Input): number => INPUT_FORMATS.indexOf(format);
   const sorted = [...inputs.values()].sort((a, b) => rank(a) - rank(b) || a.size - b.size);
-  return { inputs: await Promise.all(sorted.map(withAgents)), otherJson, emptyRuns, notes };
+  return { inputs: await Promise.all(sorted.map(withAgents)), otherJson, ...told };
 }
 
 /** CSV files come with their `agent_info`, whether or not it was named. */

@@ -1,9 +1,8 @@
 // Holds the traces that were opened against their jobs.
-import { readdirSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { statSync } from 'node:fs';
 import { type IdleRank, judgeJobs, memberOf, membersOf } from '../../model/jobs';
 import type { Trace } from '../../model/trace';
-import { RUN_FILE, type RunFile } from '../run-file/file';
+import { type RunFile, runFilesBeside } from '../run-file/file';
 import { emptyRunOf } from '../run-file/read';
 import { findInputs } from './find';
 
@@ -22,20 +21,9 @@ export async function withJobs(
     note(`this is rank ${rank} alone, of a job of ${size}.`);
     return parts;
   }
+  // A pattern such as `*.capture` names nothing of a rank that recorded nothing.
   const beside = (await findInputs(runFilesBeside(files))).emptyRuns;
   return judgeJobs(parts, [...emptyRuns, ...beside].flatMap(idleRankOf), note);
-}
-
-/** A pattern such as `*.capture` names nothing of a rank that recorded nothing. */
-function runFilesBeside(files: readonly string[]): string[] {
-  return [...new Set(files.map(dirname))].flatMap((folder) => {
-    try {
-      return readdirSync(folder).flatMap((name) => (name.endsWith(RUN_FILE) ? join(folder, name) : []));
-    } catch {
-      // Files can be read in a folder that cannot be listed.
-      return [];
-    }
-  });
 }
 
 function idleRankOf(file: RunFile): IdleRank[] {

@@ -1,5 +1,6 @@
 // The small file beside a prefix's outputs that tells their run and its verdict. docs/formats/run-file.md specifies it.
-import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { addon } from '../../base/addon/addon';
 import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } from '../../capture/shape';
@@ -101,6 +102,17 @@ export function readRunFile(prefix: string): RunFile | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function runFilesBeside(files: readonly string[]): string[] {
+  return [...new Set(files.map(dirname))].flatMap((folder) => {
+    try {
+      return readdirSync(folder).flatMap((name) => (name.endsWith(RUN_FILE) ? join(folder, name) : []));
+    } catch {
+      // Files can be read in a folder that cannot be listed.
+      return [];
+    }
+  });
 }
 
 /** Undefined if the file cannot be read. */

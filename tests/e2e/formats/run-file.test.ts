@@ -94,7 +94,10 @@ describe('leftovers', () => {
     const last = { records: 50, runs: 1, complete: true, notes: PASSED_OVER };
     expect(await folder.read()).toEqual(last);
     expect(await folder.read('*')).toEqual(last);
-    expect(await folder.read('t_results.capture')).toMatchObject({ records: 160, notes: '' });
+    expect(await folder.read('t_results.capture')).toMatchObject({
+      records: 160,
+      notes: expect.stringContaining('this is not the last run'),
+    });
     const copy = new Folder();
     await execa('sh', ['-c', 'cp "$0"/* "$1"', folder.path, copy.path]);
     expect(await copy.read()).toEqual(last);
@@ -128,9 +131,10 @@ describe('leftovers', () => {
       await folder.job(name, 4, 10);
       await folder.cli('merge . -f rocpd');
       await folder.job(name, 2, 1);
-      expect((await folder.cli('merge . -d .out')).stderr).toContain(
-        'records: 2 MARKER_API, from 2 processes',
-      );
+      for (const inputs of ['.', '$(find . -name "*.capture")'])
+        expect((await folder.cli(`merge ${inputs} -d .out`)).stderr).toContain(
+          'records: 2 MARKER_API, from 2 processes',
+        );
     },
   );
 
@@ -157,7 +161,10 @@ describe('leftovers', () => {
     await folder.trace('-d a -o t', 'ranges 3');
     await folder.trace('-d a -o t', 'true');
     expect((await folder.cli('diff a a', 2)).stderr).toContain('The last run there wrote no records.');
-    expect(folder.files()).toContain('a/t_results.capture');
+    const capture = 'a/t_results.capture';
+    expect((await folder.cli(`diff ${capture} ${capture}`, 2)).stderr).toContain("is an earlier run's");
+    await folder.trace('-d b', 'ranges 3');
+    await folder.cli(`diff ${capture} b`);
   });
 
   test('under the default names, such a run leaves nothing', async () => {
