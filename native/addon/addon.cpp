@@ -38,6 +38,7 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
          InstanceMethod<&JsCollector::start_switches>("startSwitches"),
          InstanceMethod<&JsCollector::stop_switches>("stopSwitches"),
          InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::limit>("limit"),
+         InstanceMethod<&JsCollector::set_disk_limit>("setDiskLimit"),
          InstanceMethod<&JsCollector::flush>("flush"), InstanceMethod<&JsCollector::pids>("pids"),
          InstanceMethod<&JsCollector::stop>("stop")});
   }
@@ -81,6 +82,11 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
     return Napi::Boolean::New(call.Env(), collector_.capture().limit(max_bytes));
   }
 
+  void set_disk_limit(const Napi::CallbackInfo& call) {
+    const auto bytes = [&](size_t index) { return uint64_t(call[index].As<Napi::Number>().Int64Value()); };
+    collector_.capture().set_disk_limit({bytes(0), bytes(1), bytes(2)});
+  }
+
   Napi::Value flush(const Napi::CallbackInfo& call) {
     const uint64_t position = collector_.flush();
     Napi::Object result = losses(call.Env());
@@ -105,6 +111,7 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
     auto result = Napi::Object::New(env);
     result["unwritten"] = double(collector_.unwritten());
     result["errno"] = collector_.capture().error();
+    result["isPastDiskLimit"] = collector_.capture().is_past_disk_limit();
     return result;
   }
 

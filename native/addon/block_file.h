@@ -27,6 +27,7 @@ class BlockFile {
   bool write(uint64_t offset, BlockType type, std::string_view payload, Origin origin = {});
   void truncate(uint64_t size);
 
+  int fd() const { return fd_; }
   // The errno of the first write that failed, or 0.
   int error() const { return error_; }
 

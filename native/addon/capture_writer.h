@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "addon/disk_limit.h"
 #include "addon/flight_recorder.h"
 
 namespace rocprof_ts {
@@ -21,9 +22,17 @@ class CaptureWriter {
 
   bool is_limited() const { return recorder_.has_value(); }
 
+  // From the first records that go past it, all are refused. It does not bind a flight recorder.
+  void set_disk_limit(DiskLimit limit);
+  // The largest payload that it would still take.
+  uint64_t room();
+  bool is_past_disk_limit() const { return is_past_disk_limit_; }
+
   // These two let a flight recorder free the names that no record can use any more.
   void end_pass();
   void forget(uint32_t process);
+  // Call after the last pass.
+  void repeat_unfinished();
 
   // Where the next event will be: see capture_file.h.
   uint64_t position();
@@ -32,12 +41,16 @@ class CaptureWriter {
   int error() const { return file_.error(); }
 
  private:
+  bool is_refused(BlockType type, uint64_t bytes);
   bool extend(BlockType type, std::string_view payload, Origin origin);
 
   BlockFile file_;
   std::mutex mutex_;
   uint64_t size_ = 0;
   bool has_launch_ = false;
+  DiskLimit disk_limit_;
+  std::atomic<bool> is_past_disk_limit_{false};
+  uint64_t late_anchors_ = 0;
   std::optional<FlightRecorder> recorder_;
 };
 

@@ -180,6 +180,7 @@ void Collector::run() {
   set_modes({});
   for (const auto& [process, pid] : pids_) capture_.append(BlockType::kAlive, {}, {process, pid, 0});
   drain_rings(true);
+  capture_.repeat_unfinished();
   anchor();
 }
 

@@ -16,6 +16,10 @@ constexpr uint64_t kPageHeaderBytes = block_bytes(sizeof(PageHeader));
 // How many eighths of the file the pages of names may fill before a fact of each sort no longer goes there.
 constexpr uint64_t kTextEighths = 1, kNameEighths = 4, kFateEighths = 5;
 
+// What is unfinished must not push out the events: it is repeated in at most this part of the file.
+constexpr uint64_t kUnfinishedPart = 16;
+constexpr size_t kMaxEndedUnfinished = 256;
+
 }  // namespace
 
 std::optional<Paging> FlightRecorder::plan(uint64_t used_bytes, uint64_t max_bytes) {
@@ -49,7 +53,43 @@ bool FlightRecorder::append(BlockType type, std::string_view payload, Origin ori
 }
 
 void FlightRecorder::end_pass() {
-  for (auto& [key, process] : processes_) process.names.drop_retired();
+  for (auto& [key, process] : processes_) {
+    process.names.drop_retired();
+    process.open.end_pass();
+  }
+}
+
+void FlightRecorder::forget(uint32_t process) {
+  if (processes_[process].open.empty()) {
+    processes_.erase(process);
+    return;
+  }
+  ended_unfinished_.push_back(process);
+  if (ended_unfinished_.size() <= kMaxEndedUnfinished) return;
+  processes_.erase(ended_unfinished_.front());
+  ended_unfinished_.pop_front();
+}
+
+// Each process has an equal part of the room. Readers pass over what they have twice.
+void FlightRecorder::repeat_unfinished() {
+  const auto sharers = std::count_if(processes_.begin(), processes_.end(),
+                                     [](const auto& entry) { return !entry.second.open.empty(); });
+  for (auto& [key, process] : processes_) {
+    if (process.open.empty()) continue;
+    process_ = &process;
+    const uint64_t most =
+        paging_.max_bytes / kUnfinishedPart / block_bytes(sizeof(LaunchedRecord)) / sharers + 1;
+    const std::vector<OpenSpans::Start> starts = process.open.starts();
+    for (size_t index = 0; index < std::min(starts.size(), most); index++) {
+      origin_ = starts[index].origin;
+      add_open(BlockType::kUnfinished, starts[index].record(), starts[index].record());
+    }
+    const auto& frames = process.open.frames();
+    for (size_t index = 0; index < std::min(frames.size(), most); index++) {
+      origin_ = frames[index].origin;
+      add_open(BlockType::kFrames, frames[index].frame, bytes_of(frames[index].frame));
+    }
+  }
 }
 
 // Of an idle time only the last anchor is written, or a paused server's would push its events out.
@@ -103,17 +143,25 @@ void FlightRecorder::add_records(std::string_view records) {
       });
     }
     process_->names.follow(record);
+    process_->open.follow(record, origin_);
   }
 }
 
 void FlightRecorder::add_frames(std::string_view frames) {
   for (size_t at = 0; at < frames.size(); at += sizeof(Frame)) {
-    const std::string_view frame = frames.substr(at, sizeof(Frame));
-    with_names(read<Frame>(frame), [&] {
-      flush();
-      is_whole_ &= add_event_block(BlockType::kFrames, frame, origin_);
-    });
+    const auto frame = read<Frame>(frames.substr(at));
+    add_open(BlockType::kFrames, frame, bytes_of(frame));
+    if (process_->open.leave(frame, origin_)) process_->names.keep_text(frame.text);
   }
+}
+
+template <class Subject>
+void FlightRecorder::add_open(BlockType type, const Subject& subject, std::string_view bytes) {
+  with_names(subject, [&] {
+    flush();
+    is_whole_ &= add_event_block(type, bytes, origin_);
+  });
+  flush();
 }
 
 // The pages of names spare the first facts from being repeated. The machine's description always goes there.

@@ -9,6 +9,7 @@
 #include "addon/anchor.h"
 #include "addon/block_file.h"
 #include "addon/live_names.h"
+#include "addon/open_spans.h"
 
 namespace rocprof_ts {
 
@@ -25,7 +26,9 @@ class FlightRecorder {
   // Call after each pass over the rings.
   void end_pass();
   // Frees the names of a process that has ended.
-  void forget(uint32_t process) { processes_.erase(process); }
+  void forget(uint32_t process);
+  // Call after the last pass.
+  void repeat_unfinished();
 
  private:
   struct Page {
@@ -36,12 +39,15 @@ class FlightRecorder {
 
   struct Process {
     LiveNames names;
+    OpenSpans open;
     bool is_in_name_pages = false;
   };
 
   bool add_anchor(std::string_view anchor);
   void add_records(std::string_view records);
   void add_frames(std::string_view frames);
+  template <class Subject>
+  void add_open(BlockType type, const Subject& subject, std::string_view bytes);
   bool belongs_in_name_pages(std::string_view fact);
   bool add_name(std::string_view fact);
   void add_event(std::string_view record);
@@ -68,6 +74,7 @@ class FlightRecorder {
   Overwritten overwritten_{};
   bool names_are_full_ = false;
   std::map<uint32_t, Process> processes_;
+  std::deque<uint32_t> ended_unfinished_;  // the keys of those that are kept for what they left open
   // Changes whenever the names that were written so far may not outlast the next event.
   uint64_t era_ = 1;
 

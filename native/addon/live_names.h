@@ -28,6 +28,8 @@ class LiveNames {
 
   // Must see each of the process's records once, to know what is unfinished and what is retired.
   void follow(std::string_view record);
+  // Holds a text even if it is retired.
+  void keep_text(uint32_t id) { count(Kind::kText, id, 1); }
   // Call after each pass over the rings.
   void drop_retired();
 

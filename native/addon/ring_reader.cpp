@@ -38,6 +38,16 @@ uint64_t count_records(std::string_view bytes) {
   return count;
 }
 
+// The first records, as many as fit. If none does, all are left to be refused at once.
+std::string_view fitting(std::string_view records, uint64_t room) {
+  if (records.size() <= room) return records;
+  size_t size = 0;
+  for (size_t next;
+       (next = read<RecordHeader>(records.substr(size)).words * size_t{8}) && size + next <= room;)
+    size += next;
+  return size ? records.substr(0, size) : records;
+}
+
 }  // namespace
 
 uint64_t RingReader::look(CaptureWriter& capture) {
@@ -75,7 +85,7 @@ uint64_t RingReader::drain(CaptureWriter& capture, uint64_t until) {
   for (std::string_view record; end < end_ && ticks_of(record = record_at(end)) <= until;)
     end += record.size();
   while (tail_ < end) {
-    const std::string_view records = bytes_at(tail_, end);
+    const std::string_view records = fitting(bytes_at(tail_, end), capture.room());
     if (!capture.append(BlockType::kRecords, records, origin())) unwritten_ += count_records(records);
     tail_ += records.size();
   }

@@ -33,6 +33,8 @@ enum class BlockType : uint32_t {
   kPaging = 7,   // a Paging
   kPage = 8,     // a PageHeader; in a snapshot, only to say what was overwritten
   kEnding = 9,   // an Ending, which replaces any earlier one of that process
+  // Last in a flight recorder: the kLaunched or kRangeStarted record of what never ended, once more
+  kUnfinished = 12,
 };
 
 // Whose ring a block came from; zeros in the collector's own blocks.

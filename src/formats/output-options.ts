@@ -100,3 +100,6 @@ export type MergeWriter = (
 export function alone(write: MergeWriter): Writer {
   return (process, files, context) => write([{ process, trace: context.trace }], files, context);
 }
+
+/** The most text that is printed while the program runs. */
+export const MOST_BYTES_AHEAD: number = 256 << 20;

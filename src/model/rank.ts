@@ -85,6 +85,12 @@ export function isChosenRank(rank: number | undefined, ranges: RankRanges): bool
   );
 }
 
+/** How many ranks of a launcher's job are traced. */
+export function tracedRanks(environment: Environment, ranges: RankRanges): number {
+  const chosen = ranges.reduce((sum, [first, last]) => sum + last - first + 1, 0);
+  return Math.min(rankOf(environment)?.size ?? 1, chosen || Infinity);
+}
+
 /** What tells one job from the next, under the launchers that have such a thing. */
 export const JOB_VARIABLES = [
   'SLURM_JOB_ID',

@@ -52,7 +52,8 @@ export function omissionLines({
 /** What is missing from a run by the way that its processes ended, or never turned up. */
 export function* runProblems(trace: Trace): Generator<Problem> {
   const recorded = processesWithRecords(trace);
-  for (const process of trace.processes) yield* endingProblems(process, trace.problems.length === 0);
+  const hasAll = trace.problems.length === 0 && !trace.isPartial;
+  for (const process of trace.processes) yield* endingProblems(process, hasAll);
   const { fate, launcher } = trace;
   const isSaid = (signal?: string): boolean =>
     trace.processes
@@ -76,12 +77,12 @@ export function isPartOfTrace({ counts, unfinished, fate }: Process): boolean {
   return counts.size > 0 || unfinished.length > 0 || fate.how === 'running';
 }
 
-function* endingProblems(process: Process, nothingLost: boolean): Generator<Problem> {
+function* endingProblems(process: Process, hasAll: boolean): Generator<Problem> {
   if (!isPartOfTrace(process)) return;
   const { pid, fate, unfinished } = process;
   if (fate.how === 'killed' && !fate.requested) {
     const by = fate.signal ? ` by ${fate.signal}` : '';
-    const comfort = nothingLost ? ' Every call that had returned is in the trace.' : '';
+    const comfort = hasAll ? ' Every call that had returned is in the trace.' : '';
     yield { kind: 'killed', pid, message: `process ${pid} was killed${by}.${comfort}` };
   } else if (fate.how === 'running') {
     const message = `process ${pid} is still running, and is no longer traced. To trace all of it, have the program wait for it.`;

@@ -1,21 +1,26 @@
-import { closeSync, openSync, rmSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { addon, type Collector, type Refusals } from '../base/addon/addon';
 import { inEffect, type SwitchCounts } from '../base/addon/switches';
 import { causeOf, UserError } from '../base/errors';
+import { PAST_SHARE, type Room } from '../base/files/write-limit';
+import { sizeText } from '../base/text/text';
 import { BlockType } from '../capture/journal/layout';
 import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from '../capture/metadata';
 import { catalog } from '../model/catalog/catalog';
 import type { Ending } from '../model/endings';
 import { PROGRAM_PAUSE, SESSION_PAUSE } from '../model/filters';
-import { rankHolders } from '../model/rank';
+import { rankHolders, tracedRanks } from '../model/rank';
 import { newRunId } from '../model/run-id';
 import { filtersIn } from './choices';
+import { DiskShare } from './disk-share';
 import { modesFor, type Selection } from './modes';
 
 interface RecordingOptions {
   /** An existing folder, in which the journal grows. */
   readonly folder: string;
+  /** An existing folder on the outputs' disk. */
+  readonly outputFolder?: string;
   readonly run: Pick<LaunchBlock, 'launcher' | 'settings' | 'system'>;
   readonly selection: Selection;
   /** Shell patterns of the variables that each process records. */
@@ -23,6 +28,8 @@ interface RecordingOptions {
   /** Makes the capture a flight recorder. */
   readonly maxBytes?: number;
 }
+
+const MIB = 1 << 20;
 
 /** These turn off two ways of submitting that wait for a hardware doorbell, which an intercept queue lacks. */
 const QUEUE_VARIABLES = {
@@ -41,6 +48,12 @@ export class Recording {
   wasPaused = false;
   /** What the switches did. It is known once the recording is finished. */
   switchCounts: SwitchCounts = { paused: false, resumed: false, occurrences: 0, cycles: [] };
+  readonly share: DiskShare;
+  /** The flight recorder's size, which is less than was asked for if the disk is short. */
+  readonly maxBytes?: number;
+  private readonly wantedBytes?: number;
+  /** Of the journal, once it is finished. */
+  private finalBytes?: number;
   private readonly fd: number;
   private readonly tracesKernels: boolean;
   private readonly collector: Collector;
@@ -48,6 +61,13 @@ export class Recording {
   constructor(options: RecordingOptions) {
     this.tracesKernels = options.selection.tables.has('kernel');
     [this.path, this.fd] = createCapture(options);
+    const { folder, outputFolder = folder, run, maxBytes } = options;
+    this.share = new DiskShare(
+      [folder, outputFolder],
+      tracedRanks(run.launcher.environment, run.settings.ranks),
+    );
+    this.wantedBytes = maxBytes;
+    this.maxBytes = Math.min(maxBytes ?? 0, Math.floor(this.share.journalBytes / MIB) * MIB) || undefined;
     try {
       this.collector = newCollector(this.fd, options);
     } catch (error) {
@@ -66,7 +86,8 @@ export class Recording {
       operations: catalog(),
     };
     this.readable = this.collector.append(BlockType.Launch, encodeLaunch(this.launch)) === 0;
-    if (options.maxBytes && !this.collector.limit(options.maxBytes)) {
+    this.collector.setDiskLimit(...this.share.journalLimit);
+    if (this.maxBytes && !this.collector.limit(this.maxBytes)) {
       closeSync(this.fd);
       rmSync(this.path);
       throw new UserError(
@@ -90,6 +111,25 @@ export class Recording {
       .map((name) => `warning: the program gets ${name}=0, since its kernels could not be traced otherwise`);
   }
 
+  /** Says if the flight recorder is smaller than was asked for. */
+  shrunkLines(): string[] {
+    if (this.maxBytes === this.wantedBytes) return [];
+    const size = this.maxBytes ? `is lowered to ${sizeText(this.maxBytes)}` : 'has no effect';
+    return [`warning: --max-capture-size ${size}, since ${PAST_SHARE}`];
+  }
+
+  /** What outputs may take of each disk now. A running flight recorder keeps the room that it will grow into. */
+  rooms(packerBytes = 0): Room[] {
+    this.share.forgetRemoved();
+    return this.share.rooms((this.finalBytes ?? this.maxBytes ?? fstatSync(this.fd).size) + packerBytes);
+  }
+
+  /** The journal has so much less room from now on. */
+  addSnapshot(files: readonly string[]): void {
+    this.share.addSnapshot(files);
+    this.collector.setDiskLimit(...this.share.journalLimit);
+  }
+
   /** Stops or resumes recording in every process, also before the program starts. Other switches still apply. */
   setPaused(paused: boolean): void {
     this.wasPaused ||= paused;
@@ -110,7 +150,7 @@ export class Recording {
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
     this.switchCounts = this.collector.stopSwitches();
-    const { unwritten, errno, heldUpNs } = this.collector.stop();
+    const { errno, heldUpNs, ...refusals } = this.collector.stop();
     const pauses = [
       ...(this.wasPaused ? [SESSION_PAUSE] : []),
       ...(this.switchCounts.paused ? [PROGRAM_PAUSE] : []),
@@ -121,17 +161,19 @@ export class Recording {
       partial: Boolean(this.launch.filters?.length) || pauses.length > 0,
       pauses,
       heldUpNs: heldUpNs || undefined,
-      writeFailure: writeFailureOf({ unwritten, errno: failure }),
+      writeFailure: writeFailureOf({ ...refusals, errno: failure }),
     });
     const lastErrno = this.collector.append(BlockType.End, encodeEnd(endWith(errno)));
+    this.finalBytes = fstatSync(this.fd).size;
     // Network file systems report a full disk only on closing.
     const closingErrno = closeAndReport(this.fd);
     return endWith(errno || lastErrno || closingErrno);
   }
 }
 
-function writeFailureOf({ unwritten, errno }: Refusals): EndBlock['writeFailure'] {
-  return errno ? { cause: causeOf(errno), records: unwritten } : undefined;
+function writeFailureOf({ unwritten, errno, isPastDiskLimit }: Refusals): EndBlock['writeFailure'] {
+  if (!errno && !isPastDiskLimit) return undefined;
+  return { cause: errno ? causeOf(errno) : PAST_SHARE, records: unwritten };
 }
 
 function closeAndReport(fd: number): number {

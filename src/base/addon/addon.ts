@@ -5,6 +5,7 @@ import type { SwitchCounts, Switches } from './switches';
 export interface Refusals {
   readonly unwritten: number;
   readonly errno: number;
+  readonly isPastDiskLimit: boolean;
 }
 
 /** native/addon/collector.h explains these. */
@@ -22,6 +23,7 @@ export interface Collector {
   start(): void;
   /** Returns false if the size leaves too little room. */
   limit(maxBytes: number): boolean;
+  setDiskLimit(maxBytes: number, sureBytes: number, leastFreeBytes: number): void;
   flush(): Refusals & { readonly position: number };
   pids(): number[];
   stop(): Refusals & { readonly heldUpNs: number };

@@ -4,6 +4,7 @@ import { ByteWriter } from '../bytes/byte-writer';
 import { type Draft, draftFile, SharedStream, temporaryIn } from './draft';
 import { makeFolders } from './folders';
 import { blaming, OutputError } from './output-error';
+import { fillWithinRoom } from './write-limit';
 
 /** A folder of many files, and the files beside it that describe them. */
 export interface ArchiveNames {
@@ -39,13 +40,13 @@ export class OutputFiles {
   }
 
   /** The same for a library that opens the file itself. `fill` gets an empty file's path, and must close it. */
-  writeByPath(name: string, fill: (path: string) => void): void {
+  writeByPath(name: string, fill: (path: string, mostBytes: number) => void): void {
     const path = this.pathOf(name);
     if (this.stream) throw new OutputError(path, new Error('it must be a file; give -d a directory'));
     blaming(path, () => {
       const draft = draftFile(path);
       try {
-        fill(draft.temporary);
+        fillWithinRoom(draft.fd, (mostBytes) => fill(draft.temporary, mostBytes));
         draft.publish();
       } finally {
         draft.release();

@@ -1,9 +1,11 @@
 import { writeSync } from 'node:fs';
+import { claimRoom } from './write-limit';
 
 const NEVER_SIGNALLED = new Int32Array(new SharedArrayBuffer(4));
 
 /** Writes all of `bytes`, through short writes and full non-blocking pipes. */
 export function writeFully(fd: number, bytes: Uint8Array, position?: number): void {
+  claimRoom(fd, bytes.length);
   for (let done = 0; done < bytes.length; ) {
     try {
       done += writeSync(

@@ -32,7 +32,7 @@ const ANCHOR_BYTES = 16;
 const LOSS_BYTES = 16;
 /** Days of nothing but drops: a larger count comes from a counter that was overwritten. */
 const MAX_LOSS = 2 ** 44;
-const FROM_RINGS = [BlockType.Records, BlockType.Frames, BlockType.Alive];
+const FROM_RINGS = [BlockType.Records, BlockType.Frames, BlockType.Unfinished, BlockType.Alive];
 
 const hasOwner = ({ process, pid, thread }: Block): boolean =>
   process > 0 && pid <= MAX_PID && thread <= MAX_PID;
@@ -145,7 +145,10 @@ export class Journal {
     const lastOfProgram = processes.findLast(({ facts }) => facts.identity.pid === end?.programPid);
     const damaged = file.damagedBytes + scribbles + (lost?.lostNames ?? 0) > 0;
     const noted = new Map([...this.processes].map(([key, index]) => [index, this.endings.get(key)]));
-    const trace = traceOf(
+    const overwritten = lost?.lostPosition
+      ? { maxCaptureBytes: lost.maxBytes, untilNs: clock.originNs + BigInt(clock.timeAt(lost.lostStamp, 0)) }
+      : undefined;
+    return traceOf(
       this.launch,
       end,
       processes.map((index) => {
@@ -161,10 +164,8 @@ export class Journal {
       ],
       () => this.close(),
       lastOfProgram && noted.get(lastOfProgram),
+      overwritten,
     );
-    if (!lost?.lostPosition) return trace;
-    const untilNs = clock.originNs + BigInt(clock.timeAt(lost.lostStamp, 0));
-    return { ...trace, isPartial: true, overwritten: { maxCaptureBytes: lost.maxBytes, untilNs } };
   }
 
   close(): void {
@@ -212,6 +213,7 @@ export class Journal {
     } else if (FROM_RINGS.includes(type)) {
       if (!hasOwner(block)) this.scribbles++;
       else if (type === BlockType.Frames) this.indexOf(block).addFrames(block);
+      else if (type === BlockType.Unfinished) this.indexOf(block).addUnfinished(block, this.lost);
       else this.indexOf(block).alive = true;
     }
     return true;
@@ -243,9 +245,10 @@ function traceOf(
   problems: readonly Problem[],
   close: () => void,
   ofProgram?: NotedEnding,
+  overwritten?: Trace['overwritten'],
 ): Trace {
   const fate: Fate = end?.ending ? fateOfProgram(end.ending, ofProgram) : { how: 'unknown' };
-  const isPartial = Boolean(end?.partial || end?.snapshot || launch.filters?.length);
+  const isPartial = Boolean(end?.partial || end?.snapshot || launch.filters?.length || overwritten);
   const filters = launch.filters && [
     ...launch.filters,
     ...(end?.pauses ?? []),
@@ -260,6 +263,7 @@ function traceOf(
     isPartial,
     filters,
     heldUpNs: end?.heldUpNs,
+    ...(overwritten && { overwritten }),
     close,
   };
   return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };

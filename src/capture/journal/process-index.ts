@@ -127,6 +127,17 @@ export class ProcessIndex {
     if (!this.unfinished.addFrames(payload, thread)) this.scribbles++;
   }
 
+  /** A flight recorder repeats these beginnings at its end. `addRecords` has had those that it still holds. */
+  addUnfinished({ payload }: Block, lost?: PageHeader): void {
+    const records = RecordWalker.of(payload);
+    while (lost?.lostPosition && records.nextSound(this.operations)) {
+      const { cells, at, type } = records;
+      if (!isWrittenBy(lost.lostStamp, cells, at)) continue;
+      if (type === RecordType.Launched) this.unfinished.addWork(cells, at);
+      if (type === RecordType.RangeStarted) this.unfinished.addRange(cells, at);
+    }
+  }
+
   countsByDomain(): Map<Domain, number> {
     const byDomain = new Map<Domain, number>();
     for (const [id, { domain }] of this.operations.list.entries()) {

@@ -20,6 +20,7 @@ export enum BlockType {
   Paging = 7,
   Page = 8,
   Ending = 9,
+  Unfinished = 12,
 }
 
 export enum LossCause {

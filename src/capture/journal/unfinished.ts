@@ -30,7 +30,8 @@ export interface OpenSpan {
 
 /** What began and never ended: calls and pushed ranges from the stacks, the rest by pairing records. */
 export class Unfinished {
-  private readonly frames: OpenSpan[] = [];
+  /** A flight recorder can hold one twice. */
+  private readonly frames = new Map<string, OpenSpan>();
   /**
    * An end, from another thread's ring, can come before its beginning. Ranges, dispatches and copies each number
    * from 1, so their keys are interleaved.
@@ -47,7 +48,7 @@ export class Unfinished {
       const correlation = wideAt(cells, at + FrameCell.Correlation);
       if (TABLE_OF_DOMAIN[this.operations[operation]?.domain] !== 'calls' || correlation === 0) return false;
       const [startLow, startHigh] = cells.subarray(at + FrameCell.Start);
-      this.frames.push({
+      this.frames.set(`${thread} ${operation} ${correlation}`, {
         operation,
         subject: cells[at + FrameCell.Text],
         thread,
@@ -99,7 +100,7 @@ export class Unfinished {
     names: JournalNames,
     nameOf: (operation: Operation, subject: number) => string,
   ): UnfinishedCall[] {
-    return [...this.frames, ...this.unpaired.values()]
+    return [...this.frames.values(), ...this.unpaired.values()]
       .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
         const operation = this.operations[id];
         const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);

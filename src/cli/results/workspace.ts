@@ -11,6 +11,7 @@ import { staticFolder } from './placeholders';
 /** The folder in which a run's journal grows. Making it proves that the outputs have somewhere to go. */
 export class Workspace {
   readonly folder: string;
+  readonly outputFolder: string;
   /** The folders that we made, innermost first. */
   private readonly made: string[] = [];
 
@@ -28,6 +29,7 @@ export class Workspace {
       this.removeIfUnused();
       throw error;
     }
+    this.outputFolder = outputFolder;
     this.folder = tmpDirectory || outputFolder;
   }
 

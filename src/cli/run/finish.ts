@@ -1,6 +1,7 @@
 // What a run does once the program has ended.
 
 import { basename, dirname } from 'node:path';
+import { withinRooms } from '../../base/files/write-limit';
 import { lostCapture } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
 import { openCapture } from '../../capture/open';
@@ -100,11 +101,9 @@ export async function finish(
       stub.planCleanup(lines(interrupted), [...drafts, ...more, ...lockPaths]);
     };
     planCleanup();
-    const exported = await writeOutputs(trace, source, targets, output, {
-      tmpFolder,
-      quiet: reporting.quiet,
-      merged,
-    });
+    const exported = await withinRooms(recording.rooms(await packing?.bytes()), () =>
+      writeOutputs(trace, source, targets, output, { tmpFolder, quiet: reporting.quiet, merged }),
+    );
     if (wantsPeriodLog(process.env))
       writePeriodLogs(recording.switchCounts.cycles, targets, output, exported);
     const writePacked = (fd: number): Promise<void> | undefined => packing?.writeTo(fd, trace);

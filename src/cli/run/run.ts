@@ -45,8 +45,10 @@ export async function run(config: Config, stub: Stub): Promise<ExitStatus> {
   const keepsCapture = outputOf(config, meeting).formats.has('capture');
   // Statistics need every row anyway.
   const printsCalls = config.output.formats.has('csv') && !config.output.stats;
-  const packing = keepsCapture ? new Packing(held, recording.launch, printsCalls) : undefined;
-  const onlyGrows = !config.session.maxCaptureBytes;
+  const packing = keepsCapture
+    ? new Packing(held, recording.launch, recording.share, printsCalls)
+    : undefined;
+  const onlyGrows = !recording.maxBytes;
   if (onlyGrows) packing?.follow();
   const headStart = onlyGrows && recording.readable ? new HeadStart(held, recording.launch) : undefined;
   const ending = await program.ended;
@@ -115,8 +117,15 @@ async function start(
     meeting?.enter();
     const selection = selectionOf(config);
     if (!reporting.quiet) say(...selectionWarnings(selection));
-    recording = new Recording({ folder: workspace.folder, run, selection, variables, maxBytes });
-    if (!reporting.quiet) say(...recording.overriddenLines(process.env));
+    recording = new Recording({
+      folder: workspace.folder,
+      outputFolder: workspace.outputFolder,
+      run,
+      selection,
+      variables,
+      maxBytes,
+    });
+    if (!reporting.quiet) say(...recording.overriddenLines(process.env), ...recording.shrunkLines());
     const held = new HeldFile(recording.path);
     if (name !== undefined)
       session = await (await import('./session')).Session.open(name, recording, held, config);

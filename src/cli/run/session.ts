@@ -40,7 +40,7 @@ export class Session {
   }
 
   private async act(action: Action): Promise<Reply> {
-    const { recording, config, snapshots } = this;
+    const { recording, snapshots } = this;
     if (action === 'snapshot') return this.snapshot();
     if (action !== 'status') {
       this.paused = action === 'stop';
@@ -53,7 +53,7 @@ export class Session {
         paused: this.paused,
         pids: recording.pids(),
         captureBytes: statSync(this.held.alias).size,
-        maxCaptureBytes: config.session.maxCaptureBytes,
+        maxCaptureBytes: recording.maxBytes,
         snapshots,
       },
     };
@@ -72,6 +72,7 @@ export class Session {
         stretch: { from: this.bookmark, to, namesTo },
         end: { snapshot: this.snapshots + 1, writeFailure },
         output: this.config.output,
+        rooms: this.recording.rooms(),
         startedAtMs: STARTED_AT_MS,
       }),
     );
@@ -90,6 +91,7 @@ export class Session {
           reply = message.reply;
           this.bookmark = message.bookmark;
           this.snapshots++;
+          this.recording.addSnapshot(reply.files ?? []);
         })
         .on('error', (error) => {
           reply = { error: `wrote no snapshot, and keeps its records for the next: ${causeOf(error)}` };

@@ -5,6 +5,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { UserError } from '../../base/errors';
 import { temporaryIn } from '../../base/files/draft';
 import { makeFolders } from '../../base/files/folders';
+import { type Room, withinRooms } from '../../base/files/write-limit';
 import { CaptureBytes } from '../../capture/header';
 import { type Bookmark, type Stretch, writeExcerpt } from '../../capture/journal/excerpt';
 import { Journal } from '../../capture/journal/journal';
@@ -28,6 +29,7 @@ export interface SnapshotOrder {
   readonly stretch: Stretch;
   readonly end: EndBlock;
   readonly output: OutputOptions;
+  readonly rooms: readonly Room[];
   readonly startedAtMs: number;
 }
 
@@ -98,4 +100,4 @@ async function snapshot(order: SnapshotOrder): Promise<void> {
   }
 }
 
-void snapshot(workerData);
+void withinRooms(workerData.rooms, () => snapshot(workerData));

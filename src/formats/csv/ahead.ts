@@ -2,16 +2,16 @@
 // of a trace, and their rows depend on no option and on no later fact.
 import { ftruncateSync, statfsSync } from 'node:fs';
 import { ByteWriter } from '../../base/bytes/byte-writer';
+import { freeBytesOf } from '../../base/files/write-limit';
 import type { Table } from '../../model/batch';
 import type { Names } from '../../model/names';
 import { type Domain, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import type { PrintedRanges } from '../output-options';
+import { MOST_BYTES_AHEAD, type PrintedRanges } from '../output-options';
 import { EVENT_COLUMNS } from './events';
 import { printerOf } from './layouts';
 
-/** The text must never take the room that the journal needs. It has a limit too, since `statfs` shows no quota. */
-const MOST_BYTES = 256 << 20;
+/** The text must never take the room that the journal needs. */
 const LEAST_FREE_BYTES = 1 << 30;
 
 export class CallsAhead {
@@ -32,8 +32,8 @@ export class CallsAhead {
     const { out } = this;
     if (!out) return;
     try {
-      const { bavail, bsize } = statfsSync(this.folder);
-      if (out.size > MOST_BYTES || bavail * bsize < LEAST_FREE_BYTES) this.giveUp();
+      if (out.size > MOST_BYTES_AHEAD || freeBytesOf(statfsSync(this.folder)) < LEAST_FREE_BYTES)
+        this.giveUp();
       else this.print(process, out);
     } catch {
       // The export will meet the same trouble, and tell of it.

@@ -3,6 +3,7 @@
 // SQLite holds every table's definition in memory, and reads them all for each new table. With twenty for each
 // of thousands of processes, that takes most of the time and the memory. So it is shown only the tables of the process at hand.
 import type Sqlite from 'better-sqlite3';
+import { PAST_SHARE } from '../../base/files/write-limit';
 import { openDraft } from './connect';
 import { RocpdDatabase, suffixOf } from './database';
 import { commonTables, type QueryNeeds, schemaOf } from './needs';
@@ -18,7 +19,8 @@ export const PRAGMAS = [
 const MANY_PROCESSES = 100;
 /** Even an empty table takes a page, so many processes with fewer records than this get small pages. */
 const FEW_RECORDS = 1000;
-/** SQLite's limit. */
+/** SQLite's limits. */
+const MOST_PAGES = 2 ** 30;
 const MOST_IN_UNION = 500;
 /** SQLite tries to read every text of this type as a number. No object is one, so the type is hidden while rows are added. */
 const JSON_TYPE = 'JSONB';
@@ -31,7 +33,12 @@ export interface ProcessRows {
 }
 
 /** `path` is an empty file. */
-export function createFile(path: string, processes: readonly ProcessRows[], needs: QueryNeeds): void {
+export function createFile(
+  path: string,
+  processes: readonly ProcessRows[],
+  needs: QueryNeeds,
+  mostBytes: number = Infinity,
+): void {
   const tables = schemaOf('tables').replaceAll(JSON_TYPE, HIDDEN_JSON_TYPE);
   const names = Array.from(tables.matchAll(/CREATE TABLE `(\w+)/g), ([, name]) => name);
   const areMany = processes.length > MANY_PROCESSES;
@@ -47,6 +54,8 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
       // Otherwise the journal silently stays on, and the schema cannot be edited.
       sqlite.unsafeMode(true);
       for (const pragma of pragmas) sqlite.pragma(pragma);
+      const mostPages = Math.floor(mostBytes / Number(sqlite.pragma('page_size', { simple: true })));
+      if (mostPages < MOST_PAGES) sqlite.pragma(`max_page_count = ${Math.max(1, mostPages)}`);
       sqlite.exec('BEGIN');
       // Every insert searches this list, and the ids go on from the largest without it.
       if (place > 0) sqlite.exec('DELETE FROM sqlite_sequence');
@@ -59,6 +68,9 @@ export function createFile(path: string, processes: readonly ProcessRows[], need
         sqlite.exec(schemaOf('views'));
       }
       sqlite.exec('COMMIT');
+    } catch (error) {
+      const isFull = (error as { code?: string }).code === 'SQLITE_FULL' && mostBytes < Infinity;
+      throw isFull ? new Error(PAST_SHARE) : error;
     } finally {
       sqlite.close();
     }

@@ -33,7 +33,7 @@ export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
       },
     }),
   );
-  files.writeByPath('results.db', (path) => createFile(path, processes, needs));
+  files.writeByPath('results.db', (path, mostBytes) => createFile(path, processes, needs, mostBytes));
 };
 
 export const writeRocpd: Writer = alone(mergeRocpd);

@@ -108,11 +108,25 @@ test('every record that is kept has its names, after far more of them than the s
   expect(kernels).toEqual(OLD_KERNELS);
 });
 
-test('a range that never ends is named, however much came after its push', async () => {
+test.each([0, 200_000])('what never ends is named once, with %i ranges after its start', async (count) => {
   const server = await startServer(LIMIT);
-  for (const request of ['ranges 20000', 'hold 0', 'ranges 200000']) await server.serve(request);
+  for (const request of ['kernels 500', 'ranges 40000', 'hold 0', `ranges ${count}`])
+    await server.serve(request);
   process.kill(childrenOf(server.pid).at(-1) as number, 'SIGKILL');
-  expect((await server.end()).stderr).toContain('pushed long ago');
+  const { stderr } = await server.end();
+  expect(stderr).toMatch(/unfinished on the GPU in process \d+: serve\(\)\n/);
+  expect(stderr).toMatch(/: "serving" > "pushed long ago" > "started long ago"\n/);
+  expect(stderr).not.toContain('Every call');
+});
+
+test('what a process left unfinished is named, after another has overwritten all its events', async () => {
+  const apps = [
+    await buildApp('never_ends', { link: ['hip', 'roctx'] }),
+    await buildApp('paced_ranges', { link: ['roctx'] }),
+  ];
+  const { stderr } = await trace(LIMIT, ['sh', '-c', '"$0"; "$1" 300000', ...apps]);
+  expect(stderr).toMatch(/unfinished on the GPU in process \d+: slow\(int\) \(2 times\)\n/);
+  expect(stderr).toMatch(/still open in .*: "step"\n/);
 });
 
 test('a kernel keeps its name after 40,000 others were loaded and unloaded', async () => {

@@ -1,9 +1,12 @@
 // On a machine that is short of room the program finishes unharmed, and what is lost is counted.
+import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, trace, untraced } from '../../support/index.js';
+import { newSession } from '../../support/server.js';
 import { followAdvice, kindsOf, lossOf, manifestOf, WITH_MANIFEST } from '../../support/verdict.js';
 
 const RANGES = 100_000;
+const HALF = 'half of the disk space';
 let ranges: string[];
 
 beforeAll(async () => {
@@ -28,10 +31,74 @@ function expectCountedLoss(run: Run, cause: string): void {
 }
 
 test.each([
-  { when: 'fills', script: disk('size=1m') },
-  { when: 'is full already', script: `${disk('size=4k')}; echo >disk/other` },
-])('the capture’s disk $when', async ({ script }) => {
-  expectCountedLoss(await traceIn(`${script}; "$@"`, ['--tmp-dir', 'disk'], ranges), 'o space left');
+  { when: 'fills', script: disk('size=1m'), cause: HALF },
+  { when: 'is full already', script: `${disk('size=4k')}; echo >disk/other`, cause: 'o space left' },
+])('the capture’s disk $when', async ({ script, cause }) => {
+  expectCountedLoss(await traceIn(`${script}; "$@"`, ['--tmp-dir', 'disk'], ranges), cause);
+});
+
+/** The KiB in use on the disk, each time that the script ran `USED`. */
+const USED = 'df --output=used disk | tail -1 >>used';
+const usedIn = (run: Run): number[] => readFileSync(run.file('used'), 'utf8').trim().split(/\s+/).map(Number);
+
+test('a flood leaves half of the disk to the program, and what is kept exports', async () => {
+  const program = [
+    'sh',
+    '-ec',
+    `"$0" 1000000; ${USED}; head -c 7000000 /dev/zero >disk/own; rm disk/own`,
+    ranges[0],
+  ];
+  const script = `${disk('size=16m')}; "$@" || echo $?; ${USED}; cp disk/*.capture .`;
+  const run = await traceIn(script, ['-d', 'disk', '-f', 'csv', 'rocpd', 'capture'], program);
+  expect(run.stdout, run.stderr).toBe('done\n3\n');
+  expect(Math.max(...usedIn(run))).toBeLessThanOrEqual(8192);
+  expect(run.stderr).toMatch(new RegExp(`cannot write \\S+db: .*${HALF}`));
+  const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), '-f', 'csv', '-d', '.']);
+  const { length } = converted.csv('marker_api_trace');
+  expect(length).toBeGreaterThan(100_000);
+  expect(length + lossOf(manifestOf(run))).toBe(1_000_000);
+});
+
+test('what the program writes itself does not count against a small trace', async () => {
+  const program = ['sh', '-ec', 'head -c 14000000 /dev/zero >disk/own; "$0" 2000', ranges[0]];
+  const run = await traceIn(`${disk('size=16m')}; "$@"`, ['-d', 'disk'], program);
+  expect(manifestOf(run).complete, run.stderr).toBe(true);
+});
+
+test('the ranks of a job divide the half', async () => {
+  // Each program waits until all have flooded.
+  const wait = 'touch flooded$RANK; until [ $(ls flooded* | wc -l) = 4 ]; do sleep 0.05; done';
+  const script = `${disk('size=16m')}; for rank in 0 1 2 3; do RANK=$rank WORLD_SIZE=4 "$@" & done; wait`;
+  const program = ['sh', '-c', `"$0" 300000; ${wait}; ${USED}`, ranges[0]];
+  const run = await traceIn(script, ['-d', 'disk', '-f', 'capture'], program);
+  expect(usedIn(run)).toHaveLength(4);
+  expect(Math.max(...usedIn(run))).toBeLessThanOrEqual(8192);
+});
+
+test('a flight recorder shrinks to fit, and so keeps the latest events', async () => {
+  const flags = ['--tmp-dir', 'disk', '--max-capture-size', '1G', '-f', 'capture'];
+  const run = await traceIn(`${disk('size=4m')}; "$@"`, flags, ranges);
+  expect(run.stderr).toContain('--max-capture-size is lowered to 1M');
+  expect(manifestOf(run)).toMatchObject({ complete: true, overwritten: { maxCaptureBytes: 1 << 20 } });
+});
+
+test('snapshots count, until they are taken away', async () => {
+  const name = newSession();
+  const snapshot = `"$1" ctl "$2" snapshot >/dev/null`;
+  const fill = `for n in $(seq 12); do "$0" 15000; ${snapshot} || break; done`;
+  const program = [
+    'sh',
+    '-c',
+    `${fill}; ${USED}; rm disk/*snapshot*; ${snapshot}; echo $?`,
+    ranges[0],
+    rocprofTs,
+    name,
+  ];
+  const flags = ['-d', 'disk', '--session', name, '--max-capture-size', '1M', '-f', 'csv'];
+  const run = await traceIn(`${disk('size=12m')}; "$@"`, flags, program);
+  expect(run.stderr).toMatch(new RegExp(`wrote no snapshot.*${HALF}`));
+  expect(usedIn(run)[0]).toBeLessThanOrEqual(6144);
+  expect(run.stdout).toMatch(/done\n0\n$/);
 });
 
 test('a disk without room for the outputs keeps none by half, and the capture elsewhere', async () => {
@@ -39,7 +106,7 @@ test('a disk without room for the outputs keeps none by half, and the capture el
   const run = await traceIn(`${disk('size=16k')}; trap 'ls -A disk >left' EXIT; "$@"`, flags, ranges);
   expect(run.exitCode, run.stderr).toBe(3);
   expect(kindsOf(manifestOf(run))).toEqual(['unwritten']);
-  expect((await untraced(['grep', '-v', 'agent_info', run.file('left')])).stdout).toBe('');
+  expect((await untraced(['grep', '-Ev', 'agent_info|run.info', run.file('left')])).stdout).toBe('');
   const advice = /rocprof-ts convert \S+/.exec(run.stderr)?.[0] ?? '';
   expect((await followAdvice({ ...run, stderr: advice })).csv('marker_api_trace')).toHaveLength(RANGES);
 });

@@ -1,7 +1,7 @@
 // A packer in a process of its own. As a thread it would share locks with the collector, which it could hold
 // while it waits for a core, and it could not be ended where it stands.
 import { type ChildProcess, fork } from 'node:child_process';
-import { closeSync, readdirSync } from 'node:fs';
+import { closeSync, fstatSync, readdirSync } from 'node:fs';
 import { addon } from '../../../base/addon/addon';
 import { openScratchFile } from '../../../base/files/draft';
 import { PACKER } from '../../../base/paths';
@@ -57,6 +57,10 @@ export class PackerProcess {
     if (job.end || !child.pid) return;
     addon.makeIdle(child.pid);
     for (const thread of readdirSync(`/proc/${child.pid}/task`)) addon.makeIdle(Number(thread));
+  }
+
+  get bytes(): number {
+    return fstatSync(this.output).size + fstatSync(this.text).size;
   }
 
   tellEnd(end: EndBlock): void {
