@@ -17,8 +17,8 @@ namespace {
 
 constexpr Traceable kTraceables[] = {
     {hip::kFile, hip::kSignature, "hip", "hip", op::RUNTIME_INITIALIZATION_HIP, hip::hook, hip::take_tables},
-    {"libroctx64", "roctx_version_major", "roctx", "", op::RUNTIME_INITIALIZATION_MARKER, roctx::hook_older,
-     nullptr},
+    {"libroctx64", "roctxRegisterTracerCallback", "roctx", "", op::RUNTIME_INITIALIZATION_MARKER,
+     roctx::hook_older, nullptr},
     {"librocprofiler-sdk-roctx", "roctxGetThreadId", "roctx", "roctx", op::RUNTIME_INITIALIZATION_MARKER,
      roctx::hook_newer, roctx::take_tables},
     {"librccl", "ncclAllToAll", "nccl", "rccl", op::RUNTIME_INITIALIZATION_RCCL, libraries::hook_rccl,
