@@ -98,7 +98,7 @@ test('Ctrl-C during export leaves only a capture, which the last line’s comman
   expect(run.signal, run.stderr).toBe('SIGINT');
   expect(running.files()).toEqual([expect.stringMatching(/\.capture$/)]);
   const converted = await followAdvice(run);
-  expect(query(converted.file('run_results.db'), 'select count(*) n from regions')).toEqual([
+  expect(query(converted.file('run_results.db'), 'select count(*) n from regions_and_samples')).toEqual([
     { n: BigInt(ranges(converted)) },
   ]);
   expect(ranges(converted) + lossOf(manifestOf(converted))).toBe(1000 + FLOOD / 2);
