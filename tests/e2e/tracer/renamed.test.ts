@@ -4,8 +4,15 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { capturedCalls } from '../../support/captured-calls.js';
-import { buildApp, findRoctx, runtimesWithCallback, tempFolder, trace } from '../../support/index.js';
-import { libraryCalls } from '../../support/library-stand-ins.js';
+import {
+  buildApp,
+  findRoctx,
+  newestRuntime,
+  runtimesWithCallback,
+  tempFolder,
+  trace,
+} from '../../support/index.js';
+import { libraryCalls, newerRoctxStandIn } from '../../support/library-stand-ins.js';
 
 const patchelf = async (...args: string[]): Promise<string> => (await execa('patchelf', args)).stdout;
 
@@ -70,3 +77,21 @@ test('libroctx64, linked to a plugin that is loaded deepbind', async () => {
     await callsOf('--marker-trace', [...loader, plugin]),
   );
 });
+
+test('a stand-in for the newer roctx, linked to a program', async () => {
+  const flags = ['-DNEWER', await newerRoctxStandIn()];
+  const program = await buildApp('roctx_calls', { runtime: newestRuntime, flags });
+  expect(await callsOf('--marker-trace', [await relinked(program, 'sdk-roctx')])).toEqual(
+    await callsOf('--marker-trace', [program]),
+  );
+});
+
+test.each(runtimesWithCallback.filter(({ version }) => version === '5.7'))(
+  'HIP 5 then shows no arguments, and its streams are said to be in doubt',
+  async (runtime) => {
+    const program = await buildApp('launches', { runtime, link: ['hip', 'roctx'] });
+    const command = [await relinked(program, 'libamdhip64', runtime.hipLibrary), 'eight'];
+    const run = await trace(['--kernel-trace'], command, { runtime });
+    expect(run.stderr).toMatch(/incomplete: .*STREAMS MAY BE WRONG/);
+  },
+);
