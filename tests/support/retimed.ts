@@ -17,7 +17,11 @@ export interface Pace {
 
 /** Calls, kernels and copies keep all but their times. Each process must have one thread and one stream. */
 export function retimed(trace: Trace, pace: Pace): Trace {
-  return { ...trace, processes: trace.processes.map((process) => retimedProcess(process, pace)) };
+  return {
+    ...trace,
+    heldUpNs: undefined,
+    processes: trace.processes.map((process) => retimedProcess(process, pace)),
+  };
 }
 
 function retimedProcess(process: Process, pace: Pace): Process {

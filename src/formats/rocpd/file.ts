@@ -2,6 +2,7 @@
 //
 // SQLite holds every table's definition in memory, and reads them all for each new table. With twenty for each
 // of thousands of processes, that takes most of the time and the memory. So it is shown only the tables of the process at hand.
+import { statfsSync } from 'node:fs';
 import type Sqlite from 'better-sqlite3';
 import { PAST_SHARE } from '../../base/files/write-limit';
 import { openDraft } from './connect';
@@ -69,8 +70,9 @@ export function createFile(
       }
       sqlite.exec('COMMIT');
     } catch (error) {
+      // SQLite has one error for our limit and for a disk that is really full.
       const isFull = (error as { code?: string }).code === 'SQLITE_FULL' && mostBytes < Infinity;
-      throw isFull ? new Error(PAST_SHARE) : error;
+      throw isFull && statfsSync(path).bavail > 0 ? new Error(PAST_SHARE) : error;
     } finally {
       sqlite.close();
     }

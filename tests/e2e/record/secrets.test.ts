@@ -29,6 +29,7 @@ test('no file, name or message has them', async () => {
   const run = await trace([...flags, '--log-level', 'info'], command, { env });
   expect(run.exitCode, run.stderr).toBe(0);
   expect(leaksOf(run)).toEqual([]);
+  expect((await untraced(['grep', '-rl', '--include=*_run.info', SECRET, run.folder])).exitCode).toBe(1);
   expect(run.stderr).not.toContain(SECRET);
   // These two are compressed, and their readers proper would hide a secret.
   const journal = new Journal(new CaptureBytes(run.file('.journal'))).finish();
