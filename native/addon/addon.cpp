@@ -13,11 +13,13 @@
 #include "addon/checksum.h"
 #include "addon/collector.h"
 #include "addon/demangle.h"
+#include "addon/descendants.h"
 #include "addon/js_switches.h"
 #include "addon/peer.h"
 #include "addon/spawn.h"
 #include "protocol/secrets.h"
 #include "protocol/shared_memory.h"
+#include "protocol/variables.h"
 
 namespace rocprof_ts {
 namespace {
@@ -25,6 +27,13 @@ namespace {
 std::string_view bytes_in(const Napi::Value& value) {
   const auto array = value.As<Napi::Uint8Array>();
   return {reinterpret_cast<const char*>(array.Data()), array.ByteLength()};
+}
+
+template <class Pids>
+Napi::Value js_pids(Napi::Env env, const Pids& pids) {
+  auto list = Napi::Array::New(env);
+  for (const auto pid : pids) list[list.Length()] = pid;
+  return list;
 }
 
 class JsCollector : public Napi::ObjectWrap<JsCollector> {
@@ -40,7 +49,7 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
          InstanceMethod<&JsCollector::start>("start"), InstanceMethod<&JsCollector::limit>("limit"),
          InstanceMethod<&JsCollector::set_disk_limit>("setDiskLimit"),
          InstanceMethod<&JsCollector::flush>("flush"), InstanceMethod<&JsCollector::pids>("pids"),
-         InstanceMethod<&JsCollector::stop>("stop")});
+         InstanceMethod<&JsCollector::strays>("strays"), InstanceMethod<&JsCollector::stop>("stop")});
   }
 
   explicit JsCollector(const Napi::CallbackInfo& call)
@@ -94,9 +103,17 @@ class JsCollector : public Napi::ObjectWrap<JsCollector> {
     return result;
   }
 
-  Napi::Value pids(const Napi::CallbackInfo& call) {
+  Napi::Value pids(const Napi::CallbackInfo& call) { return js_pids(call.Env(), collector_.pids()); }
+
+  Napi::Value strays(const Napi::CallbackInfo& call) {
     auto list = Napi::Array::New(call.Env());
-    for (const uint32_t pid : collector_.pids()) list[list.Length()] = pid;
+    for (const Stray& stray : collector_.mailbox().close()) {
+      auto entry = Napi::Object::New(call.Env());
+      entry["obstacle"] = uint32_t(stray.obstacle);
+      entry["pid"] = stray.pid;
+      entry["name"] = stray.name;
+      list[list.Length()] = entry;
+    }
     return list;
   }
 
@@ -133,6 +150,14 @@ Napi::Value js_hide_secrets(const Napi::CallbackInfo& call) {
 
 Napi::Value js_peer_is_same_user(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), peer_is_same_user(call[0].As<Napi::Number>().Int32Value()));
+}
+
+Napi::Value js_processes_started_with(const Napi::CallbackInfo& call) {
+  return js_pids(call.Env(), processes_started_with(call[0].As<Napi::String>()));
+}
+
+Napi::Value js_names_rocm(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), names_rocm(call[0].As<Napi::String>().Utf8Value()));
 }
 
 Napi::Value js_strftime(const Napi::CallbackInfo& call) {
@@ -194,6 +219,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["demangle"] = Napi::Function::New<js_demangle>(env);
   exports["hideSecrets"] = Napi::Function::New<js_hide_secrets>(env);
   exports["peerIsSameUser"] = Napi::Function::New<js_peer_is_same_user>(env);
+  exports["processesStartedWith"] = Napi::Function::New<js_processes_started_with>(env);
+  exports["namesRocm"] = Napi::Function::New<js_names_rocm>(env);
   exports["strftime"] = Napi::Function::New<js_strftime>(env);
   exports["spawn"] = Napi::Function::New<js_spawn>(env);
   exports["reap"] = Napi::Function::New<js_reap>(env);

@@ -53,7 +53,10 @@ uint64_t random_token() {
 }  // namespace
 
 Collector::Collector(int capture_fd, std::string_view variables, std::string_view ranks, bool keeps_secrets)
-    : token_(random_token()), use_tsc_(tsc_is_reliable()), capture_(capture_fd) {
+    : token_(random_token()),
+      mailbox_(random_token(), token_),
+      use_tsc_(tsc_is_reliable()),
+      capture_(capture_fd) {
   if (control_) keep_spare_rings(0);
   if (rings_.empty())
     throw std::runtime_error(
@@ -72,7 +75,8 @@ Collector::Collector(int capture_fd, std::string_view variables, std::string_vie
 }
 
 std::string Collector::address() const {
-  return std::to_string(control_.id()) + ":" + std::to_string(token_);
+  return std::to_string(control_.id()) + ":" + std::to_string(token_) + ":" +
+         std::to_string(mailbox_.number());
 }
 
 void Collector::set_modes(std::string_view modes) {

@@ -11,6 +11,7 @@
 
 #include "addon/control_guard.h"
 #include "addon/ending_reader.h"
+#include "addon/mailbox.h"
 #include "addon/ring_reader.h"
 #include "addon/shared_segment.h"
 
@@ -33,6 +34,7 @@ class Collector {
     guard_.change(*control_, [&] { control_->rules = rules; });
   }
   const SwitchTally& tally() { return control_->tally; }
+  Mailbox& mailbox() { return mailbox_; }
   CaptureWriter& capture() { return capture_; }
 
   void start();
@@ -65,6 +67,7 @@ class Collector {
   SharedSegment<Control> control_;
   ControlGuard guard_;
   const uint64_t token_;
+  Mailbox mailbox_;
   const bool use_tsc_;
   std::vector<SharedSegment<Segment>> segments_;
   std::vector<RingReader> rings_;

@@ -33,9 +33,6 @@
 
 namespace rocprof_ts {
 
-// "<id of the control block>:<its token>", in decimal.
-constexpr char kCollectorVariable[] = "ROCPROF_TS_COLLECTOR";
-
 // 2 MiB hold some 2 ms of a thread that does nothing but call HIP. Untouched pages cost nothing.
 constexpr uint64_t kRingBytes = 2 << 20;
 constexpr uint32_t kRingsPerSegment = 16;

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/variables.h"
 #include "stub/ignore_signals.h"
 
 namespace rocprof_ts {
@@ -55,7 +56,7 @@ void become_cli(char** arguments) {
   ignore_signals();
   lift_memory_limits();
   for (const char* name : kProgramOnly) unsetenv(name);
-  setenv("ROCPROF_TS_STUB", std::to_string(getppid()).c_str(), 1);
+  setenv(kStubVariable, std::to_string(getppid()).c_str(), 1);
 
   const std::string root = package_root();
   std::string script = root + "/dist/rocprof-ts.cjs";

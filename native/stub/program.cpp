@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "protocol/variables.h"
+
 namespace rocprof_ts {
 namespace {
 
@@ -15,8 +17,9 @@ void apply(const std::string& edit) {
   const std::string name = edit.substr(1, equals - 1);
   std::string value = edit.substr(equals + 1);
   const char* old = getenv(name.c_str());
-  if (old && *old && edit[0] == '<') value = value + ":" + old;
-  if (old && *old && edit[0] == '>') value = old + (":" + value);
+  if (old && *old && edit[0] != kSet && (edit[0] == kSetIfAbsent || has_item(old, value))) return;
+  if (old && *old && edit[0] == kPrepend) value = value + ":" + old;
+  if (old && *old && edit[0] == kAppend) value = old + (":" + value);
   setenv(name.c_str(), value.c_str(), 1);
 }
 
@@ -28,6 +31,8 @@ pid_t start_program(char** command, const std::vector<std::string>& edits, const
   const pid_t pid = fork();
   int error = pid < 0 ? errno : 0;
   if (pid == 0) {
+    // It was meant for a run around this one.
+    unsetenv(kUntracedVariable);
     for (const std::string& edit : edits) apply(edit);
     sigaction(SIGCHLD, &signals.on_child, nullptr);
     sigprocmask(SIG_SETMASK, &signals.blocked, nullptr);

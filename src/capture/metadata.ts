@@ -12,6 +12,7 @@ import {
   type ValueKind,
   type ValueType,
 } from '../model/operation';
+import { OBSTACLES, type Stray } from '../model/strays';
 import type { Identity, RunSettings, System, Trace } from '../model/trace';
 import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } from './shape';
 
@@ -64,6 +65,7 @@ export interface EndBlock {
   readonly pauses?: readonly string[];
   /** As in `Trace`. */
   readonly heldUpNs?: number;
+  readonly strays?: readonly Stray[];
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
 }
@@ -184,6 +186,15 @@ const isEnd = objectOf<EndBlock>({
   partial: optional((value) => typeof value === 'boolean'),
   pauses: optional(listOf(text)),
   heldUpNs: optional(whole()),
+  strays: optional(
+    listOf(
+      objectOf<Stray>({
+        obstacle: oneOf(OBSTACLES),
+        pid: optional(id),
+        name,
+      }),
+    ),
+  ),
   writeFailure: optional(objectOf({ cause: text, records: whole() })),
 });
 

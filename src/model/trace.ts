@@ -135,6 +135,7 @@ export interface Problem {
     | 'unnamed'
     | 'killed'
     | 'running'
+    | 'unfollowed'
     | 'unfinished'
     | 'ranks'
     | 'absent'

@@ -13,6 +13,7 @@ import { PROGRAM_PAUSE, SESSION_PAUSE } from '../model/filters';
 import { rankHolders, tracedRanks } from '../model/rank';
 import { newRunId } from '../model/run-id';
 import { filtersIn } from './choices';
+import { straysOf, survivorsOf } from './descendants';
 import { DiskShare } from './disk-share';
 import { modesFor, type Selection } from './modes';
 
@@ -149,6 +150,8 @@ export class Recording {
 
   /** Returns the last block too, since a full disk may not have taken it. */
   finish(programPid?: number, ending?: Ending): EndBlock {
+    const survivors = ending ? survivorsOf(this.collector) : [];
+    const strays = [...straysOf(this.collector), ...survivors];
     this.switchCounts = this.collector.stopSwitches();
     const { errno, heldUpNs, ...refusals } = this.collector.stop();
     const pauses = [
@@ -158,6 +161,7 @@ export class Recording {
     const endWith = (failure: number): EndBlock => ({
       programPid,
       ending,
+      ...(strays.length > 0 && { strays }),
       partial: Boolean(this.launch.filters?.length) || pauses.length > 0,
       pauses,
       heldUpNs: heldUpNs || undefined,

@@ -11,6 +11,7 @@
 #include <cstdlib>
 
 #include "protocol/capture_file.h"
+#include "tracer/children/program.h"
 #include "tracer/core/process.h"
 #include "tracer/core/session.h"
 
@@ -137,10 +138,22 @@ pid_t reap(pid_t which, int* status, int options, rusage* usage) {
 }
 
 RARE long watched_syscall(long number, long a, long b, long c, long d, long e, long f) {
+  using environment::List;
   const auto real = [&] { return call_real<long>(kSyscall, number, a, b, c, d, e, f); };
   switch (number) {
     case SYS_exit_group:
       process::say_goodbye(Leaving::kExit, int(a));
+      return real();
+    case SYS_execve:
+      return replace({reinterpret_cast<char*>(a), List(b)}, List(c),
+                     [&](List variables) { return call_real<long>(kSyscall, number, a, b, variables); });
+    case SYS_execveat:
+      return replace(
+          {reinterpret_cast<char*>(b), List(c), Program::kAsGiven, int(a)}, List(d),
+          [&](List variables) { return call_real<long>(kSyscall, number, a, b, c, variables, e); });
+    case SYS_clone:
+    case SYS_unshare:
+      report_isolation();
       return real();
     case SYS_kill:
       return send(pid_t(a), int(b), real);
@@ -183,8 +196,9 @@ EXPORT long any_syscall(long, long, long, long, long, long, long) asm("syscall")
 UNSANITIZED long any_syscall(long number, long a, long b, long c, long d, long e, long f) {
   const auto real = reinterpret_cast<decltype(&any_syscall)>(found[kSyscall]);
   if (UNLIKELY(!real)) return bare_syscall(number, a, b, c, d, e, f);
-  const bool is_watched =
-      number == SYS_exit_group || number == SYS_kill || number == SYS_tgkill || number == kPidfdSendSignal;
+  const bool is_watched = number == SYS_exit_group || number == SYS_kill || number == SYS_tgkill ||
+                          number == kPidfdSendSignal || number == SYS_execve || number == SYS_execveat ||
+                          ((number == SYS_clone || number == SYS_unshare) && isolates(a));
   return (is_watched ? watched_syscall : real)(number, a, b, c, d, e, f);
 }
 

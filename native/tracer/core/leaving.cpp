@@ -7,6 +7,7 @@
 #include <cstdarg>
 #include <cstdlib>
 
+#include "tracer/children/program.h"
 #include "tracer/core/guest.h"
 #include "tracer/core/mutex.h"
 #include "tracer/core/process.h"
@@ -14,21 +15,11 @@
 namespace rocprof_ts {
 namespace {
 
-enum Way {
-  kOrdinaryExit,
-  kExit,
-  kCExit,
-  kQuickExit,
-  kExecve,
-  kExecv,
-  kExecvp,
-  kExecvpe,
-  kFexecve,
-  kExecveat,
-  kWays
-};
-constexpr const char* kNames[kWays] = {"exit",  "_exit",  "_Exit",   "quick_exit", "execve",
-                                       "execv", "execvp", "execvpe", "fexecve",    "execveat"};
+using environment::List;
+
+enum Way { kOrdinaryExit, kExit, kCExit, kQuickExit, kExecve, kExecvpe, kFexecve, kExecveat, kWays };
+constexpr const char* kNames[kWays] = {"exit",   "_exit",   "_Exit",   "quick_exit",
+                                       "execve", "execvpe", "fexecve", "execveat"};
 
 void* real_function(int way) {
   static void* found[kWays];
@@ -49,17 +40,20 @@ void* real_function(int way) {
 }
 
 template <class... Arguments>
-int replace(Way way, Arguments... arguments) {
+int call_real(Way way, Arguments... arguments) {
   const auto real = reinterpret_cast<int (*)(Arguments...)>(real_function(way));
   if (!real) return errno = ENOSYS, -1;  // execveat came with glibc 2.34
-  process::say_goodbye(Leaving::kExec, 0);
-  const int result = real(arguments...);
-  process::say_goodbye(Leaving::kExecFailed, 0);
-  return result;
+  return real(arguments...);
 }
 
-// The execl family, by way of its execv twin. After vfork, only the stack is ours to use.
-int replace_with_list(Way way, const char* file, const char* first, va_list rest) {
+int replace_with_file(const Program& program, List given) {
+  const Way way = program.lookup == Program::kOnPath ? kExecvpe : kExecve;
+  return replace(program, given,
+                 [&](List variables) { return call_real(way, program.file, program.arguments, variables); });
+}
+
+// The execl family. After vfork, only the stack is ours to use.
+int replace_with_list(Program program, bool has_variables, const char* first, va_list rest) {
   va_list counted;
   va_copy(counted, rest);
   size_t count = 1;
@@ -68,41 +62,46 @@ int replace_with_list(Way way, const char* file, const char* first, va_list rest
   auto** argv = static_cast<const char**>(alloca((count + 1) * sizeof(char*)));
   argv[0] = first;
   for (size_t index = 1; index <= count; index++) argv[index] = va_arg(rest, char*);
-  return way == kExecve ? replace(way, file, argv, va_arg(rest, char**)) : replace(way, file, argv);
+  program.arguments = const_cast<List>(argv);
+  return replace_with_file(program, has_variables ? va_arg(rest, char**) : environ);
 }
 
 }  // namespace
-
-using List = char* const*;
 
 EXPORT void exit(int status) noexcept { leave(kOrdinaryExit, status); }
 EXPORT void _exit(int status) { leave(kExit, status); }
 EXPORT void _Exit(int status) noexcept { leave(kCExit, status); }
 EXPORT void quick_exit(int status) noexcept { leave(kQuickExit, status); }
 
-EXPORT int execv(const char* path, List argv) noexcept { return replace(kExecv, path, argv); }
-EXPORT int execvp(const char* file, List argv) noexcept { return replace(kExecvp, file, argv); }
+EXPORT int execv(const char* path, List argv) noexcept { return replace_with_file({path, argv}, environ); }
+EXPORT int execvp(const char* file, List argv) noexcept {
+  return replace_with_file({file, argv, Program::kOnPath}, environ);
+}
 EXPORT int execve(const char* path, List argv, List envp) noexcept {
-  return replace(kExecve, path, argv, envp);
+  return replace_with_file({path, argv}, envp);
 }
 EXPORT int execvpe(const char* file, List argv, List envp) noexcept {
-  return replace(kExecvpe, file, argv, envp);
+  return replace_with_file({file, argv, Program::kOnPath}, envp);
 }
-EXPORT int fexecve(int fd, List argv, List envp) noexcept { return replace(kFexecve, fd, argv, envp); }
+EXPORT int fexecve(int fd, List argv, List envp) noexcept {
+  return replace({"", argv, Program::kAsGiven, fd}, envp,
+                 [&](List variables) { return call_real(kFexecve, fd, argv, variables); });
+}
 EXPORT int execveat(int folder, const char* path, List argv, List envp, int flags) noexcept {
-  return replace(kExecveat, folder, path, argv, envp, flags);
+  return replace({path, argv, Program::kAsGiven, folder}, envp,
+                 [&](List variables) { return call_real(kExecveat, folder, path, argv, variables, flags); });
 }
 
-#define EXEC_WITH_LIST(name, way)                                      \
-  EXPORT int name(const char* file, const char* first, ...) noexcept { \
-    va_list rest;                                                      \
-    va_start(rest, first);                                             \
-    const int result = replace_with_list(way, file, first, rest);      \
-    va_end(rest);                                                      \
-    return result;                                                     \
+#define EXEC_WITH_LIST(name, lookup, has_variables)                                            \
+  EXPORT int name(const char* file, const char* first, ...) noexcept {                         \
+    va_list rest;                                                                              \
+    va_start(rest, first);                                                                     \
+    const int result = replace_with_list({file, nullptr, lookup}, has_variables, first, rest); \
+    va_end(rest);                                                                              \
+    return result;                                                                             \
   }
-EXEC_WITH_LIST(execl, kExecv)
-EXEC_WITH_LIST(execlp, kExecvp)
-EXEC_WITH_LIST(execle, kExecve)
+EXEC_WITH_LIST(execl, Program::kAsGiven, false)
+EXEC_WITH_LIST(execlp, Program::kOnPath, false)
+EXEC_WITH_LIST(execle, Program::kAsGiven, true)
 
 }  // namespace rocprof_ts

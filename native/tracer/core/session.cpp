@@ -8,8 +8,12 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 #include "protocol/futex.h"
+#include "protocol/variables.h"
+#include "tracer/children/environment.h"
+#include "tracer/children/notes.h"
 #include "tracer/core/process.h"
 
 namespace rocprof_ts::session {
@@ -88,9 +92,14 @@ void count_hold_up(uint64_t now, uint64_t nap_ns) {
 }
 
 void find_collector() {
-  const char* address = getenv(kCollectorVariable);
-  if (!address) return;
-  if (Control* found = open_control(address_in(address))) {
+  // The program may have cleared its environment by now.
+  const char* variable = getenv(kCollectorVariable);
+  const std::string address(variable ? variable : environment::launched_with(kCollectorVariable));
+  if (address.empty() || environment::is_left_out()) return;
+  send_note(environment::launched_with(kOuterRunsVariable), Obstacle::kNestedRun,
+            program_invocation_short_name);
+  errno = 0;
+  if (Control* found = open_control(address_in(address.c_str()))) {
     if (!is_chosen_rank(*found)) return;
     use_tsc = found->use_tsc;
     adopt_rules(found->rules);
@@ -99,6 +108,8 @@ void find_collector() {
     forks::follow();
     return;
   }
+  send_note(address, errno == EACCES ? Obstacle::kOtherUser : Obstacle::kOtherNamespace,
+            program_invocation_short_name);
   dprintf(
       STDERR_FILENO,
       "rocprof-ts: process %d (%s) is not traced: its collector has ended, or runs outside its container, "

@@ -26,6 +26,8 @@ export interface Collector {
   setDiskLimit(maxBytes: number, sureBytes: number, leastFreeBytes: number): void;
   flush(): Refusals & { readonly position: number };
   pids(): number[];
+  /** Closes the mailbox, and gives what it heard of. A program has the pid 0. */
+  strays(): { obstacle: number; pid: number; name: string }[];
   stop(): Refusals & { readonly heldUpNs: number };
 }
 
@@ -42,6 +44,9 @@ interface Addon {
   /** Takes and gives words that each end in NUL. */
   hideSecrets(words: string): string;
   peerIsSameUser(socketFd: number): boolean;
+  /** native/addon/descendants.h explains these two. */
+  processesStartedWith(text: string): number[];
+  namesRocm(path: string): boolean;
   /** libc's strftime, in local time and the C locale. A result that is too long for a path comes back empty. */
   strftime(format: string, unixSeconds: number): string;
   /** Returns the pid, or the negative errno. */

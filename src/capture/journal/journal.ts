@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { UserError } from '../../base/errors';
 import { type Ending, type Fate, fateOf } from '../../model/endings';
 import { givenFlags, rangesText, SNAPSHOT } from '../../model/filters';
+import { strayProblems } from '../../model/strays';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { runProblems } from '../../model/verdict';
 import { BlockFile } from '../../store/blocks';
@@ -266,7 +267,12 @@ function traceOf(
     ...(overwritten && { overwritten }),
     close,
   };
-  return end?.snapshot ? trace : { ...trace, problems: [...problems, ...runProblems(trace)] };
+  return end?.snapshot
+    ? trace
+    : {
+        ...trace,
+        problems: [...problems, ...runProblems(trace), ...strayProblems(end?.strays ?? [], processes)],
+      };
 }
 
 const fateOfProgram = (ending: Ending, noted: NotedEnding | undefined): Fate =>

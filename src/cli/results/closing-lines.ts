@@ -113,5 +113,5 @@ export function whyNoTrace(trace: Trace, { command, sources }: Config, nothingCh
   if (fate.how === 'exited' && fate.status)
     return `${program} exited with status ${fate.status}, and had ${noCalls}`;
   if (processes.length > 0) return `${program} ${noCalls} See --help for the other tracing flags.`;
-  return `${program} ${noCalls} If it starts the GPU program, it must pass its environment on.`;
+  return `${program} ${noCalls} No process was seen to load ROCm.`;
 }

@@ -19,7 +19,7 @@ export function logSettings(config: Config): void {
 export function logEnvironment({ logLevel }: Config, edits: readonly EnvironmentEdit[]): void {
   if (!shows(logLevel, 'env')) return;
   for (const { how, name, value } of edits) {
-    const values = { set: value, prepend: `${value}:$${name}`, append: `$${name}:${value}` };
+    const values = { set: value, default: value, prepend: `${value}:$${name}`, append: `$${name}:${value}` };
     say(`env: ${name}=${values[how]}`);
   }
 }

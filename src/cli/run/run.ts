@@ -129,8 +129,8 @@ async function start(
     const held = new HeldFile(recording.path);
     if (name !== undefined)
       session = await (await import('./session')).Session.open(name, recording, held, config);
-    const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload);
-    if (sources.has('kokkos')) edits.push(...kokkosEnvironment(process.env));
+    const kokkos = sources.has('kokkos') ? kokkosEnvironment(process.env) : [];
+    const edits = tracingEnvironment({ ...recording.environment, ...rankVariables }, config.preload, kokkos);
     logEnvironment(config, edits);
     const program = await stub.start(command, edits);
     return { recording, held, session, meeting, program };

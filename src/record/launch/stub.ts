@@ -2,11 +2,10 @@ import { read, readFileSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { writeFully } from '../../base/files/write-fully';
 import type { Ending } from '../../model/endings';
-import type { EnvironmentEdit } from './environment';
+import { type EnvironmentEdit, spelled } from './environment';
 import { whyNotRunnable } from './program';
 
 const CHANNEL_FD = 3;
-const EDIT_LETTERS = { set: '=', prepend: '<', append: '>' } as const;
 
 export interface Started {
   readonly pid: number;
@@ -53,8 +52,7 @@ export class Stub {
 
   /** `command` must be the end of our own command line: the stub runs its original bytes. */
   async start(command: readonly string[], edits: readonly EnvironmentEdit[]): Promise<Started> {
-    const fields = edits.map(({ how, name, value }) => `${EDIT_LETTERS[how]}${name}=${value}`);
-    this.send(--this.launchesLeft > 0 ? 'pass' : 'launch', String(command.length), ...fields);
+    this.send(--this.launchesLeft > 0 ? 'pass' : 'launch', String(command.length), ...edits.map(spelled));
     const [event, number] = await this.nextEvent();
     if (event === 'cancelled')
       throw new UserError(`signal ${number} asked for an end, so no further pass was run.`);

@@ -156,7 +156,7 @@ describe('a stand-in for Slurm', () => {
     expect(run.gpuLog().filter((op) => 'name' in op && op.name === 'work')).toHaveLength(10);
     expect(kernelsByPrefix(run)).toEqual({ run_rank0: 1, run_rank1: 2 });
     expect(run.stderr).toMatch(/incomplete: no trace came from 2 ranks of 4 \(2, 3\).*srun rocprof-ts …/);
-    expect(manifestIn(run)).toMatchObject({ complete: false, problems: [{ kind: 'ranks' }] });
+    expect(manifestIn(run).problems.map(({ kind }) => kind)).toEqual(['ranks', 'unfollowed', 'unfollowed']);
     expect(run.exitCode).toBe(3);
   });
 

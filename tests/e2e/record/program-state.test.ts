@@ -18,7 +18,7 @@ import { linkFlags } from '../../support/toolchain.js';
 
 const COMPLETE = 'complete: no record was lost';
 const OUR_VARIABLES =
-  '_|LD_PRELOAD|ROCPROF_TS_COLLECTOR|HSA_TOOLS_ROCPROFILER_V1_TOOLS|ASAN_OPTIONS|ROCPROFILER_QUEUE_INTERPOSITION|DEBUG_CLR_DIRECT_DOORBELL';
+  '_|LD_PRELOAD|ROCPROF_TS_COLLECTOR|ROCPROF_TS_EDITS|HSA_TOOLS_ROCPROFILER_V1_TOOLS|ASAN_OPTIONS|ROCPROFILER_QUEUE_INTERPOSITION|DEBUG_CLR_DIRECT_DOORBELL';
 
 /** Runs a bash script in which "$@" is first `env`, then the launcher. Gives the stdout that both agree on. */
 async function sameOutput(script: string): Promise<string> {

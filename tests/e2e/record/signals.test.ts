@@ -107,8 +107,8 @@ test('SIGUSR1 and SIGUSR2 open no debugger and end nothing, even while Node star
   await running.printed('ready');
   // Node may close a file meanwhile, which find passes over.
   const sockets = await untraced(['find', `/proc/${cli}/fd`, '-lname', 'socket:*', '-printf', '%f\n']);
-  // The last is its channel to the launcher.
-  expect(Math.max(...sockets.stdout.split('\n').map(Number))).toBe(3);
+  // Above its channel to the launcher, there is only the collector's mailbox.
+  expect(sockets.stdout.split('\n').filter((fd) => Number(fd) > 3)).toHaveLength(1);
   process.kill(stub, LAST);
   const { exitCode, stderr } = await running.finished;
   expect(exitCode, stderr).toBe(0);

@@ -160,6 +160,7 @@ describe('the tracer', () => {
       ),
     );
     hooks.push(...'kill killpg sigqueue raise tgkill pidfd_send_signal syscall'.split(' '));
+    hooks.push('posix_spawn', 'posix_spawnp', 'system', 'popen', 'unshare');
     hooks.push('wait', 'waitpid', 'wait3', 'wait4', 'waitid');
     hooks.push('setuid', 'seteuid', 'setreuid', 'setresuid');
     hooks.push('roctracer_start', 'roctracer_stop');
