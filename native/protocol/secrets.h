@@ -69,18 +69,20 @@ inline bool names_secret(Text name) {
   constexpr Text kAlways =
       "password passwords passwd passphrase secret secrets credential credentials apikey apikeys accesskey "
       "secretkey privatekey authkey apitoken apitokens authtoken accesstoken hftoken";
-  constexpr Text kAtEnd = "key pass pwd pw pat auth authorization cookie creds bearer jwt";
+  constexpr Text kAtEnd = "pwd pw pat auth authorization cookie creds bearer jwt";
   // A name that ends so only tells of a secret.
   constexpr Text kAbout =
       "file files path dir name id env var stdin length len size type url header prompt mode ttl timeout";
-  // The keys of tables, the tokens of language models and the passes of algorithms.
-  constexpr Text kHarmless =
+  // Each is harmless only before its own noun: a job's key is a table's, but a job's token is a secret.
+  constexpr Text kKeysOfTables =
       "sort group partition primary foreign cache index row column lookup join input output text label "
-      "prompt "
-      "data dataset json image metric config model run job task field target source content message answer "
-      "query public eos bos eot eod pad padding unk sep cls mask stop start end special max min num per "
-      "first "
-      "last next new to by forward backward single multi one two";
+      "prompt data dataset json image metric config model run job task field target source content message "
+      "answer query public mask start end first last by";
+  constexpr Text kTokensOfModels =
+      "eos bos eot eod pad padding unk sep cls mask stop start end special image prompt answer input output "
+      "max min num per first last next new to by single multi one";
+  constexpr Text kPassesOfAlgorithms =
+      "forward backward single multi one two first last next per num max min";
   const std::vector<std::string> words = words_of(name);
   if (words.empty() || words[0] == "no" || matches(words.back(), equals, kAbout)) return false;
   std::string before;
@@ -89,8 +91,11 @@ inline bool names_secret(Text name) {
     if (matches(words[index], ends_with, kAlways) || matches(before + words[index], equals, kAlways))
       return true;
   }
-  return (matches(words.back(), equals, kAtEnd) || ends_with(words.back(), "token")) &&
-         !matches(before, equals, kHarmless);
+  const Text last = words.back();
+  if (last == "key") return !matches(before, equals, kKeysOfTables);
+  if (last == "pass") return !matches(before, equals, kPassesOfAlgorithms);
+  if (ends_with(last, "token")) return !matches(before, equals, kTokensOfModels);
+  return matches(last, equals, kAtEnd);
 }
 
 // A switch's setting, or the path of the file that has the secret. A key in base 64 can begin with a slash.

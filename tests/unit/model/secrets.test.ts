@@ -10,6 +10,8 @@ test.each([
   ['--db_pass', '§'],
   ['wandb.key=§', '+trainer.logger.token=§', 'lr=0.1'],
   ['AMD_LLM_API_KEY=§'],
+  ['CI_JOB_TOKEN=§', '-H', 'JOB-TOKEN: §', '--model-token', '§', '--source-token=§'],
+  ['--new-pass', '§', '--cache-pwd=§', 'INDEX_AUTH=§'],
   ['AWS_SECRET_ACCESS_KEY=§', 'PGPASSWORD=§', 'OPENAI_API_KEY_2=§', 'SECRET_KEY_BASE=§'],
   ['env', 'HF_TOKEN=§', 'cmd'],
   ['--env=HF_TOKEN=§'],
@@ -57,6 +59,7 @@ test.each([
 test.each([
   '--max-tokens 512 --tokenizer gpt2 --num-key-value-heads 8 --sort-key name --keyframes 3',
   '--eos-token </s> --pad_token_id 0 --token-budget 9 --max-new-token 5 --monkey see --bypass cache',
+  '--job-key a --image-token <image> --forward-pass fused --time-to-first-token 9',
   '--key /etc/ssl/server.key --ssl-key certs/a.pem --api-key-file keys --password-stdin x --token ~/token',
   '--use-auth-token --steps 3 --no-auth input --use_auth_token=True --api-key= next',
   'hf_transfer sk-learn-experiment-2 task-0123456789abcdef0123 token password key value',
