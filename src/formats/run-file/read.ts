@@ -1,10 +1,11 @@
 // Gives CSV files what their run file knows of them.
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { addon } from '../../base/addon/addon';
 import { readHead } from '../../base/files/read-text';
+import { endOf, startOf } from '../../model/clocks';
 import { emptyProcess } from '../../model/empty-process';
-import { filtersOf, SOME_FILES } from '../../model/filters';
-import type { Process, Trace } from '../../model/trace';
+import { filtersOf, SOME_FILES, withFilters } from '../../model/filters';
+import type { Problem, Process, Trace } from '../../model/trace';
 import { NOBODY } from '../reading/builder';
 import { readSystem } from '../rocprofv3/read-objects';
 import { fateIn, savedTrace } from '../rocprofv3/run';
@@ -19,17 +20,18 @@ export async function withRunFile(
 ): Promise<Trace> {
   const prefix = prefixOf(paths[0]);
   const file = readRunFile(prefix);
-  if (!file || trace.processes.length !== 1) return trace;
+  if (!file) return existsSync(prefix + RUN_FILE) ? withProblems(trace, [unreadable(prefix)]) : trace;
+  if (trace.processes.length !== 1) return trace;
+  const told = traceOf(file, trace.processes[0]);
   const endingOf = (path: string): string => path.slice(prefix.length).replace(/\.gz$/, '');
   const traces = paths.filter((path) => !endingOf(path).startsWith('_agent_info'));
   for (const path of traces) {
     const known = file.files[endingOf(path)];
     if (await (path.endsWith('.gz') ? unpacksTo(path, known) : isUnchanged(path, known))) continue;
-    if (known)
-      note(`${path} has changed since ${prefix}${RUN_FILE} was written, so its verdict is not known.`);
-    return trace;
+    if (known) note(`${path} has changed since ${prefix}${RUN_FILE} was written, so it may lack records.`);
+    // No edit brings back what the run lost or left out.
+    return liesInRun(told, file) ? withFilters(withProblems(trace, told.problems), filtersOf(told)) : trace;
   }
-  const told = traceOf(file, trace.processes[0]);
   const endings = traces.map(endingOf);
   const areAll = Object.keys(file.files).every((it) => !it.endsWith('_trace.csv') || endings.includes(it));
   return {
@@ -38,6 +40,23 @@ export async function withRunFile(
     settings: areAll ? told.settings : { ...told.settings, sources: [] },
     filters: areAll ? told.filters : [...filtersOf(told), SOME_FILES],
   };
+}
+
+function withProblems(trace: Trace, more: readonly Problem[]): Trace {
+  return { ...trace, problems: [...trace.problems, ...more] };
+}
+
+function unreadable(prefix: string): Problem {
+  const message = `${prefix}${RUN_FILE} holds the verdict, and cannot be read. Copy it again, or delete it to do without.`;
+  return { kind: 'damaged', message };
+}
+
+/** Whether some of the records are of the run's time. Those of a later run that took the files' names are not. */
+function liesInRun(told: Trace, { ended_at_ms }: RunFile): boolean {
+  const { launchedAt, unixOffsetNs } = told;
+  if (unixOffsetNs === undefined) return false;
+  const unixMs = (ns: bigint): number => Number(ns + unixOffsetNs) / 1e6;
+  return unixMs(startOf(told)) <= ended_at_ms && unixMs(endOf(told)) >= launchedAt.getTime();
 }
 
 /** The trace of a run that wrote no records. */

@@ -40,20 +40,33 @@ describe('the verdict of CSV files', () => {
     expect(await report()).not.toContain('gemm');
   });
 
-  test.each([
-    [
-      'an edited CSV file',
-      't_marker_api_trace.csv',
-      (text: string) => text.replace(/.*\n$/, ''),
-      'has changed',
-    ],
-    ['an edited run file', 't_run.info', (text: string) => text.replace('"turn": 1', '"turn": 2'), 'damaged'],
-    ['a cut run file', 't_run.info', (text: string) => text.slice(0, 200), 'damaged'],
-  ])('%s gives none', async (_, name, change, note) => {
+  test('a CSV file that was edited is no longer called complete', async () => {
     const folder = new Folder();
     await folder.trace('-o t -f csv', 'ranges 3');
-    edit(folder, name, change);
-    expect(await folder.read()).toMatchObject({ complete: null, notes: expect.stringContaining(note) });
+    edit(folder, 't_marker_api_trace.csv', (text) => text.replace(/.*\n$/, ''));
+    expect(await folder.read()).toMatchObject({ complete: null, notes: expect.stringContaining('changed') });
+  });
+
+  test('one that was saved again keeps its problems and filters, and one of another run takes neither', async () => {
+    const folder = new Folder();
+    await folder.trace('-d a -o t -f csv --kernel-trace --kernel-include-regex gemm', KILLED);
+    edit(folder, 'a/t_marker_api_trace.csv', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`);
+    expect((await folder.cli('diff a a', 2)).stderr).toContain('killed by SIGKILL');
+    expect((await folder.cli('report a')).stdout).toContain('--kernel-include-regex gemm');
+    await folder.trace('-d b -o t -f csv', 'ranges 2');
+    await folder.cli('diff b b && cp b/t_marker_api_trace.csv a');
+    expect(await folder.read('a')).toMatchObject({ records: 2, complete: null });
+  });
+
+  test.each([
+    ['edited', (text: string) => text.replace('"turn": 1', '"turn": 2')],
+    ['cut', (text: string) => text.slice(0, 200)],
+  ])('a run file that was %s does not let them pass diff', async (_, change) => {
+    const folder = new Folder();
+    await folder.trace('-o t -f csv', KILLED);
+    edit(folder, 't_run.info', change);
+    expect(await folder.read()).toMatchObject({ records: 3, complete: false });
+    expect((await folder.cli('diff . .', 2)).stderr).toContain('t_run.info holds the verdict');
   });
 
   test('the run file may be saved again by an editor or by git', async () => {
