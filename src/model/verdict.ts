@@ -1,5 +1,6 @@
 import { counted, sizeText } from '../base/text/text';
-import { filtersOf } from './filters';
+import { filtersOf, SNAPSHOT } from './filters';
+import { partsOf } from './joined';
 import { missingRanks } from './missing-ranks';
 import { isChosenRank, rankOf } from './rank';
 import { type Problem, type Process, processesWithRecords, type Trace } from './trace';
@@ -24,12 +25,20 @@ export function verdictOf(trace: Trace): Verdict {
     ...(filtered.length > 0 && { filtered }),
   };
   if (!overwritten) return verdict;
-  const { maxCaptureBytes, untilNs } = overwritten;
-  const keptNs = trace.processes.reduce(
-    (longest, { originNs, endNs }) => Math.max(longest, Number(originNs - untilNs) + endNs),
+  // Each part has its own gap, and may have its own clock.
+  const keptNs = partsOf(trace).reduce((least, part) => Math.min(least, keptNsOf(part)), Infinity);
+  return {
+    ...verdict,
+    overwritten: { maxCaptureBytes: overwritten.maxCaptureBytes, keptSeconds: keptNs / 1e9 },
+  };
+}
+
+function keptNsOf({ overwritten, processes }: Trace): number {
+  if (!overwritten) return Infinity;
+  return processes.reduce(
+    (longest, { originNs, endNs }) => Math.max(longest, Number(originNs - overwritten.untilNs) + endNs),
     0,
   );
-  return { ...verdict, overwritten: { maxCaptureBytes, keptSeconds: keptNs / 1e9 } };
 }
 
 /** Says what a trace lacks because the user asked for that. */
@@ -43,9 +52,10 @@ export function omissionLines({
     sizeText(overwritten.maxCaptureBytes),
     Number(overwritten.keptSeconds.toPrecision(3)),
   ];
+  const last = filtered?.includes(SNAPSHOT) ? 'at least the last' : 'the last';
   return [
     ...lines,
-    `flight recorder: the oldest events were dropped to stay within ${size}; the last ${seconds} s are kept`,
+    `flight recorder: the oldest events were dropped to stay within ${size}; ${last} ${seconds} s are kept`,
   ];
 }
 

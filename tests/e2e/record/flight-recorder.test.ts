@@ -5,6 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
 import { argumentsOf } from '../../../src/model/arguments.js';
+import { Folder } from '../../support/folder.js';
 import { buildApp, rocprofTs, trace, untraced } from '../../support/index.js';
 import { buildModule } from '../../support/modules.js';
 import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/server.js';
@@ -127,6 +128,14 @@ test('what a process left unfinished is named, after another has overwritten all
   const { stderr } = await trace(LIMIT, ['sh', '-c', '"$0"; "$1" 300000', ...apps]);
   expect(stderr).toMatch(/unfinished on the GPU in process \d+: slow\(int\) \(2 times\)\n/);
   expect(stderr).toMatch(/still open in .*: "step"\n/);
+});
+
+test('of several recorders, the shortest time that is kept is said, and none that spans a gap', async () => {
+  const folder = new Folder();
+  for (const name of 'ab') await folder.trace(`--max-capture-size 1M -f capture -o ${name}`, 'ranges 100000');
+  const keptIn = async (input: string) =>
+    JSON.parse((await folder.cli(`report ${input} --json`)).stdout).overwritten.keptSeconds;
+  expect(await keptIn('.')).toBe(Math.min(await keptIn('a_*.capture'), await keptIn('b_*.capture')));
 });
 
 test('a kernel keeps its name after 40,000 others were loaded and unloaded', async () => {

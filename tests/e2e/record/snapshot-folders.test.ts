@@ -76,6 +76,7 @@ test('a report says what is left out, and a gate on counts refuses it', async ()
     filtered: ['the bounds of a snapshot'],
     overwritten: { maxCaptureBytes: 1 << 20 },
   });
+  expect((await succeeding('report', run.folder)).stdout).toMatch(/at\s+least\s+the\s+last/);
   expect((await succeeding('merge', run.folder, '-d', tempFolder())).stderr).toContain('from 1 process\n');
   const final = run.file('run_results.capture');
   expect(await refusal(2, 'diff', final, final, '--max-count-increase', '0%')).toContain('flight recorder');
