@@ -33,7 +33,7 @@ export function expectAtLeast(what: string, found: number, least: number): void 
 export const countingQuery = ({ sort, name }: Expected): string =>
   sort === 'kernels'
     ? `SELECT count(*) AS count FROM kernels WHERE name LIKE '%${name}%'`
-    : 'SELECT count(*) AS count FROM regions';
+    : 'SELECT count(*) AS count FROM regions_and_samples';
 
 function rowsIn(path: string, expected: Expected): number {
   const database = new Database(path, { readonly: true });

@@ -54,7 +54,7 @@ async function traced(workload: Workload, count: number, folder: string, cli?: s
 async function times(scale: Scale): Promise<Row[]> {
   // So many that what the CLI does once in a run weighs little.
   const kernels = scale.million / 2;
-  const copies = scale.million / 1000;
+  const copies = scale.million / 50;
   const first = firstRelease(scale);
   const samples = await interleave<string, Sample>(scale, {
     launch: () => untraced('launch', kernels),
