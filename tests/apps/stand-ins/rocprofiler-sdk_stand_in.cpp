@@ -132,6 +132,8 @@ void take(HsaApiTable& table) {
   table.amd_ext_->hsa_amd_memory_async_copy_on_engine_fn =
       copy<&AmdExtTable::hsa_amd_memory_async_copy_on_engine_fn>;
   table.core_->hsa_queue_destroy_fn = [](hsa_queue_t*) { return HSA_STATUS_SUCCESS; };
+  // As a program does in its own process. A value given at exec would be replaced.
+  if (getenv("SDK_INSISTS")) setenv("ROCPROFILER_QUEUE_INTERPOSITION", "1", 1);
   const char* interposes = getenv("ROCPROFILER_QUEUE_INTERPOSITION");
   if (interposes && !strcmp(interposes, "0")) {
     table.core_->hsa_queue_create_fn = create_intercepted;

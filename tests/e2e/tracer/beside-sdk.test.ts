@@ -12,7 +12,6 @@ const linkedToSdk = (name: string, link: Library[]) =>
   buildApp(name, { runtime: newestRuntime, link, linkFlags: ['-Wl,--no-as-needed', sdk] });
 const sdkEnvironment = () => ({ HSA_TOOLS_LIB: sdk, SDK_LOG: join(tempFolder(), 'sdk.jsonl') });
 
-/** `variables` are set by the program's own script, and so win over ours. */
 async function traceBesideSdk(variables: string[], flags = ['-r']) {
   const env = { ...sdkEnvironment(), VGPU_KERNEL_NS: '500000', GPU_MAX_HW_QUEUES: '1' };
   const app = await linkedToSdk('launches', ['hip', 'roctx']);
@@ -37,6 +36,12 @@ describe('beside a stand-in for rocprofiler-sdk', () => {
     expect(unseenBySdk).toEqual([]);
   });
 
+  test('a script that asks for the private write index costs neither tool its kernels', async () => {
+    const { work, sdkTimes } = await traceBesideSdk(['ROCPROFILER_QUEUE_INTERPOSITION=1']);
+    expectTruth(work);
+    expect(sdkTimes.length).toBeGreaterThanOrEqual(work.kernels.length + work.copies.length);
+  });
+
   test.each([1, 2])(
     'its barriers disturb neither large batches nor their causes, with seed %i',
     async (seed) => {
@@ -45,7 +50,7 @@ describe('beside a stand-in for rocprofiler-sdk', () => {
   );
 
   test('a program that insists on its private write index does not hang, and our times are true', async () => {
-    const { work } = await traceBesideSdk(['ROCPROFILER_QUEUE_INTERPOSITION=1']);
+    const { work } = await traceBesideSdk(['SDK_INSISTS=1']);
     expectTruth(work);
     expect(work.kernels).toHaveLength(8);
   });
@@ -59,7 +64,7 @@ describe('beside a stand-in for rocprofiler-sdk', () => {
     });
 
     test('its private write index hangs nothing', async () => {
-      const variables = ['SDK_WITHOUT_HANDSHAKE=1', 'ROCPROFILER_QUEUE_INTERPOSITION=1'];
+      const variables = ['SDK_WITHOUT_HANDSHAKE=1', 'SDK_INSISTS=1'];
       const { work } = await traceBesideSdk(variables, ['--kernel-trace']);
       expect(work.problems).toEqual([]);
       expect(work.kernels.map(({ start, end }) => Math.round((end - start) / 10_000))).toEqual(

@@ -16,7 +16,8 @@ function printedRecords(run: Run) {
 
 function expectTimes({ Start_Timestamp, End_Timestamp }: CsvRow): void {
   expect(Start_Timestamp).toBeGreaterThan(0n);
-  expect(End_Timestamp).toBeGreaterThan(Start_Timestamp);
+  // Some hosts' clocks step by 10 ns, in which a call can begin and end.
+  expect(End_Timestamp).toBeGreaterThanOrEqual(Start_Timestamp);
 }
 
 /** The agent and size of each record, which a capture has for frees too. */
