@@ -1,20 +1,17 @@
 // Finds the inputs among the paths that a user gives.
 import { type BigIntStats, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { causeOf, UserError } from '../../base/errors';
 import { isGzipped, readHead } from '../../base/files/read-text';
-import { FILE_MAGIC } from '../../capture/journal/layout';
 import { HEAD_BYTES, headerOf } from '../csv/table';
 import { stemOf } from '../rocprofv3/stem';
 import { RUN_FILE, type RunFile } from '../run-file/file';
 import { sortOut } from '../run-file/sort-out';
-
-/** The formats that can be read, from the one that holds most. */
-const INPUT_FORMATS = ['capture', 'json', 'rocpd', 'csv'] as const;
+import { formatOf, INPUT_FORMATS, type InputFormat, isJson, RECOGNISERS } from './formats';
 
 /** One file, or the CSV files that share a prefix. */
 export interface Input {
-  readonly format: (typeof INPUT_FORMATS)[number];
+  readonly format: InputFormat;
   readonly paths: readonly string[];
 }
 
@@ -35,7 +32,7 @@ type Content = Input['format'] | 'agents' | 'otherJson' | 'nothing';
 
 const MAX_DEPTH = 8;
 const MAX_FILES = 200_000;
-const CANDIDATE = new RegExp(`\\.(capture|db|json|csv)(\\.gz)?$|${RUN_FILE}$`, 'i');
+const ENDINGS = [RUN_FILE, ...INPUT_FORMATS.flatMap((format) => RECOGNISERS[format].endings)];
 /** A file that is named so, and cannot be read, is an error even in a folder. */
 const NAMED_AS_TRACE = /(_trace\.csv|_results\.(json|db)|\.capture)(\.gz)?$/i;
 /** Outputs that are no traces, which a shell's `DIR/*` names too. */
@@ -76,21 +73,17 @@ async function withAgents({ format, paths }: Input): Promise<Input> {
 }
 
 async function contentOf(path: string): Promise<Content> {
-  const head = (await readHead(path, HEAD_BYTES)).toString('latin1');
-  // A capture that is cut in its header is for its reader to explain.
-  const binary =
-    head && FILE_MAGIC.startsWith(head.slice(0, FILE_MAGIC.length))
-      ? 'capture'
-      : head.startsWith('SQLite format 3\0') && 'rocpd';
-  if (binary && (await isGzipped(path)))
+  const sample = { path, head: (await readHead(path, HEAD_BYTES)).toString('latin1') };
+  const format = await formatOf(sample);
+  if (!format) return isJson(sample) ? 'otherJson' : 'nothing';
+  if (RECOGNISERS[format].isReadInPlace && (await isGzipped(path)))
     throw new UserError(`${path} is read in place, so it must be unpacked: gunzip it first.`);
-  if (binary) return binary;
-  if (/^\s*[{[]/.test(head))
-    return head.includes('"rocprofiler-sdk-tool"') && !/config\.json/.test(basename(path))
-      ? 'json'
-      : 'otherJson';
-  const sort = (await headerOf(path))?.sort;
-  return sort === 'agents' ? sort : sort ? 'csv' : 'nothing';
+  return format === 'csv' && (await headerOf(path))?.sort === 'agents' ? 'agents' : format;
+}
+
+function isCandidate(path: string): boolean {
+  const name = path.toLowerCase().replace(/\.gz$/, '');
+  return ENDINGS.some((ending) => name.endsWith(ending));
 }
 
 function notATrace(path: string, size: number): UserError {
@@ -120,7 +113,7 @@ function listFiles(paths: readonly string[]): File[] {
         `${path} is beyond the limit of ${MAX_FILES} files, or of ${MAX_DEPTH} folders deep. Name the folder of one run.`,
       );
     if (status.isDirectory()) for (const name of namesIn(path)) visit(join(path, name), depth + 1);
-    else if (status.isFile() && (depth === 0 || CANDIDATE.test(path)))
+    else if (status.isFile() && (depth === 0 || isCandidate(path)))
       files.push({ path, size: Number(status.size), isNamed: depth === 0 });
     else if (depth === 0) throw new UserError(`${path} is not a file or a folder. Save it to a file first.`);
   }

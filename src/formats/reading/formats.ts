@@ -1,0 +1,56 @@
+// How each format that can be read is recognised. Its reader is in `registry.ts`, under the same name.
+import { basename } from 'node:path';
+import { FILE_MAGIC } from '../../capture/journal/layout';
+import { headerOf } from '../csv/table';
+
+/** What a file is recognised by. */
+export interface Sample {
+  readonly path: string;
+  /** At least its first 64 KiB, as Latin-1: unpacked if it is gzipped, and without a byte order mark. */
+  readonly head: string;
+}
+
+interface Recogniser {
+  /** Of the files in a folder that are worth looking at, without `.gz`. A file that is named may have any ending. */
+  readonly endings: readonly string[];
+  /** Its reader seeks in the file, which therefore cannot be gzipped. */
+  readonly isReadInPlace?: true;
+  matches(sample: Sample): boolean | Promise<boolean>;
+}
+
+export const isJson = ({ head }: Sample): boolean => /^\s*[{[]/.test(head);
+export const isSqlite = ({ head }: Sample): boolean => head.startsWith('SQLite format 3\0');
+
+/** The first row that matches wins. Of two files that hold one run, that of the earlier row is read. */
+const ROWS = {
+  capture: {
+    endings: ['.capture'],
+    isReadInPlace: true,
+    // A capture that is cut in its header is for its reader to explain.
+    matches: ({ head }) => head !== '' && FILE_MAGIC.startsWith(head.slice(0, FILE_MAGIC.length)),
+  },
+
+  json: {
+    endings: ['.json'],
+    matches: (file) =>
+      isJson(file) &&
+      file.head.includes('"rocprofiler-sdk-tool"') &&
+      !/config\.json/.test(basename(file.path)),
+  },
+
+  rocpd: { endings: ['.db'], isReadInPlace: true, matches: isSqlite },
+
+  csv: {
+    endings: ['.csv'],
+    matches: async (file) => !isJson(file) && (await headerOf(file.path))?.sort !== undefined,
+  },
+} as const satisfies Record<string, Recogniser>;
+
+export type InputFormat = keyof typeof ROWS;
+export const RECOGNISERS: Readonly<Record<InputFormat, Recogniser>> = ROWS;
+export const INPUT_FORMATS = Object.keys(ROWS) as readonly InputFormat[];
+
+export async function formatOf(sample: Sample): Promise<InputFormat | undefined> {
+  for (const format of INPUT_FORMATS) if (await RECOGNISERS[format].matches(sample)) return format;
+  return undefined;
+}
