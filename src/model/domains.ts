@@ -124,6 +124,10 @@ const ROWS = {
     onlyIfNamed: true,
     sources: [source('code-object', 'loads and unloads of GPU code', ['code_object'])],
   },
+  // Only other tools' traces have these, so they have no sources. See catalog/read-only.ts.
+  CUDA_API: { ...CALLS, title: 'CUDA', sources: [] },
+  OPERATOR: { ...CALLS, title: 'Operators', hasArguments: true, sources: [] },
+  PYTHON_FRAME: { ...CALLS, title: 'Python frames', hasArguments: true, sources: [] },
 } satisfies Record<string, DomainRow>;
 
 export type Domain = keyof typeof ROWS;
@@ -131,6 +135,9 @@ export const DOMAIN_ROWS: Readonly<Record<Domain, DomainRow>> = ROWS;
 
 /** In the order of rocprofv3's files. A new domain goes last, as numbers in the outputs follow from this order. */
 export const DOMAINS = Object.keys(ROWS) as readonly Domain[];
+
+/** Those that the tracer can record. The others follow them. */
+export const TRACED_DOMAINS = DOMAINS.filter((domain) => DOMAIN_ROWS[domain].sources.length > 0);
 
 export const TABLE_OF_DOMAIN = Object.fromEntries(
   DOMAINS.map((domain) => [domain, DOMAIN_ROWS[domain].table]),

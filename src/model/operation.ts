@@ -46,6 +46,11 @@ export function isRange({ name }: Operation): boolean {
   return name === 'roctxThreadRangeA' || name === 'roctxProcessRangeA';
 }
 
+/** Whether it is an operator or a Python frame. Such a record is named by its first argument. */
+export function isFramework({ domain }: Pick<Operation, 'domain'>): boolean {
+  return domain === 'OPERATOR' || domain === 'PYTHON_FRAME';
+}
+
 /** Whether it is a function of a GPU library: no marker, event or OpenMP construct. */
 export function isApiCall({ domain }: Pick<Operation, 'domain'>): boolean {
   return domain.endsWith('_API') && domain !== 'MARKER_API';

@@ -1,5 +1,5 @@
 // A slice's categories and debug annotations, under rocprofv3's names.
-import { DOMAINS, type Domain } from '../../model/operation';
+import { DOMAINS, type Domain, TRACED_DOMAINS } from '../../model/domains';
 import { eventFields } from './messages';
 import { putVarint, type Readings } from './wire';
 
@@ -8,7 +8,11 @@ function numbered<const Name extends string>(names: readonly Name[]): Readonly<R
   return Object.fromEntries(names.map((name, index) => [name, index + 1])) as Record<Name, number>;
 }
 
-export const Category = numbered([...DOMAINS.map(categoryName), 'unfinished']);
+export const Category = numbered([
+  ...TRACED_DOMAINS.map(categoryName),
+  'unfinished',
+  ...DOMAINS.slice(TRACED_DOMAINS.length).map(categoryName),
+]);
 
 export function categoryName(domain: Domain): Lowercase<Domain> {
   return domain.toLowerCase() as Lowercase<Domain>;

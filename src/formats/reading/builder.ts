@@ -1,7 +1,16 @@
 import { UserError } from '../../base/errors';
+import { memoized } from '../../base/memoized';
+import { WORD } from '../../model/arguments';
 import type { Batch, Table } from '../../model/batch';
 import { NO_CODE } from '../../model/code';
-import { DOMAINS, type Domain, isFree, type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
+import {
+  DOMAINS,
+  type Domain,
+  isFramework,
+  isFree,
+  type Operation,
+  TABLE_OF_DOMAIN,
+} from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { readTable, type StoredTable } from '../../store/tables';
@@ -33,6 +42,7 @@ export interface RecordType {
   readonly rows: DomainRows<Table>;
   readonly hasMessage: boolean;
   readonly isFree: boolean;
+  readonly isFramework: boolean;
   /** Absent if nobody needs them. */
   readonly readArguments?: ArgumentReader;
   /** The operation's, as an index into `names`, once a record has used it. */
@@ -50,6 +60,10 @@ export class ProcessBuilder {
   /** Of the allocations that are not freed yet, by address. Scratch goes by queue. */
   private readonly held = { sizes: new Map<number, number>(), agents: new Map<number, number>() };
   private readonly scratchSizes = new Map<number, number>();
+  private readonly namedWords = new Uint32Array(32);
+  private readonly namedBytes = memoized(
+    (words: number) => new Uint8Array(this.namedWords.buffer, 0, 4 * words),
+  );
   /** Stored times count from the first one that was seen, since the earliest is only known at the end. */
   private firstSeen?: Timestamp;
   private earliest = 0;
@@ -94,6 +108,7 @@ export class ProcessBuilder {
     const { rows } = type;
     const { batch, table } = rows;
     const row = batch.length;
+    if (type.isFramework && values) batch.name[row] = firstText(values);
     if (Number.isNaN(batch.name[row])) {
       if (type.name < 0) type.name = this.names.intern(type.operation.name);
       batch.name[row] = type.name;
@@ -117,6 +132,26 @@ export class ProcessBuilder {
       this.mayHaveUntimed = true;
     }
     rows.advance();
+  }
+
+  /**
+   * Keeps an operator, a collective or a Python frame. `values` has one for each of its parameters: a count, or a text
+   * as its index into `names`. Of two rows with the same times, the lower id is the outer.
+   */
+  addNamed(type: RecordType, thread: number, correlation: number, values: readonly number[]): void {
+    const { parameters } = type.operation;
+    const words = this.namedWords;
+    let at = 0;
+    for (let i = 0; i < parameters.length; i++) {
+      if (parameters[i].type.kind === 'text') {
+        // No file has a string's address. Any but 0 says that it is there.
+        words[at++] = 1;
+        words[at++] = 0;
+      }
+      words[at++] = values[i];
+      words[at++] = values[i] / 2 ** 32;
+    }
+    this.add(type, thread, correlation, 0, this.namedBytes(at));
   }
 
   finish(description: ProcessDetails): Process {
@@ -148,6 +183,7 @@ export class ProcessBuilder {
       rows,
       hasMessage: hasMessage(operation),
       isFree: isFree(operation),
+      isFramework: isFramework(operation),
       readArguments: this.readsArguments(operation) ? argumentReader(operation, this.names) : undefined,
       name: -1,
     };
@@ -212,6 +248,11 @@ function readerOf(tables: readonly [Domain, StoredTable<Table>][], origin: numbe
       }
     }
   };
+}
+
+/** The index into `names` of a call's first argument. */
+function firstText(values: Uint8Array): number {
+  return values[WORD] | (values[WORD + 1] << 8) | (values[WORD + 2] << 16) | (values[WORD + 3] << 24);
 }
 
 function subtract(times: Float64Array, length: number, origin: number): void {

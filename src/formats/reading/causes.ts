@@ -46,6 +46,8 @@ export class Causes {
   private readonly table: PagedTable;
   private readonly isCall: boolean[];
   private readonly isPush: boolean[];
+  private readonly isFrame: boolean[];
+  /** By thread. Its Python frames have a stack of their own, under the thread's complement. */
   private readonly stackOf = memoized((_thread: number): Stack => ({ cells: [...NOTHING_OPEN], top: 0 }));
 
   constructor(
@@ -57,6 +59,7 @@ export class Causes {
     this.table = new PagedTable(FIELDS, tmpFolder, count);
     this.isCall = operations.map(isApiCall);
     this.isPush = operations.map(({ name }) => name === 'roctxThreadRangeA');
+    this.isFrame = operations.map(({ domain }) => domain === 'PYTHON_FRAME');
     for (const rows of sortBatches(calls, { by: BY_START, keep: ['thread', 'operation', 'name'] }, tmpFolder))
       this.add(rows);
   }
@@ -78,8 +81,11 @@ export class Causes {
     const { table } = this;
     const { cells } = table;
     let stack: Stack | undefined;
+    let lastKey = 0;
     for (let row = 0; row < length; row++) {
-      if (!stack || thread[row] !== thread[row - 1]) stack = this.stackOf(thread[row]);
+      const key = this.isFrame[operation[row] | 0] ? -1 - thread[row] : thread[row];
+      if (!stack || key !== lastKey) stack = this.stackOf(key);
+      lastKey = key;
       const id = correlation[row];
       if (!(id > 0)) continue;
       const open = stack.cells;

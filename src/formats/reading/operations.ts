@@ -2,6 +2,7 @@ import { UserError } from '../../base/errors';
 import { memoized } from '../../base/memoized';
 import type { Table } from '../../model/batch';
 import { catalog } from '../../model/catalog/catalog';
+import { READ_ONLY_KINDS, READ_ONLY_OPERATIONS } from '../../model/catalog/read-only';
 import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
 
 const MAX_OPERATIONS = 4096;
@@ -51,7 +52,20 @@ export class Operations {
   /** Whether there is such a kind, with its records in `table` if that is given. */
   knows(kind: string, table?: Table): boolean {
     const [id] = this.namesOf(kind).values();
-    return id !== undefined && (!table || TABLE_OF_DOMAIN[this.list[id].domain] === table);
+    const member = id === undefined ? READ_ONLY_KINDS.get(family(kind)) : this.list[id];
+    return member !== undefined && (!table || TABLE_OF_DOMAIN[member.domain] === table);
+  }
+
+  /** For one of catalog/read-only.ts. `ProcessBuilder.addNamed` takes operators, collectives and frames. */
+  of({ kind, name }: Operation): number {
+    return this.idOf(kind, name);
+  }
+
+  /** A function of HIP, or of CUDA's runtime or driver, by its name alone. */
+  ofRuntimeCall(name: string): number {
+    if (/^_*cuda/.test(name)) return this.idOf('CUDA_RUNTIME_API', name);
+    if (/^cu[A-Z]/.test(name)) return this.idOf('CUDA_DRIVER_API', name);
+    return this.idOf(name.startsWith('__hip') ? 'HIP_COMPILER_API' : 'HIP_RUNTIME_API', name);
   }
 
   /** For a format that may have a marker's message in place of its operation. It is then taken as a pushed range. */
@@ -90,10 +104,16 @@ export class Operations {
       throw new UserError(`it names more than the limit of ${MAX_OPERATIONS} functions.`);
     const names = this.namesOf(kind);
     const siblings = [...names.values()].map((id) => this.list[id]);
-    const index = 1 + Math.max(...siblings.map(({ index }) => index));
-    const returns = siblings[siblings.length - 1].returns;
-    this.list = [...this.list, { ...siblings[0], name, index, returns, parameters: [] }];
+    this.list = [...this.list, newOperation(family(kind), name, siblings)];
     this.ids.set(kind, new Map(names).set(name, id));
     return id;
   }
+}
+
+function newOperation(kind: string, name: string, siblings: readonly Operation[]): Operation {
+  const readOnly = READ_ONLY_OPERATIONS.find((it) => it.kind === kind && it.name === name);
+  if (readOnly) return readOnly;
+  const first = READ_ONLY_KINDS.get(kind) ?? siblings[0];
+  const index = 1 + Math.max(-1, ...siblings.map(({ index }) => index));
+  return { ...first, name, index, returns: (siblings.at(-1) ?? first).returns, parameters: [] };
 }

@@ -95,6 +95,24 @@ export function readAgents(objects: readonly Loose[]): Agent[] {
   });
 }
 
+/** A device of PyTorch's `deviceProperties`, or any other of which so little is known. It may be NVIDIA's. */
+interface Device {
+  readonly productName: string;
+  readonly computeUnits?: number;
+  readonly waveSize?: number;
+  readonly memoryBytes?: number;
+}
+
+/** The host as agent 0, and then device `n` as agent `n + 1`. */
+export function agentsOfDevices(devices: readonly Device[]): Agent[] {
+  const gpus = devices.map(({ productName, computeUnits, waveSize, memoryBytes }): object => ({
+    ...{ type: 2, name: productName, product_name: productName },
+    vendor_name: /^(AMD|NVIDIA)\b/.exec(productName)?.[0],
+    ...{ cu_count: computeUnits, wave_front_size: waveSize, local_mem_size: memoryBytes },
+  }));
+  return readAgents([{ type: 1 }, ...gpus] as Loose[]);
+}
+
 function valuesIn<Name extends string>(
   object: Loose,
   names: readonly Name[],
