@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { TextDecoder } from 'node:util';
-import { createGunzip } from 'node:zlib';
+import { constants, createGunzip } from 'node:zlib';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { causeOf, PlacedError } from '../errors';
 
@@ -13,13 +13,13 @@ const UTF8_MARK_BYTES = 3;
 
 /**
  * A file's text as chunks of UTF-8: unpacked if it is gzipped, converted from UTF-16, and without a byte order mark.
- * Each chunk may overwrite the one before it.
+ * Each chunk may overwrite the one before it. With `mayBeCut`, a gzip file that is cut short gives what it has.
  */
-export async function* readText(path: string): AsyncGenerator<Buffer> {
+export async function* readText(path: string, { mayBeCut = false } = {}): AsyncGenerator<Buffer> {
   // UTF-8 passes as it is: the readers scan bytes, and spell out those that are invalid.
   let decoder: TextDecoder | false | undefined;
   try {
-    for await (const chunk of (await isGzipped(path)) ? gunzipped(path) : chunksOf(path)) {
+    for await (const chunk of (await isGzipped(path)) ? gunzipped(path, mayBeCut) : chunksOf(path)) {
       const encoding = decoder === undefined ? getBOMEncoding(chunk) : null;
       decoder ??= encoding?.startsWith('utf-16') ? new TextDecoder(encoding) : false;
       if (decoder) yield Buffer.from(decoder.decode(chunk, { stream: true }));
@@ -38,7 +38,7 @@ export async function* readText(path: string): AsyncGenerator<Buffer> {
 /** The beginning of that text, or all of it if it has no more than `bytes`. */
 export async function readHead(path: string, bytes: number): Promise<Buffer> {
   let head = Buffer.alloc(0);
-  for await (const chunk of readText(path)) {
+  for await (const chunk of readText(path, { mayBeCut: true })) {
     head = Buffer.concat([head, chunk]);
     if (head.length > bytes) break;
   }
@@ -65,10 +65,11 @@ export async function isGzipped(path: string): Promise<boolean> {
   return buffer.readUInt16BE() === GZIP;
 }
 
-function gunzipped(path: string): AsyncIterable<Buffer> {
+function gunzipped(path: string, mayBeCut: boolean): AsyncIterable<Buffer> {
   const bytes = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const finishFlush = mayBeCut ? constants.Z_SYNC_FLUSH : constants.Z_FINISH;
   // Whoever reads the last stream gets the error.
-  return pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  return pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES, finishFlush }), () => {});
 }
 
 /** A stream would take a new buffer and a trip to another thread for each chunk, which costs more than the read. */

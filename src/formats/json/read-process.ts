@@ -5,6 +5,8 @@ import type { Trace } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { PagedTable } from '../../store/paged-table';
 import { ProcessBuilder, type RecordType } from '../reading/builder';
+import { plain, setTimestamp } from '../reading/json-shapes';
+import type { JsonSource } from '../reading/json-source';
 import { Operations } from '../reading/operations';
 import type { Reading } from '../reading/reader';
 import { Timestamp } from '../reading/timestamp';
@@ -12,8 +14,6 @@ import { readAgents } from '../rocprofv3/agents';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from '../rocprofv3/loose';
 import { readCode, readSystem } from '../rocprofv3/read-objects';
 import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
-import { plain, setTimestamp } from './shapes';
-import type { JsonSource } from './source';
 
 const LISTS = ['agents', 'code_objects', 'kernel_symbols', 'host_functions'];
 /** What the records refer to. */

@@ -2,11 +2,11 @@
 import { at, UserError } from '../../base/errors';
 import { readText } from '../../base/files/read-text';
 import type { Trace } from '../../model/trace';
+import { JsonSource } from '../reading/json-source';
 import type { Reader, TraceFingerprint } from '../reading/reader';
 import { bigintIn, numberIn, textIn } from '../rocprofv3/loose';
 import { ROOT_KEY } from './metadata';
 import { JsonProcess } from './read-process';
-import { JsonSource } from './source';
 
 /** Calls `visit` for each member of each process, which it must take or skip unless it returns true to stop. */
 async function walk(

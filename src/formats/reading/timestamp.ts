@@ -24,6 +24,16 @@ export class Timestamp {
     return this.setParts(sumOfDigits(bytes, from, point), sumOfDigits(bytes, point, to));
   }
 
+  /** `whole` is a safe integer. */
+  setMicroseconds(whole: number, ns: number): this {
+    const seconds = Math.floor(whole / 1e6);
+    return this.setParts(seconds, (whole - seconds * 1e6) * 1000 + ns);
+  }
+
+  add(ns: number): this {
+    return this.setParts(this.seconds, this.ns + ns);
+  }
+
   copy(other: Timestamp): this {
     return this.setParts(other.seconds, other.ns);
   }

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Durations } from '../../../src/analysis/durations';
 import { Owners } from '../../../src/analysis/owners';
 import { runsOf } from '../../../src/analysis/runs';
-import { JsonSource } from '../../../src/formats/json/source';
+import { JsonSource } from '../../../src/formats/reading/json-source';
 import { joinTraces } from '../../../src/model/joined';
 import type { Trace } from '../../../src/model/trace';
 import { analyse } from '../../../src/report/analyse';

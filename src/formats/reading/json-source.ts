@@ -1,14 +1,18 @@
 import { UserError } from '../../base/errors';
 import { ChunkJoiner } from '../../base/files/read-text';
 import { type Loose, parseExactly } from '../rocprofv3/loose';
-import { Shapes } from './shapes';
+import { Shapes } from './json-shapes';
 
 /** Of one record, name or description. */
 const MAX_VALUE_BYTES = 64 << 20;
 const MAX_DEPTH = 64;
 const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = Buffer.from('"\\,: ');
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('[]{}');
-const INCOMPLETE = -1;
+export const INCOMPLETE = -1;
+export const MALFORMED = -2;
+
+/** The text ends inside a value. */
+export class CutShort extends UserError {}
 
 /**
  * Walks a JSON text of any size. It only finds where values end, and leaves them to `JSON.parse` or to `Shapes`.
@@ -54,6 +58,20 @@ export class JsonSource {
         throw error;
       }
     }
+  }
+
+  /**
+   * Gives each item of the array that comes next to `take`, which returns where it ends, `INCOMPLETE` or `MALFORMED`.
+   * A comma may follow the last item.
+   */
+  async scan(take: (bytes: Buffer, from: number) => number): Promise<void> {
+    for await (const _ of this.items()) {
+      while ((await this.peek()) !== CLOSE_LIST && !this.scanHeld(take)) await this.doubleHeld();
+    }
+  }
+
+  async isList(): Promise<boolean> {
+    return (await this.peek()) === OPEN_LIST;
   }
 
   async list(): Promise<Loose[]> {
@@ -114,12 +132,31 @@ export class JsonSource {
     for (;;) {
       const end = endOfValue(this.bytes, this.at);
       if (end !== INCOMPLETE) return end;
-      const held = this.bytes.length - this.at;
-      if (held > MAX_VALUE_BYTES)
-        throw new UserError(`a value at byte ${this.passed + this.at} is above the limit of 64 MiB.`);
-      await this.requireMore();
-      // Each try begins again, so each has twice the bytes.
-      while (this.bytes.length < 2 * held && (await this.readMore()));
+      await this.doubleHeld();
+    }
+  }
+
+  /** Each try at a value begins again, so each has twice the bytes. */
+  private async doubleHeld(): Promise<void> {
+    const held = this.bytes.length - this.at;
+    if (held > MAX_VALUE_BYTES)
+      throw new UserError(`a value at byte ${this.passed + this.at} is above the limit of 64 MiB.`);
+    await this.requireMore();
+    while (this.bytes.length < 2 * held && (await this.readMore()));
+  }
+
+  /** Takes the items that have been read whole. False if it stops before one that has not. */
+  private scanHeld(take: (bytes: Buffer, from: number) => number): boolean {
+    const { bytes } = this;
+    for (;;) {
+      const end = take(bytes, this.at);
+      if (end === INCOMPLETE) return false;
+      if (end === MALFORMED) throw this.malformed();
+      this.at = end;
+      if (bytes[end] !== COMMA) return true;
+      const next = afterSpace(bytes, end + 1);
+      if (next === bytes.length || bytes[next] === CLOSE_LIST) return true;
+      this.at = next;
     }
   }
 
@@ -174,7 +211,7 @@ export class JsonSource {
 
   private async requireMore(): Promise<void> {
     if (!(await this.readMore()))
-      throw new UserError('it ends in the middle. Copy it again, or use another output of the same run.');
+      throw new CutShort('it ends in the middle. Copy it again, or use another output of the same run.');
   }
 
   private async readMore(): Promise<boolean> {
@@ -194,14 +231,14 @@ export class JsonSource {
   }
 }
 
-function afterSpace(bytes: Buffer, from: number): number {
+export function afterSpace(bytes: Buffer, from: number): number {
   let at = from;
   while (at < bytes.length && bytes[at] <= SPACE) at++;
   return at;
 }
 
 /** A value ends at the first comma, colon or closing bracket that is not inside it. */
-function endOfValue(bytes: Buffer, from: number): number {
+export function endOfValue(bytes: Buffer, from: number): number {
   const { length } = bytes;
   for (let at = from, depth = 0; at < length; at++) {
     const byte = bytes[at];

@@ -1,8 +1,9 @@
 // The records of an array differ in their numbers and strings, and hardly in the text between those. So that text is
 // learnt from a record that `JSON.parse` took, and later records are only compared with it.
-import { TextCache } from '../reading/text-cache';
-import type { Timestamp } from '../reading/timestamp';
+
 import type { Loose } from '../rocprofv3/loose';
+import { TextCache } from './text-cache';
+import type { Timestamp } from './timestamp';
 
 const [QUOTE, BACKSLASH, SPACE, ZERO] = Buffer.from('"\\ 0');
 const MAX_DIGITS = 20;
