@@ -23,6 +23,19 @@ export interface CopyTiming extends Timing {
   readonly bytes_per_second: number | null;
 }
 
+/** The GPU work that one operator launched itself, for one set of input shapes. */
+export interface OperatorTime {
+  readonly name: string;
+  /** JSON, with a list of sizes for each input. Null if shapes were not recorded. */
+  readonly input_shapes: string | null;
+  /** Those that launched any. */
+  readonly calls: number;
+  /** Kernels, copies and fills. */
+  readonly launches: number;
+  readonly gpu_ns: number;
+  readonly rest?: true;
+}
+
 /** A CPU or GPU. */
 export interface Device {
   readonly hostname: string | null;

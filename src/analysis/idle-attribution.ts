@@ -62,7 +62,10 @@ export function idleGapsOf(gpus: readonly GpuTime[], subjects: readonly Subject[
       byThread.set(gap.thread, ofThread);
       if (ofThread.at(-1)?.attribution !== attribution) ofThread.push(new ThreadGaps(attribution));
       ofThread[ofThread.length - 1].gaps.push(gap);
-      if (gap.thread % 2 ** 32 > 0 && (counts.has('HIP_API') || counts.has('HSA_API')))
+      if (
+        gap.thread % 2 ** 32 > 0 &&
+        (counts.has('HIP_API') || counts.has('CUDA_API') || counts.has('HSA_API'))
+      )
         attribution.tracedNs += gap.end - gap.start;
     }
   }

@@ -1,6 +1,6 @@
 // Tells the calls that a library such as RCCL makes from those that the program makes.
 import type { Batch } from '../model/batch';
-import { isApiCall } from '../model/operation';
+import { isApiCall, isRuntime } from '../model/operation';
 import type { Process } from '../model/trace';
 
 interface Call {
@@ -18,7 +18,7 @@ export class LibraryCalls {
 
   constructor(process: Process) {
     const domains = [...process.counts.keys()].filter(
-      (domain) => isApiCall({ domain }) && domain !== 'HIP_API' && domain !== 'HSA_API',
+      (domain) => isApiCall({ domain }) && !isRuntime(domain) && domain !== 'HSA_API',
     );
     if (domains.length === 0) return;
     this.gather(process.read('calls', domains));

@@ -3,11 +3,12 @@
 import { isRange } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { CallPass, type ProcessCalls } from './calls';
-import type { Curves } from './figures';
+import type { Curves, OperatorTime } from './figures';
 import { type GpuTime, GpuWork } from './gpu-time';
 import { type IdleAttribution, idleGapsOf } from './idle-attribution';
 import { type Allocation, type MemoryHistory, replayMemory } from './memory';
 import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
+import { operatorTimes } from './operators';
 import { RangeTime } from './range-time';
 import type { Subject, Subjects } from './subjects';
 import { type ProcessWork, WorkPass } from './work';
@@ -32,6 +33,8 @@ export interface Measures {
   readonly ranges: NameGroups;
   /** By the id of a range's group. */
   readonly gpuTimeOfRanges: Float64Array;
+  /** Undefined for a trace without operators. */
+  readonly operators?: readonly OperatorTime[];
 }
 
 /** The work comes first, since the calls are judged by what the GPU did meanwhile. */
@@ -71,6 +74,10 @@ export function measure(all: Subjects, tmpFolder: string): Measures {
     memory,
     ranges,
     gpuTimeOfRanges: rangeTime.finish(),
+    operators: operatorTimes(
+      subjects.map(({ process }) => process),
+      tmpFolder,
+    ),
   };
 }
 

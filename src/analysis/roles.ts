@@ -1,6 +1,6 @@
-// What a HIP function is for, as far as the rules care.
+// What a function of HIP or CUDA is for, as far as the rules care.
 import { argumentLayout } from '../model/arguments';
-import type { Operation } from '../model/operation';
+import { isRuntime, type Operation } from '../model/operation';
 
 export enum Role {
   None,
@@ -12,17 +12,19 @@ export enum Role {
 
 /** Stream-ordered allocations come from a pool, which is the cure for both faults of allocating. */
 const PATTERNS: readonly (readonly [Role, RegExp])[] = [
-  [Role.BlockingCopy, /^hip(Drv)?Memcpy(?!.*Async)/],
-  [Role.Wait, /^hip(Device|Stream|Event|Ctx|ExecutionCtx)Synchronize/],
+  [Role.BlockingCopy, /^(hip(Drv)?|cuda|cu)Memcpy(?!.*Async)/],
+  [Role.Wait, /^(hip|cuda|cu)(Device|Stream|Event|Ctx|ExecutionCtx)Synchronize/],
   [
     Role.Allocation,
     /^hip(Malloc(?!.*Async)|(Ext)?Host(Malloc|Alloc)|ExtMallocWithFlags|MemAlloc(Host|Pitch)|MemCreate|Array(3D)?Create)/,
   ],
   [Role.Free, /^hip(Free(?!Async)|HostFree|MemRelease|ArrayDestroy)/],
+  [Role.Allocation, /^cu(da)?(Malloc|HostAlloc|MemAlloc|MemHostAlloc|MemCreate|Array(3D)?Create)(?!.*Async)/],
+  [Role.Free, /^cu(da)?(Free|MemFree|MemRelease|ArrayDestroy)(?!Async)/],
 ];
 
 export function roleOf({ domain, name }: Pick<Operation, 'domain' | 'name'>): Role {
-  return (domain === 'HIP_API' && PATTERNS.find(([, pattern]) => pattern.test(name))?.[0]) || Role.None;
+  return (isRuntime(domain) && PATTERNS.find(([, pattern]) => pattern.test(name))?.[0]) || Role.None;
 }
 
 /** Where among a copy's arguments its size lies, or -1. */

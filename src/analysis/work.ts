@@ -1,6 +1,7 @@
 // One pass over every kernel and copy. As in the statistics, those whose times are missing are left out.
 
 import { type Batch, isUntimed } from '../model/batch';
+import { FILL } from '../model/catalog/read-only';
 import { CopyKernels } from './copy-kernels';
 import { CopiesByDirection, CopyTotals } from './copy-totals';
 import { Durations, longestFirst } from './durations';
@@ -178,6 +179,7 @@ export class WorkPass {
   private addCopies(subject: Subject, batch: Batch<'copies'>, work: ProcessWork): void {
     const { length, start, end, operation, agent, sourceAgent, size, pinned } = batch;
     const totals: CopyTotals[][] = [];
+    const fill = subject.process.operations.indexOf(FILL);
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
@@ -186,7 +188,7 @@ export class WorkPass {
       totals[id][0].add(ns, size[row]);
       totals[id][1].add(ns, size[row]);
       work.cover(start[row], end[row]);
-      work.addCopy(ns, size[row], pinned[row]);
+      if (id !== fill) work.addCopy(ns, size[row], pinned[row]);
       this.occupy(subject, batch, row, work, agent[row]);
       if (sourceAgent[row] !== agent[row]) this.occupy(subject, batch, row, work, sourceAgent[row]);
     }

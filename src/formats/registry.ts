@@ -23,7 +23,7 @@ interface FormatEntry {
 type ByDomain<T> = Readonly<Partial<Record<Domain, T>>>;
 
 /** Regions of other domains are `runtime`. Records of `none` are left out. */
-type Otf2Region = 'user' | 'openmp' | 'transfer' | 'allocation' | 'none';
+type Otf2Region = 'user' | 'cuda' | 'openmp' | 'transfer' | 'allocation' | 'none';
 
 const LEGACY_ENDINGS: ByDomain<string> = {
   HSA_API: '.hsa_stats.csv',
@@ -77,6 +77,9 @@ export const REGISTRY = {
       MEMORY_COPY: 'transfer',
       MEMORY_ALLOCATION: 'allocation',
       SCRATCH_MEMORY: 'none',
+      CUDA_API: 'cuda',
+      OPERATOR: 'user',
+      PYTHON_FRAME: 'user',
     } as ByDomain<Otf2Region>,
   },
   rocpd: {

@@ -1,6 +1,7 @@
 import { memoized } from '../base/memoized';
 import { openTraces } from '../formats/read';
 import { type AnyBatch, TABLES, type Table } from '../model/batch';
+import { READ_ONLY_KINDS } from '../model/catalog/read-only';
 import { partsOf } from '../model/joined';
 import { TABLE_OF_DOMAIN } from '../model/operation';
 import { byProcess } from '../model/run-id';
@@ -89,7 +90,7 @@ export async function openTrace(path: string): Promise<SavedTrace> {
       ]) => ({ pid, hostname, command }),
     ),
     records(kinds) {
-      const names = kinds?.map((kind) => getKind(kind).name);
+      const names = kinds?.map(savedKindName);
       return read((kind) => names?.includes(kind) ?? true);
     },
     close() {
@@ -97,6 +98,12 @@ export async function openTrace(path: string): Promise<SavedTrace> {
       isOpen = false;
     },
   };
+}
+
+/** Other tools' traces also have kinds that cannot be traced, and so are not listed. */
+function savedKindName(kind: string | number): string {
+  const name = String(kind).toUpperCase();
+  return READ_ONLY_KINDS.has(name) ? name : getKind(kind).name;
 }
 
 /** The batches that may hold an operation that is `wanted`. */

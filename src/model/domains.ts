@@ -133,7 +133,7 @@ const ROWS = {
 export type Domain = keyof typeof ROWS;
 export const DOMAIN_ROWS: Readonly<Record<Domain, DomainRow>> = ROWS;
 
-/** In the order of rocprofv3's files. A new domain goes last, as numbers in the outputs follow from this order. */
+/** In the order of rocprofv3's files. A new domain goes after the last traced one, as numbers in the outputs follow from this order. */
 export const DOMAINS = Object.keys(ROWS) as readonly Domain[];
 
 /** Those that the tracer can record. The others follow them. */

@@ -46,6 +46,11 @@ export function isRange({ name }: Operation): boolean {
   return name === 'roctxThreadRangeA' || name === 'roctxProcessRangeA';
 }
 
+/** Whether it is HIP, or CUDA, whose calls play the same roles. */
+export function isRuntime(domain: Domain): boolean {
+  return domain === 'HIP_API' || domain === 'CUDA_API';
+}
+
 /** Whether it is an operator or a Python frame. Such a record is named by its first argument. */
 export function isFramework({ domain }: Pick<Operation, 'domain'>): boolean {
   return domain === 'OPERATOR' || domain === 'PYTHON_FRAME';

@@ -1,6 +1,7 @@
 import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
 import type { Code } from './code';
+import { TRACED_DOMAINS } from './domains';
 import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
 import type { Names } from './names';
@@ -152,6 +153,11 @@ export function recordCount({ counts }: Process): number {
 
 export function processesWithRecords({ processes }: Trace): Process[] {
   return processes.filter(({ counts }) => counts.size > 0);
+}
+
+/** Whether it has records that only other tools make. */
+export function hasReadOnlyDomains({ counts }: Process): boolean {
+  return [...counts.keys()].some((domain) => !TRACED_DOMAINS.includes(domain));
 }
 
 /** Where HIP's calls are not traced, the code that it loads tells. */

@@ -71,6 +71,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
           }))
         : null,
     kernels: known.kernels ? work.kernelTimings() : null,
+    ...(measures.operators && { operators: measures.operators }),
     calls: known.calls
       ? longestFirst(
           [...calls.calls].flatMap(([domain, named]) => named.timings().map((it) => ({ ...it, domain }))),

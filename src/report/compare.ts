@@ -59,7 +59,7 @@ export interface Comparison extends Readonly<Record<Section, readonly Change[] |
 type Entry = Timing & { readonly domain?: string; readonly bytes?: number | null };
 
 /** A program polls as often as it has time to, and HIP calls HSA as it sees fit. */
-const UNSTEADY_COUNT = /^hsa_|^hip\w*Query/;
+const UNSTEADY_COUNT = /^hsa_|^(hip|cu)\w*Query/;
 
 /** Each report is of one run, or stands for its `runs` by their mean. Sections that a side lacks are null. */
 export function compare(

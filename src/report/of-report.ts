@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Device, Timing } from '../analysis/figures';
+import type { Device, OperatorTime, Timing } from '../analysis/figures';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { bytesText, percentText, rateText, timeText } from '../base/text/units';
@@ -50,6 +50,12 @@ export function reportDocument(report: Report, most: number): Document {
         Collectives: (gpu) => time(gpu.collective_ns),
       }),
       ...tableOf('Kernels', report.kernels, most, { Kernel: name, ...TIMING }),
+      ...tableOf('Operators', report.operators ?? null, most, {
+        Operator: operatorTitle,
+        Calls: ({ calls }) => figure(calls, grouped),
+        Launches: ({ launches }) => figure(launches, grouped),
+        'GPU time': ({ gpu_ns }) => time(gpu_ns),
+      }),
       ...tableOf('Calls', report.calls, most, { Function: name, ...TIMING }),
       ...tableOf('Ranges', report.ranges, most, {
         Range: name,
@@ -82,6 +88,11 @@ export function reportDocument(report: Report, most: number): Document {
       whenEmpty: 'No rule found a fault.',
     },
   };
+}
+
+/** With the shapes of the inputs that have any: `aten::mm [8,64] [64,32]`. */
+function operatorTitle({ name, input_shapes }: OperatorTime): string {
+  return [name, ...(input_shapes?.match(/\[\d[\d,]*\]/g) ?? [])].join(' ');
 }
 
 const PROGRAM_WIDTH = 40;

@@ -1,6 +1,14 @@
 // What `report --json` prints, and `diff` reads back. schemas/report.schema.json describes it for users.
 // Null is unknown: the input does not tell.
-import type { CopyTiming, Curves, Device, GroupTiming, Histogram, Timing } from '../analysis/figures';
+import type {
+  CopyTiming,
+  Curves,
+  Device,
+  GroupTiming,
+  Histogram,
+  OperatorTime,
+  Timing,
+} from '../analysis/figures';
 import type { Verdict } from '../model/verdict';
 
 export const REPORT_FORMAT = 'rocprof-ts-report';
@@ -61,6 +69,8 @@ export interface Report {
   readonly gpus: readonly GpuUse[] | null;
   /** Each list of timings has the largest total first. */
   readonly kernels: readonly GroupTiming[] | null;
+  /** Only for a trace that has operators. The most GPU time is first. */
+  readonly operators?: readonly OperatorTime[];
   readonly calls: readonly (Timing & { readonly domain: string })[] | null;
   readonly ranges: readonly (GroupTiming & { readonly gpu_ns: number | null })[] | null;
   readonly copies: readonly CopyTiming[] | null;

@@ -2,8 +2,9 @@ import { UserError } from '../../base/errors';
 import { memoized } from '../../base/memoized';
 import type { Agent } from '../../model/agent';
 import type { Table } from '../../model/batch';
+import { frameworkOperation } from '../../model/catalog/read-only';
 import type { Kernel } from '../../model/code';
-import { isEvent } from '../../model/operation';
+import { type Domain, isEvent, isFramework } from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
 import { ProcessBuilder, type RecordType } from '../reading/builder';
 import type { Reading } from '../reading/reader';
@@ -98,6 +99,7 @@ export class CsvProcess {
     const kind = this.kindIn(columns.domain, 'calls');
     if (!kind) return;
     const name = columns.function.text();
+    if (isFramework({ domain: kind as Domain })) return void this.addFramework(kind, name, columns);
     const functions = this.functions(kind);
     let type = functions.get(name);
     if (!type) {
@@ -108,6 +110,14 @@ export class CsvProcess {
     const printed = isEvent(type.operation) ? this.eventArguments(type, columns.row) : NO_ARGUMENTS;
     if (type.hasMessage) batch.name[batch.length] = builder.names.intern(name);
     this.put(type, columns, type.readArguments?.(printed));
+  }
+
+  private addFramework(kind: string, name: string, columns: TraceColumns): void {
+    const { builder } = this;
+    const texts = [name, ...(EVENT_COLUMNS[kind as Domain] ?? []).map((it) => columns.row.column(it).text())];
+    const operation = frameworkOperation(kind, texts.findLastIndex((text) => text !== '') + 1);
+    const type = builder.typeOf(builder.operations.of(operation));
+    this.put(type, columns, type.readArguments?.(operation.parameters.map((_, i) => ({ value: texts[i] }))));
   }
 
   private eventArguments({ operation }: RecordType, row: CsvRow): Printed[] {

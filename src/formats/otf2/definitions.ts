@@ -1,6 +1,8 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { AgentIndex } from '../../model/agent';
+import { TRACED_DOMAINS } from '../../model/domains';
 import { titled } from '../../model/given-names';
+import { hasReadOnlyDomains } from '../../model/trace';
 import type { Member } from '../output-options';
 import { DefinitionFile } from './definition-file';
 import { compressed, STRING_TYPE, UNDEFINED } from './encoding';
@@ -34,7 +36,9 @@ export function writeDefinitions(
   const file = new DefinitionFile(out);
   defineClock(file, members);
   file.string('');
-  for (const { name } of CATEGORIES) file.string(name);
+  const hasReadOnly = members.some(({ process }) => hasReadOnlyDomains(process));
+  for (const { name, domain } of CATEGORIES)
+    if (hasReadOnly || TRACED_DOMAINS.includes(domain)) file.string(name);
   file.add(Definition.Attribute, ZERO, file.string('category'), STRING_TYPE, file.string('tracing category'));
 
   const nodes = defineNodes(file, members);

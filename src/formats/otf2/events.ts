@@ -3,12 +3,13 @@ import { type Ends, NO_TRACK } from '../../analysis/lanes';
 import { Timeline } from '../../analysis/timeline';
 import { Memo } from '../../base/memo';
 import { type AnyBatch, BATCH_ROWS, type Table } from '../../model/batch';
+import { PYTHON_FRAME } from '../../model/catalog/read-only';
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { chunkHeader, END_OF_FILE } from './encoding';
 import { arena, EventFile } from './event-file';
 import { CATEGORIES, Regions } from './regions';
-import { NONE, type Track } from './tracks';
+import { FRAMES, NONE, type Track } from './tracks';
 
 /** Locations are numbered table by table, in this order. */
 const TABLE_ORDER: readonly Table[] = ['calls', 'copies', 'memory', 'dispatches'];
@@ -97,11 +98,14 @@ export class EventArchive {
       name === 'roctxMarkA' ? NONE : CATEGORIES.findIndex((category) => category.domain === domain),
     );
     const frees = process.operations.map(isFree);
+    const frame = process.operations.indexOf(PYTHON_FRAME);
     for (const batch of process.read(table) as Iterable<Records>) {
       const { length, start, end, correlation, operation, name, thread, agent } = batch;
       if (agent)
         findTracks(batch, agent, table === 'dispatches' ? batch.queue : undefined, frees, tracks, track);
       else findThreads(length, thread, tracks, track);
+      for (let row = 0; frame >= 0 && row < length; row++)
+        if (operation[row] === frame) track[row] = tracks.indexOf(thread[row] | 0, NONE, FRAMES);
       const findFrom = (row: number): number =>
         findSubjects(row, length, operation, name, categories, regions.byName, subject, track);
       for (let row = findFrom(0); row < length; row = findFrom(row))

@@ -5,9 +5,10 @@ import { NameTable } from '../../store/names';
 import { REGISTRY } from '../registry';
 
 const Role = { Function: 1, DataTransfer: 30, Allocate: 35 } as const;
-const Paradigm = { User: 1, OpenMp: 3, Hip: 23 } as const;
+const Paradigm = { User: 1, OpenMp: 3, Cuda: 5, Hip: 23 } as const;
 const REGIONS = {
   runtime: { role: Role.Function, paradigm: Paradigm.Hip },
+  cuda: { role: Role.Function, paradigm: Paradigm.Cuda },
   user: { role: Role.Function, paradigm: Paradigm.User },
   openmp: { role: Role.Function, paradigm: Paradigm.OpenMp },
   transfer: { role: Role.DataTransfer, paradigm: Paradigm.Hip },

@@ -6,6 +6,9 @@ import type { Process } from '../../model/trace';
 /** In place of an agent or a queue. */
 export const NONE = -1;
 
+/** In place of the queue, for a thread's Python frames. They straddle the ends of its ranges. */
+export const FRAMES = -2;
+
 /** What rocprofv3 makes one location of. Records that overlap make it several here. */
 export interface Track {
   readonly table: Table;
@@ -26,7 +29,7 @@ export function trackNamer(
     const device =
       agent === NONE ? 'UNK 0' : `${agents[agent].type} ${agentLabel(agents[agent], index).join('-')}`;
     const work = {
-      calls: '',
+      calls: queue === FRAMES ? ', Python' : '',
       copies: `, Copy to ${device}`,
       memory: `, Memory Operation at ${device}`,
       dispatches: `, Compute on ${device}, Queue ${queues.indexOf(queue)}`,

@@ -1,6 +1,7 @@
 // A slice's categories and debug annotations, under rocprofv3's names.
+import { memoized } from '../../base/memoized';
 import { DOMAINS, type Domain, TRACED_DOMAINS } from '../../model/domains';
-import { eventFields } from './messages';
+import { eventFields, vocabulary } from './messages';
 import { putVarint, type Readings } from './wire';
 
 /** Interned ids: each name's position, from 1. */
@@ -8,9 +9,10 @@ function numbered<const Name extends string>(names: readonly Name[]): Readonly<R
   return Object.fromEntries(names.map((name, index) => [name, index + 1])) as Record<Name, number>;
 }
 
+const TRACED_CATEGORIES = [...TRACED_DOMAINS.map(categoryName), 'unfinished'] as const;
+
 export const Category = numbered([
-  ...TRACED_DOMAINS.map(categoryName),
-  'unfinished',
+  ...TRACED_CATEGORIES,
   ...DOMAINS.slice(TRACED_DOMAINS.length).map(categoryName),
 ]);
 
@@ -18,14 +20,33 @@ export function categoryName(domain: Domain): Lowercase<Domain> {
   return domain.toLowerCase() as Lowercase<Domain>;
 }
 
-export const Key = numbered([
+const TRACED_KEYS = [
   ...(['begin_ns', 'end_ns', 'delta_ns', 'tid', 'kind', 'corr_id'] as const),
   ...(['operation', 'ancestor_id', 'stream_ID', 'src_agent', 'dst_agent', 'copy_bytes'] as const),
   ...(['agent', 'agent_type', 'queue', 'kernel_id', 'Scratch_Size', 'LDS_Block_Size'] as const),
   ...(['VGPR_Count', 'Accum_VGPR_Count', 'SGPR_Count', 'workgroup_size', 'grid_size'] as const),
   ...(['allocation_size', 'starting_address'] as const),
   ...(['library', 'version', 'instance', 'code_object_id', 'uri', 'load_base', 'load_size'] as const),
-]);
+];
+
+/** The parameters of operators and collectives, but for the name that their slices have. */
+export const OPERATOR_KEYS = [
+  'input_shapes',
+  'input_types',
+  'collective',
+  'bytes',
+  'group',
+  'group_size',
+  'group_ranks',
+] as const;
+
+export const Key = numbered([...TRACED_KEYS, ...OPERATOR_KEYS]);
+
+/** The interned names of a process's tracks. Those of other tools' records come only with such records. */
+export const vocabularyOf = memoized(
+  (hasReadOnly: boolean): Uint8Array =>
+    hasReadOnly ? vocabulary(Category, Key) : vocabulary(numbered(TRACED_CATEGORIES), numbered(TRACED_KEYS)),
+);
 
 /** `debug_annotations`, room for its length, `name_iid`; then, after the key, `uint_value`. */
 const OPENING = 0x22 | (0x08 << 16);

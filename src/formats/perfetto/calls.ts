@@ -3,8 +3,8 @@ import type { Slices } from '../../analysis/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { argumentsOf } from '../../model/arguments';
 import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';
-import { isEvent, isFree } from '../../model/operation';
-import { ColumnAnnotations, encodeAnnotations } from './annotations';
+import { type Domain, isEvent, isFree } from '../../model/operation';
+import { ColumnAnnotations, encodeAnnotations, OPERATOR_KEYS } from './annotations';
 import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
 import { SliceTracks } from './slice-tracks';
 
@@ -15,6 +15,7 @@ type Column = (typeof COLUMNS)[number];
 enum Sort {
   Call,
   HipCall,
+  /** It shows its arguments: an event or an operator. */
   Event,
   Free,
 }
@@ -34,18 +35,26 @@ export class CallSlices {
   readonly tracks: SliceTracks<Column>;
   /** By operation. */
   private readonly sorts: Uint8Array;
-  /** The arguments of events, as annotations. Events are few, so these wait in memory. */
+  /** The arguments of events and operators, as annotations. Few differ, so these wait in memory. */
   private readonly eventAnnotations: Phrase[] = [];
+  /** By the bytes of an operator's arguments, their place among those. */
+  private readonly operatorAnnotations = new Map<string, number>();
 
   constructor(
     private readonly parent: ProcessTracks,
     private readonly arrows: Arrows,
+    /** Python frames straddle the ends of ranges, so they have tracks of their own. */
+    private readonly part: 'calls' | 'frames' = 'calls',
   ) {
     const layout = { trackBy: 'thread', overlap: 'nested', keep: COLUMNS } as const;
-    this.tracks = new SliceTracks(parent, layout, (thread) => parent.describeThread(thread));
+    this.tracks = new SliceTracks(parent, layout, (thread) =>
+      part === 'frames'
+        ? { name: `PYTHON ${parent.threadNumber(thread)} (${thread})` }
+        : parent.describeThread(thread),
+    );
     this.sorts = Uint8Array.from(parent.process.operations, (operation) => {
       if (isFree(operation)) return Sort.Free;
-      if (isEvent(operation)) return Sort.Event;
+      if (isEvent(operation) || operation.domain === 'OPERATOR') return Sort.Event;
       return operation.domain === 'HIP_API' ? Sort.HipCall : Sort.Call;
     });
   }
@@ -55,17 +64,24 @@ export class CallSlices {
   }
 
   private *read() {
+    if (this.part === 'frames') return yield* this.readCalls(0, ['PYTHON_FRAME']);
+    const { counts } = this.parent.process;
+    const domains = counts.has('PYTHON_FRAME')
+      ? [...counts.keys()].filter((it) => it !== 'PYTHON_FRAME')
+      : undefined;
     let firstFree = Number.POSITIVE_INFINITY;
     for (const { start, length } of this.readStrayFrees())
       firstFree = Math.min(firstFree, ...start.subarray(0, length));
-    yield* this.readCalls(firstFree);
+    yield* this.readCalls(firstFree, domains);
     yield* this.readStrayFrees();
   }
 
-  private *readCalls(firstFree: number) {
+  private *readCalls(firstFree: number, domains?: readonly Domain[]) {
     const { process } = this.parent;
-    const hasEvents = process.operations.some((it) => isEvent(it) && process.counts.has(it.domain));
-    for (const batch of process.read('calls')) {
+    const hasEvents = process.operations.some(
+      (it, id) => this.sorts[id] === Sort.Event && process.counts.has(it.domain),
+    );
+    for (const batch of process.read('calls', domains)) {
       // Spelled out, as spreading a batch is slow, and would inflate its arguments.
       const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
       if (hasEvents) this.keepEvents(batch, stream);
@@ -87,8 +103,13 @@ export class CallSlices {
 
   private keepEvents(batch: Batch<'calls'>, detail: Float64Array): void {
     const { parent, sorts } = this;
+    const { operations } = parent.process;
     for (let row = 0; row < batch.length; row++) {
       if (sorts[batch.operation[row] | 0] !== Sort.Event) continue;
+      if (operations[batch.operation[row] | 0].domain === 'OPERATOR') {
+        detail[row] = this.keepOperator(batch, row);
+        continue;
+      }
       const entries = (argumentsOf(parent.process, batch, row) ?? []).map(
         ({ parameter: { name }, value }) => {
           if (name === 'agent') return [name, parent.agentWords(Number(value)).id];
@@ -98,6 +119,23 @@ export class CallSlices {
       detail[row] =
         this.eventAnnotations.push(new Phrase(encodeAnnotations(Object.fromEntries(entries)))) - 1;
     }
+  }
+
+  private keepOperator(batch: Batch<'calls'>, row: number): number {
+    const at = batch.argumentsAt[row];
+    const key = batch.bytes.toString('latin1', at, at + batch.argumentsSize[row]);
+    let place = this.operatorAnnotations.get(key);
+    if (place === undefined) {
+      const entries = (argumentsOf(this.parent.process, batch, row) ?? [])
+        .slice(1)
+        .map(({ value }, i) => [
+          OPERATOR_KEYS[i],
+          (typeof value === 'string' ? value : Number(value)) || undefined,
+        ]);
+      place = this.eventAnnotations.push(new Phrase(encodeAnnotations(Object.fromEntries(entries)))) - 1;
+      this.operatorAnnotations.set(key, place);
+    }
+    return place;
   }
 
   private *readStrayFrees() {

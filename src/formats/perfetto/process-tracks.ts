@@ -5,10 +5,10 @@ import { type AgentIndex, agentLabel } from '../../model/agent';
 import { titled } from '../../model/given-names';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
-import type { Process } from '../../model/trace';
+import { hasReadOnlyDomains, type Process } from '../../model/trace';
 import { kindId } from '../rocprofv3/kinds';
-import { Category, categoryName, encodeAnnotations, Key, putAnnotation, putTime } from './annotations';
-import { sequencePacket, type TrackDescriptor, trackPacket, vocabulary } from './messages';
+import { categoryName, encodeAnnotations, Key, putAnnotation, putTime, vocabularyOf } from './annotations';
+import { sequencePacket, type TrackDescriptor, trackPacket } from './messages';
 import { Track } from './track';
 import { Readings } from './wire';
 
@@ -19,8 +19,6 @@ export const MARGIN_NS = 5000;
 const TAIL = 0x02f9;
 const HEAD = 0x0381;
 export const ARROW_BYTES = 10;
-
-const VOCABULARY = vocabulary(Category, Key);
 
 /** How tracks and annotations spell an agent: `Agent [2]`, `Agent-2`, `GPU`, and its logical node id. */
 export type AgentWords = Readonly<Record<'title' | 'id' | 'type' | 'node', string>>;
@@ -91,7 +89,9 @@ export class ProcessTracks {
     const id = this.nextId++;
     const { originNs } = this.process;
     const now = -Math.min(MARGIN_NS, Number(originNs));
-    this.out.bytes(sequencePacket(id, originNs + BigInt(now), VOCABULARY));
+    this.out.bytes(
+      sequencePacket(id, originNs + BigInt(now), vocabularyOf(hasReadOnlyDomains(this.process))),
+    );
     this.out.bytes(trackPacket(id, descriptor, this.firstId));
     return new Track(this.out, id, names, now);
   }

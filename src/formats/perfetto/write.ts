@@ -51,7 +51,8 @@ function writeProcess(parent: ProcessTracks, { options, tmpFolder }: WriteContex
   const arrows = new Arrows(tmpFolder);
   const calls = new CallSlices(parent, arrows);
   const work = new WorkSlices(parent, arrows, options.groupByQueue);
-  const parts = [calls, work, new MemorySlices(parent)];
+  const frames = parent.process.counts.has('PYTHON_FRAME') ? [new CallSlices(parent, arrows, 'frames')] : [];
+  const parts = [calls, ...frames, work, new MemorySlices(parent)];
   try {
     // Tails are written before heads, since of two events at one time Perfetto takes the earlier packet first.
     work.read();

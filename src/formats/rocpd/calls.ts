@@ -1,6 +1,6 @@
 import { memoized } from '../../base/memoized';
 import type { Operation } from '../../model/operation';
-import { showsArguments } from '../../model/operation';
+import { isFramework, showsArguments } from '../../model/operation';
 import { viewOf } from '../rocprofv3/arguments';
 import { ArgumentRows } from './arguments';
 import { type ProcessTables, timeSql } from './events';
@@ -10,7 +10,8 @@ const MARKER_KIND = 'MARKER_CORE_RANGE_API';
 /** What the calls of one function share. */
 interface Callee {
   readonly isMarker: boolean;
-  readonly nameId: number;
+  /** Absent where each record has a name of its own. */
+  readonly nameId?: number;
   readonly argumentRows?: ArgumentRows;
 }
 
@@ -59,7 +60,7 @@ export function writeCalls(tables: ProcessTables): void {
         values[at++] = references.thread(thread[row] || 0);
         values[at++] = start[row];
         values[at++] = end[row];
-        values[at++] = nameId;
+        values[at++] = nameId ?? references.string(process.names.at(name[row]));
         values[at] = event;
       }
       if (argumentRows?.size !== argumentsSize[row]) continue;
@@ -74,7 +75,7 @@ function callee(tables: ProcessTables, operation: Operation): Callee {
     tables.database.needs.table('arg') && showsArguments(operation) && operation.parameters.length > 0;
   return {
     isMarker: operation.kind === MARKER_KIND,
-    nameId: tables.references.string(operation.name),
+    nameId: isFramework(operation) ? undefined : tables.references.string(operation.name),
     argumentRows: hasArguments ? new ArgumentRows(tables, operation) : undefined,
   };
 }

@@ -1,4 +1,6 @@
+import { frameworkOperation } from '../../model/catalog/read-only';
 import type { Code } from '../../model/code';
+import { type Domain, isFramework } from '../../model/operation';
 import type { ProcessBuilder, RecordType } from '../reading/builder';
 import type { Reading } from '../reading/reader';
 import { numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
@@ -68,7 +70,11 @@ export class RocpdRecords {
         const name = tables.string(nameId);
         if (!operations.knows(kind, 'calls'))
           return void this.reading.note(`the ${kind} records are passed over: they are no part of a trace.`);
-        const type = builder.typeOf(operations.ofCall(kind, name || kind, start === end));
+        const named = isFramework({ domain: kind as Domain }) ? argumentRows.of(event) : undefined;
+        const id = named
+          ? operations.of(frameworkOperation(kind, named.length))
+          : operations.ofCall(kind, name || kind, start === end);
+        const type = builder.typeOf(id);
         const { batch } = type.rows;
         batch.ancestor[batch.length] = numberIn(ancestor);
         if (type.hasMessage)
@@ -78,7 +84,7 @@ export class RocpdRecords {
           type,
           row,
           Number.NaN,
-          type.readArguments?.(hasParameters ? argumentRows.of(event) : NO_ARGUMENTS),
+          type.readArguments?.(named ?? (hasParameters ? argumentRows.of(event) : NO_ARGUMENTS)),
         );
       });
     } finally {
@@ -89,7 +95,9 @@ export class RocpdRecords {
   /** The functions whose arguments are needed, or undefined for all. */
   private namesWithArguments(): string[] | undefined {
     const { builder } = this;
-    if (!this.reading.needs.argumentsOf) return undefined;
+    // Operators and frames have countless names, and are nothing without their arguments.
+    const kinds = this.tables.all("SELECT 1 FROM {string} WHERE string IN ('OPERATOR', 'PYTHON_FRAME')");
+    if (kinds.length > 0 || !this.reading.needs.argumentsOf) return undefined;
     return builder.operations.list.filter((it) => builder.readsArguments(it)).map(({ name }) => name);
   }
 

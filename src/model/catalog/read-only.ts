@@ -38,6 +38,12 @@ export const FILL = operation('MEMORY_COPY', 'MEMORY_COPY_FILL', 5);
 
 export const READ_ONLY_OPERATIONS: readonly Operation[] = [OPERATOR, COLLECTIVE, PYTHON_FRAME, FILL];
 
+/** For a format that has an operator's or frame's own name in place of its operation. */
+export function frameworkOperation(kind: string, argumentCount: number): Operation {
+  if (kind === PYTHON_FRAME.kind) return PYTHON_FRAME;
+  return argumentCount > OPERATOR.parameters.length ? COLLECTIVE : OPERATOR;
+}
+
 /** By kind, what its operations have in common. CUDA's functions are added as an input names them. */
 export const READ_ONLY_KINDS: ReadonlyMap<string, Operation> = new Map(
   [

@@ -26,13 +26,22 @@ export const RULES: Readonly<Record<string, Rule>> = {
 /** These would take a kernel that a filter left out for idle time, or for less work. */
 const NEED_ALL_KERNELS: readonly Rule[] = [excessSync, launchBound, gpuIdle, rankImbalance];
 
+/** The functions that the rules advise have the same names in CUDA, but for one. */
+function forCuda(advice: string): string {
+  return advice
+    .replaceAll('hipHostMalloc', 'cudaMallocHost')
+    .replace(/\bhip(?=[A-Z])/g, 'cuda')
+    .replaceAll('HIP graph', 'CUDA graph');
+}
+
 export function findingsIn(measures: Measures): Finding[] {
   const hasAllKernels = !measures.processes.some(({ subject }) => lacksKernels(subject.part));
+  const usesCuda = measures.processes.every(({ subject }) => subject.process.counts.has('CUDA_API'));
   return Object.entries(RULES)
     .filter(([, judge]) => hasAllKernels || !NEED_ALL_KERNELS.includes(judge))
     .flatMap(([rule, judge]) => {
       const found = judge(measures);
-      return found ? [{ rule, ...found }] : [];
+      return found ? [{ rule, ...found, ...(usesCuda && { next_step: forCuda(found.next_step) }) }] : [];
     })
     .sort((a, b) => (b.at_stake_ns ?? -1) - (a.at_stake_ns ?? -1));
 }
