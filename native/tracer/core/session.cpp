@@ -1,5 +1,6 @@
 #include "tracer/core/session.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -15,6 +16,9 @@
 #include "tracer/children/environment.h"
 #include "tracer/children/notes.h"
 #include "tracer/core/process.h"
+
+// The loader binds every copy of the tracer in a process to the first copy's.
+EXPORT const volatile size_t rocprof_ts_control_bytes = sizeof(rocprof_ts::Control);
 
 namespace rocprof_ts::session {
 namespace {
@@ -91,11 +95,19 @@ void count_hold_up(uint64_t now, uint64_t nap_ns) {
   control->held_up_ns += uint64_t(std::clamp<int64_t>(uncounted_ns, 0, int64_t(nap_ns)));
 }
 
+// Nested runs of two installations preload two copies, which would hook each other. The first one traces,
+// unless it is of a release that cannot join this collector.
+bool follows_another_copy() {
+  Dl_info first, self;
+  return dladdr(const_cast<size_t*>(&rocprof_ts_control_bytes), &first) && dladdr(&detached, &self) &&
+         first.dli_fbase != self.dli_fbase && rocprof_ts_control_bytes == sizeof(Control);
+}
+
 void find_collector() {
   // The program may have cleared its environment by now.
   const char* variable = getenv(kCollectorVariable);
   const std::string address(variable ? variable : environment::launched_with(kCollectorVariable));
-  if (address.empty() || environment::is_left_out()) return;
+  if (address.empty() || environment::is_left_out() || follows_another_copy()) return;
   send_note(environment::launched_with(kOuterRunsVariable), Obstacle::kNestedRun,
             program_invocation_short_name);
   errno = 0;

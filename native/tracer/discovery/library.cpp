@@ -29,10 +29,10 @@ DynamicSection dynamic_section(const dl_phdr_info& object) {
   return {object.dlpi_addr, object.dlpi_phdr, object.dlpi_phnum};
 }
 
-// The tracer has roctx's functions, and the program itself cannot be opened apart from it.
+// Every copy of the tracer has roctx's functions, and the program itself cannot be opened apart from it.
 bool is_library_with(const dl_phdr_info& object, const char* signature) {
   return signature && *object.dlpi_name && dynamic_section(object).defines(signature) &&
-         !holds(object, &claimed_libraries);
+         !dynamic_section(object).defines("rocprof_ts_control_bytes");
 }
 
 }  // namespace

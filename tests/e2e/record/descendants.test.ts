@@ -2,7 +2,9 @@
 import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { buildApp, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
+import { TRACER_LIBRARY } from '../../../src/base/paths';
+import { expectTruth, workOf } from '../../support/gpu-work.js';
+import { buildApp, gpuEnvironment, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
 import { manifestIn, rowsOf, UNDER_ONE_NAME } from '../../support/process-trees.js';
 
 let tree: string;
@@ -53,6 +55,18 @@ describe('a child that loses our variables is traced', () => {
     expect(alone.stdout).toBe(`sh 0 it's a  "b" $c\n768\n`);
     expect(traced.stdout).toBe(alone.stdout);
   });
+});
+
+test('a second copy of the tracer in a process stays idle', async () => {
+  const copy = join(tempFolder(), 'librocprof-ts-tracer.so');
+  copyFileSync(TRACER_LIBRARY, copy);
+  const variables = Object.entries(gpuEnvironment(copy)).map((entry) => entry.join('='));
+  const app = await buildApp('launches', { link: ['hip', 'roctx'] });
+  const run = await trace(['-s', '-f', 'capture'], ['env', ...variables, app, 'eight']);
+  expect(run.exitCode, run.stderr).toBe(0);
+  const work = workOf(run);
+  expectTruth(work);
+  expect(work.kernels).toHaveLength(8);
 });
 
 test('ROCPROF_TS_UNTRACED leaves a child out, with all that it starts', async () => {

@@ -163,7 +163,7 @@ describe('the tracer', () => {
     hooks.push('posix_spawn', 'posix_spawnp', 'system', 'popen', 'unshare');
     hooks.push('wait', 'waitpid', 'wait3', 'wait4', 'waitid');
     hooks.push('setuid', 'seteuid', 'setreuid', 'setresuid');
-    hooks.push('roctracer_start', 'roctracer_stop');
+    hooks.push('roctracer_start', 'roctracer_stop', 'rocprof_ts_control_bytes');
     hooks.push('rocprofiler_register_library_api_table', ...roctx.map((name) => `roctx${name}`));
     expect(stdout.split('\n').sort()).toEqual(hooks.sort());
   });
