@@ -31,7 +31,11 @@ export async function openTraces(
   found?: Found,
   needs: Needs = {},
 ): Promise<Opened> {
-  const { inputs, emptyRuns, notes: passedOver } = found ?? (await findInputs(paths));
+  const { inputs, totals, emptyRuns, notes: passedOver } = found ?? (await findInputs(paths));
+  if (totals?.length)
+    throw new UserError(
+      `${totals[0]} has totals or counts, and no timeline, so there are no records to convert, query or merge. report and diff read it. Give the trace of its run here.`,
+    );
   const file = new BlockFile(tmpFolder);
   const notes = new Set(passedOver);
   const inputOf = new Map<Trace, Input>();

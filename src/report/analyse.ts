@@ -19,7 +19,7 @@ import { findingsIn } from './rules/index';
 const HISTOGRAMS = 12;
 const HISTOGRAM_BINS = 32;
 
-interface Analysis {
+export interface Analysis {
   readonly report: Report;
   charts(): Charts;
 }

@@ -18,7 +18,7 @@ export interface Limits {
   readonly slowdown_of: readonly Section[];
 }
 
-/** Of one run: the median over a side's runs. */
+/** Of one run: the median over a side's runs. A time that is not known is NaN, or null in JSON. */
 export interface Figures {
   readonly calls: number;
   readonly total_ns: number;
@@ -28,7 +28,8 @@ export interface Figures {
 
 export interface Change {
   readonly name: string;
-  readonly status: 'slower' | 'faster' | 'same' | 'appeared' | 'vanished';
+  /** `unknown` if a side has only totals. */
+  readonly status: 'slower' | 'faster' | 'same' | 'appeared' | 'vanished' | 'unknown';
   readonly base: Figures | null;
   readonly new: Figures | null;
   readonly median_change: number | null;
@@ -80,6 +81,10 @@ export function compare(
       asked.slowdown_of ??
       (hasKernels ? ['kernels'] : SECTIONS.filter((section) => changes[section]?.length)),
   };
+  if (limits.max_slowdown !== null && [...baseReports, ...newReports].some(({ totals_only }) => totals_only))
+    throw new UserError(
+      '--max-slowdown holds medians, and a side has only totals. Give the traces, or use --max-count-increase alone.',
+    );
   requireComparable(changes, limits, base, next);
   if (limits.max_count_increase !== null) requireSameRecords([...baseReports, ...newReports]);
   const moved = movedCopies(changes, apart);
@@ -197,7 +202,11 @@ function changesIn(section: Section, base: readonly Compared[], next: readonly C
   const names = [...new Set([...before, ...after].flatMap(({ byName }) => [...byName.keys()]))];
   const samplesOf = (side: typeof before, name: string): Entry[] =>
     side.flatMap(({ byName }) => byName.get(name) ?? []);
-  const common = names.filter((name) => [before, after].every((side) => samplesOf(side, name).length > 0));
+  const hasAll = (samples: readonly Entry[], key: 'median_ns' | 'total_ns'): boolean =>
+    samples.length > 0 && samples.every((sample) => Number.isFinite(sample[key]));
+  const common = names.filter((name) =>
+    [before, after].every((side) => hasAll(samplesOf(side, name), 'median_ns')),
+  );
   const judged = judge(common.map((name): Pair => [samplesOf(before, name), samplesOf(after, name)]));
   const judgements = new Map(common.map((name, i) => [name, judged[i]]));
 
@@ -208,15 +217,17 @@ function changesIn(section: Section, base: readonly Compared[], next: readonly C
       median(side.map(({ runs, byName }) => (byName.get(name)?.[key] ?? 0) / runs));
     return {
       calls: perRun('calls'),
-      total_ns: Math.round(perRun('total_ns')),
-      median_ns: Math.round(median(samples.map(({ median_ns }) => median_ns))),
+      total_ns: hasAll(samples, 'total_ns') ? Math.round(perRun('total_ns')) : Number.NaN,
+      median_ns: hasAll(samples, 'median_ns')
+        ? Math.round(median(samples.map(({ median_ns }) => median_ns)))
+        : Number.NaN,
       ...(section === 'copies' && {
         bytes: samples.some(({ bytes }) => bytes === null) ? null : Math.round(perRun('bytes')),
       }),
     };
   }
 
-  const moved = (it: Change): number => Math.abs((it.new?.total_ns ?? 0) - (it.base?.total_ns ?? 0));
+  const moved = (it: Change): number => Math.abs((it.new?.total_ns ?? 0) - (it.base?.total_ns ?? 0)) || 0;
   return names
     .map((name) => changeOf(name, figuresOf(before, name), figuresOf(after, name), judgements.get(name)))
     .sort((a, b) => moved(b) - moved(a));
@@ -226,7 +237,7 @@ function changeOf(name: string, base: Figures | null, next: Figures | null, judg
   if (!judgement)
     return {
       name,
-      status: base ? 'vanished' : 'appeared',
+      status: !base ? 'appeared' : next ? 'unknown' : 'vanished',
       base,
       new: next,
       median_change: null,

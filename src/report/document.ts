@@ -36,7 +36,7 @@ export interface Document {
 }
 
 export function figure(value: number | null | undefined, spell: (value: number) => string): Figure {
-  return value === null || value === undefined
+  return value === null || value === undefined || Number.isNaN(value)
     ? { text: 'unknown', value: -1 }
     : { text: spell(value), value };
 }

@@ -17,7 +17,7 @@ function fromTo(
   spell: (value: number) => string,
 ): Cell {
   const [from, to] = [before, after].map((value) =>
-    value === undefined ? '-' : value === null ? 'unknown' : spell(value),
+    value === undefined ? '-' : value === null || Number.isNaN(value) ? 'unknown' : spell(value),
   );
   return { text: from === to ? to : `${from} → ${to}`, value: after ?? -1 };
 }
@@ -25,7 +25,10 @@ function fromTo(
 const column = (key: keyof Figures, spell: (value: number) => string) => (change: Change) =>
   fromTo(change.base?.[key], change.new?.[key], spell);
 
-function verdictOf({ status, median_change: change, noise }: Change): Cell {
+function verdictOf({ status, median_change: change, noise, base, new: next }: Change): Cell {
+  const ofMean = base && next ? next.total_ns / next.calls / (base.total_ns / base.calls) - 1 : Number.NaN;
+  if (status === 'unknown' && Number.isFinite(ofMean))
+    return { text: `${signed(ofMean)} in the mean`, value: ofMean };
   if (change === null || noise === null) return { text: status, value: 0 };
   return {
     text:
@@ -41,7 +44,7 @@ export function comparisonDocument(
 ): Document {
   const { runs, limits, regressions, passed, memory } = comparison;
   const isNews = ({ status, base, new: next }: Change): boolean =>
-    status !== 'same' || base?.calls !== next?.calls;
+    !['same', 'unknown'].includes(status) || base?.calls !== next?.calls;
   const tables = SECTIONS.flatMap((section) =>
     tableOf(
       section[0].toUpperCase() + section.slice(1),
@@ -69,6 +72,9 @@ export function comparisonDocument(
           ...(omissions.complete ? [] : ['unknown: whether records were lost']),
         ].map((line) => `${side.toUpperCase()}, ${line}.`),
       ),
+      ...(SECTIONS.some((section) => comparison[section]?.some(({ status }) => status === 'unknown'))
+        ? ['A side has only totals, so medians and noise are unknown.']
+        : []),
       ...(missing.length > 0 ? [`Not compared, as not every run traced them: ${missing.join(', ')}.`] : []),
     ],
     tables: [

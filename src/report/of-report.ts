@@ -85,7 +85,9 @@ export function reportDocument(report: Report, most: number): Document {
         title: findingTitle(finding),
         lines: [finding.evidence, `Next: ${finding.next_step}`],
       })),
-      whenEmpty: 'No rule found a fault.',
+      whenEmpty: report.totals_only
+        ? 'The rules need a timeline, which this input lacks.'
+        : 'No rule found a fault.',
     },
   };
 }
@@ -97,13 +99,14 @@ function operatorTitle({ name, input_shapes }: OperatorTime): string {
 
 const PROGRAM_WIDTH = 40;
 
-function subjectOf({ processes, runs, records }: Report): string {
+function subjectOf({ processes, runs, records, totals_only }: Report): string {
   const programs = [...new Set(processes.flatMap(({ command }) => command?.[0] || []))];
   const counts = [
     ...(runs > 1 ? [counted(runs, 'run')] : []),
     counted(processes.length, 'process', 'processes'),
     counted(records, 'record'),
   ];
+  if (totals_only) return `the totals of ${counts.toSpliced(-2, 1).join(', ')}`;
   if (programs.length !== 1) return counts.join(', ');
   const [path] = programs;
   const program = path.length > PROGRAM_WIDTH ? brief(basename(path), PROGRAM_WIDTH) : path;

@@ -3,6 +3,7 @@
 import { Durations } from '../analysis/durations';
 import type { GroupTiming } from '../analysis/figures';
 import { commonName, REST } from '../analysis/name-groups';
+import { NO_QUANTILES } from './of-totals';
 
 type Rows = readonly GroupTiming[] | null;
 
@@ -31,6 +32,11 @@ export function regrouped(lists: readonly Rows[], keyOf: (name: string) => strin
 
 function merged(name: string, rows: readonly GroupTiming[]): GroupTiming {
   if (rows.length === 1) return { ...rows[0], name };
+  if (rows.some(({ median_ns }) => !Number.isFinite(median_ns))) {
+    const sum = (key: 'calls' | 'total_ns'): number =>
+      rows.reduce((all, row) => all + (row[key] ?? Number.NaN), 0);
+    return { name, calls: sum('calls'), total_ns: sum('total_ns'), ...NO_QUANTILES };
+  }
   const durations = new Durations();
   for (const row of rows) durations.addTiming(row);
   return durations.timing(name);

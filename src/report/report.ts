@@ -55,6 +55,8 @@ export interface Report {
   readonly overwritten?: Verdict['overwritten'];
   /** Only if the program waited for the collector long enough to matter. */
   readonly held_up_ns?: number;
+  /** The input has no timeline. Quantiles are then NaN, or null in JSON, and so are the totals of one that only counts. */
+  readonly totals_only?: true;
   /** What the input does not tell, in a few words each. */
   readonly unknown: readonly string[];
   readonly runs: number;

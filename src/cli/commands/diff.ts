@@ -85,7 +85,9 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
     const report = await (await import('../../report/baseline')).readReport(file, namingOf(command).rename);
     if (report) reports.push(report);
   }
-  if (reports.length === 0) {
+  if (reports.length === 0 && found.totals?.length) {
+    reports.push(...(await (await import('./totals')).reportsOfTotals(found, command, true)));
+  } else if (reports.length === 0) {
     const { trace } = await openInputs([path], command, found, REPORT_NEEDS);
     try {
       requireWhole(

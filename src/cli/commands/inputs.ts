@@ -61,7 +61,11 @@ function lacksRanges({ processes }: Trace): boolean {
 }
 
 /** Inputs are never modified, whatever name they are reached by. */
-export function refuseOverwriting({ inputs }: Opened, outputs: Iterable<string>, cure: string): void {
+export function refuseOverwriting(
+  { inputs }: { readonly inputs: Found['inputs'] },
+  outputs: Iterable<string>,
+  cure: string,
+): void {
   const idOf = (path: string): string | undefined => {
     try {
       const { dev, ino } = statSync(path, { bigint: true });

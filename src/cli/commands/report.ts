@@ -3,9 +3,11 @@ import type { Command } from 'commander';
 import { runsOf } from '../../analysis/runs';
 import { UserError } from '../../base/errors';
 import { writeWholeFile } from '../../base/files/whole-file';
+import { type Found, findInputs } from '../../formats/reading/find';
 import { processesWithRecords } from '../../model/trace';
-import { analyse } from '../../report/analyse';
+import { type Analysis, analyse } from '../../report/analyse';
 import { deviceNamer, reportDocument } from '../../report/of-report';
+import { NO_CHARTS } from '../../report/of-totals';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { parsePath } from '../flags/flags';
@@ -25,12 +27,10 @@ export function define(command: Command): Command {
 
 export async function act(command: Command): Promise<ExitStatus> {
   const { html, top } = command.opts<{ html?: string; top?: number }>();
-  const opened = await openInputs(command.args, command, undefined, REPORT_NEEDS);
-  const { trace } = opened;
-  if (processesWithRecords(trace).length === 0)
-    throw new UserError(`${command.args.join(', ')} holds no records.`);
-  if (html) refuseOverwriting(opened, [html], 'Give --html a name of its own.');
-  const { report, charts } = analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace);
+  const found = await findInputs(command.args);
+  const inputs = [...found.inputs, { format: 'csv', paths: found.totals ?? [] } as const];
+  if (html) refuseOverwriting({ inputs }, [html], 'Give --html a name of its own.');
+  const { report, charts } = await analysisOf(found, command);
   printView(command, report, (rows) => reportDocument(report, rows));
   if (html) {
     const { htmlPage } = await import('../../report/html');
@@ -41,4 +41,16 @@ export async function act(command: Command): Promise<ExitStatus> {
     say(`Opened result file: ${html}`);
   }
   return ExitStatus.Success;
+}
+
+async function analysisOf(found: Found, command: Command): Promise<Analysis> {
+  const empty = (): UserError => new UserError(`${command.args.join(', ')} holds no records.`);
+  if (found.totals?.length) {
+    const [report] = await (await import('./totals')).reportsOfTotals(found, command, false);
+    if (report.records === 0) throw empty();
+    return { report, charts: () => NO_CHARTS };
+  }
+  const { trace } = await openInputs(command.args, command, found, REPORT_NEEDS);
+  if (processesWithRecords(trace).length === 0) throw empty();
+  return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace);
 }

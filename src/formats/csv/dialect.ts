@@ -1,11 +1,13 @@
 // How a CSV file was saved. Its rows are split here and not by a library, as none reads rocprofv3's unescaped quotes.
 import { UserError } from '../../base/errors';
+import { isCounter, numbersGpus } from './columns';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 /** Titles and empty rows may come before it. */
 const HEADER_WITHIN_LINES = 50;
 
-export type Sort = 'calls' | 'dispatches' | 'copies' | 'memory' | 'agents';
+/** `untimed` is dispatches without timestamps. */
+export type Sort = 'calls' | 'dispatches' | 'copies' | 'memory' | 'agents' | 'statistics' | 'untimed';
 
 export interface Header {
   /** From 0. */
@@ -35,7 +37,11 @@ export function findHeader(head: string): Header | undefined {
       const columns = cells.map(columnKey);
       const sort = sortOf(new Set(columns));
       if (!sort) continue;
-      const twice = cells.find((_, index) => columns[index] && columns.indexOf(columns[index]) < index);
+      // Counters are not read, and `FETCH_SIZE` and `FetchSize` are two.
+      const mayRepeat = numbersGpus(columns) ? isCounter : () => false;
+      const twice = cells.find(
+        (_, index) => columns[index] && !mayRepeat(columns[index]) && columns.indexOf(columns[index]) < index,
+      );
       if (twice) throw new UserError(`it has two columns named ${twice}. Remove one.`);
       return { line, separator, columns, sort, isPadded: cells.some((cell) => cell !== cell.trim()) };
     }
@@ -45,12 +51,15 @@ export function findHeader(head: string): Header | undefined {
 
 function sortOf(columns: ReadonlySet<string>): Sort | undefined {
   if (columns.has('logicalnodeid')) return 'agents';
-  if (columns.has('countername') || !(columns.has('starttimestamp') || columns.has('endtimestamp')))
-    return undefined;
+  if (['name', 'calls', 'totaldurationns'].every((key) => columns.has(key))) return 'statistics';
+  const hasAny = (...keys: string[]): boolean => keys.some((key) => columns.has(key));
+  if (!hasAny('starttimestamp', 'endtimestamp', 'beginns', 'endns'))
+    return columns.has('kernelname') && hasAny('gpuid', 'countername') ? 'untimed' : undefined;
+  if (columns.has('function')) return 'calls';
   if (columns.has('kernelname')) return 'dispatches';
   if (columns.has('direction')) return 'copies';
-  if (columns.has('function')) return 'calls';
-  return columns.has('operation') ? 'memory' : undefined;
+  // The graph launches of `rocpd convert` go here too, where their kind gets its note.
+  return hasAny('operation', 'graphexecid') ? 'memory' : undefined;
 }
 
 /** By RFC 4180, but for blanks around quotes. Undefined if the quotes do not pair up. */
@@ -77,11 +86,13 @@ export function splitRow(text: string, separator: string, trim: boolean): string
 }
 
 /** Splits a row as rocprofv3 writes it, with a name in quotes that may hold any others, and only numbers after it. */
-export function rawSplitter({ columns }: Header): (text: string) => string[] | undefined {
-  const before = columns.findIndex((column) => column === 'function' || column === 'kernelname');
+export function rawSplitter({ columns, sort }: Header): (text: string) => string[] | undefined {
+  const [names, number] =
+    sort === 'statistics' ? [['name'], '[\\d.e+-]+'] : [['function', 'kernelname'], '\\d+'];
+  const before = columns.findIndex((column) => names.includes(column));
   if (before < 0) return () => undefined;
   const pattern = new RegExp(
-    `^((?:[^,]*,){${before}})"(.*)"((?:,\\d+){${columns.length - before - 1}})$`,
+    `^((?:[^,]*,){${before}})"(.*)"((?:,${number}){${columns.length - before - 1}})$`,
     's',
   );
   return (text) => {

@@ -8,18 +8,20 @@ import { type Domain, isEvent, isFramework } from '../../model/operation';
 import type { Identity, Process } from '../../model/trace';
 import { ProcessBuilder, type RecordType } from '../reading/builder';
 import type { Reading } from '../reading/reader';
+import { Timestamp } from '../reading/timestamp';
 import type { Printed } from '../rocprofv3/read-arguments';
 import { byId, readKernel } from '../rocprofv3/read-objects';
+import { numbersGpus, withoutClone } from './columns';
 import { EVENT_COLUMNS } from './events';
 import type { CsvAgents } from './read-agents';
 import type { Column, CsvRow } from './row';
 
 const NO_ARGUMENTS: readonly Printed[] = [];
 
-/** The columns of a trace, in the layouts of ROCm 6 and 7. */
+/** The columns of a trace, in the layouts of ROCm 6 and 7, and of the older tools. */
 export function traceColumnsOf(row: CsvRow) {
-  const column = (name: string, older?: string): Column =>
-    older && !row.column(name).exists ? row.column(older) : row.column(name);
+  const column = (name: string, other?: string): Column =>
+    other && !row.column(name).exists ? row.column(other) : row.column(name);
   return {
     row,
     guid: column('Guid'),
@@ -36,19 +38,26 @@ export function traceColumnsOf(row: CsvRow) {
     start: column('Start_Timestamp'),
     end: column('End_Timestamp'),
     agent: column('Agent_Id'),
+    gpu: column('GPU_ID'),
+    numbersGpus: numbersGpus(row.header.columns),
+    submitted: column('DispatchNs'),
+    completed: column('CompleteNs'),
+    counter: column('Counter_Name'),
     sourceAgent: column('Source_Agent_Id'),
     destinationAgent: column('Destination_Agent_Id'),
     dispatch: column('Dispatch_Id'),
     kernel: column('Kernel_Id'),
     kernelName: column('Kernel_Name'),
     groupBytes: column('Group_Segment_Size'),
-    privateBytes: column('Scratch_Size', 'Private_Segment_Size'),
-    workgroupX: column('Workgroup_Size_X'),
+    privateBytes: column('Scratch_Size'),
+    workgroupX: column('Workgroup_Size_X', 'Workgroup_Size'),
     workgroupY: column('Workgroup_Size_Y'),
     workgroupZ: column('Workgroup_Size_Z'),
-    gridX: column('Grid_Size_X'),
+    gridX: column('Grid_Size_X', 'Grid_Size'),
     gridY: column('Grid_Size_Y'),
     gridZ: column('Grid_Size_Z'),
+    /** Such a file has only the products of a grid's and a workgroup's sides. */
+    isFlat: column('Grid_Size').exists && !column('Grid_Size_X').exists,
     address: column('Address'),
     startingAddress: column('Starting_Address'),
     size: column('Allocation_Size'),
@@ -67,6 +76,9 @@ export class CsvProcess {
   /** By kind and then by name, the functions that rows have named. A marker's message is no function's name. */
   private readonly functions = memoized((_kind: string) => new Map<string, RecordType>());
   private dispatchType?: RecordType;
+  private readonly symbolOf = memoized(withoutClone);
+  private readonly gpuOf = memoized((number: number) => this.agents.indexOf(`GPU ${number}`));
+  private readonly moment = new Timestamp();
 
   constructor(
     private readonly pid: number,
@@ -132,8 +144,8 @@ export class CsvProcess {
     if (columns.kind.exists && !this.kindIn(columns.kind, 'dispatches')) return;
     const text = columns.kernelName.text();
     if (!text.trim()) columns.kernelName.require();
-    const name = builder.names.intern(text);
-    const kernel = columns.kernel.number();
+    const name = builder.names.intern(columns.numbersGpus ? this.symbolOf(text) : text);
+    const kernel = columns.kernel.exists ? columns.kernel.number() : name + 1;
     const groupBytes = columns.groupBytes.number();
     if (!this.kernels.has(kernel)) this.kernels.set(kernel, kernelIn(columns, builder.names.at(name)));
     this.dispatchType ??= builder.typeOf(
@@ -145,7 +157,9 @@ export class CsvProcess {
     batch.name[row] = name;
     batch.kernel[row] = kernel;
     batch.groupBytes[row] = groupBytes;
-    batch.agent[row] = this.agents.indexOf(columns.agent.word(), 'GPU');
+    batch.agent[row] = columns.numbersGpus
+      ? this.gpuIn(columns)
+      : this.agents.indexOf(columns.agent.word(), 'GPU');
     batch.id[row] = columns.dispatch.number();
     batch.privateBytes[row] = columns.privateBytes.number();
     batch.workgroupX[row] = columns.workgroupX.number();
@@ -154,8 +168,25 @@ export class CsvProcess {
     batch.gridX[row] = columns.gridX.number();
     batch.gridY[row] = columns.gridY.number();
     batch.gridZ[row] = columns.gridZ.number();
+    if (columns.isFlat)
+      batch.workgroupY[row] = batch.workgroupZ[row] = batch.gridY[row] = batch.gridZ[row] = 1;
     batch.queue[row] = columns.queue.number();
+    if (columns.submitted.exists) batch.enqueued[row] = this.submission(columns);
     this.put(type, columns);
+  }
+
+  private gpuIn({ gpu }: TraceColumns): number {
+    const number = gpu.number();
+    if (Number.isNaN(number)) gpu.require();
+    return this.gpuOf(number);
+  }
+
+  /** NaN unless the host's two times enclose the GPU's: rocprofv2 writes 0, and rocprofiler-compute mixes passes. */
+  private submission({ row, submitted, completed, start }: TraceColumns): number {
+    const begin = start.number();
+    if (!(submitted.number() > 0 && submitted.number() <= begin && begin <= completed.number()))
+      return Number.NaN;
+    return this.builder.time(row.readTimestamp(submitted, this.moment));
   }
 
   private addCopy(columns: TraceColumns): void {
@@ -179,8 +210,11 @@ export class CsvProcess {
     const { builder } = this;
     const kind = this.kindIn(columns.kind, 'memory');
     if (!kind) return;
-    const type = builder.typeOf(builder.operations.idOf(kind, columns.operation.word().toUpperCase()));
+    const operation = columns.operation.word().toUpperCase();
     const isScratch = kind === 'SCRATCH_MEMORY';
+    // `rocpd convert` lists scratch memory among the allocations, and again in its own file.
+    if (!isScratch && operation.startsWith('SCRATCH_MEMORY_')) return;
+    const type = builder.typeOf(builder.operations.idOf(kind, operation));
     if (!isScratch) columns.address.require(columns.startingAddress);
     if (!isScratch) columns.size.require();
     // ROCm 6 gives a free the agent 0.
@@ -199,7 +233,7 @@ export class CsvProcess {
   private kindIn(column: Column, table: Table): string | undefined {
     const word = column.word();
     if (word === this.last.word && table === this.last.table) return this.last.kind;
-    const kind = word.toUpperCase();
+    const kind = word.toUpperCase().replace('GRAPH LAUNCH', 'GRAPH_LAUNCH');
     if (this.builder.operations.knows(kind, table)) {
       this.last = { word, table, kind };
       return kind;

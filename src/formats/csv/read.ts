@@ -8,6 +8,8 @@ import { Timestamp } from '../reading/timestamp';
 import { readSystem } from '../rocprofv3/read-objects';
 import { savedTrace } from '../rocprofv3/run';
 import { stemOf } from '../rocprofv3/stem';
+import { countersNote, hasCounters } from './columns';
+import { CounterRows } from './counter-rows';
 import type { Header, Sort } from './dialect';
 import { CsvAgents } from './read-agents';
 import { CsvProcess, type TraceColumns, traceColumnsOf } from './read-rows';
@@ -55,7 +57,7 @@ export const csvReader: Reader = {
     const problems: Problem[] = [];
     const spans: FileSpan[] = [];
 
-    /** Only calls name their process, and only `rocpd convert` gives every row a `Guid`. */
+    /** Of rocprofv3's traces only calls name their process, and only `rocpd convert` gives every row a `Guid`. */
     function processOf(columns: TraceColumns): CsvProcess {
       const pid = columns.process.number() || 0;
       const thread = columns.thread.number();
@@ -78,9 +80,12 @@ export const csvReader: Reader = {
       const isAgents = header.sort === 'agents';
       const row = new CsvRow(header);
       const columns = traceColumnsOf(row);
-      const lines = await readCsvRows(path, row, () =>
-        isAgents ? agents.describe(row) : processOf(columns).add(columns),
-      );
+      const counterRows = columns.counter.exists ? new CounterRows() : undefined;
+      const lines = await readCsvRows(path, row, () => {
+        if (isAgents) agents.describe(row);
+        else if (!counterRows || counterRows.isFirst(columns)) processOf(columns).add(columns);
+      });
+      if (hasCounters(header.columns)) reading.note(countersNote(path));
       const { span } = row;
       if (isAgents) agents.finishDescribing();
       if (span && !isAgents) spans.push({ path, span });

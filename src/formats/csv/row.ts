@@ -3,6 +3,7 @@ import { withoutGuard } from '../../base/text/csv-cell';
 import { decodeText } from '../../base/text/text';
 import { TextCache } from '../reading/text-cache';
 import { Timestamp } from '../reading/timestamp';
+import { OTHER_NAMES } from './columns';
 import { columnKey, type Header } from './dialect';
 
 /** What Excel and LibreOffice keep of a number. */
@@ -114,8 +115,9 @@ export class CsvRow {
 
   /** Keep the result: it serves every row. */
   column(name: string): Column {
-    const index = this.header.columns.indexOf(columnKey(name));
-    return new Column(name, index < 0 ? this.cells.width : index, this.cells);
+    const key = columnKey(name);
+    const indexes = [key, ...(OTHER_NAMES[key] ?? [])].map((it) => this.header.columns.indexOf(it));
+    return new Column(name, indexes.find((index) => index >= 0) ?? this.cells.width, this.cells);
   }
 
   /** Becomes a row that was split as text. */

@@ -128,7 +128,8 @@ export class Causes {
       // A range that was never closed is known only as a kernel's new name.
       rangeName[row] = found ? this.get(id, Field.RangeName) : rangeName[row] || 0;
       range[row] = found || range[row] || 0;
-      if (enqueued) enqueued[row] = Math.min(start[row], this.get(id, Field.Called));
+      const called = this.get(id, Field.Called);
+      if (enqueued && !Number.isNaN(called)) enqueued[row] = Math.min(start[row], called);
     }
   }
 

@@ -3,6 +3,7 @@ import { type BigIntStats, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { causeOf, UserError } from '../../base/errors';
 import { isGzipped, readHead } from '../../base/files/read-text';
+import { chooseCsv } from '../csv/choose';
 import { HEAD_BYTES, headerOf } from '../csv/table';
 import { stemOf } from '../rocprofv3/stem';
 import { RUN_FILE, type RunFile } from '../run-file/file';
@@ -18,6 +19,8 @@ export interface Input {
 export interface Found {
   /** Richer formats first, and then smaller files, so that a merged one comes after its parts. */
   readonly inputs: readonly Input[];
+  /** Where there is no input: the CSV files that have totals and no timeline. */
+  readonly totals?: readonly string[];
   /** JSON files that are no traces. */
   readonly otherJson: readonly string[];
   /** The user named only what an earlier run left under a name that has been used again. */
@@ -60,7 +63,14 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
   }
   const rank = ({ format }: Input): number => INPUT_FORMATS.indexOf(format);
   const sorted = [...inputs.values()].sort((a, b) => rank(a) - rank(b) || a.size - b.size);
-  return { inputs: await Promise.all(sorted.map(withAgents)), otherJson, ...told };
+  const { inputs: chosen, totals, notes } = await chooseCsv(sorted);
+  return {
+    inputs: await Promise.all(chosen.map(withAgents)),
+    totals,
+    otherJson,
+    ...told,
+    notes: [...told.notes, ...notes],
+  };
 }
 
 /** CSV files come with their `agent_info`, whether or not it was named. */

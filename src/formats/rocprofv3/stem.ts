@@ -1,10 +1,12 @@
 import { basename } from 'node:path';
 import { DOMAINS } from '../../model/domains';
 
-/** A file of kernels is not named after its domain, and a file of calls may lack the `_api`. */
-const TRACES = ['kernel', ...DOMAINS.map((domain) => domain.replace(/_API$/, '(_api)?'))].join('|');
+/** The files of kernels, and three of `rocpd convert`, are not named after a domain. */
+const OTHERS = ['kernel', 'regions', 'graph_launch', 'hip_event'];
+/** A file of calls may lack the `_api`. */
+const TRACES = [...OTHERS, ...DOMAINS.map((domain) => domain.replace(/_API$/, '(_api)?'))].join('|');
 const ENDING = new RegExp(
-  `((^|_)(results|agent_info|(${TRACES})_trace))?(\\.pt\\.trace)?(\\.\\w+)?(\\.gz)?$`,
+  `((^|_)(results|agent_info|(spm_)?counter_collection|(${TRACES})_trace))?(\\.pt\\.trace)?(\\.\\w+)?(\\.gz)?$`,
   'i',
 );
 

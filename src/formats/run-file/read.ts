@@ -64,6 +64,16 @@ export function emptyRunOf(file: RunFile): Trace {
   return { ...traceOf(file, emptyProcess(NOBODY)), processes: [] };
 }
 
+/** The run that wrote the statistics at `paths`. It vouches only for files that are as it wrote them. */
+export async function runOfTotals(prefix: string, paths: readonly string[]): Promise<Trace | undefined> {
+  const file = readRunFile(prefix);
+  const known = paths.map((path) => file?.files[path.slice(prefix.length)]);
+  if (!file || !known.some(Boolean)) return undefined;
+  const run = traceOf(file, emptyProcess(NOBODY));
+  const areSame = await Promise.all(paths.map((path, i) => isUnchanged(path, known[i])));
+  return areSame.every(Boolean) ? run : { ...run, isUnverified: true };
+}
+
 function traceOf({ process: who, launcher, verdict, run, ranks, ended }: RunFile, read: Process): Trace {
   const process = { ...read, ...who, pid: who.pid || read.pid, fate: fateIn(run) };
   const trace = savedTrace([process], readSystem(undefined), verdict, run);

@@ -73,7 +73,7 @@ function isKernel({ operation }: UnfinishedCall): boolean {
 }
 
 /** Demangles all of `symbols` together, when the first name is asked for. */
-function namer(
+export function namer(
   symbols: Iterable<string>,
   { mangled, truncate }: KernelNaming,
 ): (symbol: string) => KernelNames {
