@@ -11,7 +11,7 @@ import { withJobs } from './reading/jobs';
 import type { Needs } from './reading/reader';
 import { isCopy, processKeys, repeats } from './reading/repeats';
 import { finalsFirst, isInFinal, mayRepeat, withoutOverlap } from './reading/snapshots';
-import { REGISTRY } from './registry';
+import { READERS } from './registry';
 import { withRunFile } from './run-file/read';
 
 export interface Opened {
@@ -49,7 +49,7 @@ export async function openTraces(
   try {
     for (const input of finalsFirst(inputs)) {
       if (isInFinal(input, inputOf, note)) continue;
-      const reader = await REGISTRY[input.format].read();
+      const reader = await READERS[input.format].read();
       const fingerprint = inputOf.size > 0 && (await reader.fingerprint(input.paths));
       if (
         fingerprint &&
@@ -62,7 +62,7 @@ export async function openTraces(
       const parts = (await reader.read(input.paths, reading)).map(withoutSecrets);
       if (input.format === 'csv' && parts[0])
         parts[0] = await withRunFile(parts[0], input.paths, reading.note);
-      if (input.format === 'capture' && isCopy(parts[0], captures)) {
+      if ((input.format === 'capture' || input.format === 'pytorch') && isCopy(parts[0], captures)) {
         parts[0].close();
         continue;
       }

@@ -138,6 +138,12 @@ export function isNeeded(need: Need, { formats }: OutputOptions): boolean {
   return FORMATS.some((format) => formats.has(format) && needsOf(REGISTRY[format]).includes(need));
 }
 
+/** The formats, and those of other tools that are only read. */
+export const READERS = {
+  ...REGISTRY,
+  pytorch: { read: async (): Promise<Reader> => (await import('./pytorch/read')).pytorchReader },
+};
+
 /** The formats, and the two outputs that flags of their own ask for. */
 export const OUTPUTS = {
   ...REGISTRY,

@@ -154,6 +154,21 @@ export class ProcessBuilder {
     this.add(type, thread, correlation, 0, this.namedBytes(at));
   }
 
+  /** Lets a reader complete the records of a domain with what it learnt after them. */
+  amend(domain: Domain, complete: (batch: Batch<Table>) => void): void {
+    const rows = this.domains.get(domain);
+    if (!rows) return;
+    rows.flush();
+    const batches = this.reader(0)(rows.table, [domain]);
+    function* completed(): Generator<Batch<Table>> {
+      for (const batch of batches) {
+        complete(batch);
+        yield batch;
+      }
+    }
+    rows.blocks = rows.write(completed());
+  }
+
   finish(description: ProcessDetails): Process {
     for (const rows of this.domains.values()) rows.flush();
     if (this.reading.needs.causes !== false || this.mayHaveUntimed) this.addCauses();

@@ -21,6 +21,10 @@ interface Recogniser {
 export const isJson = ({ head }: Sample): boolean => /^\s*[{[]/.test(head);
 export const isSqlite = ({ head }: Sample): boolean => head.startsWith('SQLite format 3\0');
 
+/** A member of its header, or a category or key that only its events have. */
+const KINETO =
+  /"(deviceProperties|distributedInfo|baseTimeNanoseconds|[Ee]xternal id)"\s*:|"cat"\s*:\s*"(cpu_op|cuda_runtime|python_function|user_annotation|gpu_memcpy|kernel)"/;
+
 /** The first row that matches wins. Of two files that hold one run, that of the earlier row is read. */
 const ROWS = {
   capture: {
@@ -29,6 +33,8 @@ const ROWS = {
     // A capture that is cut in its header is for its reader to explain.
     matches: ({ head }) => head !== '' && FILE_MAGIC.startsWith(head.slice(0, FILE_MAGIC.length)),
   },
+
+  pytorch: { endings: ['.json'], matches: (file) => isJson(file) && KINETO.test(file.head) },
 
   json: {
     endings: ['.json'],

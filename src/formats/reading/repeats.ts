@@ -41,6 +41,6 @@ function hasRecordAt(process: Process, time: number): boolean {
 export function isCopy(capture: Trace, seen: Set<string>): boolean {
   if (capture.processes.length === 0) return false;
   // Two snapshots of a run may have as many records, but do not end together.
-  const key = [capture.runId, ...processKeys(capture), endOf(capture)].join();
+  const key = [capture.runId, capture.job?.rank, ...processKeys(capture), endOf(capture)].join();
   return seen.size === seen.add(key).size;
 }

@@ -1,0 +1,111 @@
+// A call and its GPU work share a correlation id, and may come in either order. What one tells of the other waits here
+// until the file has been read.
+import type { Batch } from '../../model/batch';
+import { PagedTable } from '../../store/paged-table';
+import { byText, type Fields } from './fields';
+
+enum Cell {
+  Call,
+  /** How many kernels, copies and fills have the id, and a sum of their names that tells one graph from another. */
+  Work,
+  Signature,
+  /** On AMD GPUs, older versions give these only with the call. */
+  Bytes,
+  Grid,
+  Block = Grid + 3,
+}
+const CELLS = Cell.Block + 3;
+
+export enum Call {
+  Absent,
+  Plain,
+  GraphLaunch,
+  /** Its grid counts work-items, where all others count workgroups. */
+  LaunchOfItems,
+}
+
+export function sortOfCall(name: string): Call {
+  if (name.includes('GraphLaunch')) return Call.GraphLaunch;
+  return /^hip(Ext|Hcc)ModuleLaunchKernel/.test(name) ? Call.LaunchOfItems : Call.Plain;
+}
+
+export const sizesIn = byText((text) => {
+  const sizes = text.match(/\d+/g) ?? [];
+  return [0, 1, 2].map((axis) => Number(sizes[axis]));
+});
+
+export class Launches {
+  private readonly table: PagedTable;
+  /** By signature. */
+  private readonly graphs = new Map<number, number>();
+
+  constructor(tmpFolder: string) {
+    this.table = new PagedTable(CELLS, tmpFolder);
+  }
+
+  /** False if another call has this id. */
+  addCall(id: number, call: Call, { bytes, grid, block }: Fields): boolean {
+    const { cells } = this.table;
+    const at = this.table.rowOf(id);
+    if (cells[at + Cell.Call] !== Call.Absent) return false;
+    cells[at + Cell.Call] = call;
+    cells[at + Cell.Bytes] = bytes.number();
+    if (grid.isPresent) {
+      cells.set(sizesIn(grid), at + Cell.Grid);
+      cells.set(sizesIn(block), at + Cell.Block);
+    }
+    return true;
+  }
+
+  /** Returns its place among the work of its call, from 0. */
+  addWork(id: number, name: number): number {
+    const { cells } = this.table;
+    const at = this.table.rowOf(id);
+    const mixed = Math.imul(name + 1, 0x2c1b3c6d);
+    cells[at + Cell.Signature] += Math.imul(mixed ^ (mixed >>> 15), 0x297a2d39) >>> 0;
+    return cells[at + Cell.Work]++;
+  }
+
+  completeKernels(batch: Batch<'dispatches'>): void {
+    const { cells } = this.table;
+    const grids = [batch.gridX, batch.gridY, batch.gridZ];
+    const blocks = [batch.workgroupX, batch.workgroupY, batch.workgroupZ];
+    for (let row = 0; row < batch.length; row++) {
+      const at = this.placeInGraph(batch, row);
+      for (let axis = 0; axis < 3; axis++) {
+        const block = blocks[axis][row] || cells[at + Cell.Block + axis] || Number.NaN;
+        const grid = grids[axis][row] || cells[at + Cell.Grid + axis] || Number.NaN;
+        blocks[axis][row] = block;
+        grids[axis][row] = cells[at + Cell.Call] === Call.LaunchOfItems ? grid : grid * block;
+      }
+    }
+  }
+
+  completeCopies(batch: Batch<'copies'>): void {
+    const { cells } = this.table;
+    for (let row = 0; row < batch.length; row++) {
+      const at = this.placeInGraph(batch, row);
+      if (Number.isNaN(batch.size[row]) && cells[at + Cell.Work] === 1)
+        batch.size[row] = cells[at + Cell.Bytes] || Number.NaN;
+    }
+  }
+
+  close(): void {
+    this.table.close();
+  }
+
+  /** Where the file names no graph, launches of the same work are of one. Returns where the call's cells are. */
+  private placeInGraph(
+    { correlation, graph, node }: Batch<'dispatches'> | Batch<'copies'>,
+    row: number,
+  ): number {
+    const { graphs, table } = this;
+    const at = table.rowOf(correlation[row]);
+    if (!graph[row] && table.cells[at + Cell.Call] === Call.GraphLaunch) {
+      const signature = table.cells[at + Cell.Signature];
+      graph[row] = graphs.get(signature) ?? graphs.set(signature, graphs.size + 1).size;
+    }
+    if (!graph[row]) node[row] = 0;
+    return at;
+  }
+}
