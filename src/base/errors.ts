@@ -17,7 +17,7 @@ export function causeOf(error: unknown): string {
 /** The same error, saying where it arose. Only what the user can mend has a place. */
 export function at(place: string, error: unknown): unknown {
   if (!(error instanceof UserError) || error instanceof PlacedError) return error;
-  return new PlacedError(`${place}: ${error.message}`);
+  return new PlacedError(`${place}: ${error.message}`, { cause: error });
 }
 
 /** An error whose message names its file already. */

@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020';
 import type { Timing } from '../analysis/figures';
 import { MOST_GROUPS, NameGroups } from '../analysis/name-groups';
-import { UserError } from '../base/errors';
+import { at, UserError } from '../base/errors';
 import { readText } from '../base/files/read-text';
 import { SCHEMAS } from '../base/paths';
+import { endOfValue } from '../formats/reading/json-source';
 import { REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 
 const MAX_BYTES = 256 << 20;
@@ -22,6 +23,12 @@ export async function readReport(path: string, isRenamed: boolean): Promise<Repo
   if (!text.includes(`"${REPORT_FORMAT}"`)) return undefined;
   if (text.length > MAX_BYTES)
     throw new UserError(`${path} is above the limit of 256 MiB. Compare with the trace itself.`);
+  try {
+    // It refuses deep nesting, on which the parser would spend gigabytes.
+    endOfValue(Buffer.from(text), 0);
+  } catch (error) {
+    throw at(path, error);
+  }
   const report = parse(path, text) as Partial<Report> | null;
   if (Number(report?.version) > REPORT_VERSION)
     throw new UserError(

@@ -50,7 +50,7 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
     });
   const found = await findInputs([path]);
   const [first] = found.inputs;
-  if (found.inputs.length === 1 && first.format === 'rocpd') {
+  if (found.inputs.length === 1 && found.unusable.length === 0 && first.format === 'rocpd') {
     const notes = [...found.notes];
     const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>
       notes.push(it),

@@ -44,8 +44,10 @@ interface Refusal {
   readonly reason: string;
   /** Refused only when on. */
   readonly switches?: readonly string[];
-  /** Refused whatever follows. */
+  /** Refused whatever follows, unless one of `masters` is turned off. */
   readonly others?: readonly string[];
+  /** The switches without which the other flags are idle settings. */
+  readonly masters?: readonly string[];
 }
 
 const notTraced = (what: string): string => `rocprof-ts does not ${what}. Use rocprofv3 for that.`;
@@ -65,6 +67,7 @@ const REFUSALS: readonly Refusal[] = [
     reason: notTraced('sample program counters'),
     switches: ['--pc-sampling-beta-enabled', '--complete-isa-decode'],
     others: prefixed('--pc-sampling-', 'unit method interval'),
+    masters: ['--pc-sampling-beta-enabled'],
   },
   {
     reason: notTraced("trace the GPU's threads"),
@@ -76,6 +79,7 @@ const REFUSALS: readonly Refusal[] = [
       ...prefixed('--att-', 'library-path target-cu simd-select buffer-size shader-engine-mask activity'),
       ...prefixed('--att-', 'perfcounters perfcounter-ctrl gpu-index consecutive-kernels resource-mode'),
     ],
+    masters: ['--att', '--advanced-thread-trace'],
   },
   {
     reason: notTraced("trace the driver's events"),
@@ -135,7 +139,14 @@ export function addForeignFlags(command: Command): Command {
 
 /** Throws for a refused flag. This waits until all are parsed, since a later `=no` takes a switch back. */
 export function refuseForeignFlags(command: Command): void {
-  const option = command.options.find((one) => isRefused(one) && command.getOptionValue(one.attributeName()));
+  const given = (flag: string): unknown => command.getOptionValue(new Option(flag).attributeName());
+  const ofIdle = REFUSALS.filter(
+    ({ masters = [] }) => masters.some((flag) => given(flag) === false) && !masters.some(given),
+  ).map(({ reason }) => REFUSED + reason);
+  const option = command.options.find(
+    (one) =>
+      isRefused(one) && command.getOptionValue(one.attributeName()) && !ofIdle.includes(one.description),
+  );
   if (option) throw new UsageError(`${option.long} is refused: ${option.description.slice(REFUSED.length)}`);
   if (command.getOptionValue('perfettoBackend') !== 'system') return;
   throw new UsageError(

@@ -161,7 +161,7 @@ async function merge(
 ): Promise<Merging> {
   // The ranks' notes have told which captures are of this job, so none is taken for a leftover.
   const inputs = captures.map((path) => ({ format: 'capture' as const, paths: [path] }));
-  const found = { inputs, otherJson: [], isOutdated: false, emptyRuns: [], notes: [] };
+  const found = { inputs, otherJson: [], unusable: [], isOutdated: false, emptyRuns: [], notes: [] };
   const { trace: opened } = await (await import('../../formats/read')).openTraces(captures, tmpFolder, found);
   const trace = joinTraces(judgeJobs(partsOf(opened), idle, () => {}));
   const wanted = mergedDestination(options);

@@ -253,6 +253,8 @@ export class CsvProcess {
     const stream = columns.stream.number();
     columns.row.readTimestamp(columns.start, builder.start);
     columns.row.readTimestamp(columns.end, builder.end);
+    if (columns.row.mayBeCut && builder.end.since(builder.start) < 0)
+      throw new UserError('it ends before it starts. The file may be cut short: copy it again.');
     builder.add(type, thread, correlation, stream, values);
   }
 }

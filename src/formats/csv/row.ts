@@ -101,6 +101,8 @@ export class Column {
 export class CsvRow {
   /** The first and last of all timestamps so far. */
   span: [Timestamp, Timestamp] | undefined = undefined;
+  /** The row is the file's last, and has no line end. */
+  mayBeCut = false;
   private readonly cells: Cells;
   private readonly separator: number;
   private readonly startIndex: number;

@@ -35,6 +35,7 @@ export async function readCsvRows(path: string, row: CsvRow, visit: Visit): Prom
       if (lines.takeWhole(bytes.subarray(0, whole), end)) return lines.count;
       if (rest.length > MAX_ROW_CHARACTERS) throw new UserError('a line is longer than the limit of 4 MiB.');
     }
+    row.mayBeCut = true;
     if (rest.length > 0 && lines.takeText(decodeText(rest))) return lines.count;
     if (lines.open) throw unclosed();
     lines.first = 0;

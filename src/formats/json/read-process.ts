@@ -8,7 +8,7 @@ import { ProcessBuilder, type RecordType } from '../reading/builder';
 import { plain, setTimestamp } from '../reading/json-shapes';
 import type { JsonSource } from '../reading/json-source';
 import { Operations } from '../reading/operations';
-import type { Reading } from '../reading/reader';
+import { NoTrace, type Reading } from '../reading/reader';
 import { Timestamp } from '../reading/timestamp';
 import { readAgents } from '../rocprofv3/agents';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from '../rocprofv3/loose';
@@ -87,7 +87,7 @@ export class JsonProcess {
 
   finish(): Trace {
     const { builder, metadata, lists } = this;
-    if (!builder) throw new UserError('it has no buffer_records, so it is not the results of a trace.');
+    if (!builder) throw new NoTrace('it has no buffer_records, so it is not the results of a trace.');
     for (const time of [bigintIn(metadata?.init_time), bigintIn(metadata?.fini_time)])
       if (time) builder.time(new Timestamp().set(time));
     const process = builder.finish({

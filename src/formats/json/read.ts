@@ -1,9 +1,9 @@
 // Reads a `results.json`, ours or rocprofv3's.
-import { at, UserError } from '../../base/errors';
+import { at } from '../../base/errors';
 import { readText } from '../../base/files/read-text';
 import type { Trace } from '../../model/trace';
 import { JsonSource } from '../reading/json-source';
-import type { Reader, TraceFingerprint } from '../reading/reader';
+import { NoTrace, type Reader, type TraceFingerprint } from '../reading/reader';
 import { bigintIn, numberIn, textIn } from '../rocprofv3/loose';
 import { ROOT_KEY } from './metadata';
 import { JsonProcess } from './read-process';
@@ -73,7 +73,7 @@ export const jsonReader: Reader = {
         });
       }
       for (const index of open.keys()) finish(index);
-      if (traces.length === 0) throw new UserError('it holds no process.');
+      if (traces.length === 0) throw new NoTrace('it holds no process.');
       return traces.flat();
     } catch (error) {
       throw at(path, error);

@@ -27,6 +27,8 @@ const TRACED_KEYS = [
   ...(['VGPR_Count', 'Accum_VGPR_Count', 'SGPR_Count', 'workgroup_size', 'grid_size'] as const),
   ...(['allocation_size', 'starting_address'] as const),
   ...(['library', 'version', 'instance', 'code_object_id', 'uri', 'load_base', 'load_size'] as const),
+  // AMD's TraceLens takes each slice with an `agent` for a kernel, so all others have this key.
+  ...(['agent_id'] as const),
 ];
 
 /** The parameters of operators and collectives, but for the name that their slices have. */

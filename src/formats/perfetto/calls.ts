@@ -112,7 +112,7 @@ export class CallSlices {
       }
       const entries = (argumentsOf(parent.process, batch, row) ?? []).map(
         ({ parameter: { name }, value }) => {
-          if (name === 'agent') return [name, parent.agentWords(Number(value)).id];
+          if (name === 'agent') return ['agent_id', parent.agentWords(Number(value)).id];
           return [name, typeof value === 'string' ? value : Number(value)];
         },
       );

@@ -35,7 +35,9 @@ export class MemorySlices {
     });
     const layout = { trackBy: 'track', overlap: 'none', keep: COLUMNS } as const;
     this.tracks = new SliceTracks(parent, layout, (key) => ({ name: this.titles.values[key] }));
-    this.agents = new Memo((agent) => new Phrase(encodeAnnotations({ agent: parent.agentWords(agent).id })));
+    this.agents = new Memo(
+      (agent) => new Phrase(encodeAnnotations({ agent_id: parent.agentWords(agent).id })),
+    );
     this.allocated = new Counters(parent, 'MEMORY_ALLOCATION', 'ALLOCATE BYTES on');
     this.scratch = new Counters(parent, 'SCRATCH_MEMORY', 'SCRATCH MEMORY on');
   }

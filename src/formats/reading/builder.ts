@@ -1,4 +1,3 @@
-import { UserError } from '../../base/errors';
 import { memoized } from '../../base/memoized';
 import { WORD } from '../../model/arguments';
 import type { Batch, Table } from '../../model/batch';
@@ -20,6 +19,7 @@ import { Causes } from './causes';
 import { DomainRows } from './domain-rows';
 import { Operations } from './operations';
 import type { Reading } from './reader';
+import { flawOf, StoredTimes } from './stored-times';
 import { Timestamp } from './timestamp';
 
 /** What a reader knows of a process, apart from its records. */
@@ -31,9 +31,6 @@ export const NOBODY: Identity = {
   ...{ hostname: '', pid: 0, parentPid: 0, groupId: 0, sessionId: 0, siblings: 1 },
   ...{ command: [], cwd: '', environment: {} },
 };
-
-const EARLIEST = new Timestamp();
-const LATEST = new Timestamp().set(2n ** 62n);
 
 /** What the records of one operation share. A reader fills row `length` of `rows.batch`, and then calls `add`. */
 export interface RecordType {
@@ -64,10 +61,8 @@ export class ProcessBuilder {
   private readonly namedBytes = memoized(
     (words: number) => new Uint8Array(this.namedWords.buffer, 0, 4 * words),
   );
-  /** Stored times count from the first one that was seen, since the earliest is only known at the end. */
-  private firstSeen?: Timestamp;
-  private earliest = 0;
-  private latest = 0;
+  private readonly times = new StoredTimes(this.domains);
+  private readonly impossible = { count: 0, first: '' };
   private lastThread = 0;
   private lacksAncestors = false;
   /** Only its cause tells whether a kernel or copy of no length is untimed. */
@@ -91,20 +86,12 @@ export class ProcessBuilder {
 
   /** Makes a timestamp part of the process's life, and returns its cell. */
   time(timestamp: Timestamp): number {
-    this.firstSeen ??= new Timestamp().copy(timestamp);
-    const time = timestamp.since(this.firstSeen);
-    if (time < this.earliest) this.earliest = time;
-    if (time > this.latest) this.latest = time;
-    const isPossible = timestamp.since(EARLIEST) >= 0 && timestamp.since(LATEST) < 0;
-    if (isPossible && this.latest - this.earliest < Number.MAX_SAFE_INTEGER) return time;
-    throw tooFar(timestamp);
+    return this.times.ofMoment(timestamp);
   }
 
-  /** Keeps the row that the reader has filled. It is named after its operation unless it has a `name`. */
+  /** Keeps the row that the reader has filled, if its times are possible. It is named after its operation unless it has a `name`. */
   add(type: RecordType, thread: number, correlation: number, stream: number, values?: Uint8Array): void {
     const { start, end } = this;
-    const duration = end.since(start);
-    if (duration < 0) throw backwards(start, end);
     const { rows } = type;
     const { batch, table } = rows;
     const row = batch.length;
@@ -113,9 +100,14 @@ export class ProcessBuilder {
       if (type.name < 0) type.name = this.names.intern(type.operation.name);
       batch.name[row] = type.name;
     }
+    const flaw = flawOf(start, end);
+    if (flaw) {
+      this.leaveOut(flaw, batch.name[row]);
+      rows.discard();
+      return;
+    }
     batch.operation[row] = type.id;
-    batch.start[row] = this.time(start);
-    batch.end[row] = this.time(end);
+    this.times.put(batch, start, end);
     batch.thread[row] = thread;
     batch.correlation[row] = correlation;
     batch.stream[row] = stream;
@@ -128,7 +120,7 @@ export class ProcessBuilder {
       this.lacksAncestors ||= Number.isNaN(batch.ancestor[row]);
     } else if (table === 'memory') {
       this.pair(type, batch, row);
-    } else if (duration === 0) {
+    } else if (batch.start[row] === batch.end[row]) {
       this.mayHaveUntimed = true;
     }
     rows.advance();
@@ -171,20 +163,28 @@ export class ProcessBuilder {
 
   finish(description: ProcessDetails): Process {
     for (const rows of this.domains.values()) rows.flush();
+    const { times, impossible } = this;
+    times.settle((flaw, name) => this.leaveOut(flaw, name));
+    if (impossible.count > 0) this.reading.leftOut(impossible);
     if (this.reading.needs.causes !== false || this.mayHaveUntimed) this.addCauses();
     const counts = DOMAINS.map((domain) => [domain, this.domains.get(domain)?.count ?? 0] as const);
     return {
       ...{ ...NOBODY, ...NO_CODE, fate: { how: 'unknown' }, agents: [], ...description },
-      originNs: (this.firstSeen?.toBigInt() ?? 0n) + BigInt(this.earliest),
+      originNs: times.base.toBigInt() + BigInt(times.earliest),
       startNs: 0,
-      endNs: this.latest - this.earliest,
+      endNs: times.latest - times.earliest,
       operations: this.operations.list,
       names: this.names,
       threads: [...this.threads].sort((a, b) => a - b),
       counts: new Map(counts.filter(([, count]) => count > 0)),
       unfinished: [],
-      read: this.reader(this.earliest),
+      read: this.reader(times.earliest),
     };
+  }
+
+  private leaveOut(flaw: string, name: number): void {
+    if (this.impossible.count++ === 0)
+      this.impossible.first = `'${this.names.at(name).slice(0, 60)}' ${flaw}`;
   }
 
   private addType(id: number): RecordType {
@@ -272,14 +272,4 @@ function firstText(values: Uint8Array): number {
 
 function subtract(times: Float64Array, length: number, origin: number): void {
   for (let row = 0; row < length; row++) times[row] -= origin;
-}
-
-function tooFar(timestamp: Timestamp): UserError {
-  return new UserError(
-    `the timestamp ${timestamp.toBigInt()} is not within 104 days of the others, so it cannot be of this run.`,
-  );
-}
-
-function backwards(start: Timestamp, end: Timestamp): UserError {
-  return new UserError(`it ends, at ${end.toBigInt()}, before it starts, at ${start.toBigInt()}.`);
 }

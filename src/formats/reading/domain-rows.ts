@@ -1,6 +1,6 @@
 import { BATCH_ROWS, type Batch, createBatch, TABLES, type Table } from '../../model/batch';
 import type { BlockFile } from '../../store/blocks';
-import { type RowBlock, TableWriter } from '../../store/tables';
+import { type RowBlock, readTable, TableWriter } from '../../store/tables';
 import type { Operations } from './operations';
 
 /** A batch starts small, since one CSV file may hold thousands of processes. */
@@ -42,6 +42,17 @@ export class DomainRows<T extends Table> {
     if (++batch.length < batch.start.length) return;
     if (batch.length === BATCH_ROWS) this.flush();
     else this.grow();
+  }
+
+  /** Makes the cells of the next record unknown again. */
+  discard(): void {
+    for (const column of this.columnsOf(this.batch)) column[this.batch.length] = Number.NaN;
+  }
+
+  /** The rows that were flushed. */
+  read(): Iterable<Batch<T>> {
+    const { table, file, blocks } = this;
+    return readTable({ table, file, blocks, operations: this.operations.list });
   }
 
   flush(): void {

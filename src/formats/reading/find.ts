@@ -9,6 +9,8 @@ import { stemOf } from '../rocprofv3/stem';
 import { RUN_FILE, type RunFile } from '../run-file/file';
 import { sortOut } from '../run-file/sort-out';
 import { formatOf, INPUT_FORMATS, type InputFormat, isJson, RECOGNISERS } from './formats';
+import { hasEnding, UNREAD_ENDINGS, unreadByContent, unreadKindOf, WHAT_IS_READ } from './unread';
+import type { Unusable } from './unusable';
 
 /** One file, or the CSV files that share a prefix. */
 export interface Input {
@@ -23,6 +25,8 @@ export interface Found {
   readonly totals?: readonly string[];
   /** JSON files that are no traces. */
   readonly otherJson: readonly string[];
+  /** Files in folders that may have been meant as traces, and are none. */
+  readonly unusable: readonly Unusable[];
   /** The user named only what an earlier run left under a name that has been used again. */
   readonly isOutdated: boolean;
   /** The runs that wrote no records. */
@@ -31,28 +35,36 @@ export interface Found {
   readonly notes: readonly string[];
 }
 
-type Content = Input['format'] | 'agents' | 'otherJson' | 'nothing';
+type Content = Input['format'] | 'agents' | 'otherJson' | 'nothing' | Unusable;
 
 const MAX_DEPTH = 8;
 const MAX_FILES = 200_000;
-const ENDINGS = [RUN_FILE, ...INPUT_FORMATS.flatMap((format) => RECOGNISERS[format].endings)];
-/** A file that is named so, and cannot be read, is an error even in a folder. */
-const NAMED_AS_TRACE = /(_trace\.csv|_results\.(json|db)|\.capture)(\.gz)?$/i;
+const ENDINGS = [
+  RUN_FILE,
+  ...UNREAD_ENDINGS,
+  ...INPUT_FORMATS.flatMap((format) => RECOGNISERS[format].endings),
+];
+/** A file that is named so, and is no trace, is worth a word even in a folder. */
+const NAMED_AS_TRACE = /(_trace\.csv|[._]trace\.json|_results\.json|\.(db|rpd|capture))(\.gz)?$/i;
 /** Outputs that are no traces, which a shell's `DIR/*` names too. */
 const OTHER_OUTPUT = /(stats\.csv|\.(json|pftrace|otf2|def|txt|html|md))$/i;
-export const WHAT_IS_READ =
-  "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them.";
 
 export async function findInputs(paths: readonly string[]): Promise<Found> {
   const { files, ...told } = sortOut(listFiles(paths));
   const inputs = new Map<string, { format: Input['format']; paths: string[]; size: number }>();
   const otherJson: string[] = [];
-  for (const { path, size, isNamed } of files) {
-    const content = await contentOf(path);
-    if (content === 'otherJson' && !NAMED_AS_TRACE.test(path)) otherJson.push(path);
-    else if (content === 'nothing' || content === 'otherJson') {
-      if (NAMED_AS_TRACE.test(path) && !/(kfd|pc_sampl)\w*\.csv/.test(path)) throw notATrace(path, size);
-      if (isNamed && (paths.length === 1 || !OTHER_OUTPUT.test(path))) throw notATrace(path, size);
+  const unusable: Unusable[] = [];
+  for (const file of files) {
+    const { path, size, isNamed } = file;
+    const content = await contentOf(file);
+    const isRequired =
+      isNamed && (paths.length === 1 || NAMED_AS_TRACE.test(path) || !OTHER_OUTPUT.test(path));
+    if (content === 'otherJson') otherJson.push(path);
+    else if (typeof content === 'object') {
+      if (isRequired) throw new UserError(content.message);
+      unusable.push(content);
+    } else if (content === 'nothing') {
+      if (isRequired) throw new UserError(notATrace(path));
     } else if (content !== 'agents') {
       const key = content === 'csv' ? join(dirname(path), `${stemOf(path)}_`) : path;
       const input = inputs.get(key) ?? { format: content, paths: [], size };
@@ -66,8 +78,10 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
   const { inputs: chosen, totals, notes } = await chooseCsv(sorted);
   return {
     inputs: await Promise.all(chosen.map(withAgents)),
-    totals,
+    // Totals do not stand in for a trace that is there, and is damaged.
+    totals: unusable.some(({ path, sort }) => sort === 'damaged' || /_trace\.csv/i.test(path)) ? [] : totals,
     otherJson,
+    unusable,
     ...told,
     notes: [...told.notes, ...notes],
   };
@@ -79,29 +93,46 @@ async function withAgents({ format, paths }: Input): Promise<Input> {
   const path = join(dirname(paths[0]), `${stem}${stem && '_'}agent_info.csv`);
   const found =
     format === 'csv' && [path, `${path}.gz`].find((it) => statSync(it, { throwIfNoEntry: false })?.isFile());
-  return { format, paths: found && (await contentOf(found)) === 'agents' ? [...paths, found] : paths };
+  return { format, paths: found && (await headerOf(found))?.sort === 'agents' ? [...paths, found] : paths };
 }
 
-async function contentOf(path: string): Promise<Content> {
+async function contentOf({ path, size }: File): Promise<Content> {
+  const isSamples = /(kfd|pc_sampl)\w*\.csv/.test(path);
+  if (size === 0)
+    return isSamples ? 'nothing' : { path, message: `${path} is empty. Copy it again from its source.` };
+  try {
+    const content = await recognise(path);
+    const isNoTrace = content === 'nothing' || content === 'otherJson';
+    return isNoTrace && NAMED_AS_TRACE.test(path) && !isSamples
+      ? { path, message: notATrace(path) }
+      : content;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { path, message: error.message, sort: NAMED_AS_TRACE.test(path) ? 'damaged' : undefined };
+  }
+}
+
+async function recognise(path: string): Promise<Content> {
   const sample = { path, head: (await readHead(path, HEAD_BYTES)).toString('latin1') };
-  const format = await formatOf(sample);
-  if (!format) return isJson(sample) ? 'otherJson' : 'nothing';
+  // An archive shows the text of its first file, which a format would take for its own.
+  const unread = unreadByContent(sample);
+  const format = unread ? undefined : await formatOf(sample);
+  if (!format) {
+    const known = unread ?? unreadKindOf(sample);
+    if (!known) return isJson(sample) ? 'otherJson' : 'nothing';
+    if (NAMED_AS_TRACE.test(path)) return { path, message: known.message };
+    return { path, message: known.message, sort: known.isOutput ? 'output' : undefined };
+  }
   if (RECOGNISERS[format].isReadInPlace && (await isGzipped(path)))
     throw new UserError(`${path} is read in place, so it must be unpacked: gunzip it first.`);
   return format === 'csv' && (await headerOf(path))?.sort === 'agents' ? 'agents' : format;
 }
 
-function isCandidate(path: string): boolean {
-  const name = path.toLowerCase().replace(/\.gz$/, '');
-  return ENDINGS.some((ending) => name.endsWith(ending));
-}
-
-function notATrace(path: string, size: number): UserError {
-  if (size === 0) return new UserError(`${path} is empty. Copy it again from its source.`);
+function notATrace(path: string): string {
   const why = /\.csv/i.test(path)
     ? ": it has no header with rocprofv3's columns, such as Start_Timestamp"
     : '';
-  return new UserError(`${path} is not a trace that can be read${why}. ${WHAT_IS_READ}`);
+  return `${path} is not a trace that can be read${why}. ${WHAT_IS_READ}`;
 }
 
 interface File {
@@ -123,7 +154,7 @@ function listFiles(paths: readonly string[]): File[] {
         `${path} is beyond the limit of ${MAX_FILES} files, or of ${MAX_DEPTH} folders deep. Name the folder of one run.`,
       );
     if (status.isDirectory()) for (const name of namesIn(path)) visit(join(path, name), depth + 1);
-    else if (status.isFile() && (depth === 0 || isCandidate(path)))
+    else if (status.isFile() && (depth === 0 || hasEnding(path, ENDINGS)))
       files.push({ path, size: Number(status.size), isNamed: depth === 0 });
     else if (depth === 0) throw new UserError(`${path} is not a file or a folder. Save it to a file first.`);
   }

@@ -87,7 +87,7 @@ export class JsonSource {
   async skip(depth = 0): Promise<void> {
     const first = await this.peek();
     const isLong = endOfValue(this.bytes, this.at) === INCOMPLETE;
-    if (depth > MAX_DEPTH) throw new UserError(`it is nested more than ${MAX_DEPTH} deep.`);
+    if (depth > MAX_DEPTH) throw tooDeep();
     if (isLong && first === OPEN_OBJECT) for await (const _ of this.members()) await this.skip(depth + 1);
     else if (isLong && first === OPEN_LIST) for await (const _ of this.items()) await this.skip(depth + 1);
     else this.at = await this.endOfValue();
@@ -142,7 +142,7 @@ export class JsonSource {
     if (held > MAX_VALUE_BYTES)
       throw new UserError(`a value at byte ${this.passed + this.at} is above the limit of 64 MiB.`);
     await this.requireMore();
-    while (this.bytes.length < 2 * held && (await this.readMore()));
+    while (this.bytes.length <= Math.min(2 * held, MAX_VALUE_BYTES) && (await this.readMore()));
   }
 
   /** Takes the items that have been read whole. False if it stops before one that has not. */
@@ -245,7 +245,7 @@ export function endOfValue(bytes: Buffer, from: number): number {
     if (byte === QUOTE) {
       for (at++; at < length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
     } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
-      depth++;
+      if (++depth > MAX_DEPTH) throw tooDeep();
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
       if (depth-- === 0) return at;
     } else if (depth === 0 && (byte === COMMA || byte === COLON)) {
@@ -253,4 +253,8 @@ export function endOfValue(bytes: Buffer, from: number): number {
     }
   }
   return INCOMPLETE;
+}
+
+function tooDeep(): UserError {
+  return new UserError(`it is nested more than ${MAX_DEPTH} deep.`);
 }

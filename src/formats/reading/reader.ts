@@ -1,5 +1,6 @@
 // The readers turn JSON, CSV and rocpd files into traces. `find.ts` sorts files by format, each format's `Reader`
 // parses them, and a `ProcessBuilder` puts their records into the store.
+import { UserError } from '../../base/errors';
 import type { Operation } from '../../model/operation';
 import type { Trace } from '../../model/trace';
 import type { BlockFile } from '../../store/blocks';
@@ -28,7 +29,18 @@ export interface Reading {
   readonly needs: Needs;
   /** Tells the user what was passed over. The same text is said once. */
   note(text: string): void;
+  /** Tells of the records of one process that were left out for their times. */
+  leftOut(records: Impossible): void;
 }
+
+export interface Impossible {
+  readonly count: number;
+  /** The name of the first, and what is wrong with it. */
+  readonly first: string;
+}
+
+/** A file is whole, and is no trace. In a folder, it is a stray and not a damaged part of the run. */
+export class NoTrace extends UserError {}
 
 /** Reads one format. It is given one file, or the CSV files that share a prefix. */
 export interface Reader {

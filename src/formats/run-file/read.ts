@@ -42,8 +42,8 @@ export async function withRunFile(
   };
 }
 
-function withProblems(trace: Trace, more: readonly Problem[]): Trace {
-  return { ...trace, problems: [...trace.problems, ...more] };
+export function withProblems(trace: Trace, more: readonly Problem[]): Trace {
+  return more.length > 0 ? { ...trace, problems: [...trace.problems, ...more] } : trace;
 }
 
 function unreadable(prefix: string): Problem {

@@ -93,11 +93,15 @@ function withoutSuffix(symbol: string): string {
   return symbol.endsWith(SYMBOL_SUFFIX) ? symbol.slice(0, -SYMBOL_SUFFIX.length) : symbol;
 }
 
+/** The angles of these are no brackets. */
+const ANGLED_OPERATOR = /\boperator(<=>|<<=?|>>=?|[<>]=?|->\*?)(?=[(<[ ])/g;
+
 /** A function's own identifier: `void ns::scale<float>(float*)` gives `scale`. */
 function truncated(name: string): string {
+  const masked = name.replace(ANGLED_OPERATOR, (operator) => '_'.repeat(operator.length));
   let end = name.length;
-  while (end > 0 && ' )]>'.includes(name[end - 1]))
-    end = name[end - 1] === ' ' ? end - 1 : opening(name, end - 1);
+  while (end > 0 && ' )]>'.includes(masked[end - 1]))
+    end = name[end - 1] === ' ' ? end - 1 : opening(masked, end - 1);
   if (end <= 0) return name;
   return (
     name.slice(Math.max(name.lastIndexOf(' ', end - 1), name.lastIndexOf(':', end - 1)) + 1, end) || name

@@ -163,7 +163,11 @@ test.each<[string, () => string, RegExp]>([
   ['a missing file', () => 'nowhere', /cannot open nowhere: no such file/],
   ['an empty folder', tempFolder, /there is no trace in .* Give a capture/],
   ['an empty file', () => saved('a_kernel_trace.csv', ''), /is empty/],
-  ['a Perfetto trace', () => run.file('.pftrace'), /is not a trace that can be read. Give a capture/],
+  [
+    'a Perfetto trace',
+    () => run.file('.pftrace'),
+    /is a Perfetto trace, which is not read. Give the capture/,
+  ],
   ['a device', () => '/dev/zero', /is not a file or a folder/],
   ['a cut JSON', () => cutCopy('results.json'), /it ends in the middle/],
   [

@@ -35,6 +35,7 @@ test.each<[string, string | Buffer]>([
   ['keys.json', '{"Jobs": {"--hip-trace": "yes", "outputFormat": "json", "output_file": null}}'],
   ['words.yaml', '---\njobs:\n- Hip-Trace: On\n  stats: no\n  output_format: json\n  output_file: ~\n---\n'],
   ['anchors.yaml', 'x-base: &base {hip_trace: yes}\njobs:\n- <<: *base\n  output_format: json\n'],
+  ['off.yaml', `${YAML_TEXT}    att_target_cu: 1\n    advanced_thread_trace: false\n`],
   ['idle.yaml', `${YAML_TEXT}    advanced_thread_trace: false\n    pmc: []\n    perfetto_buffer_size: 8\n`],
 ])('%s gives the same run as the flags', (name, content) => {
   expect(read(name, content)).toEqual([parseCommandLine(words('--hip-trace -f json'))]);
@@ -100,6 +101,7 @@ test.each<[string, string | Buffer, string]>([
   ['twice.yaml', 'jobs:\n- stats: yes\n  stats: no', 'line 3: not YAML: Map keys must be unique: stats'],
   ['respelt.yaml', 'jobs: [{hip_trace: yes, hip-trace: no}]', "'hip_trace' is given twice"],
   ['tabs.yaml', 'jobs:\n\t- stats: yes', 'line 2: not YAML: Tabs'],
+  ['fence.json', `~~~json\n${JSON_TEXT}~~~`, 'Markdown fence'],
   ['cut.json', '{"jobs": [', 'line 1: not JSON'],
   ['documents.yaml', `${YAML_TEXT}---\n${YAML_TEXT}`, 'several YAML documents'],
   ['latin1.yaml', Buffer.from('jobs: [{output_file: é}]', 'latin1'), 'Save it as UTF-8'],

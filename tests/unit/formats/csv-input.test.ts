@@ -94,7 +94,7 @@ test.each<[string, string, RegExp]>([
   ['15 digits', CLEAN.replace(/(\d{15})\d/g, '$10'), /timestamps were rounded to 15 digits/],
   ['a float above 2^53', CLEAN.replace('9055015439953050', '$&.0'), /was rounded/],
   ['a name run as a formula', CLEAN.replace('=SUM(A1)', '#NAME?'), /line 5: .*took the name for a formula/],
-  ['a cut number', CLEAN.slice(0, -4), /line 5: it ends, at \d+, before it starts/],
+  ['a cut number', CLEAN.slice(0, -4), /line 5: it ends before it starts/],
   ['a cut row', CLEAN.slice(0, -40), /line 5: it has \d cells where the header has 7/],
   ['a cut name', CLEAN.slice(0, CLEAN.indexOf('lines')), /line 3: a quote is never closed/],
   ['a row of totals', `${CLEAN}Total,,,,,5,6\n`, /line 6: Domain 'TOTAL' is not a kind/],

@@ -104,7 +104,7 @@ describe('slices', () => {
           "MEMORY_ALLOCATION_ALLOCATE",
           "memory_allocation",
           "MEMORY ALLOCATION on AGENT [1] THREAD [0] (GPU)",
-          "agent=Agent-1 allocation_size=2048 corr_id=4 kind=16 operation=1 starting_address=70368744177664 tid=4100",
+          "agent_id=Agent-1 allocation_size=2048 corr_id=4 kind=16 operation=1 starting_address=70368744177664 tid=4100",
         ],
         [
           "MEMORY_ALLOCATION_FREE",

@@ -111,3 +111,11 @@ test('kernels that were not launched are demangled only on demand', () => {
   expect(demangle.mock.calls).toEqual([['_Z1fv']]);
   expect(process.namesOf('_Z1gv.kd').formatted).toBe('g()');
 });
+
+test.each(['mL', 'ls', 'gt', 'lt', 'rs', 'le', 'ge', 'lS', 'rS', 'ss', 'pm', 'ix', 'cl'])(
+  '-T gives the kernel whose lambda is of the operator %s',
+  (operator) => {
+    const symbol = `_Z4eachIZN3Vec${operator}EiEUliE_EvT_.kd`;
+    expect(shown(named([{ symbol }], { truncate: true }))).toEqual(['each']);
+  },
+);

@@ -21,6 +21,7 @@ export function readDocument(path: string): unknown {
   if (!['.json', '.yaml', '.yml'].includes(extension))
     throw new UserError('its name must end in .json, .yaml or .yml, which tells how to read it.');
   const text = decode(readBytes(path)).replace(/\r\n?/g, '\n');
+  if (/^(```|~~~)/m.test(text)) throw new UserError('it has a Markdown fence. Keep only what is inside it.');
   return extension === '.json' ? parseJson(text) : parseYaml(text);
 }
 

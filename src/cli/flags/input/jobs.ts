@@ -49,7 +49,9 @@ export function readJobs(path: string): Job[] {
 export function applyJob({ place, settings }: Job, parser: Command): void {
   const job = defineCommand();
   const options = jobOptions(job);
-  for (const [key, value] of Object.entries(settings)) {
+  // What is off comes first, since it makes its own settings harmless.
+  const entries = Object.entries(settings).sort(([, a], [, b]) => Number(b === false) - Number(a === false));
+  for (const [key, value] of entries) {
     blamingFlags(`${place}: ${key}`, () => {
       setFlag(
         job,
