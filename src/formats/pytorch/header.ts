@@ -40,8 +40,11 @@ export function traceOf(records: Process, { header, isCut }: EventFile, path: st
     kind: 'cut',
     message: `${path} is cut short, so it lacks its last events. Copy it again, or let the profiler finish writing it.`,
   };
+  // The profiler records kernels and copies together, so a trace with some of either lacks neither.
+  const hasGpuSide = records.counts.has('KERNEL_DISPATCH') || records.counts.has('MEMORY_COPY');
   return {
     ...savedTrace([process], readSystem(undefined)),
+    settings: { sources: hasGpuSide ? ['kernel', 'memory-copy'] : [], file: '', ranks: [] },
     launchedAt: new Date(isAnchored ? Number(originNs / 1_000_000n) : 0),
     unixOffsetNs: isAnchored ? 0n : undefined,
     problems: isCut ? [cut] : [],

@@ -81,7 +81,8 @@ export class JsonSource {
   }
 
   async value(): Promise<Loose> {
-    return this.parse(this.takeUpTo(await this.endOfValue()));
+    // As a member, a long integer stays exact.
+    return this.parse(`{"value":${this.takeUpTo(await this.endOfValue())}}`)?.value;
   }
 
   async skip(depth = 0): Promise<void> {
