@@ -11,6 +11,7 @@ import { launches } from './groups/launches.js';
 import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
 import { peaks } from './groups/peaks.js';
+import { pytorch } from './groups/pytorch.js';
 import { release } from './groups/release.js';
 import { scaling } from './groups/scaling.js';
 import { whole } from './groups/whole.js';
@@ -24,6 +25,7 @@ const GROUPS: Record<string, Group> = {
   launches,
   backlogs,
   release,
+  pytorch,
   peaks,
   floors,
   memory,

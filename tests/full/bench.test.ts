@@ -8,6 +8,7 @@ test.each([
   ['idle', '`hipGetDevice`, paused'],
   ['launches', 'a bare intercept queue', '100,000 dispatches'],
   ['release', 'the first release', '`report`, 2,000 records'],
+  ['pytorch', '`JSON.parse`', 'the limit'],
   ['peaks', 'Peak memory of `diff`, 3,000 processes'],
   ['floors', 'C++ `fprintf`', 'the same rows from C++'],
   ['memory', '1 million calls'],
