@@ -73,7 +73,8 @@ export async function openTraces(
     const impossible: Impossible[] = [];
     const reading = { file, tmpFolder, needs, note, leftOut: (it: Impossible) => void impossible.push(it) };
     const parts = (await reader.read(input.paths, reading)).map(withoutSecrets);
-    if (input.format === 'csv' && parts[0]) parts[0] = await withRunFile(parts[0], input.paths, note);
+    if ((input.format === 'csv' || input.format === 'chrome') && parts[0])
+      parts[0] = await withRunFile(parts[0], input.paths, note);
     if ((input.format === 'capture' || input.format === 'pytorch') && isCopy(parts[0], captures))
       return parts[0].close();
     if (impossible.length > 0 && parts[0]) {

@@ -95,6 +95,7 @@ export const REGISTRY = {
     endings: ['.chrome.json'],
     turn: 2,
     write: async () => (await import('./chrome/write')).writeChrome,
+    read: async () => (await import('./chrome/read')).chromeReader,
     // The ids of legacy rocprof's "processes". Other calls take ids from 1000, and GPUs from 6.
     draws: { MARKER_API: 0, MEMORY_COPY: 1, HIP_API: 2, HSA_API: 3 } as ByDomain<number>,
   },
@@ -142,6 +143,9 @@ export function isNeeded(need: Need, { formats }: OutputOptions): boolean {
 export const READERS = {
   ...REGISTRY,
   pytorch: { read: async (): Promise<Reader> => (await import('./pytorch/read')).pytorchReader },
+  rpd: { read: async () => (await import('./rpd/read')).rpdReader },
+  'legacy-db': { read: async () => (await import('./legacy-db/read')).legacyDatabaseReader },
+  'legacy-timeline': { read: REGISTRY.chrome.read },
 };
 
 /** The formats, and the two outputs that flags of their own ask for. */

@@ -8,7 +8,7 @@ const source = join(projectRoot, 'src');
 const listed = readFileSync(join(projectRoot, 'docs/architecture.md'), 'utf8').matchAll(/^\| `src\/(\w+)`/gm);
 const LAYERS = Array.from(listed, ([, name]) => name);
 /** The folders of `src/formats` that serve every format. */
-const SHARED = ['reading', 'writing', 'rocprofv3'];
+const SHARED = ['reading', 'writing', 'rocprofv3', 'sqlite'];
 
 const layerOf = (path: string) => LAYERS.indexOf(path.split('/')[0]);
 const formatOf = (path: string) => /^formats\/([\w-]+)\//.exec(path)?.[1];

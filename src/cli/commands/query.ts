@@ -8,6 +8,7 @@ import { type Found, findInputs } from '../../formats/reading/find';
 import { withJobs } from '../../formats/reading/jobs';
 import { withDatabase } from '../../formats/rocpd/open';
 import { query, runsIn } from '../../formats/rocpd/query';
+import { requireBoundedViews } from '../../formats/rocpd/view-limits';
 import { exportMerged } from '../../formats/writing/merged';
 import { joinTraces } from '../../model/joined';
 import { processesWithRecords, type Trace } from '../../model/trace';
@@ -57,6 +58,7 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
     );
     say(...notes.map((note) => `note: ${note}`));
     if (runs.length > 0) sayVerdict(joinTraces(runs));
+    withDatabase(first.paths[0], (sqlite) => requireBoundedViews(sqlite, first.paths[0], sql));
     print(first.paths[0]);
   } else await withTemporaryDatabase(found, command, stub, print);
   return ExitStatus.Success;

@@ -16,7 +16,8 @@ const FIRST_FURTHER_PID = 1000;
 const LEGACY_PIDS = REGISTRY.chrome.draws;
 const FURTHER = DOMAINS.filter((domain) => TABLE_OF_DOMAIN[domain] === 'calls' && !(domain in LEGACY_PIDS));
 const PIDS = { ...LEGACY_PIDS, ...Object.fromEntries(FURTHER.map((it, i) => [it, FIRST_FURTHER_PID + i])) };
-const LABELS = new Map(DOMAINS.filter((domain) => domain in PIDS).map((it) => [pidOf(it), labelOf(it)]));
+export const LABELS = new Map(DOMAINS.filter((domain) => domain in PIDS).map((it) => [it, labelOf(it)]));
+const LABEL_OF_PID = new Map([...LABELS].map(([domain, label]) => [pidOf(domain), label]));
 
 function labelOf(domain: Domain): string {
   const { title } = DOMAIN_ROWS[domain];
@@ -142,7 +143,9 @@ export class Events {
   }
 
   finish(): void {
-    const hostPids = [...this.labelled].filter((pid) => LABELS.has(pid) && pid !== pidOf('MEMORY_COPY'));
+    const hostPids = [...this.labelled].filter(
+      (pid) => LABEL_OF_PID.has(pid) && pid !== pidOf('MEMORY_COPY'),
+    );
     for (const [tid, name] of this.process.givenNames?.threads ?? []) {
       for (const pid of hostPids) this.nameThread(pid, tid, titled(`Thread ${tid}`, name));
     }
@@ -172,7 +175,7 @@ export class Events {
     const { agents, givenNames } = this.process;
     const gpu = pid - FIRST_GPU_PID;
     const agent = agents.findIndex(({ type, typeIndex }) => type === 'GPU' && typeIndex === gpu);
-    const name = LABELS.get(pid) ?? titled(`GPU${gpu}`, givenNames?.agents.get(agent));
+    const name = LABEL_OF_PID.get(pid) ?? titled(`GPU${gpu}`, givenNames?.agents.get(agent));
     this.metadata(`"process_name","pid":${pid}`, name);
     this.labelled.add(pid);
   }

@@ -14,6 +14,8 @@ import { Events, FIRST_GPU_PID, pidOf, spansOf } from './events';
 const FIRST_SPARE_TID = 2 ** 22;
 const MARKER_PID = pidOf('MARKER_API');
 const BYTES = new Phrase(',"bytes":"');
+/** Tells a range that was started from one that was pushed. */
+const STARTED = new Phrase(',"started":"');
 const QUEUE_ID = new Phrase(',"queue-id":"');
 
 /** A track's `pid` and `tid`, and what the `tid` stands for. */
@@ -42,7 +44,7 @@ class SliceWriter {
   private readonly arrows: Arrows;
   private readonly tails: ArrowEnds;
   private readonly heads: ArrowEnds;
-  private readonly markers: Timeline<'name' | 'thread'>;
+  private readonly markers: Timeline<'name' | 'thread' | 'operation'>;
   private readonly copies: Timeline<WorkColumn>;
   private readonly kernels: Timeline<WorkColumn>;
   private readonly queues = new Memo<Track>((gpu, tid) => ({ pid: FIRST_GPU_PID + gpu, tid, noun: 'Queue' }));
@@ -57,7 +59,10 @@ class SliceWriter {
     this.arrows = new Arrows(tmpFolder);
     this.tails = new ArrowEnds(tmpFolder);
     this.heads = new ArrowEnds(tmpFolder);
-    this.markers = new Timeline({ trackBy: 'thread', overlap: 'nested', keep: ['name'] }, tmpFolder);
+    this.markers = new Timeline(
+      { trackBy: 'thread', overlap: 'nested', keep: ['name', 'operation'] },
+      tmpFolder,
+    );
     const heads = { arrows: this.arrows, cause: 'call' } as const;
     const work = { trackBy: 'track', overlap: 'none', keep: ['name', 'thread', 'detail'], heads } as const;
     this.copies = new Timeline<WorkColumn>(work, tmpFolder);
@@ -97,11 +102,13 @@ class SliceWriter {
       tid,
       noun: 'Thread',
     }));
+    const started = this.process.operations.findIndex(({ name }) => name === 'roctxProcessRangeA');
     markers.add(this.process.read('calls', ['MARKER_API']));
     for (const { rows, lane } of markers.slices()) {
       const spans = spansOf(rows);
       for (let row = 0; row < rows.length; row++) {
         events.beginSlice(places.of(lane[row]), spans, row);
+        if (rows.operation[row] === started) events.numberMember(STARTED, 1);
         events.endSlice();
       }
     }

@@ -25,6 +25,17 @@ export const isSqlite = ({ head }: Sample): boolean => head.startsWith('SQLite f
 const KINETO =
   /"(deviceProperties|distributedInfo|baseTimeNanoseconds|[Ee]xternal id)"\s*:|"cat"\s*:\s*"(cpu_op|cuda_runtime|python_function|user_annotation|gpu_memcpy|kernel)"/;
 
+/** The names that rocprof and rocprofv2 give to a timeline's "processes". */
+const TIMELINE_LABEL = /"name"\s*:\s*"(GPU\d+|CPU \w+ API|COPY|Markers and Ranges)"|"BeginNs"/;
+const isTimeline = (file: Sample): boolean =>
+  isJson(file) && /"ph"\s*:/.test(file.head) && TIMELINE_LABEL.test(file.head);
+const isOurTimeline = ({ head }: Sample): boolean => /^\{"traceEvents":\[\{\},?\r?\n/.test(head);
+
+async function isDatabaseWith(file: Sample, tables: readonly string[]): Promise<boolean> {
+  if (!isSqlite(file) || file.head.includes('rocpd_info_')) return false;
+  return (await import('../sqlite/open')).hasAnyTable(file.path, tables);
+}
+
 /** The first row that matches wins. Of two files that hold one run, that of the earlier row is read. */
 const ROWS = {
   capture: {
@@ -44,12 +55,28 @@ const ROWS = {
       !/config\.json/.test(basename(file.path)),
   },
 
+  rpd: {
+    endings: ['.rpd'],
+    isReadInPlace: true,
+    matches: (file) => isDatabaseWith(file, ['rocpd_op']),
+  },
+
+  'legacy-db': {
+    endings: ['.db'],
+    isReadInPlace: true,
+    matches: (file) => isDatabaseWith(file, ['KERN', 'A', 'OPS', 'HIP', 'HSA', 'rocTX']),
+  },
+
   rocpd: { endings: ['.db'], isReadInPlace: true, matches: isSqlite },
+
+  'legacy-timeline': { endings: ['.json'], matches: (file) => isTimeline(file) && !isOurTimeline(file) },
 
   csv: {
     endings: ['.csv'],
     matches: async (file) => !isJson(file) && (await headerOf(file.path))?.sort !== undefined,
   },
+
+  chrome: { endings: ['.json'], matches: isOurTimeline },
 } as const satisfies Record<string, Recogniser>;
 
 export type InputFormat = keyof typeof ROWS;

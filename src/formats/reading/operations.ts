@@ -36,6 +36,11 @@ const knownIds = memoized(
     new Map(catalog().flatMap((it, id) => (familyOfKnown(it.kind) === wanted ? [[it.name, id]] : []))),
 );
 
+const idsInDomain = memoized(
+  (domain: string): ReadonlyMap<string, number> =>
+    new Map(catalog().flatMap((it, id) => (it.domain === domain ? [[it.name, id]] : []))),
+);
+
 /**
  * The operations of an input, which names them. Those of a later ROCm than ours are added as they turn up. Until
  * then all processes share one list, as there may be thousands.
@@ -66,6 +71,11 @@ export class Operations {
     if (/^_*cuda/.test(name)) return this.idOf('CUDA_RUNTIME_API', name);
     if (/^cu[A-Z]/.test(name)) return this.idOf('CUDA_DRIVER_API', name);
     return this.idOf(name.startsWith('__hip') ? 'HIP_COMPILER_API' : 'HIP_RUNTIME_API', name);
+  }
+
+  /** A function of a domain that is known by its name alone, whichever of the domain's tables has it. */
+  named(name: string, domain: string): number | undefined {
+    return idsInDomain(domain).get(name);
   }
 
   /** For a format that may have a marker's message in place of its operation. It is then taken as a pushed range. */

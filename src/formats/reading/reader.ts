@@ -10,6 +10,8 @@ export interface TraceFingerprint {
   readonly hostname?: string;
   readonly thread?: number;
   readonly atNs: bigint;
+  /** A record starts then, and nothing else tells whose it is. */
+  readonly isRecord?: true;
 }
 
 /** What a caller will look at, of the things that take long to read. A capture gives them all anyway. */

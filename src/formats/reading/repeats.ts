@@ -15,16 +15,17 @@ export function processKeys({ launchedAt, processes }: Trace): string[] {
 /** A run writes its records in each format. A CSV file names no host, so its folder must tell, or else its first record. */
 export function repeats(
   input: Input,
-  { hostname, thread, atNs }: TraceFingerprint,
+  { hostname, thread, atNs, isRecord }: TraceFingerprint,
   part: Trace,
   from: Input,
 ): boolean {
-  if (hostname === undefined && from.format === 'csv') return false;
+  if (hostname === undefined && !isRecord && from.format === 'csv') return false;
   const folderOf = ({ paths }: Input): string => dirname(resolve(paths[0]));
   return part.processes.some((process) => {
     const time = Number(atNs - process.originNs);
     const isIts = thread === undefined || thread === process.pid || process.threads.includes(thread);
     if (!isIts || time < process.startNs || time > process.endNs) return false;
+    if (isRecord) return hasRecordAt(process, time);
     if (hostname !== undefined) return hostname === process.hostname;
     return folderOf(input) === folderOf(from) || hasRecordAt(process, time);
   });

@@ -5,7 +5,7 @@
 import { statfsSync } from 'node:fs';
 import type Sqlite from 'better-sqlite3';
 import { PAST_SHARE } from '../../base/files/write-limit';
-import { openDraft } from './connect';
+import { openDraft } from '../sqlite/connect';
 import { RocpdDatabase, suffixOf } from './database';
 import { commonTables, type QueryNeeds, schemaOf } from './needs';
 

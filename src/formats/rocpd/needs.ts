@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SCHEMAS } from '../../base/paths';
-import { openScratch } from './connect';
+import { openScratch } from '../sqlite/connect';
 
 export interface QueryNeeds {
   /** Of a table that grows with the trace, named without `rocpd_`. The others are always filled. */

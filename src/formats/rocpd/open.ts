@@ -1,22 +1,8 @@
-import Sqlite from 'better-sqlite3';
-import { PlacedError } from '../../base/errors';
-import { openToRead } from './connect';
+import type Sqlite from 'better-sqlite3';
+import { withSqlite } from '../sqlite/open';
 
-/** Lets `use` read a database, which may come from anywhere. Its integers are bigints. */
 export function withDatabase<T>(path: string, use: (sqlite: Sqlite.Database) => T): T {
-  let sqlite: Sqlite.Database | undefined;
-  try {
-    sqlite = openToRead(path).defaultSafeIntegers();
-    sqlite.pragma('cache_size = -8192');
-    return use(sqlite);
-  } catch (error) {
-    if (!(error instanceof Sqlite.SqliteError)) throw error;
-    throw new PlacedError(
-      `${path} is not a whole rocpd database (${error.message}). Copy it again, or use another output of the same run.`,
-    );
-  } finally {
-    sqlite?.close();
-  }
+  return withSqlite(path, 'rocpd', use);
 }
 
 /** What the names of each process's tables end in. */

@@ -5,7 +5,8 @@ import type { ProcessBuilder, RecordType } from '../reading/builder';
 import type { Reading } from '../reading/reader';
 import { numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
 import type { Printed } from '../rocprofv3/read-arguments';
-import { exactly, type Tables } from './tables';
+import { exactly } from '../sqlite/tables';
+import type { Tables } from './tables';
 
 /** What every record has, for a table that is called `r`, in the order of `add`. */
 const COMMON = ['r.tid', 'e.stack_id', exactly('r.start'), exactly('r.end')];

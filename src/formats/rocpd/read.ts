@@ -8,12 +8,15 @@ import { readAgents } from '../rocprofv3/agents';
 import { bigintIn, type Loose, numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
 import { readCode, readSystem } from '../rocprofv3/read-objects';
 import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
+import type { Row } from '../sqlite/tables';
 import { suffixesIn, withDatabase } from './open';
 import { RocpdRecords } from './read-records';
-import { type Row, Tables } from './tables';
+import { Tables } from './tables';
 
 const PROCESSES =
   'SELECT n.*, p.* FROM {info_process} p LEFT JOIN {info_node} n ON n.id = p.nid ORDER BY p.id';
+
+const JOINED = ['info_node', 'info_process', 'event', 'track'];
 
 export const rocpdReader: Reader = {
   fingerprint: async ([path]) =>
@@ -35,6 +38,7 @@ export const rocpdReader: Reader = {
         try {
           const traces = suffixesIn(sqlite).flatMap((suffix) => {
             const tables = new Tables(sqlite, scanner, suffix);
+            for (const table of JOINED) tables.requireKey(table, 'id');
             return tables.all(PROCESSES).map((process) => readProcess(tables, process, reading));
           });
           if (traces.length > 0) return traces;

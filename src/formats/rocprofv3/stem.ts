@@ -6,7 +6,7 @@ const OTHERS = ['kernel', 'regions', 'graph_launch', 'hip_event'];
 /** A file of calls may lack the `_api`. */
 const TRACES = [...OTHERS, ...DOMAINS.map((domain) => domain.replace(/_API$/, '(_api)?'))].join('|');
 const ENDING = new RegExp(
-  `((^|_)(results|agent_info|(spm_)?counter_collection|(${TRACES})_trace))?(\\.pt\\.trace)?(\\.\\w+)?(\\.gz)?$`,
+  `((^|_)(results|agent_info|(spm_)?counter_collection|(${TRACES})_trace))?(\\.pt\\.trace|\\.chrome(?=\\.json))?(\\.\\w+)?(\\.gz)?$`,
   'i',
 );
 

@@ -12,7 +12,7 @@ import { fateIn, savedTrace } from '../rocprofv3/run';
 import { prefixOf } from '../rocprofv3/stem';
 import { isUnchanged, RUN_FILE, type RunFile, readRunFile, SIGNED_BYTES, type Signature } from './file';
 
-/** The trace of the CSV files at `paths`, with their verdict if they are as their run wrote them. */
+/** The trace of the CSV files or Chrome timeline at `paths`, with their verdict if they are as their run wrote them. */
 export async function withRunFile(
   trace: Trace,
   paths: readonly string[],
@@ -33,6 +33,8 @@ export async function withRunFile(
     return liesInRun(told, file) ? withFilters(withProblems(trace, told.problems), filtersOf(told)) : trace;
   }
   const endings = traces.map(endingOf);
+  // A timeline draws only some domains, so it does not show that the others had no records.
+  if (endings[0] === '.chrome.json') return { ...told, settings: { ...told.settings, sources: [] } };
   const areAll = Object.keys(file.files).every((it) => !it.endsWith('_trace.csv') || endings.includes(it));
   return {
     ...told,

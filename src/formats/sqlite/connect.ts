@@ -43,8 +43,12 @@ export function openScratch(): Sqlite.Database {
 }
 
 /** A journal beside a database shows that a program is changing it. Only then are locks needed. */
-export function openToRead(path: string): Sqlite.Database {
+export function nameToRead(path: string): string {
   const real = realpathSync.native(path, 'buffer');
   const hasJournal = ['-journal', '-wal'].some((end) => existsSync(Buffer.concat([real, Buffer.from(end)])));
-  return new Sqlite(nameOf(path, hasJournal ? undefined : 'immutable=1'), { readonly: true });
+  return nameOf(path, hasJournal ? undefined : 'immutable=1');
+}
+
+export function openToRead(path: string): Sqlite.Database {
+  return new Sqlite(nameToRead(path), { readonly: true });
 }
