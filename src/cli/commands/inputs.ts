@@ -14,7 +14,7 @@ import { say } from '../console';
 import { parsePath } from '../flags/flags';
 
 export const INPUT_HELP =
-  "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them";
+  "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, a PyTorch trace, or a folder of them";
 
 /** Of all arguments, `report` and `diff` look only at those of HIP's copies. They nest calls by their times. */
 export const REPORT_NEEDS: Needs = {

@@ -10,7 +10,7 @@ import { RUN_FILE, type RunFile } from '../run-file/file';
 import { sortOut } from '../run-file/sort-out';
 import { formatOf, INPUT_FORMATS, type InputFormat, isJson, RECOGNISERS } from './formats';
 import { hasEnding, UNREAD_ENDINGS, unreadByContent, unreadKindOf, WHAT_IS_READ } from './unread';
-import type { Unusable } from './unusable';
+import { judgeUnusable, type Unusable } from './unusable';
 
 /** One file, or the CSV files that share a prefix. */
 export interface Input {
@@ -76,14 +76,18 @@ export async function findInputs(paths: readonly string[]): Promise<Found> {
   const rank = ({ format }: Input): number => INPUT_FORMATS.indexOf(format);
   const sorted = [...inputs.values()].sort((a, b) => rank(a) - rank(b) || a.size - b.size);
   const { inputs: chosen, totals, notes } = await chooseCsv(sorted);
+  const passedOver = [...told.notes, ...notes];
+  const ofTotals = totals.map((path): Input => ({ format: 'csv', paths: [path] }));
+  // Totals have no verdict, so they do not stand in for a run of which a part is damaged.
+  const isDamaged =
+    totals.length > 0 && judgeUnusable(unusable, ofTotals, (it) => passedOver.push(it)).length > 0;
   return {
     inputs: await Promise.all(chosen.map(withAgents)),
-    // Totals do not stand in for a trace that is there, and is damaged.
-    totals: unusable.some(({ path, sort }) => sort === 'damaged' || /_trace\.csv/i.test(path)) ? [] : totals,
+    totals: isDamaged ? [] : totals,
     otherJson,
     unusable,
     ...told,
-    notes: [...told.notes, ...notes],
+    notes: isDamaged ? told.notes : passedOver,
   };
 }
 

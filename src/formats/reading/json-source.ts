@@ -90,7 +90,11 @@ export class JsonSource {
     const isLong = endOfValue(this.bytes, this.at) === INCOMPLETE;
     if (depth > MAX_DEPTH) throw tooDeep();
     if (isLong && first === OPEN_OBJECT) for await (const _ of this.members()) await this.skip(depth + 1);
-    else if (isLong && first === OPEN_LIST) for await (const _ of this.items()) await this.skip(depth + 1);
+    else if (isLong && first === OPEN_LIST)
+      for await (const _ of this.items()) {
+        await this.skip(depth + 1);
+        this.at = this.endOfItems(this.at);
+      }
     else this.at = await this.endOfValue();
   }
 

@@ -2,7 +2,7 @@
 import { isSqlite, type Sample } from './formats';
 
 export const WHAT_IS_READ =
-  "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, or a folder of them.";
+  "Give a capture, a rocpd database, a results JSON, rocprofv3's CSV files, a PyTorch trace, or a folder of them.";
 
 interface Kind {
   readonly what: string;

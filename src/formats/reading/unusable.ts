@@ -33,7 +33,7 @@ export function judgeUnusable(
   function isMissed({ path, sort }: Unusable): boolean {
     const prefix = prefixOf(path);
     // A CSV file holds one domain, so those beside it do not stand in for it.
-    if (prefixes.has(prefix)) return /_trace\.csv/i.test(path) && !wholePrefixes.has(prefix);
+    if (prefixes.has(prefix)) return /_(trace|stats)\.csv/i.test(path) && !wholePrefixes.has(prefix);
     return sort === 'damaged' || patterns.has(patternOf(path)) || existsSync(prefix + RUN_FILE);
   }
   const problems: Problem[] = [];

@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
+import { findInputs } from '../../../src/formats/reading/find';
 import { readReport } from '../../../src/report/baseline';
 import { REPORT_FORMAT } from '../../../src/report/report';
 import { saved } from '../../support/subcommands';
@@ -84,6 +85,13 @@ test.each<[string, string | Buffer, boolean]>([
   expect([times, spans]).toEqual([goodAt(UPTIME), [100_000]]);
   expect(notes).toEqual([expect.stringContaining(name)]);
   expect(problems.map(({ kind }) => kind)).toEqual(isDamage ? ['damaged'] : []);
+});
+
+test('totals count beside a stray, and not beside a damaged part of their run', async () => {
+  const stats = 'Name,Calls,TotalDurationNs,AverageNs,Percentage,MinNs,MaxNs,StdDev\ngemm,1,5,5,100,5,5,0\n';
+  const beside = async (name: string) =>
+    (await findInputs([folderOf({ 'r0_kernel_stats.csv': stats, [name]: '' })])).totals?.length;
+  expect([await beside('other.db'), await beside('r1_kernel_stats.csv')]).toEqual([1, 0]);
 });
 
 test.each([UPTIME, 1_700_000_000_000_000_000n])('one impossible record is left out, at %s', async (at) => {
