@@ -4,7 +4,11 @@ import { basename, dirname } from 'node:path';
 import type { Problem } from '../../model/trace';
 import { prefixOf } from '../rocprofv3/stem';
 import { RUN_FILE } from '../run-file/file';
-import type { Input } from './find';
+
+interface Files {
+  readonly format: string;
+  readonly paths: readonly string[];
+}
 
 export interface Unusable {
   readonly path: string;
@@ -21,11 +25,11 @@ const patternOf = (path: string): string =>
 /** Notes each file, and returns a problem for each that may hold records which the `read` inputs lack. */
 export function judgeUnusable(
   unusable: readonly Unusable[],
-  read: readonly Input[],
+  read: readonly Files[],
   note: (text: string) => void,
 ): Problem[] {
   if (unusable.length === 0) return [];
-  const prefixesOf = (inputs: readonly Input[]): Set<string> =>
+  const prefixesOf = (inputs: readonly Files[]): Set<string> =>
     new Set(inputs.map(({ paths }) => prefixOf(paths[0])));
   const prefixes = prefixesOf(read);
   const wholePrefixes = prefixesOf(read.filter(({ format }) => format !== 'csv'));
