@@ -30,7 +30,7 @@ export interface SavedTrace {
   close(): void;
 }
 
-/** Opens a capture, a rocpd database, a results JSON, a CSV file, or a folder of them. Close it when you are done. */
+/** Opens a capture, a rocpd database, a results JSON, a PyTorch trace, a CSV file, or a folder of them. Close it after. */
 export async function openTrace(path: string): Promise<SavedTrace> {
   let trace: Trace;
   let notes: readonly string[];
