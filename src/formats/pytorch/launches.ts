@@ -9,12 +9,10 @@ enum Cell {
   /** How many kernels, copies and fills have the id, and a sum of their names that tells one graph from another. */
   Work,
   Signature,
-  /** On AMD GPUs, older versions give these only with the call. */
+  /** On AMD GPUs, older versions give a copy's bytes only with its call. */
   Bytes,
-  Grid,
-  Block = Grid + 3,
 }
-const CELLS = Cell.Block + 3;
+const AXES = 3;
 
 export enum Call {
   Absent,
@@ -36,11 +34,13 @@ export const sizesIn = byText((text) => {
 
 export class Launches {
   private readonly table: PagedTable;
+  /** Likewise a kernel's grid and then its block, if any call has them. */
+  private sizes?: PagedTable;
   /** By signature. */
   private readonly graphs = new Map<number, number>();
 
-  constructor(tmpFolder: string) {
-    this.table = new PagedTable(CELLS, tmpFolder);
+  constructor(private readonly tmpFolder: string) {
+    this.table = new PagedTable(Cell.Bytes + 1, tmpFolder);
   }
 
   /** False if another call has this id. */
@@ -51,8 +51,10 @@ export class Launches {
     cells[at + Cell.Call] = call;
     cells[at + Cell.Bytes] = bytes.number();
     if (grid.isPresent) {
-      cells.set(sizesIn(grid), at + Cell.Grid);
-      cells.set(sizesIn(block), at + Cell.Block);
+      this.sizes ??= new PagedTable(2 * AXES, this.tmpFolder);
+      const sizesAt = this.sizes.rowOf(id);
+      this.sizes.cells.set(sizesIn(grid), sizesAt);
+      this.sizes.cells.set(sizesIn(block), sizesAt + AXES);
     }
     return true;
   }
@@ -72,9 +74,11 @@ export class Launches {
     const blocks = [batch.workgroupX, batch.workgroupY, batch.workgroupZ];
     for (let row = 0; row < batch.length; row++) {
       const at = this.placeInGraph(batch, row);
-      for (let axis = 0; axis < 3; axis++) {
-        const block = blocks[axis][row] || cells[at + Cell.Block + axis] || Number.NaN;
-        const grid = grids[axis][row] || cells[at + Cell.Grid + axis] || Number.NaN;
+      const ofCall = (cell: number): number =>
+        this.sizes?.cells[this.sizes.rowOf(batch.correlation[row]) + cell] || Number.NaN;
+      for (let axis = 0; axis < AXES; axis++) {
+        const block = blocks[axis][row] || ofCall(AXES + axis);
+        const grid = grids[axis][row] || ofCall(axis);
         blocks[axis][row] = block;
         grids[axis][row] = cells[at + Cell.Call] === Call.LaunchOfItems ? grid : grid * block;
       }
@@ -92,6 +96,7 @@ export class Launches {
 
   close(): void {
     this.table.close();
+    this.sizes?.close();
   }
 
   /** Where the file names no graph, launches of the same work are of one. Returns where the call's cells are. */

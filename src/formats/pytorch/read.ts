@@ -93,7 +93,7 @@ class KinetoFile {
   private setTimes(sort: Sort): boolean {
     const { start, end } = this.builder;
     const duration = sort === 'instant' ? 0 : this.fields.dur.nanoseconds();
-    if (!this.fields.ts.setTime(start) || !(duration >= 0)) return false;
+    if (!this.fields.ts.setTime(start) || !Number.isSafeInteger(duration)) return false;
     end.copy(start).add(duration);
     return true;
   }

@@ -229,7 +229,9 @@ export class ProcessBuilder {
     if (lacking.length === 0) return;
     const read = this.reader(0);
     const count = [...this.domains.values()].reduce((sum, rows) => sum + rows.count, 0);
-    const causes = new Causes(read('calls'), count, this.operations.list, this.reading.tmpFolder);
+    // Operators and frames are only ever ancestors.
+    const nesting = DOMAINS.filter((domain) => addsAncestors || !isFramework({ domain }));
+    const causes = new Causes(read('calls', nesting), count, this.operations.list, this.reading.tmpFolder);
     try {
       for (const [domain, rows] of lacking)
         rows.blocks = rows.write(causes.completed(rows.table, read(rows.table, [domain])));

@@ -6,7 +6,6 @@ import { medianOf, timeCli, timeCommand, type Usage } from '../commands.js';
 import { expectRecords, fewerRepeats, type Group, inScratchFolder, interleave } from '../measure.js';
 
 const STEP_MICROSECONDS = 100_000;
-const STEP_IDS = 10_000;
 /** What differs from step to step. */
 const MOVING = /(?<="(?:ts|correlation|id)": )([\d.]+)/;
 
@@ -24,11 +23,13 @@ function spelt({ args, ...event }: KinetoEvent): string {
 function writeTrace(path: string, bytes: number): number {
   const { traceEvents, ...header } = JSON.parse(unpacked(kinetoFixture('healthy')));
   const events = (traceEvents as KinetoEvent[]).filter(({ ph }) => ph !== 'M');
+  const ids = events.flatMap(({ args }) => Number(args?.correlation) || []);
+  const stepIds = Math.max(...ids) - Math.min(...ids) + 1;
   const pieces = events.map(spelt).join(',\n').split(MOVING);
   const moved = (step: number, piece: string, index: number): string => {
     if (index % 2 === 0) return piece;
     const [whole, fraction] = piece.split('.');
-    const stride = pieces[index - 1].endsWith('"ts": ') ? STEP_MICROSECONDS : STEP_IDS;
+    const stride = pieces[index - 1].endsWith('"ts": ') ? STEP_MICROSECONDS : stepIds;
     return `${Number(whole) + step * stride}${fraction ? `.${fraction}` : ''}`;
   };
   writeFileSync(path, `${JSON.stringify(header).slice(0, -1)}, "traceEvents": [\n`);

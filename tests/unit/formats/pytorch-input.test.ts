@@ -207,7 +207,11 @@ test('a collective has its name, size and group, and frames nest in each other',
 test('what becomes no record is counted in a note, but for the shadows of ranges', async () => {
   const { kernels, calls, notes } = await readEvents([
     ...[work('kernel', 'k', 1, 1), work('gpu_user_annotation', 'step', 1, 0)],
-    ...[event('mtia_runtime', 'a', 1, 1), event('mtia_runtime', 'b', 2, 1), event('kernel', 'k', 5, -1)],
+    ...[
+      event('mtia_runtime', 'a', 1, 1),
+      event('mtia_runtime', 'b', 2, 1),
+      event('kernel', 'k', 5, Number.NaN),
+    ],
   ]);
   expect([kernels.length, calls.length]).toEqual([1, 0]);
   expect(notes.join()).toContain(
@@ -259,4 +263,17 @@ test.each([
   const { trace } = await openTraces([folder]);
   expect(runsOf(trace).map(({ length }) => length)).toEqual(sizes);
   trace.close();
+});
+
+test('events with impossible times are left out with a note, and spoil no others', async () => {
+  const good = [1, 2, 3].map((id) => work('kernel', 'good', 1.7e15 + 10 * id, id));
+  const { kernels, notes } = await readEvents([
+    work('kernel', 'untimed', 0, 4),
+    ...good,
+    event('kernel', 'backwards', 1.7e15, -5),
+  ]);
+  expect(kernels.map(({ span }) => span)).toEqual(
+    [1, 2, 3].map((id) => `17000000000000${id}0000 17000000000000${id}2000`),
+  );
+  expect(notes.join()).toMatch(/\b2 records/);
 });
