@@ -5,8 +5,10 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { projectRoot } from '../../setup/cache.mjs';
 import { rocprofTs, tempFolder, untraced } from '../../support/index.js';
+import { readPerfetto } from '../../support/readers/perfetto.js';
 
 const CAPTURE = 'version-1_results.capture';
+const PERFETTO = 'version-1_results.pftrace';
 const EVERYTHING = [
   ...['-f', 'csv', 'json', 'pftrace', 'otf2', 'rocpd', 'chrome', 'legacy-stats', '--stats'],
   ...['-S', '-D', '--summary-output-file', 'summary', '--output-config', '--manifest', 'manifest.json'],
@@ -24,14 +26,25 @@ async function contentOf(path: string): Promise<string> {
   return path.endsWith('.db') ? (await execa`sqlite3 ${path} .dump`).stdout : readFileSync(path, 'latin1');
 }
 
-test('that capture still gives the same bytes in every format', async () => {
+test('that capture still gives the same files in every format', async () => {
   const cwd = tempFolder();
   copyFileSync(join(fixtures, 'capture-1', CAPTURE), join(cwd, CAPTURE));
   const run = await untraced([rocprofTs, 'convert', CAPTURE, '-d', '.', ...EVERYTHING], { cwd });
   expect(run.exitCode, run.stderr).toBe(0);
   expect(run.files()).toEqual([...storedFiles, CAPTURE].sort());
-  for (const name of storedFiles)
+  for (const name of storedFiles.filter((it) => it !== PERFETTO))
     expect(await contentOf(join(cwd, name)), name).toBe(await contentOf(join(stored, name)));
+  // One annotation has been renamed since, so that only kernels have an `agent`.
+  const expected = await readPerfetto(join(stored, PERFETTO));
+  const renamed = expected.slices.filter(
+    ({ category, args }) => category !== 'kernel_dispatch' && args.agent,
+  );
+  for (const { args } of renamed) {
+    args.agent_id = args.agent;
+    delete args.agent;
+  }
+  expect(renamed).not.toEqual([]);
+  expect(await readPerfetto(join(cwd, PERFETTO))).toEqual(expected);
 });
 
 test.each(['version-1_results.json', 'version-1_results.db', 'version-1_kernel_trace.csv'])(
