@@ -58,7 +58,8 @@ const ROWS = {
   rpd: {
     endings: ['.rpd'],
     isReadInPlace: true,
-    matches: (file) => isDatabaseWith(file, ['rocpd_op']),
+    // One that is cut cannot be opened, so its name must tell.
+    matches: (file) => (isSqlite(file) && file.path.endsWith('.rpd')) || isDatabaseWith(file, ['rocpd_op']),
   },
 
   'legacy-db': {

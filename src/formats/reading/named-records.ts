@@ -66,6 +66,8 @@ export class NamedRecords {
 
   finish(identity: Partial<Identity> = {}): Trace[] {
     const lacking = [...this.passedOver].map(([what, count]) => `${what} (${count})`).join(', ');
+    if (lacking && this.processes.size === 0)
+      throw new UserError(`it has no record that can be read, only ${lacking}.`);
     if (lacking) this.reading.note(`of ${this.path}, these are passed over: ${lacking}.`);
     const processes = [...this.processes.values()].map((it) => it.finish(identity));
     return processes.length > 0 ? [savedTrace(processes, readSystem(undefined))] : [];

@@ -218,6 +218,14 @@ describe('legacy rocprof', () => {
     trace.close();
   });
 
+  test('dispatches without times are refused with the cure', async () => {
+    const path = database(
+      'results.db',
+      `CREATE TABLE KERN ("Index", KernelName); INSERT INTO KERN VALUES (0, 'gemm')`,
+    );
+    await expect(openTraces([path])).rejects.toThrow('need --timestamp on');
+  });
+
   test("rocprofv2's timeline", async () => {
     const slice = (name: string, pid: number, tid: number, ts: number, dur: number, cid: number) => ({
       args: { cid },
