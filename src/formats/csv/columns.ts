@@ -42,5 +42,5 @@ export function countersNote(path: string): string {
 
 /** Those tools demangle a kernel's symbol with its `.kd`, which then reads as a clone. */
 export function withoutClone(name: string): string {
-  return name.replace(/ (\(\.kd\)|\[clone \.kd\])$/, '');
+  return name.trim().replace(/\s(\(\.kd\)|\[clone\s\.kd\])$/, '');
 }

@@ -42,7 +42,7 @@ export function traceColumnsOf(row: CsvRow) {
     numbersGpus: numbersGpus(row.header.columns),
     submitted: column('DispatchNs'),
     completed: column('CompleteNs'),
-    counter: column('Counter_Name'),
+    counter: column('Counter_Name', 'Counter_Value'),
     sourceAgent: column('Source_Agent_Id'),
     destinationAgent: column('Destination_Agent_Id'),
     dispatch: column('Dispatch_Id'),

@@ -11,6 +11,9 @@ import { headerOf, readCsvRows } from './table';
 
 type Note = (text: string) => void;
 
+/** The least that the rounded percentages of a whole file add up to. */
+const ALL_PERCENT = 99;
+
 /** Where a file's name does not tell its domain, each row's name must. Others are kernels. */
 const DOMAIN_OF_NAME: readonly (readonly [RegExp, Domain])[] = [
   [/^(__)?hip[A-Z]\w+$/, 'HIP_API'],
@@ -47,11 +50,22 @@ const wholeOf = (domain: Domain): string => `(all of ${domain})`;
 async function readStatistics(path: string, row: CsvRow, note: Note): Promise<Total[]> {
   const [name, calls, total] = ['Name', 'Calls', 'TotalDurationNs'].map((heading) => row.column(heading));
   const told = statsNameOf(path).domain;
+  const share = row.column('Percentage');
   const rows: Total[] = [];
+  let [allCalls, percent] = [0, 0];
   await readCsvRows(path, row, () => {
     calls.require();
     total.require();
     const text = name.text();
+    // Someone has summed up the rows in a spreadsheet.
+    if (
+      /^\s*((grand )?totals?|sum):?\s*$/i.test(text) &&
+      calls.number() === allCalls &&
+      !(percent < ALL_PERCENT)
+    )
+      return;
+    allCalls += calls.number();
+    percent += Number.parseFloat(share.word().replace(',', '.'));
     const whole = told ? undefined : DOMAINS.find((it) => it === text);
     const shown = told ?? whole ?? DOMAIN_OF_NAME.find(([pattern]) => pattern.test(text))?.[1];
     if (!shown) note(`the name of ${path} does not tell what it sums up, so its rows are taken for kernels.`);
@@ -71,6 +85,8 @@ async function readStatistics(path: string, row: CsvRow, note: Note): Promise<To
         totalNs: total.number(),
       });
   });
+  if (percent > 0 && percent < ALL_PERCENT)
+    note(`the rows of ${path} add up to ${Math.round(percent)}% of its time, so it lacks some.`);
   return rows;
 }
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
 import type { Report } from '../../../src/report/report';
+import { Folder } from '../../support/folder';
 import { diffOf, refusal, reportOn, saved, succeeding } from '../../support/subcommands';
 import { tempFolder } from '../../support/temp';
 
@@ -161,6 +162,20 @@ test('diff holds totals to their counts, and refuses to hold medians', async () 
   });
   expect((await diffOf(base, saved('timestamps.csv', V2), '--max-count-increase', '0%')).exitCode).toBe(0);
   expect(await refusal(2, 'diff', stored, more, '--max-slowdown', '5%')).toMatch(/only totals/);
+});
+
+test('a row of sums is no kernel, and statistics that lack rows say so', async () => {
+  const summed = saved('a_kernel_stats.csv', `${STATS}Total,2,51000,,100\n`);
+  expect(totalsOf((await reportOn(summed)).kernels)).toEqual(BOTH);
+  const cut = saved('a_kernel_stats.csv', STATS.replace(/"fill.*\n/, ''));
+  expect((await succeeding('report', cut)).stderr).toContain('add up to 98%');
+});
+
+test('statistics have the verdict of their run', async () => {
+  const folder = new Folder();
+  await folder.trace('-o t -f csv --stats', 'ranges 3');
+  const report = await reportOn(join(folder.path, 't_marker_api_stats.csv'));
+  expect(report).toMatchObject({ totals_only: true, complete: true, records: 3 });
 });
 
 test('dispatches without timestamps are counted', async () => {
