@@ -2,7 +2,7 @@
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { counted } from '../../base/text/text';
 import { stemOf } from '../rocprofv3/stem';
-import { countersNote, hasCounters, numbersGpus } from './columns';
+import { countersNote, hasCounters, numbersGpus, yieldsToKernelTrace } from './columns';
 import type { Header } from './dialect';
 import { statsNameOf } from './stats-name';
 import { headerOf } from './table';
@@ -42,7 +42,15 @@ export async function chooseCsv<T extends Files>(all: readonly T[]): Promise<Cho
   const onePass = without(all, otherPasses(all, headers, notes));
   const once = without(onePass, new Set(onePass.flatMap((it) => besideKernelTrace(it, headers, notes))));
   const totals = once.flatMap(({ paths }) => paths.filter((path) => lacksTimes(headers.get(path))));
-  const inputs = without(once, new Set(totals));
+  // Of two inputs that hold the same records, the first is read.
+  const yields = ({ paths }: Files): number =>
+    Number(paths.every((path) => yieldsToKernelTrace(headers.get(path)?.columns ?? [])));
+  const timed = without(once, new Set(totals));
+  const csv = timed.filter(({ format }) => format === 'csv').sort((a, b) => yields(a) - yields(b));
+  const inputs = timed.map((input) => (input.format === 'csv' ? (csv.shift() as T) : input));
+  // They are said here, as a file that repeats another is never read.
+  for (const path of inputs.flatMap(({ paths }) => paths))
+    if (hasCounters(headers.get(path)?.columns ?? [])) notes.push(countersNote(path));
   if (inputs.length === 0) return { inputs, totals, notes };
   const isCovered = coverOf(inputs);
   const uncovered = totals.filter((path) => !isCovered(path, headers.get(path) as Header));
@@ -92,7 +100,7 @@ function besideKernelTrace({ paths }: Files, headers: Headers, notes: string[]):
     const { sort, columns = [] } = headers.get(path) ?? {};
     return sort === 'dispatches' || sort === 'untimed' ? [{ path, columns }] : [];
   });
-  const others = files.filter(({ columns }) => numbersGpus(columns) || hasCounters(columns));
+  const others = files.filter(({ columns }) => yieldsToKernelTrace(columns));
   if (others.length === files.length) return [];
   for (const { path, columns } of others)
     notes.push(

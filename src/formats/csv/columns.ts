@@ -36,6 +36,11 @@ export function hasCounters(columns: readonly string[]): boolean {
   return columns.includes('countername') || (numbersGpus(columns) && columns.some(isCounter));
 }
 
+/** Whether a kernel trace of the same run would tell more than these columns. */
+export function yieldsToKernelTrace(columns: readonly string[]): boolean {
+  return numbersGpus(columns) || hasCounters(columns);
+}
+
 export function countersNote(path: string): string {
   return `the counters in ${path} are passed over: they are no part of a trace.`;
 }

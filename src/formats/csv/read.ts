@@ -8,7 +8,7 @@ import { Timestamp } from '../reading/timestamp';
 import { readSystem } from '../rocprofv3/read-objects';
 import { savedTrace } from '../rocprofv3/run';
 import { stemOf } from '../rocprofv3/stem';
-import { countersNote, hasCounters } from './columns';
+import { yieldsToKernelTrace } from './columns';
 import { CounterRows } from './counter-rows';
 import type { Header, Sort } from './dialect';
 import { CsvAgents } from './read-agents';
@@ -43,6 +43,7 @@ export const csvReader: Reader = {
         fingerprint = {
           thread: thread.number() || undefined,
           atNs: row.readTimestamp(start, new Timestamp()).toBigInt(),
+          ...(yieldsToKernelTrace(header.columns) && { isRecord: true }),
         };
         return true;
       });
@@ -85,7 +86,6 @@ export const csvReader: Reader = {
         if (isAgents) agents.describe(row);
         else if (!counterRows || counterRows.isFirst(columns)) processOf(columns).add(columns);
       });
-      if (hasCounters(header.columns)) reading.note(countersNote(path));
       const { span } = row;
       if (isAgents) agents.finishDescribing();
       if (span && !isAgents) spans.push({ path, span });

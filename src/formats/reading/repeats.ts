@@ -25,7 +25,8 @@ export function repeats(
     const time = Number(atNs - process.originNs);
     const isIts = thread === undefined || thread === process.pid || process.threads.includes(thread);
     if (!isIts || time < process.startNs || time > process.endNs) return false;
-    if (isRecord) return hasRecordAt(process, time);
+    // Beside a richer file, the folder tells for any CSV file.
+    if (isRecord && (input.format !== 'csv' || from.format === 'csv')) return hasRecordAt(process, time);
     if (hostname !== undefined) return hostname === process.hostname;
     return folderOf(input) === folderOf(from) || hasRecordAt(process, time);
   });

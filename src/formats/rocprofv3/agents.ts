@@ -75,7 +75,8 @@ export function readAgents(objects: readonly Loose[]): Agent[] {
       type,
       logicalId,
       nodeId: numberIn(it?.node_id) || logicalId,
-      typeIndex: counts[type]++,
+      // A file that was made from a CSV file lists only the GPUs that its rows mention.
+      typeIndex: Math.max(counts[type]++, numberIn(it?.logical_node_type_id) || 0),
       name: textIn(it?.name),
       vendorName: textIn(it?.vendor_name),
       productName: textIn(it?.product_name),

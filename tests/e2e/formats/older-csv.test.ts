@@ -62,6 +62,11 @@ test.each<[string, Record<string, string>, RegExp]>([
     { 'p_counter_collection.csv': COUNTERS, 'p_kernel_trace.csv': KERNELS },
     /the counters in/,
   ],
+  [
+    'legacy rocprof beside its conversion',
+    { 'results.csv': LEGACY, 'out_kernel_trace.csv': KERNELS },
+    /the counters in/,
+  ],
   ['passes in one file', { 'pmc_perf.csv': JOINED_PASSES }, /the counters in/],
   ['statistics beside their trace', { 'p_kernel_trace.csv': KERNELS, 'p_kernel_stats.csv': STATS }, /^$/],
   [
@@ -89,6 +94,10 @@ test("legacy rocprof's GPU numbers, sizes and launch times are kept", async () =
     '--json',
   );
   expect(JSON.parse(stdout)).toEqual([{ n: 4096 }]);
+  const folder = tempFolder();
+  await succeeding('convert', path, '-f', 'rocpd', 'json', '-d', folder, '-o', 'x');
+  for (const name of ['x_results.db', 'x_results.json'])
+    expect((await reportOn(join(folder, name))).gpus).toMatchObject([{ name: 'GPU 2' }]);
 });
 
 test("a rocprofiler-compute workload's passes count once", async () => {
