@@ -28,7 +28,7 @@ export function devicesIn(header: EventFile['header'], used: number): Agent[] {
 }
 
 export function traceOf(records: Process, { header, isCut }: EventFile, path: string): Trace {
-  // Since PyTorch 2.4, times count from this base. Before, they were Unix time.
+  // Times count from this base. Older versions have none, and write Unix time.
   const originNs = records.originNs + (bigintIn(header.baseTimeNanoseconds) ?? 0n);
   const isAnchored = originNs >= EARLIEST_UNIX_NS;
   const [rank, size] = [numberIn(header.distributedInfo?.rank), numberIn(header.distributedInfo?.world_size)];

@@ -6,7 +6,7 @@ import { type Launches, sortOfCall } from './launches';
 
 /** Calls keep their correlation ids, which have 32 bits. The ids of all other records follow. */
 const FIRST_OWN_ID = 2 ** 32;
-/** Before PyTorch 1.13, annotations had the category of operators. These are PyTorch's own. */
+/** In old versions, annotations had the category of operators. These are PyTorch's own. */
 const ANNOTATION = /^(ProfilerStep#|Optimizer\.\w+#|enumerate\(DataLoader\)#)/;
 const SPACE_OUTSIDE_TEXT = /("[^"]*")|\s+/g;
 
