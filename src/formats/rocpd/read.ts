@@ -91,7 +91,7 @@ function readProcess(tables: Tables, row: Row, reading: Reading): Trace {
     hostname: textIn(row.hostname),
     pid: numberIn(row.pid) || 0,
     parentPid: numberIn(row.ppid) || 0,
-    command: textIn(row.command).split(' '),
+    command: row.command ? textIn(row.command).split(' ') : [],
     environment: environmentIn(parseOrNothing(row.environment)),
     fate: fateIn(run),
     agents: readAgents(
