@@ -11,7 +11,7 @@ import { type Found, findInputs, type Input } from './reading/find';
 import { judgeImpossible } from './reading/impossible';
 import { withJobs } from './reading/jobs';
 import { type Impossible, type Needs, NoTrace, type TraceFingerprint } from './reading/reader';
-import { isCopy, processKeys, repeats } from './reading/repeats';
+import { isCopy, mayHoldMore, processKeys, repeats } from './reading/repeats';
 import { finalsFirst, isInFinal, mayRepeat, withoutOverlap } from './reading/snapshots';
 import { WHAT_IS_READ } from './reading/unread';
 import { judgeUnusable, type Unusable } from './reading/unusable';
@@ -61,11 +61,19 @@ export async function openTraces(
   const unusable = [...unrecognised];
   /** Inputs without records, which count only if there is no other. */
   const blank = new Map<Trace, Input>();
-  const isRepeat = (input: Input, fingerprint?: TraceFingerprint): boolean =>
-    fingerprint !== undefined &&
-    [...inputOf].some(
-      ([part, from]) => mayRepeat(input, part, from) && repeats(input, fingerprint, part, from),
-    );
+
+  function isRepeat(input: Input, fingerprint?: TraceFingerprint): boolean {
+    if (!fingerprint) return false;
+    const [, first] =
+      [...inputOf].find(
+        ([part, from]) => mayRepeat(input, part, from) && repeats(input, fingerprint, part, from),
+      ) ?? [];
+    if (first && mayHoldMore(input, fingerprint, first))
+      note(
+        `${input.paths[0]} begins with a dispatch that ${first.paths[0]} has too: passed over as a repeat, unless named alone.`,
+      );
+    return first !== undefined;
+  }
 
   async function add(input: Input): Promise<void> {
     const reader = await READERS[input.format].read();

@@ -7,6 +7,8 @@ interface Tails {
   readonly ids: Map<number, number>;
   /** For a microsecond in which several calls begin: how many, and how many arrows and calls have had an id. */
   readonly crowds: Map<number, { size: number; arrows: number; calls: number }>;
+  /** rocprof begins no arrow after its head, so with a GPU clock that is behind, these may lie before their calls. */
+  readonly clamped: Set<number>;
   lastCallUs?: number;
   /** The microseconds, ascending. Made when the first call asks. */
   times?: Float64Array;
@@ -17,14 +19,14 @@ export class Flows {
   /** The highest id that was given out. */
   lastId = 0;
   private readonly tails = memoized((_pid: number) =>
-    memoized((_tid: number): Tails => ({ ids: new Map(), crowds: new Map() })),
+    memoized((_tid: number): Tails => ({ ids: new Map(), crowds: new Map(), clamped: new Set() })),
   );
   /** By microsecond. A lone id needs no list. */
   private readonly heads = memoized((_pid: number) =>
     memoized((_tid: number) => new Map<number, number | number[]>()),
   );
   /** An arrow's head comes right after its tail. */
-  private open = { arrow: Number.NaN, id: 0 };
+  private open?: { arrow: number; id: number; atUs: number; clamped: Set<number> };
 
   addCall(pid: number, tid: number, atUs: number): void {
     const tails = this.tails(pid)(tid);
@@ -35,39 +37,42 @@ export class Flows {
 
   /** The calls of one microsecond get an arrow each, in their order, and the last gets the rest. */
   addTail(arrow: number, pid: number, tid: number, atUs: number): void {
-    const { ids, crowds } = this.tails(pid)(tid);
+    const { ids, crowds, clamped } = this.tails(pid)(tid);
     const crowd = crowds.get(atUs);
     const first = ids.get(atUs) ?? this.lastId + 1;
     ids.set(atUs, first);
     this.lastId = Math.max(this.lastId, first + (crowd?.size ?? 1) - 1);
-    this.open = { arrow, id: first + (crowd ? Math.min(crowd.arrows++, crowd.size - 1) : 0) };
+    this.open = { arrow, atUs, clamped, id: first + (crowd ? Math.min(crowd.arrows++, crowd.size - 1) : 0) };
   }
 
   addHead(arrow: number, pid: number, tid: number, atUs: number): void {
-    const { id } = this.open;
-    if (arrow !== this.open.arrow) return;
+    if (arrow !== this.open?.arrow) return;
+    const { id, clamped } = this.open;
+    if (atUs === this.open.atUs) clamped.add(atUs);
     const heads = this.heads(pid)(tid);
     const earlier = heads.get(atUs);
     if (Array.isArray(earlier)) earlier.push(id);
     else heads.set(atUs, earlier ? [earlier, id] : id);
   }
 
-  /** The id of a call that can launch work, or 0 if no arrow begins in it. */
+  /** The id of a call that can launch work, or 0 if no arrow begins in it or is left over just before it. */
   ofCall(pid: number, tid: number, fromUs: number, toUs: number): number {
     const tails = this.tails(pid)(tid);
     tails.times ??= Float64Array.from(tails.ids.keys()).sort();
-    const { ids, crowds, times } = tails;
+    const { ids, crowds, clamped, times } = tails;
     let [low, high] = [0, times.length];
     while (low < high) {
       const middle = (low + high) >> 1;
       if (times[middle] < fromUs) low = middle + 1;
       else high = middle;
     }
-    const id = times[low] < toUs ? ids.get(times[low]) : undefined;
+    const isInCall = times[low] < toUs;
+    const atUs = times[isInCall ? low : low - 1];
+    const id = (isInCall || clamped.has(atUs)) && ids.get(atUs);
     if (!id) return 0;
-    const crowd = crowds.get(times[low]);
+    const crowd = crowds.get(atUs);
     const place = crowd ? crowd.calls++ : 0;
-    if (place + 1 === (crowd?.size ?? 1)) ids.delete(times[low]);
+    if (place + 1 === (crowd?.size ?? 1)) ids.delete(atUs);
     return id + place;
   }
 

@@ -39,9 +39,9 @@ export function findHeader(head: string): Header | undefined {
       if (!sort) continue;
       // Counters are not read, and `FETCH_SIZE` and `FetchSize` are two.
       const mayRepeat = numbersGpus(columns) ? isCounter : () => false;
-      const twice = cells.find(
-        (_, index) => columns[index] && !mayRepeat(columns[index]) && columns.indexOf(columns[index]) < index,
-      );
+      const seen = new Set<string>();
+      const twice =
+        cells[columns.findIndex((key) => key && !mayRepeat(key) && seen.size === seen.add(key).size)];
       if (twice) throw new UserError(`it has two columns named ${twice}. Remove one.`);
       return { line, separator, columns, sort, isPadded: cells.some((cell) => cell !== cell.trim()) };
     }

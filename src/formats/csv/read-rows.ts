@@ -17,6 +17,10 @@ import type { CsvAgents } from './read-agents';
 import type { Column, CsvRow } from './row';
 
 const NO_ARGUMENTS: readonly Printed[] = [];
+const VERSION_2_DOMAINS = new Map<string, Domain>([
+  ['HIP_API_DOMAIN', 'HIP_API'],
+  ['HSA_API_DOMAIN', 'HSA_API'],
+]);
 
 /** The columns of a trace, in the layouts of ROCm 6 and 7, and of the older tools. */
 export function traceColumnsOf(row: CsvRow) {
@@ -108,7 +112,7 @@ export class CsvProcess {
 
   private addCall(columns: TraceColumns): void {
     const { builder } = this;
-    const kind = this.kindIn(columns.domain, 'calls');
+    const kind = this.version2Kind(columns) ?? this.kindIn(columns.domain, 'calls');
     if (!kind) return;
     const name = columns.function.text();
     if (isFramework({ domain: kind as Domain })) return void this.addFramework(kind, name, columns);
@@ -122,6 +126,16 @@ export class CsvProcess {
     const printed = isEvent(type.operation) ? this.eventArguments(type, columns.row) : NO_ARGUMENTS;
     if (type.hasMessage) batch.name[batch.length] = builder.names.intern(name);
     this.put(type, columns, type.readArguments?.(printed));
+  }
+
+  /** rocprofv2 names only the runtime, so the function tells which of its tables a call is of. */
+  private version2Kind(columns: TraceColumns): string | undefined {
+    const domain = VERSION_2_DOMAINS.get(columns.domain.word());
+    if (!domain) return undefined;
+    const { operations } = this.builder;
+    const name = columns.function.text();
+    const id = domain === 'HIP_API' ? operations.ofRuntimeCall(name) : operations.named(name, domain);
+    return id === undefined ? 'HSA_AMD_EXT_API' : operations.list[id].kind;
   }
 
   private addFramework(kind: string, name: string, columns: TraceColumns): void {

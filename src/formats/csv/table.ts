@@ -14,7 +14,13 @@ type Visit = () => unknown;
 
 export async function headerOf(path: string): Promise<Header | undefined> {
   try {
-    return findHeader((await readHead(path, HEAD_BYTES)).toString());
+    let head = await readHead(path, HEAD_BYTES);
+    // A column for each counter can make the header longer than the head.
+    if (/\.csv(\.gz)?$/i.test(path) && head.length > HEAD_BYTES && !hasLineEnd(head)) {
+      head = await readHead(path, MAX_ROW_CHARACTERS);
+      if (head.length > MAX_ROW_CHARACTERS && !hasLineEnd(head)) throw tooLong();
+    }
+    return findHeader(head.toString());
   } catch (error) {
     throw at(path, error);
   }
@@ -29,11 +35,11 @@ export async function readCsvRows(path: string, row: CsvRow, visit: Visit): Prom
     let end: string | undefined;
     for await (const chunk of readText(path)) {
       const bytes = joiner.join(rest, chunk);
-      end ??= lineEndOf(bytes.toString('latin1', 0, HEAD_BYTES));
-      const whole = bytes.lastIndexOf(end.slice(-1)) + 1;
+      if (!end && hasLineEnd(bytes)) end = lineEndOf(bytes.toString('latin1'));
+      const whole = end ? bytes.lastIndexOf(end.slice(-1)) + 1 : 0;
       rest = bytes.subarray(whole);
-      if (lines.takeWhole(bytes.subarray(0, whole), end)) return lines.count;
-      if (rest.length > MAX_ROW_CHARACTERS) throw new UserError('a line is longer than the limit of 4 MiB.');
+      if (end && lines.takeWhole(bytes.subarray(0, whole), end)) return lines.count;
+      if (rest.length > MAX_ROW_CHARACTERS) throw tooLong();
     }
     row.mayBeCut = true;
     if (rest.length > 0 && lines.takeText(decodeText(rest))) return lines.count;
@@ -113,6 +119,14 @@ class Lines {
 function withoutCr(line: string, end: string): string {
   const isLineEnd = line.endsWith('\r') && (end !== '\n' || /^\r$|[\d"]\r/.test(line.slice(-2)));
   return isLineEnd ? line.slice(0, -1) : line;
+}
+
+function hasLineEnd(bytes: Buffer): boolean {
+  return bytes.includes('\n') || bytes.includes('\r');
+}
+
+function tooLong(): UserError {
+  return new UserError('a line is longer than the limit of 4 MiB.');
 }
 
 function unclosed(): UserError {

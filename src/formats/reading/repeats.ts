@@ -2,6 +2,7 @@
 import { dirname, resolve } from 'node:path';
 import { endOf } from '../../model/clocks';
 import { type Process, recordCount, type Trace } from '../../model/trace';
+import { stemOf } from '../rocprofv3/stem';
 import type { Input } from './find';
 import type { TraceFingerprint } from './reader';
 
@@ -30,6 +31,11 @@ export function repeats(
     if (hostname !== undefined) return hostname === process.hostname;
     return folderOf(input) === folderOf(from) || hasRecordAt(process, time);
   });
+}
+
+/** One dispatch does not show that a list repeats all of another file, unless a run named them alike. */
+export function mayHoldMore(input: Input, { isRecord }: TraceFingerprint, from: Input): boolean {
+  return input.format === 'csv' && isRecord === true && stemOf(input.paths[0]) !== stemOf(from.paths[0]);
 }
 
 function hasRecordAt(process: Process, time: number): boolean {

@@ -44,6 +44,12 @@ const KINDS: readonly Kind[] = [
     magic: /^version https:\/\/git-lfs/,
   },
   {
+    what: "rocprofv2's list of GPU operations or ranges",
+    cure: 'Give the CSV file of its --kernel-trace, or its JSON timeline.',
+    endings: [],
+    magic: /^Domain,(Operation,(Kernel_Name,)?Start_Timestamp,Stop_Timestamp|ROCTX_ID),/,
+  },
+  {
     what: 'a web page',
     cure: 'If it was to be a trace, download the raw file.',
     endings: [],

@@ -197,3 +197,35 @@ test('dispatches without timestamps are counted', async () => {
     ['a', 1, null],
   ]);
 });
+
+test('a list that begins like another is passed over with a note', async () => {
+  const longer = `${V2}3,2,1,100,100,64,64,"fill (.kd)",80000,81000\n`.padEnd(LEGACY.length + 1, '\n');
+  const notes = await notesOn(folderOf({ 'results.csv': LEGACY, 'timestamps.csv': longer }));
+  expect(notes).toMatch(/timestamps.csv begins with a dispatch that .*results.csv has too/);
+});
+
+test('a header may be as long as any row', async () => {
+  const wide = (counters: number) => {
+    const names = Array.from({ length: counters }, (_, i) => `TCC_EA_RDREQ_DRAM_32B_OF_CHANNEL[${i}],`);
+    const text = `KernelName,gpu-id,${names.join('')}BeginNs,EndNs\r\nk,0,${'1,'.repeat(counters)}1000,2000\r\n`;
+    return saved('results.csv', text);
+  };
+  expect(totalsOf((await reportOn(wide(40_000))).kernels)).toEqual([['k', 1, 1000]]);
+  await expect(notesOn(wide(160_000))).rejects.toThrow('longer than the limit of 4 MiB');
+});
+
+test("rocprofv2's calls are read, and its other lists are named", async () => {
+  const folder = folderOf({
+    'hip_api_trace.csv':
+      'Domain,Function,Kernel_Name,Start_Timestamp,End_Timestamp,Correlation_ID\n\nHIP_API_DOMAIN,hipMalloc,,1000,4000,1\n',
+    'hsa_api_trace.csv':
+      'Domain,Function,Start_Timestamp,End_Timestamp,Correlation_ID\n\nHSA_API_DOMAIN,hsa_init,100,300,2\nHSA_API_DOMAIN,hsa_amd_unheard_of,400,500,3\n',
+    'hcc_ops_trace.csv':
+      'Domain,Operation,Kernel_Name,Start_Timestamp,Stop_Timestamp,Correlation_ID\n\nHIP_OPS_DOMAIN,KernelExecution,k,5000,6000,4\n',
+  });
+  const { stdout } = await succeeding('query', folder, 'SELECT name FROM regions ORDER BY start', '--json');
+  expect(JSON.parse(stdout)).toEqual(
+    ['hsa_init', 'hsa_amd_unheard_of', 'hipMalloc'].map((name) => ({ name })),
+  );
+  expect(await notesOn(folder)).toMatch(/hcc_ops_trace.csv is rocprofv2's list of GPU operations/);
+});
