@@ -25,7 +25,9 @@ export function repeats(
   return part.processes.some((process) => {
     const time = Number(atNs - process.originNs);
     const isIts = thread === undefined || thread === process.pid || process.threads.includes(thread);
-    if (!isIts || time < process.startNs || time > process.endNs) return false;
+    // A timeline of kernels alone may name no thread.
+    const mayBeIts = isIts || (isRecord && from.format === 'legacy-timeline' && !process.pid);
+    if (!mayBeIts || time < process.startNs || time > process.endNs) return false;
     // Beside a richer file, the folder tells for any CSV file.
     if (isRecord && (input.format !== 'csv' || from.format === 'csv')) return hasRecordAt(process, time);
     if (hostname !== undefined) return hostname === process.hostname;

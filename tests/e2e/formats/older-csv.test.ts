@@ -31,6 +31,9 @@ const KERNELS = `Agent_Id,Thread_Id,Kernel_Name,Start_Timestamp,End_Timestamp
 "Agent 1",100,"gemm(int, int)",10000,60000
 "Agent 1",100,fill,70000,71000
 `;
+const TIMELINE = `{"traceEvents":[{"ph":"M","name":"process_name","pid":8,"args":{"name":"GPU2"}},
+{"ph":"X","name":"gemm(int, int)","pid":8,"tid":1,"ts":"10","dur":"50"},
+{"ph":"X","name":"fill","pid":8,"tid":1,"ts":"70","dur":"1"}]}`;
 const STATS_HEADER = '"Name","Calls","TotalDurationNs","AverageNs","Percentage"\n';
 const STATS = `${STATS_HEADER}"gemm(int, int) [clone .kd]",1,50000,50000,98.0\n"fill.kd",1,1000,1000,2.0\n`;
 const BOTH = [
@@ -65,6 +68,11 @@ test.each<[string, Record<string, string>, RegExp]>([
   [
     'legacy rocprof beside its conversion',
     { 'results.csv': LEGACY, 'out_kernel_trace.csv': KERNELS },
+    /the counters in/,
+  ],
+  [
+    'legacy rocprof beside a timeline without threads',
+    { 'results.csv': LEGACY, 'results.json': TIMELINE },
     /the counters in/,
   ],
   ['passes in one file', { 'pmc_perf.csv': JOINED_PASSES }, /the counters in/],
