@@ -1,4 +1,5 @@
 // The figures that the analysis hands to a report. Those in snake case go into its JSON as they are.
+import type { Parts } from './parts';
 
 export interface Timing {
   readonly name: string;
@@ -47,6 +48,11 @@ export interface Curves {
   readonly startNs: number;
   readonly stepNs: number;
   readonly lines: readonly { readonly device: Device; readonly values: readonly number[] }[];
+}
+
+/** Each GPU's busy share of each step of time, and the shares of the four parts, which add up to 1. */
+export interface Utilisation extends Curves {
+  readonly lines: readonly (Curves['lines'][number] & { readonly parts: Parts<readonly number[]> })[];
 }
 
 /** The bins' edges grow by a constant factor, from `minNs` to `maxNs`. */

@@ -3,17 +3,23 @@
 import { isRange } from '../model/operation';
 import { startedHip } from '../model/trace';
 import { CallPass, type ProcessCalls } from './calls';
-import type { Curves, OperatorTime } from './figures';
-import { type GpuTime, GpuWork } from './gpu-time';
+import type { OperatorTime, Utilisation } from './figures';
+import type { GpuTime } from './gpu-time';
+import { GpuWork } from './gpu-work';
 import { type IdleAttribution, idleGapsOf } from './idle-attribution';
+import { type JobPhase, jobPhasesOf } from './job-phases';
 import { type Allocation, type MemoryHistory, replayMemory } from './memory';
 import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
 import { operatorTimes } from './operators';
+import type { Course, ProcessParts } from './process-parts';
 import { RangeTime } from './range-time';
+import { shifted, steadySteps } from './steady';
+import { findSteps } from './steps/find';
+import type { StepChoice } from './steps/steps';
 import type { Subject, Subjects } from './subjects';
 import { type ProcessWork, WorkPass } from './work';
 
-export interface ProcessMeasures {
+export interface ProcessMeasures extends ProcessParts {
   readonly subject: Subject;
   readonly work: ProcessWork;
   readonly calls: ProcessCalls;
@@ -25,8 +31,10 @@ export interface ProcessMeasures {
 export interface Measures {
   readonly processes: readonly ProcessMeasures[];
   readonly gpus: readonly GpuTime[];
+  /** The main one is first. */
+  readonly phases: readonly JobPhase[];
   readonly idle: ReadonlyMap<GpuTime, IdleAttribution>;
-  readonly utilisation: Curves;
+  readonly utilisation: Utilisation;
   readonly work: WorkPass;
   readonly calls: CallPass;
   readonly memory: MemoryHistory;
@@ -38,18 +46,23 @@ export interface Measures {
 }
 
 /** The work comes first, since the calls are judged by what the GPU did meanwhile. */
-export function measure(all: Subjects, tmpFolder: string): Measures {
+export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {}): Measures {
   const { subjects } = all;
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
   const { kernels, ranges } = groupsFor(subjects, tmpFolder);
   const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
-  const works = subjects.map((subject) => work.read(subject));
-  const firstNs = works.reduce(
-    (first, it, i) => Math.min(first, it.firstNs + subjects[i].shiftNs),
-    Number.MAX_SAFE_INTEGER,
-  );
-  const lastNs = works.reduce((last, it, i) => Math.max(last, it.lastNs + subjects[i].shiftNs), 0);
-  const { gpus, curves: utilisation } = gpuWork.measure(all, firstNs, lastNs);
+  const courses = subjects.map((subject): Course => {
+    const { process, shiftNs } = subject;
+    const done = work.read(subject);
+    const sustained = gpuWork.endProcess();
+    const phases = findSteps(process, choice, tmpFolder);
+    const stepless = sustained
+      ? shifted(sustained, -shiftNs)
+      : { fromNs: process.startNs, toNs: process.endNs };
+    return { subject, work: done, phases, steady: phases.length > 0 ? steadySteps(phases) : stepless };
+  });
+  const works = courses.map((course) => course.work);
+  const { gpus, utilisation, parts } = gpuWork.measure(courses);
   const memory = replayMemory(all, tmpFolder);
   const idleGaps = idleGapsOf(gpus, subjects);
   const calls = new CallPass(idleGaps, ranges, rangeTime);
@@ -57,6 +70,7 @@ export function measure(all: Subjects, tmpFolder: string): Measures {
   const processes = subjects.map((subject, i): ProcessMeasures => {
     const called = calls.read(subject, works[i], memory.unfreed[i]);
     return {
+      ...parts[i],
       subject,
       work: works[i],
       calls: called,
@@ -67,6 +81,7 @@ export function measure(all: Subjects, tmpFolder: string): Measures {
   return {
     processes,
     gpus,
+    phases: jobPhasesOf(processes),
     idle: idleGaps.byGpu,
     utilisation,
     work,

@@ -2,7 +2,7 @@ import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
 import { longestFirst } from '../analysis/durations';
 import { WorkClass } from '../analysis/gpu-time';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
-import { deviceOf, subjectsOf } from '../analysis/subjects';
+import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { lacksFrees, lacksKernels } from '../model/filters';
 import { notableHoldUp } from '../model/held-up';
@@ -12,6 +12,7 @@ import { byProcess } from '../model/run-id';
 import { recordCount, type Trace } from '../model/trace';
 import { verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
+import { steadyStateIn, stepsIn } from './of-steps';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
 import { findingsIn } from './rules/index';
@@ -59,7 +60,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const sections = {
     gpus:
       hasWork && !lacksKernels(trace)
-        ? gpus.map(({ hardware, spanNs, busyNs, idleNs, timeOf }) => ({
+        ? gpus.map(({ hardware, whole: { spanNs, busyNs, idleNs, timeOf } }) => ({
             ...deviceOf(hardware),
             product: hardware.agent.productName || hardware.agent.name || null,
             span_ns: spanNs,
@@ -95,6 +96,10 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     memory: known.memory && !lacksFrees(trace) ? memoryIn(measures) : null,
     errors: calls.sawResults ? failuresIn(measures) : null,
   };
+  const byPid = byProcess(processes.map(({ subject, work }) => ({ ...subject, work })));
+  const placeOf = ({ index }: Subject): number =>
+    byPid.findIndex((all) => all.some((it) => it.index === index));
+  const knowsParts = known.kernels && sections.gpus !== null;
   const heldUpNs = notableHoldUp(trace);
   return {
     format: REPORT_FORMAT,
@@ -107,17 +112,15 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     unknown: unknownIn(sections, measures),
     runs: runs.length,
     records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),
-    processes: byProcess(processes.map(({ subject, work }) => ({ ...subject, work }))).map(
-      ([{ process, work }, ...others]) => ({
-        hostname: process.hostname || null,
-        pid: process.pid || null,
-        rank: rankOf(process.environment)?.rank ?? null,
-        command: process.command.length > 0 ? process.command : null,
-        kernel_ns: known.kernels
-          ? others.reduce((sum, it) => sum + it.work.kernels.ns, work.kernels.ns)
-          : null,
-      }),
-    ),
+    processes: byPid.map(([{ process, work }, ...others]) => ({
+      hostname: process.hostname || null,
+      pid: process.pid || null,
+      rank: rankOf(process.environment)?.rank ?? null,
+      command: process.command.length > 0 ? process.command : null,
+      kernel_ns: known.kernels ? others.reduce((sum, it) => sum + it.work.kernels.ns, work.kernels.ns) : null,
+    })),
+    steps: stepsIn(measures, knowsParts, placeOf),
+    steady: steadyStateIn(measures, knowsParts),
     ...sections,
     findings: findingsIn(measures),
   };

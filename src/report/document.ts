@@ -25,6 +25,8 @@ export interface Item {
 
 export interface Document {
   readonly title: string;
+  /** What limits the run, and then how its time divides. None where the input cannot tell. */
+  readonly verdict?: readonly string[];
   readonly lead: readonly string[];
   readonly tables: readonly Listing[];
   /** What the reader is to act on. `whenEmpty` stands in for none. */

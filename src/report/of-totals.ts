@@ -71,6 +71,8 @@ export function reportOfTotals(
     records: rows.reduce((sum, { calls }) => sum + calls, 0),
     processes: [],
     gpus: null,
+    steps: null,
+    steady: null,
     ...sections,
     launch_latency: null,
     memory: null,

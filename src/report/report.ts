@@ -8,7 +8,9 @@ import type {
   Histogram,
   OperatorTime,
   Timing,
+  Utilisation,
 } from '../analysis/figures';
+import type { Part } from '../analysis/parts';
 import type { Verdict } from '../model/verdict';
 
 export const REPORT_FORMAT = 'rocprof-ts-report';
@@ -45,6 +47,52 @@ export interface Finding {
   readonly next_step: string;
 }
 
+/** They add up to the whole. Copies that were not traced count as idle. */
+export type PartTimes = { readonly [P in Part as `${P}_ns`]: number };
+
+/** One step of one process. */
+export interface StepFigures {
+  /** Counted from 1, warm-up steps too. */
+  readonly index: number;
+  readonly ns: number;
+  /** Which of `Report.processes` made it. */
+  readonly process: number;
+  readonly parts: PartTimes | null;
+}
+
+export interface PhaseFigures {
+  /** Null if its steps were found from the kernels. */
+  readonly range: string | null;
+  /** The most of any one process, warm-up steps too. */
+  readonly count: number;
+  /** This and all other times are of the steps after warm-up, of all the processes that have the phase. */
+  readonly median_ns: number;
+}
+
+export interface Steps extends PhaseFigures {
+  readonly min_ns: number;
+  readonly max_ns: number;
+  /** How many of the first steps are warm-up. */
+  readonly warm_up: number;
+  /** Of a typical step. They add up to `median_ns`. Null if the GPUs' busy time is unknown. */
+  readonly parts: PartTimes | null;
+  readonly slowest: StepFigures & { readonly held_by: string | null };
+  readonly other_phases: readonly PhaseFigures[];
+}
+
+/** Each time is the mean over the processes that do the work. */
+export interface SteadyState {
+  /** Until the first step, or without steps until the first sustained work. Null if the trace begins later than the program. */
+  readonly start_up_ns: number | null;
+  readonly warm_up_ns: number;
+  readonly span_ns: number;
+  /** From the last step to the end of the last GPU work. */
+  readonly after_ns: number;
+  readonly parts: PartTimes | null;
+  /** Set if processes share a GPU. One's idle time may then be another's work. */
+  readonly shares_gpus?: true;
+}
+
 export interface Report {
   readonly format: typeof REPORT_FORMAT;
   readonly version: number;
@@ -69,6 +117,9 @@ export interface Report {
     readonly kernel_ns: number | null;
   }[];
   readonly gpus: readonly GpuUse[] | null;
+  /** Of the main phase. Null without steps. The first release lacks these two. */
+  readonly steps?: Steps | null;
+  readonly steady?: SteadyState | null;
   /** Each list of timings has the largest total first. */
   readonly kernels: readonly GroupTiming[] | null;
   /** Only for a trace that has operators. The most GPU time is first. */
@@ -88,7 +139,7 @@ export interface Report {
 
 /** What only the HTML page shows. */
 export interface Charts {
-  readonly utilisation: Curves;
+  readonly utilisation: Utilisation;
   readonly memory: Curves;
   readonly histograms: readonly Histogram[];
 }

@@ -1,0 +1,105 @@
+// Sorts the work of all processes once, and sweeps over it for each GPU's time and each step's parts.
+import { Sorter } from '../store/sorter';
+import { CURVE_STEPS, type Utilisation } from './figures';
+import { GpuTime, WorkClass } from './gpu-time';
+import { Busy, mapParts, PartSplitter, partsBySpan, SpanTally } from './parts';
+import { type Course, type ProcessParts, ProcessSplitter } from './process-parts';
+import { Opening, type Span, shifted, unionOf } from './steady';
+import { byPlace, deviceOf, type Hardware } from './subjects';
+
+const partOf = (work: WorkClass): Busy =>
+  work === WorkClass.Collective ? Busy.Communication : work === WorkClass.Copy ? Busy.Copies : Busy.Compute;
+
+/** Takes the work of one process after another, each in any order. */
+export class GpuWork {
+  private readonly sorter: Sorter<'start' | 'end' | 'gpu' | 'work' | 'thread'>;
+  private opening = new Opening();
+
+  constructor(tmpFolder: string) {
+    this.sorter = new Sorter(
+      { by: ['start', { descending: 'end' }, 'work'], keep: ['gpu', 'thread'] },
+      tmpFolder,
+    );
+  }
+
+  add(gpu: Hardware, work: WorkClass, start: number, end: number, thread: number): void {
+    const row = this.sorter.addRow();
+    const { columns } = this.sorter;
+    columns.start[row] = start;
+    columns.end[row] = end;
+    columns.gpu[row] = gpu.index;
+    columns.work[row] = work;
+    columns.thread[row] = thread;
+    this.opening.add(start, end, work !== WorkClass.Copy);
+  }
+
+  /** Returns the span of the sustained work of the process that was just added, if it has any. */
+  endProcess(): Span | undefined {
+    const sustained = this.opening.steady();
+    this.opening = new Opening();
+    return sustained;
+  }
+
+  /** `courses` and `parts` are by subject. */
+  measure(courses: readonly Course[]): { gpus: GpuTime[]; utilisation: Utilisation; parts: ProcessParts[] } {
+    const { startNs, stepNs, starts, ends } = curveStepsOf(courses);
+    const times = gpuTimesOf(courses);
+    const curves = times.map(() => new PartSplitter([new SpanTally(starts, ends)]));
+    const processes = courses.map((course) => new ProcessSplitter(course));
+    const runs = Int32Array.from(courses, ({ subject }) => subject.run);
+    for (const { length, start, end, gpu: gpus, work, thread } of this.sorter.sorted()) {
+      for (let row = 0; row < length; row++) {
+        const gpu = gpus[row] | 0;
+        const subject = (thread[row] / 2 ** 32) | 0;
+        const part = partOf(work[row] | 0);
+        times[gpu].add(start[row], end[row], work[row] | 0, thread[row], runs[subject]);
+        curves[gpu].add(part, start[row], end[row]);
+        processes[subject].add(gpu, part, start[row], end[row]);
+      }
+    }
+    const gpus = Object.values(times).sort((a, b) => byPlace(a.hardware, b.hardware));
+    for (const gpu of gpus) gpu.keepLongestGaps();
+    const lines = gpus.map(({ hardware }) => {
+      const curve = curves[hardware.index];
+      curve.finish();
+      const parts = partsBySpan(starts, ends, curve.tallies);
+      return {
+        device: deviceOf(hardware),
+        values: Array.from(parts.idle, (ns) => (stepNs - ns) / stepNs),
+        parts: mapParts((part) => Array.from(parts[part], (ns) => ns / stepNs)),
+      };
+    });
+    return { gpus, utilisation: { startNs, stepNs, lines }, parts: processes.map((it) => it.finish()) };
+  }
+}
+
+/** By `Hardware.index`, with holes for what had no work. */
+function gpuTimesOf(courses: readonly Course[]): GpuTime[] {
+  const spans = new Map<Hardware, Span[]>();
+  for (const { subject, work, steady } of courses)
+    for (const gpu of work.gpus)
+      spans.set(gpu, [...(spans.get(gpu) ?? []), shifted(steady, subject.shiftNs)]);
+  const times: GpuTime[] = [];
+  for (const [gpu, ofGpu] of spans) times[gpu.index] = new GpuTime(gpu, unionOf(ofGpu));
+  return times;
+}
+
+/** Equal steps of time that cover all the work. */
+function curveStepsOf(courses: readonly Course[]): {
+  startNs: number;
+  stepNs: number;
+  starts: Float64Array;
+  ends: Float64Array;
+} {
+  const startNs = courses.reduce(
+    (first, { work, subject }) => Math.min(first, work.firstNs + subject.shiftNs),
+    Number.MAX_SAFE_INTEGER,
+  );
+  const lastNs = courses.reduce(
+    (last, { work, subject }) => Math.max(last, work.lastNs + subject.shiftNs),
+    0,
+  );
+  const stepNs = Math.floor(Math.max(0, lastNs - startNs) / CURVE_STEPS) + 1;
+  const edges = Float64Array.from({ length: CURVE_STEPS + 1 }, (_, step) => startNs + step * stepNs);
+  return { startNs, stepNs, starts: edges.subarray(0, -1), ends: edges.subarray(1) };
+}
