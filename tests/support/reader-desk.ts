@@ -23,6 +23,7 @@ import {
   start,
   tempFolder,
 } from './index.js';
+import { kinetoFixture, unpacked } from './kineto.js';
 import { python } from './python.js';
 
 export interface Desk {
@@ -54,6 +55,10 @@ async function furnish(folder: string): Promise<string> {
   script('server', `'${server}' <'${requests}'`);
   for (const name of ['app', 'pipeline']) symlinkSync(pipeline, join(folder, name));
   copyFileSync(join(projectRoot, 'tests/apps/train.py'), join(folder, 'train.py'));
+  const trace = kinetoFixture('healthy');
+  mkdirSync(join(folder, 'traces'));
+  for (const name of ['trace.json.gz', 'traces/rank0.json.gz']) copyFileSync(trace, join(folder, name));
+  for (const name of ['before.json', 'after.json']) writeFileSync(join(folder, name), unpacked(trace));
   return requests;
 }
 
