@@ -18,3 +18,28 @@ export interface StepChoice {
   /** The name of the ranges that mark steps, in place of our own choice. */
   readonly range?: string;
 }
+
+/** A loop with more rounds is too fine to be the main one, and its steps would not fit in memory. */
+export const MOST_STEPS = 500_000;
+
+/** Where the host began and ended each step, before its GPU work is counted in. Both ascend. */
+export interface Spans {
+  readonly starts: number[];
+  readonly ends: number[];
+  /** For steps from ranges, the group of each. */
+  readonly ranges?: string[];
+}
+
+/** The first index whose value is `value` or more. */
+export function firstFrom(ascending: ArrayLike<number>, value: number): number {
+  let [low, high] = [0, ascending.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ascending[middle] < value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export const medianOf = (values: ArrayLike<number>): number =>
+  Float64Array.from(values).sort()[values.length >> 1];

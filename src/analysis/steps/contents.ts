@@ -1,0 +1,92 @@
+// What was launched in each step: which kernels, and when the work ended.
+import { Hint, hintsOf } from './hints';
+import { type LaunchBlock, type Launches, NO_SYMBOL, symbolIn } from './launches';
+import { firstFrom, type Spans } from './steps';
+
+/** A step's kernels are a set of this many times 32 bits. */
+const WORDS = 8;
+
+/** Libraries pick a tile size to suit each batch. Such variants count as one kernel. */
+const withoutSizes = (name: string): string =>
+  name.startsWith('Cijk_') ? name.slice(0, 14) : /<|\dx\d/.test(name) ? name.replace(/\d+/g, '') : name;
+
+/** Row 0 is for the work that was launched before the first step, so step `i` has row `i + 1`. */
+export class Contents {
+  readonly kernels: Uint32Array;
+  readonly workEnds: Float64Array;
+  /** The first start in rows 0 and 1. */
+  readonly workStarts = new Float64Array(2).fill(Number.POSITIVE_INFINITY);
+  /** Kernels that were launched before the trace began. */
+  inherited = 0;
+  private readonly hasOptimiser: Uint8Array;
+  private readonly sets: Int32Array;
+  /** By symbol. */
+  private readonly bits: Uint8Array;
+  private readonly isOptimiser: Uint8Array;
+
+  /** Work that is launched between two steps belongs to the later one. */
+  constructor(launches: Launches, { starts, ends }: Spans) {
+    const rows = ends.length + 1;
+    this.kernels = new Uint32Array(rows);
+    this.workEnds = new Float64Array(rows);
+    this.hasOptimiser = new Uint8Array(rows);
+    this.sets = new Int32Array(rows * WORDS);
+    const ids = new Map<string, number>();
+    this.bits = Uint8Array.from(launches.names.map(withoutSizes), (name) => {
+      if (!ids.has(name)) ids.set(name, ids.size);
+      return ids.get(name) as number;
+    });
+    this.isOptimiser = Uint8Array.from(launches.names, (name) => hintsOf(name) & Hint.Optimiser);
+    for (const block of launches.inAnyOrder()) this.add(block, starts[0], ends);
+  }
+
+  /** The same for rows with the same kernels. */
+  keyOf(row: number): number {
+    let key = 0;
+    for (let word = 0; word < WORDS; word++)
+      key = Math.imul(key ^ (key >>> 15) ^ this.sets[row * WORDS + word], 0x9e3779b1);
+    return key;
+  }
+
+  /** The share of the kernels of `row` that `other` never launches. */
+  lackedBy(row: number, other: number): number {
+    let [all, lacked] = [0, 0];
+    for (let word = 0; word < WORDS; word++) {
+      all += bitsIn(this.sets[row * WORDS + word]);
+      lacked += bitsIn(this.sets[row * WORDS + word] & ~this.sets[other * WORDS + word]);
+    }
+    return lacked / (all || 1);
+  }
+
+  trains(row: number): boolean {
+    return this.hasOptimiser[row] > 0;
+  }
+
+  private add(
+    { length, launch, start, end, tag }: LaunchBlock,
+    first: number,
+    ends: readonly number[],
+  ): void {
+    let step = 0;
+    for (let at = 0; at < length; at++) {
+      const time = launch[at];
+      if (time > ends[ends.length - 1]) continue;
+      if (time > ends[step] || (step > 0 && time <= ends[step - 1])) step = firstFrom(ends, time);
+      const row = time < first ? 0 : step + 1;
+      if (end[at] > this.workEnds[row]) this.workEnds[row] = end[at];
+      if (row < 2 && start[at] < this.workStarts[row]) this.workStarts[row] = start[at];
+      if (tag[at] === NO_SYMBOL) continue;
+      const symbol = symbolIn(tag[at]);
+      if (time < 0) this.inherited++;
+      this.kernels[row]++;
+      this.sets[row * WORDS + (this.bits[symbol] >> 5)] |= 1 << this.bits[symbol];
+      this.hasOptimiser[row] |= this.isOptimiser[symbol];
+    }
+  }
+}
+
+function bitsIn(word: number): number {
+  let count = 0;
+  for (let rest = word; rest !== 0; rest &= rest - 1) count++;
+  return count;
+}
