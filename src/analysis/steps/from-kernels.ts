@@ -78,6 +78,10 @@ function cutsOf(sequence: Sequence, loop: Loop): number[] {
     previous = anchor;
   }
   cuts.push(endOf(sequence, loop, kernels));
+  // The first step may lack the anchor, as when that is the wait for the step before.
+  const before = { from: Math.max(0, cuts[0] - lengthOf(usual)), to: cuts[0] };
+  const isWhole = lengthOf(before) >= 0.85 * lengthOf(usual) - 1;
+  if (isWhole && likeness(sequence.kernelsIn(before), kernels) >= 0.8) cuts.unshift(before.from);
   const isStep = (index: number, least: number): boolean => {
     const step = { from: cuts[index], to: cuts[index + 1] };
     return lengthOf(step) >= least * lengthOf(usual) && likeness(sequence.kernelsIn(step), kernels) >= 0.2;

@@ -35,6 +35,8 @@ export interface Loop extends Anchor {
 
 /** The loops that hold much of the sequence, the innermost first. */
 export function loopsIn(sequence: Sequence): Loop[] {
+  // A kernel is the better anchor, as a wait may come anywhere in a step, and once more outside the loop.
+  const roundsOf = ({ symbol, rounds }: Anchor): number => (symbol === BREAK ? rounds - 2.5 : rounds);
   const tries = new Map<number, number>();
   const anchors = anchorsIn(sequence)
     .filter(({ rounds, first, last }) => {
@@ -44,7 +46,7 @@ export function loopsIn(sequence: Sequence): Loop[] {
       tries.set(rounds, (tries.get(rounds) ?? 0) + 1);
       return (tries.get(rounds) as number) <= TRIES_FOR_A_COUNT;
     })
-    .sort((a, b) => b.rounds - a.rounds);
+    .sort((a, b) => roundsOf(b) - roundsOf(a));
   return anchors.slice(-MOST_TRIES).flatMap((anchor) => loopAt(sequence, anchor) ?? []);
 }
 

@@ -28,7 +28,9 @@ export function phasesOf(launches: Launches, spans: Spans): Phase[] {
   if (inherits) rows.unshift(0);
 
   const ends = new Float64Array(workEnds.length);
-  ends[0] = inherits ? workEnds[0] : Math.max(0, spans.starts[0], Math.min(workEnds[0], workStarts[1]));
+  // The first step begins after any sizeable work before it, unless its own has begun by then.
+  const earlierEnd = kernels[0] >= 0.1 * usualKernels ? Math.min(workEnds[0], workStarts[1]) : 0;
+  ends[0] = inherits ? workEnds[0] : Math.max(0, spans.starts[0], earlierEnd);
   for (let row = 1; row < ends.length; row++)
     ends[row] = Math.max(ends[row - 1], spans.ends[row - 1], workEnds[row]);
   const rangeOf = (row: number): string | null => spans.ranges?.[Math.max(0, row - 1)] ?? null;
