@@ -11,6 +11,7 @@ import type { IdleGaps, ThreadGaps } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
 import type { Allocation } from './memory';
 import { GroupFinder, type NameGroups } from './name-groups';
+import { takesFromPool } from './pool';
 import type { RangeTime } from './range-time';
 import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';
 import { type Subject, threadKey } from './subjects';
@@ -23,6 +24,8 @@ export class ProcessCalls {
   /** The calls of each role, by their function's name. */
   readonly byRole = new Map<Role, Map<string, Amount>>();
   readonly smallCopies = new Amount();
+  /** Whether it ever allocated from a stream-ordered pool. */
+  usesPool = false;
   /** What the program asked for and never freed, with the function that it called. */
   readonly leaks: { readonly allocation: Allocation; readonly by: string }[] = [];
 
@@ -178,6 +181,7 @@ export class CallPass {
     const { domain, name } = operation;
     const named = this.calls.get(domain) ?? new NamedDurations();
     this.calls.set(domain, named);
+    calls.usesPool ||= takesFromPool(operation);
     const role = roleOf(operation);
     return {
       operation,

@@ -1,14 +1,14 @@
 // Reads a trace once, and gathers all that the report and its rules are made from.
 
 import { isRange } from '../model/operation';
-import { startedHip } from '../model/trace';
 import { CallPass, type ProcessCalls } from './calls';
 import type { OperatorTime, Utilisation } from './figures';
 import type { GpuTime } from './gpu-time';
 import { GpuWork } from './gpu-work';
 import { type IdleAttribution, idleGapsOf } from './idle-attribution';
 import { type JobPhase, jobPhasesOf } from './job-phases';
-import { type Allocation, type MemoryHistory, replayMemory } from './memory';
+import { leaksOf } from './leaks';
+import { type MemoryHistory, replayMemory } from './memory';
 import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
 import { operatorTimes } from './operators';
 import type { Course, ProcessParts } from './process-parts';
@@ -75,7 +75,7 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
       work: works[i],
       calls: called,
       gpus: [...works[i].gpus].map((hardware) => gpuOf.get(hardware) as GpuTime),
-      leaks: leaksOf(subject, called, memory.unfreed[i]),
+      leaks: leaksOf(subject, called, memory, tmpFolder),
     };
   });
   return {
@@ -88,7 +88,7 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
     calls,
     memory,
     ranges,
-    gpuTimeOfRanges: rangeTime.finish(),
+    gpuTimeOfRanges: rangeTime.finish(ranges),
     operators: operatorTimes(
       subjects.map(({ process }) => process),
       tmpFolder,
@@ -122,21 +122,4 @@ function groupsFor(
     ranges.add(names, ofRanges, true);
   }
   return { kernels: new NameGroups(kernels.largest()), ranges: new NameGroups(ranges.largest()) };
-}
-
-/** HIP keeps memory of its own to the end, so only its calls tell which allocations are the program's. */
-function leaksOf(
-  { process, part }: Subject,
-  calls: ProcessCalls,
-  unfreed: readonly Allocation[],
-): ProcessMeasures['leaks'] {
-  const mayHaveFreed =
-    part.isPartial || part.problems.some(({ kind }) => !['unfinished', 'ranks', 'absent'].includes(kind));
-  if (mayHaveFreed) return undefined;
-  if (process.counts.has('HIP_API')) return calls.leaks;
-  const wouldShowHip = part.settings.sources.some(
-    (source) => source === 'hip-runtime' || source === 'kernel',
-  );
-  if (unfreed.length > 0 && (startedHip(process) || !wouldShowHip)) return undefined;
-  return unfreed.map((allocation) => ({ allocation, by: 'HSA' }));
 }

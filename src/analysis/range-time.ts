@@ -1,6 +1,12 @@
-// The GPU time of each range: that of all the work that its thread submitted while it was open.
+// The GPU time of each range: that of all the work that its thread submitted while it was open, and of the work that
+// other threads submitted while it waited for them.
+import { memoized } from '../base/memoized';
 import { Sorter } from '../store/sorter';
-import { MOST_GROUPS } from './name-groups';
+import { MOST_GROUPS, type NameGroups } from './name-groups';
+import { subjectOfKey } from './subjects';
+import { Thread, Workers } from './workers';
+
+const AUTOGRAD = 'autograd::engine::evaluate_function';
 
 /** At one moment, ranges open before work is submitted, and close after. */
 enum Event {
@@ -42,22 +48,32 @@ export class RangeTime {
   }
 
   /** The GPU time of each group, by its id. */
-  finish(): Float64Array {
+  finish(ranges: NameGroups): Float64Array {
     const { totals } = this;
     this.passOutward();
-    const running = new Map<number, { ns: number }>();
-    let [lastThread, total] = [-1, { ns: 0 }];
+    const isAutograd = ranges.all.map(({ name }) => name.startsWith(AUTOGRAD));
+    const inRangesOf = memoized((_subject: number): Thread[] => []);
+    const threadOf = memoized((key: number) => new Thread(inRangesOf(subjectOfKey(key))));
+    const workers = new Workers();
+    let [lastKey, current] = [0, threadOf(0)];
     for (const { length, event, thread, value } of this.events.sorted()) {
       for (let row = 0; row < length; row++) {
-        if (thread[row] !== lastThread) {
-          lastThread = thread[row];
-          total = running.get(lastThread) ?? { ns: 0 };
-          running.set(lastThread, total);
+        if (thread[row] !== lastKey) {
+          lastKey = thread[row];
+          current = threadOf(lastKey);
         }
-        if (event[row] === Event.Work) total.ns += value[row];
-        else totals[value[row]] += event[row] === Event.Close ? total.ns : -total.ns;
+        if (event[row] === Event.Work) {
+          workers.launch(current, value[row]);
+          continue;
+        }
+        const group = value[row] | 0;
+        totals[group] += event[row] === Event.Close ? current.ns : -current.ns;
+        current.isAutograd ||= isAutograd[group];
+        if (event[row] === Event.Open) workers.open(current, group);
+        else workers.close(current, group);
       }
     }
+    workers.addTo(totals);
     return totals;
   }
 

@@ -34,6 +34,8 @@ export function threadKey({ index }: Subject, thread: number): number {
   return index * 2 ** 32 + (thread >>> 0);
 }
 
+export const subjectOfKey = (threadKey: number): number => Math.floor(threadKey / 2 ** 32);
+
 export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNaming): Subjects {
   const subjects: Subject[] = [];
   const known = new Map<string, Hardware>();

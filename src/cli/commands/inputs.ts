@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { type Command, Option } from 'commander';
+import { concernsPool } from '../../analysis/pool';
 import { UsageError } from '../../base/errors';
 import { makeFolders } from '../../base/files/folders';
 import { blaming } from '../../base/files/output-error';
@@ -16,9 +17,9 @@ import { parsePath } from '../flags/flags';
 export const INPUT_HELP =
   "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, a PyTorch trace, or a folder of them";
 
-/** Of all arguments, `report` and `diff` look only at those of HIP's copies. They nest calls by their times. */
+/** Of all arguments, `report` and `diff` look only at those of HIP's copies and pools. They nest calls by their times. */
 export const REPORT_NEEDS: Needs = {
-  argumentsOf: ({ name }) => name.startsWith('hipMemcpy'),
+  argumentsOf: (operation) => operation.name.startsWith('hipMemcpy') || concernsPool(operation),
   ancestors: false,
 };
 

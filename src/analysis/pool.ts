@@ -1,0 +1,97 @@
+// HIP's stream-ordered pools keep what is freed and hand it out again. HSA's records show only what a pool holds, so
+// the calls' arguments must tell what the program holds.
+import { argumentLayout, WORD } from '../model/arguments';
+import type { Operation } from '../model/operation';
+import type { Process } from '../model/trace';
+import { Sorter } from '../store/sorter';
+import type { ProcessCalls } from './calls';
+import type { MemoryHistory } from './memory';
+import type { Subject } from './subjects';
+
+const TAKES = /^hipMalloc(FromPool)?Async$/;
+const RETURNS = /^hip(Free(Async)?|(Drv)?GraphAddMemFreeNode)$/;
+/** In place of a size. */
+const FREE = -1;
+
+type Changes = Sorter<'time' | 'call' | 'address' | 'bytes' | 'operation'>;
+
+export const takesFromPool = ({ name }: Pick<Operation, 'name'>): boolean => TAKES.test(name);
+export const concernsPool = ({ name }: Pick<Operation, 'name'>): boolean => TAKES.test(name) || RETURNS.test(name);
+
+/** Undefined if the trace lacks the arguments or the allocations that would tell. */
+export function poolLeaks(
+  { process, index, hardware }: Subject,
+  { levels, unfreed }: MemoryHistory,
+  tmpFolder: string,
+): ProcessCalls['leaks'] | undefined {
+  const changes: Changes = new Sorter({ by: ['time', 'call'], keep: ['address', 'bytes', 'operation'] }, tmpFolder);
+  try {
+    const untold = addChanges(process, changes);
+    if (untold) return untold.taken > untold.returned ? undefined : [];
+    const levelOfCall = new Map(unfreed[index].map(({ call, level }) => [call, level]));
+    const held = new Map<number, ProcessCalls['leaks'][number]>();
+    // A call that its pool had room for allocates nothing, and is taken to be for the GPU of the one before.
+    let level = levels.find((it) => it.hardware.agent.type === 'GPU' && hardware.includes(it.hardware));
+    for (const { length, call, address, bytes, operation } of changes.sorted()) {
+      for (let row = 0; row < length; row++) {
+        held.delete(address[row]);
+        if (!(bytes[row] > 0)) continue;
+        const grown = levelOfCall.get(call[row]);
+        if (grown?.hardware.agent.type === 'GPU') level = grown;
+        if (!level) return undefined;
+        const allocation = { level, bytes: bytes[row], call: call[row], isLastOfCall: true };
+        held.set(address[row], { allocation, by: process.operations[operation[row]].name });
+      }
+    }
+    return [...held.values()];
+  } finally {
+    changes.close();
+  }
+}
+
+/** If a call's arguments were not kept, it returns how many calls took from a pool and returned to one. */
+function addChanges(process: Process, changes: Changes): { taken: number; returned: number } | undefined {
+  const layouts = process.operations.map((it) => (concernsPool(it) ? layoutOf(it) : undefined));
+  let [taken, returned, isUntold] = [0, 0, false];
+  for (const batch of process.read('calls', ['HIP_API'])) {
+    const { length, operation, start, end, correlation, result, argumentsAt, argumentsSize } = batch;
+    for (let row = 0; row < length; row++) {
+      const layout = layouts[operation[row] | 0];
+      if (!layout || result[row] > 0) continue;
+      if (layout.takes) taken++;
+      else if (layout.isAsync) returned++;
+      if (argumentsSize[row] !== layout.size) {
+        isUntold = true;
+        continue;
+      }
+      const added = changes.addRow();
+      const { columns } = changes;
+      const address = wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
+      isUntold ||= layout.takes && address === 0 && result[row] !== 0;
+      columns.time[added] = layout.takes ? end[row] : start[row];
+      columns.call[added] = correlation[row];
+      columns.operation[added] = operation[row];
+      columns.address[added] = address;
+      columns.bytes[added] = layout.takes ? wordAt(batch.bytes, argumentsAt[row] + layout.bytesAt) : FREE;
+    }
+  }
+  return isUntold ? { taken, returned } : undefined;
+}
+
+interface Layout {
+  readonly takes: boolean;
+  readonly isAsync: boolean;
+  readonly size: number;
+  readonly addressAt: number;
+  readonly bytesAt: number;
+}
+
+/** An allocation stores its address through its first parameter, and a free node has its address last. */
+function layoutOf(operation: Operation): Layout {
+  const { offsets, size } = argumentLayout(operation);
+  const [takes, { name }] = [takesFromPool(operation), operation];
+  const addressAt = takes ? offsets[0] + WORD : offsets[name.endsWith('Node') ? offsets.length - 1 : 0];
+  return { takes, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
+}
+
+const wordAt = (bytes: Buffer, at: number): number => bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
