@@ -55,6 +55,11 @@ export function lacksKernels(trace: Trace): boolean {
   return filtersOf(trace).some((filter) => filter.startsWith('--kernel-'));
 }
 
+/** Whether it was cut so that memory may be held from before its start. */
+export function lacksEarlierMemory(trace: Trace): boolean {
+  return filtersOf(trace).some((filter) => /^--(from|steps) /.test(filter));
+}
+
 export function lacksFrees(trace: Trace): boolean {
   return filtersOf(trace).includes('--allocations-only');
 }

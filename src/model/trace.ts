@@ -4,6 +4,7 @@ import type { Code } from './code';
 import { TRACED_DOMAINS } from './domains';
 import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
+import type { KeptSteps } from './kept-steps';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
 import type { Rank, RankRanges } from './rank';
@@ -110,6 +111,8 @@ export interface Process extends Identity, Code {
   readonly newerFunctions?: readonly { readonly domain: Domain; readonly count: number }[];
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
+  /** Set if it was cut to some of its steps. Their records alone do not tell when the first began. */
+  readonly keptSteps?: KeptSteps;
   /** The statistics of a domain, where an index has them. A view that changes its records must answer for them. */
   talliesOf?(domain: Domain): Tallies | undefined;
   /** A table's records, or only those of `domains`. In a capture, those of one thread come as they ended. */

@@ -4,7 +4,7 @@ import { WorkClass } from '../analysis/gpu-time';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
-import { lacksFrees, lacksKernels } from '../model/filters';
+import { lacksEarlierMemory, lacksFrees, lacksKernels } from '../model/filters';
 import { notableHoldUp } from '../model/held-up';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
@@ -93,7 +93,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     kernel_copies: hasKernelCopies ? work.kernelCopies.timing('by kernels') : null,
     copy_kernels: work.copyKernels(),
     launch_latency: work.latency.count > 0 ? latency : null,
-    memory: known.memory && !lacksFrees(trace) ? memoryIn(measures) : null,
+    memory: known.memory && !lacksFrees(trace) && !lacksEarlierMemory(trace) ? memoryIn(measures) : null,
     errors: calls.sawResults ? failuresIn(measures) : null,
   };
   const byPid = byProcess(processes.map(({ subject, work }) => ({ ...subject, work })));

@@ -10,6 +10,7 @@ import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import { lines } from '../console';
 import { ExitStatus } from '../exit-status';
+import { addCutFlags, cutOf } from '../flags/cut-flags';
 import { addOutputFlags, outputOptions } from '../flags/output-flags';
 import { addReportingFlags, reportingOf } from '../flags/reporting-flags';
 import { conclude } from '../results/conclude';
@@ -33,7 +34,7 @@ export function define(command: Command): Command {
       'Makes any output from a saved trace. From a capture, it is the same as a direct run would write.',
     )
     .argument('<INPUT...>', INPUT_HELP);
-  return addReportingFlags(addOutputFlags(command, WORDING));
+  return addReportingFlags(addCutFlags(addOutputFlags(command, WORDING)));
 }
 
 export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
@@ -84,7 +85,8 @@ export async function writeFromSaved(
   const writing = { tmpFolder, quiet: reporting.quiet, merged };
   const exported = await writeOutputs(
     trace,
-    capture === undefined ? undefined : { path: capture },
+    // Other threads would open the whole capture.
+    capture === undefined || cutOf(parser) ? undefined : { path: capture },
     targets,
     options,
     writing,

@@ -7,6 +7,7 @@ import { analyse } from '../../report/analyse';
 import { compare, SECTIONS, type Section } from '../../report/compare';
 import { comparisonDocument } from '../../report/of-comparison';
 import type { Report } from '../../report/report';
+import { refuseCut } from '../flags/cut-flags';
 import { INPUT_HELP, openInputs, REPORT_NEEDS, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
@@ -83,7 +84,9 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
   const reports: Report[] = [];
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
     const report = await (await import('../../report/baseline')).readReport(file, namingOf(command).rename);
-    if (report) reports.push(report);
+    if (!report) continue;
+    refuseCut(command, `${file} is a baseline`, 'Make it with the same flags, or give its trace.', report.filtered);
+    reports.push(report);
   }
   if (reports.length === 0 && found.totals?.length) {
     reports.push(...(await (await import('./totals')).reportsOfTotals(found, command, true)));

@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { type Command, Option } from 'commander';
+import type { Cut } from '../../analysis/cut';
 import { concernsPool } from '../../analysis/pool';
 import { UsageError } from '../../base/errors';
 import { makeFolders } from '../../base/files/folders';
@@ -10,8 +11,10 @@ import { type Opened, openTraces } from '../../formats/read';
 import type { Found } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
 import { boundGarbage } from '../../formats/write';
+import { joinTraces } from '../../model/joined';
 import type { Trace } from '../../model/trace';
 import { say } from '../console';
+import { cutOf } from '../flags/cut-flags';
 import { parsePath } from '../flags/flags';
 
 export const INPUT_HELP =
@@ -41,7 +44,10 @@ export async function openInputs(
   found?: Found,
   needs?: Needs,
 ): Promise<Opened> {
-  const opened = await openTraces(paths, tmpFolderOf(command), found, needs);
+  const cut = cutOf(command);
+  // Only its causes tell when a kernel was launched.
+  const whole = await openTraces(paths, tmpFolderOf(command), found, cut ? { ...needs, causes: true } : needs);
+  const opened = cut ? await cutOpened(whole, cut, tmpFolderOf(command)) : whole;
   const { quiet, kernelRename } = command.opts();
   if (!quiet) say(...opened.notes.map((note) => `note: ${note}`));
   if (!quiet && kernelRename && lacksRanges(opened.trace))
@@ -50,6 +56,14 @@ export async function openInputs(
     );
   await boundGarbage(opened.trace);
   return opened;
+}
+
+async function cutOpened(opened: Opened, cut: Cut, tmpFolder: string): Promise<Opened> {
+  const { trace, inputOf } = opened;
+  const cutOfPart = (await import('../../analysis/cut')).cutParts(trace, cut, tmpFolder);
+  const entries = Array.from(inputOf, ([part, input]) => [cutOfPart.get(part) ?? part, input] as const);
+  const parts = entries.map(([part]) => part);
+  return { ...opened, trace: { ...joinTraces(parts), parts, close: trace.close }, inputOf: new Map(entries) };
 }
 
 /** Whether there are kernels, and none is known to have been launched in a range. */

@@ -5,6 +5,7 @@ import { MERGED_FORMATS } from '../../formats/registry';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { ExitStatus } from '../exit-status';
+import { addCutFlags } from '../flags/cut-flags';
 import { addFileFlags, outputOptions } from '../flags/output-flags';
 import { addReportingFlags } from '../flags/reporting-flags';
 import { writeFromSaved } from './convert';
@@ -24,7 +25,7 @@ export function define(command: Command): Command {
     formats: DEFAULTS.formats.join(),
     swallowed,
   };
-  return addReportingFlags(addFileFlags(command, wording, MERGED_FORMATS));
+  return addReportingFlags(addCutFlags(addFileFlags(command, wording, MERGED_FORMATS)));
 }
 
 export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {

@@ -16,6 +16,7 @@ import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Stub } from '../../record/launch/stub';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
+import { addCutFlags, cutOf } from '../flags/cut-flags';
 import { plainOptions } from '../flags/output-flags';
 import { problemLines } from '../results/closing-lines';
 import { progressBar } from '../results/progress';
@@ -27,7 +28,7 @@ import { toStdout } from './view-flags';
 const MANY_PROCESSES = 1000;
 
 export function define(command: Command): Command {
-  return command
+  command
     .usage('INPUT SQL [options]')
     .description("Runs read-only SQL over a trace's rocpd views, such as kernels, regions and memory_copies.")
     .argument('<INPUT>', INPUT_HELP)
@@ -35,6 +36,7 @@ export function define(command: Command): Command {
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
     .option('--json', 'print an array of objects')
     .addOption(tmpDirOption());
+  return addCutFlags(command);
 }
 
 export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
@@ -51,7 +53,7 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
     });
   const found = await findInputs([path]);
   const [first] = found.inputs;
-  if (found.inputs.length === 1 && found.unusable.length === 0 && first.format === 'rocpd') {
+  if (found.inputs.length === 1 && found.unusable.length === 0 && first.format === 'rocpd' && !cutOf(command)) {
     const notes = [...found.notes];
     const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>
       notes.push(it),

@@ -5,10 +5,12 @@ import { openTotals } from '../../formats/totals';
 import { reportOfTotals, totalsByRun } from '../../report/of-totals';
 import type { Report } from '../../report/report';
 import { say } from '../console';
+import { refuseCut } from '../flags/cut-flags';
 import { namingOf } from './view-flags';
 
 /** One report on all of them, or else one for each run. */
 export async function reportsOfTotals(found: Found, command: Command, isByRun: boolean): Promise<Report[]> {
+  refuseCut(command, `${found.totals?.[0]} has only totals`, 'Give the trace of its run.');
   const notes = new Set(found.notes);
   const note = (text: string): void => void notes.add(text);
   const naming = namingOf(command);

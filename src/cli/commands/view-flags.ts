@@ -7,6 +7,7 @@ import type { KernelNaming } from '../../model/views/kernel-names';
 import type { Document } from '../../report/document';
 import { markdown } from '../../report/markdown';
 import { plainText } from '../../report/text';
+import { addCutFlags } from '../flags/cut-flags';
 import { parseWholeNumber } from '../flags/flags';
 import { tmpDirOption } from './inputs';
 
@@ -14,7 +15,7 @@ const USUAL_WIDTH = 110;
 const ROWS = { text: 5, markdown: 10 };
 
 export function addViewFlags(command: Command): Command {
-  return command
+  return addCutFlags(command)
     .addOption(new Option('--json', 'print everything, as JSON').conflicts('markdown'))
     .option('--markdown', 'print Markdown, as for the summary of a CI job')
     .option(

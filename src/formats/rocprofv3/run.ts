@@ -6,6 +6,7 @@ import { jobOf, rankOf } from '../../model/rank';
 import type { JobPlace, Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
+import { stepsIn, stepsObject } from './steps';
 
 const FATES: readonly string[] = ['exited', 'killed', 'exec', 'running'] satisfies Fate['how'][];
 const LAST_MS = 8.64e15;
@@ -30,6 +31,7 @@ export function runObject(trace: Trace, process: Process): JsonObject {
         expected: job.expected ?? null,
       },
     }),
+    ...(process.keptSteps && { steps: stepsObject(process.keptSteps, process) }),
     ended: { ...process.fate },
     environment: process.environment,
   };
@@ -86,6 +88,7 @@ export function savedTrace(
 ): Trace {
   const [first] = processes;
   const keptNs = Math.round(Number(verdict?.overwritten?.keptSeconds) * 1e9);
+  const keptSteps = processes.length === 1 ? stepsIn(run?.steps, first) : undefined;
   const launchedAtMs = numberIn(run?.launched_at_ms);
   return {
     runId: textIn(run?.id) || undefined,
@@ -95,7 +98,7 @@ export function savedTrace(
     system,
     job: jobIn(run?.job, first),
     fate: first.fate,
-    processes,
+    processes: keptSteps ? [{ ...first, keptSteps }] : processes,
     problems: readProblems(verdict),
     overwritten: Number.isSafeInteger(keptNs)
       ? {

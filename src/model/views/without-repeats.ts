@@ -1,23 +1,8 @@
+import { NumberSet } from '../../base/number-set';
 import { type AnyBatch, type Batch, TABLES, type Table } from '../batch';
 import { DOMAINS, type Domain, TABLE_OF_DOMAIN } from '../operation';
 import type { Process } from '../trace';
 import { keptRows } from './kept-rows';
-
-const WORD_BITS = 32;
-
-/** Whole numbers, at a bit each where they lie close together. */
-class NumberSet {
-  private readonly words = new Map<number, number>();
-
-  add(value: number): void {
-    const word = Math.floor(value / WORD_BITS);
-    this.words.set(word, (this.words.get(word) ?? 0) | (1 << (value % WORD_BITS)));
-  }
-
-  has(value: number): boolean {
-    return ((this.words.get(Math.floor(value / WORD_BITS)) ?? 0) & (1 << (value % WORD_BITS))) !== 0;
-  }
-}
 
 /**
  * Records of one process, from any of its files. A call or a kernel is known by its id. The rest go by the

@@ -1,0 +1,120 @@
+// Cuts each run of a trace to a stretch of time, or each of its processes to some steps.
+import { UserError } from '../base/errors';
+import { counted } from '../base/text/text';
+import { timeText } from '../base/text/units';
+import { alignClocks, endOf, startOf } from '../model/clocks';
+import { withFilters } from '../model/filters';
+import { type KeptSteps, stepTimes } from '../model/kept-steps';
+import { type Process, processesWithRecords, type Trace } from '../model/trace';
+import { type Window, windowOf } from '../model/views/window';
+import { runsOf } from './runs';
+import { findSteps } from './steps/find';
+import type { Phase, StepChoice } from './steps/steps';
+
+export interface Cut {
+  /** The flags that ask for it, as `Trace.filters` names them. */
+  readonly filters: readonly string[];
+  /** From the start of a run. */
+  readonly fromNs: number;
+  readonly toNs: number;
+  /** From 1, in place of the times. The last may be infinite. */
+  readonly steps?: readonly [first: number, last: number];
+  readonly choice: StepChoice;
+}
+
+/** For each process of a run, what turns its times into those since the run's start. */
+type Offsets = ReadonlyMap<Process, number>;
+
+/** The cut of each part that has a process. */
+export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, Trace> {
+  const parts = new Map<Trace, Trace>();
+  for (const run of runsOf(trace)) {
+    const { offsets, spanNs } = timesOf(run);
+    const stepped = cut.steps ? cutSteps([...offsets.keys()], cut.steps, cut, tmpFolder) : new Map<Process, Process>();
+    // A process without steps, such as a loader of data, keeps the time of the others'.
+    const [fromNs, toNs] = cut.steps ? envelopeOf(stepped, offsets) : [cut.fromNs, cut.toNs];
+    const cutOne = (process: Process): Process => {
+      const offset = offsets.get(process) as number;
+      return stepped.get(process) ?? windowOf(process, { fromNs: fromNs - offset, toNs: toNs - offset });
+    };
+    const cuts = run.map((part) => withFilters({ ...part, processes: part.processes.map(cutOne) }, cut.filters));
+    if (run.flatMap(processesWithRecords).length > 0 && cuts.flatMap(processesWithRecords).length === 0)
+      throw new UserError(
+        `${cut.filters.join(' ')} leaves no record. Times count from the start of the run, which lasts ${timeText(spanNs)}.`,
+      );
+    for (const [index, part] of run.entries()) parts.set(part, cuts[index]);
+  }
+  return parts;
+}
+
+function timesOf(run: readonly Trace[]): { offsets: Offsets; spanNs: number } {
+  const shifts = [...alignClocks(run).shifts];
+  const times = shifts.flatMap(([part, shift]) => [startOf(part) + shift, endOf(part) + shift]);
+  times.sort((a, b) => Number(a - b));
+  const offsets = shifts.flatMap(([{ processes }, shift]) =>
+    processes.map((process) => [process, Number(process.originNs + shift - times[0])] as const),
+  );
+  return { offsets: new Map(offsets), spanNs: Number(times[times.length - 1] - times[0]) };
+}
+
+function envelopeOf(cuts: ReadonlyMap<Process, Process>, offsets: Offsets): [fromNs: number, toNs: number] {
+  const times = [...cuts].flatMap(([whole, { startNs, endNs }]) =>
+    [startNs, endNs].map((time) => time + (offsets.get(whole) as number)),
+  );
+  times.sort((a, b) => a - b);
+  return [times[0], times[times.length - 1]];
+}
+
+/** The cut of each process that has the first of the steps. Some process must have them all. */
+function cutSteps(
+  processes: readonly Process[],
+  [first, last]: readonly [number, number],
+  { filters, choice }: Cut,
+  tmpFolder: string,
+): Map<Process, Process> {
+  const found = processes.flatMap((process) => {
+    const [phase] = process.counts.size > 0 ? findSteps(process, choice, tmpFolder) : [];
+    const skipped = phase?.skipped ?? 0;
+    return phase ? [{ process, phase, skipped, final: skipped + phase.starts.length }] : [];
+  });
+  if (found.length === 0)
+    throw new UserError(
+      `${filters[0]} finds no steps in the trace. Name their range with --step-range, or cut with --from and --to.`,
+    );
+  const { skipped, final } = found.reduce((a, b) => (b.final > a.final ? b : a));
+  if (first <= skipped || (Number.isFinite(last) ? last : first) > final) {
+    const has = skipped > 0 ? `steps ${skipped + 1} to ${final}` : counted(final, 'step');
+    throw new UserError(`${filters[0]} names steps that are not there: the trace has ${has}.`);
+  }
+  return new Map(
+    found
+      .filter((it) => it.skipped < first && first <= it.final)
+      .map(({ process, phase, skipped, final }) => {
+        const [from, to] = [first - 1 - skipped, Math.min(last, final) - skipped];
+        const keptSteps = someOf(phase, from, to);
+        return [process, { ...windowOf(process, windowOfSteps(phase, from, to)), keptSteps }];
+      }),
+  );
+}
+
+function someOf(phase: Phase, from: number, to: number): KeptSteps {
+  const warmUp = Math.max(0, phase.warmUp - from);
+  return {
+    ...stepTimes((name) => phase[name].slice(from, to)),
+    skipped: (phase.skipped ?? 0) + from,
+    range: phase.range,
+    // Steps that all warm up are judged as they are.
+    warmUp: warmUp < to - from ? warmUp : 0,
+  };
+}
+
+/** What the host does between two steps belongs to the later one, as its time does. */
+function windowOfSteps({ starts, ends, launchStarts, launchEnds }: Phase, from: number, to: number): Window {
+  const border = (step: number): number => Math.min(launchEnds[step - 1] + 1, launchStarts[step] ?? Number.POSITIVE_INFINITY);
+  const followsOne = from > 0 && ends[from - 1] === starts[from];
+  return {
+    fromNs: followsOne ? border(from) : launchStarts[from],
+    toNs: border(to),
+    gpu: { fromNs: starts[from], toNs: ends[to - 1] },
+  };
+}
