@@ -30,14 +30,18 @@ export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, 
   const parts = new Map<Trace, Trace>();
   for (const run of runsOf(trace)) {
     const { offsets, spanNs } = timesOf(run);
-    const stepped = cut.steps ? cutSteps([...offsets.keys()], cut.steps, cut, tmpFolder) : new Map<Process, Process>();
+    const stepped = cut.steps
+      ? cutSteps([...offsets.keys()], cut.steps, cut, tmpFolder)
+      : new Map<Process, Process>();
     // A process without steps, such as a loader of data, keeps the time of the others'.
     const [fromNs, toNs] = cut.steps ? envelopeOf(stepped, offsets) : [cut.fromNs, cut.toNs];
     const cutOne = (process: Process): Process => {
       const offset = offsets.get(process) as number;
       return stepped.get(process) ?? windowOf(process, { fromNs: fromNs - offset, toNs: toNs - offset });
     };
-    const cuts = run.map((part) => withFilters({ ...part, processes: part.processes.map(cutOne) }, cut.filters));
+    const cuts = run.map((part) =>
+      withFilters({ ...part, processes: part.processes.map(cutOne) }, cut.filters),
+    );
     if (run.flatMap(processesWithRecords).length > 0 && cuts.flatMap(processesWithRecords).length === 0)
       throw new UserError(
         `${cut.filters.join(' ')} leaves no record. Times count from the start of the run, which lasts ${timeText(spanNs)}.`,
@@ -110,7 +114,8 @@ function someOf(phase: Phase, from: number, to: number): KeptSteps {
 
 /** What the host does between two steps belongs to the later one, as its time does. */
 function windowOfSteps({ starts, ends, launchStarts, launchEnds }: Phase, from: number, to: number): Window {
-  const border = (step: number): number => Math.min(launchEnds[step - 1] + 1, launchStarts[step] ?? Number.POSITIVE_INFINITY);
+  const border = (step: number): number =>
+    Math.min(launchEnds[step - 1] + 1, launchStarts[step] ?? Number.POSITIVE_INFINITY);
   const followsOne = from > 0 && ends[from - 1] === starts[from];
   return {
     fromNs: followsOne ? border(from) : launchStarts[from],

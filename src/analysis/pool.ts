@@ -16,7 +16,8 @@ const FREE = -1;
 type Changes = Sorter<'time' | 'call' | 'address' | 'bytes' | 'operation'>;
 
 export const takesFromPool = ({ name }: Pick<Operation, 'name'>): boolean => TAKES.test(name);
-export const concernsPool = ({ name }: Pick<Operation, 'name'>): boolean => TAKES.test(name) || RETURNS.test(name);
+export const concernsPool = ({ name }: Pick<Operation, 'name'>): boolean =>
+  TAKES.test(name) || RETURNS.test(name);
 
 /** Undefined if the trace lacks the arguments or the allocations that would tell. */
 export function poolLeaks(
@@ -24,7 +25,10 @@ export function poolLeaks(
   { levels, unfreed }: MemoryHistory,
   tmpFolder: string,
 ): ProcessCalls['leaks'] | undefined {
-  const changes: Changes = new Sorter({ by: ['time', 'call'], keep: ['address', 'bytes', 'operation'] }, tmpFolder);
+  const changes: Changes = new Sorter(
+    { by: ['time', 'call'], keep: ['address', 'bytes', 'operation'] },
+    tmpFolder,
+  );
   try {
     const untold = addChanges(process, changes);
     if (untold) return untold.taken > untold.returned ? undefined : [];
@@ -67,12 +71,13 @@ function addChanges(process: Process, changes: Changes): { taken: number; return
       const added = changes.addRow();
       const { columns } = changes;
       const address = wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
-      isUntold ||= layout.takes && address === 0 && result[row] !== 0;
       columns.time[added] = layout.takes ? end[row] : start[row];
       columns.call[added] = correlation[row];
       columns.operation[added] = operation[row];
       columns.address[added] = address;
       columns.bytes[added] = layout.takes ? wordAt(batch.bytes, argumentsAt[row] + layout.bytesAt) : FREE;
+      // rocpd keeps a call's arguments, but not what it stored through them.
+      isUntold ||= address === 0 && columns.bytes[added] > 0;
     }
   }
   return isUntold ? { taken, returned } : undefined;
@@ -94,4 +99,5 @@ function layoutOf(operation: Operation): Layout {
   return { takes, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
 }
 
-const wordAt = (bytes: Buffer, at: number): number => bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
+const wordAt = (bytes: Buffer, at: number): number =>
+  bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;

@@ -9,7 +9,7 @@ const LONG_TURN = 16;
 /** What one thread launched while another had a range open. */
 class Loan {
   launches = 0;
-  /** How often the owner launched before and after such work, within one range. */
+  /** How often such work came amid the owner's own launches in a range. */
   interruptions = 0;
   /** By the id of a range's group. */
   readonly totals = new Map<number, number>();
@@ -17,7 +17,7 @@ class Loan {
   pendingNs = 0;
   /** The launches since the owner's last one. */
   turn = 0;
-  /** When the range opened that this turn may interrupt, and the one that was last interrupted. */
+  /** When the range opened in which the owner launched before this turn, else 0; and the same for the last turn. */
   within = 0;
   interrupted = 0;
 
@@ -25,6 +25,14 @@ class Loan {
     readonly worker: Thread,
     readonly owner: Thread,
   ) {}
+
+  /** One turn of several launches in a range is no interruption: a step launches before and after its backward pass. */
+  endTurn(ownerLaunches: boolean): void {
+    const isRepeated = ownerLaunches && this.interrupted === this.within;
+    if (this.within > 0 && (this.turn === 1 || isRepeated)) this.interruptions++;
+    this.interrupted = this.within;
+    this.turn = 0;
+  }
 
   get isWaitedFor(): boolean {
     const { worker, owner } = this;
@@ -83,7 +91,7 @@ export class Workers {
 
   launch(thread: Thread, ns: number): void {
     this.settle(thread);
-    if (thread.borrowed.length > 0) endTurns(thread);
+    while (thread.borrowed.length > 0) thread.borrowed.pop()?.endTurn(true);
     thread.ns += ns;
     thread.launches++;
     thread.lastLaunch = this.now;
@@ -135,20 +143,10 @@ export class Workers {
         for (const group of groups) loan.totals.set(group, (loan.totals.get(group) ?? 0) + loan.pendingNs);
       loan.pendingNs = 0;
       if (opened.includes(loan.within)) borrowed[kept++] = loan;
-      else loan.turn = 0;
+      else loan.endTurn(false);
     }
     if (kept < borrowed.length) borrowed.length = kept;
   }
-}
-
-/** One turn of several launches in a range is no interruption: a step launches before and after its backward pass. */
-function endTurns({ borrowed }: Thread): void {
-  for (const loan of borrowed) {
-    if (loan.turn === 1 || loan.interrupted === loan.within) loan.interruptions++;
-    loan.interrupted = loan.within;
-    loan.turn = 0;
-  }
-  borrowed.length = 0;
 }
 
 /** `splice` would make an array each time. */

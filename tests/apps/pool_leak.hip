@@ -1,4 +1,5 @@
-// pool_leak FREED: takes ten buffers of 64 MiB from the stream-ordered pool, by both calls, and frees FREED of them.
+// pool_leak FREED: takes ten buffers of 64 MiB from the stream-ordered pool, by both calls, and frees FREED
+// of them.
 #include <hip/hip_runtime.h>
 
 #include <cstdlib>
@@ -14,7 +15,8 @@ int main(int, char** argv) {
   OK(hipDeviceGetDefaultMemPool(&pool, 0));
   for (int i = 0; i < 10; i++) {
     void* buffer;
-    OK(i % 2 ? hipMallocFromPoolAsync(&buffer, 64 << 20, pool, stream) : hipMallocAsync(&buffer, 64 << 20, stream));
+    OK(i % 2 ? hipMallocFromPoolAsync(&buffer, 64 << 20, pool, stream)
+             : hipMallocAsync(&buffer, 64 << 20, stream));
     use<<<1, 1, 0, stream>>>(buffer);
     if (i < atoi(argv[1])) OK(i == 2 ? hipFree(buffer) : hipFreeAsync(buffer, stream));
   }

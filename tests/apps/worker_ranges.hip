@@ -1,4 +1,5 @@
-// As in a training loop: the main thread opens "backward" and waits, while a worker thread launches its kernels.
+// As in a training loop: the main thread opens "backward" and waits, while a worker thread launches its
+// kernels.
 #include <hip/hip_runtime.h>
 
 #include <cstdint>

@@ -85,7 +85,12 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
     const report = await (await import('../../report/baseline')).readReport(file, namingOf(command).rename);
     if (!report) continue;
-    refuseCut(command, `${file} is a baseline`, 'Make it with the same flags, or give its trace.', report.filtered);
+    refuseCut(
+      command,
+      `${file} is a baseline`,
+      'Make it with the same flags, or give its trace.',
+      report.filtered,
+    );
     reports.push(report);
   }
   if (reports.length === 0 && found.totals?.length) {

@@ -46,7 +46,12 @@ export async function openInputs(
 ): Promise<Opened> {
   const cut = cutOf(command);
   // Only its causes tell when a kernel was launched.
-  const whole = await openTraces(paths, tmpFolderOf(command), found, cut ? { ...needs, causes: true } : needs);
+  const whole = await openTraces(
+    paths,
+    tmpFolderOf(command),
+    found,
+    cut ? { ...needs, causes: true } : needs,
+  );
   const opened = cut ? await cutOpened(whole, cut, tmpFolderOf(command)) : whole;
   const { quiet, kernelRename } = command.opts();
   if (!quiet) say(...opened.notes.map((note) => `note: ${note}`));

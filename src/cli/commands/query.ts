@@ -53,7 +53,12 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
     });
   const found = await findInputs([path]);
   const [first] = found.inputs;
-  if (found.inputs.length === 1 && found.unusable.length === 0 && first.format === 'rocpd' && !cutOf(command)) {
+  if (
+    found.inputs.length === 1 &&
+    found.unusable.length === 0 &&
+    first.format === 'rocpd' &&
+    !cutOf(command)
+  ) {
     const notes = [...found.notes];
     const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>
       notes.push(it),

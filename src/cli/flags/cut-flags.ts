@@ -20,12 +20,15 @@ function parseTime(text: string): number {
   const [, unitNs] = UNITS.find(([spellings]) => spellings.test(unit || (number === 0 ? 's' : ''))) ?? [];
   const ns = Math.round(number * Number(unitNs));
   if (Number.isSafeInteger(ns)) return ns;
-  throw new InvalidArgumentError("It takes a time from the run's start with its unit, as in 2s, 1.5ms or 500us.");
+  throw new InvalidArgumentError(
+    "It takes a time from the run's start with its unit, as in 2s, 1.5ms or 500us.",
+  );
 }
 
 function parseSteps(text: string): [first: number, last: number] {
   const [, from, dash, to] = /^\s*(\d{0,15})\s*([-–]|\.\.)?\s*(\d{0,15})\s*$/.exec(text) ?? [];
-  if (!(from || to) || (to && !dash)) throw new InvalidArgumentError('It takes one step or a stretch, as in 5, 10-20 or 10-.');
+  if (!(from || to) || (to && !dash))
+    throw new InvalidArgumentError('It takes one step or a stretch, as in 5, 10-20 or 10-.');
   const first = Number(from || 1);
   const last = dash ? Number(to || Number.POSITIVE_INFINITY) : first;
   if (first === 0) throw new InvalidArgumentError('Steps count from 1.');
@@ -35,7 +38,11 @@ function parseSteps(text: string): [first: number, last: number] {
 
 export function addCutFlags(command: Command): Command {
   return command
-    .option('--from <time>', "leave out what began before this time from the run's start, as in 2s", parseTime)
+    .option(
+      '--from <time>',
+      "leave out what began before this time from the run's start, as in 2s",
+      parseTime,
+    )
     .option('--to <time>', 'leave out what began from this time on, as in 2500ms', parseTime)
     .addOption(
       new Option('--steps <first-last>', 'keep only these steps, counted from 1, as in 5, 10-20 or 10-')
@@ -70,7 +77,12 @@ export function cutOf(command: Command): Cut | undefined {
 }
 
 /** For an input without a timeline. It passes if it is `filtered` by the same cut already. */
-export function refuseCut(command: Command, what: string, cure: string, filtered: readonly string[] = []): void {
+export function refuseCut(
+  command: Command,
+  what: string,
+  cure: string,
+  filtered: readonly string[] = [],
+): void {
   const filters = cutOf(command)?.filters ?? [];
   if (filters.some((filter) => !filtered.includes(filter)))
     throw new UsageError(`${what}, and has no timeline for ${filters.join(' ')} to cut. ${cure}`);

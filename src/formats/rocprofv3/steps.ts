@@ -2,7 +2,7 @@
 import { type KeptSteps, STEP_TIMES, stepTimes } from '../../model/kept-steps';
 import type { Process } from '../../model/trace';
 import type { JsonObject } from './json-text';
-import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
+import { bigintIn, type Loose, listIn, numberIn, safeIntegerIn, textIn } from './loose';
 
 /** `times` has a row for each step, in nanoseconds after `origin_ns`. */
 export function stepsObject(steps: KeptSteps, { originNs }: Process): JsonObject {
@@ -21,7 +21,7 @@ export function stepsIn(object: Loose, { originNs }: Process): KeptSteps | undef
   if (origin === undefined || !(skipped >= 0 && warmUp >= 0 && warmUp < rows.length)) return undefined;
   const shiftNs = Number(origin - originNs);
   const times = stepTimes((name) =>
-    Float64Array.from(rows, (row) => numberIn(row?.[STEP_TIMES.indexOf(name)]) + shiftNs),
+    Float64Array.from(rows, (row) => safeIntegerIn(row?.[STEP_TIMES.indexOf(name)]) + shiftNs),
   );
   if (!STEP_TIMES.every((name) => times[name].every(Number.isFinite))) return undefined;
   return { ...times, skipped, warmUp, range: textIn(object?.range) || null };

@@ -58,7 +58,10 @@ export function windowOf(process: Process, { fromNs, toNs, gpu }: Window): Proce
 
   const counts = new Map<Domain, number>();
   for (const domain of process.counts.keys()) {
-    const sum = process.operations.reduce((sum, it, id) => sum + (it.domain === domain ? perOperation[id] : 0), 0);
+    const sum = process.operations.reduce(
+      (sum, it, id) => sum + (it.domain === domain ? perOperation[id] : 0),
+      0,
+    );
     if (sum > 0) counts.set(domain, sum);
   }
   const unfinished = process.unfinished.filter((call) => isWithin(call.startNs));
@@ -67,7 +70,9 @@ export function windowOf(process: Process, { fromNs, toNs, gpu }: Window): Proce
     ...process,
     startNs: Math.min(startNs, inProcess(fromNs)),
     endNs: Math.max(endNs, inProcess(toNs)),
-    threads: process.threads.filter((it) => threads.has(it) || unfinished.some(({ thread }) => thread === it)),
+    threads: process.threads.filter(
+      (it) => threads.has(it) || unfinished.some(({ thread }) => thread === it),
+    ),
     counts,
     unfinished,
     keptSteps: undefined,

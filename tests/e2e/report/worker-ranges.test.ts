@@ -29,8 +29,23 @@ function timesOf(lines: string[], names: Record<string, string> = {}) {
     for (const [at, sign] of [...line].entries()) {
       const time = 10 * at + 10;
       if (sign === '*')
-        dispatches.push({ operation: 'KERNEL_DISPATCH_COMPLETE', kernel: 1, agent: 1, thread, enqueued: time, start: time + 1, end: time + 2 });
-      else if (sign === ')') calls.push({ ...open.splice(-1)[0], end: time, thread, domain: 'MARKER_API', kind: 'MARKER_CORE_RANGE_API' });
+        dispatches.push({
+          operation: 'KERNEL_DISPATCH_COMPLETE',
+          kernel: 1,
+          agent: 1,
+          thread,
+          enqueued: time,
+          start: time + 1,
+          end: time + 2,
+        });
+      else if (sign === ')')
+        calls.push({
+          ...open.splice(-1)[0],
+          end: time,
+          thread,
+          domain: 'MARKER_API',
+          kind: 'MARKER_CORE_RANGE_API',
+        });
       else if (sign !== ' ') open.push({ name: names[sign] ?? sign, start: time });
     }
   }
