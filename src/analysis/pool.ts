@@ -64,20 +64,17 @@ function addChanges(process: Process, changes: Changes): { taken: number; return
       if (!layout || result[row] > 0) continue;
       if (layout.takes) taken++;
       else if (layout.isAsync) returned++;
-      if (argumentsSize[row] !== layout.size) {
+      if (argumentsSize[row] !== layout.size || !layout.tellsAddress) {
         isUntold = true;
         continue;
       }
       const added = changes.addRow();
       const { columns } = changes;
-      const address = wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
       columns.time[added] = layout.takes ? end[row] : start[row];
       columns.call[added] = correlation[row];
       columns.operation[added] = operation[row];
-      columns.address[added] = address;
+      columns.address[added] = wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
       columns.bytes[added] = layout.takes ? wordAt(batch.bytes, argumentsAt[row] + layout.bytesAt) : FREE;
-      // rocpd keeps a call's arguments, but not what it stored through them.
-      isUntold ||= address === 0 && columns.bytes[added] > 0;
     }
   }
   return isUntold ? { taken, returned } : undefined;
@@ -86,6 +83,8 @@ function addChanges(process: Process, changes: Changes): { taken: number; return
 interface Layout {
   readonly takes: boolean;
   readonly isAsync: boolean;
+  /** rocpd keeps a call's arguments, but not what it stored through them. */
+  readonly tellsAddress: boolean;
   readonly size: number;
   readonly addressAt: number;
   readonly bytesAt: number;
@@ -96,7 +95,8 @@ function layoutOf(operation: Operation): Layout {
   const { offsets, size } = argumentLayout(operation);
   const [takes, { name }] = [takesFromPool(operation), operation];
   const addressAt = takes ? offsets[0] + WORD : offsets[name.endsWith('Node') ? offsets.length - 1 : 0];
-  return { takes, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
+  const tellsAddress = !takes || operation.parameters[0]?.output !== undefined;
+  return { takes, tellsAddress, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
 }
 
 const wordAt = (bytes: Buffer, at: number): number =>
