@@ -8,7 +8,7 @@ import { type KeptSteps, stepTimes } from '../model/kept-steps';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type Window, windowOf } from '../model/views/window';
 import { runsOf } from './runs';
-import { findSteps } from './steps/find';
+import { checkChoice, findSteps } from './steps/find';
 import type { Phase, StepChoice } from './steps/steps';
 
 export interface Cut {
@@ -76,6 +76,7 @@ function cutSteps(
   { filters, choice }: Cut,
   tmpFolder: string,
 ): Map<Process, Process> {
+  checkChoice(processes, choice);
   const found = processes.flatMap((process) => {
     const [phase] = process.counts.size > 0 ? findSteps(process, choice, tmpFolder) : [];
     const skipped = phase?.skipped ?? 0;
@@ -95,7 +96,7 @@ function cutSteps(
       .filter((it) => it.skipped < first && first <= it.final)
       .map(({ process, phase, skipped, final }) => {
         const [from, to] = [first - 1 - skipped, Math.min(last, final) - skipped];
-        const keptSteps = someOf(phase, from, to);
+        const keptSteps = { ...someOf(phase, from, to), choice: choice.range };
         return [process, { ...windowOf(process, windowOfSteps(phase, from, to)), keptSteps }];
       }),
   );
@@ -114,12 +115,13 @@ function someOf(phase: Phase, from: number, to: number): KeptSteps {
 
 /** What the host does between two steps belongs to the later one, as its time does. */
 function windowOfSteps({ starts, ends, launchStarts, launchEnds }: Phase, from: number, to: number): Window {
+  // A step that was launched before the trace began has no times of launch.
   const border = (step: number): number =>
-    Math.min(launchEnds[step - 1] + 1, launchStarts[step] ?? Number.POSITIVE_INFINITY);
-  const followsOne = from > 0 && ends[from - 1] === starts[from];
+    launchEnds[step - 1] > 0 ? launchEnds[step - 1] + 1 : launchStarts[step];
+  const launchedNs = ends[from - 1] === starts[from] ? border(from) : launchStarts[from];
   return {
-    fromNs: followsOne ? border(from) : launchStarts[from],
+    fromNs: Math.min(launchedNs, launchStarts[from]),
     toNs: border(to),
-    gpu: { fromNs: starts[from], toNs: ends[to - 1] },
+    gpu: { launchedNs, fromNs: starts[from], toNs: ends[to - 1] },
   };
 }

@@ -7,6 +7,8 @@ export type StepTimes = Readonly<Record<(typeof STEP_TIMES)[number], Float64Arra
 export interface KeptSteps extends StepTimes {
   /** How many steps came before them. */
   readonly skipped: number;
+  /** What `--step-range` was, if it was given. */
+  readonly choice?: string;
   readonly range: string | null;
   readonly warmUp: number;
 }

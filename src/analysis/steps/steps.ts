@@ -12,6 +12,8 @@ export interface Phase {
   readonly launchEnds: Float64Array;
   /** How many of the first steps are unlike the rest, and so no part of the steady state. */
   readonly warmUp: number;
+  /** How many earlier steps `--steps` cut away. */
+  readonly skipped?: number;
 }
 
 export interface StepChoice {

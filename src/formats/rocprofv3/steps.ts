@@ -9,6 +9,7 @@ export function stepsObject(steps: KeptSteps, { originNs }: Process): JsonObject
   return {
     skipped: steps.skipped,
     range: steps.range,
+    chosen: steps.choice ?? null,
     warm_up: steps.warmUp,
     origin_ns: originNs,
     times: Array.from(steps.starts, (_, step) => STEP_TIMES.map((name) => steps[name][step])),
@@ -24,5 +25,11 @@ export function stepsIn(object: Loose, { originNs }: Process): KeptSteps | undef
     Float64Array.from(rows, (row) => safeIntegerIn(row?.[STEP_TIMES.indexOf(name)]) + shiftNs),
   );
   if (!STEP_TIMES.every((name) => times[name].every(Number.isFinite))) return undefined;
-  return { ...times, skipped, warmUp, range: textIn(object?.range) || null };
+  return {
+    ...times,
+    skipped,
+    warmUp,
+    range: textIn(object?.range) || null,
+    choice: textIn(object?.chosen) || undefined,
+  };
 }

@@ -10,8 +10,13 @@ export interface Window {
   /** What begins from here, and before `toNs`, is kept. A range must also have ended by then. */
   readonly fromNs: number;
   readonly toNs: number;
-  /** If set, GPU work goes by when it was launched. Work that does not tell is kept if it ends within these. */
-  readonly gpu?: { readonly fromNs: number; readonly toNs: number };
+  /** If set, GPU work goes by when it was launched: from `launchedNs` until `toNs`. */
+  readonly gpu?: {
+    readonly launchedNs: number;
+    /** For work that was launched before the trace began: it stays if it ends within these. */
+    readonly fromNs: number;
+    readonly toNs: number;
+  };
 }
 
 type Work = Batch<'dispatches'> | Batch<'copies'>;
@@ -22,9 +27,7 @@ export function windowOf(process: Process, { fromNs, toNs, gpu }: Window): Proce
   const ranges = process.operations.map(isRange);
   const isWithin = (time: number): boolean => time >= fromNs && time < toNs;
   const begins = ({ start }: AnyBatch, row: number): boolean => isWithin(start[row]);
-  const isLaunched = ({ enqueued, end }: Work, row: number): boolean =>
-    enqueued[row] >= 0 || !gpu ? isWithin(enqueued[row]) : end[row] > gpu.fromNs && end[row] <= gpu.toNs;
-  const keepsWork = gpu ? isLaunched : begins;
+  const keepsWork = gpu ? launchedIn(process, gpu, toNs) : begins;
   const keeps: { [T in Table]: (batch: Batch<T>, row: number) => boolean } = {
     dispatches: keepsWork,
     copies: keepsWork,
@@ -79,4 +82,25 @@ export function windowOf(process: Process, { fromNs, toNs, gpu }: Window): Proce
     talliesOf: undefined,
     read: (table, domains) => keptRows(table, process.read(table, domains), keeps[table]),
   };
+}
+
+/** In a trace that tells of no launch, the start stands in for it. */
+function launchedIn(
+  process: Process,
+  gpu: NonNullable<Window['gpu']>,
+  toNs: number,
+): (batch: Work, row: number) => boolean {
+  const areKnown = tellsLaunches(process);
+  return ({ enqueued, start, end }, row) => {
+    const launch = areKnown ? enqueued[row] : start[row];
+    return launch >= 0
+      ? launch >= gpu.launchedNs && launch < toNs
+      : end[row] > gpu.fromNs && end[row] <= gpu.toNs;
+  };
+}
+
+function tellsLaunches(process: Process): boolean {
+  for (const { length, enqueued } of process.read('dispatches'))
+    if (enqueued.subarray(0, length).some((time) => time >= 0)) return true;
+  return false;
 }

@@ -21,7 +21,9 @@ function runAhead(): string {
     for (const [index, name] of ['gemm', 'relu'].entries()) {
       const id = 10 * step + index + 1;
       calls.push(`HIP_RUNTIME_API,hipLaunchKernel,7,7,${id},${times(100 * step + 10 + 30 * index, 20)}`);
-      kernels.push(`KERNEL_DISPATCH,Agent 1,1,7,${2 * step + index - 1},${index + 1},${name},${id},${times(gpuUs, 500 + step)}`);
+      kernels.push(
+        `KERNEL_DISPATCH,Agent 1,1,7,${2 * step + index - 1},${index + 1},${name},${id},${times(gpuUs, 500 + step)}`,
+      );
       gpuUs += 500 + step;
     }
   }
@@ -80,7 +82,9 @@ test('query and merge cut too', async () => {
   const out = tempFolder();
   await succeeding('merge', input, '--steps', '2-7', '-f', 'rocpd', '-d', out);
   const count = async (...flags: string[]) =>
-    JSON.parse((await succeeding('query', out, 'select count(*) as n from kernels', '--json', ...flags)).stdout);
+    JSON.parse(
+      (await succeeding('query', out, 'select count(*) as n from kernels', '--json', ...flags)).stdout,
+    );
   expect([await count(), await count('--steps', '3')]).toEqual([[{ n: 12 }], [{ n: 2 }]]);
 });
 
