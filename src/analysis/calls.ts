@@ -9,7 +9,7 @@ import { type Durations, NamedDurations } from './durations';
 import { overlapOf } from './gpu-time';
 import type { IdleGaps, ThreadGaps } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
-import type { Allocation } from './memory';
+import type { Allocation, Leak } from './memory';
 import { GroupFinder, type NameGroups } from './name-groups';
 import { takesFromPool } from './pool';
 import type { RangeTime } from './range-time';
@@ -27,7 +27,7 @@ export class ProcessCalls {
   /** Whether it ever allocated from a stream-ordered pool. */
   usesPool = false;
   /** What the program asked for and never freed, with the function that it called. */
-  readonly leaks: { readonly allocation: Allocation; readonly by: string }[] = [];
+  readonly leaks: Leak[] = [];
 
   constructor(
     readonly fromNs: number,

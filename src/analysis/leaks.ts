@@ -1,7 +1,7 @@
 // What a program allocated and never freed.
 import { startedHip } from '../model/trace';
 import type { ProcessCalls } from './calls';
-import type { MemoryHistory } from './memory';
+import type { Leak, MemoryHistory } from './memory';
 import { poolLeaks } from './pool';
 import type { Subject } from './subjects';
 
@@ -11,7 +11,7 @@ export function leaksOf(
   calls: ProcessCalls,
   memory: MemoryHistory,
   tmpFolder: string,
-): ProcessCalls['leaks'] | undefined {
+): Leak[] | undefined {
   const { process, part, index } = subject;
   const unfreed = memory.unfreed[index];
   const mayHaveFreed =

@@ -21,6 +21,12 @@ export interface Allocation {
   isLastOfCall: boolean;
 }
 
+export interface Leak {
+  readonly allocation: Allocation;
+  /** The function that the program called. */
+  readonly by: string;
+}
+
 class MemoryLevel {
   bytes = 0;
   peakBytes = 0;

@@ -4,8 +4,7 @@ import { argumentLayout, WORD } from '../model/arguments';
 import type { Operation } from '../model/operation';
 import type { Process } from '../model/trace';
 import { Sorter } from '../store/sorter';
-import type { ProcessCalls } from './calls';
-import type { MemoryHistory } from './memory';
+import type { Leak, MemoryHistory } from './memory';
 import type { Subject } from './subjects';
 
 const TAKES = /^hipMalloc(FromPool)?Async$/;
@@ -24,7 +23,7 @@ export function poolLeaks(
   { process, index, hardware }: Subject,
   { levels, unfreed }: MemoryHistory,
   tmpFolder: string,
-): ProcessCalls['leaks'] | undefined {
+): Leak[] | undefined {
   const changes: Changes = new Sorter(
     { by: ['time', 'call'], keep: ['address', 'bytes', 'operation'] },
     tmpFolder,
@@ -33,7 +32,7 @@ export function poolLeaks(
     const untold = addChanges(process, changes);
     if (untold) return untold.taken > untold.returned ? undefined : [];
     const levelOfCall = new Map(unfreed[index].map(({ call, level }) => [call, level]));
-    const held = new Map<number, ProcessCalls['leaks'][number]>();
+    const held = new Map<number, Leak>();
     // A call that its pool had room for allocates nothing, and is taken to be for the GPU of the one before.
     let level = levels.find((it) => it.hardware.agent.type === 'GPU' && hardware.includes(it.hardware));
     for (const { length, call, address, bytes, operation } of changes.sorted()) {

@@ -1,7 +1,9 @@
 // A report's figures on steps and on the steady state.
+
 import { type JobPhase, partsOfStep, scaledTo } from '../analysis/job-phases';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
 import { mapParts, type Parts } from '../analysis/parts';
+import { numberOf } from '../analysis/steps/steps';
 import type { Subject } from '../analysis/subjects';
 import type { PartTimes, PhaseFigures, SteadyState, Steps } from './report';
 
@@ -32,7 +34,7 @@ export function stepsIn(
     warm_up: members.reduce((most, { phase }) => Math.max(most, phase.warmUp), 0),
     parts: hasParts ? partTimes(main.typicalParts()) : null,
     slowest: {
-      index: slowest.index + 1,
+      index: numberOf(slowest.phase, slowest.index),
       ns: slowest.ns,
       process: placeOf(slowest.process.subject),
       parts: hasParts ? partTimes(partsOfStep(slowest)) : null,

@@ -16,6 +16,9 @@ export interface Phase {
   readonly skipped?: number;
 }
 
+/** What users call a step: its place in the whole trace, from 1. */
+export const numberOf = ({ skipped = 0 }: Phase, index: number): number => skipped + index + 1;
+
 export interface StepChoice {
   /** The name of the ranges that mark steps, in place of our own choice. */
   readonly range?: string;

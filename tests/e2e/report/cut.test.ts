@@ -56,6 +56,7 @@ const THREE_TO_FIVE = {
 
 test('steps keep their kernels, calls and times', async () => {
   expect(await contents(input, '--steps', '3-5')).toEqual(THREE_TO_FIVE);
+  expect((await reportOn(input, '--steps', '3-5')).steps?.slowest.index).toBe(5);
   expect((await contents(input, '--steps', '7-')).rows.gemm).toEqual([2, 1015]);
   expect((await contents(input, '--steps', '5')).steps).toEqual([1, 1010 * US]);
 });
