@@ -19,6 +19,46 @@ export interface GroupTiming extends Timing {
   readonly rest?: true;
 }
 
+/** Baselines of the first release have none of these three. */
+export interface KernelTiming extends GroupTiming {
+  readonly short_name?: string;
+  readonly family?: string;
+  /** Of all kernels' time, from 0 to 1. */
+  readonly share?: number;
+}
+
+export interface FamilyTime {
+  readonly name: string;
+  readonly calls: number;
+  readonly total_ns: number;
+  /** Of all kernels' time, collectives included. */
+  readonly share: number;
+}
+
+/** The kernels of one sort of collective, among one number of ranks. */
+export interface CollectiveTime {
+  readonly name: string;
+  readonly ranks: number | null;
+  readonly calls: number;
+  readonly total_ns: number;
+  readonly bytes: number | null;
+  /** What rccl-tests call algorithm and bus bandwidth. */
+  readonly bytes_per_second: number | null;
+  readonly bus_bytes_per_second: number | null;
+}
+
+/** One executable graph of one process. */
+export interface GraphTime {
+  /** Null on the row that sums up all that a long table does not list. */
+  readonly id: number | null;
+  readonly pid: number | null;
+  readonly rank: number | null;
+  readonly launches: number;
+  /** The kernels, copies and fills of one launch. */
+  readonly nodes: number;
+  readonly gpu_ns: number;
+}
+
 export interface CopyTiming extends Timing {
   readonly bytes: number | null;
   readonly bytes_per_second: number | null;

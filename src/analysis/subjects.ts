@@ -18,6 +18,8 @@ export interface Subject {
   readonly run: number;
   /** Whether its kernels go by the names of their ranges. */
   readonly isRenamed: boolean;
+  /** Whether they go by their symbols. */
+  readonly isMangled: boolean;
   /** Turns its times into those of the analysis, in which the runs follow one another from 0. */
   readonly shiftNs: number;
   /** By index into `Process.agents`. */
@@ -61,6 +63,7 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
           part,
           run,
           isRenamed: naming.rename,
+          isMangled: naming.mangled,
           shiftNs: Number(process.originNs + (shifts.get(part) as bigint) - times[0] + elapsedNs),
           hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
         });

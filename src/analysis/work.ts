@@ -8,11 +8,12 @@ import { Durations, longestFirst } from './durations';
 import type { GroupTiming } from './figures';
 import { WorkClass } from './gpu-time';
 import type { GpuWork } from './gpu-work';
+import { CollectiveKernels, Collectives } from './kernels/collectives';
+import { Graphs } from './kernels/graphs';
 import { type Group, GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
-const COLLECTIVE = /^(void )?(nccl|rccl|msccl)/i;
 /** Below this, a copy costs much the same whatever its size. */
 export const SMALL_COPY_BYTES = 64 << 10;
 
@@ -60,16 +61,15 @@ interface KernelEntry {
   /** Its copy kernels, and under --kernel-rename the other kernels of their range too. */
   readonly withCopies: Durations;
   hasCopies: boolean;
-  readonly isCollective: boolean;
 }
-
-const isCollective = (name: string): boolean => COLLECTIVE.test(name.replace(/^_Z\d+/, ''));
 
 export class WorkPass {
   readonly copies = new CopiesByDirection();
   /** The same copies, by what made them. */
   readonly engineCopies = new CopiesByDirection();
   readonly kernelCopies = new CopyTotals();
+  readonly collectives = new Collectives();
+  readonly graphs = new Graphs();
   /** By the id of their group. */
   private readonly entries: KernelEntry[] = [];
   readonly latency = new Durations();
@@ -104,13 +104,17 @@ export class WorkPass {
     );
     const hasRanges = process.counts.has('MARKER_API');
     const copyKernels = new CopyKernels(subject, this.tmpFolder);
+    const collectives = new CollectiveKernels(subject, this.collectives, this.tmpFolder);
     for (const batch of process.read('dispatches')) {
-      this.addKernels(subject, batch, work, kernels, copyKernels);
+      this.addKernels(subject, batch, work, kernels, copyKernels, collectives);
+      this.graphs.add(subject, batch);
       if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
     copyKernels.close();
+    collectives.finish();
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
+      this.graphs.add(subject, batch);
       if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
     return work;
@@ -122,9 +126,10 @@ export class WorkPass {
     work: ProcessWork,
     kernels: GroupFinder,
     copyKernels: CopyKernels,
+    collectives: CollectiveKernels,
   ): void {
     const { length, start, end, name, agent, thread, enqueued, graph, privateBytes, range } = batch;
-    const { process, hardware, shiftNs, isRenamed } = subject;
+    const { hardware, shiftNs, isRenamed } = subject;
     let lastGpu: Hardware | undefined;
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
@@ -138,7 +143,7 @@ export class WorkPass {
       }
       group.durations.add(ns);
       if (isRenamed) entry.withCopies.add(ns);
-      const waitsForRanks = group.isRest ? isCollective(process.names.at(name[row])) : entry.isCollective;
+      const waitsForRanks = collectives.take(batch, row);
       (waitsForRanks ? work.collectives : work.kernels).add(ns);
       if (enqueued[row] <= start[row]) this.latency.add(start[row] - enqueued[row]);
       if (privateBytes[row] > 0) this.addScratch(group, ns, privateBytes[row]);
@@ -239,7 +244,6 @@ export class WorkPass {
       group,
       withCopies: new Durations(),
       hasCopies: false,
-      isCollective: isCollective(group.name),
     };
     return this.entries[group.id];
   }

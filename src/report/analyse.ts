@@ -1,6 +1,7 @@
 import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
 import { longestFirst } from '../analysis/durations';
 import { WorkClass } from '../analysis/gpu-time';
+import { kernelShares } from '../analysis/kernels/shares';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
@@ -57,6 +58,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const knowsRangeOfWork = processes.every(tellsRangeOfWork) && !lacksKernels(trace);
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
   const { complete, filtered = [], overwritten } = verdictOf(trace);
+  const [collectives, graphs] = [work.collectives.times(), work.graphs.times()];
   const sections = {
     gpus:
       hasWork && !lacksKernels(trace)
@@ -71,7 +73,12 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
             collective_ns: known.kernels ? timeOf[WorkClass.Collective] : null,
           }))
         : null,
-    kernels: known.kernels ? work.kernelTimings() : null,
+    ...kernelShares(
+      known.kernels ? work.kernelTimings() : null,
+      processes.some(({ subject }) => subject.isMangled),
+    ),
+    ...(collectives.length > 0 && { collectives }),
+    ...(graphs.length > 0 && { graphs }),
     ...(measures.operators && { operators: measures.operators }),
     calls: known.calls
       ? longestFirst(

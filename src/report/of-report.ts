@@ -1,22 +1,14 @@
 import { basename } from 'node:path';
-import type { Device, OperatorTime, Timing } from '../analysis/figures';
+import type { Device, OperatorTime } from '../analysis/figures';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
-import { bytesText, percentText, rateText, timeText } from '../base/text/units';
+import { percentText, rateText, timeText } from '../base/text/units';
 import { holdUpText } from '../model/held-up';
 import { omissionLines } from '../model/verdict';
+import { bytes, TIMING, time } from './cells';
 import { type Cell, type Document, figure, tableOf } from './document';
+import { kernelTables } from './kernel-tables';
 import type { Finding, Report } from './report';
-
-const time = (ns: number | null): Cell => figure(ns, timeText);
-const bytes = (count: number | null): Cell => figure(count, bytesText);
-
-const TIMING = {
-  Calls: ({ calls }: Timing) => figure(calls, grouped),
-  Total: ({ total_ns }: Timing) => time(total_ns),
-  Median: ({ median_ns }: Timing) => time(median_ns),
-  p99: ({ p99_ns }: Timing) => time(p99_ns),
-};
 
 export function deviceNamer({ processes }: Report): (device: Device) => string {
   const hasHosts = new Set(processes.map(({ hostname }) => hostname)).size > 1;
@@ -49,7 +41,7 @@ export function reportDocument(report: Report, most: number): Document {
         Copies: (gpu) => time(gpu.copy_ns),
         Collectives: (gpu) => time(gpu.collective_ns),
       }),
-      ...tableOf('Kernels', report.kernels, most, { Kernel: name, ...TIMING }),
+      ...kernelTables(report, most),
       ...tableOf('Operators', report.operators ?? null, most, {
         Operator: operatorTitle,
         Calls: ({ calls }) => figure(calls, grouped),

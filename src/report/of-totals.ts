@@ -1,6 +1,7 @@
 // The report on an input that has totals and no timeline. NaN stands for the quantiles, which JSON prints as null.
 import { longestFirst } from '../analysis/durations';
 import type { GroupTiming } from '../analysis/figures';
+import { kernelShares } from '../analysis/kernels/shares';
 import { type Group, NameGroups } from '../analysis/name-groups';
 import type { Domain } from '../model/domains';
 import { joinTraces } from '../model/joined';
@@ -74,6 +75,7 @@ export function reportOfTotals(
     steps: null,
     steady: null,
     ...sections,
+    ...kernelShares(sections.kernels, naming.mangled),
     launch_latency: null,
     memory: null,
     errors: null,

@@ -1,11 +1,15 @@
 // What `report --json` prints, and `diff` reads back. schemas/report.schema.json describes it for users.
 // Null is unknown: the input does not tell.
 import type {
+  CollectiveTime,
   CopyTiming,
   Curves,
   Device,
+  FamilyTime,
+  GraphTime,
   GroupTiming,
   Histogram,
+  KernelTiming,
   OperatorTime,
   Timing,
   Utilisation,
@@ -121,7 +125,11 @@ export interface Report {
   readonly steps?: Steps | null;
   readonly steady?: SteadyState | null;
   /** Each list of timings has the largest total first. */
-  readonly kernels: readonly GroupTiming[] | null;
+  readonly kernels: readonly KernelTiming[] | null;
+  readonly families?: readonly FamilyTime[] | null;
+  /** Each only for a trace that has some. */
+  readonly collectives?: readonly CollectiveTime[];
+  readonly graphs?: readonly GraphTime[];
   /** Only for a trace that has operators. The most GPU time is first. */
   readonly operators?: readonly OperatorTime[];
   readonly calls: readonly (Timing & { readonly domain: string })[] | null;

@@ -20,10 +20,12 @@ import { parsePath } from '../flags/flags';
 export const INPUT_HELP =
   "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, a PyTorch trace, or a folder of them";
 
-/** Of all arguments, `report` and `diff` look only at those of HIP's copies and pools. They nest calls by their times. */
+/** `report` and `diff` need only the arguments of HIP's copies and pools, and of RCCL. They nest calls by their times. */
 export const REPORT_NEEDS: Needs = {
-  argumentsOf: (operation) => operation.name.startsWith('hipMemcpy') || concernsPool(operation),
+  argumentsOf: (operation) =>
+    operation.name.startsWith('hipMemcpy') || concernsPool(operation) || operation.domain === 'RCCL_API',
   ancestors: false,
+  graphs: true,
 };
 
 export function tmpDirOption(): Option {

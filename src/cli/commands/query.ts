@@ -7,7 +7,7 @@ import { draftPrefix, temporaryIn } from '../../base/files/draft';
 import { type Found, findInputs } from '../../formats/reading/find';
 import { withJobs } from '../../formats/reading/jobs';
 import { withDatabase } from '../../formats/rocpd/open';
-import { query, runsIn } from '../../formats/rocpd/query';
+import { asksForGraphs, query, runsIn } from '../../formats/rocpd/query';
 import { requireBoundedViews } from '../../formats/rocpd/view-limits';
 import { exportMerged } from '../../formats/writing/merged';
 import { joinTraces } from '../../model/joined';
@@ -53,12 +53,8 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
     });
   const found = await findInputs([path]);
   const [first] = found.inputs;
-  if (
-    found.inputs.length === 1 &&
-    found.unusable.length === 0 &&
-    first.format === 'rocpd' &&
-    !cutOf(command)
-  ) {
+  const isDatabase = found.inputs.length === 1 && found.unusable.length === 0 && first.format === 'rocpd';
+  if (isDatabase && !cutOf(command) && !withDatabase(first.paths[0], (sqlite) => asksForGraphs(sqlite, sql))) {
     const notes = [...found.notes];
     const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>
       notes.push(it),
@@ -99,7 +95,7 @@ async function withTemporaryDatabase(
 /** Returns how many processes the trace has. Nothing keeps the trace itself alive afterwards. */
 async function writeDatabase(found: Found, command: Command, prefix: string): Promise<number> {
   const [path, sql] = command.args;
-  const { trace } = await openInputs([path], command, found);
+  const { trace } = await openInputs([path], command, found, { graphs: true });
   if (processesWithRecords(trace).length === 0) throw new UserError(`${path} holds no records.`);
   sayVerdict(trace);
   const tmpFolder = tmpFolderOf(command);

@@ -1,5 +1,6 @@
 // What the end of a run says of the trace's meaning.
 import { longestFirst } from '../../analysis/durations';
+import { shortNames } from '../../analysis/kernels/short-names';
 import { type Group, NameGroups } from '../../analysis/name-groups';
 import { computeStats, type NameStats } from '../../analysis/statistics';
 import { shortenNames } from '../../base/text/shorten-names';
@@ -41,7 +42,8 @@ export function topKernels({ processes }: Trace, naming: KernelNaming): string[]
     isRest ? [] : [{ name, calls, total_ns: ns }],
   );
   const top = longestFirst(listed).slice(0, KERNELS);
-  const names = shortenNames(top.map(({ name }) => name));
+  const whole = top.map(({ name }) => name);
+  const names = shortenNames(naming.mangled || naming.rename ? whole : shortNames(whole));
   return top.map(
     ({ calls, total_ns }, index) =>
       `top kernel: ${percentText(total_ns / allNs || 0).padStart(4)} ${timeText(total_ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${names[index]}`,

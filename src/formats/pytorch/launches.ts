@@ -2,6 +2,7 @@
 // until the file has been read.
 import type { Batch } from '../../model/batch';
 import { PagedTable } from '../../store/paged-table';
+import { launchesGraph, signatureOf } from '../reading/graphs';
 import { byText, type Fields } from './fields';
 
 enum Cell {
@@ -23,7 +24,7 @@ export enum Call {
 }
 
 export function sortOfCall(name: string): Call {
-  if (name.includes('GraphLaunch')) return Call.GraphLaunch;
+  if (launchesGraph({ name })) return Call.GraphLaunch;
   return /^hip(Ext|Hcc)ModuleLaunchKernel/.test(name) ? Call.LaunchOfItems : Call.Plain;
 }
 
@@ -63,8 +64,7 @@ export class Launches {
   addWork(id: number, name: number): number {
     const { cells } = this.table;
     const at = this.table.rowOf(id);
-    const mixed = Math.imul(name + 1, 0x2c1b3c6d);
-    cells[at + Cell.Signature] += Math.imul(mixed ^ (mixed >>> 15), 0x297a2d39) >>> 0;
+    cells[at + Cell.Signature] += signatureOf(name);
     return cells[at + Cell.Work]++;
   }
 

@@ -17,6 +17,7 @@ import { hasMessage } from '../rocprofv3/external-ids';
 import { type ArgumentReader, argumentReader } from '../rocprofv3/read-arguments';
 import { Causes } from './causes';
 import { DomainRows } from './domain-rows';
+import { GraphFinder, launchesGraph } from './graphs';
 import { Operations } from './operations';
 import type { Reading } from './reader';
 import { flawOf, StoredTimes } from './stored-times';
@@ -167,6 +168,7 @@ export class ProcessBuilder {
     times.settle((flaw, name) => this.leaveOut(flaw, name));
     if (impossible.count > 0) this.reading.leftOut(impossible);
     if (this.reading.needs.causes !== false || this.mayHaveUntimed) this.addCauses();
+    if (this.reading.needs.graphs) this.addGraphs();
     const counts = DOMAINS.map((domain) => [domain, this.domains.get(domain)?.count ?? 0] as const);
     return {
       ...{ ...NOBODY, ...NO_CODE, fate: { how: 'unknown' }, agents: [], ...description },
@@ -237,6 +239,24 @@ export class ProcessBuilder {
         rows.blocks = rows.write(causes.completed(rows.table, read(rows.table, [domain])));
     } finally {
       causes.close();
+    }
+  }
+
+  /** Writes again the kernels and copies, with their graphs. */
+  private addGraphs(): void {
+    const launches = [...this.types.values()].filter(({ operation }) => launchesGraph(operation));
+    if (launches.length === 0) return;
+    const read = this.reader(0);
+    const domains = [...new Set(launches.map(({ operation }) => operation.domain))];
+    const graphs = new GraphFinder(read('calls', domains), this.operations.list, this.reading.tmpFolder);
+    try {
+      for (const table of ['dispatches', 'copies'] as const) graphs.survey(read(table));
+      for (const [domain, rows] of this.domains) {
+        if (rows.table === 'dispatches' || rows.table === 'copies')
+          rows.blocks = rows.write(graphs.completed(read<Table>(rows.table, [domain])));
+      }
+    } finally {
+      graphs.close();
     }
   }
 

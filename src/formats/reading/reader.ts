@@ -22,6 +22,8 @@ export interface Needs {
   readonly causes?: boolean;
   /** False if, of those, it needs no call's ancestor. */
   readonly ancestors?: boolean;
+  /** True if the graphs that an input does not name are to be worked out from the calls that launched them. */
+  readonly graphs?: boolean;
 }
 
 /** What the readers of one command share. */

@@ -21,7 +21,7 @@ const SHOWS_WHAT_CALLS_ADD = /rocpd_|threads/i;
 /** These tell of the file itself. */
 const SHOWS_THE_FILE = /pragma|dbstat|sqlite_/i;
 
-export const schemaOf = (part: 'tables' | 'views'): string =>
+export const schemaOf = (part: 'tables' | 'views' | 'graphs'): string =>
   readFileSync(join(SCHEMAS, `rocpd-${part}.sql`), 'utf8');
 
 /** Tables for the rows of all processes, under the names of the views that join theirs. Ids repeat, so they are no keys. */
@@ -40,7 +40,7 @@ function tablesReadBy(sql: string): Set<string> | undefined {
   const sqlite = openScratch();
   try {
     // With keys, SQLite would leave out joins that count where there are several processes.
-    sqlite.exec(commonTables() + schemaOf('views'));
+    sqlite.exec(commonTables() + schemaOf('views') + schemaOf('graphs'));
     const program = sqlite.prepare<[], { opcode: string; p2: number }>(`EXPLAIN ${sql}`).all();
     const pages = program.filter(({ opcode }) => opcode === 'OpenRead').map(({ p2 }) => p2);
     const names = sqlite.prepare<[], string>(`SELECT name FROM sqlite_master WHERE rootpage IN (${pages})`);

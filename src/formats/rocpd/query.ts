@@ -6,6 +6,7 @@ import { NOBODY } from '../reading/builder';
 import type { Loose } from '../rocprofv3/loose';
 import { readSystem } from '../rocprofv3/read-objects';
 import { environmentIn, savedTrace } from '../rocprofv3/run';
+import { schemaOf } from './needs';
 import { suffixesIn } from './open';
 import { metadataIn } from './read';
 import { Tables } from './tables';
@@ -22,6 +23,7 @@ export interface Answer {
 export function query(sqlite: Database, sql: string): Answer {
   // A damaged file is to be blamed before the SQL is.
   suffixesIn(sqlite);
+  if (asksForGraphs(sqlite, sql)) sqlite.exec(schemaOf('graphs'));
   const statement = blamingSql(sqlite, () => sqlite.prepare(sql) as Statement<[], SqlValue[]>);
   if (!statement.reader || !statement.readonly)
     throw new UsageError('the SQL must be a query, such as a SELECT: a trace is never changed.');
@@ -39,6 +41,16 @@ export function query(sqlite: Database, sql: string): Answer {
     }
   }
   return { columns: statement.columns().map(({ name }) => name), rows: rows() };
+}
+
+/** Whether the SQL asks for a view of graphs. Those need a database of our own writing, which knows every graph. */
+export function asksForGraphs(sqlite: Database, sql: string): boolean {
+  try {
+    sqlite.prepare(sql);
+    return false;
+  } catch (error) {
+    return /^no such table: graph(s|_launches|_nodes)$/i.test((error as Error).message);
+  }
 }
 
 /** What a database says of each process's run, as traces without records. */
@@ -71,5 +83,5 @@ function hintFor(sqlite: Database, message: string): string {
   const views = sqlite.prepare(
     "SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB 'rocpd_*' ORDER BY 1",
   );
-  return ` The views are ${views.pluck().all().join(', ')}.`;
+  return ` The views are ${views.pluck().all().join(', ')}. Of graphs: graphs, graph_launches, graph_nodes.`;
 }

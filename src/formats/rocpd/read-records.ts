@@ -217,7 +217,11 @@ export class RocpdRecords {
   private scanWork(table: string, extra: string, own: string, visit: (...values: Values) => void): void {
     const { tables, pid } = this;
     const present = tables.columnsOf(table);
-    const columns = own.split(/\s+/).map((name) => (present.has(name) ? `r.${name}` : 'NULL'));
+    const absent = (name: string): string =>
+      name.startsWith('graph_') && present.has('extdata')
+        ? `CASE WHEN r.extdata <> '{}' AND json_valid(r.extdata) THEN r.extdata ->> '${name}' END`
+        : 'NULL';
+    const columns = own.split(/\s+/).map((name) => (present.has(name) ? `r.${name}` : absent(name)));
     const order = tables.isInOrder(table, 'event_id') ? 'r.rowid' : 'r.event_id';
     const from = `{${table}} r ${WITH_EVENT} WHERE r.pid = @pid`;
     tables.scan([...COMMON, extra, ...columns], from, { pid }, visit, order);

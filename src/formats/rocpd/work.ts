@@ -8,6 +8,11 @@ import type { Template } from './inserter';
 
 const bound = (...columns: string[]): Template => Object.fromEntries(columns.map((column) => [column, '?']));
 
+/** Schema 3.0.0 has no columns for graphs, so `extdata` holds them under the names of later ones. */
+const GRAPH: Template = {
+  extdata: `ifnull('{"graph_exec_id":' || CAST(? AS INTEGER) || ',"graph_node_id":' || CAST(? AS INTEGER) || '}', '{}')`,
+};
+
 /** The columns that every table of work has. */
 function common({ owner, process }: ProcessTables): Template {
   return {
@@ -35,6 +40,7 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
       'grid_size_y',
       'grid_size_z',
     ),
+    ...GRAPH,
   });
   const { values } = rows;
   const noName = references.string('');
@@ -66,6 +72,8 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
       values[at++] = privateBytes[row];
       values[at++] = groupBytes[row];
       for (let i = 0; i < shape.length; i++) values[at++] = shape[i][row] || 0;
+      values[at++] = batch.graph[row] || Number.NaN;
+      values[at] = batch.node[row];
     }
   }
 }
@@ -75,6 +83,7 @@ export function writeCopies(tables: ProcessTables): void {
   const rows = database.inserter('memory_copy', {
     ...common(tables),
     ...bound('name_id', 'dst_agent_id', 'dst_address', 'src_agent_id', 'src_address', 'size'),
+    ...GRAPH,
   });
   const { values } = rows;
   for (const batch of process.read('copies')) {
@@ -92,6 +101,8 @@ export function writeCopies(tables: ProcessTables): void {
       values[at++] = references.agent(batch.sourceAgent[row]);
       values[at++] = batch.sourceAddress[row];
       values[at++] = batch.size[row] || 0;
+      values[at++] = batch.graph[row] || Number.NaN;
+      values[at] = batch.node[row];
     }
   }
 }
