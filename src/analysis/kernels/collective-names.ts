@@ -9,9 +9,9 @@ const MAY_COMMUNICATE =
   /ccl|all_?(reduce|gather|to_?all|2all)|reduce_?scatter|cross_device|quick_?reduce|shmem|deep_ep|mori|pplx|ar_ll/i;
 /** All their kernels communicate: RCCL, NCCL, MSCCL, MSCCL++, the SHMEMs, and those for expert parallelism. */
 const LIBRARY = /^(nccl|rccl|msccl|quickreduce|nvshmem|rocshmem|pplx::)/i;
-const EXPERT_EXCHANGE = /^(deep_ep|mori|pplx)\b.*(dispatch|combine)(?!_layout)/i;
+const EXPERT_EXCHANGE = /\b(deep_ep|mori|pplx)\b.*(dispatch|combine)(?!_layout)/i;
 /** These only have a collective in their name: they work within one GPU, or mostly compute. */
-const LOCAL = /^triton (poi|red|per|tem|for)\b|\b(block|warp|wave|gemm|matmul|one rank)\b/;
+const LOCAL = /^triton (poi|red|per|tem|for)\b|\b(block|warp|wave) all|\b(gemm|matmul|one rank)\b/;
 
 /** The first that matches counts. A program's own kernel is a collective only by one of these. */
 const AMONG_ALL: readonly (readonly [string, RegExp])[] = [

@@ -29,7 +29,7 @@ const rules = (...rows: (readonly [Family, string])[]): Rules =>
   rows.map(([family, patterns]) => [family, new RegExp(`\\b(${patterns})`)]);
 
 const NORM =
-  '(layer|rms|batch|group|instance|l 2|qk|weight) ?norm|rms\\b|bn (fw|bw)|gamma beta|ln (fwd|bwd)|cu compute grad input|lrn';
+  '(layer|rms|batch|group|instance|l 2|qk?|weight) ?norm|rms\\b|bn (fw|bw)|gamma beta|ln (fwd|bwd)|cu compute grad input|lrn';
 const SOFTMAX = '(log ?)?soft ?max|cross entropy';
 const ATTENTION = 'attn|attention|flash\\b|fmha|sdpa|mha\\b|mla\\b';
 const GEMM = '\\w*gem[mv]|mat ?mul|mul mat|[ab]?(dd)?mm\\b';
@@ -37,10 +37,11 @@ const GEMM = '\\w*gem[mv]|mat ?mul|mul mat|[ab]?(dd)?mm\\b';
 /** The first that matches counts, so a fused kernel goes by its heaviest part. */
 const BY_NAME = rules(
   ['GEMM', 'cijk|nvjet'],
-  ['MoE', 'f?moe|mo e\\b|expert|topk (gating|softmax|sigmoid)|grouped topk|mul mat id|mm ids'],
+  ['layout', 'deep gemm transpose'],
+  ['MoE', 'f?moe|mo e\\b|expert|gateup|topk (gating|softmax|sigmoid)|grouped topk|mul mat id|mm ids'],
   [
     'attention',
-    `${ATTENTION}|pa\\b|paged|kv ?(cache|indices|buffer|splits)|and cache|mqa|gqa|batch (prefill|decode)|merge states?|gated delta|dot do o|convert dq|bwd kernel (dk|dq|fuse)|bwd preprocess|^fwd (grouped )?kernel( stage \\d)?$`,
+    `${ATTENTION}|pa\\b|paged|kv ?(cache|indices|buffer|splits)|(write|store) kv|and cache|mqa|gqa|batch (prefill|decode)|merge states?|gated delta|dot do o|convert dq|bwd kernel (dk|dq|fuse)|bwd preprocess|^fwd (grouped )?kernel( stage \\d)?$`,
   ],
   ['FFT', '\\w*fft|bluestein|real 2 complex|complex 2 real|[rc] 2 [rc] even'],
   [
@@ -56,7 +57,7 @@ const BY_NAME = rules(
   ['optimiser', 'adam|sgd|lamb\\b|adagrad|rmsprop|lion\\b|optimi[sz]er|multi tensor apply'],
   ['normalisation', `${NORM}|norm f \\d|rowwise moments|compute (backward )?fused params|internal gradients`],
   ['softmax', SOFTMAX],
-  ['random', 'distribution|(roc|cu|hip)rand|philox|xorwow|randn?\\b|sampling|multinomial'],
+  ['random', 'distribution|(roc|cu|hip)rand|philox|xorwow|randn?\\b|sampling|gumbel|multinomial'],
   [
     'casts',
     '(de)?quant|cast\\b|convert|b?float \\d+ (tofloat \\d+ )?copy|to (fp|bf) \\d|cpy f \\d+ (f|q) \\d',
