@@ -102,21 +102,24 @@ describe.each(JOBS)('$name', ({ word, processes, env }) => {
       }
     });
 
-    if (word !== '1') test('the report names each collective, with the bytes that the program passed', async () => {
-      const { collectives = [] } = await reportOn(run.file('.capture'));
-      const bytesOfRank = {
-        'all-reduce': 1007 * 4 + 1010 + 1011,
-        broadcast: 2000,
-        reduce: 3000 * 8,
-        'all-gather': 2 * 4000 * 2,
-        'reduce-scatter': 2 * 5000 * 8,
-        'all-to-all': 2 * 6000 * 2,
-        'send/receive': 7000 * 4,
-      };
-      expect(collectives.map(({ name, ranks, bytes }) => [name, ranks, bytes]).sort()).toEqual(
-        Object.entries(bytesOfRank).map(([name, bytes]) => [name, 2, 2 * bytes]).sort(),
-      );
-    });
+    if (word !== '1')
+      test('the report names each collective, with the bytes that the program passed', async () => {
+        const { collectives = [] } = await reportOn(run.file('.capture'));
+        const bytesOfRank = {
+          'all-reduce': 1007 * 4 + 1010 + 1011,
+          broadcast: 2000,
+          reduce: 3000 * 8,
+          'all-gather': 2 * 4000 * 2,
+          'reduce-scatter': 2 * 5000 * 8,
+          'all-to-all': 2 * 6000 * 2,
+          'send/receive': 7000 * 4,
+        };
+        expect(collectives.map(({ name, ranks, bytes }) => [name, ranks, bytes]).sort()).toEqual(
+          Object.entries(bytesOfRank)
+            .map(([name, bytes]) => [name, 2, 2 * bytes])
+            .sort(),
+        );
+      });
 
     test("the report does not blame the program for RCCL's own calls", async () => {
       const report = await reportOn(run.file('.capture'));

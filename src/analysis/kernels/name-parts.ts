@@ -32,7 +32,9 @@ export function partsOf(name: string): NameParts {
 }
 
 function cppParts(name: string): NameParts {
-  const text = name.replace(/\(anonymous namespace\)::|<unnamed>::|^std::enable_if<.*?>::type /g, '').replace(/( \[clone [^\]]*\]|\.kd)$/, '');
+  const text = name
+    .replace(/\(anonymous namespace\)::|<unnamed>::|^std::enable_if<.*?>::type /g, '')
+    .replace(/( \[clone [^\]]*\]|\.kd)$/, '');
   const open = text.search(/[<(]/);
   if (open <= 0) return { function: text, templateArguments: '' };
   return {

@@ -36,11 +36,15 @@ test("the end of the outermost group launches all the group's calls", () => {
 });
 
 test('the calls that RCCL makes itself name nothing', () => {
-  const own = ['GroupStart', 'Send', 'Recv', 'GroupEnd'].map((name, i) => call(`nccl${name}`, 10 * i + 1, 10 * i + 9));
+  const own = ['GroupStart', 'Send', 'Recv', 'GroupEnd'].map((name, i) =>
+    call(`nccl${name}`, 10 * i + 1, 10 * i + 9),
+  );
   expect(rowsOf([...own, call('ncclAllToAll', 0, 50)], [35])).toEqual(['1 all-to-all']);
 });
 
 test('without calls, a kernel goes by its own name', () => {
-  expect(rowsOf([], [5], 'void vllm::cross_device_reduce_2stage<float, 2>(float*)')).toEqual(['1 all-reduce']);
+  expect(rowsOf([], [5], 'void vllm::cross_device_reduce_2stage<float, 2>(float*)')).toEqual([
+    '1 all-reduce',
+  ]);
   expect(rowsOf([], [5], 'gemm')).toBeUndefined();
 });

@@ -12,11 +12,16 @@ import { SEEDED } from '../../support/memory-trace';
 const aten = (functor: string, kernel = 'vectorized_elementwise_kernel<4') =>
   `void at::native::${kernel}, at::native::${functor}, std::array<char*, 2ul> >(int, at::native::${functor})`;
 const COPY = 'direct_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda(float)#1}';
-const tensile = (rest: string) => `Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x32x64_MI16x16x1_${rest}`;
+const tensile = (rest: string) =>
+  `Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x32x64_MI16x16x1_${rest}`;
 
 test('real names get their model-labelled families', () => {
   const text = readFileSync(join(projectRoot, 'tests/fixtures/kernel-families.tsv'), 'utf8');
-  const rows = text.trim().split('\n').slice(1).map((line) => line.split('\t'));
+  const rows = text
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((line) => line.split('\t'));
   expect(rows.map(([, name]) => [familyOf(name), name])).toEqual(rows);
 });
 
