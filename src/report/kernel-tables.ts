@@ -17,14 +17,14 @@ export function kernelTables(report: Report, most: number): Listing[] {
   return [
     ...tableOf('Kernel families', (tellsFamilies && families) || null, most, {
       Family: ({ name }) => name,
-      Share,
       Calls,
       Total,
+      Share,
     }),
     ...tableOf('Kernels', kernels, most, {
       Kernel: ({ name, short_name }) => short_name ?? name,
-      Share,
       ...TIMING,
+      Share,
     }),
     ...tableOf('Collectives', collectives, most, {
       Collective: ({ name, ranks }) => (ranks ? `${name}, ${counted(ranks, 'rank')}` : name),
