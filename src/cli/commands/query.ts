@@ -54,7 +54,11 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
   const found = await findInputs([path]);
   const [first] = found.inputs;
   const isDatabase = found.inputs.length === 1 && found.unusable.length === 0 && first.format === 'rocpd';
-  if (isDatabase && !cutOf(command) && !withDatabase(first.paths[0], (sqlite) => asksForGraphs(sqlite, sql))) {
+  if (
+    isDatabase &&
+    !cutOf(command) &&
+    !withDatabase(first.paths[0], (sqlite) => asksForGraphs(sqlite, sql))
+  ) {
     const notes = [...found.notes];
     const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>
       notes.push(it),
