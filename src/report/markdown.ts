@@ -17,13 +17,14 @@ function code(name: string): string {
 }
 
 /** GitHub's dialect, as for a job summary. */
-export function markdown({ title, lead, tables, conclusion }: Document): string {
+export function markdown({ title, verdict = [], lead, tables, conclusion }: Document): string {
   const items = conclusion.items.map(
     ({ title, lines }, index) =>
       `${index + 1}. **${escaped(title.trim())}**: ${lines.map(escaped).join(' ')}`,
   );
   const blocks = [
     `## ${escaped(title)}`,
+    ...verdict.map((line, i) => (i === 0 ? `**${escaped(line.trim())}**` : escaped(line))),
     ...lead.map(escaped),
     `### ${escaped(conclusion.title)}`,
     items.join('\n') || escaped(conclusion.whenEmpty),

@@ -8,6 +8,7 @@ import { omissionLines } from '../model/verdict';
 import { bytes, TIMING, time } from './cells';
 import { type Cell, type Document, figure, tableOf } from './document';
 import { kernelTables } from './kernel-tables';
+import { headlineOf } from './headline';
 import type { Finding, Report } from './report';
 
 export function deviceNamer({ processes }: Report): (device: Device) => string {
@@ -30,6 +31,7 @@ export function reportDocument(report: Report, most: number): Document {
   });
   return {
     title: `Report on ${subjectOf(report)}`,
+    verdict: headlineOf(report),
     lead: leadOf(report),
     tables: [
       ...tableOf('GPUs', report.gpus, mostDevices, {

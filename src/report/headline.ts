@@ -1,0 +1,148 @@
+// A report's first lines: what limits the run, and how its time divides.
+import { basename } from 'node:path';
+import { PARTS, type Part } from '../analysis/parts';
+import { brief } from '../base/text/shorten-names';
+import { counted, grouped } from '../base/text/text';
+import { inUnitOf, percentText, timeText } from '../base/text/units';
+import type { PartTimes, PhaseFigures, Report, Steps } from './report';
+
+const NAME_WIDTH = 40;
+/** A second part of this share is named beside the largest. */
+const LARGE_SHARE = 0.2;
+/** Less time than this, before or after the steady state, is not worth a word. */
+const LEAST_NS = 1_000_000;
+/** The slowest step gets a line if it is this many times the median. */
+const SLOW = 1.1;
+const MOST_FAMILIES = 4;
+const MOST_PHASES = 3;
+
+const timeOf = (parts: PartTimes, part: Part): number => parts[`${part}_ns`];
+const sumOf = (parts: PartTimes): number => PARTS.reduce((sum, part) => sum + timeOf(parts, part), 0);
+const largestFirst = (size: (part: Part) => number): Part[] => PARTS.toSorted((a, b) => size(b) - size(a));
+
+/** The first line, if there is any, stands for the whole. */
+export function headlineOf(report: Report): string[] {
+  return [limitLine, courseLine, partsLine, familiesLine, slowestLine, phasesLine].flatMap(
+    (lineOf) => lineOf(report) ?? [],
+  );
+}
+
+/** What else the time without work may hold, as far as the input tells. */
+function idleWords({ unknown, steady, problems, filtered, overwritten }: Report): string {
+  if (problems.length > 0 || (filtered?.length && !overwritten)) return 'idle or not recorded';
+  if (unknown.includes('copies') || unknown.includes("copy engines' copies")) return 'idle or copying';
+  return steady?.shares_gpus ? 'idle or with another process' : 'idle';
+}
+
+function limitLine(report: Report): string | undefined {
+  const { steps, steady, gpus, processes } = report;
+  if (!steady?.parts || !gpus || steady.span_ns === 0) return undefined;
+  const [overall] = largestFirst((part) => timeOf(steady.parts as PartTimes, part));
+  // A stall in every few steps is missing from the typical one.
+  const typical = steps?.parts;
+  const isTypical = typical && largestFirst((part) => timeOf(typical, part))[0] === overall;
+  const parts = isTypical ? typical : steady.parts;
+  const share = (part: Part): number => timeOf(parts, part) / sumOf(parts) || 0;
+  const [first, second] = largestFirst(share);
+  const whole = `${percentText(share(first))} of ${isTypical ? 'a step' : 'the steady state'}`;
+  const idle = idleWords(report);
+  // The GPUs of one process may wait for each other.
+  const blamesHost = idle === 'idle' && gpus.length <= processes.length;
+  const limit =
+    first === 'idle'
+      ? `${blamesHost ? 'limited by the host, ' : ''}${idle} for ${whole}`
+      : `limited by ${first}, ${whole}`;
+  const beside =
+    share(second) >= LARGE_SHARE ? `; ${second === 'idle' ? idle : second} ${percentText(share(second))}` : '';
+  const program = programOf(report);
+  return `${program ? `${program} on` : 'On'} ${gpusText(gpus)}: ${limit}${beside}`;
+}
+
+/** Of the process with the most kernel time. An interpreter goes by its script or module. */
+function programOf({ processes }: Report): string | undefined {
+  const { command } = processes.reduce((a, b) => ((b.kernel_ns ?? 0) > (a.kernel_ns ?? 0) ? b : a));
+  if (!command) return undefined;
+  const [program, ...rest] = command;
+  const script = /^python[\d.]*$/.test(basename(program))
+    ? rest.find((word, i) => word.endsWith('.py') || rest[i - 1] === '-m')
+    : undefined;
+  return brief(basename(script ?? program), NAME_WIDTH);
+}
+
+function gpusText(gpus: NonNullable<Report['gpus']>): string {
+  const working = gpus.filter(({ kernel_ns, collective_ns }) => kernel_ns || collective_ns);
+  const shown = working.length > 0 ? working : gpus;
+  const [product, ...others] = new Set(shown.map(({ product }) => product));
+  return product && others.length === 0
+    ? `${grouped(shown.length)} ${brief(product.replace(/^(AMD|NVIDIA) (Instinct )?/, ''), NAME_WIDTH)}`
+    : counted(shown.length, 'GPU');
+}
+
+function courseLine({ steps, steady, runs }: Report): string | undefined {
+  if (!steady) return undefined;
+  const { start_up_ns: startUpNs, span_ns, after_ns } = steady;
+  const hasStartUp = startUpNs !== null && startUpNs >= Math.max(LEAST_NS, steps?.median_ns ?? span_ns / 10);
+  const course = steps
+    ? stepsText(steps, steady.warm_up_ns, runs)
+    : `${timeText(span_ns)} of work, in which no steps were found`;
+  const after =
+    after_ns >= Math.max(LEAST_NS, span_ns / 10) ? `; work goes on for ${timeText(after_ns)} after them` : '';
+  return `${hasStartUp ? `Start-up ${timeText(startUpNs)}, then ` : ''}${course}${after}`;
+}
+
+function stepsText(steps: Steps, warmUpNs: number, runs: number): string {
+  const { count, warm_up, median_ns, min_ns, max_ns } = steps;
+  const all = `${counted(count, 'step')}${runs > 1 ? ' a run' : ''}`;
+  const warmUp = warm_up > 0 ? `; the first${warm_up > 1 ? ` ${grouped(warm_up)} are` : ' is'} warm-up, ${timeText(warmUpNs)}` : '';
+  if (min_ns === max_ns) return `${all}: ${timeText(median_ns)}${warmUp}`;
+  const [least, most] = [min_ns, max_ns].map((ns) => inUnitOf(median_ns, ns));
+  return `${all}: median ${timeText(median_ns)} (${least} to ${most})${warmUp}`;
+}
+
+function partsLine(report: Report): string | undefined {
+  const { steps, steady } = report;
+  const parts = (steps ?? steady)?.parts;
+  if (!parts || sumOf(parts) === 0) return undefined;
+  const wholeNs = sumOf(parts);
+  const words = { compute: 'compute', communication: 'exposed communication', copies: 'copies', idle: idleWords(report) };
+  const [first, ...rest] = PARTS.filter((part) => part === 'compute' || part === 'idle' || timeOf(parts, part) > 0).map(
+    (part) => `${words[part]} ${inUnitOf(wholeNs, timeOf(parts, part))}`,
+  );
+  const unit = timeText(wholeNs).split(' ')[1];
+  return `${steps ? 'A step' : 'Of that'}: ${[`${first} ${unit}`, ...rest].join(' | ')}`;
+}
+
+function familiesLine({ families }: Report): string | undefined {
+  const compute = families?.filter(({ name, total_ns }) => name !== 'collective' && total_ns > 0) ?? [];
+  if (compute.every(({ name }) => name === 'other')) return undefined;
+  const wholeNs = compute.reduce((sum, { total_ns }) => sum + total_ns, 0);
+  const shares = compute
+    .filter(({ total_ns }) => total_ns >= wholeNs / 100)
+    .slice(0, MOST_FAMILIES)
+    .map(({ name, total_ns }) => `${name} ${percentText(total_ns / wholeNs)}`);
+  return `Compute: ${shares.join(', ')}`;
+}
+
+function slowestLine(report: Report): string | undefined {
+  const { steps, processes } = report;
+  if (!steps || steps.max_ns <= SLOW * steps.median_ns) return undefined;
+  const { index, ns, parts, held_by, process } = steps.slowest;
+  const { rank, pid } = processes[process];
+  const isOneOfMany = processes.filter(({ kernel_ns }) => kernel_ns !== 0).length > 1;
+  const who = rank !== null ? ` of rank ${rank}` : pid !== null ? ` of process ${pid}` : '';
+  const step = `Slowest: step ${grouped(index)}${isOneOfMany ? who : ''}, ${timeText(ns)}`;
+  const where = held_by === null ? '' : ` in '${brief(held_by)}'`;
+  const typical = steps.parts;
+  if (!parts || !typical) return `${step}${where && `, held up${where}`}`;
+  const [grown] = largestFirst((part) => timeOf(parts, part) - timeOf(typical, part));
+  return `${step}, ${inUnitOf(ns, timeOf(parts, grown))} of them ${grown === 'idle' ? idleWords(report) : grown}${where}`;
+}
+
+function phasesLine({ steps }: Report): string | undefined {
+  if (!steps?.other_phases.length) return undefined;
+  const name = ({ range }: PhaseFigures): string => (range === null ? '' : ` of '${brief(range)}'`);
+  const others = steps.other_phases
+    .slice(0, MOST_PHASES)
+    .map((it) => `${counted(it.count, 'step')}${name(it)}, ${it.count > 1 ? 'median ' : ''}${timeText(it.median_ns)}`);
+  return `Other phases${steps.range === null ? '' : ` than '${brief(steps.range)}'`}: ${others.join('; ')}`;
+}

@@ -1,0 +1,97 @@
+// A report's first lines, on runs whose every time is made up.
+import { expect, test } from 'vitest';
+import { runsOf } from '../../../src/analysis/runs';
+import { joinTraces } from '../../../src/model/joined';
+import type { Trace } from '../../../src/model/trace';
+import { analyse } from '../../../src/report/analyse';
+import { headlineOf } from '../../../src/report/headline';
+import { memoryTrace, type PlainProcess } from '../../support/memory-trace';
+import { tempFolder } from '../../support/temp';
+
+const MS = 1e6;
+const ALL_REDUCE = 'ncclDevKernel_Generic(ncclDevComm*)';
+const GEMM = 'Cijk_Ailk_Bljk_HHS_BH_MT128x128x32';
+const tmp = tempFolder();
+
+const reportOf = (trace: Trace) =>
+  analyse(runsOf(trace), { mangled: false, truncate: false, rename: false }, tmp).report;
+
+const kernel = (name: string, fromMs: number, ms: number) => ({
+  operation: 'KERNEL_DISPATCH_COMPLETE',
+  agent: 1,
+  name,
+  enqueued: fromMs * MS,
+  start: fromMs * MS,
+  end: (fromMs + ms) * MS,
+});
+
+function traceOf(process: PlainProcess, sources = ['marker', 'kernel', 'memory-copy']): Trace {
+  const trace = memoryTrace(process);
+  return { ...trace, settings: { ...trace.settings, sources } };
+}
+
+/** 9 s of start-up, and 12 steps of 84 ms: 27 of GEMM, and an all-reduce of 60 that overlaps 8 of them. */
+function training(rank: number, pauseMs: (step: number) => number = () => 0): PlainProcess {
+  const calls = [];
+  const dispatches = [];
+  for (let step = 1, at = 9000; step <= 12; step++) {
+    const range = (name: string, fromMs: number, ms: number) => ({
+      domain: 'MARKER_API' as const,
+      name,
+      start: fromMs * MS,
+      end: (fromMs + ms) * MS,
+    });
+    dispatches.push(kernel(GEMM, at + 5, 27), kernel(ALL_REDUCE, at + 24, 60));
+    if (pauseMs(step)) calls.push(range('checkpoint', at + 84, pauseMs(step)));
+    calls.push(range(`step ${step}`, at, 84 + pauseMs(step)));
+    at += 84 + pauseMs(step);
+  }
+  const command = ['/usr/bin/python3', '-u', 'src/train.py'];
+  return { pid: 10 + rank, hostname: `node${rank}`, environment: { RANK: `${rank}` }, command, calls, dispatches };
+}
+
+test('a job is told by its limit, its steps, their parts and the slowest', () => {
+  const ranks = [training(0), training(1, (step) => (step === 7 ? 156 : 0))];
+  const report = reportOf(joinTraces(ranks.map((it) => traceOf(it))));
+  expect(report.steps).toMatchObject({ count: 12, median_ns: 84 * MS, slowest: { index: 7, process: 1 } });
+  expect(headlineOf(report)).toEqual([
+    expect.stringMatching(/^train.py on 2 .*: limited by communication, 62% of a step; compute 32%$/),
+    'Start-up 9.00 s, then 12 steps: median 84.0 ms (84.0 to 240)',
+    'A step: compute 27.0 ms | exposed communication 52.0 | idle 5.0',
+    'Compute: GEMM 100%',
+    expect.stringMatching(/^Slowest: step 7 of rank 1, 240 ms, 161 of them idle/),
+  ]);
+});
+
+test('a stall in every third step is the limit, though the typical step lacks it', () => {
+  const [limit] = headlineOf(reportOf(traceOf(training(0, (step) => (step % 3 === 0 ? 500 : 0)))));
+  expect(limit).toMatch(/limited by the host, idle for 68% of the steady state/);
+});
+
+test('without steps, the pause after the first launch is start-up, and a later one is idle time', () => {
+  const sustained = Array.from({ length: 9 }, (_, i) => kernel(`kernel_${'abcdefghi'[i]}`, 400 + 10 * i, 10));
+  const early = reportOf(traceOf({ dispatches: [kernel('fill', 100, 1), ...sustained] }));
+  expect(headlineOf(early).slice(1, 3)).toEqual([
+    'Start-up 400 ms, then 90.0 ms of work, in which no steps were found',
+    'Of that: compute 90.0 ms | idle 0.0',
+  ]);
+  expect([early.steps, early.findings, early.gpus?.[0].idle_ns]).toEqual([null, [], 299 * MS]);
+  const late = reportOf(traceOf({ dispatches: [...sustained, kernel('last', 790, 10)] }));
+  expect(late.steady?.parts).toMatchObject({ compute_ns: 100 * MS, idle_ns: 300 * MS });
+});
+
+test('the host is not blamed for time in which copies or lost work may lie', () => {
+  const stalled = training(0, () => 500);
+  expect(headlineOf(reportOf(traceOf(stalled, ['marker', 'kernel'])))[0]).toMatch(/: idle or copying for 86%/);
+  const incomplete: Trace = { ...traceOf(stalled), problems: [{ kind: 'miscounted', message: 'Records were lost.' }] };
+  expect(headlineOf(reportOf(incomplete))[0]).toMatch(/: idle or not recorded for 86%/);
+});
+
+test('without all kernels, steps have times and no parts', () => {
+  const filtered = { ...traceOf(training(0)), isPartial: true, filters: ['--kernel-include-regex Cijk'] };
+  const unseen = traceOf({ ...training(0), dispatches: [] }, ['marker']);
+  for (const report of [filtered, unseen].map(reportOf)) {
+    expect(report.steps).toMatchObject({ count: 12, parts: null, slowest: { parts: null } });
+    expect(headlineOf(report).join('\n')).not.toMatch(/limited|idle/);
+  }
+});
