@@ -60,6 +60,11 @@ export function lacksEarlierMemory(trace: Trace): boolean {
   return filtersOf(trace).some((filter) => /^--(from|steps) /.test(filter));
 }
 
+/** Whether a filter of this name may leave GPU work out of the midst of a trace. */
+export function makesHoles(filter: string): boolean {
+  return filter !== SNAPSHOT && !/^--(api-|allocations-only|profile-mpi-ranks|from |to |steps )/.test(filter);
+}
+
 export function lacksFrees(trace: Trace): boolean {
   return filtersOf(trace).includes('--allocations-only');
 }

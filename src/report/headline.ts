@@ -4,6 +4,7 @@ import { PARTS, type Part } from '../analysis/parts';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { inUnitOf, percentText, timeText } from '../base/text/units';
+import { makesHoles } from '../model/filters';
 import type { PartTimes, PhaseFigures, Report, Steps } from './report';
 
 const NAME_WIDTH = 40;
@@ -28,8 +29,8 @@ export function headlineOf(report: Report): string[] {
 }
 
 /** What else the time without work may hold, as far as the input tells. */
-function idleWords({ unknown, steady, problems, filtered, overwritten }: Report): string {
-  if (problems.length > 0 || (filtered?.length && !overwritten)) return 'idle or not recorded';
+function idleWords({ unknown, steady, problems, filtered }: Report): string {
+  if (problems.length > 0 || filtered?.some(makesHoles)) return 'idle or not recorded';
   if (unknown.includes('copies') || unknown.includes("copy engines' copies")) return 'idle or copying';
   return steady?.shares_gpus ? 'idle or with another process' : 'idle';
 }
