@@ -3,6 +3,9 @@ import type { ProcessMeasures } from './measure';
 import { mapParts, PARTS, type Parts, wholeOf } from './parts';
 import type { MeasuredPhase } from './process-parts';
 
+/** A step within this share of the median is typical. */
+const NEAR = 0.05;
+
 export interface Member {
   readonly process: ProcessMeasures;
   readonly phase: MeasuredPhase;
@@ -49,22 +52,20 @@ export class JobPhase {
     return this.firstOf(this.times[this.times.length - 1]);
   }
 
-  /** The median's time, shared out as in the middle half of the steps. One step alone could be of an unusual rank. */
+  /** The median's time, shared out as in the steps near it. One step alone could be of an unusual rank. */
   typicalParts(): Parts {
-    const { times } = this;
-    const outer = (times.length + 1) >> 2;
-    const [leastNs, mostNs] = [times[outer], times[times.length - 1 - outer]];
+    const medianNs = this.median.ns;
     const sums = mapParts((part) => {
       let sum = 0;
       for (const { phase } of this.members) {
         for (let i = phase.warmUp; i < phase.starts.length; i++) {
           const ns = phase.ends[i] - phase.starts[i];
-          if (ns >= leastNs && ns <= mostNs) sum += phase.parts[part][i];
+          if (Math.abs(ns - medianNs) <= NEAR * medianNs) sum += phase.parts[part][i];
         }
       }
       return sum;
     });
-    return scaledTo(sums, this.median.ns);
+    return scaledTo(sums, medianNs);
   }
 
   private firstOf(ns: number): Step {
