@@ -59,7 +59,12 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
     const stepless = sustained
       ? shifted(sustained, -shiftNs)
       : { fromNs: process.startNs, toNs: process.endNs };
-    return { subject, work: done, phases, steady: phases.length > 0 ? steadySteps(phases) : stepless };
+    return {
+      subject,
+      work: done,
+      phases,
+      steady: phases.length > 0 ? steadySteps(phases, done.firstNs) : stepless,
+    };
   });
   const works = courses.map((course) => course.work);
   const { gpus, utilisation, parts } = gpuWork.measure(courses);

@@ -6,13 +6,12 @@ export interface Span {
   readonly toNs: number;
 }
 
-/** `phases` has the main one first. */
-export function steadySteps(phases: readonly Phase[]): Span {
+/** `phases` has the main one first. What the first step does before any GPU work is set-up. */
+export function steadySteps(phases: readonly Phase[], firstWorkNs: number): Span {
   const firsts = phases.map(({ starts, warmUp }) => starts[warmUp]);
-  return {
-    fromNs: phases[0].warmUp > 0 ? firsts[0] : Math.min(...firsts),
-    toNs: Math.max(...phases.map(({ ends }) => ends[ends.length - 1])),
-  };
+  const fromNs = phases[0].warmUp > 0 ? firsts[0] : Math.min(...firsts);
+  const toNs = Math.max(...phases.map(({ ends }) => ends[ends.length - 1]));
+  return { fromNs: firstWorkNs < toNs ? Math.max(fromNs, firstWorkNs) : fromNs, toNs };
 }
 
 /** Start-up is looked for among this many of the first kernels and copies. */

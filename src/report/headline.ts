@@ -41,7 +41,8 @@ function limitLine(report: Report): string | undefined {
   const [overall] = largestFirst((part) => timeOf(steady.parts as PartTimes, part));
   // A stall in every few steps is missing from the typical one.
   const typical = steps?.parts;
-  const isTypical = typical && largestFirst((part) => timeOf(typical, part))[0] === overall;
+  const isTypical =
+    typical && steps.count > 1 && largestFirst((part) => timeOf(typical, part))[0] === overall;
   const parts = isTypical ? typical : steady.parts;
   const share = (part: Part): number => timeOf(parts, part) / sumOf(parts) || 0;
   const [first, second] = largestFirst(share);
@@ -54,7 +55,9 @@ function limitLine(report: Report): string | undefined {
       ? `${blamesHost ? 'limited by the host, ' : ''}${idle} for ${whole}`
       : `limited by ${first}, ${whole}`;
   const beside =
-    share(second) >= LARGE_SHARE ? `; ${second === 'idle' ? idle : second} ${percentText(share(second))}` : '';
+    share(second) >= LARGE_SHARE
+      ? `; ${second === 'idle' ? idle : second} ${percentText(share(second))}`
+      : '';
   const program = programOf(report);
   return `${program ? `${program} on` : 'On'} ${gpusText(gpus)}: ${limit}${beside}`;
 }
@@ -82,19 +85,24 @@ function gpusText(gpus: NonNullable<Report['gpus']>): string {
 function courseLine({ steps, steady, runs }: Report): string | undefined {
   if (!steady) return undefined;
   const { start_up_ns: startUpNs, span_ns, after_ns } = steady;
-  const hasStartUp = startUpNs !== null && startUpNs >= Math.max(LEAST_NS, steps?.median_ns ?? span_ns / 10);
+  const hasStartUp = startUpNs >= Math.max(LEAST_NS, steps?.median_ns ?? span_ns / 10);
   const course = steps
     ? stepsText(steps, steady.warm_up_ns, runs)
     : `${timeText(span_ns)} of work, in which no steps were found`;
   const after =
     after_ns >= Math.max(LEAST_NS, span_ns / 10) ? `; work goes on for ${timeText(after_ns)} after them` : '';
-  return `${hasStartUp ? `Start-up ${timeText(startUpNs)}, then ` : ''}${course}${after}`;
+  return `${hasStartUp ? `${steady.begins_late ? 'Lead-in' : 'Start-up'} ${timeText(startUpNs)}, then ` : ''}${course}${after}`;
 }
 
 function stepsText(steps: Steps, warmUpNs: number, runs: number): string {
   const { count, warm_up, median_ns, min_ns, max_ns } = steps;
   const all = `${counted(count, 'step')}${runs > 1 ? ' a run' : ''}`;
-  const warmUp = warm_up > 0 ? `; the first${warm_up > 1 ? ` ${grouped(warm_up)} are` : ' is'} warm-up, ${timeText(warmUpNs)}` : '';
+  const warmUp =
+    warm_up > 0
+      ? `; the first${warm_up > 1 ? ` ${grouped(warm_up)} are` : ' is'} warm-up, ${timeText(warmUpNs)}`
+      : '';
+  if (count === 1 && warmUpNs >= median_ns / 10)
+    return `${all}: ${timeText(median_ns)}, ${inUnitOf(median_ns, warmUpNs)} of them before the first GPU work`;
   if (min_ns === max_ns) return `${all}: ${timeText(median_ns)}${warmUp}`;
   const [least, most] = [min_ns, max_ns].map((ns) => inUnitOf(median_ns, ns));
   return `${all}: median ${timeText(median_ns)} (${least} to ${most})${warmUp}`;
@@ -102,15 +110,21 @@ function stepsText(steps: Steps, warmUpNs: number, runs: number): string {
 
 function partsLine(report: Report): string | undefined {
   const { steps, steady } = report;
-  const parts = (steps ?? steady)?.parts;
+  const hasSteps = steps && steps.count > 1;
+  const parts = (hasSteps ? steps : steady)?.parts;
   if (!parts || sumOf(parts) === 0) return undefined;
   const wholeNs = sumOf(parts);
-  const words = { compute: 'compute', communication: 'exposed communication', copies: 'copies', idle: idleWords(report) };
-  const [first, ...rest] = PARTS.filter((part) => part === 'compute' || part === 'idle' || timeOf(parts, part) > 0).map(
-    (part) => `${words[part]} ${inUnitOf(wholeNs, timeOf(parts, part))}`,
-  );
+  const words = {
+    compute: 'compute',
+    communication: 'exposed communication',
+    copies: 'copies',
+    idle: idleWords(report),
+  };
+  const [first, ...rest] = PARTS.filter(
+    (part) => part === 'compute' || part === 'idle' || timeOf(parts, part) >= wholeNs / 200,
+  ).map((part) => `${words[part]} ${inUnitOf(wholeNs, timeOf(parts, part))}`);
   const unit = timeText(wholeNs).split(' ')[1];
-  return `${steps ? 'A step' : 'Of that'}: ${[`${first} ${unit}`, ...rest].join(' | ')}`;
+  return `${hasSteps ? 'A step' : 'Steady state'}: ${[`${first} ${unit}`, ...rest].join(' | ')}`;
 }
 
 function familiesLine({ families }: Report): string | undefined {
@@ -144,6 +158,9 @@ function phasesLine({ steps }: Report): string | undefined {
   const name = ({ range }: PhaseFigures): string => (range === null ? '' : ` of '${brief(range)}'`);
   const others = steps.other_phases
     .slice(0, MOST_PHASES)
-    .map((it) => `${counted(it.count, 'step')}${name(it)}, ${it.count > 1 ? 'median ' : ''}${timeText(it.median_ns)}`);
+    .map(
+      (it) =>
+        `${counted(it.count, 'step')}${name(it)}, ${it.count > 1 ? 'median ' : ''}${timeText(it.median_ns)}`,
+    );
   return `Other phases${steps.range === null ? '' : ` than '${brief(steps.range)}'`}: ${others.join('; ')}`;
 }

@@ -54,9 +54,8 @@ export function steadyStateIn(measures: Measures, knowsParts: boolean): SteadySt
   const spanNs = mean(({ steady }) => steady.toNs - steady.fromNs);
   const parts = mapParts((part) => workers.reduce((sum, { steady }) => sum + steady.parts[part], 0));
   return {
-    start_up_ns: workers.every(({ subject }) => beginsWithProgram(subject))
-      ? mean((it) => begin(it) - it.subject.process.startNs)
-      : null,
+    start_up_ns: mean((it) => begin(it) - it.subject.process.startNs),
+    ...(beginsLate(measures) && { begins_late: true }),
     warm_up_ns: mean((it) => it.steady.fromNs - begin(it)),
     span_ns: spanNs,
     after_ns: mean(({ work, steady }) => work.lastNs - steady.toNs),
@@ -74,8 +73,10 @@ function workersIn({ phases: [main], processes }: Measures): ProcessMeasures[] {
 }
 
 /** A framework's profiler, a filter and a flight recorder may each begin anywhere in a run. */
-function beginsWithProgram({ part }: Subject): boolean {
-  return !part.isPartial && !part.overwritten;
+function beginsLate({ operators, processes }: Measures): boolean {
+  return (
+    operators !== undefined || processes.some(({ subject: { part } }) => part.isPartial || part.overwritten)
+  );
 }
 
 /** Whether two of them were in their steady states on one GPU at once. */

@@ -86,8 +86,11 @@ export interface Steps extends PhaseFigures {
 
 /** Each time is the mean over the processes that do the work. */
 export interface SteadyState {
-  /** Until the first step, or without steps until the first sustained work. Null if the trace begins later than the program. */
-  readonly start_up_ns: number | null;
+  /** Until the first step, or without steps until the first sustained work. */
+  readonly start_up_ns: number;
+  /** Set if the trace may begin in the midst of the run, so that `start_up_ns` is not the program's start-up. */
+  readonly begins_late?: true;
+  /** From the start of the first step to the steady state. */
   readonly warm_up_ns: number;
   readonly span_ns: number;
   /** From the last step to the end of the last GPU work. */

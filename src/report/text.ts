@@ -9,7 +9,10 @@ const LEAST_NAME_WIDTH = 24;
 const textOf = (cell: Cell): string => printable(typeof cell === 'string' ? cell : cell.text);
 
 /** For a terminal that is `width` wide. */
-export function plainText({ title, verdict = [], lead, tables, conclusion }: Document, width: number): string {
+export function plainText(
+  { title, verdict = [], lead, tables, conclusion }: Document,
+  width: number,
+): string {
   const items = conclusion.items.flatMap(({ title, lines }, index) =>
     [`${index + 1}. ${title}: ${lines[0]}`, ...lines.slice(1)].flatMap((line, i) =>
       wrapped(line, width, i === 0 ? '' : '   ', '   '),

@@ -47,7 +47,14 @@ function training(rank: number, pauseMs: (step: number) => number = () => 0): Pl
     at += 84 + pauseMs(step);
   }
   const command = ['/usr/bin/python3', '-u', 'src/train.py'];
-  return { pid: 10 + rank, hostname: `node${rank}`, environment: { RANK: `${rank}` }, command, calls, dispatches };
+  return {
+    pid: 10 + rank,
+    hostname: `node${rank}`,
+    environment: { RANK: `${rank}` },
+    command,
+    calls,
+    dispatches,
+  };
 }
 
 test('a job is told by its limit, its steps, their parts and the slowest', () => {
@@ -73,17 +80,32 @@ test('without steps, the pause after the first launch is start-up, and a later o
   const early = reportOf(traceOf({ dispatches: [kernel('fill', 100, 1), ...sustained] }));
   expect(headlineOf(early).slice(1, 3)).toEqual([
     'Start-up 400 ms, then 90.0 ms of work, in which no steps were found',
-    'Of that: compute 90.0 ms | idle 0.0',
+    'Steady state: compute 90.0 ms | idle 0.0',
   ]);
   expect([early.steps, early.findings, early.gpus?.[0].idle_ns]).toEqual([null, [], 299 * MS]);
   const late = reportOf(traceOf({ dispatches: [...sustained, kernel('last', 790, 10)] }));
   expect(late.steady?.parts).toMatchObject({ compute_ns: 100 * MS, idle_ns: 300 * MS });
 });
 
+test('a single step is judged from its first GPU work', () => {
+  const calls = [{ domain: 'MARKER_API' as const, name: 'ProfilerStep#6', start: 0, end: 390 * MS }];
+  expect(headlineOf(reportOf(traceOf({ calls, dispatches: [kernel(GEMM, 270, 120)] })))).toEqual([
+    'app on 1 Test GPU: limited by compute, 100% of the steady state',
+    '1 step: 390 ms, 270 of them before the first GPU work',
+    'Steady state: compute 120 ms | idle 0',
+    'Compute: GEMM 100%',
+  ]);
+});
+
 test('the host is not blamed for time in which copies or lost work may lie', () => {
   const stalled = training(0, () => 500);
-  expect(headlineOf(reportOf(traceOf(stalled, ['marker', 'kernel'])))[0]).toMatch(/: idle or copying for 86%/);
-  const incomplete: Trace = { ...traceOf(stalled), problems: [{ kind: 'miscounted', message: 'Records were lost.' }] };
+  expect(headlineOf(reportOf(traceOf(stalled, ['marker', 'kernel'])))[0]).toMatch(
+    /: idle or copying for 86%/,
+  );
+  const incomplete: Trace = {
+    ...traceOf(stalled),
+    problems: [{ kind: 'miscounted', message: 'Records were lost.' }],
+  };
   expect(headlineOf(reportOf(incomplete))[0]).toMatch(/: idle or not recorded for 86%/);
 });
 

@@ -20,7 +20,11 @@ const randomWork = fc.record({
   ns: fc.integer({ min: 1, max: 50 }),
 });
 const randomJob = fc.array(
-  fc.record({ origin: fc.nat(300), steps: fc.nat(5), work: fc.array(randomWork, { minLength: 1, maxLength: 30 }) }),
+  fc.record({
+    origin: fc.nat(300),
+    steps: fc.nat(5),
+    work: fc.array(randomWork, { minLength: 1, maxLength: 30 }),
+  }),
   { minLength: 1, maxLength: 3 },
 );
 
@@ -56,7 +60,9 @@ function processOf(pid: number, origin: number, steps: number, work: Work[]): Pl
 function counted(work: Work[], from: number, to: number) {
   const times = { compute: 0, communication: 0, copies: 0, idle: 0 };
   for (let at = from; at < to; at++)
-    times[PARTS.find((part) => work.some((it) => it.part === part && it.start <= at && at < it.end)) ?? 'idle']++;
+    times[
+      PARTS.find((part) => work.some((it) => it.part === part && it.start <= at && at < it.end)) ?? 'idle'
+    ]++;
   return times;
 }
 
@@ -65,14 +71,22 @@ test('the parts of steps, of the steady state and of the curves are those of a c
   fc.assert(
     fc.property(randomJob, (job) => {
       const works = job.map(({ work }) =>
-        work.map(({ delay, ns, ...it }) => ({ ...it, start: it.enqueued + delay, end: it.enqueued + delay + ns })),
+        work.map(({ delay, ns, ...it }) => ({
+          ...it,
+          start: it.enqueued + delay,
+          end: it.enqueued + delay + ns,
+        })),
       );
-      const trace = memoryTrace(...job.map(({ origin, steps }, i) => processOf(10 + i, origin, steps, works[i])));
+      const trace = memoryTrace(
+        ...job.map(({ origin, steps }, i) => processOf(10 + i, origin, steps, works[i])),
+      );
       const { processes, gpus, utilisation, phases } = measure(subjectsOf(runsOf(trace), NAMING), tmp, {
         range: 'step',
       });
       for (const [i, { phases, steady }] of processes.entries()) {
-        const onGpus = [1, 2].map((agent) => works[i].filter((it) => it.agent === agent)).filter((it) => it.length);
+        const onGpus = [1, 2]
+          .map((agent) => works[i].filter((it) => it.agent === agent))
+          .filter((it) => it.length);
         const kernelNs = onGpus.map((work) => {
           const { compute, communication } = counted(work, steady.fromNs, steady.toNs);
           return compute + communication;
@@ -100,16 +114,24 @@ test('the parts of steps, of the steady state and of the curves are those of a c
             .filter(({ agent }) => hardware[agent] === gpu.hardware)
             .map((it) => ({ ...it, start: it.start + shiftNs, end: it.end + shiftNs })),
         );
-        const [first, last] = [Math.min(...work.map((it) => it.start)), Math.max(...work.map((it) => it.end))];
+        const [first, last] = [
+          Math.min(...work.map((it) => it.start)),
+          Math.max(...work.map((it) => it.end)),
+        ];
         const steadyTimes = Array.from({ length: last - first }, (_, i) => first + i).filter((at) =>
-          users.some(({ steady, subject }) => steady.fromNs <= at - subject.shiftNs && at - subject.shiftNs < steady.toNs),
+          users.some(
+            ({ steady, subject }) =>
+              steady.fromNs <= at - subject.shiftNs && at - subject.shiftNs < steady.toNs,
+          ),
         );
         expect([gpu.spanNs, gpu.idleNs]).toEqual([
           steadyTimes.length,
           steadyTimes.filter((at) => counted(work, at, at + 1).idle).length,
         ]);
         const { startNs, stepNs, lines } = utilisation;
-        const curve = lines[line].values.map((_, i) => counted(work, startNs + i * stepNs, startNs + (i + 1) * stepNs));
+        const curve = lines[line].values.map((_, i) =>
+          counted(work, startNs + i * stepNs, startNs + (i + 1) * stepNs),
+        );
         expect(lines[line].parts).toEqual(mapParts((part) => curve.map((it) => it[part] / stepNs)));
       }
     }),
