@@ -7,8 +7,8 @@ import { holdUpText } from '../model/held-up';
 import { omissionLines } from '../model/verdict';
 import { bytes, TIMING, time } from './cells';
 import { type Cell, type Document, figure, tableOf } from './document';
-import { kernelTables } from './kernel-tables';
 import { headlineOf } from './headline';
+import { kernelTables } from './kernel-tables';
 import type { Finding, Report } from './report';
 
 export function deviceNamer({ processes }: Report): (device: Device) => string {
