@@ -1,15 +1,17 @@
 /** Made-up programs whose steps are known: they run on a pretend host and GPU, and give a process in memory. */
+import { BATCH_ROWS, createBatch } from '../../src/model/batch';
+import type { Process } from '../../src/model/trace';
 import { memoryProcess, type PlainCall } from './memory-trace';
-import type { PlainWork } from './memory-work';
 
 const MAIN = 4100;
+const CELLS = ['enqueued', 'start', 'end', 'thread', 'gridX'] as const;
 
 export class Program {
   /** By phase, when each step's host and GPU work had both ended. */
   readonly truth = new Map<string, number[]>();
   thread = MAIN;
   private readonly calls: PlainCall[] = [];
-  private readonly kernels: PlainWork<'dispatches'>[] = [];
+  private readonly kernels: { name: string; cells: number[] }[] = [];
   private hostNs = 1000;
   private gpuNs = 0;
 
@@ -34,14 +36,14 @@ export class Program {
     const start = Math.max(this.hostNs + 1000, this.gpuNs);
     this.gpuNs = start + ns;
     const enqueued = this.options.calls === false ? Number.NaN : this.hostNs;
-    const where = { operation: 'KERNEL_DISPATCH_COMPLETE', agent: 1, thread: this.thread, gridX };
-    this.kernels.push({ ...where, name, enqueued, start, end: this.gpuNs });
+    this.kernels.push({ name, cells: [enqueued, start, this.gpuNs, this.thread, gridX] });
   }
 
   wait() {
     const start = this.hostNs + 1;
     this.hostNs = Math.max(start, this.gpuNs) + 1;
-    if (this.options.calls !== false) this.calls.push({ name: 'hipDeviceSynchronize', start, end: this.hostNs });
+    if (this.options.calls !== false)
+      this.calls.push({ name: 'hipDeviceSynchronize', start, end: this.hostNs });
   }
 
   sleep(ns: number) {
@@ -51,7 +53,8 @@ export class Program {
   range(name: string, body: () => void) {
     const [start, thread] = [++this.hostNs, this.thread];
     body();
-    if (this.options.ranges) this.calls.push({ name, domain: 'MARKER_API', thread, start, end: ++this.hostNs });
+    if (this.options.ranges)
+      this.calls.push({ name, domain: 'MARKER_API', thread, start, end: ++this.hostNs });
   }
 
   step(phase: string, range: string, body: () => void) {
@@ -66,11 +69,29 @@ export class Program {
   }
 
   /** Without its first `skipped` kernels, and with those of several streams out of order. */
-  process(skipped = 0) {
+  process(skipped = 0): Process {
     const dispatches = this.kernels.slice(skipped);
     for (let at = 1; at < dispatches.length; at += this.random(2, 50))
       [dispatches[at - 1], dispatches[at]] = [dispatches[at], dispatches[at - 1]];
-    return memoryProcess({ calls: this.calls, dispatches, batchRows: 500 });
+    const names = [...new Set(dispatches.map(({ name }) => name))];
+    const operation = 'KERNEL_DISPATCH_COMPLETE';
+    const ofEachName = names.map((name) => ({ name, operation, start: 0, end: this.gpuNs }));
+    const process = memoryProcess({ calls: this.calls, dispatches: ofEachName });
+    // Plain records would be too slow for this many kernels.
+    function* batches() {
+      const batch = createBatch('dispatches');
+      for (let first = 0; first < dispatches.length; first += BATCH_ROWS) {
+        const rows = dispatches.slice(first, first + BATCH_ROWS);
+        batch.name.set(rows.map(({ name }) => process.names.length - names.length + names.indexOf(name)));
+        for (const [index, column] of CELLS.entries())
+          batch[column].set(rows.map(({ cells }) => cells[index]));
+        batch.length = rows.length;
+        yield batch;
+      }
+    }
+    const read = (table: 'calls') => (String(table) === 'dispatches' ? batches() : process.read(table));
+    const counts = new Map(process.counts).set('KERNEL_DISPATCH', dispatches.length);
+    return { ...process, counts, read: read as Process['read'] };
   }
 }
 
@@ -82,7 +103,12 @@ export interface Network {
   readonly hybrid?: number;
 }
 
-export function forward(p: Program, { layers, experts = 0, hybrid = 0 }: Network, product = 'gemm', attention = 'flash_attn') {
+export function forward(
+  p: Program,
+  { layers, experts = 0, hybrid = 0 }: Network,
+  product = 'gemm',
+  attention = 'flash_attn',
+) {
   p.launch('embedding', 'add');
   p.repeat(layers, (layer) =>
     p.range(`model.layers ${layer}`, () => {
@@ -101,7 +127,9 @@ export function backward(p: Program, { layers }: Network) {
   p.range('backward', () => {
     p.thread++;
     p.launch('fill', 'loss_backward', 'gemm_nt');
-    p.repeat(layers, () => p.launch('gemm_nt', 'silu_backward', 'gemm_tn', 'rms_norm_backward', 'attn_bwd', 'add'));
+    p.repeat(layers, () =>
+      p.launch('gemm_nt', 'silu_backward', 'gemm_tn', 'rms_norm_backward', 'attn_bwd', 'add'),
+    );
     p.launch('embedding_backward');
     p.thread--;
   });
@@ -120,9 +148,15 @@ export function networkOf(p: Program): Network {
 export const WORKLOADS: Record<string, (p: Program) => string | undefined> = {
   training(p) {
     const network = networkOf(p);
-    const [microBatches, logEvery, evalSteps] = [p.random(0, 1) ? 1 : p.random(2, 6), p.random(1, 9), p.random(0, 1) * 3];
+    const [microBatches, logEvery, evalSteps] = [
+      p.random(0, 1) ? 1 : p.random(2, 6),
+      p.random(1, 9),
+      p.random(0, 1) * 3,
+    ];
     const [waits, tunes, updates, steps] = [p.random(0, 1), p.random(0, 1), p.random(1, 5), p.random(4, 12)];
-    const name = ['step', 'step #', 'ProfilerStep#', 'iteration #', 'update #', 'train_batch'][p.random(0, 5)];
+    const name = ['step', 'step #', 'ProfilerStep#', 'iteration #', 'update #', 'train_batch'][
+      p.random(0, 5)
+    ];
     let count = 0;
     setUp(p);
     p.repeat(p.random(1, 3), (epoch) =>
@@ -132,12 +166,15 @@ export const WORKLOADS: Record<string, (p: Program) => string | undefined> = {
             p.repeat(microBatches, (batch) =>
               p.range(`micro-batch ${batch}`, () => {
                 p.range('forward', () => forward(p, network));
-                if (tunes && count === 1 && batch === 0) p.repeat(6, (it) => p.repeat(10, () => p.launch(`trial_${it}`)));
+                if (tunes && count === 1 && batch === 0)
+                  p.repeat(6, (it) => p.repeat(10, () => p.launch(`trial_${it}`)));
                 p.launch('cross_entropy');
                 backward(p, network);
               }),
             );
-            p.range('Optimizer.step#Adam.step', () => p.repeat(updates, () => p.launch('multi_tensor_apply')));
+            p.range('Optimizer.step#Adam.step', () =>
+              p.repeat(updates, () => p.launch('multi_tensor_apply')),
+            );
             if (logEvery > 2 && count % logEvery === 0) p.launch('sum', 'sqrt');
             if (waits) p.wait();
           }),
@@ -156,7 +193,11 @@ export const WORKLOADS: Record<string, (p: Program) => string | undefined> = {
 
   serving(p) {
     const network = networkOf(p);
-    const names = [['prefill', 'decode'], ['step[EXTEND bs=1]', 'step[DECODE bs=8]'], ['step', 'step']][p.random(0, 2)];
+    const names = [
+      ['prefill', 'decode'],
+      ['step[EXTEND bs=1]', 'step[DECODE bs=8]'],
+      ['step', 'step'],
+    ][p.random(0, 2)];
     const token = (phase: string, range: string, product: string, attention: string) =>
       p.step(phase, range, () => {
         forward(p, network, product, attention);
@@ -216,7 +257,9 @@ export const WORKLOADS: Record<string, (p: Program) => string | undefined> = {
   'one kernel on several grids'(p) {
     const levels = p.random(2, 6);
     p.repeat(p.random(5, 30), () =>
-      p.step('cycle', 'cycle', () => p.repeat(levels, (level) => p.kernel('smooth', { gridX: 4096 >> level }))),
+      p.step('cycle', 'cycle', () =>
+        p.repeat(levels, (level) => p.kernel('smooth', { gridX: 4096 >> level })),
+      ),
     );
     return 'cycle';
   },

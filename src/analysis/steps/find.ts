@@ -19,7 +19,7 @@ export function findSteps(process: Process, choice: StepChoice, tmpFolder: strin
       choice.range === undefined
         ? bestSpans(marks, launches)
         : stepsOfGroups(groupsNamed(marks.ranges, choice.range));
-    return spans?.ends.length ? phasesOf(launches, spans) : [];
+    return spans?.ends.length ? phasesOf(launches, spans, choice.range !== undefined) : [];
   } finally {
     launches.close();
   }

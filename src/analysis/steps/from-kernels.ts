@@ -1,8 +1,9 @@
 // Finds steps in the sequence of kernels: picks the main loop, and cuts it where its rounds begin.
+import { cutsOf } from './cuts';
 import { Hint } from './hints';
 import type { Launches } from './launches';
-import { type Loop, lengthOf, loopsIn, nextRound } from './loops';
-import { BREAK, likeness, Sequence, type Stretch } from './sequence';
+import { type Loop, loopsIn } from './loops';
+import { Sequence, type Stretch } from './sequence';
 import type { Spans } from './steps';
 
 /** No network is deeper. */
@@ -59,77 +60,4 @@ function isLayers(sequence: Sequence, { hints, isNested, rounds, first, last, us
   return (
     isEnclosed && !(hints & Hint.Break) && (rounds <= MOST_PLAIN_LAYERS || Boolean(hints & Hint.Product))
   );
-}
-
-/** Where each step begins, and then where the last one ends. */
-function cutsOf(sequence: Sequence, loop: Loop): number[] {
-  const { symbols } = sequence;
-  const { usual } = loop;
-  const kernels = sequence.kernelsIn(usual);
-  const opening = openingOf(sequence, loop, kernels);
-  const lead = usual.to - opening;
-  const repeats = countOf(symbols, symbols[opening], { from: opening, to: usual.to });
-  const cuts: number[] = [];
-  for (let anchor = loop.first, previous = -1; anchor >= 0; anchor = nextRound(sequence, loop, anchor)) {
-    let [cut, left] = [anchor, repeats];
-    while (left > 0 && cut > previous + 1) if (symbols[--cut] === symbols[opening]) left--;
-    if (left > 0) cut = Math.max(previous + 1, anchor - lead);
-    if (cuts.length === 0 || cut - cuts[cuts.length - 1] >= lengthOf(usual) / 5) cuts.push(cut);
-    previous = anchor;
-  }
-  cuts.push(endOf(sequence, loop, kernels));
-  // The first step may lack the anchor, as when that is the wait for the step before.
-  const before = { from: Math.max(0, cuts[0] - lengthOf(usual)), to: cuts[0] };
-  const isWhole = lengthOf(before) >= 0.85 * lengthOf(usual) - 1;
-  if (isWhole && likeness(sequence.kernelsIn(before), kernels) >= 0.8) cuts.unshift(before.from);
-  const isStep = (index: number, least: number): boolean => {
-    const step = { from: cuts[index], to: cuts[index + 1] };
-    return lengthOf(step) >= least * lengthOf(usual) && likeness(sequence.kernelsIn(step), kernels) >= 0.2;
-  };
-  // The trace may begin or end within a step, and set-up may use the anchor too.
-  const least = loop.variesInLength ? 0.25 : 0.5;
-  let first = 0;
-  while (first < cuts.length - 2 && !isStep(first, least)) first++;
-  if (cuts.length - first > 2 && !isStep(cuts.length - 2, 0.25)) cuts.pop();
-  return withoutMicroBatches(sequence, cuts.slice(first));
-}
-
-/** The position after the last round's last kernel. */
-function endOf(
-  { symbols }: Sequence,
-  { last, usual, variesInLength }: Loop,
-  kernels: ReadonlySet<number>,
-): number {
-  let end = Math.min(symbols.length, last + lengthOf(usual) * (variesInLength ? 4 : 1));
-  while (end > last && !kernels.has(symbols[end - 1])) end--;
-  return end;
-}
-
-/** Where in the usual round a step begins: after the optimiser, or else after the kernel with which the loop ends. */
-function openingOf(sequence: Sequence, loop: Loop, kernels: ReadonlySet<number>): number {
-  const { symbols, hints } = sequence;
-  const { usual, last } = loop;
-  if (loop.symbol === BREAK) return usual.to;
-  const end = endOf(sequence, loop, kernels);
-  const closing = symbols[end - 1];
-  let at = usual.from;
-  for (let left = countOf(symbols, closing, { from: last, to: end }); left > 0 && at < usual.to; at++)
-    if (symbols[at] === closing) left--;
-  for (let later = at; later < usual.to; later++) if (hints[symbols[later]] & Hint.Optimiser) at = later + 1;
-  return at < usual.to && symbols[at] === BREAK ? at + 1 : at;
-}
-
-function countOf(symbols: Uint16Array, symbol: number, { from, to }: Stretch): number {
-  let count = 0;
-  for (let at = from; at < to; at++) if (symbols[at] === symbol) count++;
-  return count;
-}
-
-/** Where gradients are accumulated, a step runs on to the optimiser. */
-function withoutMicroBatches(sequence: Sequence, cuts: readonly number[]): number[] {
-  const hints = cuts.slice(1).map((to, index) => sequence.hintsIn({ from: cuts[index], to }));
-  const updates = hints.filter((it) => it & Hint.Optimiser).length;
-  const isMicroBatch = (it: number): boolean =>
-    updates > 0 && (it & (Hint.Backward | Hint.Optimiser)) === Hint.Backward;
-  return cuts.filter((_, index) => index === 0 || !isMicroBatch(hints[index - 1]));
 }

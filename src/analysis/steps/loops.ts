@@ -74,7 +74,7 @@ function anchorsIn({ symbols, hints }: Sequence): Anchor[] {
   const pauses = Int32Array.from(hints, (_, symbol) => {
     let [power, sum] = [-1, 0];
     while (2 * sum < previous[symbol] - first[symbol]) sum += gaps[symbol * 32 + ++power];
-    return Math.max(2, 2 ** power / 4);
+    return Math.max(2, 2 ** power / 8);
   });
   previous.fill(-(2 ** 30));
   for (let at = 0; at < symbols.length; at++) {

@@ -10,8 +10,8 @@ const ADDING = 0.45;
 /** With more sorts of steps than this, their kernels just vary. */
 const MOST_PHASES = 4;
 
-/** The main phase comes first. */
-export function phasesOf(launches: Launches, spans: Spans): Phase[] {
+/** The main phase comes first. Ranges that the user chose are one phase, whatever they launch. */
+export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): Phase[] {
   const contents = new Contents(launches, spans);
   const { kernels, workEnds, workStarts } = contents;
   const rows = Array.from(spans.ends.keys(), (step) => step + 1);
@@ -37,7 +37,7 @@ export function phasesOf(launches: Launches, spans: Spans): Phase[] {
   const launched = (times: number[], row: number): number => Math.max(0, row > 0 ? times[row - 1] : 0);
 
   const phases = [...groupBy(rows, rangeOf).values()]
-    .flatMap((ofRange) => byKernels(contents, ofRange, spans.ranges !== undefined))
+    .flatMap((ofRange) => (areChosen ? [ofRange] : byKernels(contents, ofRange, spans.ranges !== undefined)))
     .map((members) => {
       const column = (of: (row: number) => number): Float64Array =>
         new Float64Array(members.length).map((_, i) => of(members[i]));

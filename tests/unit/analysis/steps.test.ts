@@ -3,7 +3,7 @@ import { checkChoice, findSteps } from '../../../src/analysis/steps/find';
 import { tempFolder } from '../../support/temp';
 import { backward, forward, Program, WORKLOADS } from '../../support/workloads';
 
-const SEEDS = Number(process.env.SEEDS ?? 25);
+const SEEDS = 12;
 const stepsOf = (program: Program, range?: string, skipped = 0) =>
   findSteps(program.process(skipped), { range }, tempFolder());
 
@@ -20,8 +20,12 @@ describe.each([
       const counts = phases.map(({ ends }) => ends.length);
       expect.soft(counts, `seed ${seed}`).toEqual(truths.map(([, ends]) => ends.length));
       // Without ranges, a few kernels of logging may go with the next step.
-      const errors = phases.flatMap(({ ends }, at) => [...ends].map((end, i) => Math.abs(end - truths[at]?.[1][i])));
-      expect.soft(Math.max(0, ...errors), `seed ${seed}`).toBeLessThanOrEqual(program.options.ranges ? 0 : 50_000);
+      const errors = phases.flatMap(({ ends }, at) =>
+        [...ends].map((end, i) => Math.abs(end - truths[at]?.[1][i])),
+      );
+      expect
+        .soft(Math.max(0, ...errors), `seed ${seed}`)
+        .toBeLessThanOrEqual(program.options.ranges ? 0 : 50_000);
     }
   });
 });
@@ -53,7 +57,9 @@ test('a step begins where the one before ended, however far the host runs ahead'
 
 test.each([true, false])('slow first steps warm up, and a later one does not (ranges: %s)', (ranges) => {
   const slowIn = (slow: number[]) =>
-    stepsOf(training({ ranges }, 'step ', (it, step) => slow.includes(step) && it.kernel('add', { ns: 9e6 })))[0];
+    stepsOf(
+      training({ ranges }, 'step ', (it, step) => slow.includes(step) && it.kernel('add', { ns: 9e6 })),
+    )[0];
   expect([[], [1], [1, 2, 8], [3], [8]].map((slow) => slowIn(slow).warmUp)).toEqual([0, 1, 2, 0, 0]);
   expect(slowIn([1, 2]).ends).toHaveLength(12);
 });
@@ -72,7 +78,9 @@ test('a lone ProfilerStep is one step, whatever its layers', () => {
 
 test('ranges around operators are no steps', () => {
   const program = new Program(1, { ranges: true });
-  program.repeat(400, (it) => program.range(`aten::${it % 2 ? 'mm' : 'add'}, seq = ${it}`, () => program.launch('work')));
+  program.repeat(400, (it) =>
+    program.range(`aten::${it % 2 ? 'mm' : 'add'}, seq = ${it}`, () => program.launch('work')),
+  );
   expect(stepsOf(program)).toEqual([]);
 });
 

@@ -1,0 +1,105 @@
+// Cuts a loop into steps. Its anchor may lie anywhere in a step, so each cut is some way before one.
+import { Hint } from './hints';
+import { type Loop, lengthOf, nextRound } from './loops';
+import { BREAK, likeness, type Sequence, type Stretch } from './sequence';
+
+/** Where each step begins, and then where the last one ends. */
+export function cutsOf(sequence: Sequence, loop: Loop): number[] {
+  const { symbols } = sequence;
+  const { usual } = loop;
+  const kernels = sequence.kernelsIn(usual);
+  const lead = leadOf(sequence, loop, kernels);
+  const opening = symbols[lead.from];
+  const repeats = countOf(symbols, opening, lead);
+  const cuts: number[] = [];
+  for (let anchor = loop.first, previous = -1; anchor >= 0; anchor = nextRound(sequence, loop, anchor)) {
+    let [cut, left] = [anchor, repeats];
+    while (left > 0 && cut > previous + 1) if (symbols[--cut] === opening) left--;
+    if (left > 0) cut = Math.max(previous + 1, anchor - lengthOf(lead));
+    if (cuts.length === 0 || cut - cuts[cuts.length - 1] >= lengthOf(usual) / 10) cuts.push(cut);
+    previous = anchor;
+  }
+  cuts.push(endOf(sequence, loop, kernels));
+  // The first step may lack the anchor, as when that is the wait for the step before.
+  const before = { from: Math.max(0, cuts[0] - lengthOf(usual)), to: cuts[0] };
+  const isWhole = lengthOf(before) >= 0.85 * lengthOf(usual) - 1;
+  if (isWhole && likeness(sequence.kernelsIn(before), kernels) >= 0.8) cuts.unshift(before.from);
+  const isStep = (index: number, least: number): boolean => {
+    const step = { from: cuts[index], to: cuts[index + 1] };
+    return lengthOf(step) >= least * lengthOf(usual) && likeness(sequence.kernelsIn(step), kernels) >= 0.2;
+  };
+  // The trace may begin or end within a step, and set-up may use the anchor too.
+  const least = loop.variesInLength ? 0.1 : 0.5;
+  let first = 0;
+  while (first < cuts.length - 2 && !isStep(first, least)) first++;
+  if (cuts.length - first > 2 && !isStep(cuts.length - 2, least / 2)) cuts.pop();
+  return withoutMicroBatches(sequence, cuts.slice(first));
+}
+
+/** The position after the last round's last kernel. */
+function endOf(
+  { symbols }: Sequence,
+  { last, usual, variesInLength }: Loop,
+  kernels: ReadonlySet<number>,
+): number {
+  let end = Math.min(symbols.length, last + lengthOf(usual) * (variesInLength ? 10 : 1));
+  while (end > last && !kernels.has(symbols[end - 1])) end--;
+  return end;
+}
+
+/** From where a step begins up to its anchor. It begins after the optimiser, or else as the whole loop ends. */
+function leadOf(sequence: Sequence, loop: Loop, kernels: ReadonlySet<number>): Stretch {
+  const { symbols } = sequence;
+  const round = roundWithOptimiser(sequence, loop) ?? loop.usual;
+  const end = endOf(sequence, loop, kernels);
+  const closing = symbols[end - 1];
+  let from = round.from;
+  for (
+    let left = countOf(symbols, closing, { from: loop.last, to: end });
+    left > 0 && from < round.to;
+    from++
+  )
+    if (symbols[from] === closing) left--;
+  const updated = afterOptimiser(sequence, round);
+  if (updated >= 0 && !(from >= updated && from - updated < 0.1 * lengthOf(round))) from = updated;
+  else if (updated < 0 && loop.symbol === BREAK) from = round.to;
+  while (from < round.to && !kernels.has(symbols[from])) from++;
+  return { from, to: round.to };
+}
+
+function roundWithOptimiser(sequence: Sequence, loop: Loop): Stretch | undefined {
+  if (sequence.hintsIn(loop.usual) & Hint.Optimiser) return loop.usual;
+  if (!(sequence.hintsIn(loop.usual) & Hint.Layer)) return undefined;
+  for (
+    let from = loop.usual.to, to = nextRound(sequence, loop, from);
+    to >= 0;
+    to = nextRound(sequence, loop, to)
+  ) {
+    if (sequence.hintsIn({ from, to }) & Hint.Optimiser) return { from, to };
+    from = to;
+  }
+  return undefined;
+}
+
+/** Where the longest stretch without the optimiser begins, or -1. The round's end joins its beginning. */
+function afterOptimiser({ symbols, hints }: Sequence, round: Stretch): number {
+  const places: number[] = [];
+  for (let at = round.from; at < round.to; at++) if (hints[symbols[at]] & Hint.Optimiser) places.push(at);
+  const gaps = places.map((at, index) => (places[index + 1] ?? places[0] + lengthOf(round)) - at);
+  return places.length > 0 ? places[gaps.indexOf(gaps.reduce((a, b) => Math.max(a, b)))] + 1 : -1;
+}
+
+function countOf(symbols: Uint16Array, symbol: number, { from, to }: Stretch): number {
+  let count = 0;
+  for (let at = from; at < to; at++) if (symbols[at] === symbol) count++;
+  return count;
+}
+
+/** Where gradients are accumulated, a step runs on to the optimiser. */
+function withoutMicroBatches(sequence: Sequence, cuts: readonly number[]): number[] {
+  const hints = cuts.slice(1).map((to, index) => sequence.hintsIn({ from: cuts[index], to }));
+  const updates = hints.filter((it) => it & Hint.Optimiser).length;
+  const isMicroBatch = (it: number): boolean =>
+    updates > 0 && (it & (Hint.Backward | Hint.Optimiser)) === Hint.Backward;
+  return cuts.filter((_, index) => index === 0 || !isMicroBatch(hints[index - 1]));
+}
