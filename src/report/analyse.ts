@@ -3,6 +3,8 @@ import { longestFirst } from '../analysis/durations';
 import { WorkClass } from '../analysis/gpu-time';
 import { kernelShares } from '../analysis/kernels/shares';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
+import { checkChoice } from '../analysis/steps/find';
+import type { StepChoice } from '../analysis/steps/steps';
 import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { lacksEarlierMemory, lacksFrees, lacksKernels } from '../model/filters';
@@ -32,8 +34,14 @@ export function analyse(
   naming: KernelNaming,
   tmpFolder: string,
   whole?: Trace,
+  choice: StepChoice = {},
 ): Analysis {
-  const measures = measure(subjectsOf(runs, naming), tmpFolder);
+  const measures = measure(subjectsOf(runs, naming), tmpFolder, choice);
+  if (measures.processes.every(({ phases }) => phases.length === 0))
+    checkChoice(
+      measures.processes.map(({ subject }) => subject.process),
+      choice,
+    );
   const report = reportOf(measures, whole ?? joinTraces(runs.flat()), runs);
   const charts = (): Charts => ({
     utilisation: report.gpus ? measures.utilisation : { ...measures.utilisation, lines: [] },

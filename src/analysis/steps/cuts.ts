@@ -38,12 +38,12 @@ export function cutsOf(sequence: Sequence, loop: Loop): number[] {
 
 /** The position after the last round's last kernel. */
 function endOf(
-  { symbols }: Sequence,
+  { symbols, hints }: Sequence,
   { last, usual, variesInLength }: Loop,
   kernels: ReadonlySet<number>,
 ): number {
-  let end = Math.min(symbols.length, last + lengthOf(usual) * (variesInLength ? 10 : 1));
-  while (end > last && !kernels.has(symbols[end - 1])) end--;
+  let end = Math.min(symbols.length, last + lengthOf(usual) * (variesInLength ? 10 : 2));
+  while (end > last && !kernels.has(symbols[end - 1]) && !(hints[symbols[end - 1]] & Hint.Optimiser)) end--;
   return end;
 }
 

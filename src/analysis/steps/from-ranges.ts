@@ -150,8 +150,9 @@ function withOtherPhases(main: Candidate, candidates: readonly Candidate[]): Can
     const weight = other.share / count / (main.share / main.starts.length);
     const isNamed = STEP.test(other.words) || PHASE.test(other.words);
     // As many as there are steps are parts of them, such as `forward` and `backward`.
-    const isPart = Math.abs(count - main.starts.length) <= 1;
-    if (!(isNamed ? other.share > 0 : count > 1 && !isPart && weight > 0.25 && weight < 4)) continue;
+    const alternates = other.starts[0] < main.starts[1] && main.starts[0] < other.starts[1];
+    const isPart = alternates && Math.abs(count - main.starts.length) <= 1;
+    if (!(isNamed ? other.share > 0 : count > 1 && !isPart && weight > 0.25)) continue;
     if (phases.every((phase) => !holds(phase, other) && !holds(other, phase))) phases.push(other);
   }
   return phases;

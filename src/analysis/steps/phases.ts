@@ -83,7 +83,7 @@ function byKernels(contents: Contents, rows: number[], areNamed: boolean): numbe
     const fits = ([model]: number[]): boolean =>
       contents.trains(model) || contents.trains(row)
         ? contents.trains(model) === contents.trains(row) ||
-          (isLeading && contents.lackedBy(model, row) < 0.5)
+          (isLeading && contents.trains(model) && contents.lackedBy(model, row) < 0.5)
         : contents.lackedBy(model, row) < LACKING &&
           (sort.length === 1 || isLeading || contents.lackedBy(row, model) < ADDING);
     const phase = phases.find(fits) ?? (staysAnyway ? phases[0] : undefined);

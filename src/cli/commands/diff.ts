@@ -7,7 +7,7 @@ import { analyse } from '../../report/analyse';
 import { compare, SECTIONS, type Section } from '../../report/compare';
 import { comparisonDocument } from '../../report/of-comparison';
 import type { Report } from '../../report/report';
-import { refuseCut } from '../flags/cut-flags';
+import { refuseCut, stepChoiceOf } from '../flags/cut-flags';
 import { INPUT_HELP, openInputs, REPORT_NEEDS, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
@@ -103,7 +103,9 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
         trace.problems.map(({ message }) => message),
       );
       for (const run of runsOf(trace))
-        reports.push(analyse([run], namingOf(command), tmpFolderOf(command)).report);
+        reports.push(
+          analyse([run], namingOf(command), tmpFolderOf(command), undefined, stepChoiceOf(command)).report,
+        );
     } finally {
       trace.close();
     }

@@ -10,6 +10,7 @@ import { deviceNamer, reportDocument } from '../../report/of-report';
 import { NO_CHARTS } from '../../report/of-totals';
 import { say } from '../console';
 import { ExitStatus } from '../exit-status';
+import { stepChoiceOf } from '../flags/cut-flags';
 import { parsePath } from '../flags/flags';
 import { INPUT_HELP, openInputs, REPORT_NEEDS, refuseOverwriting, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
@@ -52,5 +53,5 @@ async function analysisOf(found: Found, command: Command): Promise<Analysis> {
   }
   const { trace } = await openInputs(command.args, command, found, REPORT_NEEDS);
   if (processesWithRecords(trace).length === 0) throw empty();
-  return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace);
+  return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace, stepChoiceOf(command));
 }

@@ -1,6 +1,7 @@
 // The flags that cut a saved trace.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Cut } from '../../analysis/cut';
+import type { StepChoice } from '../../analysis/steps/steps';
 import { UsageError } from '../../base/errors';
 
 const UNITS: readonly (readonly [spellings: RegExp, ns: number])[] = [
@@ -62,10 +63,12 @@ function stepsFlag([first, last]: readonly [number, number]): string {
   return `--steps ${first}${last === first ? '' : `-${Number.isFinite(last) ? last : ''}`}`;
 }
 
+export const stepChoiceOf = (command: Command): StepChoice => ({ range: command.opts().stepRange });
+
 /** Undefined if the whole trace is wanted. */
 export function cutOf(command: Command): Cut | undefined {
-  const flags = command.opts<{ from?: number; to?: number; steps?: [number, number]; stepRange?: string }>();
-  const { from: fromNs = 0, to: toNs = Number.POSITIVE_INFINITY, steps, stepRange } = flags;
+  const flags = command.opts<{ from?: number; to?: number; steps?: [number, number] }>();
+  const { from: fromNs = 0, to: toNs = Number.POSITIVE_INFINITY, steps } = flags;
   if (toNs <= fromNs)
     throw new UsageError(`${timeFlag('--to', toNs)} must be later than ${timeFlag('--from', fromNs)}.`);
   const filters = [
@@ -73,7 +76,7 @@ export function cutOf(command: Command): Cut | undefined {
     ...(Number.isFinite(toNs) ? [timeFlag('--to', toNs)] : []),
     ...(steps ? [stepsFlag(steps)] : []),
   ];
-  return filters.length > 0 ? { filters, fromNs, toNs, steps, choice: { range: stepRange } } : undefined;
+  return filters.length > 0 ? { filters, fromNs, toNs, steps, choice: stepChoiceOf(command) } : undefined;
 }
 
 /** For an input without a timeline. It passes if it is `filtered` by the same cut already. */
