@@ -3,19 +3,29 @@ import { Hint } from './hints';
 import { type Loop, lengthOf, nextRound } from './loops';
 import { BREAK, likeness, type Sequence, type Stretch } from './sequence';
 
+/** A step may lack the first kernels of the usual one, so this many are tried. */
+const OPENINGS = 8;
+
 /** Where each step begins, and then where the last one ends. */
 export function cutsOf(sequence: Sequence, loop: Loop): number[] {
   const { symbols } = sequence;
   const { usual } = loop;
   const kernels = sequence.kernelsIn(usual);
   const lead = leadOf(sequence, loop, kernels);
-  const opening = symbols[lead.from];
-  const repeats = countOf(symbols, opening, lead);
+  const openings = Array.from({ length: Math.min(OPENINGS, lengthOf(lead)) }, (_, index) => {
+    const from = lead.from + index;
+    return { symbol: symbols[from], repeats: countOf(symbols, symbols[from], { from, to: lead.to }) };
+  });
+  const cutBefore = (anchor: number, previous: number): number => {
+    for (const { symbol, repeats } of openings) {
+      for (let cut = anchor - 1, left = repeats; cut > previous; cut--)
+        if (symbols[cut] === symbol && --left === 0) return cut;
+    }
+    return Math.max(previous + 1, anchor - lengthOf(lead) + openings.length);
+  };
   const cuts: number[] = [];
   for (let anchor = loop.first, previous = -1; anchor >= 0; anchor = nextRound(sequence, loop, anchor)) {
-    let [cut, left] = [anchor, repeats];
-    while (left > 0 && cut > previous + 1) if (symbols[--cut] === opening) left--;
-    if (left > 0) cut = Math.max(previous + 1, anchor - lengthOf(lead));
+    const cut = cutBefore(anchor, previous);
     if (cuts.length === 0 || cut - cuts[cuts.length - 1] >= lengthOf(usual) / 10) cuts.push(cut);
     previous = anchor;
   }
@@ -71,7 +81,7 @@ function roundWithOptimiser(sequence: Sequence, loop: Loop): Stretch | undefined
   if (sequence.hintsIn(loop.usual) & Hint.Optimiser) return loop.usual;
   if (!(sequence.hintsIn(loop.usual) & Hint.Layer)) return undefined;
   for (
-    let from = loop.usual.to, to = nextRound(sequence, loop, from);
+    let from = loop.first, to = nextRound(sequence, loop, from);
     to >= 0;
     to = nextRound(sequence, loop, to)
   ) {
