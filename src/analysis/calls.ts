@@ -5,21 +5,24 @@ import type { Batch } from '../model/batch';
 import { enumName } from '../model/catalog/enums';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
 import { startedHip } from '../model/trace';
+import { Amount } from './amount';
 import { type Durations, NamedDurations } from './durations';
+import type { HostCall } from './gaps';
 import { overlapOf } from './gpu-time';
-import type { IdleGaps, ThreadGaps } from './idle-attribution';
+import { gapsByThread, type Idleness, markQueued, type ThreadGaps } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
 import type { Allocation, Leak } from './memory';
 import { GroupFinder, type NameGroups } from './name-groups';
 import { takesFromPool } from './pool';
 import type { RangeTime } from './range-time';
 import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';
+import type { Span } from './steady';
+import { SMALL_COPY_BYTES } from './steady-copies';
 import { type Subject, threadKey } from './subjects';
-import { Amount, type ProcessWork, SMALL_COPY_BYTES } from './work';
 
 const NO_GAPS: readonly ThreadGaps[] = [];
 
-/** What one process called, from its first GPU work to its last. */
+/** What one process called, in its steady state. */
 export class ProcessCalls {
   /** The calls of each role, by their function's name. */
   readonly byRole = new Map<Role, Map<string, Amount>>();
@@ -34,6 +37,10 @@ export class ProcessCalls {
     readonly toNs: number,
   ) {}
 
+  countOf(role: Role): number {
+    return [...(this.byRole.get(role)?.values() ?? [])].reduce((sum, { count }) => sum + count, 0);
+  }
+
   amountOf(role: Role, name: string): Amount {
     const amounts = this.byRole.get(role) ?? new Map<string, Amount>();
     const amount = amounts.get(name) ?? new Amount();
@@ -43,10 +50,9 @@ export class ProcessCalls {
 }
 
 /** What the calls of one function by one process share. */
-interface Callee {
+interface Callee extends HostCall {
   readonly operation: Operation;
   readonly durations: Durations;
-  readonly role: Role;
   readonly amount?: Amount;
   readonly sizeOffset: number;
   readonly argumentBytes: number;
@@ -60,7 +66,7 @@ interface ProcessPass {
   readonly calls: ProcessCalls;
   readonly usesHip: boolean;
   readonly libraryCalls: LibraryCalls;
-  /** The GPUs' idle gaps, by the thread whose work ended them. */
+  /** The GPUs' idle gaps, by the threads that they concern. */
   readonly gaps: ReadonlyMap<number, readonly ThreadGaps[]>;
   /** By operation; null for one that is no API call. */
   readonly callees: (Callee | null | undefined)[];
@@ -77,41 +83,32 @@ export class CallPass {
   sawResults = false;
 
   constructor(
-    private readonly idleGaps: IdleGaps,
     private readonly ranges: NameGroups,
     private readonly rangeTime: RangeTime,
   ) {}
 
-  read(subject: Subject, work: ProcessWork, unfreed: readonly Allocation[]): ProcessCalls {
+  read(
+    subject: Subject,
+    steady: Span,
+    idleness: readonly Idleness[],
+    unfreed: readonly Allocation[],
+  ): ProcessCalls {
     const { process } = subject;
-    const hasWork = work.firstNs <= work.lastNs;
-    const calls = hasWork
-      ? new ProcessCalls(work.firstNs, work.lastNs)
-      : new ProcessCalls(process.startNs, process.endNs);
+    const calls = new ProcessCalls(steady.fromNs, steady.toNs);
     const libraryCalls = new LibraryCalls(process);
     const pass: ProcessPass = {
       subject,
       calls,
       usesHip: startedHip(process),
       libraryCalls,
-      gaps: this.gapsByThread(subject, libraryCalls),
+      gaps: gapsByThread(subject, idleness, libraryCalls),
       callees: new Array(process.operations.length).fill(undefined),
       ranges: new GroupFinder(this.ranges, process.names),
       unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
     };
     for (const batch of process.read('calls')) this.addBatch(pass, batch);
+    if (pass.callees.some((callee) => callee?.name.includes('Launch'))) markQueued(idleness);
     return calls;
-  }
-
-  /** A gap that a library's own thread ended is laid against the calls of the thread that it works for. */
-  private gapsByThread(subject: Subject, libraryCalls: LibraryCalls): Map<number, ThreadGaps[]> {
-    const byThread = new Map<number, ThreadGaps[]>();
-    for (const thread of subject.process.threads) {
-      const gaps = this.idleGaps.byThread.get(threadKey(subject, thread)) ?? NO_GAPS;
-      const caller = libraryCalls.callerOf(thread) ?? thread;
-      byThread.set(caller, [...(byThread.get(caller) ?? []), ...gaps]);
-    }
-    return byThread;
   }
 
   private addBatch(pass: ProcessPass, batch: Batch<'calls'>): void {
@@ -140,9 +137,9 @@ export class CallPass {
         // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.
         if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row);
       }
-      if (callee.role !== Role.None || callee.sizeOffset >= 0) addToRoles(pass, callee, batch, row);
+      if (callee.amount) addToRoles(pass, callee, batch, row, isProgramsOwn);
       for (let i = 0; isProgramsOwn && i < gaps.length; i++)
-        gaps[i].addCall(start[row] + shiftNs, end[row] + shiftNs, callee.operation.name);
+        gaps[i].addCall(start[row] + shiftNs, end[row] + shiftNs, callee);
     }
   }
 
@@ -184,6 +181,7 @@ export class CallPass {
     calls.usesPool ||= takesFromPool(operation);
     const role = roleOf(operation);
     return {
+      name,
       operation,
       durations: named.of(name),
       role,
@@ -201,12 +199,13 @@ function addToRoles(
   callee: Callee,
   batch: Batch<'calls'>,
   row: number,
+  isProgramsOwn: boolean,
 ): void {
   if (batch.result[row] > 0) return;
   const allocation = callee.role === Role.Allocation ? unfreed.get(batch.correlation[row]) : undefined;
-  if (allocation) calls.leaks.push({ allocation, by: callee.operation.name });
+  if (allocation) calls.leaks.push({ allocation, by: callee.name, isLibrarys: !isProgramsOwn });
   const ns = overlapOf(batch.start[row], batch.end[row], calls.fromNs, calls.toNs);
-  if (ns < 0) return;
+  if (ns < 0 || !isProgramsOwn) return;
   callee.amount?.add(ns);
   if (callee.sizeOffset < 0 || batch.argumentsSize[row] !== callee.argumentBytes) return;
   const at = batch.argumentsAt[row] + callee.sizeOffset;

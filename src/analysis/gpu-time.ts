@@ -1,4 +1,5 @@
 // Each GPU's busy and idle time: the union of the work that any process gave it.
+import type { GapSample, Successor } from './gaps';
 import type { Span } from './steady';
 import type { Hardware } from './subjects';
 
@@ -11,17 +12,12 @@ export enum WorkClass {
 }
 const SORTS = 4;
 
-/** A launch takes some microseconds. A GPU that waits longer than this waits for something else. */
-export const LONG_GAP_NS = 100_000;
-/** Only this many of a GPU's idle gaps are kept, the longest. */
-const KEPT_GAPS = 2048;
-
-export interface Gap {
-  readonly start: number;
-  readonly end: number;
-  /** The `threadKey` of whoever submitted the work that ended it. */
-  readonly thread: number;
-}
+const SUCCESSORS: Readonly<Record<WorkClass, Successor>> = {
+  [WorkClass.Kernel]: 'kernel',
+  [WorkClass.Copy]: 'copy',
+  [WorkClass.Collective]: 'other',
+  [WorkClass.GraphKernel]: 'other',
+};
 
 /** Negative for spans that lie apart. */
 export const overlapOf = (start: number, end: number, from: number, to: number): number =>
@@ -42,13 +38,11 @@ export class Occupancy {
 export class GpuTime extends Occupancy {
   /** From the first work to the last. */
   readonly whole = new Occupancy();
-  readonly longGaps = { count: 0, totalNs: 0, longest: [] as Gap[] };
-  /** The short gaps before kernels that were launched one by one. */
-  readonly launchGaps = { count: 0, totalNs: 0 };
   private busyUntil = 0;
   private readonly until = new Float64Array(SORTS);
   private run = -1;
-  private shortestKept = 0;
+  /** For how long the GPU has done nothing but copy. */
+  private copyNs = 0;
   /** The first of `steady` that work still to come may reach. */
   private next = 0;
 
@@ -56,6 +50,7 @@ export class GpuTime extends Occupancy {
     readonly hardware: Hardware,
     /** In order, and apart. */
     readonly steady: readonly Span[],
+    readonly gaps: GapSample,
   ) {
     super();
   }
@@ -76,30 +71,22 @@ export class GpuTime extends Occupancy {
     for (let i = this.next; i < steady.length && steady[i].fromNs < end; i++) {
       const { fromNs, toNs } = steady[i];
       if (overlapOf(busyUntil, start, fromNs, toNs) > 0)
-        this.addGap(Math.max(busyUntil, fromNs), Math.min(start, toNs), work, thread);
+        this.gaps.add(
+          Math.max(busyUntil, fromNs),
+          Math.min(start, toNs),
+          thread,
+          SUCCESSORS[work],
+          busyUntil > fromNs ? this.copyNs : 0,
+        );
       this.spanNs += Math.max(0, overlapOf(busyUntil, end, fromNs, toNs));
       this.busyNs += Math.max(0, overlapOf(busyFrom, end, fromNs, toNs));
       this.timeOf[sort] += Math.max(0, overlapOf(sortFrom, end, fromNs, toNs));
       if (toNs <= start) this.next = i + 1;
     }
-    if (end > busyUntil) this.busyUntil = end;
+    if (end > busyUntil) {
+      this.copyNs = work === WorkClass.Copy ? end - busyFrom + (start > busyUntil ? 0 : this.copyNs) : 0;
+      this.busyUntil = end;
+    }
     if (end > until[sort]) until[sort] = end;
-  }
-
-  keepLongestGaps(): void {
-    const { longest } = this.longGaps;
-    longest.sort((a, b) => b.end - b.start - (a.end - a.start)).splice(KEPT_GAPS);
-    const last = longest[KEPT_GAPS - 1];
-    if (last) this.shortestKept = last.end - last.start;
-  }
-
-  private addGap(start: number, end: number, work: WorkClass, thread: number): void {
-    const isLong = end - start >= LONG_GAP_NS;
-    if (!isLong && work !== WorkClass.Kernel) return;
-    const gaps = isLong ? this.longGaps : this.launchGaps;
-    gaps.count++;
-    gaps.totalNs += end - start;
-    if (!isLong || end - start <= this.shortestKept) return;
-    if (this.longGaps.longest.push({ start, end, thread }) === 2 * KEPT_GAPS) this.keepLongestGaps();
   }
 }

@@ -1,6 +1,7 @@
 // Sorts the work of all processes once, and sweeps over it for each GPU's time and each step's parts.
 import { Sorter } from '../store/sorter';
 import { CURVE_STEPS, type Utilisation } from './figures';
+import { GapSample } from './gaps';
 import { GpuTime, WorkClass } from './gpu-time';
 import { Busy, mapParts, PartSplitter, partsBySpan, SpanTally } from './parts';
 import { type Course, type ProcessParts, ProcessSplitter } from './process-parts';
@@ -58,7 +59,6 @@ export class GpuWork {
       }
     }
     const gpus = Object.values(times).sort((a, b) => byPlace(a.hardware, b.hardware));
-    for (const gpu of gpus) gpu.keepLongestGaps();
     const lines = gpus.map(({ hardware }) => {
       const curve = curves[hardware.index];
       curve.finish();
@@ -80,7 +80,8 @@ function gpuTimesOf(courses: readonly Course[]): GpuTime[] {
     for (const gpu of work.gpus)
       spans.set(gpu, [...(spans.get(gpu) ?? []), shifted(steady, subject.shiftNs)]);
   const times: GpuTime[] = [];
-  for (const [gpu, ofGpu] of spans) times[gpu.index] = new GpuTime(gpu, unionOf(ofGpu));
+  for (const [gpu, ofGpu] of spans)
+    times[gpu.index] = new GpuTime(gpu, unionOf(ofGpu), new GapSample(spans.size));
   return times;
 }
 

@@ -1,44 +1,126 @@
-// What the host was doing while a GPU idled: the calls and ranges of the thread that ended each gap.
-import { type Gap, type GpuTime, overlapOf } from './gpu-time';
+// Lays the calls and ranges of a process against the idle gaps that its work ended.
+import { groupBy } from '../base/group-by';
+import { firstAfter, type Gap, type HostCall, LONG_GAP_NS } from './gaps';
+import { type GpuTime, overlapOf } from './gpu-time';
+import type { LibraryCalls } from './library-calls';
 import type { Group } from './name-groups';
+import { drains } from './roles';
 import type { Subject } from './subjects';
 
-/** How much of one GPU's longest gaps the host spent in each function and range. */
-export class IdleAttribution {
-  /** The length of the gaps whose thread has traced calls. */
-  tracedNs = 0;
-  readonly inCalls = new Map<string, number>();
-  readonly inRanges = new Map<Group, number>();
+/** The gaps of one GPU that one process ended, in the order of time. */
+export interface Idleness {
+  readonly gpu: GpuTime;
+  readonly gaps: readonly Gap[];
 }
 
-/** The gaps of one GPU that one thread ended, in the order of time. */
+/** By the index of their subject. */
+export function idlenessOf(gpus: readonly GpuTime[], subjects: readonly Subject[]): Idleness[][] {
+  const all = subjects.map((): Idleness[] => []);
+  for (const gpu of gpus) {
+    for (const [subject, gaps] of groupBy(gpu.gaps.kept, ({ thread }) => Math.floor(thread / 2 ** 32)))
+      all[subject].push({ gpu, gaps });
+  }
+  return all;
+}
+
+/** Gaps of one GPU that concern one thread. It takes times of the analysis. */
 export class ThreadGaps {
-  readonly gaps: Gap[] = [];
-  private cursor = 0;
+  /** No gap lies between these times, which saves most calls a search. */
+  private clearFrom = 0;
+  private clearTo = 0;
 
-  constructor(readonly attribution: IdleAttribution) {}
+  constructor(
+    private readonly gaps: readonly Gap[],
+    /** Whether the thread ended them. Else it is the main thread, and a worker did. */
+    private readonly isOwn: boolean,
+  ) {}
 
-  addCall(start: number, end: number, name: string): void {
-    const ns = this.overlap(start, end);
-    if (ns !== 0) addTo(this.attribution.inCalls, name, ns);
+  addCall(start: number, end: number, call: HostCall): void {
+    if (start >= this.clearFrom && end < this.clearTo) return;
+    const { gaps, isOwn } = this;
+    for (let at = this.seek(start); at < gaps.length && gaps[at].start <= end; at++) {
+      const gap = gaps[at];
+      const ns = isOwn ? overlapOf(start, end, gap.start, gap.end) : 0;
+      if (ns === 0 && !drains(call.role)) continue;
+      gap.calls ??= new Map();
+      gap.calls.set(call, (gap.calls.get(call) ?? 0) + ns);
+    }
   }
 
   addRange(start: number, end: number, range: Group): void {
-    const ns = this.overlap(start, end);
-    if (ns !== 0) addTo(this.attribution.inRanges, range, ns);
+    if (range.isRest || (start >= this.clearFrom && end < this.clearTo)) return;
+    const { gaps } = this;
+    for (let at = this.seek(start); at < gaps.length && gaps[at].start < end; at++) {
+      const gap = gaps[at];
+      if (end - start > gap.rangeNs || overlapOf(start, end, gap.start, gap.end) < gap.ns / 2) continue;
+      gap.range = range;
+      gap.rangeNs = end - start;
+    }
   }
 
-  /** Calls come nearly in order, so the search begins where the last one stopped. */
-  private overlap(start: number, end: number): number {
+  private seek(time: number): number {
     const { gaps } = this;
-    let at = this.cursor;
-    while (at > 0 && gaps[at - 1].end > start) at--;
-    while (at < gaps.length && gaps[at].end <= start) at++;
-    this.cursor = at;
-    let ns = 0;
-    for (; at < gaps.length && gaps[at].start < end; at++)
-      ns += overlapOf(start, end, gaps[at].start, gaps[at].end);
-    return ns;
+    const at = firstAfter(gaps, time);
+    this.clearFrom = at > 0 ? gaps[at - 1].end : Number.NEGATIVE_INFINITY;
+    this.clearTo = at < gaps.length ? gaps[at].start : Number.POSITIVE_INFINITY;
+    return at;
+  }
+}
+
+/**
+ * A gap concerns the thread that ended it, or the one that this thread works for if it is a library's own. It also
+ * concerns the main thread, whose ranges tell what a worker's launches are part of, as in PyTorch's backward pass.
+ */
+export function gapsByThread(
+  { process }: Subject,
+  idleness: readonly Idleness[],
+  libraryCalls: LibraryCalls,
+): Map<number, ThreadGaps[]> {
+  const main = process.threads.includes(process.pid) ? process.pid : process.threads.find((it) => it > 0);
+  // Work that does not tell its thread is taken for the main one's.
+  const ownerOf = ({ thread }: Gap): number =>
+    libraryCalls.callerOf(thread % 2 ** 32) ?? (thread % 2 ** 32 || (main ?? 0));
+  const byThread = new Map<number, ThreadGaps[]>();
+  function add(thread: number, gaps: readonly Gap[], isOwn: boolean): void {
+    byThread.set(thread, [...(byThread.get(thread) ?? []), new ThreadGaps(gaps, isOwn)]);
+  }
+  for (const { gaps } of idleness) {
+    for (const [thread, own] of groupBy(gaps, ownerOf)) add(thread, own, true);
+    const ofWorkers = gaps.filter((gap) => ownerOf(gap) !== main);
+    if (main !== undefined && ofWorkers.length > 0) add(main, ofWorkers, false);
+  }
+  return byThread;
+}
+
+/** For a process whose launches were traced: a long gap without any call ended with work from before it. */
+export function markQueued(idleness: readonly Idleness[]): void {
+  for (const gap of idleness.flatMap(({ gaps }) => gaps)) {
+    if (gap.calls || gap.ns < LONG_GAP_NS) continue;
+    gap.wasQueued = true;
+    gap.range = undefined;
+  }
+}
+
+/** Some idle time, and where the host spent it. */
+export class HostTime {
+  ns = 0;
+  /** Of gaps. */
+  count = 0;
+  readonly inCalls = new Map<HostCall, number>();
+  readonly inRanges = new Map<Group, number>();
+
+  add({ range }: Gap, ns: number, call?: HostCall): void {
+    this.ns += ns;
+    if (range) addTo(this.inRanges, range, ns);
+    if (call) addTo(this.inCalls, call, ns);
+  }
+
+  merge(other: HostTime): this {
+    this.ns += other.ns;
+    this.count += other.count;
+    for (const [call, ns] of other.inCalls) addTo(this.inCalls, call, ns);
+    for (const [range, ns] of other.inRanges) addTo(this.inRanges, range, ns);
+    return this;
   }
 }
 
@@ -46,28 +128,6 @@ function addTo<Key>(times: Map<Key, number>, key: Key, ns: number): void {
   times.set(key, (times.get(key) ?? 0) + ns);
 }
 
-export interface IdleGaps {
-  /** By `threadKey`, with an entry for each GPU. */
-  readonly byThread: ReadonlyMap<number, readonly ThreadGaps[]>;
-  readonly byGpu: ReadonlyMap<GpuTime, IdleAttribution>;
-}
-
-export function idleGapsOf(gpus: readonly GpuTime[], subjects: readonly Subject[]): IdleGaps {
-  const byThread = new Map<number, ThreadGaps[]>();
-  const byGpu = new Map(gpus.map((gpu) => [gpu, new IdleAttribution()]));
-  for (const [{ longGaps }, attribution] of byGpu) {
-    for (const gap of longGaps.longest.toSorted((a, b) => a.start - b.start)) {
-      const { counts } = subjects[Math.floor(gap.thread / 2 ** 32)].process;
-      const ofThread = byThread.get(gap.thread) ?? [];
-      byThread.set(gap.thread, ofThread);
-      if (ofThread.at(-1)?.attribution !== attribution) ofThread.push(new ThreadGaps(attribution));
-      ofThread[ofThread.length - 1].gaps.push(gap);
-      if (
-        gap.thread % 2 ** 32 > 0 &&
-        (counts.has('HIP_API') || counts.has('CUDA_API') || counts.has('HSA_API'))
-      )
-        attribution.tracedNs += gap.end - gap.start;
-    }
-  }
-  return { byThread, byGpu };
-}
+/** The largest first. */
+export const ranked = <Key>(times: ReadonlyMap<Key, number>): [Key, number][] =>
+  [...times].sort(([, a], [, b]) => b - a);

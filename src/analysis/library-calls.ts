@@ -1,7 +1,7 @@
 // Tells the calls that a library such as RCCL makes from those that the program makes.
 import type { Batch } from '../model/batch';
-import { isApiCall, isRuntime } from '../model/operation';
 import type { Process } from '../model/trace';
+import { isLibrary } from './roles';
 
 interface Call {
   readonly start: number;
@@ -17,9 +17,7 @@ export class LibraryCalls {
   private readonly served = new Map<number, number[]>();
 
   constructor(process: Process) {
-    const domains = [...process.counts.keys()].filter(
-      (domain) => isApiCall({ domain }) && !isRuntime(domain) && domain !== 'HSA_API',
-    );
+    const domains = [...process.counts.keys()].filter(isLibrary);
     if (domains.length === 0) return;
     this.gather(process.read('calls', domains));
     this.findHelpers(process.read('calls', [...domains, 'HIP_API']));

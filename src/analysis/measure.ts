@@ -2,15 +2,17 @@
 
 import { isRange } from '../model/operation';
 import { CallPass, type ProcessCalls } from './calls';
+import { type Diagnosis, diagnosed } from './diagnosis';
 import type { OperatorTime, Utilisation } from './figures';
 import type { GpuTime } from './gpu-time';
 import { GpuWork } from './gpu-work';
-import { type IdleAttribution, idleGapsOf } from './idle-attribution';
+import { type Idleness, idlenessOf } from './idle-attribution';
 import { type JobPhase, jobPhasesOf } from './job-phases';
 import { leaksOf } from './leaks';
 import { type MemoryHistory, replayMemory } from './memory';
 import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
 import { operatorTimes } from './operators';
+import { hasPyTorchKernels } from './ownership';
 import type { Course, ProcessParts } from './process-parts';
 import { RangeTime } from './range-time';
 import { shifted, steadySteps } from './steady';
@@ -19,11 +21,13 @@ import type { StepChoice } from './steps/steps';
 import type { Subject, Subjects } from './subjects';
 import { type ProcessWork, WorkPass } from './work';
 
-export interface ProcessMeasures extends ProcessParts {
+export interface ProcessMeasures extends ProcessParts, Diagnosis {
   readonly subject: Subject;
   readonly work: ProcessWork;
   readonly calls: ProcessCalls;
   readonly gpus: readonly GpuTime[];
+  readonly idleness: readonly Idleness[];
+  readonly usesPyTorch: boolean;
   /** Undefined if the trace cannot tell. */
   readonly leaks?: ProcessCalls['leaks'];
 }
@@ -33,7 +37,6 @@ export interface Measures {
   readonly gpus: readonly GpuTime[];
   /** The main one is first. */
   readonly phases: readonly JobPhase[];
-  readonly idle: ReadonlyMap<GpuTime, IdleAttribution>;
   readonly utilisation: Utilisation;
   readonly work: WorkPass;
   readonly calls: CallPass;
@@ -59,35 +62,35 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
     const stepless = sustained
       ? shifted(sustained, -shiftNs)
       : { fromNs: process.startNs, toNs: process.endNs };
-    return {
-      subject,
-      work: done,
-      phases,
-      steady: phases.length > 0 ? steadySteps(phases, done.firstNs) : stepless,
-    };
+    const steady = phases.length > 0 ? steadySteps(phases, done.firstNs) : stepless;
+    done.copies.settle(steady);
+    return { subject, work: done, phases, steady };
   });
   const works = courses.map((course) => course.work);
   const { gpus, utilisation, parts } = gpuWork.measure(courses);
   const memory = replayMemory(all, tmpFolder);
-  const idleGaps = idleGapsOf(gpus, subjects);
-  const calls = new CallPass(idleGaps, ranges, rangeTime);
+  const idleness = idlenessOf(gpus, subjects);
+  const ranPyTorch = hasPyTorchKernels(kernels);
+  const calls = new CallPass(ranges, rangeTime);
   const gpuOf = new Map(gpus.map((gpu) => [gpu.hardware, gpu]));
-  const processes = subjects.map((subject, i): ProcessMeasures => {
-    const called = calls.read(subject, works[i], memory.unfreed[i]);
+  const measured = subjects.map((subject, i): Omit<ProcessMeasures, keyof Diagnosis> => {
+    const called = calls.read(subject, courses[i].steady, idleness[i], memory.unfreed[i]);
     return {
       ...parts[i],
       subject,
       work: works[i],
       calls: called,
       gpus: [...works[i].gpus].map((hardware) => gpuOf.get(hardware) as GpuTime),
+      idleness: idleness[i],
+      usesPyTorch: ranPyTorch || subject.process.counts.has('OPERATOR'),
       leaks: leaksOf(subject, called, memory, tmpFolder),
     };
   });
+  const processes = diagnosed(measured);
   return {
     processes,
     gpus,
     phases: jobPhasesOf(processes),
-    idle: idleGaps.byGpu,
     utilisation,
     work,
     calls,

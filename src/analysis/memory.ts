@@ -25,6 +25,8 @@ export interface Leak {
   readonly allocation: Allocation;
   /** The function that the program called. */
   readonly by: string;
+  /** Whether a library such as RCCL made it, inside a call of its own. */
+  readonly isLibrarys?: boolean;
 }
 
 class MemoryLevel {

@@ -1,18 +1,22 @@
 // What a function of HIP or CUDA is for, as far as the rules care.
 import { argumentLayout } from '../model/arguments';
-import { isRuntime, type Operation } from '../model/operation';
+import { type Domain, isApiCall, isRuntime, type Operation } from '../model/operation';
 
 export enum Role {
   None,
   BlockingCopy,
+  AsyncCopy,
   Wait,
   Allocation,
   Free,
+  /** A call of a library above HIP, such as RCCL, which waits for other ranks or for hardware. */
+  Library,
 }
 
 /** Stream-ordered allocations come from a pool, which is the cure for both faults of allocating. */
 const PATTERNS: readonly (readonly [Role, RegExp])[] = [
   [Role.BlockingCopy, /^(hip(Drv)?|cuda|cu)Memcpy(?!.*Async)/],
+  [Role.AsyncCopy, /^(hip(Drv)?|cuda|cu)Memcpy/],
   [Role.Wait, /^(hip|cuda|cu)(Device|Stream|Event|Ctx|ExecutionCtx)Synchronize/],
   [
     Role.Allocation,
@@ -23,7 +27,15 @@ const PATTERNS: readonly (readonly [Role, RegExp])[] = [
   [Role.Free, /^cu(da)?(Free|MemFree|MemRelease|ArrayDestroy)(?!Async)/],
 ];
 
+export const isLibrary = (domain: Domain): boolean =>
+  isApiCall({ domain }) && !isRuntime(domain) && domain !== 'HSA_API';
+
+/** Whether such a call returns only when the GPU has done its earlier work. */
+export const drains = (role: Role): boolean =>
+  role === Role.Wait || role === Role.BlockingCopy || role === Role.Free;
+
 export function roleOf({ domain, name }: Pick<Operation, 'domain' | 'name'>): Role {
+  if (isLibrary(domain)) return Role.Library;
   return (isRuntime(domain) && PATTERNS.find(([, pattern]) => pattern.test(name))?.[0]) || Role.None;
 }
 
@@ -47,3 +59,15 @@ export const NOT_ERRORS: ReadonlySet<string> = new Set([
   'HSA_STATUS_INFO_BREAK',
   'ncclInProgress',
 ]);
+
+/** Frameworks, RCCL, MIOpen and MPI call these to learn whether something exists, or what an address is. */
+const PROBE =
+  /^hip((Drv)?PointerGetAttributes?|ModuleGet(Function|Global)|(Device|Func|MemRange)GetAttributes?|Get(ProcAddress|DeviceCount|FuncBySymbol)|MemGet(AddressRange|HandleForAddressRange)|MemPtrGetInfo|MemRetainAllocationHandle|HostGet(DevicePointer|Flags)|CtxGet\w+|(Event|Stream)Query|Stream(IsCapturing|GetCaptureInfo\w*))$/;
+/** How a probe says no. Any other error of one, such as an illegal address, is a fault that came to light there. */
+const NO =
+  /^hipError(InvalidValue|NotFound|NotSupported|NoDevice|Invalid(Context|DevicePointer|DeviceFunction|Symbol)|CapturedEvent|StreamCaptureImplicit)$/;
+const ALREADY_SO = /^hipError(HostMemoryAlreadyRegistered|PeerAccessNotEnabled)$/;
+
+/** Whether a failure is one that its caller expects, and handles. */
+export const isExpected = (error: string, name: string): boolean =>
+  ALREADY_SO.test(error) || (PROBE.test(name) && NO.test(error));

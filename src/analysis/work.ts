@@ -2,6 +2,7 @@
 
 import { type Batch, isUntimed } from '../model/batch';
 import { FILL } from '../model/catalog/read-only';
+import { Amount } from './amount';
 import { CopyKernels } from './copy-kernels';
 import { CopiesByDirection, CopyTotals } from './copy-totals';
 import { Durations, longestFirst } from './durations';
@@ -12,23 +13,9 @@ import { CollectiveKernels, Collectives } from './kernels/collectives';
 import { Graphs } from './kernels/graphs';
 import { type Group, GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
+import { SteadyCopies } from './steady-copies';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
-/** Below this, a copy costs much the same whatever its size. */
-export const SMALL_COPY_BYTES = 64 << 10;
-
-/** So many of something, with the time that they took and the bytes that they moved. */
-export class Amount {
-  count = 0;
-  ns = 0;
-  bytes = 0;
-
-  add(ns: number, bytes = 0): void {
-    this.count++;
-    this.ns += ns;
-    this.bytes += bytes;
-  }
-}
 
 /** What one process gave its GPUs, in its own time. */
 export class ProcessWork {
@@ -37,21 +24,15 @@ export class ProcessWork {
   /** Without collectives, which wait for other ranks. */
   readonly kernels = new Amount();
   readonly collectives = new Amount();
-  readonly smallCopies = new Amount();
-  readonly pageableCopies = new Amount();
-  readonly pinnedCopies = new Amount();
   readonly gpus = new Set<Hardware>();
   /** Whether any of it tells when, or in which range, it was submitted. Only looked for where there are ranges. */
   hasOrigin = false;
 
+  constructor(readonly copies: SteadyCopies) {}
+
   cover(start: number, end: number): void {
     if (start < this.firstNs) this.firstNs = start;
     if (end > this.lastNs) this.lastNs = end;
-  }
-
-  addCopy(ns: number, bytes: number, pinned: number): void {
-    if (bytes < SMALL_COPY_BYTES) this.smallCopies.add(ns, bytes);
-    if (pinned >= 0) (pinned ? this.pinnedCopies : this.pageableCopies).add(ns, bytes);
   }
 }
 
@@ -96,7 +77,7 @@ export class WorkPass {
   }
 
   read(subject: Subject): ProcessWork {
-    const work = new ProcessWork();
+    const work = new ProcessWork(new SteadyCopies(subject.process, this.tmpFolder));
     const { process } = subject;
     if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MEMORY_COPY')) return work;
     const [kernels, ranges] = [this.kernels, this.ranges].map(
@@ -175,7 +156,7 @@ export class WorkPass {
     entry.withCopies.add(ns);
     this.kernelCopies.add(ns, bytes);
     this.copies.of(copyKernels.directionOf(copy)).add(ns, bytes);
-    work.addCopy(ns, bytes, batch.copyPinned[row]);
+    work.copies.add(batch.start[row], ns, bytes, batch.copyPinned[row]);
     const runner = batch.agent[row];
     this.occupy(subject, batch, row, work, runner);
     if (source !== runner) this.occupy(subject, batch, row, work, source);
@@ -194,7 +175,7 @@ export class WorkPass {
       totals[id][0].add(ns, size[row]);
       totals[id][1].add(ns, size[row]);
       work.cover(start[row], end[row]);
-      if (id !== fill) work.addCopy(ns, size[row], pinned[row]);
+      if (id !== fill) work.copies.add(start[row], ns, size[row], pinned[row]);
       this.occupy(subject, batch, row, work, agent[row]);
       if (sourceAgent[row] !== agent[row]) this.occupy(subject, batch, row, work, sourceAgent[row]);
     }

@@ -163,7 +163,7 @@ function unknownIn(
   { processes }: Measures,
 ): string[] {
   const { kernels, calls, ranges, copies, engine_copies, memory, errors, launch_latency } = report;
-  const knowsPinning = processes.some(({ work }) => work.pinnedCopies.count + work.pageableCopies.count > 0);
+  const knowsPinning = processes.some(({ work }) => work.copies.tellsPinning);
   const lacks = {
     kernels: !kernels,
     calls: !calls,

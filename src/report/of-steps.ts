@@ -1,8 +1,9 @@
 // A report's figures on steps and on the steady state.
 
-import { type JobPhase, partsOfStep, scaledTo } from '../analysis/job-phases';
+import { type JobPhase, partsOfStep, type Step, scaledTo } from '../analysis/job-phases';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
 import { mapParts, type Parts } from '../analysis/parts';
+import { holdUpOf } from '../analysis/slow-steps';
 import { numberOf } from '../analysis/steps/steps';
 import type { Subject } from '../analysis/subjects';
 import type { PartTimes, PhaseFigures, SteadyState, Steps } from './report';
@@ -38,7 +39,7 @@ export function stepsIn(
       ns: slowest.ns,
       process: placeOf(slowest.process.subject),
       parts: hasParts ? partTimes(partsOfStep(slowest)) : null,
-      held_by: null,
+      held_by: heldBy(slowest, slowest.ns - main.median.ns),
     },
     other_phases: others.map(figuresOf),
   };
@@ -90,4 +91,12 @@ function shareGpus(workers: readonly ProcessMeasures[]): boolean {
     }
   }
   return false;
+}
+
+/** The range, or else the call, in which the GPU idled for half of the time that a step took too long. */
+function heldBy({ process, phase, index }: Step, extraNs: number): string | null {
+  if (extraNs <= 0) return null;
+  const { range, rangeNs, call, callNs } = holdUpOf(process, phase, index);
+  if (range && rangeNs >= extraNs / 2) return range.name;
+  return call && callNs >= extraNs / 2 ? call.name : null;
 }

@@ -11,6 +11,9 @@
 
 __global__ void step(int*) {}
 
+// A stand-in that the report takes for RCCL's kernel, by its name.
+__global__ void ncclDevKernel_Generic() {}
+
 template <int kWords>
 __global__ void spill(int* out, int index) {
   volatile int words[kWords];
@@ -37,6 +40,28 @@ void gpu_idle(bool faulty) {
     roctxRangePushA("load batch");
     usleep(50'000);
     roctxRangePop();
+  }
+}
+
+void slow_step(bool faulty) {
+  for (int number = 1; number <= 12; number++) {
+    roctxRangePushA(("step " + std::to_string(number)).c_str());
+    launch(4);
+    wait();
+    if (faulty && number == 8) {
+      roctxRangePushA("checkpoint");
+      usleep(200'000);
+      roctxRangePop();
+    }
+    roctxRangePop();
+  }
+}
+
+// The twin sums up ten rounds before it communicates.
+void exposed_communication(bool faulty) {
+  for (int round = 1; round <= 40; round++) {
+    launch(2);
+    if (faulty || round % 10 == 0) ncclDevKernel_Generic<<<1, 1, 0, stream>>>();
   }
 }
 
@@ -122,6 +147,8 @@ void rank_imbalance(bool faulty) { launch(faulty && atoi(getenv("RANK")) == 1 ? 
 
 int main(int, char** arguments) {
   const std::map<std::string, void (*)(bool)> programs = {{"gpu-idle", gpu_idle},
+                                                          {"slow-step", slow_step},
+                                                          {"exposed-communication", exposed_communication},
                                                           {"launch-bound", launch_bound},
                                                           {"blocking-copy", blocking_copy},
                                                           {"pageable-copy", pageable_copy},

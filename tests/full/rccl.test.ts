@@ -124,10 +124,8 @@ describe.each(JOBS)('$name', ({ word, processes, env }) => {
     test("the report does not blame the program for RCCL's own calls", async () => {
       const report = await reportOn(run.file('.capture'));
       expect(report.errors).toEqual([]);
-      // Starting RCCL takes most of the run.
-      expect(report.findings.find(({ rule }) => rule === 'gpu-idle')?.evidence).toMatch(
-        /The host was in .*nccl/,
-      );
+      const rules = report.findings.map(({ rule }) => rule);
+      expect(rules.filter((rule) => ['scratch-use', 'api-errors'].includes(rule))).toEqual([]);
     });
   });
 });

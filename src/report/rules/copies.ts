@@ -1,51 +1,74 @@
-import { type GpuTime, WorkClass } from '../../analysis/gpu-time';
+import type { Amount } from '../../analysis/amount';
+import { MANY_SMALL } from '../../analysis/idle-causes';
+import type { ProcessMeasures } from '../../analysis/measure';
 import { Role } from '../../analysis/roles';
-import { Amount, SMALL_COPY_BYTES } from '../../analysis/work';
+import { SMALL_COPY_BYTES } from '../../analysis/steady-copies';
 import { counted } from '../../base/text/text';
 import { bytesText, rateText, timeText } from '../../base/text/units';
-import { callsOf, processRule, winnable } from './rule';
+import { callsOf, idleBy, inRanges, processRule } from './rule';
 
-/** A program that uploads its input and downloads its result has no fault. */
-const MANY_BLOCKING = 8;
-const MANY_SMALL = 100;
-
-const withoutKernels = ({ spanNs, timeOf }: GpuTime): number =>
-  Math.max(0, spanNs - timeOf[WorkClass.Kernel] - timeOf[WorkClass.Collective]);
+/** Copies cost only as far as no kernel ran beside them. */
+const exposed = ({ steady }: ProcessMeasures, { ns }: Amount): number => Math.min(ns, steady.parts.copies);
 
 export const blockingCopy = processRule(
-  'Use hipMemcpyAsync with pinned memory on a stream of its own, so that copies overlap kernels.',
+  {
+    hip: 'Use hipMemcpyAsync with pinned memory on a stream of its own, so that copies overlap kernels.',
+    pytorch: 'Copy with non_blocking=True, from pinned memory: pin_memory=True in the DataLoader.',
+  },
   (process) => {
-    const { count, ns, words } = callsOf(process, Role.BlockingCopy);
-    if (count < MANY_BLOCKING) return undefined;
+    const { habits, causes, gpus, work } = process;
+    if (!habits.blocks) return undefined;
+    const { ns, words } = callsOf(process, Role.BlockingCopy);
+    if (gpus.length === 0)
+      return habits.copiesSmall
+        ? undefined
+        : { stakeNs: ns, evidence: `${words} held the host for ${timeText(ns)}.` };
+    const idle = idleBy(process, 'blocking');
+    const pageableNs = habits.copiesPageable ? work.copies.pageable.ns : 0;
+    const stakeNs = idle.ns + Math.max(0, ...causes.map(({ blockedOnNs }) => blockedOnNs - pageableNs));
     return {
-      stakeNs: winnable(process, ns, withoutKernels),
-      evidence: `${words} held the host for ${timeText(ns)}.`,
+      stakeNs,
+      evidence: `${words} held the host, and left the GPU without a kernel for ${timeText(stakeNs)}.${inRanges(idle)}`,
     };
   },
 );
 
 export const pageableCopy = processRule(
-  'Allocate those buffers with hipHostMalloc, or pin them once with hipHostRegister. In PyTorch: pin_memory=True.',
-  ({ work: { pageableCopies: pageable, pinnedCopies: pinned } }) => {
+  {
+    hip: 'Allocate those buffers with hipHostMalloc, or pin them once with hipHostRegister.',
+    pytorch:
+      'Set pin_memory=True in the DataLoader, or reuse a pinned tensor, and copy with non_blocking=True.',
+  },
+  (process) => {
+    if (!process.habits.copiesPageable) return undefined;
+    const { pageable, pinned } = process.work.copies;
     const rate = ({ bytes, ns }: Amount): string => rateText((1e9 * bytes) / ns);
     const copies = `${counted(pageable.count, 'copy', 'copies')} moved ${bytesText(pageable.bytes)} of pageable host memory`;
     const contrast = pinned.ns > 0 ? ` Pinned ones reached ${rate(pinned)}.` : '';
     return {
-      stakeNs: pageable.ns,
+      stakeNs: exposed(process, pageable) + idleBy(process, 'pageable').ns,
       evidence: `${copies} in ${timeText(pageable.ns)}, at ${rate(pageable)}.${contrast}`,
     };
   },
 );
 
 /** HIP does many a small copy on the CPU, and then only the call shows it. */
-export const smallCopies = processRule('Pack the data into one buffer, and copy that once.', (process) => {
-  const [{ count, ns, bytes }] = [process.calls.smallCopies, process.work.smallCopies]
-    .filter(({ count }) => count >= MANY_SMALL)
-    .sort((a, b) => b.ns - a.ns)
-    .concat(new Amount());
-  const copies = `${counted(count, 'copy', 'copies')} below ${bytesText(SMALL_COPY_BYTES)}`;
-  return {
-    stakeNs: winnable(process, ns, withoutKernels),
-    evidence: `${copies}, of ${bytesText(bytes / count)} on average, took ${timeText(ns)}.`,
-  };
-});
+export const smallCopies = processRule(
+  {
+    hip: 'Pack the data into one buffer, and copy that once.',
+    pytorch: 'Join the tensors with torch.cat or torch.stack and move them once, or make them on the GPU.',
+  },
+  (process) => {
+    const { habits, calls, work, gpus } = process;
+    if (!habits.copiesSmall) return undefined;
+    const { count, ns, bytes } =
+      work.copies.small.count >= MANY_SMALL ? work.copies.small : calls.smallCopies;
+    const idle = idleBy(process, 'small');
+    const stakeNs = gpus.length > 0 ? idle.ns + exposed(process, work.copies.small) : ns;
+    const copies = `${counted(count, 'copy', 'copies')} below ${bytesText(SMALL_COPY_BYTES)}`;
+    return {
+      stakeNs,
+      evidence: `${copies}, of ${bytesText(bytes / count)} on average, cost ${timeText(stakeNs)}.${inRanges(idle)}`,
+    };
+  },
+);

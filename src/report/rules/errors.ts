@@ -1,13 +1,19 @@
 import { longestFirst } from '../../analysis/durations';
 import type { Measures } from '../../analysis/measure';
+import { isExpected } from '../../analysis/roles';
 import { counted } from '../../base/text/text';
 import type { Failure } from '../report';
 import { listed, type Rule } from './rule';
 
 /** The most frequent first. */
-export function failuresIn({ calls }: Measures): Failure[] {
+export function failuresIn(
+  { calls }: Measures,
+  counts = (_error: string, _name: string): boolean => true,
+): Failure[] {
   const failures = Array.from(calls.failures, ([name, byFunction]) => {
-    const amounts = [...byFunction].sort(([, a], [, b]) => b.count - a.count);
+    const amounts = [...byFunction]
+      .filter(([called]) => counts(name, called))
+      .sort(([, a], [, b]) => b.count - a.count);
     return {
       name,
       calls: amounts.reduce((sum, [, { count }]) => sum + count, 0),
@@ -15,11 +21,16 @@ export function failuresIn({ calls }: Measures): Failure[] {
       functions: amounts.map(([name]) => name),
     };
   });
-  return longestFirst(failures).sort((a, b) => b.calls - a.calls);
+  return longestFirst(failures.filter(({ calls }) => calls > 0)).sort((a, b) => b.calls - a.calls);
 }
 
 export const apiErrors: Rule = (measures) => {
-  const failures = failuresIn(measures);
+  // PyTorch's allocator frees its cache and tries again, and raises an error of its own if that fails too.
+  const retries = measures.processes.some(({ usesPyTorch }) => usesPyTorch);
+  const failures = failuresIn(
+    measures,
+    (error, name) => !isExpected(error, name) && !(retries && error === 'hipErrorOutOfMemory'),
+  );
   if (failures.length === 0) return undefined;
   const calls = failures.reduce((sum, { calls }) => sum + calls, 0);
   const errors = failures.map(({ name, functions }) => `${name} from ${listed(functions, 2)}`);

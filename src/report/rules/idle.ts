@@ -1,84 +1,111 @@
 // Why a GPU has nothing to do.
 
-import { type GpuTime, LONG_GAP_NS, WorkClass } from '../../analysis/gpu-time';
-import type { IdleAttribution } from '../../analysis/idle-attribution';
-import type { Measures } from '../../analysis/measure';
-import { Role, roleOf } from '../../analysis/roles';
+import { WorkClass } from '../../analysis/gpu-time';
+import { HostTime, ranked } from '../../analysis/idle-attribution';
+import type { ProcessMeasures } from '../../analysis/measure';
+import { Role } from '../../analysis/roles';
 import { isTraced } from '../../analysis/traced';
-import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
-import { callsOf, gpuRule, matters, processRule, winnable } from './rule';
+import { type Advice, callsOf, gpuRule, idleBy, inRanges, matters, processRule } from './rule';
 
 const IDLE_SHARE = 0.25;
-const MANY_LAUNCHES = 100;
-const MANY_WAITS = 50;
-const WHEN_BOTH_WAIT =
-  'The host was waiting too. See in -f pftrace for what: another GPU, an event, or work that was not traced.';
+/** For the host's work in most steps, which no accident of scheduling explains. */
+const RECURRING_SHARE = 0.1;
+const LEAST_NAMED = 0.02;
+const MANY_LAUNCHES = 32;
+const WAITING_TOO =
+  'The host was waiting too, or was ahead. See in -f pftrace what the GPU waited for: another GPU or rank, an event, or work that was not traced.';
+const WHEN_BOTH_WAIT: Advice = { hip: WAITING_TOO, pytorch: WAITING_TOO };
 
 export const gpuIdle = gpuRule(
-  'Shorten that host work, or queue GPU work ahead of it so that the two overlap.',
-  (gpu, measures) => {
-    const { count, totalNs, longest } = gpu.longGaps;
-    if (!matters(totalNs, gpu.spanNs) || totalNs < IDLE_SHARE * gpu.spanNs) return undefined;
-    const gaps = `${counted(count, 'gap')} of ${timeText(LONG_GAP_NS)} to ${timeText(longest[0].end - longest[0].start)}`;
-    const isPartial = measures.processes.some(
+  {
+    hip: 'Shorten that host work, or queue GPU work ahead of it so that the two overlap.',
+    pytorch:
+      'Shorten that host work, or take it out of the loop. If it loads data, give the DataLoader more num_workers, with persistent_workers=True.',
+  },
+  ({ gpu: { spanNs }, processes, idleBy }) => {
+    const [working, waiting, queued] = [idleBy('host'), idleBy('waiting'), idleBy('queued')];
+    const idle = new HostTime().merge(working).merge(waiting).merge(queued);
+    const recurs = processes.some(idlesInMostSteps) && working.ns >= RECURRING_SHARE * spanNs;
+    if (!matters(idle.ns, spanNs) || (idle.ns < IDLE_SHARE * spanNs && !recurs)) return undefined;
+    const isPartial = processes.some(
       ({ subject: { part } }) => part.isPartial || !isTraced([part], 'copies'),
     );
     const doubt = isPartial ? ' Work that was not traced also shows as a gap.' : '';
-    const idle = `was idle for ${timeText(totalNs)}, ${percentText(totalNs / gpu.spanNs)} of its span, in ${gaps}.`;
-    const nextStep = hostWaited(gpu, measures) ? WHEN_BOTH_WAIT : undefined;
-    return { stakeNs: totalNs, evidence: `${idle} ${hostActivity(gpu, measures)}${doubt}`, nextStep };
+    const activity = processes.some(hasCalls)
+      ? hostActivity(idle, waiting.ns, queued.ns)
+      : 'What the host called meanwhile is unknown: trace with --hip-trace.';
+    return {
+      stakeNs: idle.ns,
+      evidence: `was idle for ${timeText(idle.ns)}, ${percentText(idle.ns / spanNs)} of the steady state. ${activity}${inRanges(idle)}${doubt}`,
+      advice: working.ns < idle.ns / 2 ? WHEN_BOTH_WAIT : undefined,
+    };
   },
 );
 
-function hostWaited(gpu: GpuTime, { idle }: Measures): boolean {
-  const { tracedNs, inCalls } = idle.get(gpu) as IdleAttribution;
-  const waits = [...inCalls].filter(([name]) => roleOf({ domain: 'HIP_API', name }) === Role.Wait);
-  return waits.reduce((sum, [, ns]) => sum + ns, 0) > tracedNs / 2;
+const hasCalls = ({ subject: { process } }: ProcessMeasures): boolean =>
+  (['HIP_API', 'CUDA_API', 'HSA_API'] as const).some((domain) => process.counts.has(domain));
+
+function idlesInMostSteps({ phases }: ProcessMeasures): boolean {
+  if (phases.length === 0) return false;
+  const [{ starts, ends, parts }] = phases;
+  const idling = parts.idle.filter((ns, step) => ns >= RECURRING_SHARE * (ends[step] - starts[step]));
+  return idling.length > starts.length / 2;
 }
 
-function hostActivity(gpu: GpuTime, { idle }: Measures): string {
-  const { tracedNs, inCalls, inRanges } = idle.get(gpu) as IdleAttribution;
-  const gapsNs = gpu.longGaps.longest.reduce((sum, { start, end }) => sum + end - start, 0);
-  // Of the ranges that hold most of the gaps, the shortest says most.
-  const [range] = [...inRanges]
-    .filter(([{ isRest }, ns]) => !isRest && ns >= gapsNs / 2)
-    .sort(([a], [b]) => a.durations.totalNs - b.durations.totalNs);
-  const where = range
-    ? ` ${percentText(Math.min(1, range[1] / gapsNs))} of it is in the range "${brief(range[0].name)}".`
-    : '';
-  if (tracedNs === 0) return `What the host called meanwhile is unknown: trace with --hip-trace.${where}`;
-  const ownNs = tracedNs - [...inCalls.values()].reduce((sum, ns) => sum + ns, 0);
-  const shares = [...inCalls, ['its own code', ownNs] as const]
-    .filter(([, ns]) => ns >= 0.02 * tracedNs)
-    .sort(([, a], [, b]) => b - a)
-    .map(([name, ns]) => `${name} (${percentText(ns / tracedNs)})`);
-  return `The host was in ${shares.slice(0, 3).join(', ')}.${where}`;
+function hostActivity(idle: HostTime, waitingNs: number, queuedNs: number): string {
+  const byName = new Map<string, number>();
+  let ownNs = idle.ns - queuedNs;
+  for (const [{ name }, ns] of idle.inCalls) {
+    byName.set(name, (byName.get(name) ?? 0) + ns);
+    ownNs -= ns;
+  }
+  const shares = ranked(byName.set('its own code', ownNs))
+    .filter(([, ns]) => ns >= LEAST_NAMED * idle.ns)
+    .map(([name, ns]) => `${name} (${percentText(ns / idle.ns)})`);
+  return [
+    shares.length > 0 && `The host was in ${shares.slice(0, 3).join(', ')}.`,
+    waitingNs > idle.ns / 2 && 'Most of that is waiting, and no work of its own.',
+    queuedNs >= LEAST_NAMED * idle.ns &&
+      `For ${percentText(queuedNs / idle.ns)}, the next work was already queued, or its launch is not in the trace.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export const launchBound = gpuRule(
-  'Fuse short kernels, give each launch more work, or replay them as a HIP graph.',
-  ({ launchGaps: { count, totalNs }, timeOf, spanNs }) => {
+  {
+    hip: 'Fuse short kernels, give each launch more work, or replay them as a HIP graph.',
+    pytorch:
+      'Use larger batches, or replay the step as a graph: torch.compile(mode="reduce-overhead") or torch.cuda.graph.',
+  },
+  ({ gpu: { timeOf, spanNs }, idleBy }) => {
+    const idle = idleBy('launch');
     const kernelNs = timeOf[WorkClass.Kernel];
-    if (count < MANY_LAUNCHES || totalNs < kernelNs / 4 || !matters(totalNs, spanNs)) return undefined;
-    const waits = `waited ${timeText(totalNs / count)} on average before each of ${counted(count, 'kernel')}`;
+    if (idle.count < MANY_LAUNCHES || idle.ns < kernelNs / 4 || !matters(idle.ns, spanNs)) return undefined;
+    const waits = `waited ${timeText(idle.ns / idle.count)} on average before each of ${counted(Math.round(idle.count), 'launch', 'launches')}`;
     return {
-      stakeNs: totalNs,
-      evidence: `${waits}: ${timeText(totalNs)} in all, beside ${timeText(kernelNs)} in kernels.`,
+      stakeNs: idle.ns,
+      evidence: `${waits}, as the kernels end sooner than the next are issued: ${timeText(idle.ns)} in all, beside ${timeText(kernelNs)} in kernels.${inRanges(idle)}`,
     };
   },
 );
 
 export const excessSync = processRule(
-  'Wait once for a batch of launches. A stream keeps its work in order, and hipStreamWaitEvent orders two.',
+  {
+    hip: 'Wait once for a batch of launches. A stream keeps its work in order, and hipStreamWaitEvent orders two.',
+    pytorch:
+      'Each .item(), .cpu() or `if tensor` waits for the GPU. Keep the values there, torch.stack them, and read them once or every few steps.',
+  },
   (process) => {
-    const waits = callsOf(process, Role.Wait);
-    const kernels = process.work.kernels.count;
-    if (waits.count < MANY_WAITS || kernels === 0 || waits.count < kernels / 2) return undefined;
+    const { syncs, readsValues } = process.habits;
+    if (!syncs) return undefined;
+    const waits = callsOf(process, Role.Wait, ...(readsValues ? [Role.BlockingCopy] : []));
+    const idle = idleBy(process, 'sync');
     return {
-      stakeNs: winnable(process, waits.ns, ({ idleNs }) => idleNs),
-      evidence: `${waits.words} for ${counted(kernels, 'kernel')} took ${timeText(waits.ns)}. After each, the GPU waits for the next launch.`,
+      stakeNs: idle.ns,
+      evidence: `${waits.words} each drained the GPU, which then idled until the next launch: ${timeText(idle.ns)} in all.${inRanges(idle)}`,
     };
   },
 );

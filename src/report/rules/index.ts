@@ -1,15 +1,18 @@
 import type { Measures } from '../../analysis/measure';
 import { lacksKernels } from '../../model/filters';
 import type { Finding } from '../report';
+import { exposedCommunication } from './communication';
 import { blockingCopy, pageableCopy, smallCopies } from './copies';
 import { apiErrors } from './errors';
 import { excessSync, gpuIdle, launchBound } from './idle';
 import { allocInLoop, memoryLeak, scratchUse } from './memory';
 import { rankImbalance } from './ranks';
 import type { Rule } from './rule';
+import { slowStep } from './steps';
 
 /** Of two with the same time at stake, the earlier names the cause more closely. */
 export const RULES: Readonly<Record<string, Rule>> = {
+  'slow-step': slowStep,
   'alloc-in-loop': allocInLoop,
   'small-copies': smallCopies,
   'pageable-copy': pageableCopy,
@@ -19,12 +22,21 @@ export const RULES: Readonly<Record<string, Rule>> = {
   'gpu-idle': gpuIdle,
   'scratch-use': scratchUse,
   'rank-imbalance': rankImbalance,
+  'exposed-communication': exposedCommunication,
   'api-errors': apiErrors,
   'memory-leak': memoryLeak,
 };
 
 /** These would take a kernel that a filter left out for idle time, or for less work. */
-const NEED_ALL_KERNELS: readonly Rule[] = [excessSync, launchBound, gpuIdle, rankImbalance];
+const NEED_ALL_KERNELS: readonly Rule[] = [
+  slowStep,
+  allocInLoop,
+  excessSync,
+  launchBound,
+  gpuIdle,
+  rankImbalance,
+  exposedCommunication,
+];
 
 /** The functions that the rules advise have the same names in CUDA, but for one. */
 function forCuda(advice: string): string {

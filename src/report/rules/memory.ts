@@ -1,31 +1,37 @@
+import { isLibraryKernel, runsPython } from '../../analysis/ownership';
 import { Role } from '../../analysis/roles';
 import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { bytesText, timeText } from '../../base/text/units';
-import { callsOf, deviceName, listed, processRule, type Rule, winnable } from './rule';
+import { callsOf, deviceName, idleBy, inRanges, listed, processRule, type Rule } from './rule';
 
-const MANY_FREES = 10;
 const LEAST_LEAK_BYTES = 1 << 20;
 const MANY_LEAKS = 8;
 const SCRATCH_SHARE = 0.05;
 
-/** Only the calls between a process's first and last GPU work count, so its set-up and clean-up do not. */
 export const allocInLoop = processRule(
-  'Allocate once before the loop and reuse the buffer, or use the pool of hipMallocAsync. hipFree also waits for the GPU.',
+  {
+    hip: 'Allocate once before the loop and reuse the buffer, or use the pool of hipMallocAsync. hipFree also waits for the GPU.',
+    pytorch:
+      'Take torch.cuda.empty_cache() out of the loop. If there is none, the allocator is short of memory: use a smaller batch, or expandable_segments:True.',
+  },
   (process) => {
-    if ([Role.Allocation, Role.Free].some((role) => callsOf(process, role).count < MANY_FREES))
-      return undefined;
-    if (process.gpus.length === 0) return undefined;
-    const { ns, words } = callsOf(process, Role.Allocation, Role.Free);
+    if (!process.habits.allocates) return undefined;
+    const { words } = callsOf(process, Role.Allocation, Role.Free);
+    const idle = idleBy(process, 'allocation');
     return {
-      stakeNs: winnable(process, ns, ({ idleNs }) => idleNs),
-      evidence: `${words} took ${timeText(ns)} between GPU work.`,
+      stakeNs: idle.ns,
+      evidence: `${words} left the GPU idle for ${timeText(idle.ns)}.${inRanges(idle)}`,
     };
   },
 );
 
+/** A framework's caching allocator, or a library, keeps its memory to the end on purpose. */
 export const memoryLeak: Rule = (measures) => {
-  const leaks = measures.processes.flatMap(({ leaks }) => leaks ?? []);
+  const leaks = measures.processes
+    .filter(({ usesPyTorch, subject }) => !usesPyTorch && !runsPython(subject.process))
+    .flatMap(({ leaks }) => leaks ?? [])
+    .filter(({ isLibrarys }) => !isLibrarys);
   const bytes = leaks.reduce((sum, { allocation }) => sum + allocation.bytes, 0);
   if (bytes < LEAST_LEAK_BYTES && leaks.length < MANY_LEAKS) return undefined;
   const levels = new Set(leaks.map(({ allocation }) => allocation.level));
@@ -41,7 +47,7 @@ export const memoryLeak: Rule = (measures) => {
 
 export const scratchUse: Rule = ({ work }) => {
   const users = [...work.scratch]
-    .filter(([{ name }]) => !name.startsWith('__amd_rocclr_'))
+    .filter(([{ name }]) => !isLibraryKernel(name))
     .sort(([, a], [, b]) => b.ns - a.ns);
   const ns = users.reduce((sum, [, { ns }]) => sum + ns, 0);
   const allNs = work.kernels.all.reduce((sum, { durations }) => sum + durations.totalNs, 0);

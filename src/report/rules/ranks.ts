@@ -5,6 +5,17 @@ import { matters, processName, type Rule } from './rule';
 
 const EXCESS = 0.15;
 
+/** Ranks that take the same steps are compared after the longest warm-up, and others over their whole runs. */
+function steadyKernelTime(ranks: readonly ProcessMeasures[]): (rank: ProcessMeasures) => number {
+  const working = ranks.filter(({ work }) => work.kernels.count > 0);
+  const steps = new Set(
+    working.map(({ phases, gpus }) => (gpus.length === 1 ? phases[0]?.starts.length : undefined)),
+  );
+  if (steps.size !== 1 || steps.has(undefined)) return ({ work }) => work.kernels.ns;
+  const warmUp = working.reduce((most, { phases }) => Math.max(most, phases[0].warmUp), 0);
+  return ({ phases }) => phases[0]?.parts.compute.subarray(warmUp).reduce((sum, ns) => sum + ns, 0) ?? 0;
+}
+
 /** Collectives are left out, as a fast rank spends in them what it saved. */
 export const rankImbalance: Rule = ({ processes }) => {
   const hasRank = ({ subject }: ProcessMeasures): boolean =>
@@ -13,11 +24,12 @@ export const rankImbalance: Rule = ({ processes }) => {
   const ranked = processes.some(hasRank)
     ? processes.filter(hasRank)
     : processes.filter(({ subject }) => subject.part.isUnverified);
+  const kernelNs = steadyKernelTime(ranked);
   const runs = new Map<number, Map<string, number>>();
   for (const process of ranked) {
     const times = runs.get(process.subject.run) ?? new Map<string, number>();
     const name = processName(process);
-    runs.set(process.subject.run, times.set(name, (times.get(name) ?? 0) + process.work.kernels.ns));
+    runs.set(process.subject.run, times.set(name, (times.get(name) ?? 0) + kernelNs(process)));
   }
   const [worst] = Array.from(runs.values(), (times) => {
     const sorted = [...times].filter(([, ns]) => ns > 0).sort(([, a], [, b]) => b - a);

@@ -1,39 +1,54 @@
 // What the rules share. docs/report.md gives each one's thresholds.
 
+import { Amount } from '../../analysis/amount';
 import type { Device } from '../../analysis/figures';
-import type { GpuTime } from '../../analysis/gpu-time';
+import { HostTime, ranked } from '../../analysis/idle-attribution';
+import type { Cause } from '../../analysis/idle-causes';
 import type { Measures, ProcessMeasures } from '../../analysis/measure';
 import type { Role } from '../../analysis/roles';
-import { Amount } from '../../analysis/work';
+import { groupBy } from '../../base/group-by';
+import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
+import { percentText } from '../../base/text/units';
 import { rankOf } from '../../model/rank';
 import type { Finding } from '../report';
 
 /** Says nothing if the fault is not there, or if the trace cannot tell. */
 export type Rule = (measures: Measures) => Omit<Finding, 'rule'> | undefined;
 
+/** The next step, for a program that calls HIP itself and for one that leaves that to PyTorch. */
+export interface Advice {
+  readonly hip: string;
+  readonly pytorch: string;
+}
+
 /** What a rule finds in one GPU or process. */
 export interface Case {
   readonly stakeNs: number;
   readonly evidence: string;
   /** In place of the rule's usual one. */
-  readonly nextStep?: string;
+  readonly advice?: Advice;
 }
 
 const LEAST_NS = 1_000_000;
 const LEAST_SHARE = 0.05;
+/** A range with less of some time does not tell where it went. */
+const TELLING_SHARE = 0.25;
 
 /** Whether so much of a span of time is worth a user's attention. */
 export function matters(stakeNs: number, spanNs: number): boolean {
   return stakeNs >= LEAST_NS && stakeNs >= LEAST_SHARE * spanNs;
 }
 
+export const adviceFor = (processes: readonly ProcessMeasures[], { hip, pytorch }: Advice): string =>
+  processes.some(({ usesPyTorch }) => usesPyTorch) ? pytorch : hip;
+
 /** GPUs and ranks run side by side, so the time at stake is that of the worst one, and not their sum. */
 function worst<T>(
   all: readonly T[],
   judge: (one: T) => Case | undefined,
   lead: (one: T, others: number) => string,
-  nextStep: string,
+  advise: (one: T, advice?: Advice) => string,
 ): ReturnType<Rule> {
   const cases = all.flatMap((one) => {
     const found = judge(one);
@@ -42,38 +57,58 @@ function worst<T>(
   const [first] = cases.sort((a, b) => b.stakeNs - a.stakeNs);
   if (!first) return undefined;
   const evidence = lead(first.one, cases.length - 1) + first.evidence;
-  return { at_stake_ns: Math.round(first.stakeNs), evidence, next_step: first.nextStep ?? nextStep };
+  return { at_stake_ns: Math.round(first.stakeNs), evidence, next_step: advise(first.one, first.advice) };
 }
 
-export function gpuRule(
-  nextStep: string,
-  judge: (gpu: GpuTime, measures: Measures) => Case | undefined,
+/** A GPU in its steady state, with the processes whose work ended its gaps. */
+export interface JudgedGpu {
+  readonly gpu: Measures['gpus'][number];
+  readonly processes: readonly ProcessMeasures[];
+  idleBy(cause: Cause): HostTime;
+}
+
+export function gpuRule(usual: Advice, judge: (gpu: JudgedGpu) => Case | undefined): Rule {
+  return (measures) => {
+    const shares = measures.processes.flatMap((process) =>
+      process.causes.map((causes) => ({ process, causes })),
+    );
+    const gpus = Array.from(
+      groupBy(shares, ({ causes }) => causes.gpu),
+      ([gpu, ofGpu]): JudgedGpu => ({
+        gpu,
+        processes: ofGpu.map(({ process }) => process),
+        idleBy: (cause) => ofGpu.reduce((sum, { causes }) => sum.merge(causes[cause]), new HostTime()),
+      }),
+    );
+    return worst(
+      gpus,
+      judge,
+      ({ gpu }, others) =>
+        `${deviceName(gpu.hardware, measures)}${others ? `, the worst of ${others + 1},` : ''} `,
+      ({ processes }, advice) => adviceFor(processes, advice ?? usual),
+    );
+  };
+}
+
+/** A case counts if its stake `matters` to the steady state of the process. */
+export function processRule(
+  usual: Advice,
+  judge: (process: ProcessMeasures, measures: Measures) => Case | undefined,
 ): Rule {
   return (measures) =>
     worst(
-      measures.gpus,
-      (gpu) => judge(gpu, measures),
-      ({ hardware }, others) =>
-        `${deviceName(hardware, measures)}${others ? `, the worst of ${others + 1},` : ''} `,
-      nextStep,
-    );
-}
-
-/** A case counts if its stake `matters` to the time in which the process had work on the GPU. */
-export function processRule(nextStep: string, judge: (process: ProcessMeasures) => Case | undefined): Rule {
-  function weigh(process: ProcessMeasures): Case | undefined {
-    const found = judge(process);
-    return found && matters(found.stakeNs, process.calls.toNs - process.calls.fromNs) ? found : undefined;
-  }
-  return ({ processes }) =>
-    worst(
-      processes,
-      weigh,
+      measures.processes,
+      (process) => {
+        const found = judge(process, measures);
+        return found && matters(found.stakeNs, process.steady.toNs - process.steady.fromNs)
+          ? found
+          : undefined;
+      },
       (process, others) =>
-        processes.length > 1
+        measures.processes.length > 1
           ? `In ${processName(process)}${others ? `, the worst of ${others + 1}` : ''}: `
           : '',
-      nextStep,
+      (process, advice) => adviceFor([process], advice ?? usual),
     );
 }
 
@@ -98,9 +133,18 @@ export function callsOf({ calls }: ProcessMeasures, ...roles: Role[]): Amount & 
   return Object.assign(total, { words: `${counted(total.count, 'call')} of ${listed(names)}` });
 }
 
-/** Host time can be won back only where a GPU had time to spare. Without GPU work, that is not known. */
-export function winnable({ gpus }: ProcessMeasures, ns: number, spare: (gpu: GpuTime) => number): number {
-  return gpus.length > 0 ? Math.min(ns, Math.max(...gpus.map(spare))) : ns;
+/** The idle time that has a cause, on the GPU of the process that has most of it. */
+export function idleBy({ causes }: ProcessMeasures, cause: Cause): HostTime {
+  return causes.map((it) => it[cause]).reduce((most, it) => (it.ns > most.ns ? it : most), new HostTime());
+}
+
+/** A sentence that names the ranges that hold some idle time, with a space before it. Empty if none does. */
+export function inRanges({ inRanges, ns }: HostTime): string {
+  const [first, second] = ranked(inRanges)
+    .filter(([, inRange]) => inRange > 0 && inRange >= TELLING_SHARE * ns)
+    .map(([{ name }, inRange]) => ({ share: percentText(inRange / ns), name: `"${brief(name)}"` }));
+  if (!first) return '';
+  return ` ${first.share} of it is in the range ${first.name}${second ? `, and ${second.share} in ${second.name}` : ''}.`;
 }
 
 export function listed(names: readonly string[], most = 3): string {

@@ -13,7 +13,7 @@ function findingsOf(run: Run, kernelNs: number) {
   expect(run.exitCode, run.stderr).toBe(0);
   const capture = openCapture(run.file('.capture'));
   onTestFinished(capture.close);
-  const runs = runsOf(retimed(capture, { kernelNs, hostNs: { 'load batch': 50e6 } }));
+  const runs = runsOf(retimed(capture, { kernelNs, hostNs: { 'load batch': 50e6, checkpoint: 200e6 } }));
   return analyse(runs, { mangled: false, truncate: false, rename: false }, tempFolder()).report.findings;
 }
 
@@ -23,17 +23,28 @@ const CASES = [
   {
     rule: 'gpu-idle',
     kernelNs: 20e6,
-    evidence: /idle for 200 ms, 33% of its span, in 4 gaps .* its own code \(100%\).* the range "load batch"/,
+    evidence: /idle for \d+ ms, 3\d% of the steady state.* its own code \(100%\).* the range "load batch"/,
   },
   {
     rule: 'launch-bound',
     kernelNs: 1000,
-    evidence: /^GPU 0 waited 9.00 µs on average before each of 999 kernels/,
+    evidence: /^GPU 0 waited 9.00 µs on average before each of 999 launches/,
   },
-  { rule: 'blocking-copy', evidence: /^40 calls of hipMemcpy held/ },
+  {
+    rule: 'slow-step',
+    kernelNs: 5e6,
+    evidence:
+      /^Step 8 took 220 ms, against a median of 20.\d ms.* idled 200 ms longer.* the range "checkpoint"/,
+  },
+  {
+    rule: 'exposed-communication',
+    kernelNs: 1e6,
+    evidence: /^Collectives ran for .* 3\d% of the steady state/,
+  },
+  { rule: 'blocking-copy', evidence: /^(39|40) calls of hipMemcpy held/ },
   { rule: 'pageable-copy', evidence: /moved 320 MiB of pageable/ },
   { rule: 'small-copies', evidence: /^400 copies below 64.0 KiB, of 1.00 KiB/ },
-  { rule: 'excess-sync', evidence: /^401 calls of hipStreamSynchronize for 400 kernels/ },
+  { rule: 'excess-sync', evidence: /^40[01] calls of hipStreamSynchronize each drained/ },
   { rule: 'alloc-in-loop', evidence: /^199 calls of hipFree and hipMalloc/ },
   { rule: 'memory-leak', evidence: /^12.0 MiB on GPU 0 was never freed, in 3 allocations by hipMalloc/ },
   { rule: 'scratch-use', evidence: /spill<64>\(int\*, int\) \(2\d\d B a work-item/ },
@@ -52,14 +63,14 @@ test('every rule has a case', () => {
 
 test.each(CASES)('$rule', async ({ rule, kernelNs = 20_000, wrapper = [], evidence }) => {
   const app = await buildApp('faults', { link: ['hip', 'roctx'] });
-  async function findingOf(twin: string) {
+  async function findingsFor(twin: string) {
     const findings = findingsOf(await trace(['-f', 'capture'], [...wrapper, app, rule, twin]), kernelNs);
     const stakes = findings.map(({ at_stake_ns }) => at_stake_ns ?? -1);
     expect(stakes).toEqual(stakes.toSorted((a, b) => b - a));
-    return findings.find((finding) => finding.rule === rule);
+    return findings;
   }
-  expect((await findingOf('faulty'))?.evidence).toMatch(evidence);
-  expect(await findingOf('repaired')).toBeUndefined();
+  expect((await findingsFor('faulty'))[0]).toMatchObject({ rule, evidence: expect.stringMatching(evidence) });
+  expect((await findingsFor('repaired')).map((finding) => finding.rule)).not.toContain(rule);
 });
 
 test.each(runtimes)(

@@ -1,0 +1,12 @@
+/** So many of something, with the time that they took and the bytes that they moved. */
+export class Amount {
+  count = 0;
+  ns = 0;
+  bytes = 0;
+
+  add(ns: number, bytes = 0): void {
+    this.count++;
+    this.ns += ns;
+    this.bytes += bytes;
+  }
+}

@@ -1,0 +1,65 @@
+// The copies of a process that the rules judge. They wait in a table until its steady state is known.
+import type { Process } from '../model/trace';
+import { PagedTable } from '../store/paged-table';
+import { Amount } from './amount';
+import type { Span } from './steady';
+
+/** Below this, a copy costs much the same whatever its size. */
+export const SMALL_COPY_BYTES = 64 << 10;
+
+enum Field {
+  Start,
+  Ns,
+  Bytes,
+  Pinned,
+}
+
+export class SteadyCopies {
+  readonly small = new Amount();
+  readonly pageable = new Amount();
+  readonly pinned = new Amount();
+  /** Whether any copy of the whole run tells if its host memory is pinned. */
+  tellsPinning = false;
+  private waiting?: PagedTable;
+  private count = 0;
+
+  constructor(
+    private readonly process: Process,
+    private readonly tmpFolder: string,
+  ) {}
+
+  add(start: number, ns: number, bytes: number, pinned: number): void {
+    if (pinned >= 0) this.tellsPinning = true;
+    else if (!(bytes < SMALL_COPY_BYTES)) return;
+    this.waiting ??= new PagedTable(Field.Pinned + 1, this.tmpFolder, this.mostCopies());
+    const at = this.waiting.rowOf(this.count++);
+    const { cells } = this.waiting;
+    cells[at + Field.Start] = start;
+    cells[at + Field.Ns] = ns;
+    cells[at + Field.Bytes] = bytes;
+    cells[at + Field.Pinned] = pinned;
+  }
+
+  /** Sums up those that start in the steady state. */
+  settle({ fromNs, toNs }: Span): void {
+    const { waiting } = this;
+    if (!waiting) return;
+    const { cells } = waiting;
+    for (let row = 0; row < this.count; row++) {
+      const at = waiting.rowOf(row);
+      if (cells[at + Field.Start] < fromNs || cells[at + Field.Start] > toNs) continue;
+      const ns = cells[at + Field.Ns];
+      const bytes = cells[at + Field.Bytes];
+      const pinned = cells[at + Field.Pinned];
+      if (bytes < SMALL_COPY_BYTES) this.small.add(ns, bytes);
+      if (pinned >= 0) (pinned ? this.pinned : this.pageable).add(ns, bytes);
+    }
+    waiting.close();
+    this.waiting = undefined;
+  }
+
+  private mostCopies(): number {
+    const { counts } = this.process;
+    return (counts.get('MEMORY_COPY') ?? 0) + (counts.get('KERNEL_DISPATCH') ?? 0);
+  }
+}

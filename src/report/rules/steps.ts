@@ -1,0 +1,46 @@
+import type { SlowStep } from '../../analysis/slow-steps';
+import { brief } from '../../base/text/shorten-names';
+import { counted } from '../../base/text/text';
+import { timeText } from '../../base/text/units';
+import { type Advice, listed, processRule } from './rule';
+
+const SEE_THE_STEP = 'Compare that step with another in --html, or report on it alone with --steps.';
+const ON_THE_GPU: Advice = { hip: SEE_THE_STEP, pytorch: SEE_THE_STEP };
+
+export const slowStep = processRule(
+  {
+    hip: 'Do that work less often, or on another thread while the GPU goes on.',
+    pytorch:
+      'Do that work less often, or in the background: torch.distributed.checkpoint.async_save for checkpoints, a larger prefetch_factor for data.',
+  },
+  ({ slowSteps, subject }, { processes }) => {
+    // A rank that waits in a collective for one that is held up only shows the symptom.
+    const waitsForAnother = ({ part, number }: SlowStep): boolean =>
+      part === 'communication' &&
+      processes.some(
+        (other) =>
+          other.subject.run === subject.run &&
+          other.slowSteps.some((it) => it.number === number && it.part !== 'communication'),
+      );
+    const [slowest, ...others] = slowSteps;
+    if (!slowest || waitsForAnother(slowest)) return undefined;
+    const { number, ns, medianNs, part } = slowest;
+    const numbers = others.map((it) => it.number).sort((a, b) => a - b);
+    const also =
+      others.length > 0
+        ? ` ${counted(others.length, 'other step was', 'other steps were')} slow too: ${listed(numbers.map(String), 5)}.`
+        : '';
+    return {
+      stakeNs: slowSteps.reduce((sum, it) => sum + it.ns - medianNs, 0),
+      evidence: `Step ${number} took ${timeText(ns)}, against a median of ${timeText(medianNs)}. ${whatHeldUp(slowest)}${also}`,
+      advice: part === 'idle' ? undefined : ON_THE_GPU,
+    };
+  },
+);
+
+function whatHeldUp({ part, excess, range, call }: SlowStep): string {
+  if (part !== 'idle') return `It has ${timeText(excess[part])} more of ${part}.`;
+  const places = [call?.name, range && `the range "${brief(range.name)}"`].filter((it) => it !== undefined);
+  const where = places.length > 0 ? `in ${places.join(', in ')}` : 'in no one range or call';
+  return `The GPU idled ${timeText(excess.idle)} longer, with the host ${where}.`;
+}
