@@ -52,7 +52,7 @@ export class ThreadGaps {
     const { gaps } = this;
     for (let at = this.seek(start); at < gaps.length && gaps[at].start < end; at++) {
       const gap = gaps[at];
-      if (end - start > gap.rangeNs || overlapOf(start, end, gap.start, gap.end) < gap.ns / 2) continue;
+      if (end - start >= gap.rangeNs || overlapOf(start, end, gap.start, gap.end) < gap.ns / 2) continue;
       gap.range = range;
       gap.rangeNs = end - start;
     }

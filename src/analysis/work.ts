@@ -16,7 +16,6 @@ import type { RangeTime } from './range-time';
 import { SteadyCopies } from './steady-copies';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
-
 /** What one process gave its GPUs, in its own time. */
 export class ProcessWork {
   firstNs = Number.POSITIVE_INFINITY;
