@@ -40,6 +40,7 @@ class Program {
   }
   range(name: string, body: () => void) {
     const start = this.host;
+    this.work(US);
     body();
     this.calls.push({ domain: 'MARKER_API', name, start, end: this.host });
   }
