@@ -1,4 +1,5 @@
 // Gives steps their times, sorts them into phases, and finds each phase's warm-up.
+import { groupBy } from '../../base/group-by';
 import { Contents } from './contents';
 import type { Launches } from './launches';
 import { medianOf, type Phase, type Spans } from './steps';
@@ -57,17 +58,6 @@ export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): 
       return { phase, repeats: Number(members.length > 2), ns: medianOf(lengths) * members.length };
     });
   return phases.sort((a, b) => b.repeats - a.repeats || b.ns - a.ns).map(({ phase }) => phase);
-}
-
-function groupBy<K>(rows: readonly number[], keyOf: (row: number) => K): Map<K, number[]> {
-  const groups = new Map<K, number[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    const group = groups.get(key);
-    if (group) group.push(row);
-    else groups.set(key, [row]);
-  }
-  return groups;
 }
 
 /** Steps that the program gave one name stay together, unless another sort keeps coming back. */
