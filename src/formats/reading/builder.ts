@@ -251,6 +251,7 @@ export class ProcessBuilder {
     const graphs = new GraphFinder(read('calls', domains), this.operations.list, this.reading.tmpFolder);
     try {
       for (const table of ['dispatches', 'copies'] as const) graphs.survey(read(table));
+      if (!graphs.isNeeded) return;
       for (const [domain, rows] of this.domains) {
         if (rows.table === 'dispatches' || rows.table === 'copies')
           rows.blocks = rows.write(graphs.completed(read<Table>(rows.table, [domain])));

@@ -21,6 +21,8 @@ export function signatureOf(name: number): number {
 }
 
 export class GraphFinder {
+  /** Whether any of the surveyed work lacks its graph. */
+  isNeeded = false;
   /** By correlation id. */
   private readonly table: PagedTable;
   /** By signature. */
@@ -43,7 +45,9 @@ export class GraphFinder {
     for (const batch of batches) {
       for (let row = 0; row < batch.length; row++) {
         const at = this.launchOf(batch, row);
-        if (at >= 0) this.table.cells[at + Field.Signature] += signatureOf(batch.name[row]);
+        if (at < 0) continue;
+        this.table.cells[at + Field.Signature] += signatureOf(batch.name[row]);
+        this.isNeeded = true;
       }
     }
   }
