@@ -52,10 +52,11 @@ export function poolLeaks(
   }
 }
 
-/** If a call's arguments were not kept, it returns how many calls took from a pool and returned to one. */
+/** If the arguments do not tell what was freed, it returns how many calls took from a pool and returned to one. */
 function addChanges(process: Process, changes: Changes): { taken: number; returned: number } | undefined {
   const layouts = process.operations.map((it) => (concernsPool(it) ? layoutOf(it) : undefined));
   let [taken, returned, isUntold] = [0, 0, false];
+  let [lacksAddresses, hasFrees] = [false, false];
   for (const batch of process.read('calls', ['HIP_API'])) {
     const { length, operation, start, end, correlation, result, argumentsAt, argumentsSize } = batch;
     for (let row = 0; row < length; row++) {
@@ -63,27 +64,29 @@ function addChanges(process: Process, changes: Changes): { taken: number; return
       if (!layout || result[row] > 0) continue;
       if (layout.takes) taken++;
       else if (layout.isAsync) returned++;
-      if (argumentsSize[row] !== layout.size || !layout.tellsAddress) {
+      if (argumentsSize[row] !== layout.size) {
         isUntold = true;
         continue;
       }
+      // Without a call's result, as in rocpd and under HIP's callback, what it stored is unknown too.
+      const isNameless = layout.takes && result[row] !== 0;
+      lacksAddresses ||= isNameless;
+      hasFrees ||= !layout.takes;
       const added = changes.addRow();
       const { columns } = changes;
       columns.time[added] = layout.takes ? end[row] : start[row];
       columns.call[added] = correlation[row];
       columns.operation[added] = operation[row];
-      columns.address[added] = wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
+      columns.address[added] = isNameless ? -taken : wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
       columns.bytes[added] = layout.takes ? wordAt(batch.bytes, argumentsAt[row] + layout.bytesAt) : FREE;
     }
   }
-  return isUntold ? { taken, returned } : undefined;
+  return isUntold || (lacksAddresses && hasFrees) ? { taken, returned } : undefined;
 }
 
 interface Layout {
   readonly takes: boolean;
   readonly isAsync: boolean;
-  /** rocpd keeps a call's arguments, but not what it stored through them. */
-  readonly tellsAddress: boolean;
   readonly size: number;
   readonly addressAt: number;
   readonly bytesAt: number;
@@ -94,8 +97,7 @@ function layoutOf(operation: Operation): Layout {
   const { offsets, size } = argumentLayout(operation);
   const [takes, { name }] = [takesFromPool(operation), operation];
   const addressAt = takes ? offsets[0] + WORD : offsets[name.endsWith('Node') ? offsets.length - 1 : 0];
-  const tellsAddress = !takes || operation.parameters[0]?.output !== undefined;
-  return { takes, tellsAddress, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
+  return { takes, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
 }
 
 const wordAt = (bytes: Buffer, at: number): number =>

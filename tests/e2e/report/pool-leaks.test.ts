@@ -16,5 +16,5 @@ test.each([0, 4, 10])('of ten buffers, those beyond the %i that were freed have 
   );
   for (const ending of ['.capture', '_results.json'])
     expect(await leaksIn(run.file(ending)), ending).toEqual([(10 - freed) * 2 ** 26, freed < 10]);
-  expect(await leaksIn(run.file('_results.db'))).toEqual([null, false]);
+  expect(await leaksIn(run.file('_results.db'))).toEqual(freed ? [null, false] : [10 * 2 ** 26, true]);
 });
