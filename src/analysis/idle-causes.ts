@@ -5,7 +5,9 @@ import type { GpuTime } from './gpu-time';
 import { HostTime, type Idleness } from './idle-attribution';
 import type { MeasuredPhase } from './process-parts';
 import { Role } from './roles';
-import type { SlowStep } from './slow-steps';
+import { BEYOND_NOISE_NS, type SlowStep } from './slow-steps';
+import type { Subject } from './subjects';
+import { isTraced } from './traced';
 import type { ProcessWork } from './work';
 
 const CAUSES = [
@@ -37,6 +39,8 @@ export interface Habits {
   readonly copiesSmall: boolean;
   readonly copiesPageable: boolean;
   readonly allocates: boolean;
+  /** Whether its GPU may wait for something: another GPU, or work that was not traced. */
+  readonly hasDependencies: boolean;
 }
 
 /** A framework takes longer over a launch. Gaps of up to this many times the typical one are still its pace. */
@@ -56,6 +60,7 @@ export const MANY_SMALL = 100;
 const MANY_FREES = 10;
 
 export interface Doings {
+  readonly subject: Subject;
   readonly calls: ProcessCalls;
   readonly work: ProcessWork;
   readonly phases: readonly MeasuredPhase[];
@@ -63,7 +68,9 @@ export interface Doings {
   readonly usesPyTorch: boolean;
 }
 
-export function habitsOf({ calls, work, phases, idleness, usesPyTorch }: Doings): Habits {
+export const mayLackWork = ({ part }: Subject): boolean => part.isPartial || !isTraced([part], 'copies');
+
+export function habitsOf({ subject, calls, work, phases, idleness, usesPyTorch }: Doings): Habits {
   const blocking = calls.countOf(Role.BlockingCopy);
   const blocked = idleness.flatMap(({ gaps }) => gaps.filter((gap) => has(gap, Role.BlockingCopy)));
   const readsValues =
@@ -80,6 +87,7 @@ export function habitsOf({ calls, work, phases, idleness, usesPyTorch }: Doings)
     copiesSmall: Math.max(calls.smallCopies.count, work.copies.small.count) >= MANY_SMALL,
     copiesPageable: work.copies.pageable.count >= MANY_PAGEABLE,
     allocates: Math.min(calls.countOf(Role.Allocation), calls.countOf(Role.Free)) >= MANY_FREES,
+    hasDependencies: work.gpus.size > 1 || mayLackWork(subject),
   };
 }
 
@@ -101,17 +109,20 @@ export function causesOf(
     const weight = gap.weight * (left.get(gap) ?? 1);
     const causes = new Map([...(gap.calls?.keys() ?? [])].map((it) => [it, causeOf(it.role, gap, habits)]));
     const called = new Set(causes.values());
+    // With nothing to wait for, a GPU that is slow to start its work is only a busy machine's doing.
+    const isNoise = !habits.hasDependencies && gap.ns < BEYOND_NOISE_NS && !has(gap, Role.Library);
+    const counts = (cause: Cause): boolean => !isNoise || (cause !== 'waiting' && cause !== 'queued');
     let restNs = gap.ns;
     for (const [call, cause] of causes) {
       const ns = Math.min(restNs, gap.calls?.get(call) ?? 0);
       if (!cause) continue;
       const isStuck = ns > LONGEST_WAKE_NS && (cause === 'sync' || call.role === Role.BlockingCopy);
-      times[isStuck ? 'waiting' : cause].add(gap, weight * ns, call);
+      if (counts(cause)) times[isStuck ? 'waiting' : cause].add(gap, weight * ns, call);
       restNs -= ns;
     }
     if (called.has('blocking')) blockedOnNs += weight * gap.copyNs;
     const rest = causeOfRest(gap, restNs, called, habits, launchNs);
-    if (!rest) continue;
+    if (!rest || !counts(rest)) continue;
     times[rest].count += gap.weight;
     for (const [call, cause] of causes) {
       const ns = cause ? 0 : Math.min(restNs, gap.calls?.get(call) ?? 0);

@@ -40,7 +40,7 @@ export interface SlowStep extends HoldUp {
 const LEAST_STEPS = 3;
 const SLOWER_BY = 0.5;
 /** A busy machine's scheduler can stall any step for tens of milliseconds. */
-const BEYOND_NOISE_NS = 100_000_000;
+export const BEYOND_NOISE_NS = 100_000_000;
 /** In interquartile ranges. */
 const BEYOND_SPREAD = 10;
 /** For a step that spent the time in a range or call that most steps do not have. */

@@ -20,6 +20,9 @@ import { type Hardware, type Subject, threadKey } from './subjects';
 export class ProcessWork {
   firstNs = Number.POSITIVE_INFINITY;
   lastNs = Number.NEGATIVE_INFINITY;
+  /** The lowest and highest of its kernels' dispatch ids. */
+  firstId = Number.POSITIVE_INFINITY;
+  lastId = Number.NEGATIVE_INFINITY;
   /** Without collectives, which wait for other ranks. */
   readonly kernels = new Amount();
   readonly collectives = new Amount();
@@ -108,7 +111,7 @@ export class WorkPass {
     copyKernels: CopyKernels,
     collectives: CollectiveKernels,
   ): void {
-    const { length, start, end, name, agent, thread, enqueued, graph, privateBytes, range } = batch;
+    const { length, start, end, id, name, agent, thread, enqueued, graph, privateBytes, range } = batch;
     const { hardware, shiftNs, isRenamed } = subject;
     let lastGpu: Hardware | undefined;
     for (let row = 0; row < length; row++) {
@@ -117,6 +120,8 @@ export class WorkPass {
       const group = kernels.at(name[row], isRenamed && range[row] > 0);
       const entry = this.entryOf(group);
       work.cover(start[row], end[row]);
+      if (id[row] < work.firstId) work.firstId = id[row];
+      if (id[row] > work.lastId) work.lastId = id[row];
       if (copyKernels.has(batch, row)) {
         this.addKernelCopy(subject, batch, row, work, entry, copyKernels);
         continue;

@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by';
 import { counted } from '../../base/text/text';
 import type { Process, UnfinishedCall } from '../../model/trace';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
@@ -17,15 +18,6 @@ function joined(names: readonly string[], separator: string): string {
   return (names.length > MAX_NAMES ? [...names.slice(0, half), middle, ...names.slice(-half)] : names).join(
     separator,
   );
-}
-
-function groupBy<K>(
-  calls: readonly UnfinishedCall[],
-  keyOf: (call: UnfinishedCall) => K,
-): Map<K, UnfinishedCall[]> {
-  const groups = new Map<K, UnfinishedCall[]>();
-  for (const call of calls) groups.get(keyOf(call))?.push(call) ?? groups.set(keyOf(call), [call]);
-  return groups;
 }
 
 /** What a process was in the middle of when it, or the run, ended. */

@@ -2,9 +2,9 @@
 
 import { WorkClass } from '../../analysis/gpu-time';
 import { HostTime, ranked } from '../../analysis/idle-attribution';
+import { mayLackWork } from '../../analysis/idle-causes';
 import type { ProcessMeasures } from '../../analysis/measure';
 import { Role } from '../../analysis/roles';
-import { isTraced } from '../../analysis/traced';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
 import { type Advice, callsOf, gpuRule, idleBy, inRanges, matters, processRule } from './rule';
@@ -25,14 +25,14 @@ export const gpuIdle = gpuRule(
       'Shorten that host work, or take it out of the loop. If it loads data, give the DataLoader more num_workers, with persistent_workers=True.',
   },
   ({ gpu: { spanNs }, processes, idleBy }) => {
+    if (processes.some(isExcerpt)) return undefined;
     const [working, waiting, queued] = [idleBy('host'), idleBy('waiting'), idleBy('queued')];
     const idle = new HostTime().merge(working).merge(waiting).merge(queued);
     const recurs = processes.some(idlesInMostSteps) && working.ns >= RECURRING_SHARE * spanNs;
     if (!matters(idle.ns, spanNs) || (idle.ns < IDLE_SHARE * spanNs && !recurs)) return undefined;
-    const isPartial = processes.some(
-      ({ subject: { part } }) => part.isPartial || !isTraced([part], 'copies'),
-    );
-    const doubt = isPartial ? ' Work that was not traced also shows as a gap.' : '';
+    const doubt = processes.some(({ subject }) => mayLackWork(subject))
+      ? ' Work that was not traced also shows as a gap.'
+      : '';
     const activity = processes.some(hasCalls)
       ? hostActivity(idle, waiting.ns, queued.ns)
       : 'What the host called meanwhile is unknown: trace with --hip-trace.';
@@ -43,6 +43,10 @@ export const gpuIdle = gpuRule(
     };
   },
 );
+
+/** Whether another tool's file lacks most of the kernels that its dispatch ids count, as when it was trimmed. */
+const isExcerpt = ({ subject: { part, process }, work }: ProcessMeasures): boolean =>
+  Boolean(part.isUnverified) && work.lastId - work.firstId > 2 * (process.counts.get('KERNEL_DISPATCH') ?? 0);
 
 const hasCalls = ({ subject: { process } }: ProcessMeasures): boolean =>
   (['HIP_API', 'CUDA_API', 'HSA_API'] as const).some((domain) => process.counts.has(domain));

@@ -28,7 +28,7 @@ const CASES = [
   {
     rule: 'launch-bound',
     kernelNs: 1000,
-    evidence: /^GPU 0 waited 9.00 µs on average before each of 999 launches/,
+    evidence: /^GPU 0 waited 9.00 µs on average before each of 999 launches.* beside 1.00 ms in kernels/,
   },
   {
     rule: 'slow-step',

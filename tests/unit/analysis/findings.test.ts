@@ -5,6 +5,7 @@ import { GapSample } from '../../../src/analysis/gaps';
 import { isExpected } from '../../../src/analysis/roles';
 import { runsOf } from '../../../src/analysis/runs';
 import { joinTraces } from '../../../src/model/joined';
+import type { Trace } from '../../../src/model/trace';
 import { analyse } from '../../../src/report/analyse';
 import { memoryTrace, type PlainCall, type PlainProcess, SEEDED } from '../../support/memory-trace';
 import { tempFolder } from '../../support/temp';
@@ -52,8 +53,10 @@ function loop(step: (program: Program, number: number) => void, more: PlainProce
   return { calls: program.calls, dispatches: program.dispatches, ...more };
 }
 
-function findingsOf(...processes: PlainProcess[]) {
-  const trace = joinTraces(processes.map((process) => memoryTrace(process)));
+const findingsOf = (...processes: PlainProcess[]) =>
+  findingsIn(joinTraces(processes.map((process) => memoryTrace(process))));
+
+function findingsIn(trace: Trace) {
   return analyse(runsOf(trace), { mangled: false, truncate: false, rename: false }, tmp).report.findings;
 }
 
@@ -100,6 +103,32 @@ test("a wait for an idle GPU is not the host's work, nor is a delay of work that
   const queued = loop((it) => it.launch(10 * MS, { delayNs: 10 * MS }));
   expect(findingsOf(blocked)).toMatchObject(only('gpu-idle', /hipMemcpyWithStream .* is waiting/));
   expect(findingsOf(queued)).toMatchObject(only('gpu-idle', /^(?!.*own code).* already queued/));
+});
+
+test('with all work traced and one GPU, its short delays are no finding', () => {
+  const process = loop((it) => {
+    it.launch(MS, { delayNs: 2 * MS });
+    it.wait('hipStreamSynchronize', 2 * MS);
+  });
+  const trace = memoryTrace(process);
+  const whole = {
+    ...trace,
+    settings: { ...trace.settings, sources: [...trace.settings.sources, 'memory-copy' as const] },
+  };
+  expect(findingsOf(process)).toMatchObject(only('gpu-idle', /is waiting/));
+  expect(findingsIn(whole)).toEqual([]);
+});
+
+test("kernels that were trimmed from another tool's file are no idle time", () => {
+  const { calls, dispatches = [] } = loop((it) => {
+    it.work(20 * MS);
+    it.launch(MS);
+  });
+  const numbered = (stride: number) => ({
+    ...memoryTrace({ calls, dispatches: dispatches.map((it, i) => ({ ...it, id: 1 + i * stride })) }),
+    isUnverified: true,
+  });
+  expect([1, 500].map((stride) => findingsIn(numbered(stride)).length)).toEqual([1, 0]);
 });
 
 test("PyTorch's reads of values on ROCm are waits, and the advice is PyTorch's", () => {
