@@ -39,7 +39,7 @@ export class GpuTime extends Occupancy {
   /** From the first work to the last. */
   readonly whole = new Occupancy();
   private busyUntil = 0;
-  private readonly until = new Float64Array(SORTS);
+  private readonly until = new Float64Array(SORTS).fill(Number.NEGATIVE_INFINITY);
   private run = -1;
   /** For how long the GPU has done nothing but copy. */
   private copyNs = 0;

@@ -51,7 +51,8 @@ const RESTART_NS = 500_000;
 /** A call that goes on waiting this long for an idle GPU waits for something else. */
 const LONGEST_WAKE_NS = 20_000_000;
 
-const MANY_WAITS = 20;
+const MANY_WAITS = 50;
+const MANY_WAITS_IN_STEPS = 20;
 const WAITS_IN_A_STEP = 4;
 /** A program that uploads its input and downloads its result has no fault. */
 const MANY_BLOCKING = 8;
@@ -79,9 +80,10 @@ export function habitsOf({ subject, calls, work, phases, idleness, usesPyTorch }
   const waits = calls.countOf(Role.Wait) + (readsValues ? blocking : 0);
   const kernels = work.kernels.count;
   const steps = phases.reduce((sum, { starts, warmUp }) => sum + starts.length - warmUp, 0);
-  const usualWaits = steps > 0 ? Math.min(WAITS_IN_A_STEP * steps, kernels / 2) : kernels / 10;
+  const waitsInSteps = steps > 0 && waits >= Math.max(MANY_WAITS_IN_STEPS, WAITS_IN_A_STEP * steps);
+  const waitsOnKernels = waits >= Math.max(MANY_WAITS, kernels / (steps > 0 ? 2 : 10));
   return {
-    syncs: kernels > 0 && waits >= Math.max(MANY_WAITS, usualWaits),
+    syncs: kernels > 0 && (waitsInSteps || waitsOnKernels),
     readsValues,
     blocks: !readsValues && blocking >= MANY_BLOCKING,
     copiesSmall: Math.max(calls.smallCopies.count, work.copies.small.count) >= MANY_SMALL,

@@ -1,6 +1,7 @@
 // The phases of all ranks and runs together. Those of different processes are one if the same ranges mark them.
-import type { ProcessMeasures } from './measure';
+
 import { mapParts, PARTS, type Parts, wholeOf } from './parts';
+import type { ProcessMeasures } from './process-measures';
 import type { MeasuredPhase } from './process-parts';
 
 /** A step within this share of the median is typical. */

@@ -1,19 +1,20 @@
 // Reads a trace once, and gathers all that the report and its rules are made from.
 
 import { isRange } from '../model/operation';
-import { CallPass, type ProcessCalls } from './calls';
+import { CallPass } from './calls';
 import { type Diagnosis, diagnosed } from './diagnosis';
 import type { OperatorTime, Utilisation } from './figures';
 import type { GpuTime } from './gpu-time';
 import { GpuWork } from './gpu-work';
-import { type Idleness, idlenessOf } from './idle-attribution';
+import { idlenessOf } from './idle-attribution';
 import { type JobPhase, jobPhasesOf } from './job-phases';
 import { leaksOf } from './leaks';
 import { type MemoryHistory, replayMemory } from './memory';
 import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
 import { operatorTimes } from './operators';
 import { hasPyTorchKernels } from './ownership';
-import type { Course, ProcessParts } from './process-parts';
+import type { ProcessMeasures } from './process-measures';
+import type { Course } from './process-parts';
 import { RangeTime } from './range-time';
 import { shifted, steadySteps } from './steady';
 import { findSteps } from './steps/find';
@@ -21,16 +22,7 @@ import type { StepChoice } from './steps/steps';
 import type { Subject, Subjects } from './subjects';
 import { type ProcessWork, WorkPass } from './work';
 
-export interface ProcessMeasures extends ProcessParts, Diagnosis {
-  readonly subject: Subject;
-  readonly work: ProcessWork;
-  readonly calls: ProcessCalls;
-  readonly gpus: readonly GpuTime[];
-  readonly idleness: readonly Idleness[];
-  readonly usesPyTorch: boolean;
-  /** Undefined if the trace cannot tell. */
-  readonly leaks?: ProcessCalls['leaks'];
-}
+export type { ProcessMeasures };
 
 export interface Measures {
   readonly processes: readonly ProcessMeasures[];
@@ -54,7 +46,7 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
   const { kernels, ranges } = groupsFor(subjects, tmpFolder);
   const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
-  const courses = subjects.map((subject): Course => {
+  const courses = subjects.map((subject): Course & { readonly work: ProcessWork } => {
     const { process, shiftNs } = subject;
     const done = work.read(subject);
     const sustained = gpuWork.endProcess();

@@ -2,13 +2,12 @@
 import { Busy, mapParts, PartSplitter, type Parts, partsBySpan, SpanTally } from './parts';
 import type { Span } from './steady';
 import type { Phase } from './steps/steps';
-import type { Subject } from './subjects';
-import type { ProcessWork } from './work';
+import type { Hardware, Subject } from './subjects';
 
 /** How a process ran, in its own time. */
 export interface Course {
   readonly subject: Subject;
-  readonly work: ProcessWork;
+  readonly work: { readonly firstNs: number; readonly lastNs: number; readonly gpus: ReadonlySet<Hardware> };
   readonly phases: readonly Phase[];
   readonly steady: Span;
 }

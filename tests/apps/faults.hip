@@ -38,7 +38,7 @@ void gpu_idle(bool faulty) {
     launch(4);
     if (faulty) wait();
     roctxRangePushA("load batch");
-    usleep(50'000);
+    usleep(150'000);
     roctxRangePop();
   }
 }

@@ -13,7 +13,7 @@ function findingsOf(run: Run, kernelNs: number) {
   expect(run.exitCode, run.stderr).toBe(0);
   const capture = openCapture(run.file('.capture'));
   onTestFinished(capture.close);
-  const runs = runsOf(retimed(capture, { kernelNs, hostNs: { 'load batch': 50e6, checkpoint: 200e6 } }));
+  const runs = runsOf(retimed(capture, { kernelNs, hostNs: { 'load batch': 150e6, checkpoint: 200e6 } }));
   return analyse(runs, { mangled: false, truncate: false, rename: false }, tempFolder()).report.findings;
 }
 
@@ -22,7 +22,7 @@ const TWO_RANKS = ['sh', '-c', 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@" &
 const CASES = [
   {
     rule: 'gpu-idle',
-    kernelNs: 20e6,
+    kernelNs: 60e6,
     evidence: /idle for \d+ ms, 3\d% of the steady state.* its own code \(100%\).* the range "load batch"/,
   },
   {

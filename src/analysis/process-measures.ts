@@ -1,0 +1,19 @@
+// All that is measured of one process.
+import type { ProcessCalls } from './calls';
+import type { Diagnosis } from './diagnosis';
+import type { GpuTime } from './gpu-time';
+import type { Idleness } from './idle-attribution';
+import type { ProcessParts } from './process-parts';
+import type { Subject } from './subjects';
+import type { ProcessWork } from './work';
+
+export interface ProcessMeasures extends ProcessParts, Diagnosis {
+  readonly subject: Subject;
+  readonly work: ProcessWork;
+  readonly calls: ProcessCalls;
+  readonly gpus: readonly GpuTime[];
+  readonly idleness: readonly Idleness[];
+  readonly usesPyTorch: boolean;
+  /** Undefined if the trace cannot tell. */
+  readonly leaks?: ProcessCalls['leaks'];
+}
