@@ -9,7 +9,7 @@ import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type Window, windowOf } from '../model/views/window';
 import { runsOf } from './runs';
 import { checkChoice, findSteps } from './steps/find';
-import type { Phase, StepChoice } from './steps/steps';
+import { firstFrom, type Phase, type StepChoice } from './steps/steps';
 
 export interface Cut {
   /** The flags that ask for it, as `Trace.filters` names them. */
@@ -37,7 +37,8 @@ export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, 
     const [fromNs, toNs] = cut.steps ? envelopeOf(stepped, offsets) : [cut.fromNs, cut.toNs];
     const cutOne = (process: Process): Process => {
       const offset = offsets.get(process) as number;
-      return stepped.get(process) ?? windowOf(process, { fromNs: fromNs - offset, toNs: toNs - offset });
+      const window = { fromNs: fromNs - offset, toNs: toNs - offset };
+      return stepped.get(process) ?? cutTime(process, window, cut.choice, tmpFolder);
     };
     const cuts = run.map((part) =>
       withFilters({ ...part, processes: part.processes.map(cutOne) }, cut.filters),
@@ -67,6 +68,15 @@ function envelopeOf(cuts: ReadonlyMap<Process, Process>, offsets: Offsets): [fro
   );
   times.sort((a, b) => a - b);
   return [times[0], times[times.length - 1]];
+}
+
+/** Its steps are the whole ones inside. Found anew, they would pair a host that runs ahead with earlier steps' work. */
+function cutTime(process: Process, window: Window, choice: StepChoice, tmpFolder: string): Process {
+  const [phase] = findSteps(process, choice, tmpFolder);
+  if (!phase) return windowOf(process, window);
+  const from = firstFrom(phase.starts, window.fromNs);
+  const to = Math.max(from, firstFrom(phase.ends, window.toNs + 1));
+  return { ...windowOf(process, window), keptSteps: { ...someOf(phase, from, to), choice: choice.range } };
 }
 
 /** The cut of each process that has the first of the steps. Some process must have them all. */

@@ -3,7 +3,7 @@ export const STEP_TIMES = ['starts', 'ends', 'launchStarts', 'launchEnds'] as co
 
 export type StepTimes = Readonly<Record<(typeof STEP_TIMES)[number], Float64Array>>;
 
-/** The steps that `--steps` kept, as they were found in the whole trace. */
+/** The steps that a cut holds whole, as they were found in the whole trace. */
 export interface KeptSteps extends StepTimes {
   /** How many steps came before them. */
   readonly skipped: number;

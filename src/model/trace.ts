@@ -111,7 +111,7 @@ export interface Process extends Identity, Code {
   readonly newerFunctions?: readonly { readonly domain: Domain; readonly count: number }[];
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
-  /** Set if it was cut to some of its steps. Their records alone do not tell when the first began. */
+  /** Set if it was cut, and had steps. The records that are left do not tell their times. */
   readonly keptSteps?: KeptSteps;
   /** The statistics of a domain, where an index has them. A view that changes its records must answer for them. */
   talliesOf?(domain: Domain): Tallies | undefined;

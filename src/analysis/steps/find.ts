@@ -10,7 +10,8 @@ import type { Phase, Spans, StepChoice } from './steps';
 /** The phases of a process, the main one first. Empty if it has no steps. */
 export function findSteps(process: Process, choice: StepChoice, tmpFolder: string): Phase[] {
   const { keptSteps } = process;
-  if (keptSteps && (choice.range === undefined || choice.range === keptSteps.choice)) return [keptSteps];
+  if (keptSteps && (choice.range === undefined || choice.range === keptSteps.choice))
+    return keptSteps.starts.length > 0 ? [keptSteps] : [];
   if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MARKER_API')) return [];
   const marks = new Marks(process);
   const launches = new Launches(process, tmpFolder);

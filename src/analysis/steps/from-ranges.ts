@@ -71,7 +71,7 @@ export function stepsOfGroups(groups: readonly RangeGroup[]): Spans {
   const dropped = groups.find(({ starts }) => starts.length === 0);
   if (dropped)
     throw new UserError(
-      `--step-range: the ${dropped.count} ranges '${dropped.group.name}' are too many to be steps. Name a range around them, or cut the trace to under ${MOST_STEPS} of them.`,
+      `--step-range: the ${dropped.count} ranges '${dropped.group.name}' are too many to be steps. Name a range around them, of which there are under ${MOST_STEPS}.`,
     );
   return joined(groups.map((group) => candidateOf(group, [])));
 }

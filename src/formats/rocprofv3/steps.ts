@@ -19,7 +19,8 @@ export function stepsObject(steps: KeptSteps, { originNs }: Process): JsonObject
 export function stepsIn(object: Loose, { originNs }: Process): KeptSteps | undefined {
   const [origin, rows] = [bigintIn(object?.origin_ns), listIn(object?.times)];
   const [skipped, warmUp] = [numberIn(object?.skipped), numberIn(object?.warm_up)];
-  if (origin === undefined || !(skipped >= 0 && warmUp >= 0 && warmUp < rows.length)) return undefined;
+  if (origin === undefined || !(skipped >= 0 && warmUp >= 0 && warmUp < Math.max(1, rows.length)))
+    return undefined;
   const shiftNs = Number(origin - originNs);
   const times = stepTimes((name) =>
     Float64Array.from(rows, (row) => safeIntegerIn(row?.[STEP_TIMES.indexOf(name)]) + shiftNs),

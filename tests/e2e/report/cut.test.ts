@@ -75,6 +75,11 @@ test('a time keeps the kernels that began in it, whole, and the calls that launc
   expect(filtered).toEqual(['--from 2ms', '--to 3.1ms']);
 });
 
+test('a time has the steps that lie whole in it', async () => {
+  expect((await contents(input, '--from', '2.5ms', '--to', '6.5ms')).steps).toEqual(THREE_TO_FIVE.steps);
+  expect((await reportOn(input, '--to', '1.7ms')).steps).toBeNull();
+});
+
 test.each(['0.002s', '2 ms', '2000us', '2,000 µs', '2,0MS'])('%s is a time', async (time) => {
   expect((await reportOn(input, '--from', time)).filtered).toEqual(['--from 2ms']);
 });
