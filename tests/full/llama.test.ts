@@ -76,3 +76,9 @@ test("the report counts the log's kernels, and finds no failed call", async () =
   expect(counted).toBe(work.run.gpuLog().filter((it) => isKernel(it) && own(it.name)).length);
   expect(report.errors).toEqual([]);
 });
+
+test('the report tells the decoding steps from the prefills', async () => {
+  const { steps } = await reportOn(work.run.file('.capture'));
+  // llama-bench warms up with one more of each.
+  expect(steps).toMatchObject({ range: null, count: TOKENS + 1, other_phases: [{ count: 2 }] });
+});

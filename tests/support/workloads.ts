@@ -243,6 +243,17 @@ export const WORKLOADS: Record<string, (p: Program) => string | undefined> = {
     return 'time';
   },
 
+  'layers without telling names, whose kernels are swapped now and then'(p) {
+    const layers = p.random(4, 10);
+    p.repeat(p.random(30, 60), () =>
+      p.step('token', 'token', () => {
+        p.repeat(26 * layers, (place) => p.launch(`tile<${p.random(0, 9) ? place % 26 : p.random(0, 99)}>`));
+        p.wait();
+      }),
+    );
+    return 'token';
+  },
+
   'one kernel between waits'(p) {
     const launches = p.random(1, 12);
     p.repeat(p.random(5, 30), () =>

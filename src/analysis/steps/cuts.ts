@@ -1,6 +1,6 @@
 // Cuts a loop into steps. Its anchor may lie anywhere in a step, so each cut is some way before one.
 import { Hint } from './hints';
-import { type Loop, lengthOf, nextRound } from './loops';
+import { areAlike, type Loop, lengthOf, nextRound } from './loops';
 import { BREAK, likeness, type Sequence, type Stretch } from './sequence';
 
 /** A step may lack the first kernels of the usual one, so this many are tried. */
@@ -33,7 +33,7 @@ export function cutsOf(sequence: Sequence, loop: Loop): number[] {
   // The first step may lack the anchor, as when that is the wait for the step before.
   const before = { from: Math.max(0, cuts[0] - lengthOf(usual)), to: cuts[0] };
   const isWhole = lengthOf(before) >= 0.85 * lengthOf(usual) - 1;
-  if (isWhole && likeness(sequence.kernelsIn(before), kernels) >= 0.8) cuts.unshift(before.from);
+  if (isWhole && areAlike(sequence, usual, before)) cuts.unshift(before.from);
   const isStep = (index: number, least: number): boolean => {
     const step = { from: cuts[index], to: cuts[index + 1] };
     return lengthOf(step) >= least * lengthOf(usual) && likeness(sequence.kernelsIn(step), kernels) >= 0.2;

@@ -2,7 +2,7 @@
 import { cutsOf } from './cuts';
 import { Hint } from './hints';
 import type { Launches } from './launches';
-import { type Loop, loopsIn } from './loops';
+import { type Loop, lengthOf, loopsIn, wholeRounds } from './loops';
 import { Sequence, type Stretch } from './sequence';
 import type { Spans } from './steps';
 
@@ -10,6 +10,8 @@ import type { Spans } from './steps';
 const MOST_LAYERS = 200;
 /** A loop without a network's kernels may yet be layers, if it has no more rounds than this. */
 const MOST_PLAIN_LAYERS = 48;
+
+const MOST_ANCHORS = 12;
 
 export interface KernelSteps {
   readonly spans?: Spans;
@@ -26,9 +28,19 @@ export function stepsFromKernels(launches: Launches, waits: Float64Array): Kerne
     const main =
       loops.find((loop) => isSurelyMain(loop, loops)) ??
       loops.find((loop) => loop.rounds < 1.5 * outermost.rounds && !isLayers(sequence, loop));
-    return main ? { spans: sequence.spansOf(cutsOf(sequence, main)) } : { layers: outermost.rounds };
+    return main
+      ? { spans: sequence.spansOf(cutsOf(sequence, bestAnchored(sequence, main, loops))) }
+      : { layers: outermost.rounds };
   }
   return {};
+}
+
+/** Of the anchors that mark the same loop as `main`. */
+function bestAnchored(sequence: Sequence, main: Loop, loops: readonly Loop[]): Loop {
+  const isSame = ({ usual }: Loop): boolean => Math.abs(lengthOf(usual) / lengthOf(main.usual) - 1) < 0.1;
+  const same = loops.slice(loops.indexOf(main)).filter(isSame).slice(0, MOST_ANCHORS);
+  const scores = same.map((loop) => wholeRounds(sequence, loop));
+  return same[scores.indexOf(Math.max(...scores))];
 }
 
 /** Whether any loop around it only adds something now and then, such as logging or evaluation. */
@@ -40,7 +52,7 @@ function isSurelyMain({ hints, isNested, rounds }: Loop, loops: readonly Loop[])
       hasAll(hints, Hint.Edge | Hint.Optimiser)
     );
   // A solver iterates until it converges, within each of its steps.
-  if (outer?.variesInLength && !isNested) return false;
+  if (hints & Hint.Solver && outer?.variesInLength && !isNested) return false;
   return (
     isNested || Boolean(hints & (Hint.Break | Hint.Optimiser)) || rounds > MOST_LAYERS * (outer?.rounds ?? 1)
   );

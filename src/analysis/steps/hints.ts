@@ -10,6 +10,8 @@ export enum Hint {
   Backward = 8,
   Optimiser = 16,
   Product = 32,
+  /** Of an iteration that runs until it converges. */
+  Solver = 64,
 }
 
 const PATTERNS: readonly (readonly [Hint, RegExp])[] = [
@@ -18,6 +20,10 @@ const PATTERNS: readonly (readonly [Hint, RegExp])[] = [
   [Hint.Backward, /backward|bwd|[dw]grad/i],
   [Hint.Optimiser, /adam|sgd|optimi[sz]er|multi_tensor_apply|rmsprop|adagrad|(weight|param)s?_?update/i],
   [Hint.Product, /gemm|^Cijk_|matmul|mul_mat|nvjet|linear/i],
+  [
+    Hint.Solver,
+    /spmv|csrmv|dot|axpb?y|nrm2|resid|precond|jacobi|relax|smooth|pressure|poisson|(^|[^a-z])cg/i,
+  ],
 ];
 
 export const hintsOf = (name: string): number =>

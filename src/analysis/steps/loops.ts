@@ -35,8 +35,6 @@ export interface Loop extends Anchor {
 
 /** The loops that hold much of the sequence, the innermost first. */
 export function loopsIn(sequence: Sequence): Loop[] {
-  // A kernel is the better anchor, as a wait may come anywhere in a step, and once more outside the loop.
-  const roundsOf = ({ symbol, rounds }: Anchor): number => (symbol === BREAK ? rounds - 2.5 : rounds);
   const tries = new Map<number, number>();
   const anchors = anchorsIn(sequence)
     .filter(({ rounds, first, last }) => {
@@ -112,7 +110,7 @@ function loopAt(sequence: Sequence, anchor: Anchor): Loop | undefined {
     ];
     rounds.push(...pair);
     pairs++;
-    if (likeness(sequence.kernelsIn(pair[0]), sequence.kernelsIn(pair[1])) >= ALIKE) alike++;
+    if (areAlike(sequence, pair[0], pair[1])) alike++;
   }
   if (pairs === 0 || alike < 0.5 * pairs) return undefined;
   rounds.sort((a, b) => lengthOf(a) - lengthOf(b));
@@ -123,8 +121,13 @@ function loopAt(sequence: Sequence, anchor: Anchor): Loop | undefined {
     all.filter(has).length >= 0.8 * all.length;
   const hintsOfRounds = rounds.map((round) => sequence.hintsIn(round));
   let hints = 0;
-  for (let hint = 1; hint <= Hint.Product; hint *= 2)
+  for (let hint = 1; hint <= Hint.Solver; hint *= 2)
     if (nearlyAll(hintsOfRounds, (it) => it & hint)) hints |= hint;
+  // A kernel that is picked now and then, by chance, marks no loop.
+  const isErratic =
+    lengthOf(rounds[rounds.length - 1 - (rounds.length >> 3)]) > 4 * lengthOf(rounds[rounds.length >> 3]);
+  if (isErratic && anchor.symbol !== BREAK && !(hints & (Hint.Solver | Hint.Edge | Hint.Optimiser)))
+    return undefined;
   return {
     ...anchor,
     usual,
@@ -133,6 +136,33 @@ function loopAt(sequence: Sequence, anchor: Anchor): Loop | undefined {
     variesInLength: !nearlyAll(rounds, (round) => lengthOf(round) === lengthOf(usual)),
   };
 }
+
+/** They have mostly the same kernels, or are as long and differ in few launches. */
+export function areAlike(sequence: Sequence, first: Stretch, second: Stretch): boolean {
+  const kernels = sequence.kernelsIn(first);
+  if (likeness(kernels, sequence.kernelsIn(second)) >= ALIKE) return true;
+  if (Math.abs(lengthOf(first) - lengthOf(second)) > 0.1 * lengthOf(first)) return false;
+  const shared = sequence.symbols.subarray(second.from, second.to).filter((it) => kernels.has(it));
+  return shared.length >= 0.85 * lengthOf(second);
+}
+
+/** An anchor may also come in each layer of another phase. It loses for each scrap that it cuts off there. */
+export function wholeRounds(sequence: Sequence, loop: Loop): number {
+  const bounds = loop.hints & (Hint.Break | Hint.Edge);
+  let score = roundsOf(loop);
+  for (
+    let from = loop.first, to = nextRound(sequence, loop, from);
+    to >= 0;
+    to = nextRound(sequence, loop, to)
+  ) {
+    if (2 * (to - from) < lengthOf(loop.usual) && !(sequence.hintsIn({ from, to }) & bounds)) score -= 2;
+    from = to;
+  }
+  return score;
+}
+
+/** A kernel is the better anchor, as a wait may come anywhere in a step, and once more outside the loop. */
+const roundsOf = ({ symbol, rounds }: Anchor): number => (symbol === BREAK ? rounds - 2.5 : rounds);
 
 export const lengthOf = ({ from, to }: Stretch): number => to - from;
 

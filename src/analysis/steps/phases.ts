@@ -6,7 +6,7 @@ import { medianOf, type Phase, type Spans } from './steps';
 
 /** A step that lacks this share of a phase's kernels is of another phase. */
 const LACKING = 0.18;
-/** So are recurring steps of which this share is new, as training is to evaluation. */
+/** So are recurring steps of which this share is new, and those with half of both. */
 const ADDING = 0.45;
 /** With more sorts of steps than this, their kernels just vary. */
 const MOST_PHASES = 4;
@@ -70,12 +70,14 @@ function byKernels(contents: Contents, rows: number[], areNamed: boolean): numbe
     const [row] = sort;
     const isLeading = sort[sort.length - 1] === rows[sort.length - 1];
     const staysAnyway = isEmpty(sort) || (areNamed && (sort.length === 1 || isLeading));
-    const fits = ([model]: number[]): boolean =>
-      contents.trains(model) || contents.trains(row)
-        ? contents.trains(model) === contents.trains(row) ||
-          (isLeading && contents.trains(model) && contents.lackedBy(model, row) < 0.5)
-        : contents.lackedBy(model, row) < LACKING &&
-          (sort.length === 1 || isLeading || contents.lackedBy(row, model) < ADDING);
+    const fits = ([model]: number[]): boolean => {
+      const [lacked, added] = [contents.lackedBy(model, row), contents.lackedBy(row, model)];
+      // A first step may skip the optimiser, and launch much else while it tunes.
+      if (contents.trains(model)) return contents.trains(row) || (isLeading && lacked < 0.5);
+      if (contents.trains(row) || lacked >= LACKING) return false;
+      if (lacked >= LACKING / 2) return added < ADDING / 2;
+      return sort.length === 1 || isLeading || added < ADDING;
+    };
     const phase = phases.find(fits) ?? (staysAnyway ? phases[0] : undefined);
     if (phase) for (const member of sort) phase.push(member);
     else if (phases.push(sort) > MOST_PHASES) return [rows];
