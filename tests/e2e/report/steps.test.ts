@@ -37,9 +37,12 @@ test('--step-range overrides the choice', async () => {
   expect(steps).toMatchObject({ range: 'epoch N', count: 2, median_ns: 3e6 });
 });
 
-test.each(['report', 'diff'])('%s refuses a --step-range that matches nothing', async (command) => {
+test.each([
+  ['report', 1],
+  ['diff', 2],
+])('%s refuses a --step-range that matches nothing', async (command, status) => {
   const inputs = command === 'diff' ? [rounds(true), rounds(true)] : [rounds(true)];
-  expect(await refusal(command, ...inputs, '--step-range', 'step')).toMatch(
+  expect(await refusal(status, command, ...inputs, '--step-range', 'step')).toMatch(
     /no range is named 'step'.*'frame N'/,
   );
 });
