@@ -1,5 +1,5 @@
 // Sorts the work of all processes once, and sweeps over it for each GPU's time and each step's parts.
-import { Sorter } from '../store/sorter';
+import { type Columns, Sorter } from '../store/sorter';
 import { CURVE_STEPS, type Utilisation } from './figures';
 import { GapSample } from './gaps';
 import { GpuTime, WorkClass } from './gpu-time';
@@ -8,12 +8,14 @@ import { type Course, type ProcessParts, ProcessSplitter } from './process-parts
 import { Opening, type Span, shifted, unionOf } from './steady';
 import { byPlace, deviceOf, type Hardware } from './subjects';
 
+type WorkColumn = 'start' | 'end' | 'gpu' | 'work' | 'thread';
+
 const partOf = (work: WorkClass): Busy =>
   work === WorkClass.Collective ? Busy.Communication : work === WorkClass.Copy ? Busy.Copies : Busy.Compute;
 
 /** Takes the work of one process after another, each in any order. */
 export class GpuWork {
-  private readonly sorter: Sorter<'start' | 'end' | 'gpu' | 'work' | 'thread'>;
+  private readonly sorter: Sorter<WorkColumn>;
   private opening = new Opening();
 
   constructor(tmpFolder: string) {
@@ -34,11 +36,11 @@ export class GpuWork {
     this.opening.add(start, end, work !== WorkClass.Copy);
   }
 
-  /** Returns the span of the sustained work of the process that was just added, if it has any. */
-  endProcess(): Span | undefined {
-    const sustained = this.opening.steady();
+  /** Returns the opening of the process that was just added. */
+  endProcess(): Opening {
+    const { opening } = this;
     this.opening = new Opening();
-    return sustained;
+    return opening;
   }
 
   /** `courses` and `parts` are by subject. */
@@ -48,7 +50,7 @@ export class GpuWork {
     const curves = times.map(() => new PartSplitter([new SpanTally(starts, ends)]));
     const processes = courses.map((course) => new ProcessSplitter(course));
     const runs = Int32Array.from(courses, ({ subject }) => subject.run);
-    for (const { length, start, end, gpu: gpus, work, thread } of this.sorter.sorted()) {
+    const sweep = ({ length, start, end, gpu: gpus, work, thread }: Columns<WorkColumn>): void => {
       for (let row = 0; row < length; row++) {
         const gpu = gpus[row] | 0;
         const subject = (thread[row] / 2 ** 32) | 0;
@@ -57,7 +59,8 @@ export class GpuWork {
         curves[gpu].add(part, start[row], end[row]);
         processes[subject].add(gpu, part, start[row], end[row]);
       }
-    }
+    };
+    for (const batch of this.sorter.sorted()) sweep(batch);
     const gpus = Object.values(times).sort((a, b) => byPlace(a.hardware, b.hardware));
     const lines = gpus.map(({ hardware }) => {
       const curve = curves[hardware.index];

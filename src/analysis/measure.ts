@@ -1,6 +1,5 @@
 // Reads a trace once, and gathers all that the report and its rules are made from.
 
-import { isRange } from '../model/operation';
 import { CallPass } from './calls';
 import { type Diagnosis, diagnosed } from './diagnosis';
 import type { OperatorTime, Utilisation } from './figures';
@@ -8,9 +7,10 @@ import type { GpuTime } from './gpu-time';
 import { GpuWork } from './gpu-work';
 import { idlenessOf } from './idle-attribution';
 import { type JobPhase, jobPhasesOf } from './job-phases';
+import { kernelGroupsFor, rangeGroupsFor } from './largest-groups';
 import { leaksOf } from './leaks';
 import { type MemoryHistory, replayMemory } from './memory';
-import { GroupRanking, MOST_GROUPS, NameGroups } from './name-groups';
+import type { NameGroups } from './name-groups';
 import { operatorTimes } from './operators';
 import { hasPyTorchKernels } from './ownership';
 import type { ProcessMeasures } from './process-measures';
@@ -44,13 +44,14 @@ export interface Measures {
 export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {}): Measures {
   const { subjects } = all;
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
-  const { kernels, ranges } = groupsFor(subjects, tmpFolder);
+  const [kernels, ranges] = [kernelGroupsFor(subjects, tmpFolder), rangeGroupsFor(subjects, tmpFolder)];
   const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
   const courses = subjects.map((subject): Course & { readonly work: ProcessWork } => {
     const { process, shiftNs } = subject;
     const done = work.read(subject);
-    const sustained = gpuWork.endProcess();
+    const opening = gpuWork.endProcess();
     const phases = findSteps(process, choice, tmpFolder);
+    const sustained = phases.length > 0 ? undefined : opening.steady();
     const stepless = sustained
       ? shifted(sustained, -shiftNs)
       : { fromNs: process.startNs, toNs: process.endNs };
@@ -94,32 +95,4 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
       tmpFolder,
     ),
   };
-}
-
-/** Where there may be more groups than a table lists, a pass of its own first finds the largest. */
-function groupsFor(
-  subjects: readonly Subject[],
-  tmpFolder: string,
-): Record<'kernels' | 'ranges', NameGroups> {
-  if (subjects.reduce((sum, { process }) => sum + process.names.length, 0) <= MOST_GROUPS)
-    return { kernels: new NameGroups(), ranges: new NameGroups() };
-  const [kernels, ranges] = [new GroupRanking(tmpFolder), new GroupRanking(tmpFolder)];
-  for (const { process, isRenamed } of subjects) {
-    const { names, operations, counts } = process;
-    const [ofKernels, ofRenamed, ofRanges] = [0, 1, 2].map(() => new Float64Array(names.length));
-    for (const { length, name, range, start, end } of counts.has('KERNEL_DISPATCH')
-      ? process.read('dispatches')
-      : []) {
-      for (let row = 0; row < length; row++)
-        (isRenamed && range[row] > 0 ? ofRenamed : ofKernels)[name[row]] += end[row] - start[row];
-    }
-    for (const { length, name, operation, start, end } of process.read('calls', ['MARKER_API'])) {
-      for (let row = 0; row < length; row++)
-        if (isRange(operations[operation[row]])) ofRanges[name[row]] += end[row] - start[row];
-    }
-    kernels.add(names, ofKernels, false);
-    kernels.add(names, ofRenamed, true);
-    ranges.add(names, ofRanges, true);
-  }
-  return { kernels: new NameGroups(kernels.largest()), ranges: new NameGroups(ranges.largest()) };
 }

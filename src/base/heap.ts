@@ -14,3 +14,8 @@ export async function shrinkHeap(): Promise<void> {
   await session.post('HeapProfiler.collectGarbage');
   session.disconnect();
 }
+
+/** From now on, V8 compiles each loop once, and smaller. For many short passes, more would cost more than it saves. */
+export function compileLess(): void {
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200 --no-turbo-loop-peeling --no-use-osr');
+}

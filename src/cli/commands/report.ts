@@ -4,7 +4,7 @@ import { runsOf } from '../../analysis/runs';
 import { UserError } from '../../base/errors';
 import { writeWholeFile } from '../../base/files/whole-file';
 import { type Found, findInputs } from '../../formats/reading/find';
-import { processesWithRecords } from '../../model/trace';
+import { processesWithRecords, recordCount } from '../../model/trace';
 import { type Analysis, analyse } from '../../report/analyse';
 import { deviceNamer, reportDocument } from '../../report/of-report';
 import { NO_CHARTS } from '../../report/of-totals';
@@ -16,6 +16,8 @@ import { INPUT_HELP, openInputs, REPORT_NEEDS, refuseOverwriting, tmpFolderOf } 
 import { addViewFlags, namingOf, printView } from './view-flags';
 
 const ROWS_IN_PAGE = 1000;
+/** With fewer, V8 has no time to optimise anything. */
+const MANY_RECORDS = 50_000;
 
 export function define(command: Command): Command {
   command
@@ -52,6 +54,9 @@ async function analysisOf(found: Found, command: Command): Promise<Analysis> {
     return { report, charts: () => NO_CHARTS };
   }
   const { trace } = await openInputs(command.args, command, found, REPORT_NEEDS);
-  if (processesWithRecords(trace).length === 0) throw empty();
+  const processes = processesWithRecords(trace);
+  if (processes.length === 0) throw empty();
+  if (processes.reduce((sum, it) => sum + recordCount(it), 0) > MANY_RECORDS)
+    (await import('../../base/heap')).compileLess();
   return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace, stepChoiceOf(command));
 }
