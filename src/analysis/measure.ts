@@ -17,9 +17,10 @@ import type { ProcessMeasures } from './process-measures';
 import type { Course } from './process-parts';
 import { RangeTime } from './range-time';
 import { shifted, steadySteps } from './steady';
-import { findSteps } from './steps/find';
+import { findStepsIn } from './steps/find';
+import { Launches } from './steps/launches';
 import type { StepChoice } from './steps/steps';
-import type { Subject, Subjects } from './subjects';
+import type { Subjects } from './subjects';
 import { type ProcessWork, WorkPass } from './work';
 
 export type { ProcessMeasures };
@@ -48,9 +49,10 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
   const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
   const courses = subjects.map((subject): Course & { readonly work: ProcessWork } => {
     const { process, shiftNs } = subject;
-    const done = work.read(subject);
+    const launches = new Launches(process, tmpFolder);
+    const done = work.read(subject, launches);
     const opening = gpuWork.endProcess();
-    const phases = findSteps(process, choice, tmpFolder);
+    const phases = findStepsIn(launches, process, choice);
     const sustained = phases.length > 0 ? undefined : opening.steady();
     const stepless = sustained
       ? shifted(sustained, -shiftNs)

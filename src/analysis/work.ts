@@ -14,6 +14,7 @@ import { Graphs } from './kernels/graphs';
 import { type Group, GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { SteadyCopies } from './steady-copies';
+import type { Launches } from './steps/launches';
 import { type Hardware, type Subject, threadKey } from './subjects';
 
 /** What one process gave its GPUs, in its own time. */
@@ -78,7 +79,7 @@ export class WorkPass {
     return longestFirst(copying.map(({ group, withCopies }) => timingOf(group, withCopies)));
   }
 
-  read(subject: Subject): ProcessWork {
+  read(subject: Subject, launches: Launches): ProcessWork {
     const work = new ProcessWork(new SteadyCopies(subject.process, this.tmpFolder));
     const { process } = subject;
     if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MEMORY_COPY')) return work;
@@ -90,6 +91,7 @@ export class WorkPass {
     const collectives = new CollectiveKernels(subject, this.collectives, this.tmpFolder);
     for (const batch of process.read('dispatches')) {
       this.addKernels(subject, batch, work, kernels, copyKernels, collectives);
+      launches.add(batch);
       this.graphs.add(subject, batch);
       if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
@@ -97,6 +99,7 @@ export class WorkPass {
     collectives.finish();
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
+      launches.add(batch);
       this.graphs.add(subject, batch);
       if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }

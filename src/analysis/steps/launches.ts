@@ -35,6 +35,7 @@ export class Launches {
   /** By index into `Process.names`, the symbol plus one. */
   private readonly symbols: Uint16Array;
   private readonly grids = new Int16Array(MOST_SYMBOLS + 1).fill(-1);
+  private readonly stride: number;
   private isInOrder = true;
   private lastLaunch = Number.NEGATIVE_INFINITY;
   private lastCall = 0;
@@ -48,9 +49,11 @@ export class Launches {
     this.file = new ScratchFile(tmpFolder);
     this.symbols = new Uint16Array(process.names.length);
     const { counts } = process;
-    const stride = ((counts.get('KERNEL_DISPATCH') ?? 0) + (counts.get('MEMORY_COPY') ?? 0)) / SAMPLES;
-    for (const batch of process.read('dispatches')) this.add(batch, stride, batch);
-    for (const batch of process.read('copies')) this.add(batch, stride);
+    this.stride = ((counts.get('KERNEL_DISPATCH') ?? 0) + (counts.get('MEMORY_COPY') ?? 0)) / SAMPLES;
+  }
+
+  /** After the last `add`. */
+  finish(): void {
     this.flush();
     this.sample.sort((a, b) => a - b);
   }
@@ -87,13 +90,10 @@ export class Launches {
     this.file.close();
   }
 
-  private add(
-    batch: Batch<'copies'> | Batch<'dispatches'>,
-    stride: number,
-    kernels?: Batch<'dispatches'>,
-  ): void {
+  add(batch: Batch<'copies'> | Batch<'dispatches'>): void {
+    const kernels = 'gridX' in batch ? batch : undefined;
     const { length, enqueued, start, end } = batch;
-    const { block, sample } = this;
+    const { block, sample, stride } = this;
     for (let row = 0; row < length; row++) {
       const tag = kernels ? this.tagOf(kernels, row) : NO_SYMBOL;
       const isKnown = enqueued[row] >= 0;
