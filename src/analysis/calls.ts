@@ -15,7 +15,7 @@ import type { Allocation, Leak } from './memory';
 import { GroupFinder, type NameGroups } from './name-groups';
 import { takesFromPool } from './pool';
 import type { RangeTime } from './range-time';
-import { canFail, copySizeOffset, NOT_ERRORS, Role, roleOf } from './roles';
+import { canFail, copySizeOffset, isLaunch, NOT_ERRORS, Role, roleOf } from './roles';
 import type { Span } from './steady';
 import { SMALL_COPY_BYTES } from './steady-copies';
 import { type Subject, threadKey } from './subjects';
@@ -107,7 +107,7 @@ export class CallPass {
       unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
     };
     for (const batch of process.read('calls')) this.addBatch(pass, batch);
-    if (pass.callees.some((callee) => callee?.name.includes('Launch'))) markQueued(idleness);
+    if (pass.callees.some((callee) => callee && isLaunch(callee))) markQueued(idleness);
     return calls;
   }
 

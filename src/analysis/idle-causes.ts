@@ -4,7 +4,7 @@ import { type Gap, LONG_GAP_NS } from './gaps';
 import type { GpuTime } from './gpu-time';
 import { HostTime, type Idleness } from './idle-attribution';
 import type { MeasuredPhase } from './process-parts';
-import { Role } from './roles';
+import { isLaunch, Role } from './roles';
 import { BEYOND_NOISE_NS, type SlowStep } from './slow-steps';
 import type { Subject } from './subjects';
 import { isTraced } from './traced';
@@ -39,6 +39,8 @@ export interface Habits {
   readonly copiesSmall: boolean;
   readonly copiesPageable: boolean;
   readonly allocates: boolean;
+  /** Whether its kernels are so many and short that even a slow launch is part of the cost of launching. */
+  readonly launchesShort: boolean;
   /** Whether its GPU may wait for something: another GPU, or work that was not traced. */
   readonly hasDependencies: boolean;
 }
@@ -59,6 +61,8 @@ const MANY_BLOCKING = 8;
 const MANY_PAGEABLE = 4;
 export const MANY_SMALL = 100;
 const MANY_FREES = 10;
+const MANY_SHORT = 500;
+const SHORT_KERNEL_NS = 10_000;
 
 export interface Doings {
   readonly subject: Subject;
@@ -89,6 +93,7 @@ export function habitsOf({ subject, calls, work, phases, idleness, usesPyTorch }
     copiesSmall: Math.max(calls.smallCopies.count, work.copies.small.count) >= MANY_SMALL,
     copiesPageable: work.copies.pageable.count >= MANY_PAGEABLE,
     allocates: Math.min(calls.countOf(Role.Allocation), calls.countOf(Role.Free)) >= MANY_FREES,
+    launchesShort: kernels >= MANY_SHORT && work.kernels.ns < kernels * SHORT_KERNEL_NS,
     hasDependencies: work.gpus.size > 1 || mayLackWork(subject),
   };
 }
@@ -128,7 +133,11 @@ export function causesOf(
     times[rest].count += gap.weight;
     for (const [call, cause] of causes) {
       const ns = cause ? 0 : Math.min(restNs, gap.calls?.get(call) ?? 0);
-      times[rest].add(gap, weight * ns, call);
+      times[rest === 'host' && habits.launchesShort && isLaunch(call) ? 'launch' : rest].add(
+        gap,
+        weight * ns,
+        call,
+      );
       restNs -= ns;
     }
     times[rest].add(gap, weight * restNs);

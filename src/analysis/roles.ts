@@ -30,6 +30,8 @@ const PATTERNS: readonly (readonly [Role, RegExp])[] = [
 export const isLibrary = (domain: Domain): boolean =>
   isApiCall({ domain }) && !isRuntime(domain) && domain !== 'HSA_API';
 
+export const isLaunch = ({ name }: { readonly name: string }): boolean => name.includes('Launch');
+
 /** Whether such a call returns only when the GPU has done its earlier work. */
 export const drains = (role: Role): boolean =>
   role === Role.Wait || role === Role.BlockingCopy || role === Role.Free;

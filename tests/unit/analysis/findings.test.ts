@@ -131,6 +131,14 @@ test("kernels that were trimmed from another tool's file are no idle time", () =
   expect([1, 500].map((stride) => findingsIn(numbered(stride)).length)).toEqual([1, 0]);
 });
 
+test('among short kernels, the time of a slow launch is that of launching', () => {
+  const process = loop((it) => {
+    for (let kernel = 0; kernel < 50; kernel++) it.launch(US);
+    it.call('hipLaunchKernel', MS);
+  });
+  expect(findingsOf(process)).toMatchObject(only('launch-bound', /on average/));
+});
+
 test("PyTorch's reads of values on ROCm are waits, and the advice is PyTorch's", () => {
   const process = loop((it) => {
     for (let layer = 0; layer < 100; layer++) it.launch(50 * US, { name: 'void at::native::kernel()' });
