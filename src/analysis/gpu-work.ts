@@ -36,11 +36,11 @@ export class GpuWork {
     this.opening.add(start, end, work !== WorkClass.Copy);
   }
 
-  /** Returns the opening of the process that was just added. */
-  endProcess(): Opening {
-    const { opening } = this;
+  /** Returns the span of the sustained work of the process that was just added, if it has any. */
+  endProcess(): Span | undefined {
+    const sustained = this.opening.steady();
     this.opening = new Opening();
-    return opening;
+    return sustained;
   }
 
   /** `courses` and `parts` are by subject. */

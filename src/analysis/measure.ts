@@ -51,13 +51,13 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
     const { process, shiftNs } = subject;
     const launches = new Launches(process, tmpFolder);
     const done = work.read(subject, launches);
-    const opening = gpuWork.endProcess();
+    const sustained = gpuWork.endProcess();
     const phases = findStepsIn(launches, process, choice);
-    const sustained = phases.length > 0 ? undefined : opening.steady();
+
     const stepless = sustained
       ? shifted(sustained, -shiftNs)
       : { fromNs: process.startNs, toNs: process.endNs };
-    const steady = phases.length > 0 ? steadySteps(phases, done.firstNs) : stepless;
+    const steady = phases.length > 0 ? steadySteps(phases, done.firstNs, stepless.fromNs) : stepless;
     done.copies.settle(steady);
     return { subject, work: done, phases, steady };
   });

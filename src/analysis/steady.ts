@@ -6,12 +6,13 @@ export interface Span {
   readonly toNs: number;
 }
 
-/** `phases` has the main one first. What the first step does before any GPU work is set-up. */
-export function steadySteps(phases: readonly Phase[], firstWorkNs: number): Span {
+/** `phases` has the main one first. What the first step does before the sustained work, or else before any, is set-up. */
+export function steadySteps(phases: readonly Phase[], firstWorkNs: number, sustainedNs: number): Span {
   const firsts = phases.map(({ starts, warmUp }) => starts[warmUp]);
   const fromNs = phases[0].warmUp > 0 ? firsts[0] : Math.min(...firsts);
   const toNs = Math.max(...phases.map(({ ends }) => ends[ends.length - 1]));
-  return { fromNs: firstWorkNs < toNs ? Math.max(fromNs, firstWorkNs) : fromNs, toNs };
+  const workNs = sustainedNs < phases[0].ends[0] ? Math.max(firstWorkNs, sustainedNs) : firstWorkNs;
+  return { fromNs: workNs < toNs ? Math.max(fromNs, workNs) : fromNs, toNs };
 }
 
 /** Start-up is looked for among this many of the first kernels and copies. */

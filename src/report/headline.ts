@@ -5,6 +5,7 @@ import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { inUnitOf, percentText, timeText } from '../base/text/units';
 import { makesHoles } from '../model/filters';
+import { isSlow } from './of-steps';
 import type { PartTimes, PhaseFigures, Report, Steps } from './report';
 
 const NAME_WIDTH = 40;
@@ -12,8 +13,6 @@ const NAME_WIDTH = 40;
 const LARGE_SHARE = 0.2;
 /** Less time than this, before or after the steady state, is not worth a word. */
 const LEAST_NS = 1_000_000;
-/** The slowest step gets a line if it is this many times the median. */
-const SLOW = 1.1;
 const MOST_FAMILIES = 4;
 const MOST_PHASES = 3;
 
@@ -102,7 +101,7 @@ function stepsText(steps: Steps, warmUpNs: number, runs: number): string {
       ? `; the first${warm_up > 1 ? ` ${grouped(warm_up)} are` : ' is'} warm-up, ${timeText(warmUpNs)}`
       : '';
   if (count === 1 && warmUpNs >= median_ns / 10)
-    return `${all}: ${timeText(median_ns)}, ${inUnitOf(median_ns, warmUpNs)} of them before the first GPU work`;
+    return `${all}: ${timeText(median_ns)}, ${inUnitOf(median_ns, warmUpNs)} of them before its sustained work`;
   if (min_ns === max_ns) return `${all}: ${timeText(median_ns)}${warmUp}`;
   const [least, most] = [min_ns, max_ns].map((ns) => inUnitOf(median_ns, ns));
   return `${all}: median ${timeText(median_ns)} (${least} to ${most})${warmUp}`;
@@ -140,7 +139,7 @@ function familiesLine({ families }: Report): string | undefined {
 
 function slowestLine(report: Report): string | undefined {
   const { steps, processes } = report;
-  if (!steps || steps.max_ns <= SLOW * steps.median_ns) return undefined;
+  if (!steps || !isSlow(steps.max_ns, steps.median_ns)) return undefined;
   const { index, ns, parts, held_by, process } = steps.slowest;
   const { rank, pid } = processes[process];
   const isOneOfMany = processes.filter(({ kernel_ns }) => kernel_ns !== 0).length > 1;

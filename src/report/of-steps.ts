@@ -11,6 +11,9 @@ import type { PartTimes, PhaseFigures, SteadyState, Steps } from './report';
 /** A process with less than this share of the busiest one's GPU time only helps, as a launcher does. */
 const WORKS = 0.01;
 
+/** Whether a step stands out enough to be named. */
+export const isSlow = (ns: number, medianNs: number): boolean => ns > 1.1 * medianNs;
+
 function partTimes({ compute, communication, copies, idle }: Parts): PartTimes {
   return { compute_ns: compute, communication_ns: communication, copies_ns: copies, idle_ns: idle };
 }
@@ -39,7 +42,7 @@ export function stepsIn(
       ns: slowest.ns,
       process: placeOf(slowest.process.subject),
       parts: hasParts ? partTimes(partsOfStep(slowest)) : null,
-      held_by: heldBy(slowest, slowest.ns - main.median.ns),
+      held_by: isSlow(slowest.ns, main.median.ns) ? heldBy(slowest, slowest.ns - main.median.ns) : null,
     },
     other_phases: others.map(figuresOf),
   };
@@ -95,7 +98,6 @@ function shareGpus(workers: readonly ProcessMeasures[]): boolean {
 
 /** The range, or else the call, in which the GPU idled for half of the time that a step took too long. */
 function heldBy({ process, phase, index }: Step, extraNs: number): string | null {
-  if (extraNs <= 0) return null;
   const { range, rangeNs, call, callNs } = holdUpOf(process, phase, index);
   if (range && rangeNs >= extraNs / 2) return range.name;
   return call && callNs >= extraNs / 2 ? call.name : null;

@@ -87,11 +87,13 @@ test('without steps, the pause after the first launch is start-up, and a later o
   expect(late.steady?.parts).toMatchObject({ compute_ns: 100 * MS, idle_ns: 300 * MS });
 });
 
-test('a single step is judged from its first GPU work', () => {
+test('a single step is judged from its sustained work', () => {
   const calls = [{ domain: 'MARKER_API' as const, name: 'ProfilerStep#6', start: 0, end: 390 * MS }];
-  expect(headlineOf(reportOf(traceOf({ calls, dispatches: [kernel(GEMM, 270, 120)] })))).toEqual([
+  expect(
+    headlineOf(reportOf(traceOf({ calls, dispatches: [kernel(GEMM, 1, 0.01), kernel(GEMM, 270, 120)] }))),
+  ).toEqual([
     'app on 1 Test GPU: limited by compute, 100% of the steady state',
-    '1 step: 390 ms, 270 of them before the first GPU work',
+    '1 step: 390 ms, 270 of them before its sustained work',
     'Steady state: compute 120 ms | idle 0',
     'Compute: GEMM 100%',
   ]);
