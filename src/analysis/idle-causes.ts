@@ -10,7 +10,7 @@ import type { Subject } from './subjects';
 import { isTraced } from './traced';
 import type { ProcessWork } from './work';
 
-const CAUSES = [
+export const CAUSES = [
   'sync',
   'blocking',
   'small',

@@ -48,7 +48,7 @@ function limitLine(report: Report): string | undefined {
   const whole = `${percentText(share(first))} of ${isTypical ? 'a step' : 'the steady state'}`;
   const idle = idleWords(report);
   // The GPUs of one process may wait for each other.
-  const blamesHost = idle === 'idle' && gpus.length <= processes.length;
+  const blamesHost = idle === 'idle' && !steady.host_waits && gpus.length <= processes.length;
   const limit =
     first === 'idle'
       ? `${blamesHost ? 'limited by the host, ' : ''}${idle} for ${whole}`

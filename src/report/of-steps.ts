@@ -1,5 +1,6 @@
 // A report's figures on steps and on the steady state.
 
+import { CAUSES, type Cause } from '../analysis/idle-causes';
 import { type JobPhase, partsOfStep, type Step, scaledTo } from '../analysis/job-phases';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
 import { mapParts, type Parts } from '../analysis/parts';
@@ -64,6 +65,7 @@ export function steadyStateIn(measures: Measures, knowsParts: boolean): SteadySt
     span_ns: spanNs,
     after_ns: mean(({ work, steady }) => work.lastNs - steady.toNs),
     parts: knowsParts && workers[0].gpus.length > 0 ? partTimes(scaledTo(parts, spanNs)) : null,
+    ...(hostWaits(workers) && { host_waits: true }),
     ...(shareGpus(workers) && { shares_gpus: true }),
   };
 }
@@ -81,6 +83,12 @@ function beginsLate({ operators, processes }: Measures): boolean {
   return (
     operators !== undefined || processes.some(({ subject: { part } }) => part.isPartial || part.overwritten)
   );
+}
+
+function hostWaits(workers: readonly ProcessMeasures[]): boolean {
+  const all = workers.flatMap(({ causes }) => causes);
+  const timeOf = (cause: Cause): number => all.reduce((sum, it) => sum + it[cause].ns, 0);
+  return timeOf('waiting') > CAUSES.reduce((sum, cause) => sum + timeOf(cause), 0) / 2;
 }
 
 /** Whether two of them were in their steady states on one GPU at once. */

@@ -98,6 +98,8 @@ export interface SteadyState {
   readonly parts: PartTimes | null;
   /** Set if processes share a GPU. One's idle time may then be another's work. */
   readonly shares_gpus?: true;
+  /** Set if the host spent most of the idle time waiting too, for something that the trace may not show. */
+  readonly host_waits?: true;
 }
 
 export interface Report {

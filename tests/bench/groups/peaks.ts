@@ -16,6 +16,7 @@ import {
   SUMMARY,
 } from '../checks.js';
 import { timeCli, timeCommand } from '../commands.js';
+import { decoderOf, expectedOf, recordDecoder } from '../decoder.js';
 import { inScratchFolder, type Scale } from '../measure.js';
 import type { Row } from '../report.js';
 import { underOurs } from '../tracers/ours.js';
@@ -63,7 +64,20 @@ function peaksOf(what: string, processes: number, ranges: number): Promise<Row[]
   });
 }
 
+/** The run has a step for each thousand records. */
+function longReportRow(records: number): Promise<Row> {
+  return inScratchFolder(async (scratch) => {
+    const run = await recordDecoder(decoderOf(records), scratch);
+    const expected = expectedOf(run);
+    const { peakMib, stdout } = await timeCli(REPORT.words(run.capture, scratch, expected));
+    await REPORT.check(scratch, expected, stdout);
+    const measure = 'Peak memory of `report`, 10 million records in steps';
+    return { measure, unit: 'MiB', ours: peakMib, beside: 'the limit', other: 300, target: { atMost: 1 } };
+  });
+}
+
 export const peaks = async ({ million, isQuick }: Scale): Promise<Row[]> => [
   ...(await peaksOf('a million distinct names', 1, million)),
   ...(await peaksOf('3,000 processes', isQuick ? 3 : 3000, 10)),
+  await longReportRow(10 * million),
 ];

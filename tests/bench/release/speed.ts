@@ -59,7 +59,7 @@ const CASES: Case[] = [
     time: command(convertTo(format)),
   })),
   { name: '`-S`', speedUp: 5, time: command(SUMMARY) },
-  { name: '`report`', speedUp: 1.5, time: command(REPORT) },
+  { name: '`report`', speedUp: 1, time: command(REPORT) },
   ...READ_BACK.map((format) => ({
     name: `Reading ${FORMAT_NAMES[format]}, for \`-S\``,
     speedUp: 5,

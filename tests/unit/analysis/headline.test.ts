@@ -111,6 +111,14 @@ test('the host is not blamed for time in which copies or lost work may lie', () 
   expect(headlineOf(reportOf(incomplete))[0]).toMatch(/: idle or not recorded for 86%/);
 });
 
+test('the host is not blamed for idle time in which it waited too', () => {
+  const calls = [{ name: 'hipStreamSynchronize', start: 1 * MS, end: 500 * MS }];
+  const dispatches = [kernel('first', 0, 10), kernel('second', 500, 10)];
+  expect(headlineOf(reportOf(traceOf({ calls, dispatches })))[0]).toMatch(
+    /GPU: idle for 96% of the steady state$/,
+  );
+});
+
 test('without all kernels, steps have times and no parts', () => {
   const filtered = { ...traceOf(training(0)), isPartial: true, filters: ['--kernel-include-regex Cijk'] };
   const unseen = traceOf({ ...training(0), dispatches: [] }, ['marker']);
