@@ -1,5 +1,6 @@
 import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
 import { longestFirst } from '../analysis/durations';
+import { excerptsIn } from '../analysis/excerpts/excerpts';
 import { WorkClass } from '../analysis/gpu-time';
 import { kernelShares } from '../analysis/kernels/shares';
 import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
@@ -44,6 +45,9 @@ export function analyse(
     );
   const report = reportOf(measures, whole ?? joinTraces(runs.flat()), runs);
   const charts = (): Charts => ({
+    steps: measures.phases[0],
+    excerpts: excerptsIn(measures, tmpFolder),
+    processCount: measures.processes.length,
     utilisation: report.gpus ? measures.utilisation : { ...measures.utilisation, lines: [] },
     memory: report.memory ? measures.memory.curves : { ...measures.memory.curves, lines: [] },
     histograms: longestFirst(

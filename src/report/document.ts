@@ -14,6 +14,8 @@ export interface Listing {
   /** The first is the heading of the names. */
   readonly columns: readonly string[];
   readonly rows: readonly (readonly Cell[])[];
+  /** By row, where the first column has short names. Only the page has room for them. */
+  readonly wholeNames?: readonly string[];
   /** Rows that are not shown. */
   readonly more: number;
 }
@@ -49,8 +51,10 @@ export function tableOf<T>(
   entries: readonly T[] | null,
   most: number,
   columns: Readonly<Record<string, (entry: T) => Cell>>,
+  wholeNameOf?: (entry: T) => string,
 ): Listing[] {
   if (!entries?.length) return [];
   const rows = entries.slice(0, most).map((entry) => Object.values(columns).map((cellOf) => cellOf(entry)));
-  return [{ title, columns: Object.keys(columns), rows, more: entries.length - rows.length }];
+  const wholeNames = wholeNameOf && entries.slice(0, most).map(wholeNameOf);
+  return [{ title, columns: Object.keys(columns), rows, wholeNames, more: entries.length - rows.length }];
 }

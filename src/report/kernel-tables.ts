@@ -21,11 +21,17 @@ export function kernelTables(report: Report, most: number): Listing[] {
       Total,
       Share,
     }),
-    ...tableOf('Kernels', kernels, most, {
-      Kernel: ({ name, short_name }) => short_name ?? name,
-      ...TIMING,
-      Share,
-    }),
+    ...tableOf(
+      'Kernels',
+      kernels,
+      most,
+      {
+        Kernel: ({ name, short_name }) => short_name ?? name,
+        ...TIMING,
+        Share,
+      },
+      ({ name }) => name,
+    ),
     ...tableOf('Collectives', collectives, most, {
       Collective: ({ name, ranks }) => (ranks ? `${name}, ${counted(ranks, 'rank')}` : name),
       Calls,

@@ -12,7 +12,13 @@ import { type KernelNaming, namer } from '../model/views/kernel-names';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 
 const NO_CURVES = { startNs: 0, stepNs: 0, lines: [] };
-export const NO_CHARTS: Charts = { utilisation: NO_CURVES, memory: NO_CURVES, histograms: [] };
+export const NO_CHARTS: Charts = {
+  utilisation: NO_CURVES,
+  memory: NO_CURVES,
+  histograms: [],
+  excerpts: [],
+  processCount: 0,
+};
 export const NO_QUANTILES = { p25_ns: NaN, median_ns: NaN, p75_ns: NaN, p99_ns: NaN };
 
 const TABLED: readonly Domain[] = ['KERNEL_DISPATCH', 'MARKER_API', 'MEMORY_COPY'];

@@ -1,5 +1,7 @@
 // What `report --json` prints, and `diff` reads back. schemas/report.schema.json describes it for users.
 // Null is unknown: the input does not tell.
+
+import type { Excerpt } from '../analysis/excerpts/excerpts';
 import type {
   CollectiveTime,
   CopyTiming,
@@ -14,6 +16,7 @@ import type {
   Timing,
   Utilisation,
 } from '../analysis/figures';
+import type { JobPhase } from '../analysis/job-phases';
 import type { Part } from '../analysis/parts';
 import type { Verdict } from '../model/verdict';
 
@@ -152,7 +155,11 @@ export interface Report {
 
 /** What only the HTML page shows. */
 export interface Charts {
+  readonly steps?: JobPhase;
   readonly utilisation: Utilisation;
+  readonly excerpts: readonly Excerpt[];
+  /** Of the whole input. The excerpts may show fewer. */
+  readonly processCount: number;
   readonly memory: Curves;
   readonly histograms: readonly Histogram[];
 }

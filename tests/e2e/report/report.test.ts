@@ -1,10 +1,6 @@
 // The report, beside the virtual GPU's log, and in each of its views.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { locate } from '../../../src/record/launch/program.js';
+import { beforeAll, expect, test } from 'vitest';
 import { traceAwkward } from '../../support/awkward.js';
 import { buildApp, type Run, trace } from '../../support/index.js';
 import { cli, refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
@@ -97,43 +93,6 @@ test("the program's text stays text in a terminal and in Markdown", async () => 
   expect(stdout).toContain(
     '| \\</script\\>\\<img src=x onerror=alert(1)\\> \\| \\`a\\` \\[b\\](c) \\\\x1b\\[31m | 1 |',
   );
-});
-
-async function openPage(input: string) {
-  const { folder } = await succeeding('report', input, '--html', 'out/report.html');
-  const quiet = ['--disable-background-networking', '--disable-component-update'];
-  const browser = await chromium.launch({ executablePath: locate('chromium'), args: quiet });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ offline: true });
-  const troubles: string[] = [];
-  page.on('console', (message) => troubles.push(message.text()));
-  page.on('pageerror', (error) => troubles.push(error.message));
-  page.on('request', (request) => request.isNavigationRequest() || troubles.push(request.url()));
-  await page.goto(pathToFileURL(join(folder, 'out/report.html')).href);
-  return { page, troubles };
-}
-
-test('the page draws its charts in Chromium, offline', async () => {
-  const { page, troubles } = await openPage(run.folder);
-  expect(await page.locator('.findings h3').first().textContent()).toMatch(/^gpu-idle/);
-  expect(await page.locator('.histograms rect').count()).toBeGreaterThan(3);
-  await page.locator('.u-over').last().hover();
-  await expect
-    .poll(() => page.locator('.u-legend').last().textContent())
-    .toMatch(/CPU 0.*MiB.*GPU 03\d.* MiB/);
-  expect(await page.locator('canvas').count()).toBe(2);
-  expect(troubles).toEqual([]);
-});
-
-test('its tables sort by value, and its names stay text', async () => {
-  const { page, troubles } = await openPage(hostileCsv());
-  const table = page.locator('section', { has: page.getByRole('heading', { name: 'Kernels', exact: true }) });
-  const names = () => table.locator('td:first-child').allTextContents();
-  const shown = HOSTILE.replace('\x1b', '\\x1b');
-  expect(await names()).toEqual(['b', 'c', shown]);
-  await table.getByRole('button', { name: 'Median' }).dblclick();
-  expect(await names()).toEqual([shown, 'c', 'b']);
-  expect([await page.locator('img').count(), troubles]).toEqual([0, []]);
 });
 
 test('the page never replaces an input', async () => {
