@@ -1,4 +1,5 @@
 // Gives each nanosecond that a GPU idled in the steady state to one cause.
+import { filtersOf, makesHoles } from '../model/filters';
 import type { ProcessCalls } from './calls';
 import { type Gap, LONG_GAP_NS } from './gaps';
 import type { GpuTime } from './gpu-time';
@@ -73,7 +74,8 @@ export interface Doings {
   readonly usesPyTorch: boolean;
 }
 
-export const mayLackWork = ({ part }: Subject): boolean => part.isPartial || !isTraced([part], 'copies');
+export const mayLackWork = ({ part }: Subject): boolean =>
+  filtersOf(part).some(makesHoles) || !isTraced([part], 'copies');
 
 export function habitsOf({ subject, calls, work, phases, idleness, usesPyTorch }: Doings): Habits {
   const blocking = calls.countOf(Role.BlockingCopy);

@@ -101,7 +101,7 @@ function stepsText(steps: Steps, warmUpNs: number, runs: number): string {
       ? `; the first${warm_up > 1 ? ` ${grouped(warm_up)} are` : ' is'} warm-up, ${timeText(warmUpNs)}`
       : '';
   if (count === 1 && warmUpNs >= median_ns / 10)
-    return `${all}: ${timeText(median_ns)}, ${inUnitOf(median_ns, warmUpNs)} of them before its sustained work`;
+    return `${all}: ${timeText(median_ns)}, ${inUnitOf(median_ns, warmUpNs)} of them before the GPU gets going`;
   if (min_ns === max_ns) return `${all}: ${timeText(median_ns)}${warmUp}`;
   const [least, most] = [min_ns, max_ns].map((ns) => inUnitOf(median_ns, ns));
   return `${all}: median ${timeText(median_ns)} (${least} to ${most})${warmUp}`;

@@ -24,9 +24,9 @@ export class Contents {
   private readonly bits: Uint8Array;
   private readonly isOptimiser: Uint8Array;
 
-  /** Work that is launched between two steps belongs to the later one. */
-  constructor(launches: Launches, { starts, ends }: Spans) {
-    const rows = ends.length + 1;
+  /** Work that is launched between two steps, or where they meet, belongs to the later one. */
+  constructor(launches: Launches, spans: Spans) {
+    const rows = spans.ends.length + 1;
     this.kernels = new Uint32Array(rows);
     this.workEnds = new Float64Array(rows);
     this.hasOptimiser = new Uint8Array(rows);
@@ -37,7 +37,7 @@ export class Contents {
       return ids.get(name) as number;
     });
     this.isOptimiser = Uint8Array.from(launches.names, (name) => hintsOf(name) & Hint.Optimiser);
-    for (const block of launches.inAnyOrder()) this.add(block, starts[0], ends);
+    for (const block of launches.inAnyOrder()) this.add(block, spans);
   }
 
   /** The same for rows with the same kernels. */
@@ -62,17 +62,14 @@ export class Contents {
     return this.hasOptimiser[row] > 0;
   }
 
-  private add(
-    { length, launch, start, end, tag }: LaunchBlock,
-    first: number,
-    ends: readonly number[],
-  ): void {
+  private add({ length, launch, start, end, tag }: LaunchBlock, { starts, ends }: Spans): void {
     let step = 0;
     for (let at = 0; at < length; at++) {
       const time = launch[at];
       if (time > ends[ends.length - 1]) continue;
       if (time > ends[step] || (step > 0 && time <= ends[step - 1])) step = firstFrom(ends, time);
-      const row = time < first ? 0 : step + 1;
+      const isOfNext = step + 1 < starts.length && time === starts[step + 1];
+      const row = time < starts[0] ? 0 : step + (isOfNext ? 2 : 1);
       if (end[at] > this.workEnds[row]) this.workEnds[row] = end[at];
       if (row < 2 && start[at] < this.workStarts[row]) this.workStarts[row] = start[at];
       if (tag[at] === NO_SYMBOL) continue;

@@ -10,6 +10,7 @@ import {
 import type { JobPhase } from '../../analysis/job-phases';
 import { shortNames } from '../../analysis/kernels/short-names';
 import { PARTS, type Part } from '../../analysis/parts';
+import { numberOf } from '../../analysis/steps/steps';
 import { brief } from '../../base/text/shorten-names';
 import { counted, grouped } from '../../base/text/text';
 import { timeText } from '../../base/text/units';
@@ -43,7 +44,7 @@ export function stepsSection(main: JobPhase | undefined, knowsParts: boolean): s
   }
   const longestNs = Math.max(...drawn.map((step) => durations[step]));
   const steps: PlottedSteps = {
-    numbers: drawn.map((step) => step + 1),
+    numbers: drawn.map((step) => numberOf(phase, step)),
     perBar,
     lines: knowsParts
       ? stackOf((part) => drawn.map((step) => parts[part][step]))
@@ -55,7 +56,7 @@ export function stepsSection(main: JobPhase | undefined, knowsParts: boolean): s
     ...(main.members.length > 1 ? [`Of ${processTitle(process.subject)}, which has the slowest step.`] : []),
     'The dashed line is the median.',
     ...(perBar > 1 ? [`Each bar is the slowest of ${grouped(perBar)} steps.`] : []),
-    ...(warmUp > 0 ? [`${warmUp > 1 ? `Steps 1 to ${grouped(warmUp)} are` : 'Step 1 is'} warm-up.`] : []),
+    ...(warmUp > 0 ? [`The first ${warmUp > 1 ? `${grouped(warmUp)} are` : 'is'} warm-up.`] : []),
     ...(longestNs > steps.topNs ? [`The longest, of ${timeText(longestNs)}, goes off the top.`] : []),
   ];
   return section('Step times', chart('steps', steps) + hint([...notes, ZOOMING].join(' ')));

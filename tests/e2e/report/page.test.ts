@@ -162,7 +162,7 @@ test('tables sort and filter, and names stay text', async () => {
 });
 
 test('a flood of kernels with long names stays under 5 MB, and the page says what it left out', async () => {
-  const nameOf = (i: number) => (i < 2000 ? `${'<é'.repeat(1000)}${i}` : `k${(i * i) % 7919}`);
+  const nameOf = (i: number) => (i < 2000 ? `${'<é'.repeat(1000)}${i}` : `k${i}`);
   const kernels = Array.from({ length: 70_000 }, (_, i) => {
     return [nameOf(i), 1e4 * (i + 1), 1e4 * (i + 1) + (i < 2000 ? 9000 : 100)] as const;
   });

@@ -93,7 +93,7 @@ test('a single step is judged from its sustained work', () => {
     headlineOf(reportOf(traceOf({ calls, dispatches: [kernel(GEMM, 1, 0.01), kernel(GEMM, 270, 120)] }))),
   ).toEqual([
     'app on 1 Test GPU: limited by compute, 100% of the steady state',
-    '1 step: 390 ms, 270 of them before its sustained work',
+    '1 step: 390 ms, 270 of them before the GPU gets going',
     'Steady state: compute 120 ms | idle 0',
     'Compute: GEMM 100%',
   ]);
