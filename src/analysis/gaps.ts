@@ -19,7 +19,7 @@ export class Gap {
   /** How many gaps it stands for. */
   weight = 1;
   /** The host's time in each function meanwhile. A call that only drained the GPU has none. */
-  calls?: Map<HostCall, number>;
+  calls?: Map<HostCall, { ns: number }>;
   /** Whether the work that ended it had been launched before it began, so that the host is not to blame. */
   wasQueued = false;
   /** The innermost range that the host was in for most of it, and that range's length. */
@@ -39,10 +39,20 @@ export class Gap {
   get ns(): number {
     return this.end - this.start;
   }
+
+  timeIn(call: HostCall): { ns: number } {
+    this.calls ??= new Map();
+    let time = this.calls.get(call);
+    if (!time) {
+      time = { ns: 0 };
+      this.calls.set(call, time);
+    }
+    return time;
+  }
 }
 
 const KEPT_IN_ALL = 16_384;
-const [LEAST_KEPT, MOST_KEPT] = [64, 4096];
+const [LEAST_KEPT, MOST_KEPT] = [64, 2048];
 /** Not a round number, so that the sample does not keep falling on one place in a loop. */
 const STRIDE_FACTOR = Math.sqrt(1.1);
 
@@ -80,8 +90,12 @@ export class GapSample {
 
   private thin(): void {
     this.strideNs = (STRIDE_FACTOR * this.totalNs) / this.most;
-    for (const gap of this.kept) gap.weight *= this.weigh(gap.weight * (gap.ns + gap.copyNs));
-    this.kept = this.kept.filter(({ weight }) => weight > 0);
+    this.kept = this.kept.filter((gap) => this.stays(gap));
+  }
+
+  private stays(gap: Gap): boolean {
+    gap.weight *= this.weigh(gap.weight * (gap.ns + gap.copyNs));
+    return gap.weight > 0;
   }
 }
 

@@ -1,5 +1,5 @@
 // Sorts the work of all processes once, and sweeps over it for each GPU's time and each step's parts.
-import { type Columns, Sorter } from '../store/sorter';
+import { type Columns, ROOMY_BUDGET_BYTES, Sorter } from '../store/sorter';
 import { CURVE_STEPS, type Utilisation } from './figures';
 import { GapSample } from './gaps';
 import { GpuTime, WorkClass } from './gpu-time';
@@ -22,6 +22,7 @@ export class GpuWork {
     this.sorter = new Sorter(
       { by: ['start', { descending: 'end' }, 'work'], keep: ['gpu', 'thread'] },
       tmpFolder,
+      ROOMY_BUDGET_BYTES,
     );
   }
 
@@ -43,8 +44,11 @@ export class GpuWork {
     return sustained;
   }
 
-  /** `courses` and `parts` are by subject. */
-  measure(courses: readonly Course[]): { gpus: GpuTime[]; utilisation: Utilisation; parts: ProcessParts[] } {
+  /** `courses` and `parts` are by subject. Without `drawsCurves`, the utilisation has no lines. */
+  measure(
+    courses: readonly Course[],
+    drawsCurves: boolean,
+  ): { gpus: GpuTime[]; utilisation: Utilisation; parts: ProcessParts[] } {
     const { startNs, stepNs, starts, ends } = curveStepsOf(courses);
     const times = gpuTimesOf(courses);
     const curves = times.map(() => new PartSplitter([new SpanTally(starts, ends)]));
@@ -56,13 +60,13 @@ export class GpuWork {
         const subject = (thread[row] / 2 ** 32) | 0;
         const part = partOf(work[row] | 0);
         times[gpu].add(start[row], end[row], work[row] | 0, thread[row], runs[subject]);
-        curves[gpu].add(part, start[row], end[row]);
+        if (drawsCurves) curves[gpu].add(part, start[row], end[row]);
         processes[subject].add(gpu, part, start[row], end[row]);
       }
     };
     for (const batch of this.sorter.sorted()) sweep(batch);
     const gpus = Object.values(times).sort((a, b) => byPlace(a.hardware, b.hardware));
-    const lines = gpus.map(({ hardware }) => {
+    const lines = (drawsCurves ? gpus : []).map(({ hardware }) => {
       const curve = curves[hardware.index];
       curve.finish();
       const parts = partsBySpan(starts, ends, curve.tallies);

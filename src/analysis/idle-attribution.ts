@@ -25,9 +25,10 @@ export function idlenessOf(gpus: readonly GpuTime[], subjects: readonly Subject[
 
 /** Gaps of one GPU that concern one thread. It takes times of the analysis. */
 export class ThreadGaps {
-  /** No gap lies between these times, which saves most calls a search. */
-  private clearFrom = 0;
-  private clearTo = 0;
+  /** The last search's result, and the times for which it holds. That saves most calls a search. */
+  private found = 0;
+  private foundFrom = Number.POSITIVE_INFINITY;
+  private foundTo = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly gaps: readonly Gap[],
@@ -36,19 +37,17 @@ export class ThreadGaps {
   ) {}
 
   addCall(start: number, end: number, call: HostCall): void {
-    if (start >= this.clearFrom && end < this.clearTo) return;
     const { gaps, isOwn } = this;
     for (let at = this.seek(start); at < gaps.length && gaps[at].start <= end; at++) {
       const gap = gaps[at];
       const ns = isOwn ? overlapOf(start, end, gap.start, gap.end) : 0;
       if (ns === 0 && !drains(call.role)) continue;
-      gap.calls ??= new Map();
-      gap.calls.set(call, (gap.calls.get(call) ?? 0) + ns);
+      gap.timeIn(call).ns += ns;
     }
   }
 
   addRange(start: number, end: number, range: Group): void {
-    if (range.isRest || (start >= this.clearFrom && end < this.clearTo)) return;
+    if (range.isRest) return;
     const { gaps } = this;
     for (let at = this.seek(start); at < gaps.length && gaps[at].start < end; at++) {
       const gap = gaps[at];
@@ -59,10 +58,12 @@ export class ThreadGaps {
   }
 
   private seek(time: number): number {
+    if (time >= this.foundFrom && time < this.foundTo) return this.found;
     const { gaps } = this;
     const at = firstAfter(gaps, time);
-    this.clearFrom = at > 0 ? gaps[at - 1].end : Number.NEGATIVE_INFINITY;
-    this.clearTo = at < gaps.length ? gaps[at].start : Number.POSITIVE_INFINITY;
+    this.found = at;
+    this.foundFrom = at > 0 ? gaps[at - 1].end : Number.NEGATIVE_INFINITY;
+    this.foundTo = at < gaps.length ? gaps[at].end : Number.POSITIVE_INFINITY;
     return at;
   }
 }

@@ -123,7 +123,7 @@ export function causesOf(
     const counts = (cause: Cause): boolean => !isNoise || (cause !== 'waiting' && cause !== 'queued');
     let restNs = gap.ns;
     for (const [call, cause] of causes) {
-      const ns = Math.min(restNs, gap.calls?.get(call) ?? 0);
+      const ns = Math.min(restNs, gap.calls?.get(call)?.ns ?? 0);
       if (!cause) continue;
       const isStuck = ns > LONGEST_WAKE_NS && (cause === 'sync' || call.role === Role.BlockingCopy);
       if (counts(cause)) times[isStuck ? 'waiting' : cause].add(gap, weight * ns, call);
@@ -134,7 +134,7 @@ export function causesOf(
     if (!rest || !counts(rest)) continue;
     times[rest].count += gap.weight;
     for (const [call, cause] of causes) {
-      const ns = cause ? 0 : Math.min(restNs, gap.calls?.get(call) ?? 0);
+      const ns = cause ? 0 : Math.min(restNs, gap.calls?.get(call)?.ns ?? 0);
       times[rest === 'host' && habits.launchesShort && isLaunch(call) ? 'launch' : rest].add(
         gap,
         weight * ns,

@@ -41,8 +41,13 @@ export interface Measures {
   readonly operators?: readonly OperatorTime[];
 }
 
+/** Besides the choice of steps, what takes time and is not always shown. */
+export interface Asked extends StepChoice {
+  readonly curves?: boolean;
+}
+
 /** The work comes first, since the calls are judged by what the GPU did meanwhile. */
-export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {}): Measures {
+export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Measures {
   const { subjects } = all;
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
   const [kernels, ranges] = [kernelGroupsFor(subjects, tmpFolder), rangeGroupsFor(subjects, tmpFolder)];
@@ -52,7 +57,7 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
     const launches = new Launches(process, tmpFolder);
     const done = work.read(subject, launches);
     const sustained = gpuWork.endProcess();
-    const phases = findStepsIn(launches, process, choice);
+    const phases = findStepsIn(launches, process, asked);
 
     const stepless = sustained
       ? shifted(sustained, -shiftNs)
@@ -62,7 +67,7 @@ export function measure(all: Subjects, tmpFolder: string, choice: StepChoice = {
     return { subject, work: done, phases, steady };
   });
   const works = courses.map((course) => course.work);
-  const { gpus, utilisation, parts } = gpuWork.measure(courses);
+  const { gpus, utilisation, parts } = gpuWork.measure(courses, asked.curves ?? false);
   const memory = replayMemory(all, tmpFolder);
   const idleness = idlenessOf(gpus, subjects);
   const ranPyTorch = hasPyTorchKernels(kernels);

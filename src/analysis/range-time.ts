@@ -1,7 +1,7 @@
 // The GPU time of each range: that of all the work that its thread submitted while it was open, and of the work that
 // other threads submitted while it waited for them.
 import { memoized } from '../base/memoized';
-import { Sorter } from '../store/sorter';
+import { type Columns, ROOMY_BUDGET_BYTES, Sorter } from '../store/sorter';
 import { MOST_GROUPS, type NameGroups } from './name-groups';
 import { subjectOfKey } from './subjects';
 import { Thread, Workers } from './workers';
@@ -27,7 +27,11 @@ export class RangeTime {
   private readonly totals = new Float64Array(MOST_GROUPS + 1);
 
   constructor(private readonly tmpFolder: string) {
-    this.events = new Sorter({ by: ['time', 'event'], keep: ['thread', 'value'] }, tmpFolder);
+    this.events = new Sorter(
+      { by: ['time', 'event'], keep: ['thread', 'value'] },
+      tmpFolder,
+      ROOMY_BUDGET_BYTES,
+    );
   }
 
   addWork(thread: number, submitted: number, ns: number): void {
@@ -55,8 +59,9 @@ export class RangeTime {
     const inRangesOf = memoized((_subject: number): Thread[] => []);
     const threadOf = memoized((key: number) => new Thread(inRangesOf(subjectOfKey(key))));
     const workers = new Workers();
-    let [lastKey, current] = [0, threadOf(0)];
-    for (const { length, event, thread, value } of this.events.sorted()) {
+    function replay({ length, event, thread, value }: Columns<'event' | 'thread' | 'value'>): void {
+      let lastKey = thread[0];
+      let current = threadOf(lastKey);
       for (let row = 0; row < length; row++) {
         if (thread[row] !== lastKey) {
           lastKey = thread[row];
@@ -73,6 +78,7 @@ export class RangeTime {
         else workers.close(current, group);
       }
     }
+    for (const batch of this.events.sorted()) replay(batch);
     workers.addTo(totals);
     return totals;
   }

@@ -61,7 +61,7 @@ export function holdUpOf(
       const gap = gaps[at];
       const share = (gap.weight * overlapOf(gap.start, gap.end, from, to)) / gap.ns;
       let ownNs = gap.ns;
-      for (const [call, ns] of gap.calls ?? []) {
+      for (const [call, { ns }] of gap.calls ?? []) {
         time.add(gap, share * ns, call);
         ownNs -= ns;
       }

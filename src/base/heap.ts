@@ -17,5 +17,5 @@ export async function shrinkHeap(): Promise<void> {
 
 /** From now on, V8 compiles each loop once, and smaller. For many short passes, more would cost more than it saves. */
 export function compileLess(): void {
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200 --no-turbo-loop-peeling --no-use-osr');
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=400 --no-turbo-loop-peeling --no-use-osr');
 }

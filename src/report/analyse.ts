@@ -3,9 +3,8 @@ import { longestFirst } from '../analysis/durations';
 import { excerptsIn } from '../analysis/excerpts/excerpts';
 import { WorkClass } from '../analysis/gpu-time';
 import { kernelShares } from '../analysis/kernels/shares';
-import { type Measures, measure, type ProcessMeasures } from '../analysis/measure';
+import { type Asked, type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { checkChoice } from '../analysis/steps/find';
-import type { StepChoice } from '../analysis/steps/steps';
 import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { lacksEarlierMemory, lacksFrees, lacksKernels } from '../model/filters';
@@ -26,6 +25,7 @@ const HISTOGRAM_BINS = 32;
 
 export interface Analysis {
   readonly report: Report;
+  /** Needs `Asked.curves`. */
   charts(): Charts;
 }
 
@@ -35,13 +35,13 @@ export function analyse(
   naming: KernelNaming,
   tmpFolder: string,
   whole?: Trace,
-  choice: StepChoice = {},
+  asked: Asked = {},
 ): Analysis {
-  const measures = measure(subjectsOf(runs, naming), tmpFolder, choice);
+  const measures = measure(subjectsOf(runs, naming), tmpFolder, asked);
   if (measures.processes.every(({ phases }) => phases.length === 0))
     checkChoice(
       measures.processes.map(({ subject }) => subject.process),
-      choice,
+      asked,
     );
   const report = reportOf(measures, whole ?? joinTraces(runs.flat()), runs);
   const charts = (): Charts => ({

@@ -245,7 +245,8 @@ function markUnknowns(values: Float64Array, zero: number, rows: number): void {
 }
 
 function accumulate(values: Float64Array, first: number, rows: number): void {
-  let value = first;
+  // Without the plus, V8 keeps the sum as an object, and makes one for each row.
+  let value = +first;
   for (let row = 0; row < rows; row++) {
     value += values[row];
     values[row] = value;

@@ -5,6 +5,8 @@ import { Cells, countBelow, mergeRuns, type Run, sortRows } from './sorted-runs'
 
 /** For the rows of all the sorters of a thread. Each takes at most a quarter of what the others have left. */
 const BUDGET_BYTES = 32 << 20;
+/** For a report's two large sorts. It has no output buffers to make room for. */
+export const ROOMY_BUDGET_BYTES = 96 << 20;
 let takenBytes = 0;
 /** Outside the budget. Small, since a job may have thousands of processes with a few rows each. */
 const FIRST_ROWS = 1 << 6;

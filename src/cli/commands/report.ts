@@ -58,5 +58,6 @@ async function analysisOf(found: Found, command: Command): Promise<Analysis> {
   if (processes.length === 0) throw empty();
   if (processes.reduce((sum, it) => sum + recordCount(it), 0) > MANY_RECORDS)
     (await import('../../base/heap')).compileLess();
-  return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace, stepChoiceOf(command));
+  const asked = { ...stepChoiceOf(command), curves: command.opts().html !== undefined };
+  return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace, asked);
 }

@@ -81,6 +81,7 @@ test('the parts of steps, of the steady state and of the curves are those of a c
         ...job.map(({ origin, steps }, i) => processOf(10 + i, origin, steps, works[i])),
       );
       const { processes, gpus, utilisation, phases } = measure(subjectsOf(runsOf(trace), NAMING), tmp, {
+        curves: true,
         range: 'step',
       });
       for (const [i, { phases, steady }] of processes.entries()) {
