@@ -91,8 +91,10 @@ export function jobPhasesOf(processes: readonly ProcessMeasures[]): JobPhase[] {
   const hasGpus = processes.some(({ gpus }) => gpus.length > 0);
   const members = new Map<string, Member[]>();
   for (const process of processes.filter(({ gpus }) => gpus.length > 0 || !hasGpus)) {
-    for (const [place, phase] of process.phases.entries()) {
-      const key = phase.range === null ? `${place}` : `"${phase.range}`;
+    for (const phase of process.phases) {
+      // One name may mark several phases, as when a server calls both prefill and decoding a step.
+      const place = process.phases.filter(({ range }) => range === phase.range).indexOf(phase);
+      const key = JSON.stringify([phase.range, place]);
       if (!members.has(key)) members.set(key, []);
       members.get(key)?.push({ process, phase });
     }

@@ -51,6 +51,7 @@ export function holdUpOf(
   { subject, idleness }: Stepping,
   { starts, ends }: MeasuredPhase,
   step: number,
+  medianNs: number,
 ): HoldUp {
   const [from, to] = [starts[step] + subject.shiftNs, ends[step] + subject.shiftNs];
   let longest = new HostTime();
@@ -73,7 +74,9 @@ export function holdUpOf(
   const most = <Key>(times: ReadonlyMap<Key, number>): [Key | undefined, number] =>
     ranked(times).find(([, ns]) => ns >= longest.ns / 2) ?? [undefined, 0];
   const [[range, rangeNs], [call, callNs]] = [most(longest.inRanges), most(longest.inCalls)];
-  return { idleNs: longest.ns, range, rangeNs, call, callNs, gaps: inStep };
+  // A range around the whole loop explains nothing.
+  const isInStep = inStep.some((gap) => gap.range === range && gap.rangeNs <= to - from + medianNs);
+  return { idleNs: longest.ns, range: isInStep ? range : undefined, rangeNs, call, callNs, gaps: inStep };
 }
 
 /** The slowest first. `allSteps` counts those of all processes, as the counts of ranges and calls do. */
@@ -93,13 +96,9 @@ export function slowStepsOf(process: Stepping, allSteps: number): SlowStep[] {
   for (let index = warmUp; index < times.length; index++) {
     const extraNs = times[index] - medianNs;
     if (extraNs < Math.max(SLOWER_BY * medianNs, LEAST_EXPLAINED_NS)) continue;
-    const held = holdUpOf(process, process.phases[0], index);
-    // A range around the whole loop is rare too, and explains nothing.
-    const isInStep = held.gaps.some(
-      ({ range, rangeNs }) => range === held.range && rangeNs <= times[index] + medianNs,
-    );
+    const held = holdUpOf(process, process.phases[0], index, medianNs);
     const isExplained =
-      (isRare(held.range) && isInStep && held.rangeNs >= extraNs / 2) ||
+      (isRare(held.range) && held.rangeNs >= extraNs / 2) ||
       (isRare(held.call) && held.call?.role !== Role.Wait && held.callNs >= extraNs / 2);
     if (!isExplained && extraNs < Math.max(BEYOND_NOISE_NS, BEYOND_SPREAD * (highNs - lowNs))) continue;
     usual ??= mapParts((part) => quartiles(parts[part])[1]);

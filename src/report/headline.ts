@@ -37,12 +37,14 @@ function idleWords({ unknown, steady, problems, filtered }: Report): string {
 function limitLine(report: Report): string | undefined {
   const { steps, steady, gpus, processes } = report;
   if (!steady?.parts || !gpus || steady.span_ns === 0) return undefined;
-  const [overall] = largestFirst((part) => timeOf(steady.parts as PartTimes, part));
+  const all = steady.parts;
+  const overallShare = (part: Part): number => timeOf(all, part) / sumOf(all) || 0;
+  const [overall] = largestFirst(overallShare);
   // A stall in every few steps is missing from the typical one.
   const typical = steps?.parts;
   const isTypical =
     typical && steps.count > 1 && largestFirst((part) => timeOf(typical, part))[0] === overall;
-  const parts = isTypical ? typical : steady.parts;
+  const parts = isTypical ? typical : all;
   const share = (part: Part): number => timeOf(parts, part) / sumOf(parts) || 0;
   const [first, second] = largestFirst(share);
   const whole = `${percentText(share(first))} of ${isTypical ? 'a step' : 'the steady state'}`;
@@ -53,10 +55,11 @@ function limitLine(report: Report): string | undefined {
     first === 'idle'
       ? `${blamesHost ? 'limited by the host, ' : ''}${idle} for ${whole}`
       : `limited by ${first}, ${whole}`;
+  const text = (part: Part, of: number): string => `; ${part === 'idle' ? idle : part} ${percentText(of)}`;
+  const hidden = PARTS.find((part) => part !== first && overallShare(part) - share(part) >= LARGE_SHARE);
   const beside =
-    share(second) >= LARGE_SHARE
-      ? `; ${second === 'idle' ? idle : second} ${percentText(share(second))}`
-      : '';
+    (share(second) >= LARGE_SHARE && second !== hidden ? text(second, share(second)) : '') +
+    (hidden ? `${text(hidden, overallShare(hidden))} of the steady state` : '');
   const program = programOf(report);
   return `${program ? `${program} on` : 'On'} ${gpusText(gpus)}: ${limit}${beside}`;
 }
@@ -154,12 +157,14 @@ function slowestLine(report: Report): string | undefined {
 
 function phasesLine({ steps }: Report): string | undefined {
   if (!steps?.other_phases.length) return undefined;
-  const name = ({ range }: PhaseFigures): string => (range === null ? '' : ` of '${brief(range)}'`);
+  const name = ({ range }: PhaseFigures): string =>
+    range === null || range === steps.range ? '' : ` of '${brief(range)}'`;
   const others = steps.other_phases
     .slice(0, MOST_PHASES)
     .map(
       (it) =>
         `${counted(it.count, 'step')}${name(it)}, ${it.count > 1 ? 'median ' : ''}${timeText(it.median_ns)}`,
     );
-  return `Other phases${steps.range === null ? '' : ` than '${brief(steps.range)}'`}: ${others.join('; ')}`;
+  const than = steps.range !== null && steps.other_phases.some(name) ? ` than '${brief(steps.range)}'` : '';
+  return `Other phases${than}: ${others.join('; ')}`;
 }

@@ -105,8 +105,8 @@ function shareGpus(workers: readonly ProcessMeasures[]): boolean {
 }
 
 /** The range, or else the call, in which the GPU idled for half of the time that a step took too long. */
-function heldBy({ process, phase, index }: Step, extraNs: number): string | null {
-  const { range, rangeNs, call, callNs } = holdUpOf(process, phase, index);
+function heldBy({ process, phase, index, ns }: Step, extraNs: number): string | null {
+  const { range, rangeNs, call, callNs } = holdUpOf(process, phase, index, ns - extraNs);
   if (range && range.name !== phase.range && rangeNs >= extraNs / 2) return range.name;
   return call && callNs >= extraNs / 2 ? call.name : null;
 }

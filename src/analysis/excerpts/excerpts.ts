@@ -12,7 +12,7 @@ const MOST_SLICES = 56_000;
 const MOST_STEPS_AHEAD = 3;
 
 export interface ShownStep {
-  readonly role: 'Median' | 'Slowest';
+  readonly role: 'Only' | 'Median' | 'Slowest';
   /** From 1. */
   readonly number: number;
   readonly span: Span;
@@ -55,9 +55,9 @@ function steadyStateOf(processes: readonly ProcessMeasures[]): Stretch {
   return { ...shifted(busiest.steady, busiest.subject.shiftNs), of: busiest };
 }
 
-function stepsToShow({ median, slowest }: JobPhase): Stretch[] {
+function stepsToShow({ count, median, slowest }: JobPhase): Stretch[] {
   return [
-    ...stretchesOf(median, 'Median'),
+    ...stretchesOf(median, count === 1 && slowest.ns === median.ns ? 'Only' : 'Median'),
     ...(slowest.ns > median.ns ? stretchesOf(slowest, 'Slowest') : []),
   ];
 }

@@ -5,6 +5,8 @@ import { firstFrom, type Spans } from './steps';
 
 /** A step's kernels are a set of this many times 32 bits. */
 const WORDS = 8;
+/** No queue holds more. */
+const MOST_INHERITED = 1 << 20;
 
 /** Libraries pick a tile size to suit each batch. Such variants count as one kernel. */
 const withoutSizes = (name: string): string =>
@@ -16,8 +18,8 @@ export class Contents {
   readonly workEnds: Float64Array;
   /** The first start in rows 0 and 1. */
   readonly workStarts = new Float64Array(2).fill(Number.POSITIVE_INFINITY);
-  /** Kernels that were launched before the trace began. */
-  inherited = 0;
+  /** The ends of the kernels that were launched before the trace began. */
+  readonly inherited: number[] = [];
   private readonly hasOptimiser: Uint8Array;
   private readonly sets: Int32Array;
   /** By symbol. */
@@ -74,7 +76,7 @@ export class Contents {
       if (row < 2 && start[at] < this.workStarts[row]) this.workStarts[row] = start[at];
       if (tag[at] === NO_SYMBOL) continue;
       const symbol = symbolIn(tag[at]);
-      if (time < 0) this.inherited++;
+      if (time < 0 && this.inherited.length < MOST_INHERITED) this.inherited.push(end[at]);
       this.kernels[row]++;
       this.sets[row * WORDS + (this.bits[symbol] >> 5)] |= 1 << this.bits[symbol];
       this.hasOptimiser[row] |= this.isOptimiser[symbol];

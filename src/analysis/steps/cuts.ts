@@ -5,6 +5,8 @@ import { BREAK, likeness, type Sequence, type Stretch } from './sequence';
 
 /** A step may lack the first kernels of the usual one, so this many are tried. */
 const OPENINGS = 8;
+/** A step of another phase is expected again within this many. */
+const LOOK_AHEAD = 4096;
 
 /** Where each step begins, and then where the last one ends. */
 export function cutsOf(sequence: Sequence, loop: Loop): number[] {
@@ -34,14 +36,23 @@ export function cutsOf(sequence: Sequence, loop: Loop): number[] {
   const before = { from: Math.max(0, cuts[0] - lengthOf(usual)), to: cuts[0] };
   const isWhole = lengthOf(before) >= 0.85 * lengthOf(usual) - 1;
   if (isWhole && areAlike(sequence, usual, before)) cuts.unshift(before.from);
+  const stepAt = (index: number): Stretch => ({ from: cuts[index], to: cuts[index + 1] });
   const isStep = (index: number, least: number): boolean => {
-    const step = { from: cuts[index], to: cuts[index + 1] };
+    const step = stepAt(index);
     return lengthOf(step) >= least * lengthOf(usual) && likeness(sequence.kernelsIn(step), kernels) >= 0.2;
   };
   // The trace may begin or end within a step, and set-up may use the anchor too.
   const least = loop.variesInLength ? 0.1 : 0.5;
   let first = 0;
   while (first < cuts.length - 2 && !isStep(first, least)) first++;
+  // What comes back among the steps is no set-up, but another phase, such as prefill.
+  if (first > 0 && lengthOf(stepAt(first - 1)) >= least * lengthOf(usual)) {
+    const opening = stepAt(first - 1);
+    const later = cuts.slice(first + 1, first + LOOK_AHEAD).map((_, index) => stepAt(first + index));
+    const isTwin = (step: Stretch): boolean =>
+      lengthOf(step) === lengthOf(opening) && areAlike(sequence, opening, step);
+    if (later.some(isTwin)) first--;
+  }
   if (cuts.length - first > 2 && !isStep(cuts.length - 2, least / 2)) cuts.pop();
   return withoutMicroBatches(sequence, cuts.slice(first));
 }

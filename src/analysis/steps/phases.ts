@@ -23,10 +23,15 @@ export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): 
   // The GPU may lag so far that it runs a whole step whose range precedes the trace.
   const inherits =
     spans.ranges &&
-    contents.inherited >= 0.9 * usualKernels &&
+    contents.inherited.length >= 0.9 * usualKernels &&
     kernels[0] <= 1.1 * usualKernels &&
     usualKernels > 0;
   if (inherits) rows.unshift(0);
+  // Kernels beyond a step's usual number are the tail of a still earlier step.
+  const inheritedStart =
+    Float64Array.from(contents.inherited)
+      .sort()
+      .at(-usualKernels - 1) ?? workStarts[0];
 
   const ends = new Float64Array(workEnds.length);
   // The first step begins after any sizeable work before it, unless its own has begun by then.
@@ -42,7 +47,7 @@ export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): 
     .map((members) => {
       const column = (of: (row: number) => number): Float64Array =>
         new Float64Array(members.length).map((_, i) => of(members[i]));
-      const startOf = (row: number): number => (row > 0 ? ends[row - 1] : workStarts[0]);
+      const startOf = (row: number): number => (row > 0 ? ends[row - 1] : inheritedStart);
       const lengths = column((row) => ends[row] - startOf(row));
       const phase: Phase = {
         range: rangeOf(members[0]),

@@ -1,6 +1,6 @@
 import type { SlowStep } from '../../analysis/slow-steps';
 import { brief } from '../../base/text/shorten-names';
-import { counted } from '../../base/text/text';
+import { counted, grouped } from '../../base/text/text';
 import { timeText } from '../../base/text/units';
 import { type Advice, listed, processRule } from './rule';
 
@@ -26,9 +26,11 @@ export const slowStep = processRule(
     if (!slowest || waitsForAnother(slowest)) return undefined;
     const { number, ns, medianNs, part } = slowest;
     const numbers = others.map((it) => it.number).sort((a, b) => a - b);
+    const period = periodOf(slowSteps);
+    const which = period ? `, one in every ${grouped(period)}` : '';
     const also =
       others.length > 0
-        ? ` ${counted(others.length, 'other step was', 'other steps were')} slow too: ${listed(numbers.map(String), 5)}.`
+        ? ` ${counted(others.length, 'other step was', 'other steps were')} slow too${which}: ${listed(numbers.map(String), 5)}.`
         : '';
     return {
       stakeNs: slowSteps.reduce((sum, it) => sum + it.ns - medianNs, 0),
@@ -37,6 +39,13 @@ export const slowStep = processRule(
     };
   },
 );
+
+/** Slow steps at even distances point to the program's own schedule, as for output. */
+function periodOf(steps: readonly SlowStep[]): number | undefined {
+  const numbers = steps.map(({ number }) => number).sort((a, b) => a - b);
+  const [period, ...rest] = numbers.slice(1).map((number, index) => number - numbers[index]);
+  return period > 1 && rest.length > 0 && rest.every((it) => it === period) ? period : undefined;
+}
 
 function whatHeldUp({ part, excess, range, call }: SlowStep): string {
   if (part !== 'idle') return `It has ${timeText(excess[part])} more of ${part}.`;

@@ -11,25 +11,27 @@ const KERNELS =
   'Kind,Agent_Id,Queue_Id,Thread_Id,Dispatch_Id,Kernel_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp';
 
 /** Step N is a range of 80 µs at N * 100 µs. Its two kernels take 500 + N µs each, and the first begins at 1 ms. */
-function runAhead(): string {
+function runAhead(pid = 7): string {
   const [ranges, calls, kernels] = [[CALLS], [CALLS], [KERNELS]];
   const times = (start: number, length: number) => `${1e9 + start * US},${1e9 + (start + length) * US}`;
-  ranges.push(`MARKER_CORE_RANGE_API,epoch,7,7,1,${times(0, 10_000)}`);
+  ranges.push(`MARKER_CORE_RANGE_API,epoch,${pid},${pid},1,${times(0, 10_000)}`);
   let gpuUs = 1000;
   for (let step = 1; step <= 8; step++) {
-    ranges.push(`MARKER_CORE_RANGE_API,step ${step},7,7,${10 * step},${times(100 * step, 80)}`);
+    ranges.push(`MARKER_CORE_RANGE_API,step ${step},${pid},${pid},${10 * step},${times(100 * step, 80)}`);
     for (const [index, name] of ['gemm', 'relu'].entries()) {
       const id = 10 * step + index + 1;
-      calls.push(`HIP_RUNTIME_API,hipLaunchKernel,7,7,${id},${times(100 * step + 10 + 30 * index, 20)}`);
+      calls.push(
+        `HIP_RUNTIME_API,hipLaunchKernel,${pid},${pid},${id},${times(100 * step + 10 + 30 * index, 20)}`,
+      );
       kernels.push(
-        `KERNEL_DISPATCH,Agent 1,1,7,${2 * step + index - 1},${index + 1},${name},${id},${times(gpuUs, 500 + step)}`,
+        `KERNEL_DISPATCH,Agent 1,1,${pid},${2 * step + index - 1},${index + 1},${name},${id},${times(gpuUs, 500 + step)}`,
       );
       gpuUs += 500 + step;
     }
   }
   const folder = tempFolder();
   for (const [name, rows] of Object.entries({ marker_api: ranges, hip_api: calls, kernel: kernels }))
-    saved(`7_${name}_trace.csv`, `${rows.join('\n')}\n`, folder);
+    saved(`${pid}_${name}_trace.csv`, `${rows.join('\n')}\n`, folder);
   return folder;
 }
 
@@ -123,4 +125,11 @@ test("a capture's statistics are those of the cut, which has no leak", async () 
   expect(readFileSync(stats, 'utf8').split('\n')[1]).toMatch(/",11,/);
   expect((await reportOn(capture, '--steps', '10-20')).memory).toBeNull();
   expect(await refusal(2, 'report', stats, '--to', '1s')).toContain('has only totals');
+});
+
+test('each of several runs is cut alike', async () => {
+  const both = [input, runAhead(8)];
+  const bySteps = await contents(...both, '--steps', '3-5');
+  expect(bySteps).toMatchObject({ rows: { gemm: [6, 3024] }, steps: THREE_TO_FIVE.steps });
+  expect((await contents(...both, '--from', '2ms', '--to', '3.1ms')).rows.gemm).toEqual([4, 2010]);
 });

@@ -58,3 +58,10 @@ test("a stretch is the same moment in each process, whatever its clock's origin"
   });
   expect(starts).toEqual([[1100], [100]]);
 });
+
+test('a lone step is not called the median', () => {
+  const calls = [{ domain: 'MARKER_API' as const, name: 'step', start: 1, end: 2000 }];
+  const dispatches = [{ ...kernel(10, 1000), enqueued: 5 }];
+  const [only] = excerptsIn(measure(subjectsIn({ calls, dispatches }), tempFolder()), tempFolder());
+  expect(only.step?.role).toBe('Only');
+});

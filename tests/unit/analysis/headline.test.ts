@@ -127,3 +127,54 @@ test('without all kernels, steps have times and no parts', () => {
     expect(headlineOf(report).join('\n')).not.toMatch(/limited|idle/);
   }
 });
+
+test('stalls that the typical step lacks are in the first line, and their finding has their period', () => {
+  const report = reportOf(traceOf(training(0, (step) => (step % 4 === 0 ? 150 : 0))));
+  expect(headlineOf(report)[0]).toMatch(/62% of a step; compute 32%; idle 35% of the steady state$/);
+  expect(report.findings.find(({ rule }) => rule === 'slow-step')?.evidence).toContain('one in every 4');
+});
+
+test('a range around the whole loop does not explain a slow step', () => {
+  const { calls = [], ...rest } = training(0, (step) => (step === 7 ? 156 : 0));
+  const main = { domain: 'MARKER_API' as const, name: 'main', start: 0, end: 11_000 * MS };
+  const [steps, around] = [calls.filter(({ name }) => name !== 'checkpoint'), [main]];
+  const short = steps.map((it) => ({ ...it, end: it.start + 84 * MS }));
+  const report = reportOf(traceOf({ ...rest, calls: [...around, ...short] }));
+  expect(report.steps?.slowest).toMatchObject({ index: 8, held_by: null });
+});
+
+test('two phases under one name stay apart', () => {
+  const [calls, dispatches] = [[], []] as [
+    NonNullable<PlainProcess['calls']>[number][],
+    ReturnType<typeof kernel>[],
+  ];
+  for (let step = 0, at = 1; step < 30; step++) {
+    const [name, ms] = step % 10 === 0 ? ['flash_attn', 70] : ['paged_attention', 4];
+    calls.push({ domain: 'MARKER_API', name: 'step', start: at * MS, end: (at + ms + 1) * MS });
+    dispatches.push(kernel(name, at + 1 / 2, ms));
+    at += ms + 1;
+  }
+  const decoding = 'Other phases: 27 steps, median 5.00 ms';
+  const lines = headlineOf(reportOf(traceOf({ calls, dispatches })));
+  expect(lines).toEqual(expect.arrayContaining(['3 steps: 71.0 ms', decoding]));
+  expect(lines.join()).not.toMatch(/Slowest|another process/);
+});
+
+test('a trace that begins amid one step, with the next already queued, has no warm-up', () => {
+  const calls = [0, 1, 2].map((step) => ({
+    domain: 'MARKER_API' as const,
+    name: `step ${step}`,
+    start: (1 + 15 * step) * MS,
+    end: (16 + 15 * step) * MS,
+  }));
+  // An all-reduce of 12 ms ends each step of 31. The GPU lags by more than a step.
+  const dispatches = [{ ...kernel(ALL_REDUCE, 1, 12), enqueued: Number.NaN }];
+  for (let step = 0; step < 4; step++)
+    for (let index = 0; index < 20; index++)
+      dispatches.push({
+        ...kernel(index < 19 ? GEMM : ALL_REDUCE, 13 + 31 * step + index, index < 19 ? 1 : 12),
+        enqueued: step > 0 ? (15 * step - 13 + index / 2) * MS : Number.NaN,
+      });
+  const { steps } = reportOf(traceOf({ calls, dispatches }));
+  expect(steps).toMatchObject({ count: 4, warm_up: 0, min_ns: 31 * MS, max_ns: 31 * MS });
+});

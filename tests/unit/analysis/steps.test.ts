@@ -102,3 +102,18 @@ test('a choice that matches nothing is told what there is', () => {
   expect(check(true)).toThrow(/no range is named 'stpe'.*'epoch N', 'step N', 'forward'/);
   expect(check(false)).toThrow(/has no ranges: record with --marker-trace/);
 });
+
+test('a first prefill is a step like the later ones, though it shares few kernels with decoding', () => {
+  const program = new Program(1);
+  const pass = (...layer: string[]) => {
+    program.launch('embedding');
+    program.repeat(8, () => program.launch(...layer));
+    program.launch('argmax');
+    program.wait();
+  };
+  program.repeat(3, () => {
+    pass('layer_norm', 'gemm_a', 'flash_attn', 'gemm_b', 'gelu', 'gemm_c', 'all_reduce_2stage');
+    program.repeat(20, () => pass('rms_norm', 'gemv', 'paged_attention', 'gemv', 'all_reduce_1stage'));
+  });
+  expect(stepsOf(program).map(({ ends }) => ends.length)).toEqual([60, 3]);
+});
