@@ -50,6 +50,8 @@ function periodOf(steps: readonly SlowStep[]): number | undefined {
 function whatHeldUp({ part, excess, range, call }: SlowStep): string {
   if (part !== 'idle') return `It has ${timeText(excess[part])} more of ${part}.`;
   const places = [call?.name, range && `the range "${brief(range.name)}"`].filter((it) => it !== undefined);
-  const where = places.length > 0 ? `in ${places.join(', in ')}` : 'in no one range or call';
-  return `The GPU idled ${timeText(excess.idle)} longer, with the host ${where}.`;
+  const idled = `The GPU idled ${timeText(excess.idle)} longer`;
+  return places.length > 0
+    ? `${idled}, with the host in ${places.join(', in ')}.`
+    : `${idled}. No range or call holds half of that: mark the host's work with ranges to name it.`;
 }

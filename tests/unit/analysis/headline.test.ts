@@ -141,6 +141,9 @@ test('a range around the whole loop does not explain a slow step', () => {
   const short = steps.map((it) => ({ ...it, end: it.start + 84 * MS }));
   const report = reportOf(traceOf({ ...rest, calls: [...around, ...short] }));
   expect(report.steps?.slowest).toMatchObject({ index: 8, held_by: null });
+  expect(report.findings.find(({ rule }) => rule === 'slow-step')?.evidence).toContain(
+    'No range or call holds',
+  );
 });
 
 test('two phases under one name stay apart', () => {
