@@ -19,12 +19,27 @@ export interface GroupTiming extends Timing {
   readonly rest?: true;
 }
 
-/** Baselines of the first release have none of these three. */
+/**
+ * Sampled launches of one kernel with one grid, which is a hash. `shapes` counts its places in the step, if their times
+ * differ, and else is 1. `spread` is the deviation between repeats, as a share of the mean.
+ */
+export type Series = readonly [
+  rank: number | null,
+  grid: number,
+  shapes: number,
+  launches: number,
+  meanNs: number,
+  spread: number,
+];
+
+/** Baselines of the first release have none of these. */
 export interface KernelTiming extends GroupTiming {
   readonly short_name?: string;
   readonly family?: string;
   /** Of all kernels' time, from 0 to 1. */
   readonly share?: number;
+  /** For `diff`: see repeats.ts. */
+  readonly series?: readonly Series[];
 }
 
 export interface FamilyTime {

@@ -16,6 +16,7 @@ import { hasPyTorchKernels } from './ownership';
 import type { ProcessMeasures } from './process-measures';
 import type { Course } from './process-parts';
 import { RangeTime } from './range-time';
+import { Repeats } from './repeats';
 import { shifted, steadySteps } from './steady';
 import { findStepsIn } from './steps/find';
 import { Launches } from './steps/launches';
@@ -32,6 +33,7 @@ export interface Measures {
   readonly phases: readonly JobPhase[];
   readonly utilisation: Utilisation;
   readonly work: WorkPass;
+  readonly repeats: Repeats;
   readonly calls: CallPass;
   readonly memory: MemoryHistory;
   readonly ranges: NameGroups;
@@ -44,6 +46,7 @@ export interface Measures {
 /** Besides the choice of steps, what takes time and is not always shown. */
 export interface Asked extends StepChoice {
   readonly curves?: boolean;
+  readonly series?: boolean;
 }
 
 /** The work comes first, since the calls are judged by what the GPU did meanwhile. */
@@ -52,13 +55,15 @@ export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Me
   const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
   const [kernels, ranges] = [kernelGroupsFor(subjects, tmpFolder), rangeGroupsFor(subjects, tmpFolder)];
   const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
+  const repeats = new Repeats();
   const courses = subjects.map((subject): Course & { readonly work: ProcessWork } => {
     const { process, shiftNs } = subject;
     const launches = new Launches(process, tmpFolder);
     const done = work.read(subject, launches);
     const sustained = gpuWork.endProcess();
     const phases = findStepsIn(launches, process, asked);
-
+    if (asked.series) repeats.add(process, launches, phases[0]);
+    launches.close();
     const stepless = sustained
       ? shifted(sustained, -shiftNs)
       : { fromNs: process.startNs, toNs: process.endNs };
@@ -93,6 +98,7 @@ export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Me
     phases: jobPhasesOf(processes),
     utilisation,
     work,
+    repeats,
     calls,
     memory,
     ranges,

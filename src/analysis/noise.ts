@@ -1,12 +1,13 @@
-// Whether a change in a median is more than chance. docs/diff.md explains the method.
+// Whether a change in a time is more than chance. docs/diff.md explains the method.
 // All changes and spreads here are logarithms of ratios, which add up.
+import type { Timing } from './figures';
 
 /** Of one kernel, range or function in one run. */
 export interface Sample {
   readonly calls: number;
-  readonly p25_ns: number;
-  readonly median_ns: number;
-  readonly p75_ns: number;
+  readonly ns: number;
+  /** Divided by the root of `calls`, it is the standard error of `ns`. */
+  readonly spread: number;
 }
 
 /** The samples of one kernel, range or function in the runs of each side. Neither list is empty. */
@@ -29,7 +30,7 @@ const COMMON_DRIFT = 0.03;
 const ITEMS_FOR_COMMON_DRIFT = 10;
 const ITEMS_FOR_SCATTER = 30;
 const CALLS_FOR_SPREAD = 30;
-const ASSUMED_SPREAD = 0.05;
+export const ASSUMED_SPREAD = 0.05;
 /** Of a normal distribution, in deviations: its interquartile range and its densest third. */
 const QUARTILES = 1.349;
 const THIRD = 0.861;
@@ -44,16 +45,22 @@ export function median(values: readonly number[]): number {
 const log = (ns: number): number => Math.log(Math.max(1, ns));
 const clamp = (value: number, limit: number): number => Math.min(Math.max(value, -limit), limit);
 
-/** The quartiles of a few calls lie closer together than those of many. */
-function spreadOf({ calls, p25_ns, p75_ns }: Sample): number {
-  return ((log(p75_ns) - log(p25_ns)) / QUARTILES) * (calls > 1 ? (calls + 0.5) / (calls - 1) : 0);
+/** For where only quantiles are known. The quartiles of a few calls lie closer together than those of many. */
+export function sampleOf({
+  calls,
+  p25_ns,
+  median_ns,
+  p75_ns,
+}: Omit<Timing, 'name' | 'total_ns' | 'p99_ns'>): Sample {
+  const deviation = ((log(p75_ns) - log(p25_ns)) / QUARTILES) * (calls > 1 ? (calls + 0.5) / (calls - 1) : 0);
+  return { calls, ns: median_ns, spread: MEDIAN_ERROR * deviation };
 }
 
 export function judge(pairs: readonly Pair[]): Judgement[] {
   const spreads = pairs
     .flat(2)
     .filter(({ calls }) => calls >= 4)
-    .map(spreadOf);
+    .map(({ spread }) => spread);
   const typical = spreads.length > 0 ? median(spreads) : ASSUMED_SPREAD;
   const items = pairs.map((pair) => {
     const [base, next] = pair.map((runs) => sideOf(runs, typical));
@@ -78,16 +85,14 @@ export function judge(pairs: readonly Pair[]): Judgement[] {
   });
 }
 
-/** The middle run's median, that figure's standard error, and how far the runs typically lie from it. */
+/** The middle run's time, that figure's standard error, and how far the runs typically lie from it. */
 function sideOf(runs: readonly Sample[], typical: number): { centre: number; error: number; drift: number } {
-  const medians = runs.map(({ median_ns }) => log(median_ns));
-  const centre = median(medians);
-  const spread = median(
-    runs.map((run) => Math.max(spreadOf(run), run.calls < CALLS_FOR_SPREAD ? typical : 0)),
-  );
+  const times = runs.map(({ ns }) => log(ns));
+  const centre = median(times);
+  const spread = median(runs.map((run) => Math.max(run.spread, run.calls < CALLS_FOR_SPREAD ? typical : 0)));
   const calls = runs.reduce((sum, { calls }) => sum + calls, 0);
-  const error = ((runs.length > 2 ? MEDIAN_ERROR : 1) * MEDIAN_ERROR * spread) / Math.sqrt(calls);
-  return { centre, error, drift: median(medians.map((value) => Math.abs(value - centre))) };
+  const error = ((runs.length > 2 ? MEDIAN_ERROR : 1) * spread) / Math.sqrt(calls);
+  return { centre, error, drift: median(times.map((value) => Math.abs(value - centre))) };
 }
 
 /** The deviation of the unchanged ones, from the third that lie closest together. Most may have changed. */

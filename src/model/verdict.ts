@@ -77,6 +77,24 @@ export function* runProblems(trace: Trace): Generator<Problem> {
     yield { kind: 'untraced', message: 'no process made a traced call.' };
 }
 
+/** What a shell gives for a worker that it was asked to stop, by SIGINT or SIGTERM. */
+const STOPPED = [130, 143];
+
+/** A sentence for each program or worker that exited with an error. Its trace is complete, but its work may not be. */
+export function failuresOf(trace: Trace): string[] {
+  const failures = partsOf(trace).flatMap(({ fate, launcher, processes }) => {
+    const ofWorkers = processes.flatMap(({ fate, pid }) =>
+      fate.how === 'exited' && fate.status !== 0 && !STOPPED.includes(fate.status)
+        ? [`process ${pid} exited with status ${fate.status}.`]
+        : [],
+    );
+    return fate.how === 'exited' && fate.status !== 0 && ofWorkers.length === 0
+      ? [`${launcher.command[0] ?? 'the program'} exited with status ${fate.status}.`]
+      : ofWorkers;
+  });
+  return [...new Set(failures)];
+}
+
 /** Whether the launcher is one rank of a job, and `--profile-mpi-ranks` does not name it. */
 export function isLeftOut({ launcher, settings }: Trace): boolean {
   return !isChosenRank(rankOf(launcher.environment)?.rank, settings.ranks);

@@ -13,7 +13,7 @@ import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { byProcess } from '../model/run-id';
 import { recordCount, type Trace } from '../model/trace';
-import { verdictOf } from '../model/verdict';
+import { failuresOf, verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
 import { steadyStateIn, stepsIn } from './of-steps';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
@@ -71,6 +71,10 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
   const { complete, filtered = [], overwritten } = verdictOf(trace);
   const [collectives, graphs] = [work.collectives.times(), work.graphs.times()];
+  const { kernels, families } = kernelShares(
+    known.kernels ? work.kernelTimings() : null,
+    processes.some(({ subject }) => subject.isMangled),
+  );
   const sections = {
     gpus:
       hasWork && !lacksKernels(trace)
@@ -85,10 +89,8 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
             collective_ns: known.kernels ? timeOf[WorkClass.Collective] : null,
           }))
         : null,
-    ...kernelShares(
-      known.kernels ? work.kernelTimings() : null,
-      processes.some(({ subject }) => subject.isMangled),
-    ),
+    kernels: kernels && measures.repeats.attachTo(kernels),
+    families,
     ...(collectives.length > 0 && { collectives }),
     ...(graphs.length > 0 && { graphs }),
     ...(measures.operators && { operators: measures.operators }),
@@ -119,12 +121,14 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const placeOf = ({ index }: Subject): number =>
     byPid.findIndex((all) => all.some((it) => it.index === index));
   const knowsParts = known.kernels && sections.gpus !== null;
+  const failed = failuresOf(trace);
   const heldUpNs = notableHoldUp(trace);
   return {
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
     complete,
     problems: trace.problems.map(({ message }) => message),
+    ...(failed.length > 0 && { failed }),
     filtered,
     ...(overwritten && { overwritten }),
     ...(heldUpNs && { held_up_ns: heldUpNs }),

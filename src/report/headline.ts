@@ -1,6 +1,6 @@
 // A report's first lines: what limits the run, and how its time divides.
 import { basename } from 'node:path';
-import { PARTS, type Part } from '../analysis/parts';
+import { PARTS, type Part, type Parts } from '../analysis/parts';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { inUnitOf, percentText, timeText } from '../base/text/units';
@@ -15,6 +15,13 @@ const LARGE_SHARE = 0.2;
 const LEAST_NS = 1_000_000;
 const MOST_FAMILIES = 4;
 const MOST_PHASES = 3;
+
+export const PART_WORDS: Parts<string> = {
+  compute: 'compute',
+  communication: 'exposed communication',
+  copies: 'copies',
+  idle: 'idle',
+};
 
 const timeOf = (parts: PartTimes, part: Part): number => parts[`${part}_ns`];
 const sumOf = (parts: PartTimes): number => PARTS.reduce((sum, part) => sum + timeOf(parts, part), 0);
@@ -116,12 +123,7 @@ function partsLine(report: Report): string | undefined {
   const parts = (hasSteps ? steps : steady)?.parts;
   if (!parts || sumOf(parts) === 0) return undefined;
   const wholeNs = sumOf(parts);
-  const words = {
-    compute: 'compute',
-    communication: 'exposed communication',
-    copies: 'copies',
-    idle: idleWords(report),
-  };
+  const words = { ...PART_WORDS, idle: idleWords(report) };
   const [first, ...rest] = PARTS.filter(
     (part) => part === 'compute' || part === 'idle' || timeOf(parts, part) >= wholeNs / 200,
   ).map((part) => `${words[part]} ${inUnitOf(wholeNs, timeOf(parts, part))}`);

@@ -113,6 +113,7 @@ function leadOf(report: Report): string[] {
   return [
     ...problems.slice(0, 3).map((problem) => `Incomplete: ${problem}`),
     ...(problems.length > 3 ? [`Incomplete: ${counted(problems.length - 3, 'more problem')}.`] : []),
+    ...(report.failed ?? []).slice(0, 3).map((failure) => `Failed: ${failure}`),
     ...omissionLines(report).map(
       (line) => `${line[0].toUpperCase()}${line.slice(1)}. The figures are of the rest.`,
     ),

@@ -11,11 +11,13 @@ import type { PartTimes, PhaseFigures, SteadyState, Steps } from './report';
 
 /** A process with less than this share of the busiest one's GPU time only helps, as a launcher does. */
 const WORKS = 0.01;
+/** Fewer have no typical gap. */
+const LEAST_LAUNCHES = 10;
 
 /** Whether a step stands out enough to be named. */
 export const isSlow = (ns: number, medianNs: number): boolean => ns > 1.1 * medianNs;
 
-function partTimes({ compute, communication, copies, idle }: Parts): PartTimes {
+export function partTimes({ compute, communication, copies, idle }: Parts): PartTimes {
   return { compute_ns: compute, communication_ns: communication, copies_ns: copies, idle_ns: idle };
 }
 
@@ -35,6 +37,8 @@ export function stepsIn(
   return {
     ...figuresOf(main),
     min_ns: times[0],
+    p25_ns: times[(times.length - 1) >> 2],
+    p75_ns: times[times.length - 1 - ((times.length - 1) >> 2)],
     max_ns: slowest.ns,
     warm_up: members.reduce((most, { phase }) => Math.max(most, phase.warmUp), 0),
     parts: hasParts ? partTimes(main.typicalParts()) : null,
@@ -65,9 +69,21 @@ export function steadyStateIn(measures: Measures, knowsParts: boolean): SteadySt
     span_ns: spanNs,
     after_ns: mean(({ work, steady }) => work.lastNs - steady.toNs),
     parts: knowsParts && workers[0].gpus.length > 0 ? partTimes(scaledTo(parts, spanNs)) : null,
+    even_idle_ns: mean(evenIdleOf),
     ...(hostWaits(workers) && { host_waits: true }),
     ...(shareGpus(workers) && { shares_gpus: true }),
   };
+}
+
+function evenIdleOf({ idleness, work, steady }: ProcessMeasures): number {
+  const launches = work.kernels.count;
+  if (launches < LEAST_LAUNCHES) return 0;
+  let longer = 0;
+  for (const { ns, weight } of idleness.flatMap(({ gaps }) => gaps).sort((a, b) => b.ns - a.ns)) {
+    longer += weight;
+    if (longer >= launches / 2) return Math.min(steady.parts.idle, (launches * ns) / idleness.length);
+  }
+  return 0;
 }
 
 function workersIn({ phases: [main], processes }: Measures): ProcessMeasures[] {

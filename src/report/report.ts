@@ -78,6 +78,8 @@ export interface PhaseFigures {
 
 export interface Steps extends PhaseFigures {
   readonly min_ns: number;
+  readonly p25_ns: number;
+  readonly p75_ns: number;
   readonly max_ns: number;
   /** How many of the first steps are warm-up. */
   readonly warm_up: number;
@@ -99,6 +101,8 @@ export interface SteadyState {
   /** From the last step to the end of the last GPU work. */
   readonly after_ns: number;
   readonly parts: PartTimes | null;
+  /** The idle time, if every launch had the median gap before it. */
+  readonly even_idle_ns: number;
   /** Set if processes share a GPU. One's idle time may then be another's work. */
   readonly shares_gpus?: true;
   /** Set if the host spent most of the idle time waiting too, for something that the trace may not show. */
@@ -110,6 +114,8 @@ export interface Report {
   readonly version: number;
   readonly complete: boolean | null;
   readonly problems: readonly string[];
+  /** Only if the program or one of its workers exited with an error. */
+  readonly failed?: readonly string[];
   /** As in the verdict. A baseline of the first release tells neither. */
   readonly filtered?: readonly string[];
   readonly overwritten?: Verdict['overwritten'];

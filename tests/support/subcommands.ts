@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { expect } from 'vitest';
 import { SCHEMAS } from '../../src/base/paths.js';
-import type { Comparison } from '../../src/report/compare.js';
+import type { Comparison } from '../../src/report/diff/comparison.js';
 import type { Report } from '../../src/report/report.js';
 import { type Run, rocprofTs, untraced } from './run.js';
 import { tempFolder } from './temp.js';

@@ -10,28 +10,28 @@ import type { Phase, Spans, StepChoice } from './steps';
 /** The phases of a process, the main one first. Empty if it has no steps. */
 export function findSteps(process: Process, choice: StepChoice, tmpFolder: string): Phase[] {
   const launches = new Launches(process, tmpFolder);
-  for (const batch of process.read('dispatches')) launches.add(batch);
-  for (const batch of process.read('copies')) launches.add(batch);
-  return findStepsIn(launches, process, choice);
-}
-
-/** For a caller that reads the process's work anyway, and has added it all to `launches`. It closes them. */
-export function findStepsIn(launches: Launches, process: Process, choice: StepChoice): Phase[] {
   try {
-    const { keptSteps } = process;
-    if (keptSteps && (choice.range === undefined || choice.range === keptSteps.choice))
-      return keptSteps.starts.length > 0 ? [keptSteps] : [];
-    if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MARKER_API')) return [];
-    const marks = new Marks(process);
-    launches.finish();
-    const spans =
-      choice.range === undefined
-        ? bestSpans(marks, launches)
-        : stepsOfGroups(groupsNamed(marks.ranges, choice.range));
-    return spans?.ends.length ? phasesOf(launches, spans, choice.range !== undefined) : [];
+    for (const batch of process.read('dispatches')) launches.add(batch);
+    for (const batch of process.read('copies')) launches.add(batch);
+    return findStepsIn(launches, process, choice);
   } finally {
     launches.close();
   }
+}
+
+/** For a caller that reads the process's work anyway, and has added it all to `launches`. */
+export function findStepsIn(launches: Launches, process: Process, choice: StepChoice): Phase[] {
+  launches.finish();
+  const { keptSteps } = process;
+  if (keptSteps && (choice.range === undefined || choice.range === keptSteps.choice))
+    return keptSteps.starts.length > 0 ? [keptSteps] : [];
+  if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MARKER_API')) return [];
+  const marks = new Marks(process);
+  const spans =
+    choice.range === undefined
+      ? bestSpans(marks, launches)
+      : stepsOfGroups(groupsNamed(marks.ranges, choice.range));
+  return spans?.ends.length ? phasesOf(launches, spans, choice.range !== undefined) : [];
 }
 
 /** Throws unless some process has the ranges that were chosen. */

@@ -15,6 +15,7 @@ const SAMPLES = 4096;
 export const symbolIn = (tag: number): number => tag & MOST_SYMBOLS;
 export const gpuIn = (tag: number): number => (tag >> 14) & 63;
 export const beginsGraph = (tag: number): boolean => (tag & (1 << 20)) !== 0;
+export const withoutGraph = (tag: number): number => tag & ~(1 << 20);
 export const gridIn = (tag: number): number => tag >> 21;
 
 export type LaunchBlock = Columns<'launch' | 'start' | 'end' | 'tag'>;

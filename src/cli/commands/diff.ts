@@ -4,12 +4,16 @@ import { runsOf } from '../../analysis/runs';
 import { UsageError, UserError } from '../../base/errors';
 import { type Found, findInputs } from '../../formats/reading/find';
 import { analyse } from '../../report/analyse';
-import { compare, SECTIONS, type Section } from '../../report/compare';
-import { comparisonDocument } from '../../report/of-comparison';
+import { requireRepeats } from '../../report/diff/comparable';
+import { compare } from '../../report/diff/compare';
+import { type Limits, TIMED, type Timed } from '../../report/diff/comparison';
+import { comparisonDocument } from '../../report/diff/of-comparison';
 import type { Report } from '../../report/report';
 import { refuseCut, stepChoiceOf } from '../flags/cut-flags';
 import { INPUT_HELP, openInputs, REPORT_NEEDS, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
+
+const USUAL_REPEATS = 3;
 
 enum DiffStatus {
   WithinLimits = 0,
@@ -22,10 +26,10 @@ function parsePercent(text: string): number {
   throw new InvalidArgumentError('It takes a percentage with its sign, such as 5%.');
 }
 
-function parseSections(text: string): Section[] {
-  const sections = text.toLowerCase().split(/[\s,]+/) as Section[];
-  if (sections.every((section) => SECTIONS.includes(section))) return sections;
-  throw new InvalidArgumentError(`Choose from ${SECTIONS.join(', ')}, with commas between.`);
+function parseSections(text: string): Timed[] {
+  const sections = text.toLowerCase().split(/[\s,]+/) as Timed[];
+  if (sections.every((section) => TIMED.includes(section))) return sections;
+  throw new InvalidArgumentError(`Choose from ${TIMED.join(', ')}, with commas between.`);
 }
 
 export function define(command: Command): Command {
@@ -38,14 +42,10 @@ export function define(command: Command): Command {
     .argument('<NEW>', 'the same')
     .option(
       '--max-slowdown <percent>',
-      'fail if a median grows by more than this, and beyond noise, as in 5%',
+      'fail if a time grows by more than this, and beyond noise, as in 5%',
       parsePercent,
     )
-    .option(
-      '--slowdown-of <what>',
-      `whose medians: ${SECTIONS.join(',')} (default: kernels, if there are any)`,
-      parseSections,
-    )
+    .option('--slowdown-of <what>', `whose times: ${TIMED.join(',')} (default: whole,kernels)`, parseSections)
     .option(
       '--max-count-increase <percent>',
       'fail if anything happens this much more often, as in 0%',
@@ -66,11 +66,13 @@ export async function act(command: Command): Promise<DiffStatus> {
         `${newPath} is an earlier run's: the last one under that name did not write it. Trace it again.`,
       );
     const next = await reportsOf(newPath, found, command);
-    const comparison = compare(base, next, {
+    const limits = {
       max_slowdown: maxSlowdown,
       max_count_increase: maxCountIncrease,
       slowdown_of: slowdownOf,
-    });
+    };
+    const comparison = compare(base, next, limits);
+    if (comparison.passed) refuseOutvoting(newPath, base, next, limits);
     printView(command, comparison, (rows) => comparisonDocument(comparison, [basePath, newPath], rows));
     return comparison.passed ? DiffStatus.WithinLimits : DiffStatus.Regression;
   } catch (error) {
@@ -79,11 +81,28 @@ export async function act(command: Command): Promise<DiffStatus> {
   }
 }
 
-/** One for each run, and each of them whole. */
+/** One disturbed run in three is outvoted. The latest runs in a folder that earlier jobs filled must not be. */
+function refuseOutvoting(
+  path: string,
+  base: readonly Report[],
+  next: readonly Report[],
+  limits: Partial<Limits>,
+): void {
+  const latest = next.slice(next.length > USUAL_REPEATS ? -1 : -2);
+  if (next.length > 1 && latest.every((run) => !compare(base, [run], limits).passed))
+    throw new UserError(
+      `the runs in ${path} disagree: the latest is over the limit, and most earlier ones are not. Empty the folder before tracing into it.`,
+    );
+}
+
+/** One for each run, from the earliest, and each of them whole. */
 async function reportsOf(path: string, found: Found, command: Command): Promise<Report[]> {
   const reports: Report[] = [];
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {
-    const report = await (await import('../../report/baseline')).readReport(file, namingOf(command).rename);
+    const report = await (await import('../../report/diff/baseline')).readReport(
+      file,
+      namingOf(command).rename,
+    );
     if (!report) continue;
     refuseCut(
       command,
@@ -102,10 +121,9 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
         path,
         trace.problems.map(({ message }) => message),
       );
+      const asked = { ...stepChoiceOf(command), series: true };
       for (const run of runsOf(trace))
-        reports.push(
-          analyse([run], namingOf(command), tmpFolderOf(command), undefined, stepChoiceOf(command)).report,
-        );
+        reports.push(analyse([run], namingOf(command), tmpFolderOf(command), undefined, asked).report);
     } finally {
       trace.close();
     }
@@ -114,6 +132,10 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
     requireWhole(path, complete === false ? [...problems, 'it says so.'] : problems);
   if (reports.length === 0 || reports.some(({ records }) => records === 0))
     throw new UserError(`${path} holds a run without records. Trace it again.`);
+  const [failure] = reports.flatMap(({ failed = [] }) => failed);
+  if (failure)
+    throw new UserError(`${path} is of a run that failed: ${failure} Mend that, and trace it again.`);
+  requireRepeats(path, reports);
   return reports;
 }
 

@@ -58,6 +58,7 @@ async function analysisOf(found: Found, command: Command): Promise<Analysis> {
   if (processes.length === 0) throw empty();
   if (processes.reduce((sum, it) => sum + recordCount(it), 0) > MANY_RECORDS)
     (await import('../../base/heap')).compileLess();
-  const asked = { ...stepChoiceOf(command), curves: command.opts().html !== undefined };
+  const { html, json } = command.opts();
+  const asked = { ...stepChoiceOf(command), curves: html !== undefined, series: json };
   return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace, asked);
 }

@@ -14,6 +14,7 @@ import { numberOf } from '../../analysis/steps/steps';
 import { brief } from '../../base/text/shorten-names';
 import { counted, grouped } from '../../base/text/text';
 import { timeText } from '../../base/text/units';
+import { PART_WORDS } from '../headline';
 import type { PlottedCurves, PlottedSteps, PlottedUtilisation, Stack } from '../page/data';
 import { chart, escaped, hint, processTitle, section, visible } from './markup';
 
@@ -24,7 +25,7 @@ const rounded = (value: number): number => Number(value.toPrecision(4));
 
 function stackOf(valuesOf: (part: Part) => readonly number[]): Stack {
   return PARTS.map((part) => ({
-    label: part === 'communication' ? 'exposed communication' : part,
+    label: PART_WORDS[part],
     colour: part,
     values: valuesOf(part).map(rounded),
   }));

@@ -6,7 +6,9 @@ import { projectRoot } from '../../setup/cache.mjs';
 import { buildApp, tempFolder, trace } from '../../support/index.js';
 import { cli, diffOf, refusal, saved, succeeding } from '../../support/subcommands.js';
 
-const GATE = ['--max-slowdown', '5%', '--max-count-increase', '0%'];
+/** Only the kernels' times are the same in every run, whatever else the machine does. */
+const KERNELS_GATE = ['--max-slowdown', '5%', '--slowdown-of', 'kernels'];
+const GATE = [...KERNELS_GATE, '--max-count-increase', '0%'];
 let base: string;
 let baseline: string;
 
@@ -45,14 +47,14 @@ test('the same program passes, and a slower kernel fails', async () => {
     ],
   });
   expect((await cli('diff', base, slower, ...GATE)).stdout).toMatch(
-    /Failed: 1 regression\n1\. Kernel step\(int\*\): Its median went from/,
+    /Failed: 1 regression\n1\. Kernel step\(int\*\): The same launches take \+1\d%/,
   );
   expect((await cli('diff', base, slower, ...GATE, '--markdown')).stdout).toMatch(
     /### Failed: 1 regression[\s\S]*\| `step\(int\*\)` \| 400 \|/,
   );
   for (const words of [
     [base, slower],
-    [base, slower, '--max-slowdown', '20%'],
+    [base, slower, ...KERNELS_GATE.with(1, '20%')],
     [slower, base, ...GATE],
   ])
     await succeeding('diff', ...words);
@@ -60,7 +62,7 @@ test('the same program passes, and a slower kernel fails', async () => {
 
 test('more calls fail the count gate alone', async () => {
   const waiting = await runOf('excess-sync faulty');
-  await succeeding('diff', base, waiting, '--max-slowdown', '5%');
+  await succeeding('diff', base, waiting, ...KERNELS_GATE);
   expect(await diffOf(base, waiting, ...GATE)).toMatchObject({
     exitCode: 1,
     regressions: [{ limit: 'max_count_increase', section: 'calls', name: 'hipStreamSynchronize' }],
@@ -85,7 +87,7 @@ test('one slow run among three does not fail, whatever the formats', async () =>
     ['rocpd', 201_000],
   ] as const)
     await runOf('excess-sync repaired', { kernelNs, cwd, flags: ['-f', format] });
-  expect(await diffOf(base, cwd, '--max-slowdown', '5%')).toMatchObject({
+  expect(await diffOf(base, cwd, ...KERNELS_GATE)).toMatchObject({
     exitCode: 0,
     runs: { base: 1, new: 3 },
     kernels: [{ new: { calls: 400 } }],
@@ -173,6 +175,27 @@ test('the count gate does not pass what it cannot see', async () => {
   );
   // CSV files cannot tell that there were no copies.
   await succeeding('diff', base, reportWith({ copies: null }), ...limit);
+});
+
+test.each([
+  ['the program', 'capture', '"$@" return; exit 9', /sh exited with status 9/],
+  ...['capture', 'json', 'rocpd', 'csv'].map(
+    (format) => ['a worker', format, '"$@" _exit; true', /process \d+ exited with status 5/] as const,
+  ),
+])('it cannot compare if %s failed, by its %s or its baseline', async (_, format, script, message) => {
+  const app = await buildApp('endings', { link: ['hip', 'roctx'] });
+  const { folder } = await trace(['-f', format], ['sh', '-c', script, 'sh', app]);
+  const report = saved('baseline.json', (await succeeding('report', folder, '--json')).stdout);
+  for (const side of [folder, report]) expect(await refusal(2, 'diff', side, side)).toMatch(message);
+});
+
+test('a span cannot be held to a limit if a flight recorder dropped some of it', async () => {
+  const overwritten = { maxCaptureBytes: 1 << 20, keptSeconds: 1 };
+  const recent = saved('a.json', JSON.stringify({ ...JSON.parse(baseline), steps: null, overwritten }));
+  expect(await refusal(2, 'diff', base, recent, '--max-slowdown', '5%')).toContain(
+    'a flight recorder dropped',
+  );
+  await succeeding('diff', base, recent, ...KERNELS_GATE);
 });
 
 test('a limit needs its percent sign', async () => {

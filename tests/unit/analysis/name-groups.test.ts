@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { MOST_GROUPS, REST } from '../../../src/analysis/name-groups';
 import { runsOf } from '../../../src/analysis/runs';
 import { analyse } from '../../../src/report/analyse';
-import { compare } from '../../../src/report/compare';
+import { compare } from '../../../src/report/diff/compare';
 import type { Report } from '../../../src/report/report';
 import { memoryTrace, type PlainProcess } from '../../support/memory-trace';
 import { tempFolder } from '../../support/temp';

@@ -1,6 +1,8 @@
 // How often the gate errs, on seeded runs.
 import { expect, test } from 'vitest';
-import { judge, type Pair, type Sample } from '../../../src/analysis/noise';
+import { Durations } from '../../../src/analysis/durations';
+import { judge, type Pair, type Sample, sampleOf } from '../../../src/analysis/noise';
+import { pooled, seriesOf } from '../../../src/analysis/series';
 
 const LIMIT = Math.log(1.05);
 
@@ -13,16 +15,16 @@ const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI 
 const within = (share: number) => 1 + share * (2 * uniform() - 1);
 
 /** Runs of a kernel of 1 ms with a deviation of 5%, to draw from. */
-function poolOf(calls: number): Sample[] {
+function poolOf(calls: number, hasOnlyQuartiles = false): Sample[] {
   return Array.from({ length: 20_000 }, () => {
-    const values = Float64Array.from({ length: calls }, () => 1e6 * (1 + 0.05 * normal())).sort();
-    const at = (rank: number) =>
-      values[Math.floor(rank)] + (values[Math.ceil(rank)] - values[Math.floor(rank)]) * (rank % 1);
-    const [p25_ns, median_ns, p75_ns] = [0.25, 0.5, 0.75].map((share) => at(share * (calls - 1)));
-    return { calls, p25_ns, median_ns, p75_ns };
+    const values = Array.from({ length: calls }, () => 1e6 * (1 + 0.05 * normal()));
+    if (!hasOnlyQuartiles) return pooled([seriesOf(null, 0, values, 1)]);
+    const durations = new Durations();
+    for (const ns of values) durations.add(ns);
+    return sampleOf(durations.timing(''));
   });
 }
-const POOLS = { 100: poolOf(100), 5: poolOf(5) };
+const POOLS = { 100: poolOf(100), 5: poolOf(5), '100, as quartiles': poolOf(100, true) };
 
 /** Gives each kernel of one run its factor. */
 const DRIFTS = {
@@ -59,8 +61,8 @@ function failures(
   for (let trial = 0; trial < trials; trial++) {
     const sides = [0, 1].map(() => Array.from({ length: runs }, DRIFTS[drift]));
     const draw = (factor: number): Sample => {
-      const { p25_ns, median_ns, p75_ns } = POOLS[calls][Math.floor(uniform() * POOLS[calls].length)];
-      return { calls, p25_ns: factor * p25_ns, median_ns: factor * median_ns, p75_ns: factor * p75_ns };
+      const sample = POOLS[calls][Math.floor(uniform() * POOLS[calls].length)];
+      return { ...sample, ns: factor * sample.ns };
     };
     const pairs = Array.from(
       { length: kernels },
@@ -78,6 +80,7 @@ function failures(
 test.each<Trial>([
   ...(Object.keys(DRIFTS) as Trial['drift'][]).map((drift) => ({ drift })),
   { drift: 'the whole run by up to 2%', calls: 5 },
+  { drift: 'the whole run by up to 2%', calls: '100, as quartiles' },
   { drift: 'the whole run by up to 2%', runs: 3 },
   { drift: 'the whole run by up to 2%', kernels: 3 },
 ])('unchanged kernels fail under 1% of the time: %o', (trial) => {
@@ -88,6 +91,7 @@ test.each<Trial>([
   { drift: 'none', slowed: 1 },
   { drift: 'none', slowed: 1, kernels: 1 },
   { drift: 'none', slowed: 300 },
+  { drift: 'the whole run by up to 2%', slowed: 1, calls: '100, as quartiles' },
   { drift: 'the whole run by up to 2%', slowed: 1 },
   { drift: 'the whole run by up to 2%', slowed: 1, runs: 3 },
 ])('a slowdown of 10% is caught 99% of the time: %o', (trial) => {

@@ -6,7 +6,7 @@ import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
 import { findInputs } from '../../../src/formats/reading/find';
-import { readReport } from '../../../src/report/baseline';
+import { readReport } from '../../../src/report/diff/baseline';
 import { REPORT_FORMAT } from '../../../src/report/report';
 import { saved } from '../../support/subcommands';
 import { tempFolder } from '../../support/temp';

@@ -3,13 +3,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020';
-import type { Timing } from '../analysis/figures';
-import { MOST_GROUPS, NameGroups } from '../analysis/name-groups';
-import { at, UserError } from '../base/errors';
-import { readText } from '../base/files/read-text';
-import { SCHEMAS } from '../base/paths';
-import { endOfValue } from '../formats/reading/json-source';
-import { REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
+import type { Timing } from '../../analysis/figures';
+import { MOST_GROUPS, NameGroups } from '../../analysis/name-groups';
+import { at, UserError } from '../../base/errors';
+import { readText } from '../../base/files/read-text';
+import { SCHEMAS } from '../../base/paths';
+import { endOfValue } from '../../formats/reading/json-source';
+import { REPORT_FORMAT, REPORT_VERSION, type Report } from '../report';
 
 const MAX_BYTES = 256 << 20;
 const AGAIN = 'Make it again with `rocprof-ts report --json`.';

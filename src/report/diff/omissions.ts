@@ -1,7 +1,7 @@
 // What the sides of a comparison lack because the user asked for that, or may lack without telling.
-import { UserError } from '../base/errors';
-import { UNNAMED_FILTER } from '../model/filters';
-import type { Report } from './report';
+import { UserError } from '../../base/errors';
+import { UNNAMED_FILTER } from '../../model/filters';
+import type { Report } from '../report';
 
 export type Omissions = Pick<Report, 'complete' | 'filtered' | 'overwritten'>;
 

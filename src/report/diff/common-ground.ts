@@ -1,11 +1,11 @@
 // Brings the reports of a comparison to what all of them hold: the same groups of names, and the same sorts of copy.
 
-import { UNKNOWN_DIRECTION } from '../analysis/copy-kernels';
-import type { GroupTiming } from '../analysis/figures';
-import { patternOf } from '../analysis/name-groups';
-import { isCopyKernel } from '../model/code';
+import { UNKNOWN_DIRECTION } from '../../analysis/copy-kernels';
+import type { GroupTiming } from '../../analysis/figures';
+import { patternOf } from '../../analysis/name-groups';
+import { isCopyKernel } from '../../model/code';
+import type { Report } from '../report';
 import { regrouped } from './regroup';
-import type { Report } from './report';
 
 export interface CommonGround {
   /** In the order in which they were given. */

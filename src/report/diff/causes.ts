@@ -1,0 +1,46 @@
+// What explains a change besides the times of kernels and ranges: operators, and findings that are new.
+import { median } from '../../analysis/noise';
+import type { Finding, Report } from '../report';
+import type { PerStep } from './changes';
+import type { OperatorChange } from './comparison';
+
+/** By name alone, since a change often changes shapes too. The largest change first. */
+export function operatorChanges(
+  base: readonly Report[],
+  next: readonly Report[],
+  perStep: PerStep,
+): OperatorChange[] | null {
+  if ([...base, ...next].some(({ operators }) => !operators)) return null;
+  const sides = [base, next].map((side) =>
+    side.map(({ operators = [], runs }) => {
+      const times = new Map<string, number>();
+      for (const { name, gpu_ns } of operators) times.set(name, (times.get(name) ?? 0) + gpu_ns / runs);
+      return times;
+    }),
+  );
+  return Array.from(new Set(sides.flat().flatMap((times) => [...times.keys()])), (name) => {
+    const [from, to] = sides.map((side) => Math.round(median(side.map((times) => times.get(name) ?? 0))));
+    return {
+      name,
+      base_gpu_ns: from,
+      new_gpu_ns: to,
+      added_ns: Math.round(to * perStep[1] - from * perStep[0]),
+    };
+  }).sort((a, b) => Math.abs(b.added_ns) - Math.abs(a.added_ns));
+}
+
+export function newFindings(base: readonly Report[], next: readonly Report[], perStep: PerStep): Finding[] {
+  // The first release had other rules.
+  if (base.some(({ steady }) => steady === undefined)) return [];
+  const stakeIn = (side: readonly Report[], rule: string): number =>
+    median(
+      side.map(({ findings, runs }) => {
+        const found = findings.find((it) => it.rule === rule);
+        return found ? (found.at_stake_ns ?? runs) / runs : 0;
+      }),
+    );
+  return next
+    .flatMap(({ findings }) => findings)
+    .filter(({ rule }, at, all) => all.findIndex((it) => it.rule === rule) === at)
+    .filter(({ rule }) => stakeIn(next, rule) * perStep[1] > 2 * stakeIn(base, rule) * perStep[0]);
+}
