@@ -12,6 +12,8 @@ import type { WholeFigures } from './comparison';
 const ALIKE = 1.25;
 /** Fewer steps say no more than a span does. */
 const LEAST_STEPS = 3;
+/** What a busy host may add to a steady span, and to one that has the program's start-up in it. */
+const [STALL_NS, START_UP_NS] = [250e6, 2e9];
 
 /** All figures are of one step, or of the span, in one process. */
 export interface Pace extends WholeFigures {
@@ -22,6 +24,8 @@ export interface Pace extends WholeFigures {
   readonly quartiles?: readonly [number, number];
   /** The idle time without its stalls, which are a few long gaps. */
   readonly evenIdleNs: number;
+  /** How much stalls may add to a short span. */
+  readonly stallNs: number;
   /** The standard error of `ns`. */
   readonly errorNs: number;
 }
@@ -57,6 +61,7 @@ function paceOf(report: Report, figures: WholeFigures): Pace {
     kernelNs: processes.reduce((sum, { kernel_ns }) => sum + (kernel_ns ?? 0), 0) / shares,
     waits: (waits ?? []).reduce((sum, it) => sum + it.calls, 0) / shares,
     evenIdleNs: (steady?.even_idle_ns ?? 0) / steps,
+    stallNs: STALL_NS,
     errorNs: (ASSUMED_SPREAD * Math.sqrt(squares)) / shares,
   };
 }
@@ -87,5 +92,6 @@ export function gpuSpanOf(report: Report): Pace | undefined {
   const communication = Math.min(collective_ns ?? 0, busy_ns - compute);
   const times = { compute, communication, copies: busy_ns - compute - communication, idle: idle_ns };
   const ns = Math.round(span_ns / report.runs);
-  return paceOf(report, { ns, steps: null, parts: partTimes(scaledTo(times, ns)) });
+  const pace = paceOf(report, { ns, steps: null, parts: partTimes(scaledTo(times, ns)) });
+  return { ...pace, kernelNs: compute / report.runs, evenIdleNs: 0, stallNs: START_UP_NS };
 }

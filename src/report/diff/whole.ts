@@ -14,8 +14,8 @@ const HOST_DRIFT = 0.5;
 const WAKING_NS = 75_000;
 /** A busy host makes steps uneven, so it may have added this many times their distance from a quartile. */
 const UNEVENNESS = 3;
-/** A few stalls may add this much to a span: the longer of a time and a share. */
-const [STALL_NS, STALL_SHARE] = [250e6, 0.75];
+/** A few stalls may add this share to a long span. */
+const STALL_SHARE = 0.75;
 const DEVIATIONS = 3;
 /** With this many runs on each side, their own scatter tells the noise. */
 const LEAST_RUNS = 3;
@@ -67,7 +67,7 @@ function noiseBetween(fast: Pace, slow: Pace): number {
       ? driftNs + UNEVENNESS * (fast.quartiles[1] - fast.ns + slow.ns - slow.quartiles[0])
       : Math.min(
           driftNs + Math.max(0, restNs + fast.ns - computeNs - slow.evenIdleNs),
-          Math.max(STALL_NS, STALL_SHARE * fast.ns),
+          Math.max(fast.stallNs, STALL_SHARE * fast.ns),
         );
   if (byHostNs < restNs) return byHostNs + COMPUTE_DRIFT * computeNs;
   // The host explains the rest, and no more than that.

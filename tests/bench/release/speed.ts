@@ -2,7 +2,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '../../setup/cache.mjs';
-import { type Command, convertTo, FORMAT_NAMES, FORMATS, QUERY, REPORT, SUMMARY } from '../checks.js';
+import { type Command, convertTo, DIFF, FORMAT_NAMES, FORMATS, QUERY, REPORT, SUMMARY } from '../checks.js';
 import { medianOf, timeCommand, type Usage } from '../commands.js';
 import {
   type DecoderRun,
@@ -60,6 +60,7 @@ const CASES: Case[] = [
   })),
   { name: '`-S`', speedUp: 5, time: command(SUMMARY) },
   { name: '`report`', speedUp: 1, time: command(REPORT) },
+  { name: '`diff`', speedUp: 1, time: command(DIFF) },
   ...READ_BACK.map((format) => ({
     name: `Reading ${FORMAT_NAMES[format]}, for \`-S\``,
     speedUp: 5,

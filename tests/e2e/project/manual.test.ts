@@ -27,7 +27,7 @@ const NOT_RUN = [
 ];
 
 /** What may be run at all: a new kind of command is added here or above. */
-const KNOWN = /^((for .*; do |mpirun .* |bin\/|eval "\$\()?rocprof-ts |sqlite3 |alias )/;
+const KNOWN = /^((for .*; do |mpirun .* |bin\/|eval "\$\()?rocprof-ts |sqlite3 |alias |rm -rf new$)/;
 
 function commandsToRun(block: Block): string[] {
   const commands = commandsOf(block);

@@ -155,7 +155,7 @@ test('a batch is one copy, on a stand-in for the kernel of HIP after 7.2', async
 });
 
 describe('diff', () => {
-  const GATE = ['--max-slowdown', '50%', '--max-count-increase', '0%'];
+  const GATE = ['--max-slowdown', '50%', '--slowdown-of', 'kernels', '--max-count-increase', '0%'];
   const FLAGS = ['--kernel-trace', '--memory-copy-trace', '--kernel-rename'];
   const LONG = { VGPU_KERNEL_NS: '2000000' };
   const fixture = (name: string) => join(projectRoot, `tests/fixtures/report-1-${name}.json`);

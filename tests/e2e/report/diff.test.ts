@@ -177,7 +177,7 @@ test('the count gate does not pass what it cannot see', async () => {
   await succeeding('diff', base, reportWith({ copies: null }), ...limit);
 });
 
-test.each([
+test.each<readonly [string, string, string, RegExp]>([
   ['the program', 'capture', '"$@" return; exit 9', /sh exited with status 9/],
   ...['capture', 'json', 'rocpd', 'csv'].map(
     (format) => ['a worker', format, '"$@" _exit; true', /process \d+ exited with status 5/] as const,
