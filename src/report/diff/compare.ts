@@ -37,8 +37,9 @@ export function compare(
     SECTIONS.map((section) => [section, changesIn(section, base, next, perStep)]),
   ) as Changes;
   const families = renamedFamilies(changes.kernels ?? [], perStep);
-  const hasKernels = reports.some(({ kernels }) => kernels?.length);
-  const usual: Timed[] = hasKernels ? ['kernels'] : SECTIONS.filter((section) => changes[section]?.length);
+  // The GPU's own times are the steadiest, so the host's are held to the limit only where there are no others.
+  const onGpu = (['kernels', 'copies'] as const).find((section) => reports.some((it) => it[section]?.length));
+  const usual: Timed[] = onGpu ? [onGpu] : SECTIONS.filter((section) => changes[section]?.length);
   const wantsWhole = whole || [...baseReports, ...newReports].some(({ overwritten }) => overwritten);
   const limits: Limits = {
     max_slowdown: asked.max_slowdown ?? null,

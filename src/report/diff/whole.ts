@@ -14,7 +14,7 @@ const HOST_DRIFT = 0.5;
 const WAKING_NS = 75_000;
 /** A busy host makes steps uneven, so it may have added this many times their distance from a quartile. */
 const UNEVENNESS = 3;
-/** A few stalls may add this share to a long span. */
+/** A few stalls may add this share to a long span, and those that it has may double. */
 const STALL_SHARE = 0.75;
 const DEVIATIONS = 3;
 /** With this many runs on each side, their own scatter tells the noise. */
@@ -44,7 +44,7 @@ export function wholeOf(base: readonly Report[], next: readonly Report[]): Whole
   const figuresOf = ({ ns, steps, parts }: Pace): WholeFigures => ({ ns, steps, parts });
   return {
     name: ofSteps ? 'step' : 'span',
-    status: statusOf({ change, noise, isReal: Math.abs(change) > noise }),
+    status: statusOf({ change, noise, isReal: slow.ns - fast.ns > Math.ceil(noiseNs) }),
     base: figuresOf(from),
     new: figuresOf(to),
     change: shareOf(change),
@@ -67,7 +67,7 @@ function noiseBetween(fast: Pace, slow: Pace): number {
       ? driftNs + UNEVENNESS * (fast.quartiles[1] - fast.ns + slow.ns - slow.quartiles[0])
       : Math.min(
           driftNs + Math.max(0, restNs + fast.ns - computeNs - slow.evenIdleNs),
-          Math.max(fast.stallNs, STALL_SHARE * fast.ns),
+          Math.max(fast.stallNs, STALL_SHARE * fast.ns) + Math.max(0, fast.ns - computeNs - fast.evenIdleNs),
         );
   if (byHostNs < restNs) return byHostNs + COMPUTE_DRIFT * computeNs;
   // The host explains the rest, and no more than that.
