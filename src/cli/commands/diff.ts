@@ -72,7 +72,7 @@ export async function act(command: Command): Promise<DiffStatus> {
       slowdown_of: slowdownOf,
     };
     const comparison = compare(base, next, limits);
-    if (comparison.passed) refuseOutvoting(newPath, base, next, limits);
+    refuseOutvoting(newPath, base, next, limits, comparison.passed);
     printView(command, comparison, (rows) => comparisonDocument(comparison, [basePath, newPath], rows));
     return comparison.passed ? DiffStatus.WithinLimits : DiffStatus.Regression;
   } catch (error) {
@@ -87,11 +87,19 @@ function refuseOutvoting(
   base: readonly Report[],
   next: readonly Report[],
   limits: Partial<Limits>,
+  passed: boolean,
 ): void {
   const latest = next.slice(next.length > USUAL_REPEATS ? -1 : -2);
-  if (next.length > 1 && latest.every((run) => !compare(base, [run], limits).passed))
+  const earlier = next.slice(0, -latest.length);
+  const passes = (from: readonly Report[], to: readonly Report[]): boolean =>
+    compare(from, to, limits).passed;
+  // One run is weaker evidence than several, so its passing says nothing unless the earlier ones fail against it.
+  const isOutvoted = passed
+    ? next.length > 1 && latest.every((run) => !passes(base, [run]))
+    : earlier.length > 0 && passes(base, latest) && !passes(latest, earlier);
+  if (isOutvoted)
     throw new UserError(
-      `the runs in ${path} disagree: the latest is over the limit, and most earlier ones are not. Empty the folder before tracing into it.`,
+      `the runs in ${path} disagree: the latest is ${passed ? 'over' : 'within'} the limit, and most earlier ones are not. Empty the folder before tracing into it.`,
     );
 }
 

@@ -4,12 +4,14 @@ import { UserError } from '../../base/errors';
 import { counted, grouped } from '../../base/text/text';
 import type { Report } from '../report';
 import type { Compared } from './common-ground';
-import { type Comparison, SECTIONS, type Section } from './comparison';
+import { type Comparison, SECTIONS, type Section, type Whole } from './comparison';
 import { requireSameRecords } from './omissions';
 import { haveSameSteps, launchesOf, workersOf } from './pace';
 
 /** A run with less than this share of another's work was cut short. */
 const SHORT = 0.5;
+/** Programs also grow, so BASE was cut short only with less than this share of NEW's steps. */
+const SHORT_BASE = 0.05;
 /** Repeats may differ by this share in their number of launches, and by this in which kernels those are. */
 const [OTHER_COUNT, OTHER_MIX] = [0.25, 0.1];
 
@@ -76,6 +78,15 @@ export function requireSameJob(base: readonly Report[], next: readonly Report[])
       `NEW has kernels of ${counted(after, 'process', 'processes')}, and BASE of ${grouped(before)}. Trace the whole job, or make BASE again at the new size.`,
     );
   if ([...base, ...next].every(isWholeRun)) requireNotShort(next, base);
+}
+
+/** A few steps are mostly warm-up, and a whole run that is no slower than they are has shown nothing. */
+export function requireLongBase(whole: Whole | null, base: readonly Report[]): void {
+  const [before, after] = [whole?.base.steps, whole?.new.steps];
+  if (base.every(isWholeRun) && before && after && before < SHORT_BASE * after)
+    throw new UserError(
+      `BASE was cut short: it ran ${counted(before, 'step')}, and NEW ${grouped(after)}. Make it again from a whole run.`,
+    );
 }
 
 /** An optimisation leaves as many steps, or some kernel as frequent, or as much work in fewer launches. */

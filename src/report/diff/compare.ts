@@ -4,7 +4,7 @@ import type { Report } from '../report';
 import { newFindings, operatorChanges } from './causes';
 import { changesIn, type PerStep } from './changes';
 import { type CommonGround, type Compared, commonGround } from './common-ground';
-import { requireComparable, requireSameJob } from './comparable';
+import { requireComparable, requireLongBase, requireSameJob } from './comparable';
 import {
   type Change,
   type Changes,
@@ -55,6 +55,7 @@ export function compare(
     ...slowdowns('families', families, limits),
     ...SECTIONS.flatMap((section) => regressionsIn(section, changes[section] ?? [], limits, moved)),
   ];
+  if (limits.max_slowdown !== null && regressions.length === 0) requireLongBase(whole, baseReports);
   const runs = (side: readonly Compared[]): number => side.reduce((sum, { runs }) => sum + runs, 0);
   return {
     format: 'rocprof-ts-diff',

@@ -223,6 +223,11 @@ test('a run that was cut short cannot be compared', async () => {
   expect(await refusal(2, 'diff', written(stepsOf(1000, US)), written(stepsOf(300, US)), ...GATE)).toContain(
     'it ran 300 steps, and BASE 1,000',
   );
+  const whole = written(stepsOf(1000, US));
+  expect(await refusal(2, 'diff', written(stepsOf(10, US)), whole, ...GATE)).toContain(
+    'BASE was cut short: it ran 10 steps, and NEW 1,000',
+  );
+  expect(await diffOf(written(stepsOf(100, US)), whole, ...GATE)).toMatchObject({ exitCode: 0 });
 });
 
 test.each<[string, Launch[], number, RegExp]>([
@@ -234,6 +239,17 @@ test.each<[string, Launch[], number, RegExp]>([
   for (let day = 0; day < 6 + count; day++)
     written(day < 6 ? usual : launches, { folder, prefix: `run${day}`, day });
   expect(await refusal(2, 'diff', written(usual), folder, ...GATE)).toMatch(message);
+});
+
+test('old slow runs in a kept folder do not fail a program that was mended', async () => {
+  const [kept, repeats] = [tempFolder(), tempFolder()];
+  const slow = [...gemms(() => 150), ...relus];
+  for (let day = 0; day < 9; day++) {
+    written(day < 6 ? slow : usual, { folder: kept, prefix: `run${day}`, day });
+    written(slow, { folder: repeats, prefix: `run${day}`, day });
+  }
+  expect(await refusal(2, 'diff', written(usual), kept, ...GATE)).toContain('the latest is within the limit');
+  expect(await diffOf(written(usual), repeats, ...GATE)).toMatchObject({ exitCode: 1 });
 });
 
 test('a baseline of the first release still holds the span', async () => {
