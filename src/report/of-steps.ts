@@ -37,6 +37,7 @@ export function stepsIn(
   return {
     ...figuresOf(main),
     min_ns: times[0],
+    p5_ns: times[Math.ceil((times.length - 1) / 20)],
     p25_ns: times[(times.length - 1) >> 2],
     p75_ns: times[times.length - 1 - ((times.length - 1) >> 2)],
     max_ns: slowest.ns,

@@ -78,6 +78,7 @@ export interface PhaseFigures {
 
 export interface Steps extends PhaseFigures {
   readonly min_ns: number;
+  readonly p5_ns: number;
   readonly p25_ns: number;
   readonly p75_ns: number;
   readonly max_ns: number;

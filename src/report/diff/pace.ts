@@ -12,6 +12,8 @@ import type { WholeFigures } from './comparison';
 const ALIKE = 1.25;
 /** Fewer steps say no more than a span does. */
 const LEAST_STEPS = 3;
+/** A busy host may disturb every one of fewer steps, so that their fastest tells nothing. */
+const MANY_STEPS = 10;
 /** What a busy host may add to a steady span, and to one that has the program's start-up in it. */
 const [STALL_NS, START_UP_NS] = [250e6, 2e9];
 
@@ -21,7 +23,7 @@ export interface Pace extends WholeFigures {
   readonly kernelNs: number;
   /** Calls that wait for the GPU. */
   readonly waits: number;
-  readonly quartiles?: readonly [number, number];
+  readonly steady?: Pick<Steps, 'p5_ns' | 'p25_ns' | 'p75_ns'>;
   /** The idle time without its stalls, which are a few long gaps. */
   readonly evenIdleNs: number;
   /** How much stalls may add to a short span. */
@@ -67,10 +69,14 @@ function paceOf(report: Report, figures: WholeFigures): Pace {
 }
 
 export function stepOf(report: Report): Pace {
-  const { count, warm_up, median_ns, p25_ns, p75_ns, parts } = report.steps as Steps;
+  const { count, warm_up, median_ns, p5_ns, p25_ns, p75_ns, parts } = report.steps as Steps;
   const pace = paceOf(report, { ns: median_ns, steps: count, parts });
   if (count - warm_up < LEAST_STEPS) return pace;
-  return { ...pace, quartiles: [p25_ns, p75_ns], errorNs: (p75_ns - p25_ns) / Math.sqrt(count - warm_up) };
+  return {
+    ...pace,
+    steady: { p5_ns: count - warm_up < MANY_STEPS ? 0 : p5_ns, p25_ns, p75_ns },
+    errorNs: (p75_ns - p25_ns) / Math.sqrt(count - warm_up),
+  };
 }
 
 /** Warm-up and what follows the steps count too, since another run may find no steps to set them apart. */

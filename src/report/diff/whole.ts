@@ -61,15 +61,20 @@ function noiseBetween(fast: Pace, slow: Pace): number {
   // Kernels that only overlap less may have been launched later.
   const byKernelsNs = Math.min((slow.parts?.compute_ns ?? 0) - computeNs, slow.kernelNs - fast.kernelNs);
   const restNs = Math.max(0, slow.ns - fast.ns - byKernelsNs);
-  const driftNs = HOST_DRIFT * (fast.ns - computeNs) + WAKING_NS * Math.min(fast.waits, slow.waits);
+  const wakingNs = WAKING_NS * Math.min(fast.waits, slow.waits);
+  const driftNs = HOST_DRIFT * (fast.ns - computeNs) + wakingNs;
   const byHostNs =
-    fast.quartiles && slow.quartiles
-      ? driftNs + UNEVENNESS * (fast.quartiles[1] - fast.ns + slow.ns - slow.quartiles[0])
+    fast.steady && slow.steady
+      ? Math.min(
+          driftNs + UNEVENNESS * (fast.steady.p75_ns - fast.ns + slow.ns - slow.steady.p25_ns),
+          // However busy the host is, it leaves some step nearly alone.
+          slow.ns - slow.steady.p5_ns + (1 + HOST_DRIFT) * fast.steady.p25_ns - fast.ns + wakingNs,
+        )
       : Math.min(
           driftNs + Math.max(0, restNs + fast.ns - computeNs - slow.evenIdleNs),
           Math.max(fast.stallNs, STALL_SHARE * fast.ns) + Math.max(0, fast.ns - computeNs - fast.evenIdleNs),
         );
-  if (byHostNs < restNs) return byHostNs + COMPUTE_DRIFT * computeNs;
+  if (byHostNs < restNs) return Math.max(0, byHostNs) + COMPUTE_DRIFT * computeNs;
   // The host explains the rest, and no more than that.
   return restNs + Math.hypot(COMPUTE_DRIFT * computeNs, DEVIATIONS * fast.errorNs, DEVIATIONS * slow.errorNs);
 }

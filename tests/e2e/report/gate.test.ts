@@ -108,6 +108,13 @@ const stepsOf = (count: number, pauseNs: number) =>
     { name: 'adam', ns: 300 * US },
   ]);
 
+/** Two steps in three lose up to 8 ms. */
+const disturbed = (launches: Launch[]) =>
+  launches.map((it, i) => ({
+    ...it,
+    gapNs: (it.gapNs ?? US) + (i % 3 === 0 && i % 9 > 0 ? (i % 17) * 500 * US : 0),
+  }));
+
 function job(size: number, launchesOf: (rank: number) => Launch[]): string {
   const folder = tempFolder();
   for (let rank = 0; rank < size; rank++) written(launchesOf(rank), { folder, prefix: `job_rank${rank}` });
@@ -151,6 +158,13 @@ test.each<[string, Launch[], Launch[], string[]]>([
 });
 
 test.each<[string, Launch[], Launch[], string | undefined]>([
+  [
+    'four times as long on a busy host',
+    disturbed(stepsOf(300, US)),
+    disturbed(stepsOf(300, 3000 * US)),
+    'step',
+  ],
+  ['a host that got busy', stepsOf(300, US), disturbed(stepsOf(300, US)), undefined],
   ['a step that takes four times as long', stepsOf(300, US), stepsOf(300, 3000 * US), 'step'],
   ['the same kernels over twice the span', usual, usual.map((it) => ({ ...it, gapNs: 53 * US })), 'span'],
   [
