@@ -16,8 +16,6 @@ export interface HostCall {
 export type Successor = 'kernel' | 'copy' | 'other';
 
 export class Gap {
-  /** How many gaps it stands for. */
-  weight = 1;
   /** The host's time in each function meanwhile. A call that only drained the GPU has none. */
   calls?: Map<HostCall, { ns: number }>;
   /** Whether the work that ended it had been launched before it began, so that the host is not to blame. */
@@ -34,6 +32,8 @@ export class Gap {
     readonly successor: Successor,
     /** How long the GPU did nothing but copy, just before. */
     readonly copyNs: number,
+    /** How many gaps it stands for. */
+    public weight: number,
   ) {}
 
   get ns(): number {
@@ -75,8 +75,7 @@ export class GapSample {
     this.totalNs += ns;
     const weight = this.weigh(ns);
     if (weight === 0) return;
-    const gap = new Gap(start, end, thread, successor, copyNs);
-    gap.weight = weight;
+    const gap = new Gap(start, end, thread, successor, copyNs, weight);
     if (this.kept.push(gap) >= 2 * this.most) this.thin();
   }
 

@@ -20,21 +20,25 @@ import {
 import { firstFrom, medianOf, type Phase } from './steps/steps';
 
 /** Of a long run, whole steps or blocks are sampled, to about this many launches. */
-const SAMPLED = 32_768;
+const SAMPLED = 16_384;
 const LEAST_SAMPLED_STEPS = 24;
 const LEAST_STEPS = 3;
 /** These keep a baseline small. */
 const MOST_SERIES = 8000;
-const MOST_GRIDS = 32;
+const MOST_GRIDS = 16;
 
 /** The sampled launches of one kernel, on one GPU and with one grid. */
 class Sampled {
   /** By step of the steady state. */
   readonly steps: number[][] = [];
   readonly others: number[] = [];
+  totalNs = 0;
   private lastStep = -1;
 
+  constructor(readonly tag: number) {}
+
   add(step: number, ns: number): void {
+    this.totalNs += ns;
     if (step >= 0 && step !== this.lastStep) this.steps.push([]);
     if (step >= 0) this.lastStep = step;
     (step >= 0 ? this.steps[this.steps.length - 1] : this.others).push(ns);
@@ -87,7 +91,7 @@ class Sampler {
 
   private sampledOf(tag: number): Sampled {
     const key = withoutGraph(tag);
-    const sampled = this.sampled.get(key) ?? new Sampled();
+    const sampled = this.sampled.get(key) ?? new Sampled(key);
     this.sampled.set(key, sampled);
     return sampled;
   }
@@ -101,10 +105,14 @@ export class Repeats {
     const sampler = new Sampler(launches.count, main);
     for (const block of launches.inAnyOrder()) sampler.add(block);
     const rank = rankOf(process.environment)?.rank ?? null;
-    for (const [tag, sampled] of sampler.sampled) {
-      const name = launches.names[symbolIn(tag)];
-      const entry = { runner: `${rank} ${gpuIn(tag)}`, series: sampled.series(rank, gridIn(tag)) };
-      if (symbolIn(tag) < MOST_SYMBOLS && !this.byName.get(name)?.push(entry)) this.byName.set(name, [entry]);
+    for (const ofGpu of groupBy(sampler.sampled.values(), ({ tag }) => gpuIn(tag)).values()) {
+      for (const [symbol, grids] of groupBy(ofGpu, ({ tag }) => symbolIn(tag))) {
+        if (symbol === MOST_SYMBOLS) continue;
+        const entries = this.byName.get(launches.names[symbol]) ?? [];
+        this.byName.set(launches.names[symbol], entries);
+        for (const it of grids.sort((a, b) => b.totalNs - a.totalNs).slice(0, MOST_GRIDS))
+          entries.push({ runner: `${rank} ${gpuIn(it.tag)}`, series: it.series(rank, gridIn(it.tag)) });
+      }
     }
   }
 

@@ -85,6 +85,7 @@ export function pooled(
 /** One for each grid and number of shapes, and for each rank if those are kept apart. */
 export function mergedSeries(all: readonly Series[], keepsRanks: boolean): Series[] {
   return Array.from(groupBy(all, (it) => `${keepsRanks && it[0]} ${keyOf(it)}`).values(), (alike) => {
+    if (keepsRanks && alike.length === 1) return alike[0];
     const [rank, grid, shapes] = alike[0];
     const { calls, ns, spread } = pooled(alike);
     return [keepsRanks ? rank : null, grid, shapes, calls, Math.round(ns), Number(spread.toPrecision(2))];

@@ -10,7 +10,7 @@ import { type Limits, TIMED, type Timed } from '../../report/diff/comparison';
 import { comparisonDocument } from '../../report/diff/of-comparison';
 import type { Report } from '../../report/report';
 import { refuseCut, stepChoiceOf } from '../flags/cut-flags';
-import { INPUT_HELP, openInputs, REPORT_NEEDS, tmpFolderOf } from './inputs';
+import { INPUT_HELP, openForAnalysis, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
 const USUAL_REPEATS = 3;
@@ -123,7 +123,7 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
   if (reports.length === 0 && found.totals?.length) {
     reports.push(...(await (await import('./totals')).reportsOfTotals(found, command, true)));
   } else if (reports.length === 0) {
-    const { trace } = await openInputs([path], command, found, REPORT_NEEDS);
+    const trace = await openForAnalysis([path], command, found);
     try {
       requireWhole(
         path,

@@ -12,7 +12,7 @@ import type { Found } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
 import { boundGarbage } from '../../formats/write';
 import { joinTraces } from '../../model/joined';
-import type { Trace } from '../../model/trace';
+import { recordCount, type Trace } from '../../model/trace';
 import { say } from '../console';
 import { cutOf } from '../flags/cut-flags';
 import { parsePath } from '../flags/flags';
@@ -71,6 +71,20 @@ async function cutOpened(opened: Opened, cut: Cut, tmpFolder: string): Promise<O
   const entries = Array.from(inputOf, ([part, input]) => [cutOfPart.get(part) ?? part, input] as const);
   const parts = entries.map(([part]) => part);
   return { ...opened, trace: { ...joinTraces(parts), parts, close: trace.close }, inputOf: new Map(entries) };
+}
+
+/** With fewer, V8 has no time to optimise anything. */
+const MANY_RECORDS = 50_000;
+
+export async function openForAnalysis(
+  paths: readonly string[],
+  command: Command,
+  found: Found,
+): Promise<Trace> {
+  const { trace } = await openInputs(paths, command, found, REPORT_NEEDS);
+  if (trace.processes.reduce((sum, it) => sum + recordCount(it), 0) > MANY_RECORDS)
+    (await import('../../base/heap')).compileLess();
+  return trace;
 }
 
 /** Whether there are kernels, and none is known to have been launched in a range. */

@@ -4,7 +4,7 @@ import { runsOf } from '../../analysis/runs';
 import { UserError } from '../../base/errors';
 import { writeWholeFile } from '../../base/files/whole-file';
 import { type Found, findInputs } from '../../formats/reading/find';
-import { processesWithRecords, recordCount } from '../../model/trace';
+import { processesWithRecords } from '../../model/trace';
 import { type Analysis, analyse } from '../../report/analyse';
 import { deviceNamer, reportDocument } from '../../report/of-report';
 import { NO_CHARTS } from '../../report/of-totals';
@@ -12,12 +12,10 @@ import { say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { stepChoiceOf } from '../flags/cut-flags';
 import { parsePath } from '../flags/flags';
-import { INPUT_HELP, openInputs, REPORT_NEEDS, refuseOverwriting, tmpFolderOf } from './inputs';
+import { INPUT_HELP, openForAnalysis, refuseOverwriting, tmpFolderOf } from './inputs';
 import { addViewFlags, namingOf, printView } from './view-flags';
 
 const ROWS_IN_PAGE = 1000;
-/** With fewer, V8 has no time to optimise anything. */
-const MANY_RECORDS = 50_000;
 
 export function define(command: Command): Command {
   command
@@ -53,11 +51,8 @@ async function analysisOf(found: Found, command: Command): Promise<Analysis> {
     if (report.records === 0) throw empty();
     return { report, charts: () => NO_CHARTS };
   }
-  const { trace } = await openInputs(command.args, command, found, REPORT_NEEDS);
-  const processes = processesWithRecords(trace);
-  if (processes.length === 0) throw empty();
-  if (processes.reduce((sum, it) => sum + recordCount(it), 0) > MANY_RECORDS)
-    (await import('../../base/heap')).compileLess();
+  const trace = await openForAnalysis(command.args, command, found);
+  if (processesWithRecords(trace).length === 0) throw empty();
   const { html, json } = command.opts();
   const asked = { ...stepChoiceOf(command), curves: html !== undefined, series: json };
   return analyse(runsOf(trace), namingOf(command), tmpFolderOf(command), trace, asked);

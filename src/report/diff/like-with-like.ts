@@ -6,6 +6,8 @@ import { groupBy } from '../../base/group-by';
 
 /** The grids in common must hold this share of one side's time. Else the kernel is launched in another way now. */
 const ENOUGH = 0.9;
+/** So many in common will do too. A server has more grids than a baseline keeps, and other ones in each run. */
+const MANY_GRIDS = 4;
 
 export interface Match {
   /** Null for all ranks together. */
@@ -41,7 +43,9 @@ function onSameGrids(runs: readonly Series[][], baseCount: number): Sample[] | u
   const keys = [...byKey[0].keys()].filter((key) => byKey.every((run) => run.has(key)));
   const common = byKey.map((run) => keys.map((key) => run.get(key) as Series));
   const sum = (series: readonly Series[]): number => series.reduce((ns, it) => ns + timeOf(it), 0);
-  const covers = runs.map((all, i) => keys.length > 0 && sum(common[i]) >= ENOUGH * sum(all));
+  const covers = runs.map(
+    (all, i) => keys.length >= MANY_GRIDS || (keys.length > 0 && sum(common[i]) >= ENOUGH * sum(all)),
+  );
   if (covers.slice(0, baseCount).includes(false) && covers.slice(baseCount).includes(false)) return undefined;
   const weights = common[0].map(([, , , launches]) => launches);
   return common.map((series) => pooled(series, weights));
