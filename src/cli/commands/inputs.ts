@@ -21,7 +21,7 @@ export const INPUT_HELP =
   "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, a PyTorch trace, or a folder of them";
 
 /** `report` and `diff` need only the arguments of HIP's copies and pools, and of RCCL. They nest calls by their times. */
-export const REPORT_NEEDS: Needs = {
+const REPORT_NEEDS: Needs = {
   argumentsOf: (operation) =>
     operation.name.startsWith('hipMemcpy') || concernsPool(operation) || operation.domain === 'RCCL_API',
   ancestors: false,
