@@ -1,6 +1,6 @@
 // One pass over every call and range.
 
-import { argumentLayout } from '../model/arguments';
+import { argumentLayout, wordAt } from '../model/arguments';
 import type { Batch } from '../model/batch';
 import { enumName } from '../model/catalog/enums';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
@@ -209,6 +209,6 @@ function addToRoles(
   callee.amount?.add(ns);
   if (callee.sizeOffset < 0 || batch.argumentsSize[row] !== callee.argumentBytes) return;
   const at = batch.argumentsAt[row] + callee.sizeOffset;
-  const bytes = batch.bytes.readUInt32LE(at) + batch.bytes.readUInt32LE(at + 4) * 2 ** 32;
+  const bytes = wordAt(batch.bytes, at);
   if (bytes < SMALL_COPY_BYTES) calls.smallCopies.add(ns, bytes);
 }

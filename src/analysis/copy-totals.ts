@@ -1,6 +1,13 @@
 import { Durations, longestFirst } from './durations';
 import type { CopyTiming } from './figures';
 
+/** `host to device` for the operation `MEMORY_COPY_HOST_TO_DEVICE`. */
+export const directionNamed = (operation: string): string =>
+  operation
+    .replace(/^MEMORY_COPY_/, '')
+    .replaceAll('_', ' ')
+    .toLowerCase();
+
 export class CopyTotals {
   readonly durations = new Durations();
   /** NaN if the size of any copy is unknown. */

@@ -1,15 +1,17 @@
 // Cuts each run of a trace to a stretch of time, or each of its processes to some steps.
+
 import { UserError } from '../base/errors';
+import { firstFrom } from '../base/first-from';
 import { counted } from '../base/text/text';
 import { timeText } from '../base/text/units';
-import { alignClocks, endOf, startOf } from '../model/clocks';
+import { runClockOf } from '../model/clocks';
 import { withFilters } from '../model/filters';
 import { type KeptSteps, stepTimes } from '../model/kept-steps';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type Window, windowOf } from '../model/views/window';
 import { runsOf } from './runs';
 import { checkChoice, findSteps } from './steps/find';
-import { firstFrom, type Phase, type StepChoice } from './steps/steps';
+import type { Phase, StepChoice } from './steps/steps';
 
 export interface Cut {
   /** The flags that ask for it, as `Trace.filters` names them. */
@@ -53,13 +55,11 @@ export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, 
 }
 
 function timesOf(run: readonly Trace[]): { offsets: Offsets; spanNs: number } {
-  const shifts = [...alignClocks(run).shifts];
-  const times = shifts.flatMap(([part, shift]) => [startOf(part) + shift, endOf(part) + shift]);
-  times.sort((a, b) => Number(a - b));
-  const offsets = shifts.flatMap(([{ processes }, shift]) =>
-    processes.map((process) => [process, Number(process.originNs + shift - times[0])] as const),
+  const { shifts, spanNs } = runClockOf(run);
+  const offsets = [...shifts].flatMap(([{ processes }, shift]) =>
+    processes.map((process) => [process, Number(process.originNs + shift)] as const),
   );
-  return { offsets: new Map(offsets), spanNs: Number(times[times.length - 1] - times[0]) };
+  return { offsets: new Map(offsets), spanNs: Number(spanNs) };
 }
 
 function envelopeOf(cuts: ReadonlyMap<Process, Process>, offsets: Offsets): [fromNs: number, toNs: number] {

@@ -5,7 +5,7 @@ import { type GpuTime, overlapOf } from './gpu-time';
 import type { LibraryCalls } from './library-calls';
 import type { Group } from './name-groups';
 import { drains } from './roles';
-import type { Subject } from './subjects';
+import { type Subject, subjectOfKey } from './subjects';
 
 /** The gaps of one GPU that one process ended, in the order of time. */
 export interface Idleness {
@@ -17,7 +17,7 @@ export interface Idleness {
 export function idlenessOf(gpus: readonly GpuTime[], subjects: readonly Subject[]): Idleness[][] {
   const all = subjects.map((): Idleness[] => []);
   for (const gpu of gpus) {
-    for (const [subject, gaps] of groupBy(gpu.gaps.kept, ({ thread }) => Math.floor(thread / 2 ** 32)))
+    for (const [subject, gaps] of groupBy(gpu.gaps.kept, ({ thread }) => subjectOfKey(thread)))
       all[subject].push({ gpu, gaps });
   }
   return all;

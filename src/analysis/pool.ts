@@ -1,6 +1,6 @@
 // HIP's stream-ordered pools keep what is freed and hand it out again. HSA's records show only what a pool holds, so
 // the calls' arguments must tell what the program holds.
-import { argumentLayout, WORD } from '../model/arguments';
+import { argumentLayout, WORD, wordAt } from '../model/arguments';
 import type { Operation } from '../model/operation';
 import type { Process } from '../model/trace';
 import { Sorter } from '../store/sorter';
@@ -99,6 +99,3 @@ function layoutOf(operation: Operation): Layout {
   const addressAt = takes ? offsets[0] + WORD : offsets[name.endsWith('Node') ? offsets.length - 1 : 0];
   return { takes, isAsync: name.endsWith('Async'), size, addressAt, bytesAt: offsets[1] };
 }
-
-const wordAt = (bytes: Buffer, at: number): number =>
-  bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;

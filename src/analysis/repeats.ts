@@ -1,5 +1,6 @@
 // A kernel's time as `diff` compares it: apart for each rank and grid, with the scatter between launches that did the
 // same work. Those are the launches at one place in the step, or without steps those a period apart.
+import { firstFrom } from '../base/first-from';
 import { groupBy } from '../base/group-by';
 import { rankOf } from '../model/rank';
 import type { Process } from '../model/trace';
@@ -17,7 +18,7 @@ import {
   symbolIn,
   withoutGraph,
 } from './steps/launches';
-import { firstFrom, medianOf, type Phase } from './steps/steps';
+import { medianOf, type Phase } from './steps/steps';
 
 /** Of a long run, whole steps or blocks are sampled, to about this many launches. */
 const SAMPLED = 16_384;

@@ -1,6 +1,6 @@
 // The processes under analysis, on one clock and with their CPUs and GPUs told apart.
 import { type Agent, agentLabel } from '../model/agent';
-import { alignClocks, endOf, startOf } from '../model/clocks';
+import { runClockOf } from '../model/clocks';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
 import type { Device } from './figures';
@@ -52,9 +52,7 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
 
   let elapsedNs = 0n;
   for (const [run, parts] of runs.entries()) {
-    const { shifts } = alignClocks(parts);
-    const times = [...shifts].flatMap(([part, shift]) => [startOf(part) + shift, endOf(part) + shift]);
-    times.sort((a, b) => Number(a - b));
+    const { shifts, spanNs } = runClockOf(parts);
     for (const part of parts) {
       for (const process of processesWithRecords(part)) {
         subjects.push({
@@ -64,12 +62,12 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
           run,
           isRenamed: naming.rename,
           isMangled: naming.mangled,
-          shiftNs: Number(process.originNs + (shifts.get(part) as bigint) - times[0] + elapsedNs),
+          shiftNs: Number(process.originNs + (shifts.get(part) as bigint) + elapsedNs),
           hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
         });
       }
     }
-    elapsedNs += times[times.length - 1] - times[0] + 1n;
+    elapsedNs += spanNs + 1n;
   }
   return { subjects, hardware: [...known.values()] };
 }

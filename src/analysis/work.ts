@@ -4,7 +4,7 @@ import { type Batch, isUntimed } from '../model/batch';
 import { FILL } from '../model/catalog/read-only';
 import { Amount } from './amount';
 import { CopyKernels } from './copy-kernels';
-import { CopiesByDirection, CopyTotals } from './copy-totals';
+import { CopiesByDirection, CopyTotals, directionNamed } from './copy-totals';
 import { Durations, longestFirst } from './durations';
 import type { GroupTiming } from './figures';
 import { WorkClass } from './gpu-time';
@@ -237,10 +237,7 @@ export class WorkPass {
   }
 
   private totalsOf(operation: string): CopyTotals[] {
-    const name = operation
-      .replace(/^MEMORY_COPY_/, '')
-      .replaceAll('_', ' ')
-      .toLowerCase();
+    const name = directionNamed(operation);
     return [this.copies.of(name), this.engineCopies.of(name)];
   }
 

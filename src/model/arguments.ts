@@ -4,6 +4,10 @@ import type { Process } from './trace';
 
 export const WORD = 8;
 
+/** Exact below 2^53, as sizes and addresses are. */
+export const wordAt = (bytes: Buffer, at: number): number =>
+  bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
+
 /**
  * Where a call's values lie after `argumentsAt`. Each takes whole 8-byte words, little-endian: first the
  * return value if it is wider than 32 bits, then the parameters. The word after a string's address is

@@ -46,6 +46,17 @@ export function alignClocks(parts: readonly Trace[]): Alignment {
   return { shifts, basis: basisOf(clocks, clocks[offsets.indexOf(smallest)], unanchored) };
 }
 
+/** One run on a clock that starts with it. `shifts` turn each part's timestamps into that clock's. */
+export function runClockOf(parts: readonly Trace[]): { shifts: ReadonlyMap<Trace, bigint>; spanNs: bigint } {
+  const aligned = [...alignClocks(parts).shifts];
+  const firstNs = least(aligned.map(([part, shift]) => startOf(part) + shift));
+  const lastNs = -least(aligned.map(([part, shift]) => -(endOf(part) + shift)));
+  return {
+    shifts: new Map(aligned.map(([part, shift]) => [part, shift - firstNs])),
+    spanNs: lastNs - firstNs,
+  };
+}
+
 function clocksOf(parts: readonly Trace[]): HostClock[] {
   const byHost = new Map<string, HostClock[]>();
   for (const part of parts) {

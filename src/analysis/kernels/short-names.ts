@@ -1,4 +1,5 @@
 // Short names for kernels, which keep the part that tells what they do.
+import { groupBy } from '../../base/group-by';
 import { partsOf, unqualified } from './name-parts';
 
 /** A name of this length needs no shortening. */
@@ -56,13 +57,13 @@ function runnerOf(kernel: string, templateArguments: string): string {
 /** Distinct kernels get distinct names: those that would coincide add where they first differ, or else a number. */
 export function shortNames(kernels: readonly string[]): string[] {
   const shorts = kernels.map(shortName);
-  for (const [short, alike] of groupsOf(kernels.keys(), (index) => shorts[index])) {
+  for (const [short, alike] of groupBy(kernels.keys(), (index) => shorts[index])) {
     if (alike.length === 1) continue;
     const marks = marksOf(alike.map((index) => wordsIn(kernels[index])));
     for (const [at, index] of alike.entries())
       if (marks[at] && kernels[index] !== short) shorts[index] = `${short} [${marks[at]}]`;
   }
-  for (const alike of groupsOf(kernels.keys(), (index) => shorts[index]).values())
+  for (const alike of groupBy(kernels.keys(), (index) => shorts[index]).values())
     for (const [at, index] of alike.entries()) if (at > 0) shorts[index] += ` #${at + 1}`;
   return shorts;
 }
@@ -78,7 +79,7 @@ function marksOf(names: readonly (readonly string[])[], most = MOST_MARKS): stri
   const longest = names.reduce((a, b) => (b.length > a.length ? b : a));
   const at = longest.findIndex((word, i) => names.some((words) => words[i] !== word));
   if (at < 0) return marks;
-  for (const [word, alike] of groupsOf(names.keys(), (index) => names[index][at] ?? '')) {
+  for (const [word, alike] of groupBy(names.keys(), (index) => names[index][at] ?? '')) {
     const further = marksOf(
       alike.map((index) => names[index]),
       most - 1,
@@ -86,10 +87,4 @@ function marksOf(names: readonly (readonly string[])[], most = MOST_MARKS): stri
     for (const [i, index] of alike.entries()) marks[index] = `${word} ${further[i]}`.trim();
   }
   return marks;
-}
-
-function groupsOf(indexes: Iterable<number>, keyOf: (index: number) => string): Map<string, number[]> {
-  const groups = new Map<string, number[]>();
-  for (const index of indexes) if (!groups.get(keyOf(index))?.push(index)) groups.set(keyOf(index), [index]);
-  return groups;
 }

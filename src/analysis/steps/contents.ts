@@ -1,7 +1,8 @@
 // What was launched in each step: which kernels, and when the work ended.
+import { firstFrom } from '../../base/first-from';
 import { Hint, hintsOf } from './hints';
 import { type LaunchBlock, type Launches, NO_SYMBOL, symbolIn } from './launches';
-import { firstFrom, type Spans } from './steps';
+import type { Spans } from './steps';
 
 /** A step's kernels are a set of this many times 32 bits. */
 const WORDS = 8;

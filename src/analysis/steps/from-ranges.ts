@@ -1,8 +1,10 @@
 // Finds the ranges that mark steps, by their names and by how much of the GPU's work was launched inside them.
+
 import { UserError } from '../../base/errors';
+import { firstFrom } from '../../base/first-from';
 import { patternOf } from '../name-groups';
 import type { RangeGroup } from './marks';
-import { firstFrom, MOST_STEPS, type Spans } from './steps';
+import { MOST_STEPS, type Spans } from './steps';
 
 /** These are matched against a name's words, so that `trainStep#3` is `train step`. */
 const STEP = /\b((time|train)?step|iter|iteration)\b/;

@@ -35,16 +35,5 @@ export interface Spans {
   readonly ranges?: string[];
 }
 
-/** The first index whose value is `value` or more. */
-export function firstFrom(ascending: ArrayLike<number>, value: number): number {
-  let [low, high] = [0, ascending.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ascending[middle] < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 export const medianOf = (values: ArrayLike<number>): number =>
   Float64Array.from(values).sort()[values.length >> 1];

@@ -1,4 +1,5 @@
 // Legacy rocprof's timeline ties GPU work to its call only by an arrow, whose ends are places and microseconds.
+import { firstFrom } from '../../base/first-from';
 import { memoized } from '../../base/memoized';
 
 /** Where arrows begin on one thread. */
@@ -60,12 +61,7 @@ export class Flows {
     const tails = this.tails(pid)(tid);
     tails.times ??= Float64Array.from(tails.ids.keys()).sort();
     const { ids, crowds, clamped, times } = tails;
-    let [low, high] = [0, times.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (times[middle] < fromUs) low = middle + 1;
-      else high = middle;
-    }
+    const low = firstFrom(times, fromUs);
     const isInCall = times[low] < toUs;
     const atUs = times[isInCall ? low : low - 1];
     const id = (isInCall || clamped.has(atUs)) && ids.get(atUs);

@@ -1,4 +1,5 @@
 // The reasons for which two sides cannot be compared. A gate that has nothing true to hold must not pass.
+
 import { median } from '../../analysis/noise';
 import { UserError } from '../../base/errors';
 import { counted, grouped } from '../../base/text/text';
@@ -7,6 +8,7 @@ import type { Compared } from './common-ground';
 import { type Comparison, SECTIONS, type Section, type Whole } from './comparison';
 import { requireSameRecords } from './omissions';
 import { haveSameSteps, launchesOf, workersOf } from './pace';
+import { ACROSS } from './renamed';
 
 /** A run with less than this share of another's work was cut short. */
 const SHORT = 0.5;
@@ -50,7 +52,7 @@ export function requireComparable(
       'the two have no kernels, ranges, calls or copies to compare. Trace both with the same flags.',
     );
   const hasFamilies =
-    timed.includes('kernels') && found.families.some(({ name }) => name !== 'other' && name !== 'mixed');
+    timed.includes('kernels') && found.families.some(({ name }) => name !== 'other' && name !== ACROSS);
   if (
     timed.length > 0 &&
     !hasFamilies &&
@@ -77,7 +79,7 @@ export function requireSameJob(base: readonly Report[], next: readonly Report[])
     throw new UserError(
       `NEW has kernels of ${counted(after, 'process', 'processes')}, and BASE of ${grouped(before)}. Trace the whole job, or make BASE again at the new size.`,
     );
-  if ([...base, ...next].every(isWholeRun)) requireNotShort(next, base);
+  if ([...base, ...next].every(isWholeRun)) requireNotShort(base, next);
 }
 
 /** A few steps are mostly warm-up, and a whole run that is no slower than they are has shown nothing. */
@@ -90,25 +92,25 @@ export function requireLongBase(whole: Whole | null, base: readonly Report[]): v
 }
 
 /** An optimisation leaves as many steps, or some kernel as frequent, or as much work in fewer launches. */
-function requireNotShort(side: readonly Report[], other: readonly Report[]): void {
-  const all = [...side, ...other];
+function requireNotShort(base: readonly Report[], next: readonly Report[]): void {
+  const all = [...next, ...base];
   const middle = (reports: readonly Report[], of: (report: Report) => number): number =>
     median(reports.map(of));
-  const isShort = (of: (report: Report) => number): boolean => middle(side, of) < SHORT * middle(other, of);
+  const isShort = (of: (report: Report) => number): boolean => middle(next, of) < SHORT * middle(base, of);
   const stepsOf = ({ steps }: Report): number => steps?.count ?? 0;
   const kernelNsOf = ({ kernels, runs }: Report): number =>
     (kernels ?? []).reduce((sum, { total_ns }) => sum + total_ns, 0) / runs;
-  const [own, others] = [callsIn(side[0]), callsIn(other[0])];
+  const [own, others] = [callsIn(next[0]), callsIn(base[0])];
   const hasSteps = haveSameSteps(all);
   const isCut = hasSteps
-    ? isShort(stepsOf) && (launchesOf(other[0]) === 0 || (isShort(launchesOf) && isShort(kernelNsOf)))
+    ? isShort(stepsOf) && (launchesOf(base[0]) === 0 || (isShort(launchesOf) && isShort(kernelNsOf)))
     : isShort(launchesOf) &&
       isShort(kernelNsOf) &&
       [...own].every(([kernel, calls]) => calls <= 1 || calls < SHORT * (others.get(kernel) ?? 0));
   if (!isCut) return;
   const [count, noun] = hasSteps ? [stepsOf, 'step'] : [launchesOf, 'kernel'];
   throw new UserError(
-    `NEW was cut short: it ran ${counted(Math.round(middle(side, count)), noun)}, and BASE ${grouped(Math.round(middle(other, count)))}. Run it to its end. If it is meant to do less now, make BASE again.`,
+    `NEW was cut short: it ran ${counted(Math.round(middle(next, count)), noun)}, and BASE ${grouped(Math.round(middle(base, count)))}. Run it to its end. If it is meant to do less now, make BASE again.`,
   );
 }
 

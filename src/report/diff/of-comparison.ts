@@ -13,6 +13,7 @@ import {
   type Limits,
   type Regression,
   SECTIONS,
+  type Whole,
 } from './comparison';
 import { added, changeText, firstLines, signed, wholeTitle } from './first-lines';
 
@@ -136,13 +137,15 @@ function gateText({ max_slowdown, max_count_increase, slowdown_of }: Limits): st
 }
 
 function itemOf({ limit, section, name }: Regression, comparison: Comparison): Item {
-  const { whole, families, limits } = comparison;
+  const { families, limits } = comparison;
   const over = ({ change }: Judged): string =>
     `${signed(Number(change))}, and the limit is ${limitText(limits.max_slowdown)}.`;
   const went = (from: number, to: number): string => `went from ${timeText(from)} to ${timeText(to)}`;
-  if (whole && section === 'whole')
+  if (section === 'whole') {
+    const whole = comparison.whole as Whole;
     return { title: wholeTitle(whole), lines: [`It ${went(whole.base.ns, whole.new.ns)}: ${over(whole)}`] };
-  if (section === 'families' || section === 'whole') {
+  }
+  if (section === 'families') {
     const family = families.find((it) => it.name === name) as FamilyChange;
     const [from, to] = [family.vanished, family.appeared].map(
       ([first, ...more]) =>

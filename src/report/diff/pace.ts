@@ -23,7 +23,8 @@ export interface Pace extends WholeFigures {
   readonly kernelNs: number;
   /** Calls that wait for the GPU. */
   readonly waits: number;
-  readonly steady?: Pick<Steps, 'p5_ns' | 'p25_ns' | 'p75_ns'>;
+  /** Of the steps, if there are enough of them. */
+  readonly percentiles?: Pick<Steps, 'p5_ns' | 'p25_ns' | 'p75_ns'>;
   /** The idle time without its stalls, which are a few long gaps. */
   readonly evenIdleNs: number;
   /** How much stalls may add to a short span. */
@@ -74,7 +75,7 @@ export function stepOf(report: Report): Pace {
   if (count - warm_up < LEAST_STEPS) return pace;
   return {
     ...pace,
-    steady: { p5_ns: count - warm_up < MANY_STEPS ? 0 : p5_ns, p25_ns, p75_ns },
+    percentiles: { p5_ns: count - warm_up < MANY_STEPS ? 0 : p5_ns, p25_ns, p75_ns },
     errorNs: (p75_ns - p25_ns) / Math.sqrt(count - warm_up),
   };
 }

@@ -8,7 +8,7 @@ import type { Change, FamilyChange } from './comparison';
 /** Less of the kernels' time than this is taken for tuning, which tries other kernels in each run. */
 const LEAST_SHARE = 0.01;
 /** For what was replaced by kernels of another family. */
-const ACROSS = 'mixed';
+export const ACROSS = 'mixed';
 
 const lostWork = (it: Change): boolean => !it.new || it.other_work === true;
 const gainedWork = (it: Change): boolean => !it.base || it.other_work === true;

@@ -64,11 +64,11 @@ function noiseBetween(fast: Pace, slow: Pace): number {
   const wakingNs = WAKING_NS * Math.min(fast.waits, slow.waits);
   const driftNs = HOST_DRIFT * (fast.ns - computeNs) + wakingNs;
   const byHostNs =
-    fast.steady && slow.steady
+    fast.percentiles && slow.percentiles
       ? Math.min(
-          driftNs + UNEVENNESS * (fast.steady.p75_ns - fast.ns + slow.ns - slow.steady.p25_ns),
+          driftNs + UNEVENNESS * (fast.percentiles.p75_ns - fast.ns + slow.ns - slow.percentiles.p25_ns),
           // However busy the host is, it leaves some step nearly alone.
-          slow.ns - slow.steady.p5_ns + (1 + HOST_DRIFT) * fast.steady.p25_ns - fast.ns + wakingNs,
+          slow.ns - slow.percentiles.p5_ns + (1 + HOST_DRIFT) * fast.percentiles.p25_ns - fast.ns + wakingNs,
         )
       : Math.min(
           driftNs + Math.max(0, restNs + fast.ns - computeNs - slow.evenIdleNs),

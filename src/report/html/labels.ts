@@ -1,4 +1,5 @@
 // The names and details that a timeline's slices share, within a bound on their bytes.
+import { directionNamed } from '../../analysis/copy-totals';
 import type { Slice } from '../../analysis/excerpts/rows';
 import { isCollective } from '../../analysis/kernels/collective-names';
 import { familyOf } from '../../analysis/kernels/families';
@@ -53,12 +54,7 @@ export class Labels {
     const fitted = (text: string): string => visible(this.budget.fit(text));
     if (isKernel) return [part, fitted(name), fitted(shortName(name)), `${familyOf(name)} kernel`];
     if (kind !== 'copies') return [kind, fitted(name)];
-    const direction = fitted(
-      name
-        .replace(/^MEMORY_COPY_/, '')
-        .replaceAll('_', ' ')
-        .toLowerCase(),
-    );
+    const direction = fitted(directionNamed(name));
     return [kind, direction, direction, 'copy'];
   }
 
