@@ -17,8 +17,11 @@ export const BACKLOGS = ['copies', 'kernels', 'threads', 'allocations', 'ranges'
 
 /** Rounds are slow under callgrind, and the launches must end with a wait. */
 const stepsOf = (name: string): number => (name.startsWith('round') ? 20 : 250);
-/** HIP looks at its signals more or less often as the virtual GPU keeps up, so the least of a few batches counts. */
-const BATCHES = 3;
+/**
+ * HIP looks at its signals more or less often as the virtual GPU keeps up, so the least of a few batches counts.
+ * In most batches of events it also retires earlier events, so it takes more of them to find one without that.
+ */
+const batchesOf = (name: string): number => (name === 'event' ? 16 : 3);
 const CALLGRIND = [
   ...['valgrind', '-q', '--tool=callgrind', '--fair-sched=yes', '--instr-atstart=no'],
   ...['--compress-strings=no', '--dump-line=no'],
@@ -43,10 +46,11 @@ export function countInstructions(
       ...ON_THE_COUNTER,
       ...underOurs(['-r', '-f', 'capture', '--fail-on-incomplete'], folder, cli),
     ];
-    const batches = cases.flatMap((name) => Array(BATCHES).fill(`${name}*${stepsOf(name)}`));
+    const batches = cases.flatMap((name): string[] => Array(batchesOf(name)).fill(name));
+    const counted = batches.map((name) => `${name}*${stepsOf(name)}`);
     await execa(
       file,
-      [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, stepsProgram, '0', ...batches],
+      [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, stepsProgram, '0', ...counted],
       {
         cwd: folder,
         env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '0' },
@@ -54,10 +58,7 @@ export function countInstructions(
     );
     const counts = batches.map((_, i) => ofTracer(`${dumps}.${i + 1}`, leftOut));
     return Object.fromEntries(
-      cases.map((name, i) => [
-        name,
-        Math.min(...counts.slice(i * BATCHES, (i + 1) * BATCHES)) / stepsOf(name),
-      ]),
+      cases.map((name) => [name, Math.min(...counts.filter((_, i) => batches[i] === name)) / stepsOf(name)]),
     );
   });
 }
