@@ -151,7 +151,25 @@ enum class Fact : uint16_t {
   // ; text ids of 32 bits, which only ranges and GPU work that have already begun still use. It is sent to a
   // flight recorder alone, and is never stored.
   kTextsRetired = 15,
+  kBinary = 16,      // id, its file's size and modification time (Unix ns); path, build id in hexadecimal
+  kPythonLine = 17,  // id, line; function, file
+  kStack = 18,       // id, then a word for each frame, outermost first
+  kStackNote = 19,   // StackNote; what it is about
 };
+
+// A frame's top 16 bits are the id of its binary, from 1, or one of these. Below them is the address of a
+// byte of the calling instruction, less the binary's load bias.
+enum class FrameKind : uint16_t {
+  kNoBinary = 0,     // code that no file holds: the address is the process's
+  kPython = 0xfffd,  // in place of the address, the id of a kPythonLine
+  kGraph = 0xfffe,   // the frames before it launched a graph, and those after it captured the node
+  kCut = 0xffff,     // stands for the outer frames that were not reached
+};
+
+constexpr uint64_t frame_word(uint16_t binary, uint64_t address) { return uint64_t{binary} << 48 | address; }
+constexpr uint64_t frame_word(FrameKind kind, uint64_t low = 0) { return frame_word(uint16_t(kind), low); }
+
+enum class StackNote : uint8_t { kUnknownPython = 0 };
 
 // By its thread id, HSA handle, HIP device number or stream id.
 enum class Named : uint8_t { kThread = 0, kAgent = 1, kDevice = 2, kStream = 3 };

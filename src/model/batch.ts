@@ -11,6 +11,8 @@ const COMMON = [
   /** GPU work has that of the innermost call or range that was open when it was submitted. */
   'correlation',
   'stream',
+  /** Index into `Process.stacks`. GPU work has that of the call that caused it. */
+  'stack',
 ] as const;
 
 /** What the GPU's tables share. */

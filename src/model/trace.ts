@@ -8,6 +8,7 @@ import type { KeptSteps } from './kept-steps';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
 import type { Rank, RankRanges } from './rank';
+import type { Stacks } from './stacks';
 import type { Tallies } from './tallies';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
@@ -103,6 +104,8 @@ export interface Process extends Identity, Code {
   readonly agents: readonly Agent[];
   readonly givenNames?: GivenNames;
   readonly names: Names;
+  /** Set if call stacks were recorded. */
+  readonly stacks?: Stacks;
   /** The ids of the threads that have records, ascending. */
   readonly threads: readonly number[];
   /** Records per domain; a domain without records is absent. */
@@ -127,6 +130,8 @@ export interface UnfinishedCall {
   readonly thread: number;
   readonly correlation: number;
   readonly startNs: number;
+  /** Index into `Process.stacks`. */
+  readonly stack?: number;
 }
 
 export interface Problem {

@@ -125,6 +125,10 @@ export enum FactType {
   Name = 13,
   NewerFunctions = 14,
   TextsRetired = 15,
+  Binary = 16,
+  PythonLine = 17,
+  Stack = 18,
+  StackNote = 19,
 }
 
 export enum BlockField {

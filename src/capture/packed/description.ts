@@ -88,7 +88,7 @@ export function descriptionIn(json: unknown, operations: readonly Operation[]): 
     unfinished: listOf(
       objectOf<UnfinishedCall>({
         ...{ operation: whole(operations.length - 1), name: text, rangeName: optional(text) },
-        ...{ thread: whole(MAX_PID), correlation: whole(), startNs: time },
+        ...{ thread: whole(MAX_PID), correlation: whole(), startNs: time, stack: optional(whole()) },
       }),
     ),
   });

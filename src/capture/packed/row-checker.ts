@@ -6,7 +6,7 @@ import type { Process } from '../../model/trace';
 import type { StoredTable } from '../../store/tables';
 
 const AGENT_COLUMNS = ['agent', 'sourceAgent', 'copySource', 'copyDestination'];
-const MAY_BE_UNKNOWN = [...AGENT_COLUMNS, 'result', 'pinned', 'copyBytes', 'copyPinned'];
+const MAY_BE_UNKNOWN = [...AGENT_COLUMNS, 'stack', 'result', 'pinned', 'copyBytes', 'copyPinned'];
 const NOT_MET = -1;
 const NO_ARGUMENTS = new Float64Array(BATCH_ROWS);
 
