@@ -1,0 +1,79 @@
+// Which frame of a stack to show a user: the one that they can change.
+import { normalize } from 'node:path';
+import * as foreign from './foreign-code';
+import type { Frame } from './stacks';
+
+/** Whose code a frame is, from the least telling to the most. */
+export enum Author {
+  Platform,
+  Framework,
+  Package,
+  User,
+}
+
+const authors = new WeakMap<Frame, Author>();
+
+/** `ns::f` of `void ns::f<int>(float*)`. */
+function qualifiedName(name: string): string {
+  let bare = name.replaceAll('(anonymous namespace)::', '');
+  for (let before = ''; bare !== before; ) [before, bare] = [bare, bare.replace(/<[^<>]*>/g, '')];
+  return bare.split('(')[0].trim().split(' ').at(-1) ?? '';
+}
+
+function findAuthor({ kind, function: name, file, binary }: Frame): Author {
+  if (kind === 'cut' || kind === 'graph' || !(file || binary)) return Author.Platform;
+  const paths = [file, binary?.path].flatMap((path) => (path ? normalize(path) : []));
+  const isPython = kind === 'python';
+  const qualified = isPython ? '' : qualifiedName(name);
+  const matches = (path: RegExp, shortPath: RegExp): boolean =>
+    paths.some((it) => path.test(it)) || (isPython && shortPath.test(file));
+  if (
+    matches(foreign.PLATFORM_PATH, foreign.SHORT_PLATFORM_PATH) ||
+    foreign.PLATFORM_FUNCTION.test(qualified)
+  )
+    return Author.Platform;
+  const isStartScript = isPython && /\/bin\/[^/.]+$/.test(file) && name === '<module>';
+  if (
+    isStartScript ||
+    matches(foreign.FRAMEWORK_PATH, foreign.SHORT_FRAMEWORK_PATH) ||
+    foreign.FRAMEWORK_FUNCTION.test(qualified)
+  )
+    return Author.Framework;
+  return matches(foreign.INSTALLED_PATH, foreign.SHORT_INSTALLED_PATH) ? Author.Package : Author.User;
+}
+
+export function authorOf(frame: Frame): Author {
+  const author = authors.get(frame) ?? findAuthor(frame);
+  authors.set(frame, author);
+  return author;
+}
+
+/** Of one author's frames, a line tells more than a function. A bare address tells least, whoever wrote it. */
+function worthOf(frame: Frame): number {
+  const author = authorOf(frame);
+  if (author === Author.Platform) return 0;
+  if (frame.file && frame.line > 0) return 2 * author + 1;
+  return frame.function ? 2 * author : 1;
+}
+
+/** The compiler launches a kernel from a stub, which short debug information names as the kernel itself. */
+function stubIn(frames: readonly Frame[], kernel: string): Frame | undefined {
+  const isStub = ({ function: name }: Frame): boolean => name.includes('__device_stub__');
+  const last = frames.findLast((frame) => isStub(frame) || authorOf(frame) !== Author.Platform);
+  const lastName = (name: string): string | undefined => qualifiedName(name).split('::').at(-1);
+  return last?.kind === 'native' && lastName(last.function) === lastName(kernel) ? last : undefined;
+}
+
+/**
+ * The innermost frame of the user's own code, and so, through a graph, the one that captured the node. If none is
+ * theirs, it is that of an installed package, or else of a framework. `kernel` is what the stack launched, demangled.
+ */
+export function ownFrame(frames: readonly Frame[], kernel?: string): Frame | undefined {
+  const stub = kernel ? stubIn(frames, kernel) : undefined;
+  let [best, most]: [Frame | undefined, number] = [undefined, 1];
+  for (const frame of frames) {
+    const worth = frame === stub ? 0 : worthOf(frame);
+    if (worth >= most) [best, most] = [frame, worth];
+  }
+  return best;
+}
