@@ -5,11 +5,13 @@ import { NO_CODE } from '../../model/code';
 import {
   DOMAINS,
   type Domain,
+  isApiCall,
   isFramework,
   isFree,
   type Operation,
   TABLE_OF_DOMAIN,
 } from '../../model/operation';
+import type { Stacks } from '../../model/stacks';
 import type { Identity, Process } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { readTable, type StoredTable } from '../../store/tables';
@@ -17,6 +19,7 @@ import { hasMessage } from '../rocprofv3/external-ids';
 import { type ArgumentReader, argumentReader } from '../rocprofv3/read-arguments';
 import { Causes } from './causes';
 import { DomainRows } from './domain-rows';
+import { FrameStacks } from './frame-stacks';
 import { GraphFinder, launchesGraph } from './graphs';
 import { Operations } from './operations';
 import type { Reading } from './reader';
@@ -25,7 +28,7 @@ import { Timestamp } from './timestamp';
 
 /** What a reader knows of a process, apart from its records. */
 type ProcessDetails = Partial<
-  Identity & Pick<Process, 'fate' | 'agents' | 'givenNames' | keyof typeof NO_CODE>
+  Identity & Pick<Process, 'fate' | 'agents' | 'givenNames' | 'stacks' | keyof typeof NO_CODE>
 >;
 
 export const NOBODY: Identity = {
@@ -169,6 +172,7 @@ export class ProcessBuilder {
     if (impossible.count > 0) this.reading.leftOut(impossible);
     if (this.reading.needs.causes !== false || this.mayHaveUntimed) this.addCauses();
     if (this.reading.needs.graphs) this.addGraphs();
+    const stacks = description.stacks ?? this.addFrameStacks();
     const counts = DOMAINS.map((domain) => [domain, this.domains.get(domain)?.count ?? 0] as const);
     return {
       ...{ ...NOBODY, ...NO_CODE, fate: { how: 'unknown' }, agents: [], ...description },
@@ -177,6 +181,7 @@ export class ProcessBuilder {
       endNs: times.latest - times.earliest,
       operations: this.operations.list,
       names: this.names,
+      ...(stacks && { stacks }),
       threads: [...this.threads].sort((a, b) => a - b),
       counts: new Map(counts.filter(([, count]) => count > 0)),
       unfinished: [],
@@ -239,6 +244,20 @@ export class ProcessBuilder {
         rows.blocks = rows.write(causes.completed(rows.table, read(rows.table, [domain])));
     } finally {
       causes.close();
+    }
+  }
+
+  /** Writes again the API calls and GPU work, if Python frames give them stacks. */
+  private addFrameStacks(): Stacks | undefined {
+    const { needs, tmpFolder } = this.reading;
+    if (needs.causes === false || !this.domains.get('PYTHON_FRAME')?.count) return undefined;
+    const found = new FrameStacks(this.reader(0), this.operations.list, this.names, tmpFolder);
+    try {
+      for (const [domain, { table }] of this.domains)
+        if (table !== 'calls' || isApiCall({ domain })) this.amend(domain, (batch) => found.complete(batch));
+      return found.stacks.length > 1 ? found.stacks : undefined;
+    } finally {
+      found.close();
     }
   }
 

@@ -18,7 +18,7 @@ export interface TraceFingerprint {
 export interface Needs {
   /** Whether it needs the arguments of this function's calls. Without this member, it needs those of all. */
   readonly argumentsOf?: (operation: Operation) => boolean;
-  /** False if it needs no record's ancestor, call or range, and no thread or time of submission of GPU work. */
+  /** False if it needs no record's ancestor, call, range or stack, and no thread or time of submission of GPU work. */
   readonly causes?: boolean;
   /** False if, of those, it needs no call's ancestor. */
   readonly ancestors?: boolean;

@@ -7,6 +7,7 @@ import { openTraces } from '../../../src/formats/read';
 import { TraceEvents } from '../../../src/formats/reading/trace-events';
 import { argumentsOf } from '../../../src/model/arguments';
 import { type Batch, TABLES, type Table } from '../../../src/model/batch';
+import { frameText } from '../../../src/model/stacks';
 import type { Process } from '../../../src/model/trace';
 import { kinetoFixture, nanosecondsOf, parseKineto, RECORDED, unpacked } from '../../support/kineto';
 import { saved } from '../../support/subcommands';
@@ -202,6 +203,34 @@ test('a collective has its name, size and group, and frames nest in each other',
   const [collective, outer, inner] = calls;
   expect(collective.values).toEqual(['record_param_comms', '', '', 'allgather', 40n, '0', 2n, '[0,1]']);
   expect([inner.text, inner.ancestor]).toEqual(['train.py(9): step', outer.correlation]);
+});
+
+test('calls and their work have the frames around them, and a backward kernel those of backward()', async () => {
+  const autograd = { tid: 42 };
+  const launch = (ts: number, correlation: number, rest = {}) => [
+    event('cuda_runtime', 'hipLaunchKernel', ts, 2, { correlation }, rest),
+    work('kernel', `k${correlation}`, 200 + 2 * correlation, correlation),
+  ];
+  const { kernels, calls, process } = await readEvents([
+    ...[...launch(0, 1), ...launch(10, 2), ...launch(20, 3), ...launch(32, 4, autograd)],
+    ...[...launch(41, 5, autograd), ...launch(60, 6, autograd)],
+    event('python_function', 'my (2): dir/train.py(3): main', 5, 100),
+    event('python_function', 'nn.Module: Linear_0', 9, 6),
+    event('python_function', '<built-in method mm of Tensor object at 0x7f03be955310>', 10, 2),
+    event('python_function', '<built-in method run_backward of torch._C._EngineBase object at 0x7f>', 30, 40),
+    event('cpu_op', 'autograd::engine::evaluate_function: MmBackward0', 31, 20, {}, autograd),
+    event('python_function', 'hooks.py(7): hook', 40, 5, {}, autograd),
+  ]);
+  const textsOf = ({ stack }: { stack: number }) => process.stacks?.at(stack).map(frameText);
+  const main = 'main (my (2): dir/train.py:3)';
+  const backward = [main, '<built-in method run_backward of torch._C._EngineBase object>'];
+  const expected = [
+    ...[[], [main, 'nn.Module: Linear_0', '<built-in method mm of Tensor object>'], [main]],
+    ...[backward, [...backward, 'hook (hooks.py:7)'], []],
+  ];
+  expect(kernels.map(textsOf)).toEqual(expected);
+  expect(calls.filter(({ text }) => text === 'hipLaunchKernel').map(textsOf)).toEqual(expected);
+  expect((await readText(HEALTHY)).process.stacks).toBeUndefined();
 });
 
 test('what becomes no record is counted in a note, but for the shadows of ranges', async () => {

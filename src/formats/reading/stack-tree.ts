@@ -1,0 +1,34 @@
+import { Memo } from '../../base/memo';
+import type { Frame, Stacks } from '../../model/stacks';
+
+/** The stacks that a reader finds. Each is a frame below another stack, so what they share is held once. */
+export class StackTree implements Stacks {
+  readonly notes: string[] = [];
+  private readonly frames: Frame[] = [];
+  private readonly frameIds = new Map<string, number>();
+  private readonly nodes = new Memo((caller, frame) => ({ caller, frame }));
+
+  get length(): number {
+    return this.nodes.values.length + 1;
+  }
+
+  at(index: number): Frame[] {
+    const { values } = this.nodes;
+    const frames: Frame[] = [];
+    for (let node = values[index - 1]; node; node = values[node.caller - 1])
+      frames.push(this.frames[node.frame]);
+    return frames.reverse();
+  }
+
+  /** Equal frames get the same id. */
+  idOf(frame: Frame): number {
+    const key = JSON.stringify(frame);
+    if (!this.frameIds.has(key)) this.frameIds.set(key, this.frames.push(frame) - 1);
+    return this.frameIds.get(key) as number;
+  }
+
+  /** The stack in which the stack `caller`, or none, goes on to a frame. */
+  below(caller: number, frameId: number): number {
+    return this.nodes.indexOf(caller, frameId) + 1;
+  }
+}
