@@ -63,6 +63,8 @@ const ENUMS: Record<string, Members> = {
       'Hooking',
       'HostMemory',
       'Shortage',
+      'FrameKind',
+      'StackNote',
     ].map((type) => [type, enumerators(type)]),
   ),
   FactType: enumerators('Fact'),

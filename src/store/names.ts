@@ -14,7 +14,7 @@ const REMEMBERED_NAMES = 8192;
 const cache = new Map<Place, Buffer>();
 let cachedBytes = 0;
 
-function pageAt(file: BlockReader, place: Place): Buffer {
+export function pageAt(file: BlockReader, place: Place): Buffer {
   const known = cache.get(place);
   if (known) return known;
   const page = file.read(place);

@@ -86,6 +86,7 @@ export function capturedProcess(
     givenNames: facts.givenNames.finish(agents, agentOfNode),
     ...code,
     names,
+    ...(!facts.stacks.isEmpty && { stacks: facts.stacks }),
     threads: [...index.threads].sort((a, b) => a - b),
     counts,
     newerFunctions: [...facts.newerFunctions].flatMap(([first, count]) =>

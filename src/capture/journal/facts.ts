@@ -26,6 +26,11 @@ export class Fact {
     return wideAt(this.cells, 2 * index) || 0;
   }
 
+  /** For a number that may pass 2^53. */
+  exact(index: number): bigint {
+    return (BigInt(this.cells[2 * index + 1] ?? 0) << 32n) | BigInt(this.cells[2 * index] ?? 0);
+  }
+
   signed(index: number): number {
     const value = (this.cells[2 * index + 1] | 0) * TWO_32 + this.cells[2 * index];
     return Number.isSafeInteger(value) ? value : 0;

@@ -9,6 +9,7 @@ import { runProblems } from '../../model/verdict';
 import { BlockFile } from '../../store/blocks';
 import type { CaptureBytes } from '../header';
 import { decodeEnd, decodeLaunch, type EndBlock, type LaunchBlock, runOf } from '../metadata';
+import { findSymbols, type Wanted } from '../symbols/known';
 import { AgentFacts, type Machine } from './agent-facts';
 import { type Block, CaptureFile } from './capture-file';
 import { capturedProcess } from './captured-process';
@@ -73,6 +74,8 @@ export class Journal {
    */
   settled = 0;
 
+  /** Whether this run wrote it. Any other journal does not get to say where a program is started from. */
+  private readonly isOwn: boolean;
   private lastAnchor = 0;
   private table?: OperationTable;
   private readonly nameFile: BlockFile;
@@ -93,6 +96,7 @@ export class Journal {
       );
     }
     this.launch = found;
+    this.isOwn = launch !== undefined;
     this.launchBytes = Buffer.from(first.payload);
     this.position = endOf(first);
     this.end = end;
@@ -128,6 +132,15 @@ export class Journal {
   /** As far as the processes have told. */
   machine(): Machine {
     return AgentFacts.machineOf(this.inOrder().map(({ facts }) => facts.agents));
+  }
+
+  /** The addresses on the stacks of all processes. */
+  wantedSymbols(): Wanted {
+    const all = this.inOrder().map(({ facts }) => facts);
+    return {
+      binaries: all.flatMap(({ stacks }) => stacks.wanted()),
+      runtimes: this.isOwn ? all.flatMap(({ libraries }) => libraries.map(({ path }) => path)) : [],
+    };
   }
 
   /** A process with those of its settled records that no earlier call took. */
@@ -181,7 +194,9 @@ export class Journal {
   private indexOf({ process, pid }: Block): ProcessIndex {
     const index =
       this.processes.get(process) ??
-      new ProcessIndex({ ...this.launch.launcher, pid }, this.operations, this.clock, this.nameFile);
+      new ProcessIndex({ ...this.launch.launcher, pid }, this.operations, this.clock, this.nameFile, () =>
+        findSymbols(this.wantedSymbols()),
+      );
     this.processes.set(process, index);
     return index;
   }

@@ -7,6 +7,7 @@ import type { Fact } from './facts';
 import { FactType, type Hooking, Leaving, Unseen } from './layout';
 import { NameFacts } from './name-facts';
 import { JournalNames } from './names';
+import { StackFacts } from './stack-facts';
 
 const REVISING = [FactType.Agent, FactType.CodeObject, FactType.CodeUnloaded, FactType.Kernel];
 
@@ -21,6 +22,7 @@ export interface LoadedLibrary {
 /** All that a process's facts say. Stamps stay ticks until every anchor is read. */
 export class ProcessFacts {
   readonly names: JournalNames;
+  readonly stacks: StackFacts;
   readonly libraries: LoadedLibrary[] = [];
   readonly agents = new AgentFacts();
   readonly givenNames = new NameFacts();
@@ -46,8 +48,10 @@ export class ProcessFacts {
   constructor(
     public identity: Identity,
     nameFile: BlockFile,
+    findSymbols: () => void,
   ) {
     this.names = new JournalNames(nameFile);
+    this.stacks = new StackFacts(nameFile, findSymbols);
   }
 
   /** A fact from a later release is passed over. Returns false for one that makes no sense. */
@@ -108,6 +112,17 @@ export class ProcessFacts {
         return this.code.addKernel(fact, isPartial);
       case FactType.HostFunction:
         this.code.addHostFunction(fact);
+        break;
+      case FactType.Binary:
+        this.stacks.addBinary(fact);
+        break;
+      case FactType.PythonLine:
+        this.stacks.addPythonLine(fact);
+        break;
+      case FactType.Stack:
+        return this.stacks.addStack(fact);
+      case FactType.StackNote:
+        this.stacks.addNote(fact);
         break;
     }
     return true;

@@ -50,8 +50,9 @@ export class ProcessIndex {
     private readonly operations: OperationTable,
     private readonly clock: Clock,
     nameFile: BlockFile,
+    findSymbols: () => void,
   ) {
-    this.facts = new ProcessFacts(identity, nameFile);
+    this.facts = new ProcessFacts(identity, nameFile, findSymbols);
     this.unfinished = new Unfinished(operations.list);
     this.counts = new Float64Array(operations.list.length);
   }

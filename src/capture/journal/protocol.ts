@@ -108,6 +108,17 @@ export enum Shortage {
   Count = 7,
 }
 
+export enum FrameKind {
+  NoBinary = 0,
+  Python = 65533,
+  Graph = 65534,
+  Cut = 65535,
+}
+
+export enum StackNote {
+  UnknownPython = 0,
+}
+
 export enum FactType {
   Process = 0,
   Text = 1,

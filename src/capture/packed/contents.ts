@@ -26,6 +26,8 @@ export interface Contents {
   /** The columns of each table's blocks, in their order. */
   readonly columns: Readonly<Record<Table, readonly string[]>>;
   readonly processes: readonly ProcessContents[];
+  /** Those of all call stacks. */
+  readonly frames?: Place;
 }
 
 export interface ProcessContents {
@@ -37,6 +39,13 @@ export interface ProcessContents {
   readonly nameCount: number;
   readonly names: readonly Place[];
   readonly tables: Readonly<Record<Table, readonly RowBlock[]>>;
+  readonly stacks?: StackContents;
+}
+
+export interface StackContents {
+  readonly count: number;
+  readonly pages: readonly Place[];
+  readonly notes: readonly string[];
 }
 
 /** A name's index, its count, least and greatest duration, and in decimal the sum and the sum of squares. */
@@ -93,6 +102,10 @@ export const isContents: Shape = objectOf<Contents>({
       nameCount: whole(),
       names: listOf(place),
       tables: byTable(listOf(rowBlock)),
+      stacks: optional(
+        objectOf<StackContents>({ count: whole(), pages: listOf(place), notes: listOf(text) }),
+      ),
     }),
   ),
+  frames: optional(place),
 });

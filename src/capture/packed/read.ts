@@ -5,6 +5,7 @@ import { counted } from '../../base/text/text';
 import type { Agent } from '../../model/agent';
 import { TABLES, type Table } from '../../model/batch';
 import type { Domain, Operation } from '../../model/operation';
+import type { Frame, Stacks } from '../../model/stacks';
 import { Tallies, Tally } from '../../model/tallies';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { BlockReader, type Place } from '../../store/blocks';
@@ -22,10 +23,12 @@ import {
   isDomain,
   MAX_BLOCK_BYTES,
   type ProcessContents,
+  type StackContents,
   type StoredTallies,
 } from './contents';
 import { agentsIn, codeIn, descriptionIn } from './description';
 import { RowChecker } from './row-checker';
+import { framesIn, PAGE_STACKS, storedStacks } from './stacks';
 
 const CURE = 'Copy it again from its source.';
 
@@ -130,6 +133,7 @@ class ProcessReader {
   /** By the offset of their block. */
   private readonly agents = new Map<number, Agent[] | undefined>();
   private readonly checker: RowChecker;
+  private frames?: readonly Frame[];
 
   constructor(
     private readonly blocks: Blocks,
@@ -165,6 +169,7 @@ class ProcessReader {
     const process: Process = {
       ...{ ...described, ...code, operations, agents, counts },
       names: new StoredNames(blocks, pages, stored.nameCount),
+      ...(stored.stacks && { stacks: this.readStacks(stored.stacks) }),
       talliesOf(domain) {
         if (hasTallies) tallies ??= blocks.json(stored.tallies, (json) => talliesIn(json, stored.nameCount));
         return tallies?.get(domain);
@@ -180,6 +185,18 @@ class ProcessReader {
         ),
     };
     return process;
+  }
+
+  private readStacks(stored: StackContents): Stacks {
+    const { blocks } = this;
+    const place = this.contents.frames;
+    if (Math.ceil(stored.count / PAGE_STACKS) !== stored.pages.length) throw blocks.damaged();
+    const hasFrames = place && blocks.isWhole(place);
+    const pages = stored.pages.map((page) => (blocks.isWhole(page) && hasFrames ? page : undefined));
+    return storedStacks(blocks, stored, pages, () => {
+      this.frames ??= place && blocks.json(place, framesIn);
+      return this.frames ?? [];
+    });
   }
 }
 

@@ -21,6 +21,7 @@ import {
   type StoredTallies,
 } from './contents';
 import { storedAgents, storedCode, storedDescription } from './description';
+import { StackWriter } from './stacks';
 
 /** A domain with more names than this has no statistics in the index. They would be as large as its rows. */
 const MOST_TALLIES = 1 << 16;
@@ -53,6 +54,7 @@ export class CaptureWriter {
   /** All but the rows. It goes first, so that a capture that is cut short still has the rows before the cut. */
   private readonly front: BlockFile;
   private readonly rows: BlockFile;
+  private readonly stacks: StackWriter;
   /** A process that is still growing is known again by its names. */
   private readonly packed = new Map<Names, Packed>();
   /** The last block of agents and of code, which the next process often has too. */
@@ -61,6 +63,7 @@ export class CaptureWriter {
   constructor(tmpFolder: string) {
     this.front = new BlockFile(tmpFolder, true);
     this.rows = new BlockFile(tmpFolder, true);
+    this.stacks = new StackWriter(this.front);
   }
 
   /** Packs the rows that `process` gives, after those that it gave before. */
@@ -96,8 +99,10 @@ export class CaptureWriter {
     const { fate, problems, isPartial, filters, heldUpNs, overwritten } = trace;
     const launchPlace = this.front.append(launch);
     const processes = trace.processes.map((process) => this.finishProcess(process));
+    const frames = this.stacks.finish();
     const contents: Contents = {
       launch: launchPlace,
+      frames,
       ...{ fate, problems, isPartial, filters, heldUpNs },
       overwritten: overwritten && { ...overwritten, untilNs: `${overwritten.untilNs}` },
       columns: byTable(storedColumns),
@@ -134,6 +139,7 @@ export class CaptureWriter {
       nameCount: names.length,
       names: names.pages as Place[],
       tables: byTable((table) => tables[table].blocks),
+      stacks: process.stacks && this.stacks.add(process.stacks),
     };
   }
 
