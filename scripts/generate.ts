@@ -9,6 +9,7 @@ import {
   callbackFunctions,
 } from '../src/model/catalog/hip-callback';
 import { meaningOf, NO_MEANING } from '../src/model/catalog/hip-roles';
+import { stackServes } from '../src/model/catalog/stack-takers';
 import type { Parameter, ValueType } from '../src/model/operation';
 
 /** The types of native/tracer/api/values.h. The fewer there are, the more wrappers share their code. */
@@ -26,7 +27,9 @@ function parameterType({ type, output }: Parameter): string {
 
 function slot({ name, returns, parameters, since, generated }: ApiFunction): string {
   const signature = `${valueType(returns)}(${parameters.map(parameterType).join(', ')})`;
-  const wrapper = generated ? `wrapper_for<op::${name}, ${signature}>` : 'nullptr';
+  const wrapper = generated
+    ? `wrapper_for<op::${name}, ${signature}, ${stackServes(name) !== undefined}>`
+    : 'nullptr';
   return `    {"${name}", ${wrapper}, ${!/^\d/.test(since)}},`;
 }
 
@@ -65,7 +68,7 @@ Api ${table}{op::${members[0].name}, ${table}_slots, ${members.length}, {}};`;
 
 const wrappers = `#include "tracer/api/wrapper.h"
 namespace rocprof_ts::api {
-static_assert(kOperationCount < kMaxOperations);
+static_assert(kOperationCount < kMaxOperations && kOperationCount < kEndsWithStack);
 ${tables.map(tableDefinition).join('\n')}
 }
 `;

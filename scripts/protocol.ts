@@ -39,6 +39,8 @@ function offsets(type: string, fields: string, unit: number): Members {
 }
 
 const cells = (type: string, fields: string): Members => offsets(type, fields, 4);
+/** For bit-fields, which have no offset of their own. */
+const cellAfter = (type: string, field: string): string => `offsetof(${type}, ${field}) / 4 + 1`;
 const size = (type: string): string => `sizeof(${type}) / 4`;
 
 const CONSTANTS: Members = {
@@ -46,6 +48,7 @@ const CONSTANTS: Members = {
   BLOCK_MAGIC: 'BlockHeader{}.magic',
   BLOCK_HEADER_BYTES: 'sizeof(BlockHeader)',
   MAX_PAYLOAD_BYTES: 'kRingBytes',
+  ENDS_WITH_STACK: 'kEndsWithStack << 16',
   PAGING_BYTES: 'sizeof(Paging)',
   PAGE_HEADER_PAYLOAD_BYTES: 'sizeof(PageHeader)',
 };
@@ -83,11 +86,14 @@ const ENUMS: Record<string, Members> = {
     ),
     Arguments: size('CallRecord'),
   },
-  WorkCell: cells(
-    'QueuedWork',
-    `agent start end cause.correlation cause.call cause.range cause.range_text cause.thread cause.stream
-     cause.graph cause.node cause.in_hip id enqueued seen_done`,
-  ),
+  WorkCell: {
+    ...cells(
+      'QueuedWork',
+      `agent start end cause.correlation cause.call cause.range cause.range_text cause.thread cause.stream
+     cause.graph cause.node id enqueued seen_done`,
+    ),
+    InHipAndStack: cellAfter('QueuedWork', 'cause.node'),
+  },
   DispatchCell: cells('DispatchRecord', 'queue kernel grid workgroup private_bytes group_bytes Size=copy'),
   KernelCopyCell: {
     ...cells('DispatchRecord', 'copy.bytes copy.source_agent copy.destination_agent copy.host_memory'),
@@ -99,7 +105,8 @@ const ENUMS: Record<string, Members> = {
   },
   MemoryCell: { ...cells('MemoryRecord', 'ancestor address bytes queue flags'), Size: size('MemoryRecord') },
   LaunchedCell: {
-    ...cells('LaunchedRecord', 'kernel id enqueued correlation thread stream in_range range_text'),
+    ...cells('LaunchedRecord', 'kernel id enqueued correlation thread stream range_text'),
+    InRangeAndStack: cellAfter('LaunchedRecord', 'stream'),
     Size: size('LaunchedRecord'),
   },
   FrameCell: { ...cells('Frame', 'start correlation operation text'), Size: size('Frame') },

@@ -90,7 +90,8 @@ const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thr
       use_given_names(thread, read<CallRecord>(record).place);
       for (uint64_t words = kTextWords[read<RecordHeader>(record).detail()]; words; words &= words - 1) {
         const size_t at = sizeof(CallRecord) + 8 * size_t(__builtin_ctzll(words));
-        if (at < record.size()) use(key_of(Kind::kText, read<uint32_t>(record.substr(at))));
+        if (at < record.size() - stack_bytes_of(record))
+          use(key_of(Kind::kText, read<uint32_t>(record.substr(at))));
       }
       break;
     case RecordType::kMarker:

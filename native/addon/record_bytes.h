@@ -25,6 +25,11 @@ inline RecordType type_of(std::string_view record) {
   return RecordType(read<RecordHeader>(record).tag >> 12);
 }
 
+// How many bytes at the end of a call's record hold its stack.
+inline size_t stack_bytes_of(std::string_view record) {
+  return read<RecordHeader>(record).tag & kEndsWithStack ? sizeof(uint64_t) : 0;
+}
+
 inline Fact fact_of(std::string_view fact) { return Fact(read<RecordHeader>(fact).detail()); }
 
 // The word at `index` after a fact's header: its numbers come first.

@@ -26,14 +26,17 @@ enum class RecordType : uint16_t {
   kEntered = 15,  // under kEntry: a CallRecord written as the call begins, with no end, result or outputs
 };
 
+// In a call's tag: after any arguments comes one more word, with the id of its stack.
+constexpr uint16_t kEndsWithStack = 0x800;
+
 struct RecordHeader {
   uint16_t words;
-  uint16_t tag;  // the type in the top 4 bits, and below it the operation or the fact
+  uint16_t tag;  // the type in the top 4 bits, then kEndsWithStack, and below it the operation or the fact
 
   static constexpr RecordHeader of(RecordType type, uint16_t detail, uint32_t bytes) {
     return {uint16_t(bytes / 8), uint16_t(uint16_t(type) << 12 | detail)};
   }
-  constexpr uint16_t detail() const { return tag & 0xfff; }
+  constexpr uint16_t detail() const { return tag & (kEndsWithStack - 1); }
 };
 
 constexpr uint32_t padded(uint64_t bytes) { return uint32_t((bytes + 7) & ~uint64_t{7}); }
@@ -62,7 +65,8 @@ struct Cause {
   uint32_t range_text;
   uint32_t thread, stream;
   uint32_t graph, node;  // the executable graph being launched, or 0; the place in that launch, from 0
-  uint32_t in_hip;       // whether a HIP call that we follow was open
+  uint32_t in_hip : 1;   // whether a HIP call that we follow was open
+  uint32_t stack : 31;   // the id of a Fact::kStack, or 0
 };
 
 constexpr uint32_t kNoAgent = UINT32_MAX;
@@ -123,7 +127,8 @@ struct LaunchedRecord {
   uint32_t kernel;
   uint64_t id, enqueued, correlation;
   uint32_t thread, stream;
-  uint32_t in_range, range_text;
+  uint32_t in_range : 1, stack : 31;
+  uint32_t range_text;
 };
 static_assert(sizeof(LaunchedRecord) == 48);
 

@@ -41,12 +41,13 @@ constexpr uint32_t kMaxRings = kRingsPerSegment * kMaxSegments;
 constexpr uint32_t kMaxOperations = 4096;
 constexpr uint32_t kVisibleFrames = 64;
 
-// What to do about one operation. The CLI may change all but kHook while the program runs.
+// What to do about one operation. The CLI may change all but kHook and kStack while the program runs.
 enum Mode : uint8_t {
   kHook = 1,       // intercept it at all
   kRecord = 2,     // write a record when it returns
   kArguments = 4,  // with its arguments
   kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
+  kStack = 16,     // take a call stack, for its record or for the GPU work that it causes
   kPaused = 64,    // never stored: the tracer's answer in place of the bits that record
   kEntry = 128,    // the capture is read as it grows: write a record when it begins, too
 };
@@ -177,7 +178,7 @@ struct Frame {
   uint64_t start;
   uint64_t correlation;
   uint32_t operation;
-  uint32_t text;  // a range's message
+  uint32_t text;  // a range's message, or a call's stack
 };
 static_assert(sizeof(Frame) == 24);
 

@@ -61,7 +61,7 @@ export class TracedRun {
     if (!Array.isArray(command) || !command[0])
       throw new TracingError('CANNOT_RUN', "the command must be an array of words, such as ['./app', '-n'].");
     const wanted = new Map([...subscriptions].map(([kind, { operations }]) => [kind, operations]));
-    const capture = new LiveCapture(command, selectionFor(wanted));
+    const capture = new LiveCapture(command, { ...selectionFor(wanted), callStacks: options.callStacks });
     try {
       const program = new TracedProgram(command, options, capture.environment);
       this.program = program;

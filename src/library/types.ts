@@ -166,6 +166,8 @@ export interface RunOptions {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** For all three streams, or for each. A number is an open descriptor. */
   readonly stdio?: 'inherit' | 'ignore' | readonly ('inherit' | 'ignore' | number)[];
+  /** Gives launches, copies, allocations and waits their call stacks, as `--call-stacks` does. */
+  readonly callStacks?: boolean;
 }
 
 export interface RunResult {

@@ -2,6 +2,7 @@ import { NO_SWITCHES } from '../base/addon/switches';
 import { Mode } from '../capture/journal/layout';
 import { type ApiFunction, catalog } from '../model/catalog/catalog';
 import { meaningOf } from '../model/catalog/hip-roles';
+import { stackServes } from '../model/catalog/stack-takers';
 import { apiFilter, type Choices } from './choices';
 
 /** What a run traces. */
@@ -14,6 +15,7 @@ export interface Selection {
   readonly followStreams: boolean;
   /** Follow roctx ranges even if they are not traced, to name kernels after them. */
   readonly followRanges: boolean;
+  readonly callStacks?: boolean;
   /** For a capture that is read as it grows: of `tables`, record only these, and their entries too. */
   readonly live?: ReadonlySet<ApiFunction>;
 }
@@ -23,12 +25,24 @@ const GPU_TABLES = ['kernel', 'copy', 'allocation'];
 /** The `Mode` bits of each operation. */
 export function modesFor(selection: Selection): Uint8Array {
   const { live } = selection;
-  const modes = tableModes(selection);
-  if (!live) return modes;
+  let modes = tableModes(selection);
   // Functions without a callback stay hooked, so that their library is still found.
-  return modes.map((mode, id) =>
-    live.has(catalog()[id]) ? mode | Mode.Entry : mode & ~(Mode.Record | Mode.Arguments),
-  );
+  if (live) {
+    modes = modes.map((mode, id) =>
+      live.has(catalog()[id]) ? mode | Mode.Entry : mode & ~(Mode.Record | Mode.Arguments),
+    );
+  }
+  return selection.callStacks ? withStacks(modes, selection.tables) : modes;
+}
+
+/** Scratch takes no stack: a thread of the runtime's own allocates it. */
+function withStacks(modes: Uint8Array, tables: ReadonlySet<string>): Uint8Array {
+  return modes.map((mode, id) => {
+    const { name, table } = catalog()[id];
+    const served = GPU_TABLES.includes(table) ? [] : stackServes(name);
+    const isNeeded = served && (mode & Mode.Record || served.some((work) => tables.has(work)));
+    return isNeeded ? mode | Mode.Hook | Mode.Stack : mode;
+  });
 }
 
 function tableModes({

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "generated/operations.h"
+#include "tracer/api/stack_scope.h"
 #include "tracer/api/table.h"
 #include "tracer/api/values.h"
 #include "tracer/core/call.h"
@@ -18,27 +19,25 @@ struct Recorder {
   using Function = Result (*)(Parameters...);
 
   static Result shared(Parameters... arguments, Function original, uint32_t operation, uint8_t mode) {
-    switch (__builtin_expect(mode & (kRecord | kArguments | kEntry), kRecord | kArguments)) {
+    switch (__builtin_expect(mode & (kRecord | kArguments | kEntry | kStack), kRecord | kArguments)) {
       case kRecord | kArguments:
         return shared_plain<true>(arguments..., original, operation);
       case kRecord:
         return shared_plain<false>(arguments..., original, operation);
-      case kRecord | kArguments | kEntry:
-        return shared_any<true>(arguments..., original, operation, true);
-      case kRecord | kEntry:
-        return shared_any<false>(arguments..., original, operation, true);
       default:
-        return original(arguments...);
+        if (LIKELY(!(mode & kRecord))) return original(arguments...);
+        return mode & kArguments ? shared_any<true>(arguments..., original, operation, mode)
+                                 : shared_any<false>(arguments..., original, operation, mode);
     }
   }
 
   static Result inlined(Thread& thread, Parameters... arguments, Function original, uint32_t operation,
                         uint8_t mode) {
     if (LIKELY(!thread.open_call) && LIKELY(session::use_tsc)) {
-      if (LIKELY((mode & (kRecord | kArguments | kEntry)) == (kRecord | kArguments)))
-        return record<true, true>(thread, arguments..., original, operation, false);
-      if ((mode & (kRecord | kArguments)) == kRecord)
-        return record<true, false>(thread, arguments..., original, operation, false);
+      if (LIKELY((mode & (kRecord | kArguments | kEntry | kStack)) == (kRecord | kArguments)))
+        return record<true, true>(thread, arguments..., original, operation, 0);
+      if ((mode & (kRecord | kArguments | kStack)) == kRecord)
+        return record<true, false>(thread, arguments..., original, operation, 0);
     }
     return shared(arguments..., original, operation, mode);
   }
@@ -50,24 +49,25 @@ struct Recorder {
                                                      uint32_t operation) {
     Thread* thread = Thread::existing_on_tsc();
     if (UNLIKELY(!thread) || UNLIKELY(thread->open_call))
-      return shared_any<kKeepsArguments>(arguments..., original, operation, false);
-    return record<true, kKeepsArguments>(*thread, arguments..., original, operation, false);
+      return shared_any<kKeepsArguments>(arguments..., original, operation, 0);
+    return record<true, kKeepsArguments>(*thread, arguments..., original, operation, 0);
   }
 
+  // Of `extras`, kEntry and kStack count.
   template <bool kKeepsArguments>
   HOT_PATH [[gnu::noipa]] static Result shared_any(Parameters... arguments, Function original,
-                                                   uint32_t operation, bool announced) {
+                                                   uint32_t operation, uint8_t extras) {
     Thread* thread = Thread::current();
     if (UNLIKELY(!thread)) return original(arguments...);
-    return record<false, kKeepsArguments>(*thread, arguments..., original, operation, announced);
+    return record<false, kKeepsArguments>(*thread, arguments..., original, operation, extras);
   }
 
   template <bool kPlain, bool kKeepsArguments>
   static Result record(Thread& thread, Parameters... arguments, Function original, uint32_t operation,
-                       bool announced) {
+                       uint8_t extras) {
     if constexpr (kKeepsArguments)
-      return keeping<kPlain>(thread, original, operation, announced, Kept<Parameters>(thread, arguments)...);
-    BasicCall<kPlain> call(thread, operation);
+      return keeping<kPlain>(thread, original, operation, extras, Kept<Parameters>(thread, arguments)...);
+    BasicCall<kPlain> call(thread, operation, extras & kStack ? thread.stack : 0);
     const Result result = original(arguments...);
     call.finish(RecordType::kCall, low_bits(result), 0, [](char*) {});
     return result;
@@ -75,11 +75,11 @@ struct Recorder {
 
   template <bool kPlain>
   [[gnu::always_inline]] static Result keeping(Thread& thread, Function original, uint32_t operation,
-                                               bool announced, const Kept<Parameters>&... kept) {
+                                               uint8_t extras, const Kept<Parameters>&... kept) {
     constexpr uint32_t kResultBytes = sizeof(Result) > 4 ? padded(sizeof(Result)) : 0;
     constexpr uint32_t kBytes = (kResultBytes + ... + Kept<Parameters>::kBytes);
-    BasicCall<kPlain> call(thread, operation);
-    if (UNLIKELY(announced)) {
+    BasicCall<kPlain> call(thread, operation, extras & kStack ? thread.stack : 0);
+    if (UNLIKELY(extras & kEntry)) {
       call.announce(kBytes, [&]([[maybe_unused]] char* at) {
         if constexpr (kResultBytes > 0) at = put(at, Result{});
         ((at = kept.write(at, false)), ...);
@@ -107,13 +107,20 @@ struct Wrappers<Result(Parameters...)> {
   using Shared = Recorder<Result, Widened<Parameters>...>;
 
   template <Operation kOperation, int kCopy>
-  HOT_PATH static Result wrapper(Parameters... arguments) {
+  HOT_PATH [[gnu::noipa]] static Result wrapper(Parameters... arguments) {
     // A paused call's mode is a constant, which leaves little of `handle`.
     if (session::is_paused()) {
       const bool tracked = kMeanings[kOperation].any() && (session::chosen_mode(kOperation) & kTrack);
       return handle<kOperation, kCopy>(arguments..., tracked ? kTrack | kPaused : kPaused);
     }
     return handle<kOperation, kCopy>(arguments..., session::chosen_mode(kOperation) & ~kPaused);
+  }
+
+  // Only a run with call stacks puts this in the slot, so no other pays for it.
+  template <Operation kOperation, int kCopy>
+  static Result stacked(Parameters... arguments) {
+    const StackScope scope(kOperation);
+    return wrapper<kOperation, kCopy>(arguments...);
   }
 
  private:
@@ -147,9 +154,14 @@ struct Wrappers<Result(Parameters...)> {
   }
 };
 
-template <Operation kOperation, class Function>
+template <Operation kOperation, class Function, bool kTakesStack>
 void* wrapper_for(int copy) {
   static_assert(kMaxCopies == 2);
+  if constexpr (kTakesStack) {
+    if (session::chosen_mode(kOperation) & kStack)
+      return copy ? reinterpret_cast<void*>(&Wrappers<Function>::template stacked<kOperation, 1>)
+                  : reinterpret_cast<void*>(&Wrappers<Function>::template stacked<kOperation, 0>);
+  }
   return copy ? reinterpret_cast<void*>(&Wrappers<Function>::template wrapper<kOperation, 1>)
               : reinterpret_cast<void*>(&Wrappers<Function>::template wrapper<kOperation, 0>);
 }

@@ -5,14 +5,14 @@
 
 namespace rocprof_ts {
 
-// Most calls are plain: timed by the counter, and inside no other. Such a call has little to save and
-// restore.
+// Most calls are plain: timed by the counter, inside no other, and without a stack. Such a call has little to
+// save and restore.
 template <bool kPlain>
 class BasicCall {
  public:
-  [[gnu::always_inline]] BasicCall(Thread& thread, uint32_t operation)
+  [[gnu::always_inline]] BasicCall(Thread& thread, uint32_t operation, uint32_t stack = 0)
       : thread_(thread), outer_(kPlain ? 0 : thread.open_call), depth_(kPlain ? 0 : thread.call_depth) {
-    span_ = Thread::begin_within(std::max(outer_, thread.innermost_range()), operation, 0, kPlain);
+    span_ = Thread::begin_within(std::max(outer_, thread.innermost_range()), operation, stack, kPlain);
     // First set and last restored, so that a signal handler's call is not taken for a plain one.
     thread.open_call = span_.correlation;
     std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -25,7 +25,7 @@ class BasicCall {
   // For live callbacks. The arguments are as for `finish`.
   template <class Fill>
   [[gnu::always_inline]] void announce(uint32_t argument_bytes, Fill fill) {
-    thread_.publish(RecordType::kEntered, span_, span_.start, 0, thread_.hip.stream, argument_bytes, fill);
+    publish(RecordType::kEntered, span_.start, 0, argument_bytes, fill);
   }
 
   // `fill` writes `argument_bytes` of arguments in the layout of records.h.
@@ -36,10 +36,25 @@ class BasicCall {
     thread_.ring.header().calls.depth.store(depth_, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     thread_.open_call = outer_;
-    thread_.publish(type, span_, end, result, thread_.hip.stream, argument_bytes, fill);
+    publish(type, end, result, argument_bytes, fill);
   }
 
  private:
+  template <class Fill>
+  [[gnu::always_inline]] void publish(RecordType type, uint64_t end, uint32_t result, uint32_t argument_bytes,
+                                      Fill fill) {
+    const uint64_t stack = kPlain ? 0 : span_.text;
+    if (LIKELY(!stack))
+      return thread_.publish(type, span_, end, result, thread_.hip.stream, argument_bytes, fill);
+    Span span = span_;
+    span.operation |= kEndsWithStack;
+    thread_.publish(type, span, end, result, thread_.hip.stream, argument_bytes + sizeof stack,
+                    [&](char* at) __attribute__((always_inline)) {
+                      fill(at);
+                      memcpy(at + argument_bytes, &stack, sizeof stack);
+                    });
+  }
+
   Thread& thread_;
   const uint64_t outer_;
   const uint32_t depth_;

@@ -31,7 +31,7 @@ Thread* Thread::adopt() {
 }
 
 void Thread::open(Ring& claimed) {
-  open_call = started_range = call_depth = 0;
+  open_call = started_range = call_depth = stack = 0;
   pushed = &no_range_;
   hip = {};
   own_stream = 0;

@@ -13,7 +13,8 @@ namespace rocprof_ts {
 // A call or marker from its entry on.
 struct Span {
   uint64_t start, correlation, ancestor;
-  uint32_t operation, text;
+  uint32_t operation;
+  uint32_t text;  // a marker's message, or a call's stack
 };
 
 inline void write_call(char* at, RecordType type, uint32_t operation, uint32_t bytes, const Span& span,
@@ -118,6 +119,7 @@ class Thread {
 
   PushedRange* pushed;  // the innermost
   uint32_t call_depth;
+  uint32_t stack;  // of the outermost open call that took one, or 0
 
   HipContext hip;
   uint32_t own_stream;  // its hipStreamPerThread, once used

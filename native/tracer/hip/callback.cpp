@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "generated/hip_callbacks.h"
+#include "tracer/api/stack_scope.h"
 #include "tracer/api/table.h"
 #include "tracer/api/values.h"
 #include "tracer/core/call.h"
@@ -46,6 +47,7 @@ struct OpenCall {
   const Traced& function;
   uint8_t mode;
   bool per_thread;
+  std::optional<StackScope> stack;
   std::optional<Call> call;
   std::optional<Scope> scope;
   uint32_t text;
@@ -161,6 +163,7 @@ void on_exit(uint32_t, void* block) {
   if (open.start) after_managed(open, static_cast<char*>(block));
   if (open.call) finish(open, static_cast<char*>(block));
   if (open.scope) open.scope->end(outcome_of(open));
+  open.stack.reset();
   open_calls.depth--;
 }
 
@@ -172,7 +175,7 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   const Copy& copy = *copies[kCopy].load(std::memory_order_acquire);
   const Traced& function = copy.functions[id];
   const uint8_t mode = session::mode(function.operation);
-  if (!(mode & (kRecord | kTrack))) return kSkip;
+  if (!(mode & (kRecord | kTrack | kStack))) return kSkip;
   Thread* thread = Thread::current();
   if (!thread || open_calls.depth == kMaxDepth) return kSkip;
 
@@ -184,8 +187,9 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
       (mode & (kTrack | kEntry)) || ((mode & kArguments) && function.layout->count) ? on_enter : nullptr;
   phases->exit = on_exit;
   auto* open = new (&open_calls.calls[open_calls.depth++])
-      OpenCall{*thread, copy, function, mode, per_thread, {}, {}, 0};
-  if (mode & kRecord) open->call.emplace(*thread, function.operation);
+      OpenCall{*thread, copy, function, mode, per_thread, {}, {}, {}, 0};
+  if (UNLIKELY(mode & kStack)) open->stack.emplace(function.operation);
+  if (mode & kRecord) open->call.emplace(*thread, function.operation, open->stack ? thread->stack : 0);
   return kTrace;
 }
 

@@ -10,7 +10,7 @@ inline uint64_t outermost_call(Thread& thread) {
   return LIKELY(thread.call_depth) ? thread.ring.header().calls.frames[0].correlation : 0;
 }
 
-// The correlation id is 0 if nothing is open, and the graph node is left to the caller.
+// The correlation id is 0 if nothing is open, and the graph node and the stack are left to the caller.
 inline void note_cause(Thread& thread, Cause& cause) {
   cause.stream = hip::current_stream(thread);
   cause.correlation = thread.innermost();
@@ -20,7 +20,16 @@ inline void note_cause(Thread& thread, Cause& cause) {
   cause.thread = thread.id;
   cause.graph = thread.hip.graph;
   cause.in_hip = hip::outermost.open;
+  cause.stack = 0;
 }
+
+inline bool takes_stack(Operation work) { return UNLIKELY(session::chosen_mode(work) & kStack); }
+
+// For a queue's slot that `thread` reserves.
+void note_stack_of_slot(Thread& thread, Cause& cause);
+// For work that is about to be recorded, once the rest of its cause is known, its graph's node too. Work that
+// no call gave a stack is walked here.
+void complete_stack(Thread& thread, Cause& cause);
 
 // Work that nothing encloses gets an id of its own.
 inline void ensure_correlation(Cause& cause) {
@@ -40,6 +49,7 @@ inline void publish_launched(Thread& writer, const QueuedWork& work, Operation o
                             work.cause.thread,
                             work.cause.stream,
                             work.cause.range != 0,
+                            work.cause.stack,
                             work.cause.range_text};
   });
 }

@@ -14,7 +14,9 @@ constexpr uint64_t kFewestSlots = 2048;
 bool claim_on(Thread& thread, uint32_t node, Cause& cause) {
   cause.node = node;
   note_cause(thread, cause);
-  return hip::records_work(op::KERNEL_DISPATCH_COMPLETE);
+  if (!hip::records_work(op::KERNEL_DISPATCH_COMPLETE)) return false;
+  if (takes_stack(op::KERNEL_DISPATCH_COMPLETE)) note_stack_of_slot(thread, cause);
+  return true;
 }
 
 RARE bool unclaimed(Thread& handler, Cause& cause) { return claim_on(handler, 0, cause); }

@@ -45,6 +45,7 @@ void describe(const Transfer& transfer, Thread& thread, CopyRecord& record) {
     record.cause.node = Claims::next_node(thread);
     thread.hip.next_node++;
   }
+  if (takes_stack(transfer.operation())) complete_stack(thread, record.cause);
   record.enqueued = session::ticks();
 }
 

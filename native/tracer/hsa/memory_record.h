@@ -26,6 +26,7 @@ void publish_memory(Operation operation, uint64_t start, Describe describe) {
   record.start = start;
   record.end = end;
   note_cause(*thread, record.cause);
+  if (takes_stack(operation)) complete_stack(*thread, record.cause);
   record.ancestor = ancestor_on(*thread);
   describe(record);
   thread->ring.publish(record);

@@ -119,6 +119,7 @@ Dispatch* TracedQueue::begin_dispatch(const Packet& kernel) {
   }
   record.header = RecordHeader::of(RecordType::kDispatch, kDispatch, kPlainDispatchBytes);
   ensure_correlation(record.cause);
+  if (takes_stack(kDispatch)) complete_stack(*thread, record.cause);
   describe(kernel, record);
   record.enqueued = session::ticks();
   publish_launched(*thread, record, kDispatch, record.kernel);

@@ -1,6 +1,6 @@
 // Which facts an excerpt needs, and where in the journal they are.
 import type { Block } from './capture-file';
-import { CallCell, FactCell, FactType, RecordType, WorkCell } from './layout';
+import { CallCell, FactCell, FactType, RecordType, stackCellsOf, WorkCell } from './layout';
 import type { OperationTable } from './operation-table';
 import { RecordWalker } from './records';
 
@@ -99,7 +99,7 @@ export class UsedTexts {
         ids.add(cells[at + WorkCell.RangeText]);
       else if (
         (type === RecordType.Call || type === RecordType.CallWithoutResult) &&
-        size > CallCell.Arguments
+        size - stackCellsOf(cells[at]) > CallCell.Arguments
       ) {
         for (const cell of this.operations.textCells[detail] ?? [])
           ids.add(cells[at + CallCell.Arguments + cell]);

@@ -1,12 +1,14 @@
 // Reads the fields of raw records. native/protocol explains them, and protocol.ts has its numbers.
-import { CallCell, type RecordType, WorkCell } from './protocol';
+import { CallCell, ENDS_WITH_STACK, type RecordType, WorkCell } from './protocol';
 
 export * from './protocol';
 
 // Records are read as 32-bit cells, the first of which is the `RecordHeader`.
 export const cellsOf = (header: number): number => (header & 0xffff) * 2;
 export const typeOf = (header: number): RecordType => header >>> 28;
-export const detailOf = (header: number): number => (header >>> 16) & 0xfff;
+export const detailOf = (header: number): number => (header >>> 16) & 0x7ff;
+/** How many cells at the end of a call's record hold its stack. */
+export const stackCellsOf = (header: number): number => (header & ENDS_WITH_STACK ? 2 : 0);
 
 export const TWO_32 = 2 ** 32;
 

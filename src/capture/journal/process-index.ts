@@ -158,6 +158,7 @@ export class ProcessIndex {
       this.misplaced.furthestNs = Math.max(this.misplaced.furthestNs, times.shift);
     }
     if (type === RecordType.Dispatch) this.dispatchedKernels.add(cells[at + DispatchCell.Kernel]);
-    if (type === RecordType.Dispatch && !cells[at + WorkCell.InHip]) this.dispatchesOutsideHip++;
+    if (type === RecordType.Dispatch && !(cells[at + WorkCell.InHipAndStack] & 1))
+      this.dispatchesOutsideHip++;
   }
 }

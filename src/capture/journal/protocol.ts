@@ -6,6 +6,7 @@ export const FILE_HEADER_BYTES = 16;
 export const BLOCK_MAGIC = 2970383863;
 export const BLOCK_HEADER_BYTES = 32;
 export const MAX_PAYLOAD_BYTES = 2097152;
+export const ENDS_WITH_STACK = 134217728;
 export const PAGING_BYTES = 32;
 export const PAGE_HEADER_PAYLOAD_BYTES = 56;
 
@@ -34,6 +35,7 @@ export enum Mode {
   Record = 2,
   Arguments = 4,
   Track = 8,
+  Stack = 16,
   Paused = 64,
   Entry = 128,
 }
@@ -193,10 +195,10 @@ export enum WorkCell {
   Stream = 14,
   Graph = 15,
   Node = 16,
-  InHip = 17,
   Id = 18,
   Enqueued = 20,
   SeenDone = 22,
+  InHipAndStack = 17,
 }
 
 export enum DispatchCell {
@@ -242,8 +244,8 @@ export enum LaunchedCell {
   Correlation = 6,
   Thread = 8,
   Stream = 9,
-  InRange = 10,
   RangeText = 11,
+  InRangeAndStack = 10,
   Size = 12,
 }
 

@@ -9,6 +9,7 @@ import {
   LaunchedCell,
   MAX_PID,
   RecordType,
+  stackCellsOf,
   typeOf,
   WorkCell,
 } from './layout';
@@ -95,6 +96,11 @@ export class RecordWalker {
       return this.fact !== undefined;
     }
     const thread = THREAD_CELLS[type];
-    return operations.fits(type, this.detail, size) && (thread === 0 || cells[at + thread] <= MAX_PID);
+    const stackCells = stackCellsOf(cells[at]);
+    // Only a call can end with a stack.
+    if (stackCells > 0 && thread > 0) return false;
+    return (
+      operations.fits(type, this.detail, size - stackCells) && (thread === 0 || cells[at + thread] <= MAX_PID)
+    );
   }
 }

@@ -14,6 +14,7 @@ import {
   KernelCopyCell,
   MemoryCell,
   RecordType,
+  stackCellsOf,
   WorkCell,
   wideAt,
 } from './layout';
@@ -57,9 +58,11 @@ export function fillCall(
   batch.stream[row] = isMarker ? 0 : place;
   batch.result[row] = type === RecordType.Call ? value | 0 : Number.NaN;
   const first = at + CallCell.Arguments;
+  const end = at + size - stackCellsOf(cells[at]);
+  batch.stack[row] = end < at + size ? cells[end] : 0;
   batch.argumentsAt[row] = 4 * first;
-  batch.argumentsSize[row] = 4 * (size - CallCell.Arguments);
-  if (size === CallCell.Arguments) return;
+  batch.argumentsSize[row] = 4 * (end - first);
+  if (end === first) return;
   const texts = operations.textCells[operation];
   for (let index = 0; index < texts.length; index++)
     cells[first + texts[index]] = names.ofText(cells[first + texts[index]]);
@@ -79,6 +82,7 @@ function fillWork(
   batch.thread[row] = cells[at + WorkCell.Thread];
   batch.correlation[row] = wideAt(cells, at + WorkCell.Correlation);
   batch.stream[row] = cells[at + WorkCell.Stream];
+  batch.stack[row] = cells[at + WorkCell.InHipAndStack] >>> 1;
   batch.agent[row] = agentOfNode.get(cells[at + WorkCell.Agent]) ?? Number.NaN;
   batch.call[row] = wideAt(cells, at + WorkCell.Call);
   batch.range[row] = wideAt(cells, at + WorkCell.Range);

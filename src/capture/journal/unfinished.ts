@@ -22,6 +22,7 @@ export interface OpenSpan {
   readonly subject: number;
   /** The text id of the range that GPU work was launched in. */
   readonly rangeText?: number;
+  readonly stack?: number;
   readonly thread: number;
   readonly correlation: number;
   readonly startLow: number;
@@ -48,9 +49,11 @@ export class Unfinished {
       const correlation = wideAt(cells, at + FrameCell.Correlation);
       if (TABLE_OF_DOMAIN[this.operations[operation]?.domain] !== 'calls' || correlation === 0) return false;
       const [startLow, startHigh] = cells.subarray(at + FrameCell.Start);
+      const isRange = this.operations[operation].domain === 'MARKER_API';
       this.frames.set(`${thread} ${operation} ${correlation}`, {
         operation,
-        subject: cells[at + FrameCell.Text],
+        subject: isRange ? cells[at + FrameCell.Text] : 0,
+        stack: isRange ? 0 : cells[at + FrameCell.Text],
         thread,
         correlation,
         startLow,
@@ -86,7 +89,9 @@ export class Unfinished {
       this.unpaired.add(3 * wideAt(cells, at + LaunchedCell.Id) + series, {
         operation,
         subject: cells[at + LaunchedCell.Kernel],
-        rangeText: cells[at + LaunchedCell.InRange] ? cells[at + LaunchedCell.RangeText] : undefined,
+        rangeText:
+          cells[at + LaunchedCell.InRangeAndStack] & 1 ? cells[at + LaunchedCell.RangeText] : undefined,
+        stack: cells[at + LaunchedCell.InRangeAndStack] >>> 1,
         thread: cells[at + LaunchedCell.Thread],
         correlation: wideAt(cells, at + LaunchedCell.Correlation),
         startLow: cells[at + LaunchedCell.Enqueued],
@@ -101,11 +106,19 @@ export class Unfinished {
     nameOf: (operation: Operation, subject: number) => string,
   ): UnfinishedCall[] {
     return [...this.frames.values(), ...this.unpaired.values()]
-      .map(({ operation: id, subject, rangeText, thread, correlation, startLow, startHigh }) => {
+      .map(({ operation: id, subject, rangeText, stack, thread, correlation, startLow, startHigh }) => {
         const operation = this.operations[id];
         const startNs = clock.timeAt(Uint32Array.of(startLow, startHigh), 0);
         const rangeName = rangeText === undefined ? undefined : names.at(names.ofText(rangeText));
-        return { operation, name: nameOf(operation, subject), rangeName, thread, correlation, startNs };
+        return {
+          operation,
+          name: nameOf(operation, subject),
+          rangeName,
+          thread,
+          correlation,
+          startNs,
+          ...(stack && { stack }),
+        };
       })
       .sort((a, b) => a.thread - b.thread || a.startNs - b.startNs);
   }

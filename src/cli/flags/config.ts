@@ -13,6 +13,7 @@ export interface Config {
   readonly omptTables: readonly string[];
   readonly choices: Choices;
   readonly session: SessionOptions;
+  readonly callStacks: boolean;
   readonly recordEnvironment: boolean;
   readonly ranks: RankRanges;
   /** Tell every process which variables hold its rank and the world size, if the user chose some. */

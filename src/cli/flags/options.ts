@@ -138,6 +138,9 @@ export function defineCommand(): Command {
     .addHelpText('after', EXAMPLES);
   command.optionsGroup('What to trace (default: -r):');
   for (const option of tracingOptions.values()) command.addOption(option);
+  command.addOption(
+    switchOption('--call-stacks', 'the C++ and Python lines behind each launch, copy and wait'),
+  );
   command.addOption(switchOption('--record-environment', 'keep every variable and argument, secrets too'));
   addFlags(command.optionsGroup('The run:'), RUN_FLAGS);
   addSelectionFlags(command);
@@ -194,6 +197,7 @@ export function configOf(parser: Command, command: readonly string[], environmen
   applyVariables(parser, environment, DEFAULTS.formats);
   const given = givenTracingFlags(parser);
   const flags = parser.opts<{
+    callStacks?: boolean;
     recordEnvironment?: boolean;
     profileMpiRanks?: RankRanges;
     preload?: string[] | true;
@@ -211,6 +215,7 @@ export function configOf(parser: Command, command: readonly string[], environmen
     omptTables: sources.has('ompt') ? omptTables(parser.opts().omptTrace) : [],
     choices: choicesOf(parser),
     session: sessionOf(parser),
+    callStacks: flags.callStacks ?? false,
     recordEnvironment: flags.recordEnvironment ?? false,
     ranks: flags.profileMpiRanks ?? [],
     rankVariables: {

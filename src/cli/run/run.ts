@@ -144,11 +144,12 @@ async function start(
   }
 }
 
-function selectionOf({ sources, omptTables, choices, output }: Config): Selection {
+function selectionOf({ sources, omptTables, choices, callStacks, output }: Config): Selection {
   const tables = SOURCES.filter(({ name }) => sources.has(name)).flatMap(({ tables }) => tables);
   return {
     tables: new Set([...omptTables, ...tables]),
     choices,
+    callStacks,
     keepArguments: isNeeded('arguments', output),
     followStreams: isNeeded('streams', output),
     followRanges: output.kernelNames.rename,
