@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -47,17 +48,34 @@ bool DynamicSection::needs(const FileTest& matches) const {
 
 // The table has its counts of buckets, of unhashed symbols and of filter words, a shift, and then the filter,
 // the buckets, and a hash for each further symbol, whose lowest bit ends a bucket.
-bool DynamicSection::defines(const char* name) const {
-  if (!gnu_hash_ || !gnu_hash_[0]) return false;
+DynamicSection::Extent DynamicSection::find(const char* name) const {
+  if (!gnu_hash_ || !gnu_hash_[0]) return {};
   const uint32_t hash = gnu_hash_of(name), unhashed = gnu_hash_[1];
   const uint32_t *buckets = gnu_hash_ + 4 + 2 * gnu_hash_[2], *hashes = buckets + gnu_hash_[0];
   for (uint32_t index = buckets[hash % gnu_hash_[0]]; index && index >= unhashed; index++) {
     const uint32_t other = hashes[index - unhashed];
-    if ((other ^ hash) <= 1 && !strcmp(strings_ + symbols_[index].st_name, name))
-      return symbols_[index].st_shndx != SHN_UNDEF;
+    const ElfW(Sym)& symbol = symbols_[index];
+    if ((other ^ hash) <= 1 && !strcmp(strings_ + symbol.st_name, name) && symbol.st_shndx != SHN_UNDEF)
+      return {base_ + symbol.st_value, base_ + symbol.st_value + symbol.st_size};
     if (other & 1) break;
   }
-  return false;
+  return {};
+}
+
+// The symbols end with the bucket that starts last.
+const char* DynamicSection::function_from(uintptr_t address) const {
+  if (!gnu_hash_ || !gnu_hash_[0]) return "";
+  const uint32_t unhashed = gnu_hash_[1];
+  const uint32_t *buckets = gnu_hash_ + 4 + 2 * gnu_hash_[2], *hashes = buckets + gnu_hash_[0];
+  uint32_t last = *std::max_element(buckets, hashes);
+  while (last >= unhashed && !(hashes[last - unhashed] & 1)) last++;
+  const ElfW(Sym)* nearest = symbols_;  // the first has no name, and the value 0
+  for (const auto* symbol = symbols_ + unhashed; symbol <= symbols_ + last; symbol++) {
+    const bool is_function = ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
+    if (is_function && base_ + symbol->st_value <= address && symbol->st_value > nearest->st_value)
+      nearest = symbol;
+  }
+  return strings_ + nearest->st_name;
 }
 
 // Imports are the symbols that are not hashed.

@@ -11,10 +11,19 @@ using FileTest = std::function<bool(const char* file)>;
 
 class DynamicSection {
  public:
+  struct Extent {
+    uintptr_t start, end;
+    bool holds(uintptr_t address) const { return address >= start && address < end; }
+  };
+
   DynamicSection(uintptr_t base, const ElfW(Phdr) * segments, size_t segment_count);
 
   bool needs(const FileTest& matches) const;
-  bool defines(const char* name) const;
+  bool defines(const char* name) const { return find(name).start; }
+  // Where the object has what it defines under that name. All 0 if it does not.
+  Extent find(const char* name) const;
+  // The name of the exported function that starts at `address` or nearest before it. Empty if none does.
+  const char* function_from(uintptr_t address) const;
   // Empty if it has none.
   const char* soname() const { return strings_ ? strings_ + values_[DT_SONAME] : ""; }
 

@@ -56,6 +56,15 @@ std::optional<Library> Library::containing(const void* address) {
   return found;
 }
 
+std::optional<Library> Library::defining(const char* name) {
+  std::optional<Library> found;
+  each_object([&](const dl_phdr_info& object) {
+    if (rocprof_ts::dynamic_section(object).defines(name)) found = library_of(object);
+    return found.has_value();
+  });
+  return found;
+}
+
 bool Library::pin() {
   if (!handle && !path.empty()) handle = dlopen(path.c_str(), RTLD_NOLOAD | RTLD_LAZY);
   return handle;

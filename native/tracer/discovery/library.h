@@ -20,6 +20,8 @@ class Library {
   // With a `signature`, also those of any name that define that function.
   static std::vector<Library> named(const char* name, const char* signature = nullptr);
   static std::optional<Library> containing(const void* address);
+  // The first in the order of loading, which may be the program itself.
+  static std::optional<Library> defining(const char* name);
 
   // Opens the handle, which also keeps the library, and with it our patches, from being unloaded.
   // Waits if another thread is still loading it.

@@ -8,7 +8,7 @@
 namespace rocprof_ts::stacks::python {
 
 // Tells the thread's frames from any others, also from those of freed code that had the same addresses. So a
-// program that keeps making code keeps making keys. 0 without frames, and until merge() has found Python.
+// program that keeps making code keeps making keys. 0 until merge() has found Python, and never after.
 uint64_t key();
 
 // A native frame: an address within its calling instruction, and its word.
