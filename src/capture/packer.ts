@@ -4,6 +4,7 @@ import { CaptureBytes } from './header';
 import { Journal } from './journal/journal';
 import type { EndBlock } from './metadata';
 import { CaptureWriter } from './packed/write';
+import { type KnownSymbols, learnSymbols, type Wanted } from './symbols/known';
 
 /** A process waits until it has this much, so that its blocks are full. */
 const WORTHWHILE_BYTES = 1 << 20;
@@ -15,7 +16,7 @@ export class Packer {
   private readonly writer: CaptureWriter;
 
   constructor(path: string, tmpFolder: string) {
-    this.journal = new Journal(new CaptureBytes(path), { tmpFolder });
+    this.journal = new Journal(new CaptureBytes(path), { tmpFolder, isOwn: true });
     this.writer = new CaptureWriter(tmpFolder);
   }
 
@@ -38,12 +39,22 @@ export class Packer {
     return journal.position >= until;
   }
 
-  /** Packs the rest, and writes the capture to `fd`. Returns its processes, with the records of that rest. */
-  finish(fd: number, end: EndBlock): readonly Process[] {
+  /**
+   * Packs the rest, and writes the capture to `fd`. Returns its processes, with the records of that rest.
+   * `ask` has the symbols found by whoever may know them already.
+   */
+  async finish(
+    fd: number,
+    end: EndBlock,
+    ask: (wanted: Wanted) => Promise<KnownSymbols>,
+  ): Promise<readonly Process[]> {
     const { journal } = this;
     journal.end ??= end;
     const trace = journal.finish();
-    this.writer.finish(trace, journal.launchBytes, fd);
+    const added = this.writer.addRest(trace);
+    const wanted = journal.wantedSymbols();
+    if (wanted.binaries.length > 0) learnSymbols(await ask(wanted));
+    this.writer.finish(trace, added, journal.launchBytes, fd);
     return trace.processes;
   }
 

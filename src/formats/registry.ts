@@ -12,6 +12,8 @@ interface FormatEntry {
   readonly endings: readonly string[];
   /** The formats that are slowest to write come first, so that threads finish together. */
   readonly turn?: number;
+  /** It shows no call stacks, so it needs no symbols. */
+  readonly omitsStacks?: true;
   readonly write?: () => Promise<Writer>;
   /** Writes several processes into one file. */
   readonly merge?: () => Promise<MergeWriter>;
@@ -40,6 +42,7 @@ export const REGISTRY = {
       ...DOMAINS.map((it) => `_${it.toLowerCase()}_trace.csv`),
     ],
     turn: 6,
+    omitsStacks: true,
     write: async (): Promise<Writer> => {
       const { writeCsv } = await import('./csv/write');
       return (process, files, { options, printed }) => writeCsv(process, files, options, printed);
@@ -68,6 +71,7 @@ export const REGISTRY = {
   otf2: {
     endings: ['_results.otf2'],
     turn: 3,
+    omitsStacks: true,
     write: async () => (await import('./otf2/write')).writeOtf2,
     merge: async () => (await import('./otf2/write')).mergeOtf2,
     draws: {
@@ -102,6 +106,7 @@ export const REGISTRY = {
   'legacy-stats': {
     endings: Object.values(LEGACY_ENDINGS),
     turn: 7,
+    omitsStacks: true,
     write: async () => (await import('./legacy-stats/write')).writeLegacyStats,
     // Other domains get no file.
     draws: LEGACY_ENDINGS,

@@ -36,6 +36,7 @@ export function capturedProcess(
   const context: DecodingContext = {
     clock,
     names,
+    stacks: facts.stacks,
     operations,
     operationNames,
     kernelNames,

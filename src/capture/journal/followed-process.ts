@@ -86,6 +86,7 @@ export class FollowedProcess implements ProcessView {
     this.context = {
       clock,
       names,
+      stacks: facts.stacks,
       operations,
       operationNames,
       kernelNames: new Map(),

@@ -45,6 +45,8 @@ export interface JournalOptions {
   readonly launch?: LaunchBlock;
   /** For the names, if they are many. */
   readonly tmpFolder?: string;
+  /** Whether this run wrote it, as `launch` implies. No other journal gets to say where a symbolizer lies. */
+  readonly isOwn?: boolean;
 }
 
 /** Records of one thread that have passed their checks. They are the first `bytes` at `offset`. */
@@ -74,7 +76,6 @@ export class Journal {
    */
   settled = 0;
 
-  /** Whether this run wrote it. Any other journal does not get to say where a program is started from. */
   private readonly isOwn: boolean;
   private lastAnchor = 0;
   private table?: OperationTable;
@@ -86,7 +87,10 @@ export class Journal {
   /** Stray writes that cannot be laid to one process. */
   private scribbles = 0;
 
-  constructor(bytes: CaptureBytes, { end, launch, tmpFolder = tmpdir() }: JournalOptions = {}) {
+  constructor(
+    bytes: CaptureBytes,
+    { end, launch, tmpFolder = tmpdir(), isOwn = launch !== undefined }: JournalOptions = {},
+  ) {
     this.file = new CaptureFile(bytes);
     const first: Block | undefined = this.file.blocks().next().value;
     const found = first?.type === BlockType.Launch && (launch ?? decodeLaunch(first.payload));
@@ -96,7 +100,7 @@ export class Journal {
       );
     }
     this.launch = found;
-    this.isOwn = launch !== undefined;
+    this.isOwn = isOwn;
     this.launchBytes = Buffer.from(first.payload);
     this.position = endOf(first);
     this.end = end;

@@ -1,5 +1,6 @@
 // Records as rows. Each function fills one row from one checked record.
 import type { Batch } from '../../model/batch';
+import type { Stacks } from '../../model/stacks';
 import type { Clock } from './clock';
 import { GpuTimes } from './gpu-times';
 import {
@@ -25,6 +26,7 @@ import type { RecordWalker } from './records';
 export interface DecodingContext {
   readonly clock: Clock;
   readonly names: JournalNames;
+  readonly stacks: Stacks;
   readonly operations: OperationTable;
   /** The index in `names` of each operation, and of each kernel's symbol. */
   readonly operationNames: Uint32Array;
@@ -35,9 +37,12 @@ export interface DecodingContext {
 
 const times = new GpuTimes();
 
+/** A stack's fact may have been dropped. */
+const knownStack = (stacks: Stacks, id: number): number => (id > 0 && id < stacks.length ? id : 0);
+
 /** Also for a beginning, which has the layout of its end. It turns the arguments' text ids into names in place. */
 export function fillCall(
-  { clock, names, operations, operationNames, agentOfNode }: DecodingContext,
+  { clock, names, stacks, operations, operationNames, agentOfNode }: DecodingContext,
   batch: Batch<'calls'>,
   row: number,
   { cells, at, type, detail: operation, size }: RecordWalker,
@@ -59,7 +64,7 @@ export function fillCall(
   batch.result[row] = type === RecordType.Call ? value | 0 : Number.NaN;
   const first = at + CallCell.Arguments;
   const end = at + size - stackCellsOf(cells[at]);
-  batch.stack[row] = end < at + size ? cells[end] : 0;
+  batch.stack[row] = end < at + size ? knownStack(stacks, cells[end]) : 0;
   batch.argumentsAt[row] = 4 * first;
   batch.argumentsSize[row] = 4 * (end - first);
   if (end === first) return;
@@ -70,7 +75,7 @@ export function fillCall(
 }
 
 function fillWork(
-  { names, operationNames, agentOfNode }: DecodingContext,
+  { names, stacks, operationNames, agentOfNode }: DecodingContext,
   batch: Batch<'dispatches'> | Batch<'copies'> | Batch<'memory'>,
   row: number,
   cells: Uint32Array,
@@ -82,7 +87,7 @@ function fillWork(
   batch.thread[row] = cells[at + WorkCell.Thread];
   batch.correlation[row] = wideAt(cells, at + WorkCell.Correlation);
   batch.stream[row] = cells[at + WorkCell.Stream];
-  batch.stack[row] = cells[at + WorkCell.InHipAndStack] >>> 1;
+  batch.stack[row] = knownStack(stacks, cells[at + WorkCell.InHipAndStack] >>> 1);
   batch.agent[row] = agentOfNode.get(cells[at + WorkCell.Agent]) ?? Number.NaN;
   batch.call[row] = wideAt(cells, at + WorkCell.Call);
   batch.range[row] = wideAt(cells, at + WorkCell.Range);

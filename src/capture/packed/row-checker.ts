@@ -13,9 +13,10 @@ const NO_ARGUMENTS = new Float64Array(BATCH_ROWS);
 export class RowChecker {
   constructor(private readonly operations: readonly Operation[]) {}
 
-  of<T extends Table>({ names, agents, threads }: Process, table: T): StoredTable<T>['isSound'] {
+  of<T extends Table>({ names, agents, threads, stacks }: Process, table: T): StoredTable<T>['isSound'] {
     const limits: Record<string, number> = {
       ...{ name: names.length, rangeName: names.length, operation: this.operations.length },
+      stack: stacks?.length ?? 1,
       ...Object.fromEntries(AGENT_COLUMNS.map((column) => [column, agents.length])),
     };
     const knownThreads = new Set(threads);

@@ -44,7 +44,7 @@ interface Packed {
 export function writeCapture(trace: Trace, launch: Buffer, fd: number, tmpFolder: string): void {
   const writer = new CaptureWriter(tmpFolder);
   try {
-    writer.finish(trace, launch, fd);
+    writer.finish(trace, writer.addRest(trace), launch, fd);
   } finally {
     writer.close();
   }
@@ -94,11 +94,19 @@ export class CaptureWriter {
     return packed;
   }
 
-  /** Packs the rest of `trace`, and writes the whole capture. */
-  finish(trace: Trace, launch: Buffer, fd: number): void {
+  /** Packs the rest of `trace`, but for its stacks, whose symbols may not be known yet. */
+  addRest(trace: Trace): ProcessContents[] {
+    return trace.processes.map((process) => this.finishProcess(process));
+  }
+
+  /** Writes the whole capture. `added` is what `addRest` gave. */
+  finish(trace: Trace, added: readonly ProcessContents[], launch: Buffer, fd: number): void {
     const { fate, problems, isPartial, filters, heldUpNs, overwritten } = trace;
     const launchPlace = this.front.append(launch);
-    const processes = trace.processes.map((process) => this.finishProcess(process));
+    const processes = trace.processes.map(({ stacks }, index) => ({
+      ...added[index],
+      stacks: stacks && this.stacks.add(stacks),
+    }));
     const frames = this.stacks.finish();
     const contents: Contents = {
       launch: launchPlace,
@@ -139,7 +147,6 @@ export class CaptureWriter {
       nameCount: names.length,
       names: names.pages as Place[],
       tables: byTable((table) => tables[table].blocks),
-      stacks: process.stacks && this.stacks.add(process.stacks),
     };
   }
 

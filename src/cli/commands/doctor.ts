@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { causeOf, UserError } from '../../base/errors';
 import { readOrEmpty } from '../../base/procfs';
 import { printable } from '../../base/text/text';
+import { findSymbolizers, SYMBOLIZER_CURE } from '../../capture/symbols/symbolizers';
 import { edited } from '../../record/launch/environment';
 import { loaderOf, locate, whyNotRunnable, whyNotTraceable } from '../../record/launch/program';
 import type { Stub } from '../../record/launch/stub';
@@ -31,7 +32,7 @@ export function act({ args: [program] }: Command, stub: Stub): ExitStatus {
   const environment = stub.environment();
   const { own, diagnoses } =
     program === undefined ? { own: [], diagnoses: [] } : examineProgram(program, environment);
-  const machine = examineMachine(environment);
+  const machine = examineMachine(environment, own);
   report('Machine', machine);
   if (diagnoses.length > 0) report('Program', diagnoses);
 
@@ -79,9 +80,14 @@ function report(heading: string, diagnoses: readonly Diagnosis[]): void {
 }
 
 /** What every run needs, whatever its runtime. */
-function examineMachine(environment: NodeJS.ProcessEnv): Diagnosis[] {
+function examineMachine(environment: NodeJS.ProcessEnv, runtimes: readonly Candidate[]): Diagnosis[] {
   // The probe starts a collector, and throws if that fails. So shared memory works if it returns.
-  return [driver(probe(undefined, environment)), good('shared memory: a collector can start'), clock()];
+  return [
+    driver(probe(undefined, environment)),
+    good('shared memory: a collector can start'),
+    clock(),
+    symbolizer(environment, runtimes),
+  ];
 }
 
 function driver({ said: { driver: device, driverErrno }, ending }: Probed): Diagnosis {
@@ -96,6 +102,15 @@ function driver({ said: { driver: device, driverErrno }, ending }: Probed): Diag
       ? 'Join the group that owns it, usually render, and log in again.'
       : 'Load the amdgpu module. Give a container --device /dev/kfd --device /dev/dri, or on WSL 2 --device /dev/dxg.';
   return fault(`driver: cannot open ${device}: ${causeOf(errno)}. ${cure}`);
+}
+
+/** Only call stacks need one, so its lack is no fault. */
+function symbolizer(environment: NodeJS.ProcessEnv, runtimes: readonly Candidate[]): Diagnosis {
+  const [tool] = findSymbolizers(
+    runtimes.map(({ path }) => path),
+    environment,
+  );
+  return good(`symbolizer: ${tool ?? `none, so call stacks get no lines of C++. ${SYMBOLIZER_CURE}`}`);
 }
 
 function clock(): Diagnosis {

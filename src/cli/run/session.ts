@@ -7,6 +7,7 @@ import { causeOf } from '../../base/errors';
 import type { HeldFile } from '../../base/files/held-file';
 import { SNAPSHOT_WORKER } from '../../base/paths';
 import { type Bookmark, START } from '../../capture/journal/excerpt';
+import { knownSymbols, learnSymbols } from '../../capture/symbols/known';
 import type { Recording } from '../../record/recording';
 import type { Action, Reply } from '../../record/session/protocol';
 import { listen } from '../../record/session/server';
@@ -74,6 +75,7 @@ export class Session {
         output: this.config.output,
         rooms: this.recording.rooms(),
         startedAtMs: STARTED_AT_MS,
+        symbols: knownSymbols(),
       }),
     );
     this.lastSnapshot = reply.catch(() => {});
@@ -90,6 +92,7 @@ export class Session {
           if ('drafts' in message) return this.onDrafts(message.drafts);
           reply = message.reply;
           this.bookmark = message.bookmark;
+          learnSymbols(message.symbols);
           this.snapshots++;
           this.recording.addSnapshot(reply.files ?? []);
         })

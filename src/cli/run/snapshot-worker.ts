@@ -11,6 +11,7 @@ import { type Bookmark, type Stretch, writeExcerpt } from '../../capture/journal
 import { Journal } from '../../capture/journal/journal';
 import type { EndBlock } from '../../capture/metadata';
 import { writeCapture } from '../../capture/packed/write';
+import { type KnownSymbols, knownSymbols, learnSymbols } from '../../capture/symbols/known';
 import type { OutputOptions } from '../../formats/output-options';
 import { recordFilters } from '../../formats/writing/filters';
 import { withFilters } from '../../model/filters';
@@ -31,10 +32,12 @@ export interface SnapshotOrder {
   readonly output: OutputOptions;
   readonly rooms: readonly Room[];
   readonly startedAtMs: number;
+  readonly symbols: KnownSymbols;
 }
 
 export type SnapshotMessage =
-  { readonly drafts: readonly string[] } | { readonly reply: Reply; readonly bookmark: Bookmark };
+  | { readonly drafts: readonly string[] }
+  | { readonly reply: Reply; readonly bookmark: Bookmark; readonly symbols: KnownSymbols };
 
 const post = (message: SnapshotMessage): void => parentPort?.postMessage(message);
 
@@ -80,11 +83,12 @@ async function snapshot(order: SnapshotOrder): Promise<void> {
   const { source, tmpFolder, stretch, end } = order;
   const path = temporaryIn(tmpFolder);
   let trace: Trace | undefined;
+  learnSymbols(order.symbols);
   try {
     post({ drafts: [path] });
     makeFolders(tmpFolder);
     const bookmark = writeExcerpt(source, path, stretch, end);
-    const journal = new Journal(new CaptureBytes(path), { tmpFolder });
+    const journal = new Journal(new CaptureBytes(path), { tmpFolder, isOwn: true });
     trace = journal.finish();
     const files = await writeFiles(trace, journal.launchBytes, path, order);
     const notes = [
@@ -93,7 +97,7 @@ async function snapshot(order: SnapshotOrder): Promise<void> {
     ];
     if (processesWithRecords(trace).length === 0) notes.push('nothing was recorded in this time.');
     const error = end.writeFailure && `has a capture that is not whole: ${end.writeFailure.cause}`;
-    post({ reply: { files, notes, error }, bookmark });
+    post({ reply: { files, notes, error }, bookmark, symbols: knownSymbols() });
   } finally {
     trace?.close();
     rmSync(path, { force: true });

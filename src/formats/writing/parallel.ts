@@ -1,7 +1,9 @@
 import { Worker } from 'node:worker_threads';
 import { EXPORT_WORKER } from '../../base/paths';
 import type { EndBlock } from '../../capture/metadata';
+import { type KnownSymbols, knownSymbols } from '../../capture/symbols/known';
 import type { Trace } from '../../model/trace';
+import { OUTPUTS } from '../registry';
 import { type ExportPlan, type Task, type TaskResult, TaskRunner } from './task';
 
 /** What another thread needs to open the same trace. */
@@ -14,6 +16,7 @@ export interface WorkerData {
   readonly source: TraceSource;
   readonly plan: ExportPlan;
   readonly tasks: readonly Task[];
+  readonly symbols: KnownSymbols;
   /** Shared counters, of one cell each. */
   readonly nextTask: Int32Array;
   readonly recordsRead: BigInt64Array;
@@ -36,6 +39,15 @@ export async function takeTasks(
     onResult({ task, result: await runner.run(tasks[task]) });
 }
 
+/** Found before the threads start, or each would look them up for itself. */
+function symbolsFor({ processes }: Trace, tasks: readonly Task[]): KnownSymbols {
+  if (tasks.some(({ output }) => !('omitsStacks' in OUTPUTS[output]))) {
+    // A journal has to find all its symbols to tell what they lack.
+    for (const { stacks } of processes) void stacks?.notes;
+  }
+  return knownSymbols();
+}
+
 /** This thread is one of `threads`. Returns each task's result. A task has none if its worker died. */
 export async function runInParallel(
   trace: Trace,
@@ -49,7 +61,12 @@ export async function runInParallel(
   };
   const shared = new SharedArrayBuffer(16);
   const recordsRead = new BigInt64Array(shared, 8, 1);
-  const workerData: WorkerData = { ...work, nextTask: new Int32Array(shared, 0, 1), recordsRead };
+  const workerData: WorkerData = {
+    ...work,
+    symbols: symbolsFor(trace, work.tasks),
+    nextTask: new Int32Array(shared, 0, 1),
+    recordsRead,
+  };
   const report = (own = 0): void => onRecords(own + Number(Atomics.exchange(recordsRead, 0, 0n)));
   const timer = setInterval(report, PROGRESS_INTERVAL_MS);
   const runWorker = (): Promise<void> =>

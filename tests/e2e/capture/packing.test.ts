@@ -80,7 +80,7 @@ test('calls that were printed ahead, stretch by stretch, make the same CSV files
   const packer = new Packer(run.file('.journal'), folder);
   const ahead = new CallsAhead(fd, folder);
   while (packer.advance((process) => ahead.add(process)));
-  const printed = ahead.finish(packer.finish(output, {}));
+  const printed = ahead.finish(await packer.finish(output, {}, async () => new Map()));
   const index = printed.findIndex(Boolean);
   const ranges = printed[index] ?? {};
   expect(ranges.MARKER_API?.length).toBeGreaterThan(1);

@@ -4,6 +4,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { addon } from '../../../base/addon/addon';
 import type { EndBlock } from '../../../capture/metadata';
 import { Packer } from '../../../capture/packer';
+import type { KnownSymbols, Wanted } from '../../../capture/symbols/known';
 import { CallsAhead } from '../../../formats/csv/ahead';
 import type { PackerJob, PackerMessage } from './packer-process';
 
@@ -45,13 +46,18 @@ async function follow(packer: Packer, ahead?: CallsAhead): Promise<EndBlock> {
   }
 }
 
+function askParent(wanted: Wanted): Promise<KnownSymbols> {
+  tell({ wanted });
+  return new Promise((resolve) => process.once('message', resolve));
+}
+
 async function main({ tmpFolder, printsCalls, end }: PackerJob): Promise<void> {
   // The first also ends it in the midst of packing. The second is for a parent that is gone already.
   addon.dieWithParent();
   process.on('disconnect', () => process.exit());
   const packer = new Packer(`/proc/self/fd/${JOURNAL_FD}`, tmpFolder);
   const ahead = printsCalls ? new CallsAhead(TEXT_FD, tmpFolder) : undefined;
-  const processes = packer.finish(OUTPUT_FD, end ?? (await follow(packer, ahead)));
+  const processes = await packer.finish(OUTPUT_FD, end ?? (await follow(packer, ahead)), askParent);
   tell({ printed: ahead?.finish(processes) ?? [] });
 }
 

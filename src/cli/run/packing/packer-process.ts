@@ -7,6 +7,7 @@ import { openScratchFile } from '../../../base/files/draft';
 import { PACKER } from '../../../base/paths';
 import { processStatus } from '../../../base/procfs';
 import type { EndBlock } from '../../../capture/metadata';
+import { findSymbols, knownSymbols, type Wanted } from '../../../capture/symbols/known';
 import type { PrintedCalls, PrintedRanges } from '../../../formats/output-options';
 
 export interface PackerJob {
@@ -17,8 +18,9 @@ export interface PackerJob {
   readonly end?: EndBlock;
 }
 
-/** How much of the journal it has read. Or that the capture is whole, and what it printed of each process. */
-export type PackerMessage = number | { readonly printed: readonly (PrintedRanges | undefined)[] };
+/** How much of the journal it has read. Or the symbols that it waits for. Or that the capture is whole, and what it printed of each process. */
+export type PackerMessage =
+  number | { readonly wanted: Wanted } | { readonly printed: readonly (PrintedRanges | undefined)[] };
 
 const LOOK_MS = 200;
 /** Nobody waits for a packer that wants a core and gets less than this share of one. */
@@ -40,6 +42,7 @@ export class PackerProcess {
     const child = fork(PACKER, [JSON.stringify(job)], {
       stdio: ['ignore', 'ignore', 'ignore', journal, this.output, this.text, 'ipc'],
       execArgv: [],
+      serialization: 'advanced',
       detached: true,
     });
     this.child = child;
@@ -47,6 +50,11 @@ export class PackerProcess {
       child.on('message', (message: PackerMessage) => {
         if (typeof message === 'number') {
           this.position = message;
+          return;
+        }
+        if ('wanted' in message) {
+          findSymbols(message.wanted);
+          child.send(knownSymbols());
           return;
         }
         this.printed = message.printed.map((ranges) => (ranges ? { fd: this.text, ranges } : undefined));
