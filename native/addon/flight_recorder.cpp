@@ -14,7 +14,8 @@ constexpr uint64_t kWantedPages = 256, kMinPages = 4, kMinEventPages = 2;
 constexpr uint64_t kPageHeaderBytes = block_bytes(sizeof(PageHeader));
 
 // How many eighths of the file the pages of names may fill before a fact of each sort no longer goes there.
-constexpr uint64_t kTextEighths = 1, kNameEighths = 4, kFateEighths = 5;
+// Stacks stop before other names do, since what they name may be collected after them, from another ring.
+constexpr uint64_t kTextEighths = 1, kStackEighths = 3, kNameEighths = 4, kFateEighths = 5;
 
 // What is unfinished must not push out the events: it is repeated in at most this part of the file.
 constexpr uint64_t kUnfinishedPart = 16;
@@ -151,7 +152,7 @@ void FlightRecorder::add_frames(std::string_view frames) {
   for (size_t at = 0; at < frames.size(); at += sizeof(Frame)) {
     const auto frame = read<Frame>(frames.substr(at));
     add_open(BlockType::kFrames, frame, bytes_of(frame));
-    if (process_->open.leave(frame, origin_)) process_->names.keep_text(frame.text);
+    if (process_->open.leave(frame, origin_)) process_->names.keep_text(frame);
   }
 }
 
@@ -173,6 +174,7 @@ bool FlightRecorder::belongs_in_name_pages(std::string_view fact) {
   const Fact type = fact_of(fact);
   if (type == Fact::kTopology) return true;
   if (type == Fact::kText) return !names_are_full_ && fits_in(kTextEighths);
+  if (type == Fact::kStack) return !names_are_full_ && fits_in(kStackEighths);
   if ((type == Fact::kProcess || type == Fact::kExit) && process_->is_in_name_pages)
     return fits_in(kFateEighths);
   names_are_full_ |= !fits_in(kNameEighths);

@@ -1,6 +1,7 @@
 #include "addon/live_names.h"
 
 #include "addon/record_bytes.h"
+#include "generated/operations.h"
 #include "generated/text_uses.h"
 
 namespace rocprof_ts {
@@ -14,6 +15,7 @@ bool replaces(std::string_view fact, std::string_view older) {
   if (fact_of(fact) != fact_of(older)) return false;
   switch (fact_of(fact)) {
     case Fact::kLibrary:
+    case Fact::kStackNote:
       return fact == older;
     case Fact::kAgent:
     case Fact::kNewerFunctions:
@@ -26,6 +28,8 @@ bool replaces(std::string_view fact, std::string_view older) {
       return true;
   }
 }
+
+bool is_range(const Frame& frame) { return frame.operation == op::roctxThreadRangeA; }
 
 }  // namespace
 
@@ -53,6 +57,15 @@ void LiveNames::hold(std::string_view fact, uint64_t page) {
       break;
     case Fact::kHostFunction:
       keep(host_function_key(text_in(fact)));
+      break;
+    case Fact::kStack:
+      keep(key_of(Kind::kStack, id));
+      break;
+    case Fact::kBinary:
+      keep(key_of(Kind::kBinary, id));
+      break;
+    case Fact::kPythonLine:
+      keep(key_of(Kind::kPythonLine, id));
       break;
     case Fact::kName:
       if (Named(id) != Named::kThread && Named(id) != Named::kStream) return hold_description(fact);
@@ -84,10 +97,14 @@ const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thr
   begin_search(page);
   if (!holds_any_) return missing_;
   switch (type_of(record)) {
+    case RecordType::kFact:
+      if (fact_of(record) == Fact::kStack) use_frames(record);
+      break;
     case RecordType::kCall:
     case RecordType::kCallWithoutResult:
     case RecordType::kEntered:
       use_given_names(thread, read<CallRecord>(record).place);
+      use_stack(read<uint32_t>(record.substr(record.size() - stack_bytes_of(record))));
       for (uint64_t words = kTextWords[read<RecordHeader>(record).detail()]; words; words &= words - 1) {
         const size_t at = sizeof(CallRecord) + 8 * size_t(__builtin_ctzll(words));
         if (at < record.size() - stack_bytes_of(record))
@@ -104,6 +121,7 @@ const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thr
       const auto launched = read<LaunchedRecord>(record);
       use_cause(launched.range_text, launched.thread, launched.stream);
       use_kernel(launched.kernel);
+      use_stack(launched.stack);
       break;
     }
     case RecordType::kDispatch:
@@ -113,6 +131,7 @@ const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thr
     case RecordType::kMemory: {
       const Cause cause = read<Work>(record).cause;
       use_cause(cause.range_text, cause.thread, cause.stream);
+      use_stack(cause.stack);
       break;
     }
     default:
@@ -123,8 +142,13 @@ const LiveNames::Facts& LiveNames::missing(std::string_view record, uint32_t thr
 
 const LiveNames::Facts& LiveNames::missing(const Frame& frame, uint32_t thread, uint64_t page) {
   begin_search(page);
-  use_cause(frame.text, thread, 0);
+  use_cause(is_range(frame) ? frame.text : 0, thread, 0);
+  if (!is_range(frame)) use_stack(frame.text);
   return missing_;
+}
+
+void LiveNames::keep_text(const Frame& frame) {
+  if (is_range(frame)) count(Kind::kText, frame.text, 1);
 }
 
 void LiveNames::begin_search(uint64_t page) {
@@ -150,6 +174,23 @@ void LiveNames::use_kernel(uint32_t id) {
   use(key_of(Kind::kCodeObject, number_in(kernel->fact, 1)));
   const std::string_view symbol = text_in(kernel->fact);
   use(host_function_key(symbol.substr(0, symbol.size() - kSymbolSuffix.size())));
+}
+
+// A page that has a stack has what its frames name, too.
+void LiveNames::use_stack(uint32_t id) {
+  if (!id) return;
+  const size_t before = missing_.size();
+  const Name* stack = use(key_of(Kind::kStack, id));
+  if (missing_.size() > before) use_frames(stack->fact);
+}
+
+void LiveNames::use_frames(std::string_view stack) {
+  for (size_t index = 1; index < read<FactRecord>(stack).numbers; index++) {
+    const uint64_t frame = number_in(stack, index);
+    const auto kind = FrameKind(frame >> 48);
+    use(kind == FrameKind::kPython ? key_of(Kind::kPythonLine, frame - frame_word(kind))
+                                   : key_of(Kind::kBinary, uint16_t(kind)));
+  }
 }
 
 void LiveNames::use_cause(uint32_t range_text, uint32_t thread, uint32_t stream) {

@@ -28,13 +28,23 @@ class LiveNames {
 
   // Must see each of the process's records once, to know what is unfinished and what is retired.
   void follow(std::string_view record);
-  // Holds a text even if it is retired.
-  void keep_text(uint32_t id) { count(Kind::kText, id, 1); }
+  // Holds a range's text even if it is retired.
+  void keep_text(const Frame& frame);
   // Call after each pass over the rings.
   void drop_retired();
 
  private:
-  enum class Kind : uint64_t { kText = 1, kKernel, kCodeObject, kHostFunction, kThread, kStream };
+  enum class Kind : uint64_t {
+    kText = 1,
+    kKernel,
+    kCodeObject,
+    kHostFunction,
+    kThread,
+    kStream,
+    kStack,
+    kBinary,
+    kPythonLine
+  };
   using Key = uint64_t;
 
   struct Name {
@@ -46,7 +56,7 @@ class LiveNames {
   };
 
   // Ids that follow each other then lie together in the table.
-  static Key key_of(Kind kind, uint64_t id) { return uint64_t(kind) << 61 | (id & UINT64_MAX >> 3); }
+  static Key key_of(Kind kind, uint64_t id) { return uint64_t(kind) << 60 | (id & UINT64_MAX >> 4); }
   static Key host_function_key(std::string_view symbol);
 
   void hold_description(std::string_view fact);
@@ -54,6 +64,8 @@ class LiveNames {
   const Name* use(Key key);
   void use_given_names(uint32_t thread, uint32_t stream);
   void use_kernel(uint32_t id);
+  void use_stack(uint32_t id);
+  void use_frames(std::string_view stack);
   void use_cause(uint32_t range_text, uint32_t thread, uint32_t stream);
   void count(Kind kind, uint32_t id, int32_t change);
   void retire(std::string_view fact);

@@ -13,6 +13,7 @@ import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
 import { byProcess } from '../model/run-id';
 import { recordCount, type Trace } from '../model/trace';
+import { unfinishedLines } from '../model/unfinished-lines';
 import { failuresOf, verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
 import { steadyStateIn, stepsIn } from './of-steps';
@@ -122,6 +123,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     byPid.findIndex((all) => all.some((it) => it.index === index));
   const knowsParts = known.kernels && sections.gpus !== null;
   const failed = failuresOf(trace);
+  const unfinished = trace.processes.filter(({ stacks }) => stacks).flatMap(unfinishedLines);
   const heldUpNs = notableHoldUp(trace);
   return {
     format: REPORT_FORMAT,
@@ -129,6 +131,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     complete,
     problems: trace.problems.map(({ message }) => message),
     ...(failed.length > 0 && { failed }),
+    ...(unfinished.length > 0 && { unfinished }),
     filtered,
     ...(overwritten && { overwritten }),
     ...(heldUpNs && { held_up_ns: heldUpNs }),

@@ -107,6 +107,8 @@ function subjectOf({ processes, runs, records, totals_only }: Report): string {
   return `${program}: ${counts.join(', ')}`;
 }
 
+const asSentence = (line: string): string => `${line[0].toUpperCase()}${line.slice(1)}.`;
+
 function leadOf(report: Report): string[] {
   const { problems, complete, unknown, held_up_ns, launch_latency: latency } = report;
   const lacks = [...unknown, ...(complete === null ? ['whether records were lost'] : [])];
@@ -114,9 +116,8 @@ function leadOf(report: Report): string[] {
     ...problems.slice(0, 3).map((problem) => `Incomplete: ${problem}`),
     ...(problems.length > 3 ? [`Incomplete: ${counted(problems.length - 3, 'more problem')}.`] : []),
     ...(report.failed ?? []).slice(0, 3).map((failure) => `Failed: ${failure}`),
-    ...omissionLines(report).map(
-      (line) => `${line[0].toUpperCase()}${line.slice(1)}. The figures are of the rest.`,
-    ),
+    ...(report.unfinished ?? []).slice(0, 6).map(asSentence),
+    ...omissionLines(report).map((line) => `${asSentence(line)} The figures are of the rest.`),
     ...(held_up_ns ? [`Held up: ${holdUpText(held_up_ns)}`] : []),
     ...(lacks.length > 0 ? [`Unknown from this input: ${lacks.join(', ')}.`] : []),
     ...(latency

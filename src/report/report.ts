@@ -117,6 +117,8 @@ export interface Report {
   readonly problems: readonly string[];
   /** Only if the program or one of its workers exited with an error. */
   readonly failed?: readonly string[];
+  /** Only with call stacks: the work and calls that never ended, and their lines. */
+  readonly unfinished?: readonly string[];
   /** As in the verdict. A baseline of the first release tells neither. */
   readonly filtered?: readonly string[];
   readonly overwritten?: Verdict['overwritten'];

@@ -6,11 +6,11 @@ import { LAUNCHER_FIRST } from '../../model/missing-ranks';
 import { DOMAINS } from '../../model/operation';
 import { byProcess } from '../../model/run-id';
 import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
+import { unfinishedLines } from '../../model/unfinished-lines';
 import { isLeftOut, omissionLines, verdictOf } from '../../model/verdict';
 import { whyNotTraceable } from '../../record/launch/program';
 import type { Config } from '../flags/config';
 import { kernelFilterLines } from './selection-lines';
-import { unfinishedLines } from './unfinished-lines';
 
 const JOB_LAUNCHER = /(^|\/)(srun|mpirun|mpiexec|aprun|jsrun|flux)(\.\w+)?$/;
 const CONTAINER_LAUNCHER = /(^|\/)(docker|podman|podman-hpc|apptainer|singularity|enroot|shifter|ch-run)$/;
@@ -53,6 +53,12 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
     recordCounts(trace),
     ...kernelFilterLines(trace, exported),
     ...newerFunctionLines(trace),
+    ...atMost(
+      [...new Set(trace.processes.flatMap(({ stacks }) => stacks?.notes ?? []))].map(
+        (note) => `note: ${note}`,
+      ),
+      'note',
+    ),
     ...unfinished,
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]

@@ -79,6 +79,10 @@ test.each([
   await expectEveryCall(['-s'], await libraryCalls('rccl', build, way));
 });
 
+test('a stack behind the arguments changes none of them', async () => {
+  await expectEveryCall(['--call-stacks'], await libraryCalls('rccl', 'TABLE', 'linked'));
+});
+
 test('a library that was not asked for is left alone', async () => {
   const run = await trace(['-r', '--rccl-trace=no'], await libraryCalls('rccl', 'TABLE', 'linked'));
   expect(run.exitCode).toBe(0);

@@ -1,0 +1,60 @@
+import { groupBy } from '../base/group-by';
+import { counted } from '../base/text/text';
+import { ownFrame } from './own-code';
+import { frameText } from './stacks';
+import type { Process, UnfinishedCall } from './trace';
+import { type KernelNaming, nameKernels } from './views/kernel-names';
+
+const MAX_NAME = 100;
+const MAX_NAMES = 6;
+const DEMANGLED: KernelNaming = { mangled: false, truncate: false, rename: false };
+
+function shortened(name: string): string {
+  return name.length > MAX_NAME ? `${name.slice(0, MAX_NAME).toWellFormed()}…` : name;
+}
+
+/** The start and the end of a long list say the most: the outermost range, and the call that hangs. */
+function joined(names: readonly string[], separator: string): string {
+  const half = MAX_NAMES / 2;
+  const middle = `(${names.length - MAX_NAMES} more)`;
+  return (names.length > MAX_NAMES ? [...names.slice(0, half), middle, ...names.slice(-half)] : names).join(
+    separator,
+  );
+}
+
+/** What a process was in the middle of when it, or the run, ended, and from which lines if it has stacks. */
+export function unfinishedLines(process: Process): string[] {
+  if (process.unfinished.length === 0) return [];
+  const { pid, unfinished, stacks } = nameKernels(process, DEMANGLED);
+  const from = ({ name, stack }: UnfinishedCall): string => {
+    const frame = stack && stacks && ownFrame(stacks.at(stack), name);
+    return frame ? ` from ${frameText({ ...frame, function: shortened(frame.function) })}` : '';
+  };
+  const isWork = ({ operation: { domain } }: UnfinishedCall): boolean =>
+    domain === 'KERNEL_DISPATCH' || domain === 'MEMORY_COPY';
+  const open = [
+    ...groupBy(
+      unfinished.filter((call) => !isWork(call)),
+      ({ thread }) => thread,
+    ),
+  ].map(([thread, calls]) => {
+    const names = calls.map(({ name, operation }) =>
+      operation.domain === 'MARKER_API' ? `"${shortened(name)}"` : name,
+    );
+    return `still open in process ${pid}, thread ${thread}: ${joined(names, ' > ')}${calls.map(from).findLast(Boolean) ?? ''}`;
+  });
+  // Thousands can wait behind one that hangs, but they have few stacks.
+  const alike = groupBy(unfinished.filter(isWork), ({ name, stack }) => `${stack} ${name}`);
+  const work = [...groupBy([...alike.values()], ([first]) => first.name + from(first)).values()].map(
+    (groups) => {
+      const launches = groups.flat();
+      const [first] = launches;
+      return (
+        shortened(first.name) +
+        (launches.length > 1 ? ` (${counted(launches.length, 'time')})` : '') +
+        from(first)
+      );
+    },
+  );
+  return work.length > 0 ? [`unfinished on the GPU in process ${pid}: ${joined(work, '; ')}`, ...open] : open;
+}
