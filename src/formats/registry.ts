@@ -4,7 +4,7 @@ import { type MergeWriter, type OutputOptions, type Writer, wantsSummary } from 
 import type { Reader } from './reading/reader';
 
 /** What the tracer records only if some format shows it. */
-type Need = 'arguments' | 'streams';
+type Need = 'arguments' | 'streams' | 'stacks';
 
 interface FormatEntry {
   readonly needs?: readonly Need[];
@@ -110,6 +110,13 @@ export const REGISTRY = {
     write: async () => (await import('./legacy-stats/write')).writeLegacyStats,
     // Other domains get no file.
     draws: LEGACY_ENDINGS,
+  },
+  folded: {
+    needs: ['stacks'],
+    endings: ['_results.folded'],
+    turn: 8,
+    write: async () => (await import('./folded/write')).writeFolded,
+    merge: async () => (await import('./folded/write')).mergeFolded,
   },
   // Only a run writes one.
   capture: {

@@ -41,20 +41,25 @@ export class Events {
         events.push(inPhase('none', records.ofRow(happening.table, happening.batch, 0)));
         break;
       case 'enqueued':
-        events.push({
-          phase: 'none',
-          type: 'enqueue',
-          kind: 'KERNEL_DISPATCH',
-          operation: 'KERNEL_DISPATCH_ENQUEUE',
-          pid,
-          threadId,
-          correlationId: happening.correlation,
-          timeNs: records.time(happening.time),
-          dispatchId: happening.id,
-          kernelId: happening.kernel,
-          kernelName: records.kernelName(happening.kernel),
-          streamId: happening.stream,
-        });
+        events.push(
+          records.withStack(
+            {
+              phase: 'none',
+              type: 'enqueue',
+              kind: 'KERNEL_DISPATCH',
+              operation: 'KERNEL_DISPATCH_ENQUEUE',
+              pid,
+              threadId,
+              correlationId: happening.correlation,
+              timeNs: records.time(happening.time),
+              dispatchId: happening.id,
+              kernelId: happening.kernel,
+              kernelName: records.kernelName(happening.kernel),
+              streamId: happening.stream,
+            },
+            happening.stack,
+          ),
+        );
         break;
       case 'stream':
         events.push({
@@ -80,7 +85,9 @@ export class Events {
   }
 
   private addCall(what: 'begun' | 'ended', batch: Batch<'calls'>, writer: number): void {
-    const record = this.records.call(batch, 0);
+    const { records } = this;
+    const stack = batch.stack[0];
+    const record = records.withStack(records.call(batch, 0), stack);
     const id = record.correlationId;
     // The facts of a code object tell more than its row.
     if (record.kind === 'CODE_OBJECT') return;
@@ -89,14 +96,14 @@ export class Events {
       if (this.stoppedEarly.size > 0 && this.stoppedEarly.delete(id)) return;
       this.open.add(id);
       this.addStream('enter', record, batch);
-      this.events.push(entryOf(record));
+      this.events.push(records.withStack(entryOf(record), stack));
       return;
     }
     // What takes no time, such as a mark, has only one record.
     if (!this.open.delete(id)) {
       if (record.threadId === writer) this.addMarkerCall(record, 'begin', writer);
       else this.stoppedEarly.add(id);
-      this.events.push(entryOf(record));
+      this.events.push(records.withStack(entryOf(record), stack));
     }
     this.events.push(inPhase('exit', record));
     this.addStream('exit', record, batch);

@@ -8,6 +8,7 @@ export type {
   Operation,
   RunOptions,
   RunResult,
+  StackFrame,
   TraceEvent,
   TraceRecord,
   Value,

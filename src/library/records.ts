@@ -6,6 +6,7 @@ import { type HostFunction, SYMBOL_SUFFIX } from '../model/code';
 import type { Operation } from '../model/operation';
 import type { ProcessView } from '../model/process-view';
 import { callbackKind } from './sources';
+import { publicStacks } from './stacks';
 import type {
   CallRecord,
   CodeObjectRecord,
@@ -13,7 +14,9 @@ import type {
   DispatchRecord,
   MarkerRecord,
   MemoryRecord,
+  StackFrame,
   SymbolRecord,
+  TraceEvent,
   TraceRecord,
 } from './types';
 import { CallValues } from './values';
@@ -54,19 +57,30 @@ export class Records {
   private hostFunctions?: { readonly from: unknown; readonly byKernel: ReadonlyMap<number, HostFunction> };
   private readonly originLow: number;
   private readonly originHigh: number;
+  private readonly stackAt?: (index: number) => readonly StackFrame[];
   private viewed?: Buffer;
   private view: DataView = new DataView(new ArrayBuffer(0));
 
   constructor(private readonly process: ProcessView) {
     this.originLow = Number(process.originNs & 0xffffffffn);
     this.originHigh = Number(process.originNs >> 32n);
+    this.stackAt = process.stacks && publicStacks(process.stacks);
   }
 
   ofRow(table: Table, batch: AnyBatch, row: number): TraceRecord {
-    if (table === 'calls') return this.call(batch as Batch<'calls'>, row);
-    if (table === 'dispatches') return this.dispatch(batch as Batch<'dispatches'>, row);
-    if (table === 'copies') return this.copy(batch as Batch<'copies'>, row);
-    return this.memory(batch as Batch<'memory'>, row);
+    const stack = batch.stack[row];
+    if (table === 'calls') return this.withStack(this.call(batch as Batch<'calls'>, row), stack);
+    if (table === 'dispatches')
+      return this.withStack(this.dispatch(batch as Batch<'dispatches'>, row), stack);
+    if (table === 'copies') return this.withStack(this.copy(batch as Batch<'copies'>, row), stack);
+    return this.withStack(this.memory(batch as Batch<'memory'>, row), stack);
+  }
+
+  /** Gives the record itself its `stack`, if `index` names one. */
+  withStack<T extends TraceEvent | TraceRecord>(record: T, index: number): T {
+    if (!(index > 0)) return record;
+    const stack = this.stackAt?.(index);
+    return stack?.length ? Object.assign(record, { stack }) : record;
   }
 
   call(batch: Batch<'calls'>, row: number): CallRecord | MarkerRecord {

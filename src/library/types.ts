@@ -29,11 +29,30 @@ interface Named {
   readonly pid: number;
 }
 
+/** One function's place in a call stack. What is not known is undefined. */
+export interface StackFrame {
+  /** `cut` stands for outer frames that could not be walked. After `graph` come the frames that captured a node. */
+  readonly kind: 'native' | 'python' | 'cut' | 'graph';
+  /** Demangled. */
+  readonly function: string | undefined;
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+  /** The path of the program or shared library, and its build id in hexadecimal. */
+  readonly binary: string | undefined;
+  readonly buildId: string | undefined;
+  /** As the binary's symbols count; without a binary, in the process. */
+  readonly address: bigint | undefined;
+  /** Whether the compiler put its code into that of the frame before. */
+  readonly inlined: boolean;
+}
+
 interface OfThread extends Named {
   /** For GPU work, the thread that submitted it. */
   readonly threadId: number;
   /** Unique to a call or range in its process. GPU work has that of the call that submitted it. */
   readonly correlationId: number;
+  /** Only if one was recorded. Outermost frame first. GPU work has that of the call that caused it. */
+  readonly stack?: readonly StackFrame[];
 }
 
 /** All times are `CLOCK_BOOTTIME` nanoseconds. */

@@ -4,6 +4,7 @@ import { NO_CODE } from '../../model/code';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { ProcessView } from '../../model/process-view';
+import type { Stacks } from '../../model/stacks';
 import type { Machine } from './agent-facts';
 import type { Clock } from './clock';
 import { Fact } from './facts';
@@ -24,6 +25,7 @@ export type Happening =
       readonly kernel: number;
       readonly correlation: number;
       readonly stream: number;
+      readonly stack: number;
     }
   | { readonly what: 'load' | 'unload' | 'kernel'; readonly id: number }
   | {
@@ -65,6 +67,7 @@ export class FollowedProcess implements ProcessView {
   readonly pid: number;
   readonly operations: readonly Operation[];
   readonly names: Names;
+  readonly stacks: Stacks;
   agents: readonly Agent[] = [];
   codeObjects = NO_CODE.codeObjects;
   kernels = NO_CODE.kernels;
@@ -82,6 +85,7 @@ export class FollowedProcess implements ProcessView {
   ) {
     const { names, identity } = facts;
     [this.pid, this.operations, this.names] = [identity.pid, operations.list, names];
+    this.stacks = facts.stacks;
     const operationNames = new Uint32Array(operations.list.length);
     this.context = {
       clock,
@@ -161,6 +165,7 @@ export class FollowedProcess implements ProcessView {
       kernel: cells[at + LaunchedCell.Kernel],
       correlation: wideAt(cells, at + LaunchedCell.Correlation),
       stream: cells[at + LaunchedCell.Stream],
+      stack: cells[at + LaunchedCell.InRangeAndStack] >>> 1,
     };
   }
 

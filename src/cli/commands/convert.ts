@@ -6,9 +6,10 @@ import { type OutputOptions, wantsSummary } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
 import { findInputs } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
+import { isNeeded } from '../../formats/registry';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
-import { lines } from '../console';
+import { lines, say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { addCutFlags, cutOf } from '../flags/cut-flags';
 import { addOutputFlags, outputOptions } from '../flags/output-flags';
@@ -57,6 +58,9 @@ export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
   return writeFromSaved(opened, options, parser, stub);
 }
 
+const NO_STACKS =
+  "the trace has no call stacks, so each folded line is a kernel alone. Record with --call-stacks, or in PyTorch's profiler with_stack=True.";
+
 /** A summary shows only names and times. */
 function needsOf({ formats, merge, kernelNames }: OutputOptions): Needs {
   return formats.size > 0 || merge ? {} : { argumentsOf: () => false, causes: kernelNames.rename };
@@ -71,6 +75,8 @@ export async function writeFromSaved(
 ): Promise<ExitStatus> {
   const { trace, inputOf } = opened;
   const reporting = reportingOf(parser);
+  if (!reporting.quiet && isNeeded('stacks', asked) && !trace.processes.some(({ stacks }) => stacks))
+    say(`note: ${NO_STACKS}`);
   const [[firstPart, first]] = inputOf;
   const capture = inputOf.size === 1 && first.format === 'capture' ? first.paths[0] : undefined;
   const options =

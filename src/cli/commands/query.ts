@@ -7,7 +7,7 @@ import { draftPrefix, temporaryIn } from '../../base/files/draft';
 import { type Found, findInputs } from '../../formats/reading/find';
 import { withJobs } from '../../formats/reading/jobs';
 import { withDatabase } from '../../formats/rocpd/open';
-import { asksForGraphs, query, runsIn } from '../../formats/rocpd/query';
+import { asksForOwnViews, query, runsIn } from '../../formats/rocpd/query';
 import { requireBoundedViews } from '../../formats/rocpd/view-limits';
 import { exportMerged } from '../../formats/writing/merged';
 import { joinTraces } from '../../model/joined';
@@ -57,7 +57,7 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
   if (
     isDatabase &&
     !cutOf(command) &&
-    !withDatabase(first.paths[0], (sqlite) => asksForGraphs(sqlite, sql))
+    !withDatabase(first.paths[0], (sqlite) => asksForOwnViews(sqlite, sql))
   ) {
     const notes = [...found.notes];
     const runs = await withJobs(withDatabase(first.paths[0], runsIn), [path], found.emptyRuns, (it) =>

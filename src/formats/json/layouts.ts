@@ -9,6 +9,7 @@ import type { ExternalIds } from '../rocprofv3/external-ids';
 import { kindId } from '../rocprofv3/kinds';
 import { ADDRESS, cell, type Part, type RecordLayout, type Spelled, text } from '../rocprofv3/record-printer';
 import { CallValues } from './arguments';
+import type { CallStacks } from './stacks';
 import { escapedNames } from './stream';
 
 type Parts = RecordLayout<Table>;
@@ -33,13 +34,21 @@ const STREAM = parts`"stream_id": {"handle": ${cell('stream')}}`;
 const GRAPH = parts`"graph_exec_id": ${cell('graph')}, "graph_node_id": ${cell('node')}`;
 
 /** The text of a domain's records, each with a comma after it. `renames` is absent without `--kernel-rename`. */
-export function layoutOf(domain: Domain, process: Process, renames?: ExternalIds): Parts {
+export function layoutOf(
+  domain: Domain,
+  process: Process,
+  renames?: ExternalIds,
+  stacks?: CallStacks,
+): Parts {
   const { operations } = process;
   const headOf = memoized((id: number) => {
     const { kind, index } = operations[id];
     return `"size":${DOMAIN_ROWS[domain].recordBytes},"kind":${kindId(kind)},"operation":${index}`;
   });
-  return parts`{${text(['operation'], headOf)}, ${keysOf(domain, process, renames)}},`;
+  const stack = stacks
+    ? text(['stack'], (index) => (index ? `,"call_stack":${stacks.idOf(index)}` : ''))
+    : [];
+  return parts`{${text(['operation'], headOf)}, ${keysOf(domain, process, renames)} ${stack}},`;
 }
 
 function keysOf(domain: Domain, process: Process, renames?: ExternalIds): Parts {

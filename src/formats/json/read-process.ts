@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
 import type { Batch } from '../../model/batch';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
+import type { Stacks } from '../../model/stacks';
 import type { Trace } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { PagedTable } from '../../store/paged-table';
@@ -14,6 +15,7 @@ import { readAgents } from '../rocprofv3/agents';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from '../rocprofv3/loose';
 import { readCode, readSystem } from '../rocprofv3/read-objects';
 import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
+import { readCallStacks } from './stacks';
 
 const LISTS = ['agents', 'code_objects', 'kernel_symbols', 'host_functions'];
 /** What the records refer to. */
@@ -38,6 +40,7 @@ export class JsonProcess {
   private readonly kernelNames = new Map<number, string>();
   /** By the numbers that records have: of the kind, and then of the operation. */
   private readonly types = new Map<number, Map<number, RecordType>>();
+  private stacks?: Stacks;
   private builder?: ProcessBuilder;
 
   constructor(private readonly reading: Reading) {
@@ -48,6 +51,7 @@ export class JsonProcess {
   async take(source: JsonSource, key: string): Promise<void> {
     if (key === 'metadata') this.metadata = await source.value();
     else if (key === 'strings') await this.takeStrings(source);
+    else if (key === 'call_stacks') this.stacks = await readCallStacks(source);
     else if (LISTS.includes(key)) this.lists[key] = await source.list();
     else if (key === 'buffer_records' && NEEDED.every((name) => this.seen.has(name)))
       await this.takeRecords(source);
@@ -97,6 +101,7 @@ export class JsonProcess {
       environment: environmentIn(metadata?.run?.environment),
       fate: fateIn(metadata?.run),
       agents: readAgents(this.agents()),
+      stacks: this.stacks,
       ...readCode(
         {
           codeObjects: lists.code_objects,
@@ -152,6 +157,7 @@ export class JsonProcess {
     else if (table === 'dispatches') this.fillDispatch(batch, record);
     else if (table === 'copies') this.fillCopy(batch, record);
     else this.fillMemory(batch, record);
+    batch.stack[batch.length] = numberOf(record?.call_stack);
     setTimestamp(builder.start, record?.start_timestamp);
     setTimestamp(builder.end, record?.end_timestamp);
     builder.add(type, numberOf(record?.thread_id), correlation, numberOf(record?.stream_id?.handle), values);

@@ -5,6 +5,7 @@ import type { Process } from '../../model/trace';
 import type { ExternalIds } from '../rocprofv3/external-ids';
 import { RecordPrinter } from '../rocprofv3/record-printer';
 import { layoutOf, UNKNOWN } from './layouts';
+import type { CallStacks } from './stacks';
 import type { Members } from './stream';
 
 /** In rocprofv3's order, each named after its domain. Those of further domains follow if they have records. */
@@ -23,6 +24,7 @@ export class BufferRecords {
   constructor(
     private readonly process: Process,
     private readonly renames?: ExternalIds,
+    private readonly stacks?: CallStacks,
   ) {}
 
   /**
@@ -67,7 +69,8 @@ export class BufferRecords {
   }
 
   private printerOf(domain: Domain): RecordPrinter<Table> {
-    return new RecordPrinter(layoutOf(domain, this.process, this.renames), this.process.originNs, UNKNOWN);
+    const { process, renames, stacks } = this;
+    return new RecordPrinter(layoutOf(domain, process, renames, stacks), process.originNs, UNKNOWN);
   }
 }
 

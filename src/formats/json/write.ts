@@ -5,6 +5,7 @@ import type { JsonObject } from '../rocprofv3/json-text';
 import { agentObject, codeObjectObject, hostFunctionObject, kernelSymbolObject } from '../rocprofv3/objects';
 import { metadata, ROOT_KEY } from './metadata';
 import { BufferRecords } from './records';
+import { CallStacks } from './stacks';
 import { array, type Lazy, object, writeValue } from './stream';
 import { stringTables } from './strings';
 import { summary } from './summary';
@@ -14,7 +15,8 @@ export const writeJson: Writer = (process, files, context) => {
   if (process.counts.size === 0) return;
   const { options } = context;
   const renames = options.kernelNames.rename ? new ExternalIds(process) : undefined;
-  const records = new BufferRecords(process, renames);
+  const stacks = process.stacks && new CallStacks(process.stacks);
+  const records = new BufferRecords(process, renames, stacks);
   const byId = (entries: ReadonlyMap<number, unknown>, entry: (code: Code, id: number) => JsonObject): Lazy =>
     array(idsUpToLast(entries), (id) => entry(process, id));
   const members = {
@@ -28,6 +30,7 @@ export const writeJson: Writer = (process, files, context) => {
     summary: options.stats || wantsSummary(options.summary) ? summary(process) : [],
     callback_records: { counter_collection: [] },
     buffer_records: object(records.arrays()),
+    ...(stacks && { call_stacks: stacks.member() }),
   };
   files.write('results.json', (out) => {
     writeValue(out, object({ [ROOT_KEY]: array([members], object) }));

@@ -44,6 +44,9 @@ export const OPERATOR_KEYS = [
 
 export const Key = numbered([...TRACED_KEYS, ...OPERATOR_KEYS]);
 
+/** It is interned with the first stack of a track. */
+export const STACK_KEY = [Object.keys(Key).length + 1, 'call_stack'] as const;
+
 /** The interned names of a process's tracks. Those of other tools' records come only with such records. */
 export const vocabularyOf = memoized(
   (hasReadOnly: boolean): Uint8Array =>
@@ -53,6 +56,8 @@ export const vocabularyOf = memoized(
 /** `debug_annotations`, room for its length, `name_iid`; then, after the key, `uint_value`. */
 const OPENING = 0x22 | (0x08 << 16);
 const UINT_VALUE = 0x18;
+/** The tag of `string_value_iid`. */
+const TEXT_ID = 0x0188;
 
 /** Leaves out a value that is unknown, or too large to be exact. */
 export function putAnnotation(view: DataView, at: number, key: number, value: number): number {
@@ -81,6 +86,13 @@ export class ColumnAnnotations {
 
 export function putTime(view: DataView, at: number, key: number, clock: Readings, time: number): number {
   return frame(view, at, key, clock.put(view, at + 5, time));
+}
+
+/** `stack` must be interned on the track. */
+export function putStack(view: DataView, at: number, stack: number): number {
+  const end = frame(view, at, STACK_KEY[0], putVarint(view, at + 6, stack));
+  view.setUint16(at + 4, TEXT_ID, true);
+  return end;
 }
 
 function frame(view: DataView, at: number, key: number, end: number): number {

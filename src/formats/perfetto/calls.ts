@@ -83,7 +83,7 @@ export class CallSlices {
     );
     for (const batch of process.read('calls', domains)) {
       // Spelled out, as spreading a batch is slow, and would inflate its arguments.
-      const { length, start, end, correlation, name, operation, thread, ancestor, stream } = batch;
+      const { length, start, end, correlation, name, operation, thread, ancestor, stream, stack } = batch;
       if (hasEvents) this.keepEvents(batch, stream);
       const laterStart = Math.min(batch.laterStart ?? 0, firstFree);
       yield {
@@ -95,6 +95,7 @@ export class CallSlices {
         operation,
         thread,
         ancestor,
+        stack,
         detail: stream,
         laterStart,
       };
@@ -141,7 +142,7 @@ export class CallSlices {
   private *readStrayFrees() {
     const { process } = this.parent;
     if (!process.counts.has('MEMORY_ALLOCATION')) return;
-    const kept = ['start', 'end', 'correlation', 'name', 'operation', 'thread', 'address'] as const;
+    const kept = ['start', 'end', 'correlation', 'name', 'operation', 'thread', 'address', 'stack'] as const;
     let strays = createBatch('memory', 0);
     for (const batch of process.read('memory', ['MEMORY_ALLOCATION'])) {
       if (strays.start.length < batch.length) strays = createBatch('memory', batch.length);
@@ -165,7 +166,8 @@ export class CallSlices {
       const tails = sort === Sort.Free ? 0 : arrows.countFrom(correlation[row]) | 0;
       const event = sort === Sort.Event ? this.eventAnnotations[detail[row]] : undefined;
       const track = tracks.advanceTo(slices, row);
-      let at = track.begin(start[row], name[row] | 0, (event ? event.length : 0) + tails * ARROW_BYTES);
+      const extraBytes = (event ? event.length : 0) + tails * ARROW_BYTES;
+      let at = track.begin(start[row], name[row] | 0, extraBytes, tracks.stackAt(slices, row));
       const { view } = parent.out;
       at = parent.putCommon(view, at, operation[row] | 0, start, end, row);
       at = annotations[sort].put(view, at, row);

@@ -88,7 +88,7 @@ export class MemorySlices {
     const { parent } = this;
     const { rows } = slices;
     const track = this.tracks.advanceTo(slices, row);
-    let at = track.begin(rows.start[row], rows.name[row] | 0, 0);
+    let at = track.begin(rows.start[row], rows.name[row] | 0, 0, this.tracks.stackAt(slices, row));
     const { view } = parent.out;
     at = parent.putCommon(view, at, rows.operation[row] | 0, rows.start, rows.end, row);
     at = putAnnotation(view, at, Key.tid, rows.thread[row]);

@@ -10,7 +10,7 @@ const UNIT_SIZE_BYTES = 3;
 const Packet = { ClockSnapshot: 6, SequenceId: 10, InternedData: 12, Flags: 13, Defaults: 59, Track: 60 };
 const Clock = { Id: 1, Timestamp: 2, IsIncremental: 3 };
 const Defaults = { TrackEvent: 11, ClockId: 58 };
-const Interned = { Categories: 1, AnnotationNames: 3 };
+const Interned = { Categories: 1, AnnotationNames: 3, AnnotationTexts: 29 };
 const InternedName = { Id: 1, Name: 2 };
 const Track = { Uuid: 1, Name: 2, Process: 3, Thread: 4, Parent: 5, Counter: 8, Description: 14 };
 const ProcessField = { Pid: 1, CommandLine: 2, Name: 6 };
@@ -25,22 +25,37 @@ const DEFAULT_TRACK_UUID = 11;
 const message = (number: number, ...fields: Uint8Array[]): Uint8Array => field(number, join(fields));
 
 type Ids = Readonly<Record<string, number>>;
+type Entry = readonly [id: number, text: string];
+
+const interned = (number: number, id: number, text: string): Uint8Array =>
+  message(number, field(InternedName.Id, id), field(InternedName.Name, text));
 
 /** The interned names that every sequence starts with. */
 export function vocabulary(categories: Ids, annotationNames: Ids): Uint8Array {
-  const interned = (number: number, ids: Ids): Uint8Array[] =>
-    Object.entries(ids).map(([name, id]) =>
-      message(number, field(InternedName.Id, id), field(InternedName.Name, name)),
-    );
+  const all = (number: number, ids: Ids): Uint8Array[] =>
+    Object.entries(ids).map(([name, id]) => interned(number, id, name));
   return message(
     Packet.InternedData,
-    ...interned(Interned.Categories, categories),
-    ...interned(Interned.AnnotationNames, annotationNames),
+    ...all(Interned.Categories, categories),
+    ...all(Interned.AnnotationNames, annotationNames),
   );
 }
 
+/** Interns the text of an annotation on a sequence, and its name. */
+export function annotationTextPacket(
+  sequence: number,
+  [nameId, name]: Entry,
+  [textId, text]: Entry,
+): Uint8Array {
+  const entries = [
+    interned(Interned.AnnotationNames, nameId, name),
+    interned(Interned.AnnotationTexts, textId, text),
+  ];
+  return message(TRACE_PACKET, field(Packet.SequenceId, sequence), message(Packet.InternedData, ...entries));
+}
+
 /** Opens the sequence of track `id`, whose times count on from `timestamp`. */
-export function sequencePacket(id: number, timestamp: bigint, interned: Uint8Array): Uint8Array {
+export function sequencePacket(id: number, timestamp: bigint, names: Uint8Array): Uint8Array {
   const clock = (clockId: number, isIncremental?: 1): Uint8Array =>
     message(
       SNAPSHOT_CLOCKS,
@@ -52,7 +67,7 @@ export function sequencePacket(id: number, timestamp: bigint, interned: Uint8Arr
     TRACE_PACKET,
     message(Packet.ClockSnapshot, clock(BOOTTIME_CLOCK), clock(SEQUENCE_CLOCK, 1)),
     field(Packet.SequenceId, id),
-    interned,
+    names,
     field(Packet.Flags, STATE_CLEARED),
     message(
       Packet.Defaults,

@@ -93,7 +93,7 @@ export class ProcessTracks {
       sequencePacket(id, originNs + BigInt(now), vocabularyOf(hasReadOnlyDomains(this.process))),
     );
     this.out.bytes(trackPacket(id, descriptor, this.firstId));
-    return new Track(this.out, id, names, now);
+    return new Track(this.out, id, names, now, this.process.stacks);
   }
 
   describeThread(tid: number): TrackDescriptor {

@@ -1,11 +1,12 @@
 import type { Ends } from '../../analysis/lanes';
 import { type Layout, type Slices, Timeline } from '../../analysis/timeline';
+import type { Columns } from '../../store/sorter';
 import type { TrackDescriptor } from './messages';
 import type { ProcessTracks } from './process-tracks';
 import type { Track } from './track';
 
 /** A timeline with a Perfetto track for each lane. The lanes of one key share a name, so Perfetto joins them. */
-export class SliceTracks<const C extends string> extends Timeline<C> {
+export class SliceTracks<const C extends string> extends Timeline<C | 'stack'> {
   private readonly tracks: Track[] = [];
 
   constructor(
@@ -13,7 +14,8 @@ export class SliceTracks<const C extends string> extends Timeline<C> {
     layout: Layout<C>,
     private readonly describe: (key: number) => TrackDescriptor,
   ) {
-    super(layout, parent.tmpFolder);
+    // Every column makes the sort slower.
+    super(parent.process.stacks ? { ...layout, keep: [...layout.keep, 'stack'] } : layout, parent.tmpFolder);
   }
 
   /** Writes the ends that come before a row's slice, and returns the track to begin it on. */
@@ -21,6 +23,11 @@ export class SliceTracks<const C extends string> extends Timeline<C> {
     this.writeEnds(ends, row === 0 ? 0 : endsBefore[row - 1], endsBefore[row]);
     if (lane[row] === this.tracks.length) this.addTrack();
     return this.tracks[lane[row]];
+  }
+
+  /** The stack of a row, or 0. */
+  stackAt({ rows }: Slices<C>, row: number): number {
+    return this.parent.process.stacks ? (rows as Columns<C | 'stack'>).stack[row] : 0;
   }
 
   /** Ends every open slice. */

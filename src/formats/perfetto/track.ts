@@ -1,5 +1,8 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { Names } from '../../model/names';
+import { frameText, type Stacks } from '../../model/stacks';
+import { putStack, STACK_KEY } from './annotations';
+import { annotationTextPacket } from './messages';
 import { patchLength, putShortVarint, putVarint, shortVarintBytes } from './wire';
 
 // Tags, and what always follows them, as little-endian words.
@@ -34,6 +37,7 @@ export class Track {
   private readonly interned = new Set<number>();
   /** Some of those, each plus one, by their low bits. It is quicker to ask than the set. */
   private readonly recent = new Int32Array(RECENT_NAMES);
+  private readonly internedStacks = new Set<number>();
   /** Of the begin event that is being laid: where its two lengths go, and how wide they are. */
   private packetLengthAt = 0;
   private eventLengthAt = 0;
@@ -45,13 +49,15 @@ export class Track {
     private readonly sequence: number,
     private readonly names: Names,
     private now: number,
+    private readonly stacks?: Stacks,
   ) {}
 
   /**
    * Opens a slice's begin event, and returns where in `out.view` its other fields go: annotations, and
    * at most `extraBytes` more. `commitBegin` takes the position after them.
    */
-  begin(time: number, name: number, extraBytes: number): number {
+  begin(time: number, name: number, extraBytes: number, stack: number): number {
+    const hasStack = stack > 0 && this.internStack(stack);
     if (this.recent[name & (RECENT_NAMES - 1)] !== name + 1) this.intern(name);
     const width = PACKET_BYTES + extraBytes < SHORT_LENGTH ? 2 : 4;
     const packet = this.out.reserve(PACKET_BYTES + extraBytes);
@@ -62,7 +68,8 @@ export class Track {
     this.packetLengthAt = packet + 1;
     this.eventLengthAt = event + 1;
     this.width = width;
-    return putShortVarint(view, event + width + 4, name + 1);
+    const at = putShortVarint(view, event + width + 4, name + 1);
+    return hasStack ? putStack(view, at, stack) : at;
   }
 
   commitBegin(end: number): void {
@@ -115,6 +122,16 @@ export class Track {
       this.writeName(name + 1, this.names.at(name));
     }
     recent[name & (RECENT_NAMES - 1)] = name + 1;
+  }
+
+  /** False if there is no such stack. */
+  private internStack(stack: number): boolean {
+    if (this.internedStacks.has(stack)) return true;
+    const text = this.stacks?.at(stack).map(frameText).join('\n');
+    if (!text) return false;
+    this.internedStacks.add(stack);
+    this.out.bytes(annotationTextPacket(this.sequence, STACK_KEY, [stack, text]));
+    return true;
   }
 
   private writeName(id: number, text: string): void {

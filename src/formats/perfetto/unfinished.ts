@@ -17,9 +17,9 @@ export function writeUnfinished(parent: ProcessTracks): void {
     const name = `UNFINISHED ${isCall ? 'CALLS' : 'GPU WORK'} of THREAD ${parent.threadNumber(thread)} (${thread})`;
     return parent.addTrack({ name }, namesIn(names));
   });
-  for (const [index, { operation, thread, correlation, startNs }] of unfinished.entries()) {
+  for (const [index, { operation, thread, correlation, startNs, stack = 0 }] of unfinished.entries()) {
     const track = tracks.get(thread, Number(TABLE_OF_DOMAIN[operation.domain] === 'calls'));
-    let at = track.begin(startNs, index, 0);
+    let at = track.begin(startNs, index, 0, stack);
     const { view } = parent.out;
     at = category.put(view, at);
     at = putTime(view, at, Key.begin_ns, parent.clock, startNs);

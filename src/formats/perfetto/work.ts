@@ -109,11 +109,11 @@ export class WorkSlices {
 
   /** `owner` and `ids` tell the tracks, unless these are streams. */
   private sharedColumns(batch: Batch<'dispatches'> | Batch<'copies'>, owner: Owner, ids: Float64Array) {
-    const { length, start, end, correlation, name, operation, thread, stream, agent, call } = batch;
+    const { length, start, end, correlation, name, operation, thread, stream, agent, call, stack } = batch;
     findCauses(call, correlation, length);
     if (this.byQueue) findTracks(this.keys, owner, agent, ids, length);
     else findStreams(this.keys, stream, length);
-    return { length, start, end, correlation, name, operation, thread, stream, agent, cause, track };
+    return { length, start, end, correlation, name, operation, thread, stream, agent, stack, cause, track };
   }
 
   private titleOf([owner, agent, id]: TrackKey): string {
@@ -140,7 +140,7 @@ export class WorkSlices {
     for (let row = 0; row < length; row++) {
       const kernel = isKernel[operation[row] | 0];
       const track = tracks.advanceTo(slices, row);
-      let at = track.begin(start[row], name[row] | 0, ARROW_BYTES);
+      let at = track.begin(start[row], name[row] | 0, ARROW_BYTES, tracks.stackAt(slices, row));
       const { view } = parent.out;
       at = common.put(view, parent.putCommon(view, at, operation[row] | 0, start, end, row), row);
       const shared = kernel

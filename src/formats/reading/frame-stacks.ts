@@ -61,7 +61,7 @@ function* framesFirst(read: Process['read']): Generator<Batch<'calls'>> {
 }
 
 export class FrameStacks {
-  readonly stacks: StackTree = new StackTree();
+  readonly stacks: StackTree = new StackTree([FIRST_LINES]);
   /** By correlation id. */
   private readonly table: PagedTable;
   private readonly isCall: boolean[];
@@ -89,7 +89,6 @@ export class FrameStacks {
     this.table = new PagedTable(1, tmpFolder);
     this.isCall = operations.map(isApiCall);
     this.isFrame = operations.map(({ domain }) => domain === 'PYTHON_FRAME');
-    this.stacks.notes.push(FIRST_LINES);
     for (const rows of sortBatches(framesFirst(read), OUTER_FIRST, tmpFolder)) this.add(rows);
   }
 

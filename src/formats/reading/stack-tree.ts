@@ -3,10 +3,11 @@ import type { Frame, Stacks } from '../../model/stacks';
 
 /** The stacks that a reader finds. Each is a frame below another stack, so what they share is held once. */
 export class StackTree implements Stacks {
-  readonly notes: string[] = [];
   private readonly frames: Frame[] = [];
   private readonly frameIds = new Map<string, number>();
   private readonly nodes = new Memo((caller, frame) => ({ caller, frame }));
+
+  constructor(readonly notes: readonly string[]) {}
 
   get length(): number {
     return this.nodes.values.length + 1;

@@ -37,6 +37,7 @@ export function writeCalls(tables: ProcessTables): void {
   for (const batch of process.read('calls')) {
     const { length, operation, name, thread, correlation, ancestor, start, end, argumentsAt, argumentsSize } =
       batch;
+    const { stack } = batch;
     // A capture inflates a batch's arguments only when they are asked for.
     let source: DataView | undefined;
     for (let row = 0; row < length; row++) {
@@ -44,7 +45,7 @@ export function writeCalls(tables: ProcessTables): void {
       callees[id] ??= callee(tables, process.operations[id]);
       const { isMarker, nameId, argumentRows } = callees[id];
       const extdata = isMarker ? `{"message":${JSON.stringify(process.names.at(name[row]))}}` : undefined;
-      const event = events.add(id, correlation[row], ancestor[row], 0, extdata);
+      const event = events.add(id, correlation[row], ancestor[row], stack[row], 0, extdata);
       if (isMarker && start[row] === end[row]) {
         const { values } = samples;
         let at = samples.reserve();

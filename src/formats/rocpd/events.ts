@@ -2,6 +2,7 @@ import type { Process } from '../../model/trace';
 import type { RocpdDatabase } from './database';
 import type { Inserter } from './inserter';
 import type { Owner, References } from './references';
+import type { StackColumns } from './stacks';
 
 /** What the writers of records share. */
 export interface ProcessTables {
@@ -28,17 +29,26 @@ export class Events {
     database: RocpdDatabase,
     private readonly process: Process,
     private readonly references: References,
+    private readonly stacks?: StackColumns,
   ) {
     this.rows = database.inserter('event', {
       ...{ category_id: '?', stack_id: '?', parent_stack_id: '?', correlation_id: '?' },
       extdata: "ifnull(?, '{}')",
+      ...(stacks && { call_stack: '?', line_info: '?' }),
     });
     this.categories = new Int32Array(process.operations.length);
   }
 
   /** Gives the event's id. */
-  add(operation: number, internal: number, parent: number, external = 0, extdata?: string): number {
-    const { rows, categories } = this;
+  add(
+    operation: number,
+    internal: number,
+    parent: number,
+    stack: number,
+    external = 0,
+    extdata?: string,
+  ): number {
+    const { rows, categories, stacks } = this;
     categories[operation] ||= this.references.string(this.process.operations[operation].kind);
     const { values } = rows;
     let at = rows.reserve();
@@ -46,7 +56,11 @@ export class Events {
     values[at++] = internal;
     values[at++] = parent;
     values[at++] = external;
-    values[at] = extdata ?? Number.NaN;
+    values[at++] = extdata ?? Number.NaN;
+    if (stacks) {
+      values[at++] = stacks.callStack(stack);
+      values[at] = stacks.lineInfo(stack);
+    }
     return ++this.count;
   }
 }

@@ -8,6 +8,7 @@ import { PAST_SHARE } from '../../base/files/write-limit';
 import { openDraft } from '../sqlite/connect';
 import { RocpdDatabase, suffixOf } from './database';
 import { commonTables, type QueryNeeds, schemaOf } from './needs';
+import { eventsWithStacks } from './stacks';
 
 /** The file is published only when whole, so it needs no journal. Rows are appended, so a small cache does. */
 export const PRAGMAS = [
@@ -30,6 +31,7 @@ const HIDDEN_JSON_TYPE = `/*${JSON_TYPE}*/`;
 export interface ProcessRows {
   readonly guid: string;
   readonly records: number;
+  readonly hasStacks: boolean;
   addTo(database: RocpdDatabase): void;
 }
 
@@ -63,7 +65,7 @@ export function createFile(
       const database = new RocpdDatabase(sqlite, needs, process.guid, tables);
       process.addTo(database);
       database.flush();
-      keeper.putAway(sqlite, process.guid);
+      keeper.putAway(sqlite, process);
       if (place === processes.length - 1) {
         keeper.finish(sqlite);
         sqlite.exec(schemaOf('views'));
@@ -81,7 +83,7 @@ export function createFile(
 
 interface TableKeeper {
   /** Takes a finished process's tables out of SQLite's sight. */
-  putAway(sqlite: Sqlite.Database, guid: string): void;
+  putAway(sqlite: Sqlite.Database, process: ProcessRows): void;
   /** Lets each table's plain name give the rows of all processes. */
   finish(sqlite: Sqlite.Database): void;
 }
@@ -90,25 +92,26 @@ type SchemaRow = [type: string, name: string, table: string, rootPage: number, s
 
 /** rocpd's own keeper. A process's rows in `sqlite_master` are taken out, and put back at the end. */
 class OwnTables implements TableKeeper {
-  private readonly done: { readonly guid: string; readonly rootPages: readonly number[] }[] = [];
+  private readonly done: { readonly process: ProcessRows; readonly rootPages: readonly number[] }[] = [];
   /** The first process's. Those of the others differ only in the guid and the pages. */
   private rows?: readonly SchemaRow[];
 
   constructor(private readonly names: readonly string[]) {}
 
-  putAway(sqlite: Sqlite.Database, guid: string): void {
+  putAway(sqlite: Sqlite.Database, process: ProcessRows): void {
     const own = "FROM sqlite_master WHERE name != 'sqlite_sequence'";
     this.rows ??= sqlite.prepare<[], SchemaRow>(`SELECT * ${own} ORDER BY rowid`).raw().all();
     const rootPages = sqlite.prepare<[], number>(`SELECT rootpage ${own} ORDER BY rowid`).pluck().all();
-    this.done.push({ guid, rootPages });
+    this.done.push({ process, rootPages });
     sqlite.exec(`PRAGMA writable_schema = ON; DELETE ${own}`);
   }
 
   finish(sqlite: Sqlite.Database): void {
     const { done, rows = [] } = this;
-    const first = done[0].guid;
+    const first = done[0].process.guid;
     const insert = sqlite.prepare('INSERT INTO sqlite_master VALUES (?, ?, ?, ?, ?)');
-    for (const { guid, rootPages } of done) {
+    for (const { process, rootPages } of done) {
+      const { guid } = process;
       const own = (text: string): string =>
         text.replaceAll(suffixOf(first), suffixOf(guid)).replaceAll(first, guid);
       for (const [i, [type, name, table, , sql]] of rows.entries())
@@ -121,7 +124,7 @@ class OwnTables implements TableKeeper {
         );
     }
     for (const name of this.names) {
-      const union = unionOf(done.map(({ guid }) => name + suffixOf(guid)));
+      const union = unionOf(done.map(({ process }) => rowsOf(name, process)));
       insert.run('view', name, name, 0, `CREATE VIEW ${name} AS ${union}`);
     }
   }
@@ -133,21 +136,26 @@ class CommonTables implements TableKeeper {
 
   constructor(private readonly names: readonly string[]) {}
 
-  putAway(sqlite: Sqlite.Database, guid: string): void {
+  putAway(sqlite: Sqlite.Database, process: ProcessRows): void {
     if (!this.areMade) sqlite.exec(commonTables());
     this.areMade = true;
-    for (const name of this.names) {
-      const own = name + suffixOf(guid);
-      sqlite.exec(`INSERT INTO ${name} SELECT * FROM ${own}; DROP TABLE ${own}`);
-    }
+    for (const name of this.names) sqlite.exec(`INSERT INTO ${name} ${rowsOf(name, process)}`);
+    for (const name of this.names) sqlite.exec(`DROP TABLE ${name}${suffixOf(process.guid)}`);
   }
 
   finish(): void {}
 }
 
-function unionOf(sources: readonly string[]): string {
-  if (sources.length <= MOST_IN_UNION)
-    return sources.map((source) => `SELECT * FROM ${source}`).join(' UNION ALL ');
-  const half = sources.length >> 1;
-  return unionOf([sources.slice(0, half), sources.slice(half)].map((part) => `(${unionOf(part)})`));
+/** The SELECT of a process's part of a table. */
+function rowsOf(table: string, { guid, hasStacks }: ProcessRows): string {
+  const suffix = suffixOf(guid);
+  return hasStacks && table === 'rocpd_event' ? eventsWithStacks(suffix) : `SELECT * FROM ${table}${suffix}`;
+}
+
+function unionOf(selects: readonly string[]): string {
+  if (selects.length <= MOST_IN_UNION) return selects.join(' UNION ALL ');
+  const half = selects.length >> 1;
+  return unionOf(
+    [selects.slice(0, half), selects.slice(half)].map((part) => `SELECT * FROM (${unionOf(part)})`),
+  );
 }

@@ -23,7 +23,7 @@ export interface Answer {
 export function query(sqlite: Database, sql: string): Answer {
   // A damaged file is to be blamed before the SQL is.
   suffixesIn(sqlite);
-  if (asksForGraphs(sqlite, sql)) sqlite.exec(schemaOf('graphs'));
+  if (asksForOwnViews(sqlite, sql)) sqlite.exec(schemaOf('query'));
   const statement = blamingSql(sqlite, () => sqlite.prepare(sql) as Statement<[], SqlValue[]>);
   if (!statement.reader || !statement.readonly)
     throw new UsageError('the SQL must be a query, such as a SELECT: a trace is never changed.');
@@ -43,13 +43,15 @@ export function query(sqlite: Database, sql: string): Answer {
   return { columns: statement.columns().map(({ name }) => name), rows: rows() };
 }
 
-/** Whether the SQL asks for a view of graphs. Those need a database of our own writing, which knows every graph. */
-export function asksForGraphs(sqlite: Database, sql: string): boolean {
+/** Whether the SQL asks for a view that `query` adds. Those need a database of our own writing, which knows every graph and line. */
+export function asksForOwnViews(sqlite: Database, sql: string): boolean {
   try {
     sqlite.prepare(sql);
     return false;
   } catch (error) {
-    return /^no such table: graph(s|_launches|_nodes)$/i.test((error as Error).message);
+    return /^no such table: (graphs|graph_launches|graph_nodes|kernel_lines)$/i.test(
+      (error as Error).message,
+    );
   }
 }
 
@@ -83,5 +85,5 @@ function hintFor(sqlite: Database, message: string): string {
   const views = sqlite.prepare(
     "SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB 'rocpd_*' ORDER BY 1",
   );
-  return ` The views are ${views.pluck().all().join(', ')}. Of graphs: graphs, graph_launches, graph_nodes.`;
+  return ` The views are ${views.pluck().all().join(', ')}. Of graphs: graphs, graph_launches, graph_nodes. Of call stacks: kernel_lines.`;
 }

@@ -6,6 +6,7 @@ import type { Reading } from '../reading/reader';
 import { numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
 import type { Printed } from '../rocprofv3/read-arguments';
 import { exactly } from '../sqlite/tables';
+import type { StoredStacks } from './stacks';
 import type { Tables } from './tables';
 
 /** What every record has, for a table that is called `r`, in the order of `add`. */
@@ -31,7 +32,7 @@ const MEMORY_OPERATIONS: Readonly<Record<string, string>> = {
   'SCRATCH RECLAIM': 'SCRATCH_MEMORY_ASYNC_RECLAIM',
 };
 
-/** The values of a row. The first are those of `COMMON`. */
+/** The values of a row. The first are those of `COMMON`, and the last is its stack, if the process has any. */
 type Values = readonly unknown[];
 
 /** The records of one process. Where a column may not be NULL, 0 stands for unknown. */
@@ -43,6 +44,7 @@ export class RocpdRecords {
     private readonly agentOf: (id: unknown) => number,
     private readonly kernels: Code['kernels'],
     private readonly reading: Reading,
+    private readonly stacks?: StoredStacks,
   ) {}
 
   readAll(): void {
@@ -65,7 +67,7 @@ export class RocpdRecords {
     ];
     const argumentRows = new ArgumentRows(tables, this.namesWithArguments());
     try {
-      tables.scan(columns, CALLS, { pid }, (...row) => {
+      tables.scan(this.withStack(columns), CALLS, { pid }, (...row) => {
         const [, , start, end, event, ancestor, category, nameId, extdata] = row;
         const kind = tables.string(category);
         const name = tables.string(nameId);
@@ -224,11 +226,17 @@ export class RocpdRecords {
     const columns = own.split(/\s+/).map((name) => (present.has(name) ? `r.${name}` : absent(name)));
     const order = tables.isInOrder(table, 'event_id') ? 'r.rowid' : 'r.event_id';
     const from = `{${table}} r ${WITH_EVENT} WHERE r.pid = @pid`;
-    tables.scan([...COMMON, extra, ...columns], from, { pid }, visit, order);
+    tables.scan(this.withStack([...COMMON, extra, ...columns]), from, { pid }, visit, order);
+  }
+
+  private withStack(columns: string[]): string[] {
+    return this.stacks ? [...columns, 'e.call_stack'] : columns;
   }
 
   private add(type: RecordType, row: Values, stream: number, values?: Buffer): void {
-    const { builder } = this;
+    const { builder, stacks } = this;
+    const { batch } = type.rows;
+    if (stacks) batch.stack[batch.length] = stacks.indexOf(row.at(-1));
     builder.start.set(row[2]);
     builder.end.set(row[3]);
     builder.add(type, this.tables.thread(row[0]), numberIn(row[1]), stream, values);

@@ -11,6 +11,7 @@ import { environmentIn, fateIn, savedTrace } from '../rocprofv3/run';
 import type { Row } from '../sqlite/tables';
 import { suffixesIn, withDatabase } from './open';
 import { RocpdRecords } from './read-records';
+import { readStacks } from './stacks';
 import { Tables } from './tables';
 
 const PROCESSES =
@@ -84,7 +85,8 @@ function readProcess(tables: Tables, row: Row, reading: Reading): Trace {
     agentOf,
   );
   const builder = new ProcessBuilder(reading);
-  new RocpdRecords(tables, row.id, builder, agentOf, code.kernels, reading).readAll();
+  const stored = readStacks(tables);
+  new RocpdRecords(tables, row.id, builder, agentOf, code.kernels, reading, stored).readAll();
   for (const time of [bigintIn(row.init), bigintIn(row.fini)])
     if (time) builder.time(new Timestamp().set(time));
   const process = builder.finish({
@@ -94,6 +96,7 @@ function readProcess(tables: Tables, row: Row, reading: Reading): Trace {
     command: row.command ? textIn(row.command).split(' ') : [],
     environment: environmentIn(parseOrNothing(row.environment)),
     fate: fateIn(run),
+    stacks: stored?.stacks,
     agents: readAgents(
       agents.map((it) => objectOf(it, { type: it.type === 'GPU' ? 2 : 1, node_id: it.absolute_index })),
     ),

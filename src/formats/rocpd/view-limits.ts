@@ -8,13 +8,16 @@ import { PlacedError } from '../../base/errors';
 import { SCHEMAS } from '../../base/paths';
 import { nameToRead } from '../sqlite/connect';
 import { schemaOf } from './needs';
+import { eventsWithStacks } from './stacks';
 
 const MIB = 2 ** 20;
 const LEAST_SECONDS = 3;
 const MIB_PER_SECOND = 4;
 const MEMORY_MIB = 1024;
 
-const UNION_OF_TABLES = /^CREATE VIEW \w+ AS (?:SELECT \* FROM \w+(?: UNION ALL )?)+$/;
+const VIEW_HEAD = /^CREATE VIEW \w+ AS /;
+const WHOLE_TABLE = /^SELECT \* FROM \w+$/;
+const EVENTS_SUFFIX = /rocpd_event(\w*) e$/;
 const LIMITED = 'ulimit -c 0; ulimit -t "$1"; ulimit -d "$2"; shift 2; exec "$@"';
 /** Its arguments are the library, the database and the SQL. It ends in 0 even if that fails: the query will say why. */
 const TRIAL = `const [, library, name, sql] = process.argv;
@@ -34,11 +37,17 @@ interface PlanStep {
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
+const isUnionOfTables = (sql: string): boolean =>
+  sql
+    .replace(VIEW_HEAD, '')
+    .split(' UNION ALL ')
+    .every((it) => WHOLE_TABLE.test(it) || it === eventsWithStacks(EVENTS_SUFFIX.exec(it)?.[1] ?? ''));
+
 /** Refuses the views that `sql` names, if one of them takes far more than a file of this size can need. */
 export function requireBoundedViews(sqlite: Database, path: string, sql: string): void {
   const views = sqlite.prepare<[], View>("SELECT name, sql FROM sqlite_master WHERE type = 'view'").all();
   const ours = schemaOf('views');
-  if (views.every((view) => ours.includes(`${view.sql};`) || UNION_OF_TABLES.test(view.sql))) return;
+  if (views.every((view) => ours.includes(`${view.sql};`) || isUnionOfTables(view.sql))) return;
   const words = new Set(sql.toLowerCase().match(/\w+/g));
   const isNamed = ({ name }: View): boolean =>
     (name.toLowerCase().match(/\w+/g) ?? []).every((it) => words.has(it));

@@ -46,7 +46,7 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
   const noName = references.string('');
   for (const batch of process.read('dispatches')) {
     const { length, id, start, end, operation, thread, correlation, stream, agent, kernel, queue } = batch;
-    const { range, rangeName, privateBytes, groupBytes } = batch;
+    const { range, rangeName, privateBytes, groupBytes, stack } = batch;
     const shape = [
       batch.workgroupX,
       batch.workgroupY,
@@ -63,7 +63,7 @@ export function writeDispatches(tables: ProcessTables, rename: boolean): void {
       values[at++] = start[row];
       values[at++] = end[row];
       values[at++] = references.stream(stream[row]);
-      values[at++] = events.add(operation[row] | 0, correlation[row], correlation[row], external);
+      values[at++] = events.add(operation[row] | 0, correlation[row], correlation[row], stack[row], external);
       values[at++] = id[row] || 0;
       values[at++] = references.requiredAgent(agent[row]);
       values[at++] = references.kernel(kernel[row]);
@@ -94,7 +94,7 @@ export function writeCopies(tables: ProcessTables): void {
       values[at++] = batch.start[row];
       values[at++] = batch.end[row];
       values[at++] = references.stream(batch.stream[row]);
-      values[at++] = events.add(operation, batch.correlation[row], batch.correlation[row]);
+      values[at++] = events.add(operation, batch.correlation[row], batch.correlation[row], batch.stack[row]);
       values[at++] = references.string(process.operations[operation].name);
       values[at++] = references.agent(batch.agent[row]);
       values[at++] = batch.destinationAddress[row];
@@ -124,7 +124,12 @@ export function writeMemory(tables: ProcessTables): void {
       values[at++] = batch.start[row];
       values[at++] = batch.end[row];
       values[at++] = references.stream(batch.stream[row]);
-      values[at++] = events.add(batch.operation[row], batch.correlation[row], batch.ancestor[row]);
+      values[at++] = events.add(
+        batch.operation[row],
+        batch.correlation[row],
+        batch.ancestor[row],
+        batch.stack[row],
+      );
       values[at++] = type;
       values[at++] = level;
       values[at++] = takes || isScratch ? references.agent(batch.agent[row]) : Number.NaN;

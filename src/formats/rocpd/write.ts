@@ -11,6 +11,7 @@ import { guidOf, nodeOf } from './identity';
 import { writeInfo } from './info';
 import { EVERYTHING, needsOf } from './needs';
 import { References } from './references';
+import { MOST_INLINE_BYTES, StackColumns } from './stacks';
 import { writeCopies, writeDispatches, writeMemory } from './work';
 
 /** Writes ROCm 7's SQLite database. As in AMD's merged ones, each process has its own tables, under common views. */
@@ -21,6 +22,7 @@ export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
     ({ process, trace, label }, place): ProcessRows => ({
       guid: guidOf(trace, process, place),
       records: recordCount(process),
+      hasStacks: needs.stacks && process.stacks !== undefined,
       addTo(database) {
         const metadata = {
           verdict: JSON.stringify(verdictOf(trace)),
@@ -29,7 +31,7 @@ export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
           ...(basis && { clocks: basis }),
         };
         for (const [tag, value] of Object.entries(metadata)) database.add('metadata', { tag, value });
-        writeProcess(database, process, { ...context, trace });
+        writeProcess(database, process, { ...context, trace }, MOST_INLINE_BYTES / members.length);
       },
     }),
   );
@@ -38,15 +40,24 @@ export const mergeRocpd: MergeWriter = (members, files, context, basis) => {
 
 export const writeRocpd: Writer = alone(mergeRocpd);
 
-function writeProcess(database: RocpdDatabase, process: Process, context: WriteContext): void {
+function writeProcess(
+  database: RocpdDatabase,
+  process: Process,
+  context: WriteContext,
+  inlineBytes: number,
+): void {
   const owner = { nid: nodeOf(context.trace.system, process).id, pid: process.pid };
   const references = new References(database, process, owner);
+  const stacks =
+    process.stacks && database.needs.stacks
+      ? new StackColumns(database, references, process, process.stacks, inlineBytes)
+      : undefined;
   const tables = {
     database,
     process,
     owner,
     references,
-    events: new Events(database, process, references),
+    events: new Events(database, process, references, stacks),
   };
   writeInfo(tables, context);
   if (database.needs.calls) writeCalls(tables);

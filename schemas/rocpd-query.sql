@@ -1,4 +1,4 @@
--- The views of graphs that `rocprof-ts query` adds. They are no part of ROCm's schema, and so of no file.
+-- The views that `rocprof-ts query` adds. They are no part of ROCm's schema, and so of no file.
 
 -- Each launch runs each node once, so a node's nth run belongs to the nth launch.
 CREATE TEMP VIEW graph_nodes AS
@@ -31,3 +31,15 @@ SELECT guid, pid, graph_id, count(*) AS launches, max(nodes) AS nodes, sum(durat
 FROM graph_launches
 GROUP BY guid, graph_id
 ORDER BY gpu_time DESC;
+
+-- `line_info` has the frame of the user's own code.
+CREATE TEMP VIEW kernel_lines AS
+SELECT d.id, d.guid, p.pid, d.tid, k.display_name AS name, d.start, d.end, d.end - d.start AS duration,
+       e.line_info ->> '$.entries[0].program_counter.function' AS function,
+       e.line_info ->> '$.entries[0].program_counter.filename' AS file,
+       e.line_info ->> '$.entries[0].program_counter.line_number' AS line,
+       e.call_stack
+FROM rocpd_kernel_dispatch d
+JOIN rocpd_event e ON e.id = d.event_id AND e.guid = d.guid
+JOIN rocpd_info_kernel_symbol k ON k.id = d.kernel_id AND k.guid = d.guid
+JOIN rocpd_info_process p ON p.id = d.pid AND p.guid = d.guid;
