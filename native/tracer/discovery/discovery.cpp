@@ -11,6 +11,7 @@
 #include "tracer/libraries/libraries.h"
 #include "tracer/ompt/connection.h"
 #include "tracer/roctx/roctx.h"
+#include "tracer/stacks/loader.h"
 
 namespace rocprof_ts {
 namespace {
@@ -144,6 +145,7 @@ bool runtime_has_started() { return runtime_started; }
 // The start-up code of every shared object calls this profiling hook if anyone defines it: after its
 // dependencies' constructors and before its own, which is where a plugin registers its kernels.
 EXPORT void __gmon_start__() {
+  stacks::loader::notice_change();
   const std::optional<DynamicSection> object = dynamic_section_of(__builtin_return_address(0));
   if (!object) return;
   if (is_renamed(*object)) any_renamed = true;

@@ -1,111 +1,126 @@
 #include "tracer/stacks/stacks.h"
 
-#include <sys/stat.h>
-#include <unwind.h>
-
-#include <climits>
-#include <map>
-
-#include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
-#include "tracer/discovery/library.h"
+#include "tracer/stacks/loader.h"
+#include "tracer/stacks/stack_table.h"
+#include "tracer/stacks/undisturbed.h"
+#include "tracer/stacks/walker.h"
 
 namespace rocprof_ts::stacks {
 namespace {
 
-using Words = std::vector<uint64_t>;
+// One thread's way to the ids. A stack that the thread has had before is known by its hash, without a lock.
+class Numberer {
+ public:
+  explicit Numberer(Thread& owner) : thread(owner), walker_(owner.ring) {}
 
-struct Known {
-  Mutex mutex;
-  std::map<std::string, uint16_t> binaries;
-  std::map<Words, uint32_t> ids;
-  std::vector<const Words*> stacks;
+  uint32_t current() {
+    const Walker::Walk walk = walker_.walk();
+    const uint32_t* id = ids_.find(key_of(walk));
+    return LIKELY(id) ? *id : add(walk);
+  }
+
+  uint32_t joined(uint32_t launched, uint32_t captured) {
+    const uint32_t* id = joined_ids_.find(key_of(launched, captured));
+    return LIKELY(id) ? *id : add(launched, captured);
+  }
+
+  Thread& thread;
+  bool is_busy = false;
+  Numberer* for_handlers = nullptr;  // serves a signal handler that interrupts this one
+
+ private:
+  using Ids = Cache<uint32_t, 1 << 17>;
+
+  static uint64_t key_of(const Walker::Walk& walk) { return mix(walk.hash + walk.is_cut, python::key()) | 1; }
+  static uint64_t key_of(uint32_t launched, uint32_t captured) { return uint64_t{launched} << 32 | captured; }
+
+  RARE uint32_t add(const Walker::Walk& walk) {
+    const Undisturbed undisturbed;
+    std::vector<python::NativeFrame> frames(walk.begin, walk.end);
+    if (walk.is_cut) frames.push_back({0, frame_word(FrameKind::kCut)});
+    Words words = python::merge(frames);
+    std::reverse(words.begin(), words.end());
+    // The key is taken anew, since the merge may have found Python.
+    return remember(ids_, key_of(walk), std::move(words));
+  }
+
+  RARE uint32_t add(uint32_t launched, uint32_t captured) {
+    const Undisturbed undisturbed;
+    Words words = per_process<StackTable>().words_of(launched);
+    const Words inner = per_process<StackTable>().words_of(captured);
+    words.push_back(frame_word(FrameKind::kGraph));
+    words.insert(words.end(), inner.begin(), inner.end());
+    return remember(joined_ids_, key_of(launched, captured), std::move(words));
+  }
+
+  uint32_t remember(Ids& ids, uint64_t key, Words words) {
+    const uint32_t id = per_process<StackTable>().number(std::move(words), thread.ring);
+    if (id) ids.add(key, id);
+    return id;
+  }
+
+  Ids ids_, joined_ids_;
+  Walker walker_;
 };
 
-std::string build_id(const Library& library) {
-  std::string hex;
-  for (auto* segment = library.segments; segment < library.segments + library.segment_count; segment++) {
-    if (segment->p_type != PT_NOTE) continue;
-    const auto aligned = [&](size_t size) { return segment->p_align == 8 ? padded(size) : (size + 3) & ~3; };
-    const auto* notes = reinterpret_cast<const uint8_t*>(library.base + segment->p_vaddr);
-    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_filesz;) {
-      const auto& note = *reinterpret_cast<const Elf64_Nhdr*>(notes + at);
-      at = aligned(at + sizeof note + note.n_namesz);
-      for (size_t i = 0; note.n_type == NT_GNU_BUILD_ID && i < note.n_descsz; i++)
-        hex += {"0123456789abcdef"[notes[at + i] >> 4], "0123456789abcdef"[notes[at + i] & 15]};
-      at = aligned(at + note.n_descsz);
-    }
+// A new thread takes over the Thread of one that has ended, and with it the numberer.
+struct Numberers {
+  Mutex mutex;
+  std::map<Thread*, Numberer*> by_thread;
+};
+
+THREAD_LOCAL Numberer* own = nullptr;
+
+RARE void adopt(Thread& thread) {
+  const Undisturbed undisturbed;
+  loader::follow();
+  find_own_stack();
+  auto& all = per_process<Numberers>();
+  const std::lock_guard lock(all.mutex);
+  Numberer*& known = all.by_thread[&thread];
+  if (!known) known = new Numberer(thread);
+  own = known;
+  for (Numberer* each = own; each; each = each->for_handlers) each->is_busy = false;
+}
+
+// A handler that leaves by longjmp leaves a numberer busy for good, so their count has a limit.
+RARE Numberer* idle_numberer() {
+  constexpr int kMaxNesting = 64;
+  const Undisturbed undisturbed;
+  Numberer* numberer = own;
+  for (int nesting = 0; numberer->is_busy; numberer = numberer->for_handlers) {
+    if (++nesting == kMaxNesting) return nullptr;
+    if (!numberer->for_handlers) numberer->for_handlers = new Numberer(own->thread);
   }
-  return hex;
+  return numberer;
 }
 
-uint16_t binary_id(const Library& library) {
-  auto& known = per_process<Known>();
-  const std::lock_guard lock(known.mutex);
-  uint16_t& id = known.binaries[library.path];
-  if (id) return id;
-  id = uint16_t(known.binaries.size());
-  char path[PATH_MAX] = "";
-  struct stat file = {};
-  if (realpath(library.path.empty() ? "/proc/self/exe" : library.path.c_str(), path)) stat(path, &file);
-  const auto modified = uint64_t(file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec);
-  publish_fact(Fact::kBinary, {id, uint64_t(file.st_size), modified}, {path, build_id(library)});
-  return id;
-}
-
-uint32_t number(const Words& words) {
+template <class Use>
+uint32_t with_numberer(Use use) {
+  forks::notice();
   Thread* thread = Thread::current();
-  if (!thread) return 0;
-  auto& known = per_process<Known>();
-  const std::lock_guard lock(known.mutex);
-  if (const auto found = known.ids.find(words); found != known.ids.end()) return found->second;
-  const uint64_t id = known.stacks.size() + 1;
-  const auto bytes = uint32_t(sizeof(FactRecord) + 8 + 8 * words.size());
-  const bool sent = thread->ring.publish(bytes, [&](char* at) {
-    new (at) FactRecord{RecordHeader::of(RecordType::kFact, uint16_t(Fact::kStack), bytes),
-                        uint16_t(words.size() + 1), 0};
-    memcpy(mempcpy(at + sizeof(FactRecord), &id, 8), words.data(), 8 * words.size());
-  });
-  if (!sent) return 0;
-  known.stacks.push_back(&known.ids.emplace(words, id).first->first);
-  return uint32_t(id);
-}
-
-_Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
-  auto& words = *static_cast<Words*>(data);
-  if (!_Unwind_GetIP(context) || words.size() == 1000) return _URC_END_OF_STACK;
-  const uintptr_t address = _Unwind_GetIP(context) - 1;
-  const auto library = Library::containing(reinterpret_cast<void*>(address));
-  if (!library)
-    words.push_back(address);
-  else if (library->base != Library::containing(reinterpret_cast<void*>(add_frame))->base)
-    words.push_back(frame_word(binary_id(*library), address - library->base));
-  return _URC_NO_REASON;
+  if (UNLIKELY(!thread)) return 0;
+  // After a fork, `own` is still the parent's.
+  if (UNLIKELY(!own || &own->thread != thread)) adopt(*thread);
+  Numberer* numberer = LIKELY(!own->is_busy) ? own : idle_numberer();
+  if (UNLIKELY(!numberer)) return 0;
+  const Raised busy(numberer->is_busy);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const uint32_t id = use(*numberer);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return id;
 }
 
 }  // namespace
 
-uint32_t current() {
-  const KeepErrno keep_errno;
-  Words words;
-  _Unwind_Backtrace(add_frame, &words);
-  std::reverse(words.begin(), words.end());
-  return number(words);
+[[gnu::noinline]] uint32_t current() {
+  return with_numberer([](Numberer& numberer) { return numberer.current(); });
 }
 
-uint32_t joined(uint32_t launched, uint32_t captured) {
+[[gnu::noinline]] uint32_t joined(uint32_t launched, uint32_t captured) {
   if (!launched || !captured) return launched | captured;
-  const KeepErrno keep_errno;
-  auto& known = per_process<Known>();
-  Words words;
-  {
-    const std::lock_guard lock(known.mutex);
-    if (std::max(launched, captured) > known.stacks.size()) return 0;
-    words = *known.stacks[launched - 1];
-    words.push_back(frame_word(FrameKind::kGraph));
-    words.insert(words.end(), known.stacks[captured - 1]->begin(), known.stacks[captured - 1]->end());
-  }
-  return number(words);
+  return with_numberer([=](Numberer& numberer) { return numberer.joined(launched, captured); });
 }
 
 }  // namespace rocprof_ts::stacks

@@ -151,6 +151,7 @@ describe('the tracer', () => {
       'OnLoad',
       'OnUnload',
       '__gmon_start__',
+      'dlclose',
       'dlsym',
       'ompt_start_tool',
     ];
