@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "tracer/core/thread.h"
+#include "tracer/stacks/loader.h"
 
 namespace rocprof_ts::stacks::python {
 namespace {
@@ -97,8 +98,16 @@ Interpreter::Interpreter(const Library& library, const Layout& layout)
 
 const Interpreter* Interpreter::find() {
   if (known() || per_process<Noted>().unknown_build) return known();
+  // A search takes the loader's lock, so one that found nothing stands until the libraries change.
+  static std::atomic<uint64_t> generation_without_python{0};
+  const uint64_t generation = loader::generation;
+  if (generation == generation_without_python) return nullptr;
   auto library = Library::defining("Py_GetVersion");
-  if (!library) return Library::defining("pypy_main_startup") ? note_unknown("PyPy") : nullptr;
+  if (!library) {
+    if (Library::defining("pypy_main_startup")) return note_unknown("PyPy");
+    generation_without_python = generation;
+    return nullptr;
+  }
   // Every later stack calls into it, so it must stay loaded.
   if (!library->path.empty() && !library->pin()) return nullptr;
 
