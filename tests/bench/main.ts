@@ -14,6 +14,7 @@ import { peaks } from './groups/peaks.js';
 import { pytorch } from './groups/pytorch.js';
 import { release } from './groups/release.js';
 import { scaling } from './groups/scaling.js';
+import { stacks } from './groups/stacks.js';
 import { whole } from './groups/whole.js';
 import type { Group, Scale } from './measure.js';
 import { TABLE_HEADER, tableRow } from './report.js';
@@ -23,6 +24,7 @@ const GROUPS: Record<string, Group> = {
   calls,
   idle,
   launches,
+  stacks,
   backlogs,
   release,
   pytorch,

@@ -7,6 +7,7 @@ test.each([
   ['calls', 'two `rdtsc`', 'LTTng-UST', 'uftrace'],
   ['idle', '`hipGetDevice`, paused'],
   ['launches', 'a bare intercept queue', '100,000 dispatches'],
+  ['stacks', 'libunwind', 'the limit'],
   ['release', 'the first release', '`report`, 2,000 records'],
   ['pytorch', '`JSON.parse`', 'the limit'],
   ['peaks', 'Peak memory of `diff`, 3,000 processes'],

@@ -55,6 +55,7 @@ export const systemPackages = [
   { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: PEERS },
   { apt: 'babeltrace2', provides: 'babeltrace2', goals: PEERS },
   { apt: 'uftrace', provides: 'uftrace', goals: PEERS },
+  { apt: 'libunwind-dev', provides: '/usr/include/x86_64-linux-gnu/libunwind.h', goals: PEERS },
   { apt: 'git', provides: 'git', goals: PEERS },
   { apt: 'zstd', provides: 'zstd', goals: ['full'] }, // unpacks RCCL's kernels
   { apt: 'ccache', provides: 'ccache', goals: ['full'] },
