@@ -1,3 +1,5 @@
+import { Stakes } from './lines/sites';
+
 /** So many of something, with the time that they took and the bytes that they moved. */
 export class Amount {
   count = 0;
@@ -9,4 +11,9 @@ export class Amount {
     this.ns += ns;
     this.bytes += bytes;
   }
+}
+
+/** An amount whose lines are known too, where the trace has call stacks. */
+export class SitedAmount extends Amount {
+  readonly stakes = new Stakes();
 }

@@ -5,12 +5,13 @@ import type { Batch } from '../model/batch';
 import { enumName } from '../model/catalog/enums';
 import { type Domain, isApiCall, isRange, type Operation } from '../model/operation';
 import { startedHip } from '../model/trace';
-import { Amount } from './amount';
+import { SitedAmount } from './amount';
 import { type Durations, NamedDurations } from './durations';
 import type { HostCall } from './gaps';
 import { overlapOf } from './gpu-time';
 import { gapsByThread, type Idleness, markQueued, type ThreadGaps } from './idle-attribution';
 import { LibraryCalls } from './library-calls';
+import type { Site } from './lines/sites';
 import type { Allocation, Leak } from './memory';
 import { GroupFinder, type NameGroups } from './name-groups';
 import { takesFromPool } from './pool';
@@ -25,8 +26,8 @@ const NO_GAPS: readonly ThreadGaps[] = [];
 /** What one process called, in its steady state. */
 export class ProcessCalls {
   /** The calls of each role, by their function's name. */
-  readonly byRole = new Map<Role, Map<string, Amount>>();
-  readonly smallCopies = new Amount();
+  readonly byRole = new Map<Role, Map<string, SitedAmount>>();
+  readonly smallCopies = new SitedAmount();
   /** Whether it ever allocated from a stream-ordered pool. */
   usesPool = false;
   /** What the program asked for and never freed, with the function that it called. */
@@ -41,9 +42,9 @@ export class ProcessCalls {
     return [...(this.byRole.get(role)?.values() ?? [])].reduce((sum, { count }) => sum + count, 0);
   }
 
-  amountOf(role: Role, name: string): Amount {
-    const amounts = this.byRole.get(role) ?? new Map<string, Amount>();
-    const amount = amounts.get(name) ?? new Amount();
+  amountOf(role: Role, name: string): SitedAmount {
+    const amounts = this.byRole.get(role) ?? new Map<string, SitedAmount>();
+    const amount = amounts.get(name) ?? new SitedAmount();
     this.byRole.set(role, amounts.set(name, amount));
     return amount;
   }
@@ -53,7 +54,7 @@ export class ProcessCalls {
 interface Callee extends HostCall {
   readonly operation: Operation;
   readonly durations: Durations;
-  readonly amount?: Amount;
+  readonly amount?: SitedAmount;
   readonly sizeOffset: number;
   readonly argumentBytes: number;
   readonly canFail: boolean;
@@ -77,8 +78,8 @@ interface ProcessPass {
 
 export class CallPass {
   readonly calls = new Map<Domain, NamedDurations>();
-  /** By error, and then by function. */
-  readonly failures = new Map<string, Map<string, Amount>>();
+  /** By error, and then by function. Their stakes are counts. */
+  readonly failures = new Map<string, Map<string, SitedAmount>>();
   /** Whether any call's result is known. */
   sawResults = false;
 
@@ -113,8 +114,8 @@ export class CallPass {
 
   private addBatch(pass: ProcessPass, batch: Batch<'calls'>): void {
     const { subject, callees, libraryCalls } = pass;
-    const { length, operation, start, end, thread, correlation, result } = batch;
-    const { shiftNs } = subject;
+    const { length, operation, start, end, thread, correlation, result, stack } = batch;
+    const { shiftNs, sites } = subject;
     let lastThread = -1;
     let gaps = NO_GAPS;
     for (let row = 0; row < length; row++) {
@@ -132,14 +133,15 @@ export class CallPass {
       callee.durations.add(end[row] - start[row]);
       const isProgramsOwn =
         !callee.isInsideHip && !libraryCalls.made(thread[row], start[row], end[row], correlation[row]);
+      const site = sites?.at(stack[row]);
       if (callee.canFail && !Number.isNaN(result[row])) {
         this.sawResults = true;
         // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.
-        if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row);
+        if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row, site);
       }
-      if (callee.amount) addToRoles(pass, callee, batch, row, isProgramsOwn);
+      if (callee.amount) addToRoles(pass, callee, batch, row, isProgramsOwn, site);
       for (let i = 0; isProgramsOwn && i < gaps.length; i++)
-        gaps[i].addCall(start[row] + shiftNs, end[row] + shiftNs, callee);
+        gaps[i].addCall(start[row] + shiftNs, end[row] + shiftNs, callee, site);
     }
   }
 
@@ -163,14 +165,15 @@ export class CallPass {
     for (const ofGpu of gaps) ofGpu.addRange(start, end, range);
   }
 
-  private addFailure({ operation }: Callee, batch: Batch<'calls'>, row: number): void {
+  private addFailure({ operation }: Callee, batch: Batch<'calls'>, row: number, site?: Site): void {
     const { name, returns } = operation;
     const error = enumName(returns.name, batch.result[row]) ?? `${returns.name} ${batch.result[row]}`;
     if (NOT_ERRORS.has(error)) return;
-    const functions = this.failures.get(error) ?? new Map<string, Amount>();
-    const amount = functions.get(name) ?? new Amount();
+    const functions = this.failures.get(error) ?? new Map<string, SitedAmount>();
+    const amount = functions.get(name) ?? new SitedAmount();
     this.failures.set(error, functions.set(name, amount));
     amount.add(batch.end[row] - batch.start[row]);
+    amount.stakes.add(site, 1);
   }
 
   private calleeOf({ calls, usesHip }: ProcessPass, operation: Operation): Callee | null {
@@ -200,15 +203,19 @@ function addToRoles(
   batch: Batch<'calls'>,
   row: number,
   isProgramsOwn: boolean,
+  site?: Site,
 ): void {
   if (batch.result[row] > 0) return;
   const allocation = callee.role === Role.Allocation ? unfreed.get(batch.correlation[row]) : undefined;
-  if (allocation) calls.leaks.push({ allocation, by: callee.name, isLibrarys: !isProgramsOwn });
+  if (allocation) calls.leaks.push({ allocation, by: callee.name, isLibrarys: !isProgramsOwn, site });
   const ns = overlapOf(batch.start[row], batch.end[row], calls.fromNs, calls.toNs);
   if (ns < 0 || !isProgramsOwn) return;
   callee.amount?.add(ns);
+  callee.amount?.stakes.add(site, ns);
   if (callee.sizeOffset < 0 || batch.argumentsSize[row] !== callee.argumentBytes) return;
   const at = batch.argumentsAt[row] + callee.sizeOffset;
   const bytes = wordAt(batch.bytes, at);
-  if (bytes < SMALL_COPY_BYTES) calls.smallCopies.add(ns, bytes);
+  if (bytes >= SMALL_COPY_BYTES) return;
+  calls.smallCopies.add(ns, bytes);
+  calls.smallCopies.stakes.add(site, ns);
 }

@@ -1,4 +1,5 @@
 // The idle gaps of a GPU. A long trace has millions, so a sample of bounded size stands for them.
+import type { Site, Stakes } from './lines/sites';
 import type { Group } from './name-groups';
 import type { Role } from './roles';
 
@@ -12,12 +13,19 @@ export interface HostCall {
   readonly durations: { readonly count: number };
 }
 
+/** The host's time in one function during a gap. */
+export interface CallTime {
+  ns: number;
+  /** In the order of the calls. */
+  stakes?: Stakes;
+}
+
 /** The work that ended a gap. */
 export type Successor = 'kernel' | 'copy' | 'other';
 
 export class Gap {
   /** The host's time in each function meanwhile. A call that only drained the GPU has none. */
-  calls?: Map<HostCall, { ns: number }>;
+  calls?: Map<HostCall, CallTime>;
   /** Whether the work that ended it had been launched before it began, so that the host is not to blame. */
   wasQueued = false;
   /** The innermost range that the host was in for most of it, and that range's length. */
@@ -34,13 +42,15 @@ export class Gap {
     readonly copyNs: number,
     /** How many gaps it stands for. */
     public weight: number,
+    /** Of the launch that ended it. */
+    readonly site?: Site,
   ) {}
 
   get ns(): number {
     return this.end - this.start;
   }
 
-  timeIn(call: HostCall): { ns: number } {
+  timeIn(call: HostCall): CallTime {
     this.calls ??= new Map();
     let time = this.calls.get(call);
     if (!time) {
@@ -70,12 +80,12 @@ export class GapSample {
     this.most = Math.max(LEAST_KEPT, Math.min(MOST_KEPT, Math.floor(KEPT_IN_ALL / gpus)));
   }
 
-  add(start: number, end: number, thread: number, successor: Successor, copyNs: number): void {
+  add(start: number, end: number, thread: number, successor: Successor, copyNs: number, site?: Site): void {
     const ns = end - start + copyNs;
     this.totalNs += ns;
     const weight = this.weigh(ns);
     if (weight === 0) return;
-    const gap = new Gap(start, end, thread, successor, copyNs, weight);
+    const gap = new Gap(start, end, thread, successor, copyNs, weight, site);
     if (this.kept.push(gap) >= 2 * this.most) this.thin();
   }
 

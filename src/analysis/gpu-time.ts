@@ -1,5 +1,7 @@
 // Each GPU's busy and idle time: the union of the work that any process gave it.
+
 import type { GapSample, Successor } from './gaps';
+import type { Site } from './lines/sites';
 import type { Span } from './steady';
 import type { Hardware } from './subjects';
 
@@ -56,7 +58,7 @@ export class GpuTime extends Occupancy {
   }
 
   /** Work must come by start. The time between two runs is no part of the span. */
-  add(start: number, end: number, work: WorkClass, thread: number, run: number): void {
+  add(start: number, end: number, work: WorkClass, thread: number, run: number, site?: Site): void {
     if (run !== this.run) {
       this.run = run;
       this.busyUntil = start;
@@ -77,6 +79,7 @@ export class GpuTime extends Occupancy {
           thread,
           SUCCESSORS[work],
           busyUntil > fromNs ? this.copyNs : 0,
+          site,
         );
       this.spanNs += Math.max(0, overlapOf(busyUntil, end, fromNs, toNs));
       this.busyNs += Math.max(0, overlapOf(busyFrom, end, fromNs, toNs));

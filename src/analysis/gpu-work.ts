@@ -1,14 +1,16 @@
 // Sorts the work of all processes once, and sweeps over it for each GPU's time and each step's parts.
+
 import { type Columns, ROOMY_BUDGET_BYTES, Sorter } from '../store/sorter';
 import { CURVE_STEPS, type Utilisation } from './figures';
 import { GapSample } from './gaps';
 import { GpuTime, WorkClass } from './gpu-time';
+import { Exposure } from './lines/exposure';
 import { Busy, mapParts, PartSplitter, partsBySpan, SpanTally } from './parts';
 import { type Course, type ProcessParts, ProcessSplitter } from './process-parts';
 import { Opening, type Span, shifted, unionOf } from './steady';
 import { byPlace, deviceOf, type Hardware } from './subjects';
 
-type WorkColumn = 'start' | 'end' | 'gpu' | 'work' | 'thread';
+type WorkColumn = 'start' | 'end' | 'gpu' | 'work' | 'thread' | 'stack';
 
 const partOf = (work: WorkClass): Busy =>
   work === WorkClass.Collective ? Busy.Communication : work === WorkClass.Copy ? Busy.Copies : Busy.Compute;
@@ -18,15 +20,21 @@ export class GpuWork {
   private readonly sorter: Sorter<WorkColumn>;
   private opening = new Opening();
 
-  constructor(tmpFolder: string) {
+  constructor(
+    tmpFolder: string,
+    private readonly hasStacks: boolean,
+  ) {
     this.sorter = new Sorter(
-      { by: ['start', { descending: 'end' }, 'work'], keep: ['gpu', 'thread'] },
+      {
+        by: ['start', { descending: 'end' }, 'work'],
+        keep: hasStacks ? ['gpu', 'thread', 'stack'] : ['gpu', 'thread'],
+      },
       tmpFolder,
       ROOMY_BUDGET_BYTES,
     );
   }
 
-  add(gpu: Hardware, work: WorkClass, start: number, end: number, thread: number): void {
+  add(gpu: Hardware, work: WorkClass, start: number, end: number, thread: number, stack: number): void {
     const row = this.sorter.addRow();
     const { columns } = this.sorter;
     columns.start[row] = start;
@@ -34,6 +42,7 @@ export class GpuWork {
     columns.gpu[row] = gpu.index;
     columns.work[row] = work;
     columns.thread[row] = thread;
+    if (this.hasStacks) columns.stack[row] = stack;
     this.opening.add(start, end, work !== WorkClass.Copy);
   }
 
@@ -44,22 +53,32 @@ export class GpuWork {
     return sustained;
   }
 
-  /** `courses` and `parts` are by subject. Without `drawsCurves`, the utilisation has no lines. */
+  /** `courses`, `parts` and `exposures` are by subject. Without `drawsCurves`, the utilisation has no lines. */
   measure(
     courses: readonly Course[],
     drawsCurves: boolean,
-  ): { gpus: GpuTime[]; utilisation: Utilisation; parts: ProcessParts[] } {
+  ): {
+    gpus: GpuTime[];
+    utilisation: Utilisation;
+    parts: ProcessParts[];
+    exposures: (Exposure | undefined)[];
+  } {
     const { startNs, stepNs, starts, ends } = curveStepsOf(courses);
     const times = gpuTimesOf(courses);
     const curves = times.map(() => new PartSplitter([new SpanTally(starts, ends)]));
     const processes = courses.map((course) => new ProcessSplitter(course));
     const runs = Int32Array.from(courses, ({ subject }) => subject.run);
-    const sweep = ({ length, start, end, gpu: gpus, work, thread }: Columns<WorkColumn>): void => {
+    const exposures = courses.map(
+      ({ subject, steady }) => subject.sites && new Exposure(shifted(steady, subject.shiftNs)),
+    );
+    const sweep = ({ length, start, end, gpu: gpus, work, thread, stack }: Columns<WorkColumn>): void => {
       for (let row = 0; row < length; row++) {
         const gpu = gpus[row] | 0;
         const subject = (thread[row] / 2 ** 32) | 0;
         const part = partOf(work[row] | 0);
-        times[gpu].add(start[row], end[row], work[row] | 0, thread[row], runs[subject]);
+        const site = this.hasStacks ? courses[subject].subject.sites?.at(stack[row]) : undefined;
+        times[gpu].add(start[row], end[row], work[row] | 0, thread[row], runs[subject], site);
+        exposures[subject]?.add(gpu, part, start[row], end[row], site);
         if (drawsCurves) curves[gpu].add(part, start[row], end[row]);
         processes[subject].add(gpu, part, start[row], end[row]);
       }
@@ -76,7 +95,12 @@ export class GpuWork {
         parts: mapParts((part) => Array.from(parts[part], (ns) => ns / stepNs)),
       };
     });
-    return { gpus, utilisation: { startNs, stepNs, lines }, parts: processes.map((it) => it.finish()) };
+    return {
+      gpus,
+      utilisation: { startNs, stepNs, lines },
+      parts: processes.map((it) => it.finish()),
+      exposures,
+    };
   }
 }
 

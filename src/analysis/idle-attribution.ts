@@ -1,10 +1,12 @@
 // Lays the calls and ranges of a process against the idle gaps that its work ended.
+
 import { groupBy } from '../base/group-by';
 import { firstAfter, type Gap, type HostCall, LONG_GAP_NS } from './gaps';
 import { type GpuTime, overlapOf } from './gpu-time';
 import type { LibraryCalls } from './library-calls';
+import { type Site, Stakes } from './lines/sites';
 import type { Group } from './name-groups';
-import { drains } from './roles';
+import { drains, Role } from './roles';
 import { type Subject, subjectOfKey } from './subjects';
 
 /** The gaps of one GPU that one process ended, in the order of time. */
@@ -36,13 +38,18 @@ export class ThreadGaps {
     private readonly isOwn: boolean,
   ) {}
 
-  addCall(start: number, end: number, call: HostCall): void {
+  addCall(start: number, end: number, call: HostCall, site?: Site): void {
     const { gaps, isOwn } = this;
     for (let at = this.seek(start); at < gaps.length && gaps[at].start <= end; at++) {
       const gap = gaps[at];
       const ns = isOwn ? overlapOf(start, end, gap.start, gap.end) : 0;
       if (ns === 0 && !drains(call.role)) continue;
-      gap.timeIn(call).ns += ns;
+      const time = gap.timeIn(call);
+      time.ns += ns;
+      // A wait that outlasts a gap is not what kept the host from ending it.
+      if (!site || (call.role === Role.Wait && end > gap.end)) continue;
+      time.stakes ??= new Stakes();
+      time.stakes.add(site, ns);
     }
   }
 
@@ -109,9 +116,14 @@ export class HostTime {
   count = 0;
   readonly inCalls = new Map<HostCall, number>();
   readonly inRanges = new Map<Group, number>();
+  /** By the launches that ended the gaps. */
+  readonly endedBy = new Stakes();
+  /** By the calls that are to blame, which `causesOf` tells. */
+  readonly calledAt = new Stakes();
 
-  add({ range }: Gap, ns: number, call?: HostCall): void {
+  add({ range, site }: Gap, ns: number, call?: HostCall): void {
     this.ns += ns;
+    this.endedBy.add(site, ns);
     if (range) addTo(this.inRanges, range, ns);
     if (call) addTo(this.inCalls, call, ns);
   }
@@ -119,6 +131,8 @@ export class HostTime {
   merge(other: HostTime): this {
     this.ns += other.ns;
     this.count += other.count;
+    this.endedBy.merge(other.endedBy);
+    this.calledAt.merge(other.calledAt);
     for (const [call, ns] of other.inCalls) addTo(this.inCalls, call, ns);
     for (const [range, ns] of other.inRanges) addTo(this.inRanges, range, ns);
     return this;

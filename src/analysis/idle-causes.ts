@@ -1,11 +1,13 @@
 // Gives each nanosecond that a GPU idled in the steady state to one cause.
+
 import { filtersOf, makesHoles } from '../model/filters';
 import type { ProcessCalls } from './calls';
-import { type Gap, LONG_GAP_NS } from './gaps';
+import { type Gap, type HostCall, LONG_GAP_NS } from './gaps';
 import type { GpuTime } from './gpu-time';
 import { HostTime, type Idleness } from './idle-attribution';
+import type { Site } from './lines/sites';
 import type { MeasuredPhase } from './process-parts';
-import { isLaunch, Role } from './roles';
+import { drains, isLaunch, Role } from './roles';
 import { BEYOND_NOISE_NS, type SlowStep } from './slow-steps';
 import type { Subject } from './subjects';
 import { isTraced } from './traced';
@@ -126,13 +128,23 @@ export function causesOf(
       const ns = Math.min(restNs, gap.calls?.get(call)?.ns ?? 0);
       if (!cause) continue;
       const isStuck = ns > LONGEST_WAKE_NS && (cause === 'sync' || call.role === Role.BlockingCopy);
-      if (counts(cause)) times[isStuck ? 'waiting' : cause].add(gap, weight * ns, call);
+      if (counts(cause)) {
+        const time = times[isStuck ? 'waiting' : cause];
+        time.add(gap, weight * ns, call);
+        if (cause === 'sync') time.calledAt.add(drainedAt(gap, causes, cause), weight * ns);
+        else time.calledAt.merge(gap.calls?.get(call)?.stakes, weight);
+      }
       restNs -= ns;
     }
-    if (called.has('blocking')) blockedOnNs += weight * gap.copyNs;
+    if (called.has('blocking')) {
+      blockedOnNs += weight * gap.copyNs;
+      times.blocking.calledAt.add(drainedAt(gap, causes, 'blocking'), weight * gap.copyNs);
+    }
     const rest = causeOfRest(gap, restNs, called, habits, launchNs);
     if (!rest || !counts(rest)) continue;
     times[rest].count += gap.weight;
+    const culprit = drainedAt(gap, causes, rest) ?? (rest === 'small' ? gap.site : undefined);
+    times[rest].calledAt.add(culprit, weight * restNs);
     for (const [call, cause] of causes) {
       const ns = cause ? 0 : Math.min(restNs, gap.calls?.get(call)?.ns ?? 0);
       times[rest === 'host' && habits.launchesShort && isLaunch(call) ? 'launch' : rest].add(
@@ -145,6 +157,17 @@ export function causesOf(
     times[rest].add(gap, weight * restNs);
   }
   return { ...times, gpu, blockedOnNs };
+}
+
+/** Of the calls with some cause, the first to return. A later one found the GPU idle already. */
+function drainedAt(
+  { calls }: Gap,
+  causes: ReadonlyMap<HostCall, Cause | undefined>,
+  cause: Cause,
+): Site | undefined {
+  for (const [call, { stakes }] of calls ?? [])
+    if (stakes && drains(call.role) && causes.get(call) === cause) return stakes.keys().next().value;
+  return undefined;
 }
 
 /** Of the time inside a call. Undefined if that is like the rest of the gap. */

@@ -25,5 +25,5 @@ export function leaksOf(
     (source) => source === 'hip-runtime' || source === 'kernel',
   );
   if (unfreed.length > 0 && (startedHip(process) || !wouldShowHip)) return undefined;
-  return unfreed.map((allocation) => ({ allocation, by: 'HSA' }));
+  return unfreed.map((allocation) => ({ allocation, by: 'HSA', site: subject.sites?.at(allocation.stack) }));
 }

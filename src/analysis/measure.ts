@@ -9,6 +9,7 @@ import { idlenessOf } from './idle-attribution';
 import { type JobPhase, jobPhasesOf } from './job-phases';
 import { kernelGroupsFor, rangeGroupsFor } from './largest-groups';
 import { leaksOf } from './leaks';
+import { StackTime } from './lines/stack-time';
 import { type MemoryHistory, replayMemory } from './memory';
 import type { NameGroups } from './name-groups';
 import { operatorTimes } from './operators';
@@ -52,9 +53,17 @@ export interface Asked extends StepChoice {
 /** The work comes first, since the calls are judged by what the GPU did meanwhile. */
 export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Measures {
   const { subjects } = all;
-  const [gpuWork, rangeTime] = [new GpuWork(tmpFolder), new RangeTime(tmpFolder)];
+  const hasStacks = subjects.some(({ sites }) => sites);
+  const [gpuWork, rangeTime] = [new GpuWork(tmpFolder, hasStacks), new RangeTime(tmpFolder)];
   const [kernels, ranges] = [kernelGroupsFor(subjects, tmpFolder), rangeGroupsFor(subjects, tmpFolder)];
-  const work = new WorkPass(kernels, ranges, gpuWork, rangeTime, tmpFolder);
+  const work = new WorkPass(
+    kernels,
+    ranges,
+    gpuWork,
+    rangeTime,
+    tmpFolder,
+    hasStacks ? new StackTime() : undefined,
+  );
   const repeats = new Repeats();
   const courses = subjects.map((subject): Course & { readonly work: ProcessWork } => {
     const { process, shiftNs } = subject;
@@ -72,7 +81,7 @@ export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Me
     return { subject, work: done, phases, steady };
   });
   const works = courses.map((course) => course.work);
-  const { gpus, utilisation, parts } = gpuWork.measure(courses, asked.curves ?? false);
+  const { gpus, utilisation, parts, exposures } = gpuWork.measure(courses, asked.curves ?? false);
   const memory = replayMemory(all, tmpFolder);
   const idleness = idlenessOf(gpus, subjects);
   const ranPyTorch = hasPyTorchKernels(kernels);
@@ -87,6 +96,7 @@ export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Me
       calls: called,
       gpus: [...works[i].gpus].map((hardware) => gpuOf.get(hardware) as GpuTime),
       idleness: idleness[i],
+      exposure: exposures[i],
       usesPyTorch: ranPyTorch || subject.process.counts.has('OPERATOR'),
       leaks: leaksOf(subject, called, memory, tmpFolder),
     };

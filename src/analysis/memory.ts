@@ -1,12 +1,14 @@
 // Replays allocations and frees in the order of time.
+
 import { isFree } from '../model/operation';
 import { sortBatches } from '../store/sorter';
 import { CURVE_STEPS, type Curves } from './figures';
+import type { Site } from './lines/sites';
 import { byPlace, deviceOf, type Hardware, type Subject, type Subjects } from './subjects';
 
 const ORDER = {
   by: ['time', 'correlation'],
-  keep: ['subject', 'address', 'size', 'agent', 'call', 'thread'],
+  keep: ['subject', 'address', 'size', 'agent', 'call', 'thread', 'stack'],
 } as const;
 /** In place of a size. */
 const FREE = -1;
@@ -17,6 +19,8 @@ export interface Allocation {
   readonly bytes: number;
   /** The outermost API call that made it, or 0. */
   readonly call: number;
+  /** Index into `Process.stacks`. */
+  readonly stack: number;
   /** A call that starts the runtime makes the runtime's own allocations before the one that it was asked for. */
   isLastOfCall: boolean;
 }
@@ -27,6 +31,7 @@ export interface Leak {
   readonly by: string;
   /** Whether a library such as RCCL made it, inside a call of its own. */
   readonly isLibrarys?: boolean;
+  readonly site?: Site;
 }
 
 class MemoryLevel {
@@ -66,7 +71,7 @@ export function replayMemory({ subjects }: Subjects, tmpFolder: string): MemoryH
     latest: new Map<number, Allocation>(),
   }));
   for (const rows of sortBatches(changes(subjects), ORDER, tmpFolder)) {
-    const { length, time, subject, address, size, agent, call, thread } = rows;
+    const { length, time, subject, address, size, agent, call, thread, stack } = rows;
     for (let row = 0; row < length; row++) {
       const { held, latest } = states[subject[row]];
       const step = Math.min(CURVE_STEPS - 1, Math.floor(time[row] / stepNs));
@@ -81,7 +86,7 @@ export function replayMemory({ subjects }: Subjects, tmpFolder: string): MemoryH
       const hardware = subjects[subject[row]].hardware[agent[row]];
       if (!(size[row] > 0 && address[row] > 0 && hardware)) continue;
       const level = levels.get(hardware) ?? new MemoryLevel(hardware);
-      const allocation = { level, bytes: size[row], call: call[row], isLastOfCall: true };
+      const allocation = { level, bytes: size[row], call: call[row], stack: stack[row], isLastOfCall: true };
       const previous = latest.get(thread[row]);
       if (previous?.call === call[row]) previous.isLastOfCall = false;
       levels.set(hardware, level);

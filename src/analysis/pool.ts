@@ -12,7 +12,7 @@ const RETURNS = /^hip(Free(Async)?|(Drv)?GraphAddMemFreeNode)$/;
 /** In place of a size. */
 const FREE = -1;
 
-type Changes = Sorter<'time' | 'call' | 'address' | 'bytes' | 'operation'>;
+type Changes = Sorter<'time' | 'call' | 'address' | 'bytes' | 'operation' | 'stack'>;
 
 export const takesFromPool = ({ name }: Pick<Operation, 'name'>): boolean => TAKES.test(name);
 export const concernsPool = ({ name }: Pick<Operation, 'name'>): boolean =>
@@ -20,12 +20,12 @@ export const concernsPool = ({ name }: Pick<Operation, 'name'>): boolean =>
 
 /** Undefined if the trace lacks the arguments or the allocations that would tell. */
 export function poolLeaks(
-  { process, index, hardware }: Subject,
+  { process, index, hardware, sites }: Subject,
   { levels, unfreed }: MemoryHistory,
   tmpFolder: string,
 ): Leak[] | undefined {
   const changes: Changes = new Sorter(
-    { by: ['time', 'call'], keep: ['address', 'bytes', 'operation'] },
+    { by: ['time', 'call'], keep: ['address', 'bytes', 'operation', 'stack'] },
     tmpFolder,
   );
   try {
@@ -35,15 +35,25 @@ export function poolLeaks(
     const held = new Map<number, Leak>();
     // A call that its pool had room for allocates nothing, and is taken to be for the GPU of the one before.
     let level = levels.find((it) => it.hardware.agent.type === 'GPU' && hardware.includes(it.hardware));
-    for (const { length, call, address, bytes, operation } of changes.sorted()) {
+    for (const { length, call, address, bytes, operation, stack } of changes.sorted()) {
       for (let row = 0; row < length; row++) {
         held.delete(address[row]);
         if (!(bytes[row] > 0)) continue;
         const grown = levelOfCall.get(call[row]);
         if (grown?.hardware.agent.type === 'GPU') level = grown;
         if (!level) return undefined;
-        const allocation = { level, bytes: bytes[row], call: call[row], isLastOfCall: true };
-        held.set(address[row], { allocation, by: process.operations[operation[row]].name });
+        const allocation = {
+          level,
+          bytes: bytes[row],
+          call: call[row],
+          stack: stack[row],
+          isLastOfCall: true,
+        };
+        held.set(address[row], {
+          allocation,
+          by: process.operations[operation[row]].name,
+          site: sites?.at(stack[row]),
+        });
       }
     }
     return [...held.values()];
@@ -77,6 +87,7 @@ function addChanges(process: Process, changes: Changes): { taken: number; return
       columns.time[added] = layout.takes ? end[row] : start[row];
       columns.call[added] = correlation[row];
       columns.operation[added] = operation[row];
+      columns.stack[added] = batch.stack[row];
       columns.address[added] = isNameless ? -taken : wordAt(batch.bytes, argumentsAt[row] + layout.addressAt);
       columns.bytes[added] = layout.takes ? wordAt(batch.bytes, argumentsAt[row] + layout.bytesAt) : FREE;
     }

@@ -1,8 +1,10 @@
 // All that is measured of one process.
+
 import type { ProcessCalls } from './calls';
 import type { Diagnosis } from './diagnosis';
 import type { GpuTime } from './gpu-time';
 import type { Idleness } from './idle-attribution';
+import type { Exposure } from './lines/exposure';
 import type { ProcessParts } from './process-parts';
 import type { Subject } from './subjects';
 import type { ProcessWork } from './work';
@@ -13,6 +15,8 @@ export interface ProcessMeasures extends ProcessParts, Diagnosis {
   readonly calls: ProcessCalls;
   readonly gpus: readonly GpuTime[];
   readonly idleness: readonly Idleness[];
+  /** Set if it has call stacks. */
+  readonly exposure?: Exposure;
   readonly usesPyTorch: boolean;
   /** Undefined if the trace cannot tell. */
   readonly leaks?: ProcessCalls['leaks'];

@@ -1,11 +1,14 @@
 // Steps that took far longer than the rest, and what held each up.
+
 import { firstAfter, type Gap, type HostCall } from './gaps';
 import { overlapOf } from './gpu-time';
 import { HostTime, type Idleness, ranked } from './idle-attribution';
+import type { Stakes } from './lines/sites';
 import type { Group } from './name-groups';
 import { mapParts, PARTS, type Part, type Parts } from './parts';
 import type { MeasuredPhase } from './process-parts';
 import { Role } from './roles';
+import type { Span } from './steady';
 import { numberOf } from './steps/steps';
 import type { Subject } from './subjects';
 
@@ -24,11 +27,15 @@ export interface HoldUp {
   readonly call?: HostCall;
   readonly callNs: number;
   readonly gaps: readonly Gap[];
+  /** By the launches that ended the gaps. */
+  readonly endedBy: Stakes;
 }
 
 export interface SlowStep extends HoldUp {
   /** In the main phase, as users count. */
   readonly number: number;
+  /** In the process's own time. */
+  readonly span: Span;
   readonly ns: number;
   readonly medianNs: number;
   /** By how much each part exceeds its median. */
@@ -76,7 +83,15 @@ export function holdUpOf(
   const [[range, rangeNs], [call, callNs]] = [most(longest.inRanges), most(longest.inCalls)];
   // A range around the whole loop explains nothing.
   const isInStep = inStep.some((gap) => gap.range === range && gap.rangeNs <= to - from + medianNs);
-  return { idleNs: longest.ns, range: isInStep ? range : undefined, rangeNs, call, callNs, gaps: inStep };
+  return {
+    idleNs: longest.ns,
+    range: isInStep ? range : undefined,
+    rangeNs,
+    call,
+    callNs,
+    gaps: inStep,
+    endedBy: longest.endedBy,
+  };
 }
 
 /** The slowest first. `allSteps` counts those of all processes, as the counts of ranges and calls do. */
@@ -108,6 +123,7 @@ export function slowStepsOf(process: Stepping, allSteps: number): SlowStep[] {
     slow.push({
       ...held,
       number: numberOf(process.phases[0], index),
+      span: { fromNs: starts[index], toNs: ends[index] },
       ns: times[index],
       medianNs,
       excess,

@@ -1,8 +1,8 @@
 // The copies of a process that the rules judge. They wait in a table until its steady state is known.
-import type { Process } from '../model/trace';
 import { PagedTable } from '../store/paged-table';
-import { Amount } from './amount';
+import { SitedAmount } from './amount';
 import type { Span } from './steady';
+import type { Subject } from './subjects';
 
 /** Below this, a copy costs much the same whatever its size. */
 export const SMALL_COPY_BYTES = 64 << 10;
@@ -12,32 +12,34 @@ enum Field {
   Ns,
   Bytes,
   Pinned,
+  Stack,
 }
 
 export class SteadyCopies {
-  readonly small = new Amount();
-  readonly pageable = new Amount();
-  readonly pinned = new Amount();
+  readonly small = new SitedAmount();
+  readonly pageable = new SitedAmount();
+  readonly pinned = new SitedAmount();
   /** Whether any copy of the whole run tells if its host memory is pinned. */
   tellsPinning = false;
   private waiting?: PagedTable;
   private count = 0;
 
   constructor(
-    private readonly process: Process,
+    private readonly subject: Subject,
     private readonly tmpFolder: string,
   ) {}
 
-  add(start: number, ns: number, bytes: number, pinned: number): void {
+  add(start: number, ns: number, bytes: number, pinned: number, stack: number): void {
     if (pinned >= 0) this.tellsPinning = true;
     else if (!(bytes < SMALL_COPY_BYTES)) return;
-    this.waiting ??= new PagedTable(Field.Pinned + 1, this.tmpFolder, this.mostCopies());
+    this.waiting ??= new PagedTable(Field.Stack + 1, this.tmpFolder, this.mostCopies());
     const at = this.waiting.rowOf(this.count++);
     const { cells } = this.waiting;
     cells[at + Field.Start] = start;
     cells[at + Field.Ns] = ns;
     cells[at + Field.Bytes] = bytes;
     cells[at + Field.Pinned] = pinned;
+    cells[at + Field.Stack] = stack;
   }
 
   /** Sums up those that start in the steady state. */
@@ -53,13 +55,16 @@ export class SteadyCopies {
       const pinned = cells[at + Field.Pinned];
       if (bytes < SMALL_COPY_BYTES) this.small.add(ns, bytes);
       if (pinned >= 0) (pinned ? this.pinned : this.pageable).add(ns, bytes);
+      const site = this.subject.sites?.at(cells[at + Field.Stack]);
+      if (bytes < SMALL_COPY_BYTES) this.small.stakes.add(site, ns);
+      if (pinned === 0) this.pageable.stakes.add(site, ns);
     }
     waiting.close();
     this.waiting = undefined;
   }
 
   private mostCopies(): number {
-    const { counts } = this.process;
+    const { counts } = this.subject.process;
     return (counts.get('MEMORY_COPY') ?? 0) + (counts.get('KERNEL_DISPATCH') ?? 0);
   }
 }

@@ -1,9 +1,11 @@
 // The processes under analysis, on one clock and with their CPUs and GPUs told apart.
+
 import { type Agent, agentLabel } from '../model/agent';
 import { runClockOf } from '../model/clocks';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
 import type { Device } from './figures';
+import { ProcessSites, Sites } from './lines/sites';
 
 /** A CPU or GPU of some host, which several processes may share. */
 export interface Hardware extends Device {
@@ -24,6 +26,8 @@ export interface Subject {
   readonly shiftNs: number;
   /** By index into `Process.agents`. */
   readonly hardware: readonly Hardware[];
+  /** Set if it has call stacks. */
+  readonly sites?: ProcessSites;
 }
 
 export interface Subjects {
@@ -41,6 +45,7 @@ export const subjectOfKey = (threadKey: number): number => Math.floor(threadKey 
 export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNaming): Subjects {
   const subjects: Subject[] = [];
   const known = new Map<string, Hardware>();
+  const sites = new Sites();
 
   function hardwareOf(hostname: string, agent: Agent): Hardware {
     const name = agentLabel(agent, 'type-relative').join(' ');
@@ -64,6 +69,7 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
           isMangled: naming.mangled,
           shiftNs: Number(process.originNs + (shifts.get(part) as bigint) + elapsedNs),
           hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
+          sites: process.stacks && new ProcessSites(process.stacks, sites),
         });
       }
     }

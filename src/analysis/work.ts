@@ -2,7 +2,7 @@
 
 import { type Batch, isUntimed } from '../model/batch';
 import { FILL } from '../model/catalog/read-only';
-import { Amount } from './amount';
+import { Amount, SitedAmount } from './amount';
 import { CopyKernels } from './copy-kernels';
 import { CopiesByDirection, CopyTotals, directionNamed } from './copy-totals';
 import { Durations, longestFirst } from './durations';
@@ -11,6 +11,8 @@ import { WorkClass } from './gpu-time';
 import type { GpuWork } from './gpu-work';
 import { CollectiveKernels, Collectives } from './kernels/collectives';
 import { Graphs } from './kernels/graphs';
+import type { Site } from './lines/sites';
+import type { StackTime } from './lines/stack-time';
 import { type Group, GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { SteadyCopies } from './steady-copies';
@@ -58,7 +60,7 @@ export class WorkPass {
   private readonly entries: KernelEntry[] = [];
   readonly latency = new Durations();
   /** By kernel, its launches that used scratch. `bytes` is the most for one work-item. */
-  readonly scratch = new Map<Group, Amount>();
+  readonly scratch = new Map<Group, SitedAmount>();
 
   constructor(
     readonly kernels: NameGroups,
@@ -66,6 +68,8 @@ export class WorkPass {
     private readonly gpuWork: GpuWork,
     private readonly rangeTime: RangeTime,
     private readonly tmpFolder: string,
+    /** Set if any process has call stacks. */
+    readonly stackTime?: StackTime,
   ) {}
 
   kernelTimings(): GroupTiming[] {
@@ -80,7 +84,7 @@ export class WorkPass {
   }
 
   read(subject: Subject, launches: Launches): ProcessWork {
-    const work = new ProcessWork(new SteadyCopies(subject.process, this.tmpFolder));
+    const work = new ProcessWork(new SteadyCopies(subject, this.tmpFolder));
     const { process } = subject;
     if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MEMORY_COPY')) return work;
     const [kernels, ranges] = [this.kernels, this.ranges].map(
@@ -114,7 +118,8 @@ export class WorkPass {
     copyKernels: CopyKernels,
     collectives: CollectiveKernels,
   ): void {
-    const { length, start, end, id, name, agent, thread, enqueued, graph, privateBytes, range } = batch;
+    const { length, start, end, id, name, agent, thread, enqueued, graph, privateBytes, range, stack } =
+      batch;
     const { hardware, shiftNs, isRenamed } = subject;
     let lastGpu: Hardware | undefined;
     for (let row = 0; row < length; row++) {
@@ -130,11 +135,12 @@ export class WorkPass {
         continue;
       }
       group.durations.add(ns);
+      const site = this.stackTime?.add(subject, batch, row, group, batch.kernel[row]);
       if (isRenamed) entry.withCopies.add(ns);
       const waitsForRanks = collectives.take(batch, row);
       (waitsForRanks ? work.collectives : work.kernels).add(ns);
       if (enqueued[row] <= start[row]) this.latency.add(start[row] - enqueued[row]);
-      if (privateBytes[row] > 0) this.addScratch(group, ns, privateBytes[row]);
+      if (privateBytes[row] > 0) this.addScratch(group, ns, privateBytes[row], site);
       if (!(agent[row] < hardware.length)) continue;
       const gpu = hardware[agent[row] | 0];
       if (gpu !== lastGpu) work.gpus.add(gpu);
@@ -144,7 +150,14 @@ export class WorkPass {
         : graph[row] > 0
           ? WorkClass.GraphKernel
           : WorkClass.Kernel;
-      this.gpuWork.add(gpu, sort, start[row] + shiftNs, end[row] + shiftNs, threadKey(subject, thread[row]));
+      this.gpuWork.add(
+        gpu,
+        sort,
+        start[row] + shiftNs,
+        end[row] + shiftNs,
+        threadKey(subject, thread[row]),
+        stack[row],
+      );
     }
   }
 
@@ -162,8 +175,10 @@ export class WorkPass {
     entry.hasCopies = true;
     entry.withCopies.add(ns);
     this.kernelCopies.add(ns, bytes);
-    this.copies.of(copyKernels.directionOf(copy)).add(ns, bytes);
-    work.copies.add(batch.start[row], ns, bytes, batch.copyPinned[row]);
+    const direction = copyKernels.directionOf(copy);
+    this.copies.of(direction).add(ns, bytes);
+    this.stackTime?.add(subject, batch, row, this.stackTime.copiesOf(direction));
+    work.copies.add(batch.start[row], ns, bytes, batch.copyPinned[row], batch.stack[row]);
     const runner = batch.agent[row];
     this.occupy(subject, batch, row, work, runner);
     if (source !== runner) this.occupy(subject, batch, row, work, source);
@@ -171,18 +186,21 @@ export class WorkPass {
   }
 
   private addCopies(subject: Subject, batch: Batch<'copies'>, work: ProcessWork): void {
-    const { length, start, end, operation, agent, sourceAgent, size, pinned } = batch;
+    const { length, start, end, operation, agent, sourceAgent, size, pinned, stack } = batch;
     const totals: CopyTotals[][] = [];
+    const directions: string[] = [];
     const fill = subject.process.operations.indexOf(FILL);
     for (let row = 0; row < length; row++) {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
       const id = operation[row] | 0;
-      totals[id] ??= this.totalsOf(subject.process.operations[id].name);
+      directions[id] ??= directionNamed(subject.process.operations[id].name);
+      totals[id] ??= [this.copies.of(directions[id]), this.engineCopies.of(directions[id])];
+      this.stackTime?.add(subject, batch, row, this.stackTime.copiesOf(directions[id]));
       totals[id][0].add(ns, size[row]);
       totals[id][1].add(ns, size[row]);
       work.cover(start[row], end[row]);
-      if (id !== fill) work.copies.add(start[row], ns, size[row], pinned[row]);
+      if (id !== fill) work.copies.add(start[row], ns, size[row], pinned[row], stack[row]);
       this.occupy(subject, batch, row, work, agent[row]);
       if (sourceAgent[row] !== agent[row]) this.occupy(subject, batch, row, work, sourceAgent[row]);
     }
@@ -191,7 +209,7 @@ export class WorkPass {
   /** Counts a kernel or copy as busy time. A copy counts for each GPU that takes part in it. */
   private occupy(
     subject: Subject,
-    { start, end, thread }: Batch<'dispatches'> | Batch<'copies'>,
+    { start, end, thread, stack }: Batch<'dispatches'> | Batch<'copies'>,
     row: number,
     work: ProcessWork,
     agent: number,
@@ -206,6 +224,7 @@ export class WorkPass {
       start[row] + shiftNs,
       end[row] + shiftNs,
       threadKey(subject, thread[row]),
+      stack[row],
     );
   }
 
@@ -236,13 +255,9 @@ export class WorkPass {
     return this.entries[group.id];
   }
 
-  private totalsOf(operation: string): CopyTotals[] {
-    const name = directionNamed(operation);
-    return [this.copies.of(name), this.engineCopies.of(name)];
-  }
-
-  private addScratch(kernel: Group, ns: number, bytes: number): void {
-    const amount = this.scratch.get(kernel) ?? new Amount();
+  private addScratch(kernel: Group, ns: number, bytes: number, site?: Site): void {
+    const amount = this.scratch.get(kernel) ?? new SitedAmount();
+    amount.stakes.add(site, ns);
     this.scratch.set(kernel, amount);
     amount.add(ns, Math.max(0, bytes - amount.bytes));
   }

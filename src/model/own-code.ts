@@ -14,10 +14,16 @@ export enum Author {
 const authors = new WeakMap<Frame, Author>();
 
 /** `ns::f` of `void ns::f<int>(float*)`. */
-function qualifiedName(name: string): string {
+export function qualifiedName(name: string): string {
   let bare = name.replaceAll('(anonymous namespace)::', '');
   for (let before = ''; bare !== before; ) [before, bare] = [bare, bare.replace(/<[^<>]*>/g, '')];
-  return bare.split('(')[0].trim().split(' ').at(-1) ?? '';
+  return (
+    bare
+      .split(/\(|::\{/)[0]
+      .trim()
+      .split(' ')
+      .at(-1) ?? ''
+  );
 }
 
 function findAuthor({ kind, function: name, file, binary }: Frame): Author {
@@ -57,7 +63,7 @@ function worthOf(frame: Frame): number {
 }
 
 /** The compiler launches a kernel from a stub, which short debug information names as the kernel itself. */
-function stubIn(frames: readonly Frame[], kernel: string): Frame | undefined {
+export function stubIn(frames: readonly Frame[], kernel: string): Frame | undefined {
   const isStub = ({ function: name }: Frame): boolean => name.includes('__device_stub__');
   const last = frames.findLast((frame) => isStub(frame) || authorOf(frame) !== Author.Platform);
   const lastName = (name: string): string | undefined => qualifiedName(name).split('::').at(-1);

@@ -95,6 +95,10 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     ...(collectives.length > 0 && { collectives }),
     ...(graphs.length > 0 && { graphs }),
     ...(measures.operators && { operators: measures.operators }),
+    ...(work.stackTime && {
+      lines: work.stackTime.lineTimes(),
+      stack_notes: [...new Set(processes.flatMap(({ subject }) => subject.process.stacks?.notes ?? []))],
+    }),
     calls: known.calls
       ? longestFirst(
           [...calls.calls].flatMap(([domain, named]) => named.timings().map((it) => ({ ...it, domain }))),

@@ -9,6 +9,7 @@ import { bytes, TIMING, time } from './cells';
 import { type Cell, type Document, figure, tableOf } from './document';
 import { headlineOf } from './headline';
 import { kernelTables } from './kernel-tables';
+import { linesTable } from './lines';
 import type { Finding, Report } from './report';
 
 export function deviceNamer({ processes }: Report): (device: Device) => string {
@@ -44,6 +45,7 @@ export function reportDocument(report: Report, most: number): Document {
         Collectives: (gpu) => time(gpu.collective_ns),
       }),
       ...kernelTables(report, most),
+      ...linesTable(report.lines, most),
       ...tableOf('Operators', report.operators ?? null, most, {
         Operator: operatorTitle,
         Calls: ({ calls }) => figure(calls, grouped),
@@ -110,7 +112,7 @@ function subjectOf({ processes, runs, records, totals_only }: Report): string {
 const asSentence = (line: string): string => `${line[0].toUpperCase()}${line.slice(1)}.`;
 
 function leadOf(report: Report): string[] {
-  const { problems, complete, unknown, held_up_ns, launch_latency: latency } = report;
+  const { problems, complete, unknown, held_up_ns, stack_notes = [], launch_latency: latency } = report;
   const lacks = [...unknown, ...(complete === null ? ['whether records were lost'] : [])];
   return [
     ...problems.slice(0, 3).map((problem) => `Incomplete: ${problem}`),
@@ -119,6 +121,10 @@ function leadOf(report: Report): string[] {
     ...(report.unfinished ?? []).slice(0, 6).map(asSentence),
     ...omissionLines(report).map((line) => `${asSentence(line)} The figures are of the rest.`),
     ...(held_up_ns ? [`Held up: ${holdUpText(held_up_ns)}`] : []),
+    ...stack_notes.slice(0, 3).map((note) => `Call stacks: ${note}`),
+    ...(stack_notes.length > 3
+      ? [`Call stacks: ${counted(stack_notes.length - 3, 'more note')}, in --json.`]
+      : []),
     ...(lacks.length > 0 ? [`Unknown from this input: ${lacks.join(', ')}.`] : []),
     ...(latency
       ? [

@@ -17,6 +17,8 @@ import type {
   Utilisation,
 } from '../analysis/figures';
 import type { JobPhase } from '../analysis/job-phases';
+import type { Line } from '../analysis/lines/sites';
+import type { LineTime } from '../analysis/lines/stack-time';
 import type { Part } from '../analysis/parts';
 import type { Verdict } from '../model/verdict';
 
@@ -52,6 +54,8 @@ export interface Finding {
   readonly at_stake_ns: number | null;
   readonly evidence: string;
   readonly next_step: string;
+  /** The line with the most at stake, and the caller that has most of that. Only with call stacks. */
+  readonly line?: Line & { readonly caller?: Line };
 }
 
 /** They add up to the whole. Copies that were not traced count as idle. */
@@ -149,6 +153,9 @@ export interface Report {
   readonly graphs?: readonly GraphTime[];
   /** Only for a trace that has operators. The most GPU time is first. */
   readonly operators?: readonly OperatorTime[];
+  /** Only for a trace with call stacks: GPU time by the user's own line, and why frames or lines are missing. */
+  readonly lines?: readonly LineTime[];
+  readonly stack_notes?: readonly string[];
   readonly calls: readonly (Timing & { readonly domain: string })[] | null;
   readonly ranges: readonly (GroupTiming & { readonly gpu_ns: number | null })[] | null;
   readonly copies: readonly CopyTiming[] | null;

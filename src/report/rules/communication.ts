@@ -2,6 +2,7 @@ import type { ProcessMeasures } from '../../analysis/measure';
 import { wholeOf } from '../../analysis/parts';
 import { groupBy } from '../../base/group-by';
 import { percentText, timeText } from '../../base/text/units';
+import { blame } from '../lines';
 import { adviceFor, matters, processName, type Rule } from './rule';
 
 const EXPOSED_SHARE = 0.15;
@@ -36,5 +37,6 @@ export const exposedCommunication: Rule = ({ processes }) => {
     at_stake_ns: Math.round(ns),
     evidence: `Collectives ran for ${timeText(ns)} with no compute beside them, ${percentText(shareOf(least))} of the steady state. Compute took ${timeText(parts.compute)}.${where}`,
     next_step: adviceFor([least], ADVICE),
+    blame: blame('The collective', least.exposure?.collectives),
   };
 };

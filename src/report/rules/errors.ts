@@ -2,6 +2,7 @@ import { longestFirst } from '../../analysis/durations';
 import type { Measures } from '../../analysis/measure';
 import { isExpected } from '../../analysis/roles';
 import { counted } from '../../base/text/text';
+import { blame } from '../lines';
 import type { Failure } from '../report';
 import { listed, type Rule } from './rule';
 
@@ -27,16 +28,19 @@ export function failuresIn(
 export const apiErrors: Rule = (measures) => {
   // PyTorch's allocator frees its cache and tries again, and raises an error of its own if that fails too.
   const retries = measures.processes.some(({ usesPyTorch }) => usesPyTorch);
-  const failures = failuresIn(
-    measures,
-    (error, name) => !isExpected(error, name) && !(retries && error === 'hipErrorOutOfMemory'),
-  );
+  const counts = (error: string, name: string): boolean =>
+    !isExpected(error, name) && !(retries && error === 'hipErrorOutOfMemory');
+  const failures = failuresIn(measures, counts);
   if (failures.length === 0) return undefined;
   const calls = failures.reduce((sum, { calls }) => sum + calls, 0);
   const errors = failures.map(({ name, functions }) => `${name} from ${listed(functions, 2)}`);
+  const stakes = [...measures.calls.failures].flatMap(([error, byFunction]) =>
+    [...byFunction].flatMap(([name, { stakes }]) => (counts(error, name) ? [stakes] : [])),
+  );
   return {
     at_stake_ns: failures.reduce((sum, { total_ns }) => sum + total_ns, 0),
     evidence: `${counted(calls, 'call')} failed: ${errors.slice(0, 3).join('; ')}${errors.length > 3 ? '; …' : '.'}`,
     next_step: "Check those calls' results in the program. -f json has the arguments of each.",
+    blame: blame('The failing call', ...stakes),
   };
 };

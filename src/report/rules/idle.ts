@@ -7,6 +7,7 @@ import type { ProcessMeasures } from '../../analysis/measure';
 import { Role } from '../../analysis/roles';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
+import { blame } from '../lines';
 import { type Advice, callsOf, gpuRule, idleBy, inRanges, matters, processRule } from './rule';
 
 const IDLE_SHARE = 0.25;
@@ -39,6 +40,7 @@ export const gpuIdle = gpuRule(
     return {
       stakeNs: idle.ns,
       evidence: `was idle for ${timeText(idle.ns)}, ${percentText(idle.ns / spanNs)} of the steady state. ${activity}${inRanges(idle)}${doubt}`,
+      blame: blame('The launch that ended it', idle.endedBy),
       advice: working.ns < idle.ns / 2 ? WHEN_BOTH_WAIT : undefined,
     };
   },
@@ -92,6 +94,7 @@ export const launchBound = gpuRule(
     return {
       stakeNs: idle.ns,
       evidence: `${waits}, as the kernels end sooner than the next are issued: ${timeText(idle.ns)} in all, beside ${timeText(kernelNs)} in kernels.${inRanges(idle)}`,
+      blame: blame('The launch', idle.endedBy),
     };
   },
 );
@@ -110,6 +113,7 @@ export const excessSync = processRule(
     return {
       stakeNs: idle.ns,
       evidence: `${waits.words} each drained the GPU, which then idled until the next launch: ${timeText(idle.ns)} in all.${inRanges(idle)}`,
+      blame: blame('The wait', idle.calledAt),
     };
   },
 );

@@ -53,7 +53,22 @@ export function findingsIn(measures: Measures): Finding[] {
     .filter(([, judge]) => hasAllKernels || !NEED_ALL_KERNELS.includes(judge))
     .flatMap(([rule, judge]) => {
       const found = judge(measures);
-      return found ? [{ rule, ...found, ...(usesCuda && { next_step: forCuda(found.next_step) }) }] : [];
+      if (!found) return [];
+      const {
+        at_stake_ns,
+        evidence,
+        next_step,
+        blame: { words, line },
+      } = found;
+      return [
+        {
+          rule,
+          at_stake_ns,
+          evidence: evidence + words,
+          next_step: usesCuda ? forCuda(next_step) : next_step,
+          ...(line && { line }),
+        },
+      ];
     })
     .sort((a, b) => (b.at_stake_ns ?? -1) - (a.at_stake_ns ?? -1));
 }

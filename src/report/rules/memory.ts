@@ -1,8 +1,10 @@
+import { Stakes } from '../../analysis/lines/sites';
 import { isLibraryKernel, runsPython } from '../../analysis/ownership';
 import { Role } from '../../analysis/roles';
 import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { bytesText, timeText } from '../../base/text/units';
+import { type Blame, blame } from '../lines';
 import { callsOf, deviceName, idleBy, inRanges, listed, processRule, type Rule } from './rule';
 
 const LEAST_LEAK_BYTES = 1 << 20;
@@ -19,8 +21,14 @@ export const allocInLoop = processRule(
     if (!process.habits.allocates) return undefined;
     const { words } = callsOf(process, Role.Allocation, Role.Free);
     const idle = idleBy(process, 'allocation');
+    const blameOf = (what: string, role: Role): Blame =>
+      blame(what, idle.calledAt.within(callsOf(process, role).stakes));
+    const [allocation, free] = [blameOf('The allocation', Role.Allocation), blameOf('The free', Role.Free)];
+    // PyTorch allocates again wherever it next needs memory, so there the fault is the free.
+    const line = process.usesPyTorch ? (free.line ?? allocation.line) : (allocation.line ?? free.line);
     return {
       stakeNs: idle.ns,
+      blame: { words: allocation.words + free.words, line },
       evidence: `${words} left the GPU idle for ${timeText(idle.ns)}.${inRanges(idle)}`,
     };
   },
@@ -37,8 +45,11 @@ export const memoryLeak: Rule = (measures) => {
   const levels = new Set(leaks.map(({ allocation }) => allocation.level));
   const devices = listed([...levels].map(({ hardware }) => deviceName(hardware, measures)));
   const functions = listed([...new Set(leaks.map(({ by }) => by))]);
+  const stakes = new Stakes();
+  for (const { site, allocation } of leaks) stakes.add(site, allocation.bytes);
   return {
     at_stake_ns: null,
+    blame: blame('The allocation', stakes),
     evidence: `${bytesText(bytes)} on ${devices} was never freed, in ${counted(leaks.length, 'allocation')} by ${functions}.`,
     next_step:
       'Free each buffer after its last use. If a caching allocator holds them, check only that the curve in --html levels off.',
@@ -57,6 +68,7 @@ export const scratchUse: Rule = ({ work }) => {
   );
   return {
     at_stake_ns: ns,
+    blame: blame('The launch', ...users.map(([, { stakes }]) => stakes)),
     evidence: `Kernels that keep local data in scratch memory ran for ${timeText(ns)}: ${names}.`,
     next_step:
       'See why with -Rpass-analysis=kernel-resource-usage. Shrink local arrays, index them with constants, or set __launch_bounds__.',

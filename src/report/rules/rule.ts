@@ -1,6 +1,6 @@
 // What the rules share. docs/report.md gives each one's thresholds.
 
-import { Amount } from '../../analysis/amount';
+import { SitedAmount } from '../../analysis/amount';
 import type { Device } from '../../analysis/figures';
 import { HostTime, ranked } from '../../analysis/idle-attribution';
 import type { Cause } from '../../analysis/idle-causes';
@@ -11,10 +11,13 @@ import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText } from '../../base/text/units';
 import { rankOf } from '../../model/rank';
+import type { Blame } from '../lines';
 import type { Finding } from '../report';
 
 /** Says nothing if the fault is not there, or if the trace cannot tell. */
-export type Rule = (measures: Measures) => Omit<Finding, 'rule'> | undefined;
+export type Rule = (
+  measures: Measures,
+) => (Omit<Finding, 'rule' | 'line'> & { readonly blame: Blame }) | undefined;
 
 /** The next step, for a program that calls HIP itself and for one that leaves that to PyTorch. */
 export interface Advice {
@@ -26,6 +29,7 @@ export interface Advice {
 export interface Case {
   readonly stakeNs: number;
   readonly evidence: string;
+  readonly blame: Blame;
   /** In place of the rule's usual one. */
   readonly advice?: Advice;
 }
@@ -57,7 +61,12 @@ function worst<T>(
   const [first] = cases.sort((a, b) => b.stakeNs - a.stakeNs);
   if (!first) return undefined;
   const evidence = lead(first.one, cases.length - 1) + first.evidence;
-  return { at_stake_ns: Math.round(first.stakeNs), evidence, next_step: advise(first.one, first.advice) };
+  return {
+    at_stake_ns: Math.round(first.stakeNs),
+    evidence,
+    next_step: advise(first.one, first.advice),
+    blame: first.blame,
+  };
 }
 
 /** A GPU in its steady state, with the processes whose work ended its gaps. */
@@ -123,12 +132,16 @@ export function processName({ subject: { process } }: ProcessMeasures): string {
 }
 
 /** A process's calls of some roles, with words such as "40 calls of hipFree". */
-export function callsOf({ calls }: ProcessMeasures, ...roles: Role[]): Amount & { readonly words: string } {
+export function callsOf(
+  { calls }: ProcessMeasures,
+  ...roles: Role[]
+): SitedAmount & { readonly words: string } {
   const amounts = roles
     .flatMap((role) => [...(calls.byRole.get(role) ?? [])])
     .filter(([, { count }]) => count > 0);
-  const total = new Amount();
+  const total = new SitedAmount();
   for (const [, { count, ns }] of amounts) [total.count, total.ns] = [total.count + count, total.ns + ns];
+  for (const [, { stakes }] of amounts) total.stakes.merge(stakes);
   const names = amounts.sort(([, a], [, b]) => b.ns - a.ns).map(([name]) => name);
   return Object.assign(total, { words: `${counted(total.count, 'call')} of ${listed(names)}` });
 }

@@ -1,7 +1,11 @@
+import { Stakes } from '../../analysis/lines/sites';
+import { timeBySite } from '../../analysis/lines/span-time';
+import type { ProcessMeasures } from '../../analysis/measure';
 import type { SlowStep } from '../../analysis/slow-steps';
 import { brief } from '../../base/text/shorten-names';
 import { counted, grouped } from '../../base/text/text';
 import { timeText } from '../../base/text/units';
+import { type Blame, blame } from '../lines';
 import { type Advice, listed, processRule } from './rule';
 
 const SEE_THE_STEP = 'Compare that step with another in --html, or report on it alone with --steps.';
@@ -13,7 +17,8 @@ export const slowStep = processRule(
     pytorch:
       'Do that work less often, or in the background: torch.distributed.checkpoint.async_save for checkpoints, a larger prefetch_factor for data.',
   },
-  ({ slowSteps, subject }, { processes }) => {
+  (process, { processes }) => {
+    const { slowSteps, subject } = process;
     // A rank that waits in a collective for one that is held up only shows the symptom.
     const waitsForAnother = ({ part, number }: SlowStep): boolean =>
       part === 'communication' &&
@@ -35,6 +40,7 @@ export const slowStep = processRule(
     return {
       stakeNs: slowSteps.reduce((sum, it) => sum + it.ns - medianNs, 0),
       evidence: `Step ${number} took ${timeText(ns)}, against a median of ${timeText(medianNs)}. ${whatHeldUp(slowest)}${also}`,
+      blame: culpritOf(slowest, process),
       advice: part === 'idle' ? undefined : ON_THE_GPU,
     };
   },
@@ -45,6 +51,22 @@ function periodOf(steps: readonly SlowStep[]): number | undefined {
   const numbers = steps.map(({ number }) => number).sort((a, b) => a - b);
   const [period, ...rest] = numbers.slice(1).map((number, index) => number - numbers[index]);
   return period > 1 && rest.length > 0 && rest.every((it) => it === period) ? period : undefined;
+}
+
+/** The work that took longer than in the mean step; or the call that the host was in; or the launch that came late. */
+function culpritOf(
+  { part, span, call, gaps, endedBy }: SlowStep,
+  { subject, phases }: ProcessMeasures,
+): Blame {
+  if (part !== 'idle') {
+    const [{ starts, ends, warmUp }] = phases;
+    const inAll = timeBySite(subject, part, { fromNs: starts[warmUp], toNs: ends[ends.length - 1] });
+    const excess = timeBySite(subject, part, span).merge(inAll, -1 / (starts.length - warmUp));
+    return blame('The launch with the excess', excess);
+  }
+  const inCall = new Stakes();
+  for (const { calls, weight } of gaps) inCall.merge(call && calls?.get(call)?.stakes, weight);
+  return inCall.size > 0 ? blame('That call', inCall) : blame('The launch that ended the pause', endedBy);
 }
 
 function whatHeldUp({ part, excess, range, call }: SlowStep): string {

@@ -1,0 +1,88 @@
+// The user's own line in each call stack, and what is at stake on each line.
+import { basename } from 'node:path';
+import { memoized } from '../../base/memoized';
+import { authorOf, ownFrame } from '../../model/own-code';
+import type { Frame, Stacks } from '../../model/stacks';
+
+/** A line of source or, where lines are unknown, a function. What is not known is null. */
+export interface Line {
+  readonly function: string | null;
+  readonly file: string | null;
+  readonly line: number | null;
+  /** The program or library. Null for Python. */
+  readonly binary: string | null;
+}
+
+/** A line as one caller reaches it. Programs wrap their launches and waits, and then the caller tells which is meant. */
+export interface Site {
+  readonly line: Line;
+  readonly caller?: Line;
+}
+
+/** Gives each line and site one object, whichever thread or rank has it. */
+export class Sites {
+  private readonly lines = new Map<string, Line>();
+  private readonly siteOf = memoized((line: Line) => memoized((caller?: Line): Site => ({ line, caller })));
+
+  of(frames: readonly Frame[], kernel?: string): Site | undefined {
+    const own = ownFrame(frames, kernel);
+    if (!own) return undefined;
+    const outer = frames.slice(0, frames.lastIndexOf(own));
+    const caller = ownFrame(outer.slice(outer.findLastIndex(({ kind }) => kind === 'graph') + 1));
+    const tells = caller && authorOf(caller) === authorOf(own) && (caller.function || caller.file);
+    return this.siteOf(this.lineOf(own))(tells ? this.lineOf(caller) : undefined);
+  }
+
+  private lineOf({ function: name, file, line, binary, address = 0 }: Frame): Line {
+    const hasLine = file !== '' && line > 0;
+    const subject = name || (hasLine ? null : `0x${address.toString(16)}`);
+    const key = hasLine ? `${line} ${file}` : `${basename(binary?.path ?? file)}/${subject}`;
+    const known = this.lines.get(key) ?? {
+      function: subject,
+      file: file || null,
+      line: hasLine ? line : null,
+      binary: binary?.path ?? null,
+    };
+    this.lines.set(key, known);
+    return known;
+  }
+}
+
+/** The sites of one process's stacks. */
+export class ProcessSites {
+  /** By stack; null for one without a site. */
+  private readonly known: (Site | null | undefined)[];
+
+  constructor(
+    private readonly stacks: Stacks,
+    private readonly sites: Sites,
+  ) {
+    this.known = new Array(stacks.length).fill(undefined);
+  }
+
+  /** `kernel` tells a launch's stub from the user's code. It counts when a stack is first asked for. */
+  at(stack: number, kernel?: string): Site | undefined {
+    if (!(stack > 0)) return undefined;
+    const index = stack | 0;
+    if (this.known[index] === undefined)
+      this.known[index] = this.sites.of(this.stacks.at(index), kernel) ?? null;
+    return this.known[index] ?? undefined;
+  }
+}
+
+/** Some time, bytes or count, by the sites that are to blame for it. */
+export class Stakes extends Map<Site, number> {
+  add(site: Site | undefined, amount: number): void {
+    if (site) this.set(site, (this.get(site) ?? 0) + amount);
+  }
+
+  /** Of the sites that `other` has too. */
+  within(other: Stakes): Stakes {
+    return new Stakes([...this].filter(([site]) => other.has(site)));
+  }
+
+  merge(other: Stakes | undefined, factor = 1): this {
+    for (const [site, amount] of other ?? []) this.add(site, factor * amount);
+    return this;
+  }
+}

@@ -1,0 +1,108 @@
+// GPU time by call stack, and by the user's own line.
+import { groupBy } from '../../base/group-by';
+import { memoized } from '../../base/memoized';
+import type { Batch } from '../../model/batch';
+import { Amount } from '../amount';
+import { MOST_GROUPS, REST } from '../name-groups';
+import type { Subject } from '../subjects';
+import type { Line, Site } from './sites';
+
+/** A kernel, or the copies of one direction. */
+export interface Launched {
+  readonly name: string;
+}
+
+/** What one stack of a process launched of one kernel. */
+export class StackWork extends Amount {
+  constructor(
+    readonly subject: Subject,
+    /** 0 for none. */
+    readonly stack: number,
+    readonly site: Site | undefined,
+    readonly launched: Launched,
+    /** Its own name, whatever `launched` goes by. */
+    readonly kernel: string | undefined,
+  ) {
+    super();
+  }
+}
+
+export interface LineTime extends Line {
+  readonly gpu_ns: number;
+  readonly share: number;
+  readonly launches: number;
+  /** Those with the most time. */
+  readonly kernels: readonly { readonly name: string; readonly gpu_ns: number; readonly launches: number }[];
+  readonly other_kernels: number;
+  readonly rest?: true;
+}
+
+const MAIN_KERNELS = 5;
+const NO_LINE: Line = { function: null, file: null, line: null, binary: null };
+const OTHER_LINES: Line = { ...NO_LINE, function: REST };
+
+export class StackTime {
+  readonly all: StackWork[] = [];
+  readonly copiesOf = memoized(
+    (direction: string): Launched => ({
+      name: direction === 'fill' ? direction : `copy, ${direction}`,
+    }),
+  );
+  private readonly byStack = memoized((_: Subject) =>
+    memoized((_: Launched) => new Map<number, StackWork>()),
+  );
+
+  /** Returns the row's site. `kernel` is a key of `Process.kernels`. */
+  add(
+    subject: Subject,
+    { stack: stacks, start, end }: Batch<'dispatches'> | Batch<'copies'>,
+    row: number,
+    launched: Launched,
+    kernel = 0,
+  ): Site | undefined {
+    const stack = stacks[row] | 0;
+    const byStack = this.byStack(subject)(launched);
+    let work = byStack.get(stack);
+    if (!work) {
+      const symbol = subject.process.kernels.get(kernel)?.symbol;
+      const name = symbol && subject.process.namesOf(symbol).demangled;
+      work = new StackWork(subject, stack, subject.sites?.at(stack, name), launched, name);
+      byStack.set(stack, work);
+      this.all.push(work);
+    }
+    work.add(end[row] - start[row]);
+    return work.site;
+  }
+
+  /** The most time is first. With the work that has no line, they add up to all kernels and copies. */
+  lineTimes(): LineTime[] {
+    const allNs = sumOf(this.all).gpu_ns;
+    const lines = ranked(groupBy(this.all, ({ site }) => site?.line ?? NO_LINE));
+    const rest = lines.splice(MOST_GROUPS).flatMap(({ works }) => works);
+    if (rest.length > 0) lines.push({ key: OTHER_LINES, works: rest, ...sumOf(rest) });
+    return lines.map(({ key: line, works, gpu_ns, launches }) => {
+      const kernels = ranked(groupBy(works, ({ launched }) => launched));
+      return {
+        ...line,
+        gpu_ns,
+        share: gpu_ns / allNs || 0,
+        launches,
+        kernels: kernels
+          .slice(0, MAIN_KERNELS)
+          .map(({ key: { name }, gpu_ns, launches }) => ({ name, gpu_ns, launches })),
+        other_kernels: Math.max(0, kernels.length - MAIN_KERNELS),
+        ...(line === OTHER_LINES && { rest: true }),
+      };
+    });
+  }
+}
+
+type Sum = Pick<LineTime, 'gpu_ns' | 'launches'>;
+
+const sumOf = (works: readonly StackWork[]): Sum => ({
+  gpu_ns: works.reduce((sum, { ns }) => sum + ns, 0),
+  launches: works.reduce((sum, { count }) => sum + count, 0),
+});
+
+const ranked = <Key>(groups: Map<Key, StackWork[]>): (Sum & { key: Key; works: StackWork[] })[] =>
+  Array.from(groups, ([key, works]) => ({ key, works, ...sumOf(works) })).sort((a, b) => b.gpu_ns - a.gpu_ns);
