@@ -48,6 +48,7 @@ export function analyse(
   const charts = (): Charts => ({
     steps: measures.phases[0],
     excerpts: excerptsIn(measures, tmpFolder),
+    stacks: measures.work.stackTime?.all,
     processCount: measures.processes.length,
     utilisation: report.gpus ? measures.utilisation : { ...measures.utilisation, lines: [] },
     memory: report.memory ? measures.memory.curves : { ...measures.memory.curves, lines: [] },

@@ -8,6 +8,7 @@ import { PAGE_ASSETS } from '../base/paths';
 import { brief } from '../base/text/shorten-names';
 import type { Document } from './document';
 import { histogramsSection, memorySection, stepsSection, utilisationSection } from './html/charts';
+import { flameSection } from './html/flame';
 import { escaped, paragraph, section } from './html/markup';
 import { tableSections } from './html/tables';
 import { timelineSection } from './html/timeline';
@@ -29,7 +30,7 @@ export function htmlPage(document: Document, charts: Charts, nameOf: (device: De
 <style>${asset('uPlot.min.css')}${asset('page.css')}</style>
 ${header(document)}
 ${findings(conclusion)}
-${stepsSection(charts.steps, charts.utilisation.lines.length > 0)}
+${flameSection(charts.stacks)}${stepsSection(charts.steps, charts.utilisation.lines.length > 0)}
 ${utilisationSection(charts.utilisation)}
 ${timelineSection(charts.excerpts, charts.processCount)}
 ${memorySection(charts.memory, nameOf)}

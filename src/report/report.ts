@@ -18,7 +18,7 @@ import type {
 } from '../analysis/figures';
 import type { JobPhase } from '../analysis/job-phases';
 import type { Line } from '../analysis/lines/sites';
-import type { LineTime } from '../analysis/lines/stack-time';
+import type { LineTime, StackWork } from '../analysis/lines/stack-time';
 import type { Part } from '../analysis/parts';
 import type { Verdict } from '../model/verdict';
 
@@ -177,5 +177,7 @@ export interface Charts {
   /** Of the whole input. The excerpts may show fewer. */
   readonly processCount: number;
   readonly memory: Curves;
+  /** Only with call stacks. */
+  readonly stacks?: readonly StackWork[];
   readonly histograms: readonly Histogram[];
 }

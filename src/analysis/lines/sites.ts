@@ -13,6 +13,16 @@ export interface Line {
   readonly binary: string | null;
 }
 
+export function lineOf({ function: name, file, line, binary, address = 0 }: Frame): Line {
+  const hasLine = file !== '' && line > 0;
+  return {
+    function: name || (hasLine ? null : `0x${address.toString(16)}`),
+    file: file || null,
+    line: hasLine ? line : null,
+    binary: binary?.path ?? null,
+  };
+}
+
 /** A line as one caller reaches it. Programs wrap their launches and waits, and then the caller tells which is meant. */
 export interface Site {
   readonly line: Line;
@@ -30,19 +40,13 @@ export class Sites {
     const outer = frames.slice(0, frames.lastIndexOf(own));
     const caller = ownFrame(outer.slice(outer.findLastIndex(({ kind }) => kind === 'graph') + 1));
     const tells = caller && authorOf(caller) === authorOf(own) && (caller.function || caller.file);
-    return this.siteOf(this.lineOf(own))(tells ? this.lineOf(caller) : undefined);
+    return this.siteOf(this.shared(own))(tells ? this.shared(caller) : undefined);
   }
 
-  private lineOf({ function: name, file, line, binary, address = 0 }: Frame): Line {
-    const hasLine = file !== '' && line > 0;
-    const subject = name || (hasLine ? null : `0x${address.toString(16)}`);
-    const key = hasLine ? `${line} ${file}` : `${basename(binary?.path ?? file)}/${subject}`;
-    const known = this.lines.get(key) ?? {
-      function: subject,
-      file: file || null,
-      line: hasLine ? line : null,
-      binary: binary?.path ?? null,
-    };
+  private shared(frame: Frame): Line {
+    const it = lineOf(frame);
+    const key = it.line ? `${it.line} ${it.file}` : `${basename(it.binary ?? frame.file)}/${it.function}`;
+    const known = this.lines.get(key) ?? it;
     this.lines.set(key, known);
     return known;
   }

@@ -10,6 +10,7 @@ import type { Line, Site } from './sites';
 /** A kernel, or the copies of one direction. */
 export interface Launched {
   readonly name: string;
+  readonly isCopy?: true;
 }
 
 /** What one stack of a process launched of one kernel. */
@@ -46,6 +47,7 @@ export class StackTime {
   readonly copiesOf = memoized(
     (direction: string): Launched => ({
       name: direction === 'fill' ? direction : `copy, ${direction}`,
+      isCopy: true,
     }),
   );
   private readonly byStack = memoized((_: Subject) =>

@@ -71,3 +71,20 @@ export interface PlottedTimeline {
   /** The first is empty. */
   readonly details: readonly string[];
 }
+
+/** Also its class in page.css. A mark is no frame, such as `[graph]`. */
+export type FlameKind = 'own' | 'library' | 'mark' | 'compute' | 'copies';
+
+export type FlameLabel = readonly [kind: FlameKind, short: string, whole: string];
+
+/** `parent` is the index of an earlier box, or -1. `label` is an index into `labels`. */
+export type FlameBox = readonly [parent: number, label: number, ns: number, launches: number];
+
+export interface PlottedFlame {
+  readonly ns: number;
+  readonly launches: number;
+  readonly labels: readonly FlameLabel[];
+  readonly boxes: readonly FlameBox[];
+  /** Of the widest box that there was no room for, or 0. */
+  readonly leftOutNs: number;
+}

@@ -22,3 +22,14 @@ export function onNewLook(redraw: () => void): void {
   addEventListener('resize', redraw);
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', redraw);
 }
+
+const MARGIN = 14;
+
+/** Shows it beside the pointer, and within the window. */
+export function placeTooltip(tooltip: HTMLElement, { clientX, clientY }: MouseEvent): void {
+  tooltip.hidden = false;
+  const { offsetWidth, offsetHeight, style } = tooltip;
+  const fitsBelow = clientY + MARGIN + offsetHeight < innerHeight;
+  style.left = `${Math.max(0, Math.min(clientX + MARGIN, document.documentElement.clientWidth - offsetWidth - 4))}px`;
+  style.top = `${Math.max(0, fitsBelow ? clientY + MARGIN : clientY - MARGIN - offsetHeight)}px`;
+}

@@ -1,6 +1,8 @@
 // Runs in the report's page. Each `data-chart` holds its data as JSON, and names the function that draws it.
+
 import { drawMemory, drawSteps, drawUtilisation } from './curves';
 import { find } from './dom';
+import { drawFlame } from './flame/flame';
 import { enliven } from './tables';
 import { drawTimeline } from './timeline/timeline';
 
@@ -8,6 +10,7 @@ const CHARTS: Readonly<Record<string, (within: HTMLElement, data: never) => void
   steps: drawSteps,
   utilisation: drawUtilisation,
   timeline: drawTimeline,
+  flame: drawFlame,
   memory: drawMemory,
 };
 

@@ -1,8 +1,6 @@
 import { percentText, timeText } from '../../../base/text/units';
-import { element } from '../dom';
+import { element, placeTooltip } from '../dom';
 import type { Slice } from './scene';
-
-const MARGIN = 14;
 
 function factsOf(slice: Slice): string[] {
   const { start, end, label, detail, count, busyShare, linked } = slice;
@@ -19,17 +17,12 @@ function factsOf(slice: Slice): string[] {
   return [...facts, `Launched ${first.label[2] ?? first.label[1]}${more}`];
 }
 
-/** Beside the pointer, and within the window. */
-export function showTooltip(tooltip: HTMLElement, slice: Slice, { clientX, clientY }: MouseEvent): void {
+export function showTooltip(tooltip: HTMLElement, slice: Slice, event: MouseEvent): void {
   const [, name, short = name] = slice.label;
   tooltip.replaceChildren(
     element('b', 'name', short),
     ...factsOf(slice).map((fact) => element('p', '', fact)),
     ...(short === name ? [] : [element('p', 'name hint', name)]),
   );
-  tooltip.hidden = false;
-  const { offsetWidth, offsetHeight, style } = tooltip;
-  const fitsBelow = clientY + MARGIN + offsetHeight < innerHeight;
-  style.left = `${Math.max(0, Math.min(clientX + MARGIN, document.documentElement.clientWidth - offsetWidth - 4))}px`;
-  style.top = `${Math.max(0, fitsBelow ? clientY + MARGIN : clientY - MARGIN - offsetHeight)}px`;
+  placeTooltip(tooltip, event);
 }
