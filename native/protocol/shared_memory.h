@@ -43,13 +43,14 @@ constexpr uint32_t kVisibleFrames = 64;
 
 // What to do about one operation. The CLI may change all but kHook and kStack while the program runs.
 enum Mode : uint8_t {
-  kHook = 1,       // intercept it at all
-  kRecord = 2,     // write a record when it returns
-  kArguments = 4,  // with its arguments
-  kTrack = 8,      // recorded or not, follow what it means for GPU work: its stream, graph or range
-  kStack = 16,     // take a call stack, for its record or for the GPU work that it causes
-  kPaused = 64,    // never stored: the tracer's answer in place of the bits that record
-  kEntry = 128,    // the capture is read as it grows: write a record when it begins, too
+  kHook = 1,             // intercept it at all
+  kRecord = 2,           // write a record when it returns
+  kArguments = 4,        // with its arguments
+  kTrack = 8,            // recorded or not, follow what it means for GPU work: its stream, graph or range
+  kStack = 16,           // take a call stack, for its record or for the GPU work that it causes
+  kStackOfFailure = 32,  // take one only once it has failed
+  kPaused = 64,          // never stored: the tracer's answer in place of the bits that record
+  kEntry = 128,          // the capture is read as it grows: write a record when it begins, too
 };
 
 // Why a whole run records nothing for now. Each reason is set and cleared by itself.

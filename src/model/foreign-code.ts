@@ -6,7 +6,7 @@ const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'));
 const ROCM_LIBRARIES = words(`
   amdhip64 amd_comgr amdocl64 hsa-runtime64 hsakmt hsa-amd-aqlprofile rccl MIOpen migraphx\\w* Tensile\\w* aotriton\\w*
   (roc|hip)(blas|blaslt|fft|rand|solver|sparse|sparselt|tensor|rtc|alution|shmem) roctx64 roctracer64
-  rocprof[\\w-]* rocm[\\w-]* cudart cuda`);
+  rocprof[\\w-]* rocm_smi64 rocm-core cudart cuda`);
 const SYSTEM_LIBRARIES = words(`
   c m dl rt pthread stdc\\+\\+ c\\+\\+ c\\+\\+abi gcc_s gfortran ffi gomp iomp5 omp omptarget[\\w.]* tbb python[\\d.]*\\w?`);
 const ROCM_HEADERS = words(
@@ -25,7 +25,7 @@ export const PLATFORM_PATH = anyOf(
   `(^|/)lib(${ROCM_LIBRARIES}|${SYSTEM_LIBRARIES})(-[\\da-f.]+)?\\.so[\\d.]*$`,
   '/_rocm_sdk_\\w+/',
   '(^|/)(ld-linux[^/]*|ld-[\\d.]+\\.so|linux-vdso[^/]*|python[\\d.]*[dt]?)$',
-  `/include/(c\\+\\+/|hip/(hip_|amd_detail/)|${ROCM_HEADERS}/)`,
+  `/include/(c\\+\\+/|hip/(hip_runtime|hip_ext\\.h|amd_detail/)|${ROCM_HEADERS}/)`,
   '/lib(64)?/(clang|gcc)/.*/include/',
   '/sysroot/usr/include/',
   '/lib(64)?/python\\d[\\d.]*t?/(?!(site|dist)-packages/)',
@@ -37,7 +37,7 @@ const FRAMEWORKS = words('torch functorch triton jax jaxlib tensorflow cupy numb
 /** What stands between any program and ROCm: frameworks, the code that they generate, and portability layers. */
 export const FRAMEWORK_PATH = anyOf(
   `/(site|dist)-packages/${FRAMEWORKS}/`,
-  '(^|/)lib(torch\\w*|c10\\w*|kokkos\\w*|RAJA|camp|umpire)\\.so[\\d.]*$',
+  '(^|/)lib(torch\\w*|c10\\w*|kokkos\\w*|RAJA|camp|umpire|mpi\\w*|uc[mpst]\\w*)\\.so[\\d.]*$',
   '/(torchinductor_[^/]*|\\.triton|torch_compile_cache)/',
   '^<(eval_with_key|string>)',
   '/include/(thrust|rocprim|hipcub|RAJA|camp|umpire|alpaka|ATen|c10|pybind11)/',
@@ -49,6 +49,7 @@ export const INSTALLED_PATH = anyOf(
   '/(site|dist)-packages/',
   '^(/usr)?/(lib|lib64|libexec|bin|sbin|include|share)/',
   '^/usr/local/include/',
+  '/(\\.?conda|(ana|mini)conda|miniforge|mambaforge|(micro)?mamba)\\d?/(envs/[^/]+/)?(lib|bin|include)/',
   '/opt/spack/',
   '^/nix/store/',
 );

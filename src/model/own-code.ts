@@ -11,6 +11,9 @@ export enum Author {
   User,
 }
 
+/** PyTorch's backward threads run no Python, and this frame tells which operator's gradient they compute. */
+const AUTOGRAD_NODE = /^torch::autograd::generated::\w+::apply\(/;
+
 const authors = new WeakMap<Frame, Author>();
 
 /** `ns::f` of `void ns::f<int>(float*)`. */
@@ -58,7 +61,7 @@ export function authorOf(frame: Frame): Author {
 function worthOf(frame: Frame): number {
   const author = authorOf(frame);
   if (author === Author.Platform) return 0;
-  if (frame.file && frame.line > 0) return 2 * author + 1;
+  if ((frame.file && frame.line > 0) || AUTOGRAD_NODE.test(frame.function)) return 2 * author + 1;
   return frame.function ? 2 * author : 1;
 }
 

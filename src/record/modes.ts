@@ -22,6 +22,9 @@ export interface Selection {
 
 const GPU_TABLES = ['kernel', 'copy', 'allocation'];
 
+/** These poll, repeat an earlier error, or are the compiler's part of every launch. */
+const NEVER_AT_FAULT = /^hip(Event|Stream)Query|LastError$|CallConfiguration$/;
+
 /** The `Mode` bits of each operation. */
 export function modesFor(selection: Selection): Uint8Array {
   const { live } = selection;
@@ -38,10 +41,12 @@ export function modesFor(selection: Selection): Uint8Array {
 /** Scratch takes no stack: a thread of the runtime's own allocates it. */
 function withStacks(modes: Uint8Array, tables: ReadonlySet<string>): Uint8Array {
   return modes.map((mode, id) => {
-    const { name, table } = catalog()[id];
+    const { name, table, returns } = catalog()[id];
     const served = GPU_TABLES.includes(table) ? [] : stackServes(name);
     const isNeeded = served && (mode & Mode.Record || served.some((work) => tables.has(work)));
-    return isNeeded ? mode | Mode.Hook | Mode.Stack : mode;
+    if (isNeeded) return mode | Mode.Hook | Mode.Stack;
+    const mayFail = mode & Mode.Record && returns.name === 'hipError_t' && !NEVER_AT_FAULT.test(name);
+    return mayFail ? mode | Mode.StackOfFailure : mode;
   });
 }
 

@@ -12,25 +12,24 @@ import { time } from './cells';
 import { figure, type Listing, tableOf } from './document';
 
 const FUNCTION_WIDTH = 40;
-const KERNEL_WIDTH = 32;
+const KERNEL_WIDTH = 28;
 /** A second line is named if it has this share of what is at stake. */
 const ALSO_NAMED = 0.25;
 
 /** `function (file:line)`, or `function (binary)`. */
-function spell(
-  { function: name, file, line, binary }: Line,
-  shown: (text: string, isPath: boolean) => string,
-): string {
-  const path = file ?? binary;
-  const place = path && shown(path, true) + (line ? `:${line}` : '');
-  if (name && place) return `${shown(name, false)} (${place})`;
-  return name ?? place ?? '(no line)';
+function wholeText({ function: name, file, line, binary }: Line): string {
+  const place = line ? `${file}:${line}` : (file ?? binary);
+  return name && place ? `${name} (${place})` : (name ?? place ?? '(no line)');
 }
 
-/** With only the file's name, and the function without its types. */
-export function lineText(line: Line, pathText: (path: string) => string = basename): string {
-  const bare = (name: string): string => (line.binary && qualifiedName(name)) || name;
-  return spell(line, (text, isPath) => (isPath ? pathText(text) : brief(bare(text), FUNCTION_WIDTH)));
+/** Without its types. */
+const functionText = ({ function: name, binary }: Line): string | null =>
+  name && brief((binary && qualifiedName(name)) || name, FUNCTION_WIDTH);
+
+/** Without folders or types. */
+export function lineText(line: Line): string {
+  const [file, binary] = [line.file, line.binary].map((path) => path && basename(path));
+  return wholeText({ function: functionText(line), file, line: line.line, binary });
 }
 
 export function linesTable(lines: readonly LineTime[] | undefined, most: number): Listing[] {
@@ -43,12 +42,17 @@ export function linesTable(lines: readonly LineTime[] | undefined, most: number)
     const endings = parts.map((_, count) => parts.slice(-count - 1).join('/'));
     return endings.find((ending) => !others.some((other) => `/${other}`.endsWith(`/${ending}`))) ?? path;
   }
+  /** The place comes first, as a narrow terminal cuts the end. */
+  function title(line: Line): string {
+    if (!line.file || !line.line) return lineText(line);
+    return `${pathText(line.file)}:${line.line} ${functionText(line) ?? ''}`.trim();
+  }
   return tableOf(
     'Lines',
     lines ?? null,
     most,
     {
-      Line: (line) => lineText(line, pathText),
+      Line: title,
       Launches: ({ launches }) => figure(launches, grouped),
       'GPU time': ({ gpu_ns }) => time(gpu_ns),
       Share: ({ share }) => figure(share, percentText),
@@ -57,7 +61,7 @@ export function linesTable(lines: readonly LineTime[] | undefined, most: number)
         return brief(shortName(main.name), KERNEL_WIDTH) + (more > 0 ? ` +${grouped(more)}` : '');
       },
     },
-    (line) => spell(line, (text) => text),
+    wholeText,
   );
 }
 

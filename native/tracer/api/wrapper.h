@@ -19,7 +19,8 @@ struct Recorder {
   using Function = Result (*)(Parameters...);
 
   static Result shared(Parameters... arguments, Function original, uint32_t operation, uint8_t mode) {
-    switch (__builtin_expect(mode & (kRecord | kArguments | kEntry | kStack), kRecord | kArguments)) {
+    switch (__builtin_expect(mode & (kRecord | kArguments | kEntry | kStack | kStackOfFailure),
+                             kRecord | kArguments)) {
       case kRecord | kArguments:
         return shared_plain<true>(arguments..., original, operation);
       case kRecord:
@@ -53,7 +54,7 @@ struct Recorder {
     return record<true, kKeepsArguments>(*thread, arguments..., original, operation, 0);
   }
 
-  // Of `extras`, kEntry and kStack count.
+  // Of `extras`, kEntry, kStack and kStackOfFailure count.
   template <bool kKeepsArguments>
   HOT_PATH [[gnu::noipa]] static Result shared_any(Parameters... arguments, Function original,
                                                    uint32_t operation, uint8_t extras) {
@@ -69,7 +70,8 @@ struct Recorder {
       return keeping<kPlain>(thread, original, operation, extras, Kept<Parameters>(thread, arguments)...);
     BasicCall<kPlain> call(thread, operation, extras & kStack ? thread.stack : 0);
     const Result result = original(arguments...);
-    call.finish(RecordType::kCall, low_bits(result), 0, [](char*) {});
+    call.finish(
+        RecordType::kCall, low_bits(result), 0, [](char*) {}, (extras & kStackOfFailure) && low_bits(result));
     return result;
   }
 
@@ -86,11 +88,13 @@ struct Recorder {
       });
     }
     const Result result = original(kept.value...);
-    call.finish(RecordType::kCall, low_bits(result), kBytes,
-                [&]([[maybe_unused]] char* at) __attribute__((always_inline)) {
-                  if constexpr (kResultBytes > 0) at = put(at, result);
-                  ((at = kept.write(at, low_bits(result) == 0)), ...);
-                });
+    call.finish(
+        RecordType::kCall, low_bits(result), kBytes,
+        [&]([[maybe_unused]] char* at) __attribute__((always_inline)) {
+          if constexpr (kResultBytes > 0) at = put(at, result);
+          ((at = kept.write(at, low_bits(result) == 0)), ...);
+        },
+        (extras & kStackOfFailure) && low_bits(result));
     return result;
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/core/thread.h"
+#include "tracer/stacks/stacks.h"
 
 namespace rocprof_ts {
 
@@ -28,10 +29,13 @@ class BasicCall {
     publish(RecordType::kEntered, span_.start, 0, argument_bytes, fill);
   }
 
-  // `fill` writes `argument_bytes` of arguments in the layout of records.h.
+  // `fill` writes `argument_bytes` of arguments in the layout of records.h. With `walks`, it takes its stack
+  // now.
   template <class Fill>
-  [[gnu::always_inline]] void finish(RecordType type, uint32_t result, uint32_t argument_bytes, Fill fill) {
+  [[gnu::always_inline]] void finish(RecordType type, uint32_t result, uint32_t argument_bytes, Fill fill,
+                                     bool walks = false) {
     const uint64_t end = session::ticks(kPlain);
+    if (!kPlain && UNLIKELY(walks)) span_.text = stacks::current();
     thread_.call_depth = depth_;
     thread_.ring.header().calls.depth.store(depth_, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -36,6 +36,7 @@ export enum Mode {
   Arguments = 4,
   Track = 8,
   Stack = 16,
+  StackOfFailure = 32,
   Paused = 64,
   Entry = 128,
 }

@@ -1,8 +1,13 @@
-// What explains a change besides the times of kernels and ranges: operators, and findings that are new.
+// What explains a change besides the times of kernels and ranges: operators, lines, and findings that are new.
+
+import type { Line } from '../../analysis/lines/sites';
 import { median } from '../../analysis/noise';
+import { groupBy } from '../../base/group-by';
 import type { Finding, Report } from '../report';
 import type { PerStep } from './changes';
-import type { OperatorChange } from './comparison';
+import type { Change, OperatorChange } from './comparison';
+
+const MAIN_LINE = 0.8;
 
 /** By name alone, since a change often changes shapes too. The largest change first. */
 export function operatorChanges(
@@ -27,6 +32,20 @@ export function operatorChanges(
       added_ns: Math.round(to * perStep[1] - from * perStep[0]),
     };
   }).sort((a, b) => Math.abs(b.added_ns) - Math.abs(a.added_ns));
+}
+
+/** Gives a slower kernel its line, if one line of NEW has most of its time. Lines of BASE may have moved since. */
+export function withLines(kernels: readonly Change[], [{ lines = [], runs }]: readonly Report[]): Change[] {
+  const launches = lines.flatMap((line) => line.kernels.map((kernel) => ({ ...kernel, line })));
+  const byKernel = groupBy(launches, ({ name }) => name);
+  return kernels.map((change) => {
+    const isMain = ({ gpu_ns }: { gpu_ns: number }): boolean =>
+      gpu_ns / runs >= MAIN_LINE * Number(change.new?.total_ns);
+    const main = change.status === 'slower' ? byKernel.get(change.name)?.find(isMain)?.line : undefined;
+    if (!main || main.rest || !(main.function || main.file)) return change;
+    const line: Line = { function: main.function, file: main.file, line: main.line, binary: main.binary };
+    return { ...change, line };
+  });
 }
 
 export function newFindings(base: readonly Report[], next: readonly Report[], perStep: PerStep): Finding[] {

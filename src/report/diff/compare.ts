@@ -1,7 +1,7 @@
 // Compares the reports of two sides, and holds the result to the limits.
 import { median } from '../../analysis/noise';
 import type { Report } from '../report';
-import { newFindings, operatorChanges } from './causes';
+import { newFindings, operatorChanges, withLines } from './causes';
 import { changesIn, type PerStep } from './changes';
 import { type CommonGround, type Compared, commonGround } from './common-ground';
 import { requireComparable, requireLongBase, requireSameJob } from './comparable';
@@ -70,6 +70,7 @@ export function compare(
     families,
     operators: operatorChanges(baseReports, newReports, perStep),
     ...changes,
+    kernels: changes.kernels && withLines(changes.kernels, newReports),
     memory: memoryOf(base, next),
   };
 }

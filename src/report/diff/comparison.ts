@@ -1,4 +1,5 @@
 // What `diff --json` prints. schemas/diff.schema.json describes it for users.
+import type { Line } from '../../analysis/lines/sites';
 import type { Finding, PartTimes } from '../report';
 import type { Omissions } from './omissions';
 
@@ -47,6 +48,8 @@ export interface Change extends Judged {
   readonly other_work?: true;
   /** Set on a collective whose time includes its wait for other ranks. No limit holds it. */
   readonly waits_for_peers?: true;
+  /** Set on a slower kernel if one line of NEW has most of its time. */
+  readonly line?: Line;
 }
 
 export interface FamilyChange extends Judged {

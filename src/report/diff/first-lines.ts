@@ -1,9 +1,12 @@
 // A comparison's first lines: whether the program got slower, and where.
+
+import type { Line } from '../../analysis/lines/sites';
 import { PARTS, type Part } from '../../analysis/parts';
 import { brief } from '../../base/text/shorten-names';
 import { grouped } from '../../base/text/text';
 import { inUnitOf, percentText, timeText } from '../../base/text/units';
 import { PART_WORDS } from '../headline';
+import { lineText } from '../lines';
 import type { Comparison, Judged, Whole } from './comparison';
 
 const MOST_NAMED = 3;
@@ -68,12 +71,18 @@ function explanations(comparison: Comparison, whole: Whole, shortOf: (kernel: st
     whole.base.parts && whole.new.parts
       ? (whole.new.parts[`${part}_ns`] - whole.base.parts[`${part}_ns`]) / changeNs >= EXPLAINS
       : part === 'idle';
-  function line(what: string, all: readonly { name: string; added_ns: number }[] | null): string[] {
+  function line(
+    what: string,
+    all: readonly { name: string; added_ns: number; line?: Line }[] | null,
+  ): string[] {
     const named = (all ?? [])
       .filter(({ added_ns }) => added_ns / changeNs >= EXPLAINS)
       .sort((a, b) => Math.abs(b.added_ns) - Math.abs(a.added_ns))
       .slice(0, MOST_NAMED)
-      .map(({ name, added_ns }) => `${brief(name)} ${added(added_ns)}`);
+      .map(
+        ({ name, added_ns, line }) =>
+          `${brief(name)} ${added(added_ns)}${line ? ` at ${lineText(line)}` : ''}`,
+      );
     return named.length > 0 ? [`${what}: ${named.join(', ')}`] : [];
   }
   const renamed = new Set(families.flatMap(({ vanished, appeared }) => [...vanished, ...appeared]));

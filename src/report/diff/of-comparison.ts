@@ -4,6 +4,7 @@ import { counted, grouped } from '../../base/text/text';
 import { bytesText, timeText } from '../../base/text/units';
 import { omissionLines } from '../../model/verdict';
 import { type Cell, type Document, figure, type Item, tableOf } from '../document';
+import { lineText } from '../lines';
 import {
   type Change,
   type Comparison,
@@ -165,6 +166,6 @@ function itemOf({ limit, section, name }: Regression, comparison: Comparison): I
         : `Its median ${went(Number(base?.median_ns), Number(next?.median_ns))}: ${over(change)}`;
   return {
     title: `${HEADINGS[section]} ${brief(section === 'kernels' ? shortName(name) : name, 80)}`,
-    lines: [line],
+    lines: [change.line ? `${line} It is launched at ${lineText(change.line)}.` : line],
   };
 }

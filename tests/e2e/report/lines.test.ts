@@ -47,11 +47,14 @@ test('the lines join ranks, add up to the kernels, and follow the names that are
   const { folder } = await traced('rank-imbalance');
   const line = lineOf('rank-imbalance');
   const { lines = [], kernels } = await reportOn(folder, '-M');
-  expect(Object.fromEntries(lines.map((it) => [it.line, it.launches]))).toEqual({ [line - 1]: 60, [line]: 26 });
+  expect(Object.fromEntries(lines.map((it) => [it.line, it.launches]))).toEqual({
+    [line - 1]: 60,
+    [line]: 26,
+  });
   expect(lines[0].kernels).toMatchObject([{ name: kernels?.[0].name, gpu_ns: lines[0].gpu_ns }]);
   expect(lines[0].gpu_ns + lines[1].gpu_ns).toBe(kernels?.[0].total_ns);
-  const row = `rank_imbalance \\(faulty_lines\\.hip:${line}\\)`;
-  expect((await succeeding('report', folder)).stdout).toMatch(new RegExp(`^${row} +26 .*% +step$`, 'm'));
+  const row = `faulty_lines\\.hip:${line} rank_imbalance`;
+  expect((await succeeding('report', folder)).stdout).toMatch(new RegExp(`^${row} +26 .*% +step\\(`, 'm'));
   expect((await succeeding('report', folder, '--markdown')).stdout).toMatch(new RegExp(`${row}\` \\| 26 `));
 });
 

@@ -175,3 +175,38 @@ test('a flood of kernels with long names stays under 5 MB, and the page says wha
     /more, which --json has. Long names are cut/,
   );
 });
+
+test('the flame graph folds, zooms and searches, and keeps frames as text', async () => {
+  const hostile = '</script><img src=x onerror=alert(1)>';
+  const event = (cat: string, name: string, ts: number, dur: number, correlation?: number) => ({
+    ...{ ph: 'X', cat, name, pid: 7, tid: 7, ts, dur },
+    args: { correlation, device: 0, stream: 1 },
+  });
+  const traceEvents = [
+    event('python_function', '/home/me/train.py(1): main', 0, 100),
+    event('python_function', `/home/me/train.py(5): ${hostile}`, 10, 20),
+    event('python_function', 'torch/nn/linear.py(9): forward', 12, 10),
+    event('cuda_runtime', 'hipLaunchKernel', 14, 2, 1),
+    event('cuda_runtime', 'hipLaunchKernel', 50, 2, 2),
+    event('kernel', 'gemm', 20, 30, 1),
+    event('kernel', 'add', 60, 10, 2),
+  ];
+  const { page } = await openPage(
+    saved('a.pt.trace.json', JSON.stringify({ schemaVersion: 1, traceEvents })),
+  );
+  const flame = page.locator('[data-chart=flame]');
+  const boxes = (kind = '') => expect.poll(() => flame.locator(`.box${kind}`).allTextContents());
+  const own = ['main (train.py:1)', `${hostile} (train.py:5)`];
+  await boxes().toEqual(['All GPU work', ...own, 'add', 'gemm']);
+  await boxes('.own').toEqual(own);
+  await flame.getByRole('button', { name: 'Fold libraries' }).click();
+  await boxes('.library').toEqual(['forward (linear.py:9)']);
+  await flame.locator('.library.box').hover();
+  await tooltipOf(page).toEqual([expect.stringMatching(/30.0 µs, 75% .*1 launch.*torch.nn.linear.py:9/s)]);
+  await flame.locator('.library.box').click();
+  await boxes('.compute').toEqual(['gemm']);
+  await flame.getByRole('button', { name: 'Reset' }).click();
+  await flame.getByRole('searchbox').fill('TRAIN.py');
+  await boxes('.match').toEqual(own);
+  expect(await flame.locator('output').textContent()).toBe('Found: 40.0 µs, 100% of the GPU time');
+});

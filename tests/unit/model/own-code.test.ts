@@ -70,6 +70,9 @@ test('an installed program gives its most telling frame', () => {
   const layer = python('/v/lib/python3.12/site-packages/vllm/layers/linear.py');
   const inner = python('/v/lib/python3.12/site-packages/torch/_ops.py');
   expect(ownFrame([python('/v/bin/vllm', '<module>'), layer, inner])).toBe(layer);
+  expect(ownFrame([layer, native('dgemm', '', '/home/me/miniforge3/envs/ml/lib/libmagma.so')])).toBe(layer);
+  const node = native('torch::autograd::generated::MmBackward0::apply(list&&)', '', '/v/libtorch_cpu.so');
+  expect(ownFrame([start, node, native('at::native::gemm()', '', '/v/libtorch_hip.so')])).toBe(node);
   expect(ownFrame([start])).toBeUndefined();
 });
 
