@@ -41,6 +41,7 @@ export const systemPackages = [
   { apt: 'otf2-tools', provides: 'otf2-print', goals: BENCH },
   { apt: 'python3-otf2', provides: '/usr/lib/python3/dist-packages/otf2', goals: TESTS },
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
+  { apt: 'libpython3-dev', provides: '/usr/bin/x86_64-linux-gnu-python3-config', goals: TESTS },
   { apt: 'sqlite3', provides: 'sqlite3', goals: BENCH },
   { apt: 'chromium', provides: 'chromium', goals: TESTS },
   { apt: 'valgrind', provides: '/usr/include/valgrind/callgrind.h', goals: BENCH },
@@ -141,6 +142,29 @@ export const downloads = [
     name: 'llama',
     suite: 'forky',
     debs: ['llama.cpp-tools', 'libllama0', 'libggml0', 'libggml0-backend-hip', 'libgomp1', 'libssl3t64'],
+    goals: ['full'],
+  },
+  // For Python's frames in call stacks, with two builds that have none.
+  { name: 'python-3.8', conda: ['python=3.8'], goals: ['full'] },
+  { name: 'python-3.9', conda: ['python=3.9'], goals: ['full'] },
+  { name: 'python-3.10', conda: ['python=3.10'], goals: ['full'] },
+  { name: 'python-3.11', conda: ['python=3.11'], goals: ['full'] },
+  { name: 'python-3.12', conda: ['python=3.12'], goals: ['full'] },
+  { name: 'python-3.13', conda: ['python=3.13'], goals: ['full'] },
+  { name: 'python-3.14', conda: ['python=3.14'], goals: ['full'] },
+  { name: 'python-free-threaded', conda: ['python-freethreading=3.14'], goals: ['full'] },
+  {
+    name: 'python-trixie',
+    suite: 'trixie',
+    debs: ['python3', 'libpython3-dev'],
+    withDependencies: true,
+    goals: ['full'],
+  },
+  {
+    name: 'python-forky',
+    suite: 'forky',
+    debs: ['python3', 'libpython3-dev'],
+    withDependencies: true,
     goals: ['full'],
   },
   // The oldest Node that we support, and the current long-term release, each with its own npm.

@@ -70,44 +70,67 @@ uint64_t word_of(const Line& line) {
   return frame_word(FrameKind::kPython, known->second);
 }
 
-// Reads the thread's frames from the innermost outwards.
-class Frames {
+// Reads the thread's frames from the innermost outwards, by runs. A run is what one native call of the
+// interpreter's loop executes, and ends with its entry frame. Before 3.11, each frame is a run.
+class Runs {
  public:
-  explicit Frames(const Interpreter& python) : layout_(python.layout), frame_(python.innermost_frame()) {}
+  explicit Runs(const Interpreter& python) : python_(python), layout_(python.layout) {
+    begin_at(python.innermost_frame());
+  }
 
-  bool are_left() const { return frame_; }
+  bool are_left() const { return frame_ && count_ < kMaxFrames; }
   bool are_cut() const { return frame_ && count_ == kMaxFrames; }
 
-  // Adds those that one native call of the interpreter's loop runs. Before 3.11, that is one.
-  void add_call(Words& words) {
-    for (bool is_entry = false; !is_entry && frame_ && !are_cut(); count_++) {
-      const uint8_t owner = layout_.frame.owner ? field<uint8_t>(frame_, layout_.frame.owner) : 0;
-      if (owner < kOwnedByInterpreter) add_frame(words, owner);
-      is_entry = layout_.minor < 11    ? true
-                 : layout_.minor == 11 ? field<bool>(frame_, layout_.frame.is_entry)
-                                       : owner >= kOwnedByInterpreter;
-      frame_ = field(frame_, layout_.frame.previous);
+  // Whether `native` executes the next run. From 3.12 on, the entry frame is among its variables, which also
+  // holds where the loop is inlined. Before, the loop cannot be inlined, and is known by its address.
+  bool is_next_in(const NativeFrame& native, const NativeFrame& caller) const {
+    if (layout_.minor < 12) return python_.evaluates(native.address);
+    return native.stack_pointer <= uintptr_t(entry_) && uintptr_t(entry_) < caller.stack_pointer;
+  }
+
+  void add_next(Words& words) {
+    for (; are_left(); frame_ = previous(frame_)) {
+      add_frame(words);
+      count_++;
+      if (frame_ == entry_) return begin_at(previous(frame_));
     }
   }
 
  private:
-  void add_frame(Words& words, uint8_t owner) const {
+  Pointer previous(Pointer frame) const { return field(frame, layout_.frame.previous); }
+  uint8_t owner(Pointer frame) const {
+    return layout_.minor < 11 ? 0 : field<uint8_t>(frame, layout_.frame.owner);
+  }
+
+  bool is_entry(Pointer frame) const {
+    if (layout_.minor == 11) return field<bool>(frame, layout_.frame.is_entry);
+    return layout_.minor < 11 || owner(frame) >= kOwnedByInterpreter;
+  }
+
+  void begin_at(Pointer frame) {
+    frame_ = entry_ = frame;
+    while (entry_ && !is_entry(entry_) && previous(entry_)) entry_ = previous(entry_);
+  }
+
+  void add_frame(Words& words) const {
     // 3.14 keeps flags in the lowest bits of a reference.
     const auto code = reinterpret_cast<Pointer>(field<uintptr_t>(frame_, layout_.frame.code) & ~uintptr_t{7});
-    if (!code) return;
+    if (!code || owner(frame_) >= kOwnedByInterpreter) return;
     int64_t instruction = field<int>(frame_, layout_.frame.instruction);
     if (layout_.minor == 9 && instruction > 0) instruction /= 2;
     if (layout_.minor >= 11) {
       instruction = (field(frame_, layout_.frame.instruction) - code - layout_.code.instructions) / 2;
       // Python does not show a frame that it is still setting up.
-      if (owner != kOwnedByGenerator && instruction < field<int>(code, layout_.code.first_traceable)) return;
+      const bool has_begun = instruction >= field<int>(code, layout_.code.first_traceable);
+      if (!has_begun && owner(frame_) != kOwnedByGenerator) return;
     }
     count_frees(code);
     words.push_back(word_of(line_of(layout_, code, instruction)));
   }
 
+  const Interpreter& python_;
   const Layout& layout_;
-  Pointer frame_;
+  Pointer frame_, entry_;
   size_t count_ = 0;
 };
 
@@ -138,18 +161,21 @@ Words merge(const std::vector<NativeFrame>& frames) {
     return words;
   }
 
-  Frames own(*python);
-  size_t outermost = frames.size();  // the last place for Python's frames
-  for (size_t index = 0; index < frames.size(); index++) {
-    if (frames[index].word == kCutWord || python->evaluates(frames[index].address)) outermost = index;
+  // Runs that no native frame claims, as when the walk was cut, go to the last place that can hold them.
+  const auto last = std::find_if(frames.rbegin(), frames.rend(), [&](const NativeFrame& frame) {
+    return frame.word == kCutWord || python->owns(frame.address);
+  });
+  const NativeFrame* last_place = last == frames.rend() ? nullptr : &*last;
+
+  Runs runs(*python);
+  for (const NativeFrame& frame : frames) {
+    if (&frame != &frames.back() && runs.is_next_in(frame, (&frame)[1])) runs.add_next(words);
+    while (&frame == last_place && runs.are_left()) runs.add_next(words);
+    if (runs.are_cut()) break;
+    if (!python->owns(frame.address)) words.push_back(frame.word);
   }
-  for (size_t index = 0; index < frames.size() && !own.are_cut(); index++) {
-    const NativeFrame& frame = frames[index];
-    if (python->evaluates(frame.address)) own.add_call(words);
-    while (index == outermost && own.are_left() && !own.are_cut()) own.add_call(words);
-    if (!python->owns(frame.address) && !own.are_cut()) words.push_back(frame.word);
-  }
-  if (own.are_cut()) words.push_back(kCutWord);
+  while (runs.are_left()) runs.add_next(words);
+  if (runs.are_cut()) words.push_back(kCutWord);
   return words;
 }
 

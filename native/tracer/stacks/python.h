@@ -11,10 +11,11 @@ namespace rocprof_ts::stacks::python {
 // program that keeps making code keeps making keys. 0 until merge() has found Python, and never after.
 uint64_t key();
 
-// A native frame: an address within its calling instruction, and its word.
+// A native frame: an address within its calling instruction, its word, and its rsp at that call.
 struct NativeFrame {
   uintptr_t address;
   uint64_t word;
+  uintptr_t stack_pointer;
 };
 
 // The words of the thread's stack, with Python's frames in place of the interpreter's. Both lists have the

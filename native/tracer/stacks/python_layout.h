@@ -47,7 +47,7 @@ constexpr Layout kLayouts[] = {
 
 // The same in every version. kLength is that of a str or a bytes.
 constexpr uint32_t kType = 8, kDealloc = 48, kLength = 16, kBytes = 32, kStringState = 32;
-constexpr uint8_t kStringKindShift = 2, kStringIsCompact = 1 << 5, kStringIsAscii = 1 << 6;
+constexpr uint8_t kStringKindShift = 2, kStringIsCompact = 32, kStringIsAscii = 64;
 // A frame's owners. From kOwnedByInterpreter on, the frame runs no code and marks a call from C.
 constexpr uint8_t kOwnedByGenerator = 1, kOwnedByInterpreter = 3;
 

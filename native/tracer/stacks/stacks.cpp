@@ -38,7 +38,7 @@ class Numberer {
   RARE uint32_t add(const Walker::Walk& walk) {
     const Undisturbed undisturbed;
     std::vector<python::NativeFrame> frames(walk.begin, walk.end);
-    if (walk.is_cut) frames.push_back({0, frame_word(FrameKind::kCut)});
+    if (walk.is_cut) frames.push_back({0, frame_word(FrameKind::kCut), 0});
     Words words = python::merge(frames);
     std::reverse(words.begin(), words.end());
     // The key is taken anew, since the merge may have found Python.

@@ -100,7 +100,7 @@ template <bool kKeepsAllRegisters>
     Rule learnt;
     const Rule& rule = LIKELY(known) ? * known : learnt = learn_rule(address);
     if (LIKELY(rule.word)) {
-      *frame++ = {address, rule.word};
+      *frame++ = {address, rule.word, rsp};
       hash = mix(hash, rule.word);
     }
 
