@@ -4,7 +4,7 @@ import { type MergeWriter, type OutputOptions, type Writer, wantsSummary } from 
 import type { Reader } from './reading/reader';
 
 /** What the tracer records only if some format shows it. */
-type Need = 'arguments' | 'streams' | 'stacks';
+type Need = 'arguments' | 'streams';
 
 interface FormatEntry {
   readonly needs?: readonly Need[];
@@ -112,7 +112,6 @@ export const REGISTRY = {
     draws: LEGACY_ENDINGS,
   },
   folded: {
-    needs: ['stacks'],
     endings: ['_results.folded'],
     turn: 8,
     write: async () => (await import('./folded/write')).writeFolded,

@@ -6,7 +6,6 @@ import { type OutputOptions, wantsSummary } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
 import { findInputs } from '../../formats/reading/find';
 import type { Needs } from '../../formats/reading/reader';
-import { isNeeded } from '../../formats/registry';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import { lines, say } from '../console';
@@ -75,7 +74,7 @@ export async function writeFromSaved(
 ): Promise<ExitStatus> {
   const { trace, inputOf } = opened;
   const reporting = reportingOf(parser);
-  if (!reporting.quiet && isNeeded('stacks', asked) && !trace.processes.some(({ stacks }) => stacks))
+  if (!reporting.quiet && asked.formats.has('folded') && !trace.processes.some(({ stacks }) => stacks))
     say(`note: ${NO_STACKS}`);
   const [[firstPart, first]] = inputOf;
   const capture = inputOf.size === 1 && first.format === 'capture' ? first.paths[0] : undefined;

@@ -209,13 +209,17 @@ export function configOf(parser: Command, command: readonly string[], environmen
   if (flags.logLevel === 'fatal') parser.setOptionValue('quiet', true);
   const sources = chooseSources(given);
   if (sources.has('kokkos')) parser.setOptionValue('kernelRename', parser.opts().kernelRename ?? true);
+  const output = outputOptions(parser, DEFAULTS);
+  // Folded stacks are made of kernels and their stacks.
+  const isFolded = output.formats.has('folded');
+  if (isFolded && given.get('kernel') !== false) sources.add('kernel');
   return {
     command,
     sources,
     omptTables: sources.has('ompt') ? omptTables(parser.opts().omptTrace) : [],
     choices: choicesOf(parser),
     session: sessionOf(parser),
-    callStacks: flags.callStacks ?? false,
+    callStacks: flags.callStacks || isFolded,
     recordEnvironment: flags.recordEnvironment ?? false,
     ranks: flags.profileMpiRanks ?? [],
     rankVariables: {
@@ -223,7 +227,7 @@ export function configOf(parser: Command, command: readonly string[], environmen
       ...(flags.mpiWorldSizeVariable && { [CHOSEN_VARIABLE.size]: flags.mpiWorldSizeVariable }),
     },
     preload: Array.isArray(flags.preload) ? flags.preload : [],
-    output: outputOptions(parser, DEFAULTS),
+    output,
     reporting: reportingOf(parser),
     logLevel: flags.logLevel,
     echo: flags.echo ?? false,

@@ -149,7 +149,7 @@ function selectionOf({ sources, omptTables, choices, callStacks, output }: Confi
   return {
     tables: new Set([...omptTables, ...tables]),
     choices,
-    callStacks: callStacks || isNeeded('stacks', output),
+    callStacks,
     keepArguments: isNeeded('arguments', output),
     followStreams: isNeeded('streams', output),
     followRanges: output.kernelNames.rename,

@@ -27,8 +27,9 @@ let app: string;
 let run: Run;
 beforeAll(async () => {
   app = await buildApp('two_lines', { flags: ['-g'] });
-  // No --call-stacks: `folded` asks for them.
-  run = await trace(['-o', 'x', '-f', 'folded', 'csv', 'json', 'rocpd', 'pftrace', 'capture'], [app]);
+  // `folded` asks for the kernels and the stacks.
+  const formats = ['folded', 'csv', 'json', 'rocpd', 'pftrace', 'capture'];
+  run = await trace(['--hip-runtime-trace', '--memory-allocation-trace', '-o', 'x', '-f', ...formats], [app]);
   expect(run.exitCode, run.stderr).toBe(0);
 });
 
