@@ -10,6 +10,7 @@ import { COPY_KERNEL_PREFIX, isCopyKernel } from '../../model/code';
 import { type Process, recordCount, type Trace } from '../../model/trace';
 import { filterKernels } from '../../model/views/kernel-filter';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
+import { KernelLines } from './kernel-lines';
 
 const KERNELS = 3;
 /** A finding takes a pass over all records. With more, that would make the end of a run noticeably longer. */
@@ -23,30 +24,36 @@ export function isQuicklyAnalysed({ processes }: Trace): boolean {
 export function topKernels({ processes }: Trace, naming: KernelNaming): string[] {
   const groups = new NameGroups();
   const totals = new Map<Group, { calls: number; ns: number }>();
+  const lines = new KernelLines();
   let allNs = 0;
   for (const process of processes.filter(({ counts }) => counts.has('KERNEL_DISPATCH'))) {
-    const ownRows = [...kernelRows(nameKernels(process, { ...naming, rename: false }))];
+    const own = nameKernels(process, { ...naming, rename: false });
+    const ownRows = [...kernelRows(own)];
     const ownNames = new Set(ownRows.map(({ name }) => name));
     // A copy must not pass for a kernel under its range's name.
-    const rows = naming.rename
-      ? kernelRows(filterKernels(nameKernels(process, naming), { exclude: `^${COPY_KERNEL_PREFIX}` }))
-      : ownRows.filter(({ name }) => !isCopyKernel(name));
+    const shown = naming.rename
+      ? filterKernels(nameKernels(process, naming), { exclude: `^${COPY_KERNEL_PREFIX}` })
+      : own;
+    const rows = naming.rename ? kernelRows(shown) : ownRows.filter(({ name }) => !isCopyKernel(name));
+    const groupsByName = new Map<string, Group>();
     for (const { name, tally } of rows) {
       const group = groups.of(name, !ownNames.has(name));
+      groupsByName.set(name, group);
       const { calls, ns } = totals.get(group) ?? { calls: 0, ns: 0 };
       totals.set(group, { calls: calls + tally.count, ns: ns + Number(tally.totalNs) });
       allNs += Number(tally.totalNs);
     }
+    lines.add(shown, groupsByName);
   }
-  const listed = [...totals].flatMap(([{ name, isRest }, { calls, ns }]) =>
-    isRest ? [] : [{ name, calls, total_ns: ns }],
+  const listed = [...totals].flatMap(([group, { calls, ns }]) =>
+    group.isRest ? [] : [{ group, name: group.name, calls, total_ns: ns }],
   );
   const top = longestFirst(listed).slice(0, KERNELS);
   const whole = top.map(({ name }) => name);
   const names = shortenNames(naming.mangled || naming.rename ? whole : shortNames(whole));
   return top.map(
-    ({ calls, total_ns }, index) =>
-      `top kernel: ${percentText(total_ns / allNs || 0).padStart(4)} ${timeText(total_ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${names[index]}`,
+    ({ group, calls, total_ns }, index) =>
+      `top kernel: ${percentText(total_ns / allNs || 0).padStart(4)} ${timeText(total_ns).padStart(8)} in ${counted(calls, 'launch', 'launches')} of ${names[index]}${lines.words(group)}`,
   );
 }
 

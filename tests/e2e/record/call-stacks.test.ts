@@ -184,6 +184,12 @@ test('after a hang, the closing lines and the report give the lines of the kerne
   }
 });
 
+test('a top kernel names the line with most of its time', async () => {
+  const run = await trace(['--call-stacks', '-f', 'capture'], [await withLines('stack_sites'), 'calls']);
+  const line = SOURCE.findIndex((text) => text.includes('site: launch')) + 1;
+  expect(run.stderr).toContain(`1 launch of work(), from calls (stack_sites.hip:${line})\n`);
+});
+
 test('what stacks lack is said once, for any number of processes', async () => {
   const app = await buildApp('one_kernel');
   const run = await trace(['--call-stacks', '-f', 'capture'], ['sh', '-c', '"$0" && "$0"', app]);
