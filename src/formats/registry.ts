@@ -98,6 +98,7 @@ export const REGISTRY = {
     needs: ['arguments'],
     endings: ['.chrome.json'],
     turn: 2,
+    omitsStacks: true,
     write: async () => (await import('./chrome/write')).writeChrome,
     read: async () => (await import('./chrome/read')).chromeReader,
     // The ids of legacy rocprof's "processes". Other calls take ids from 1000, and GPUs from 6.
@@ -148,6 +149,10 @@ export const MERGED_FORMATS = formatsWith('merge');
 export function isNeeded(need: Need, { formats }: OutputOptions): boolean {
   const needsOf = ({ needs = [] }: FormatEntry): readonly Need[] => needs;
   return FORMATS.some((format) => formats.has(format) && needsOf(REGISTRY[format]).includes(need));
+}
+
+export function showsStacks({ formats }: OutputOptions): boolean {
+  return FORMATS.some((format) => formats.has(format) && !('omitsStacks' in REGISTRY[format]));
 }
 
 /** The formats, and those of other tools that are only read. */

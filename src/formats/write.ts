@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { recordCount, type Trace } from '../model/trace';
-import { chosenOutputs } from './registry';
+import { chosenOutputs, showsStacks } from './registry';
 import { outputFilters } from './writing/filters';
 import type { TraceSource } from './writing/parallel';
 import { type ExportPlan, type Task, type TaskResult, TaskRunner } from './writing/task';
@@ -22,6 +22,8 @@ export interface Exported {
   readonly kernelsShown: Map<number | undefined, number>;
   /** What left records of the trace out of the files. */
   readonly filters: readonly string[];
+  /** Whether any of the formats has call stacks. */
+  readonly showsStacks?: boolean;
   /** If the processes were merged, what their common clock rests on. */
   readonly basis?: string;
 }
@@ -98,6 +100,7 @@ export async function exportTrace(
     tooSmall: new Set(),
     kernelsShown: new Map(),
     filters: outputFilters(trace, plan.options, outputs.includes('csv')),
+    showsStacks: showsStacks(plan.options),
   };
   const keep = ({ process, output }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
     if (kernelsShown !== undefined) exported.kernelsShown.set(process, kernelsShown);

@@ -31,6 +31,7 @@ function expectSaneRows(process: Process): void {
   const sizes: Record<string, number> = {
     name: names.length,
     rangeName: names.length,
+    stack: process.stacks?.length ?? 1,
     agent: agents.length,
     sourceAgent: agents.length,
     copySource: agents.length,

@@ -87,6 +87,10 @@ export function damagingPacked(sample: string, edit?: (index: Contents) => void)
         () => replace(pick([process.description, process.agents, process.code, process.tallies]), inJson),
         () => replace(pick(rows).columns, inBytes),
         () => replace(pick([...process.names, ...rows.flatMap((block) => block.arguments ?? [])]), inBytes),
+        ...(process.stacks?.pages ?? []).flatMap((page) => [
+          () => replace(page, inBytes),
+          () => replace(index.frames ?? page, inJson),
+        ]),
       ])();
 
     const json = Buffer.from(JSON.stringify(index));

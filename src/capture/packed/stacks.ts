@@ -1,4 +1,5 @@
 // A capture's call stacks. One block lists the frames of all processes, and a stack is the numbers of its frames.
+import { memoized } from '../../base/memoized';
 import { type Binary, CUT_FRAME, type Frame, GRAPH_FRAME, type Stacks } from '../../model/stacks';
 import type { BlockFile, BlockReader, Place } from '../../store/blocks';
 import { pageAt } from '../../store/names';
@@ -26,8 +27,13 @@ function numberIn<T>(numbers: Map<T, number>, value: T): number {
 }
 
 export class StackWriter {
-  /** By identity, as stacks share the objects of their frames. */
-  private readonly numbers = new Map<Frame, number>();
+  /** Most frames are known again by their object. Equal ones of other processes are known by their JSON. */
+  private readonly numberOf = memoized((frame: Frame) =>
+    numberIn(this.frames, JSON.stringify(this.stored(frame))),
+  );
+  private readonly frames = new Map<string, number>();
+  private readonly texts = new Map<string, number>();
+  private readonly binaries = new Map<Binary, number>();
 
   constructor(private readonly file: BlockFile) {}
 
@@ -42,29 +48,31 @@ export class StackWriter {
 
   /** The place of the frames, if there are any. */
   finish(): Place | undefined {
-    if (this.numbers.size === 0) return undefined;
-    const texts = new Map<string, number>();
-    const binaries = new Map<Binary, number>();
-    const frames = Array.from(
-      this.numbers.keys(),
-      ({ kind, function: name, file, line, binary, address, isInlined }): StoredFrame => [
-        isInlined ? 'inlined' : kind,
-        numberIn(texts, name),
-        numberIn(texts, file),
-        line,
-        binary ? numberIn(binaries, binary) : null,
-        address ?? null,
-      ],
-    );
-    const stored: StoredFrames = { texts: [...texts.keys()], binaries: [...binaries.keys()], frames };
+    if (this.frames.size === 0) return undefined;
+    const stored: StoredFrames = {
+      texts: [...this.texts.keys()],
+      binaries: [...this.binaries.keys()],
+      frames: Array.from(this.frames.keys(), (json) => JSON.parse(json)),
+    };
     return this.file.append(Buffer.from(JSON.stringify(stored)));
+  }
+
+  private stored({ kind, function: name, file, line, binary, address, isInlined }: Frame): StoredFrame {
+    return [
+      isInlined ? 'inlined' : kind,
+      numberIn(this.texts, name),
+      numberIn(this.texts, file),
+      line,
+      binary ? numberIn(this.binaries, binary) : null,
+      address ?? null,
+    ];
   }
 
   private addPage(stacks: readonly (readonly Frame[])[]): Place {
     const cells = new Uint32Array(stacks.reduce((sum, { length }) => sum + 1 + length, 0));
     let at = stacks.length;
     for (const [row, frames] of stacks.entries()) {
-      for (const frame of frames) cells[at++] = numberIn(this.numbers, frame);
+      for (const frame of frames) cells[at++] = this.numberOf(frame);
       cells[row] = at - stacks.length;
     }
     return this.file.append(new Uint8Array(cells.buffer));

@@ -21,7 +21,7 @@ const NAME_BYTES = [512, 1 << 20];
 
 /** A symbol's version, and what compilers add to a function's parts and clones: `.cold`, `.isra.0`, `.llvm.123`. */
 const SUFFIX =
-  /(?<=.)(\.(cold|isra|constprop|part|lto_priv|localalias|llvm|specialized|__uniq|__part|\d+)\b|@).*/s;
+  /(?<=.)(\.(cold|isra|constprop|part|lto_priv|localalias|llvm|specialized|__uniq|__part|_omp_fn|omp_outlined\w*|\d+)\b|@).*/s;
 
 export const withoutSuffix = (symbol: string): string => symbol.replace(SUFFIX, '');
 

@@ -35,6 +35,15 @@ export function lossLines(problems: readonly Problem[]): string[] {
   return problemLines(problems.filter(({ kind }) => kind !== 'killed' && kind !== 'untraced'));
 }
 
+/** To tell what a journal's stacks lack, all their symbols are looked up. */
+function stackNoteLines({ processes }: Trace): string[] {
+  const notes = new Set(processes.flatMap(({ stacks }) => stacks?.notes ?? []));
+  return atMost(
+    Array.from(notes, (note) => `note: ${note}`),
+    'note',
+  );
+}
+
 /** What was written, how much it holds, and whether anything is missing. */
 export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
   // That nothing was traced is said below, with the reason.
@@ -53,12 +62,7 @@ export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => st
     recordCounts(trace),
     ...kernelFilterLines(trace, exported),
     ...newerFunctionLines(trace),
-    ...atMost(
-      [...new Set(trace.processes.flatMap(({ stacks }) => stacks?.notes ?? []))].map(
-        (note) => `note: ${note}`,
-      ),
-      'note',
-    ),
+    ...(exported.showsStacks ? stackNoteLines(trace) : []),
     ...unfinished,
     ...(size > 0
       ? [`not written: ${counted(size, 'process', 'processes')} below --minimum-output-data`]

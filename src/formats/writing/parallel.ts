@@ -3,7 +3,7 @@ import { EXPORT_WORKER } from '../../base/paths';
 import type { EndBlock } from '../../capture/metadata';
 import { type KnownSymbols, knownSymbols } from '../../capture/symbols/known';
 import type { Trace } from '../../model/trace';
-import { OUTPUTS } from '../registry';
+import { showsStacks } from '../registry';
 import { type ExportPlan, type Task, type TaskResult, TaskRunner } from './task';
 
 /** What another thread needs to open the same trace. */
@@ -40,8 +40,8 @@ export async function takeTasks(
 }
 
 /** Found before the threads start, or each would look them up for itself. */
-function symbolsFor({ processes }: Trace, tasks: readonly Task[]): KnownSymbols {
-  if (tasks.some(({ output }) => !('omitsStacks' in OUTPUTS[output]))) {
+function symbolsFor({ processes }: Trace, { options }: ExportPlan): KnownSymbols {
+  if (showsStacks(options)) {
     // A journal has to find all its symbols to tell what they lack.
     for (const { stacks } of processes) void stacks?.notes;
   }
@@ -63,7 +63,7 @@ export async function runInParallel(
   const recordsRead = new BigInt64Array(shared, 8, 1);
   const workerData: WorkerData = {
     ...work,
-    symbols: symbolsFor(trace, work.tasks),
+    symbols: symbolsFor(trace, work.plan),
     nextTask: new Int32Array(shared, 0, 1),
     recordsRead,
   };

@@ -86,6 +86,17 @@ test.each([
   expect(again.map(asPrinted)).toEqual(printed);
 });
 
+test("a launch has its line, above the kernel's stub", async () => {
+  const source = readFileSync(join(projectRoot, 'tests/apps/one_kernel.hip'), 'utf8').split('\n');
+  const app = await buildApp('one_kernel', { flags: ['-g', '-O0'] });
+  const run = await trace(['--call-stacks', '-f', 'capture'], [app]);
+  const [frames] = stacksIn(run.file('.capture'), 'dispatches').stacks;
+  expect(frames.slice(-2)).toMatchObject([
+    { function: 'run', line: source.findIndex((text) => text.includes('<<<')) + 1 },
+    { function: '__device_stub__nothing(int*)' },
+  ]);
+});
+
 test('with no tool, functions have their names, parts and clones too', async () => {
   const app = await withLines();
   expect(execaSync`nm ${app}`.stdout).toMatch(/cloned.*\.constprop[\s\S]*split.*\.cold/);
