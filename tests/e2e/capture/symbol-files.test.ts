@@ -37,7 +37,7 @@ test('a symbolizer that hangs is stopped, and the names stay', () => {
 
 test('addr2line takes over from one that fails, whose half answer is not used', () => {
   const { path } = symbolizerStandIn(`printf '0x${address.toString(16)}\\nhalf\\nhalf.c:9\\n'; exit 1`);
-  const [, addr2line] = findSymbolizers([], process.env);
+  const addr2line = execaSync`which addr2line`.stdout;
   expect(found(library, [path])).toEqual(['one', 0, 'failed']);
   expect(found(library, [path, addr2line])).toEqual(['one', 3, undefined]);
 });

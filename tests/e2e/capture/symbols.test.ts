@@ -4,7 +4,6 @@ import { basename, dirname, join } from 'node:path';
 import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { findFrames } from '../../../src/capture/symbols/binary';
-import { findSymbolizers } from '../../../src/capture/symbols/symbolizers';
 import type { Frame } from '../../../src/model/stacks';
 import { projectRoot } from '../../setup/cache.mjs';
 import {
@@ -77,7 +76,7 @@ test.each([
   const buildId = /Build ID: (\w+)/.exec(execaSync`readelf -n ${app}`.stdout)?.[1] ?? '';
   expect(own[0][0].binary).toEqual({ path: expect.stringMatching(/own_lines$/), buildId });
 
-  const [, addr2line] = findSymbolizers([], process.env);
+  const addr2line = execaSync`which addr2line`.stdout;
   const addresses = [...new Set(own.flat().map(({ address }) => address ?? 0))].sort((a, b) => a - b);
   const { frames } = findFrames(loadedNow(app, buildId), addresses, { paths: [addr2line], deadlineMs: 1e9 });
   const again = own.map((stack) =>
