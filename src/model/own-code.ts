@@ -29,6 +29,9 @@ export function qualifiedName(name: string): string {
   );
 }
 
+/** `f` of `void ns::f<int>(float*)`. */
+export const lastName = (name: string): string => qualifiedName(name).replace(/.*::/, '');
+
 function findAuthor({ kind, function: name, file, binary }: Frame): Author {
   if (kind === 'cut' || kind === 'graph' || !(file || binary)) return Author.Platform;
   const paths = [file, binary?.path].flatMap((path) => (path ? normalize(path) : []));
@@ -69,7 +72,6 @@ function worthOf(frame: Frame): number {
 export function stubIn(frames: readonly Frame[], kernel: string): Frame | undefined {
   const isStub = ({ function: name }: Frame): boolean => name.includes('__device_stub__');
   const last = frames.findLast((frame) => isStub(frame) || authorOf(frame) !== Author.Platform);
-  const lastName = (name: string): string | undefined => qualifiedName(name).split('::').at(-1);
   return last?.kind === 'native' && lastName(last.function) === lastName(kernel) ? last : undefined;
 }
 

@@ -137,6 +137,11 @@ void api_errors() {
   for (int done = 0; done < 3; done++) (void)hipSetDevice(99), (void)hipGetLastError();  // api-errors
 }
 
+void failed_launch() {
+  step<<<1, 4096, 0, stream>>>(nullptr);  // api-errors launching
+  (void)hipGetLastError();
+}
+
 void rank_imbalance() {
   LAUNCH(step, 30, nullptr);
   LAUNCH(step, atoi(getenv("RANK")) == 1 ? 25 : 1, nullptr);  // rank-imbalance
@@ -158,6 +163,7 @@ int main(int, char** arguments) {
                                                       {"memory-leak", memory_leak},
                                                       {"scratch-use", scratch_use},
                                                       {"api-errors", api_errors},
+                                                      {"api-errors launching", failed_launch},
                                                       {"rank-imbalance", rank_imbalance}};
   OK(hipMalloc(&device, 8 * kLarge));
   OK(hipHostMalloc(&pinned, 8 * kLarge));

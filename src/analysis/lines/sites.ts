@@ -1,7 +1,8 @@
 // The user's own line in each call stack, and what is at stake on each line.
 import { basename } from 'node:path';
 import { memoized } from '../../base/memoized';
-import { authorOf, ownFrame } from '../../model/own-code';
+import { type Code, SYMBOL_SUFFIX } from '../../model/code';
+import { authorOf, lastName, ownFrame } from '../../model/own-code';
 import type { Frame, Stacks } from '../../model/stacks';
 
 /** A line of source or, where lines are unknown, a function. What is not known is null. */
@@ -71,6 +72,16 @@ export class ProcessSites {
     if (this.known[index] === undefined)
       this.known[index] = this.sites.of(this.stacks.at(index), kernel) ?? null;
     return this.known[index] ?? undefined;
+  }
+
+  /** A launch that failed has no kernel to go by, so a frame with the name of any kernel is taken for its stub. */
+  ofFailedLaunch(stack: number, { kernels }: Code): Site | undefined {
+    if (!(stack > 0) || this.known[stack] !== undefined) return this.at(stack);
+    const name = lastName(ownFrame(this.stacks.at(stack))?.function ?? '');
+    const isKernel = [...kernels.values()].some(
+      ({ symbol }) => symbol === name + SYMBOL_SUFFIX || symbol.includes(`${name.length}${name}`),
+    );
+    return this.at(stack, isKernel ? name : undefined);
   }
 }
 

@@ -40,7 +40,7 @@ export const gpuIdle = gpuRule(
     return {
       stakeNs: idle.ns,
       evidence: `was idle for ${timeText(idle.ns)}, ${percentText(idle.ns / spanNs)} of the steady state. ${activity}${inRanges(idle)}${doubt}`,
-      blame: blame('The launch that ended it', idle.endedBy),
+      blame: blame('The launch that ended the gaps', idle.endedBy),
       advice: working.ns < idle.ns / 2 ? WHEN_BOTH_WAIT : undefined,
     };
   },

@@ -14,7 +14,8 @@ const lineOf = (fault: string) => SOURCE.findIndex((line) => line.endsWith(`// $
 const TWO_RANKS = ['sh', '-c', 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@" && wait $!', 'sh'];
 
 async function traced(fault: string) {
-  const app = await buildApp('faulty_lines', { link: ['hip', 'roctx'], flags: ['-g', '-O2'] });
+  // With so little debug information, a kernel's stub has the kernel's own name.
+  const app = await buildApp('faulty_lines', { link: ['hip', 'roctx'], flags: ['-gline-tables-only'] });
   const wrapper = fault === 'rank-imbalance' ? TWO_RANKS : [];
   const run = await trace(['--call-stacks', '-f', 'capture'], [...wrapper, app, fault]);
   expect(run.exitCode, run.stderr).toBe(0);
@@ -31,17 +32,20 @@ const KERNEL_NS: Record<string, number> = {
 };
 
 // The rules weigh shares of time, which a busy host distorts, so they judge the records on an ideal clock.
-test.each([...Object.keys(RULES), 'slow-step computing'])('%s names its line', async (fault) => {
-  const capture = openCapture((await traced(fault)).file('.capture'));
-  onTestFinished(capture.close);
-  const pace = { kernelNs: KERNEL_NS[fault] ?? 20_000, hostNs: { 'load batch': 150e6, checkpoint: 200e6 } };
-  const naming = { mangled: false, truncate: false, rename: false };
-  const { findings } = analyse(runsOf(retimed(capture, pace)), naming, tempFolder()).report;
-  expect(findings.find(({ rule }) => fault.startsWith(rule))).toMatchObject({
-    evidence: expect.stringContaining(`(faulty_lines.hip:${lineOf(fault)})`),
-    line: { file: expect.stringMatching(/faulty_lines\.hip$/), line: lineOf(fault) },
-  });
-});
+test.each([...Object.keys(RULES), 'slow-step computing', 'api-errors launching'])(
+  '%s names its line',
+  async (fault) => {
+    const capture = openCapture((await traced(fault)).file('.capture'));
+    onTestFinished(capture.close);
+    const pace = { kernelNs: KERNEL_NS[fault] ?? 20_000, hostNs: { 'load batch': 150e6, checkpoint: 200e6 } };
+    const naming = { mangled: false, truncate: false, rename: false };
+    const { findings } = analyse(runsOf(retimed(capture, pace)), naming, tempFolder()).report;
+    expect(findings.find(({ rule }) => fault.startsWith(rule))).toMatchObject({
+      evidence: expect.stringContaining(`(faulty_lines.hip:${lineOf(fault)})`),
+      line: { file: expect.stringMatching(/faulty_lines\.hip$/), line: lineOf(fault) },
+    });
+  },
+);
 
 test('the lines join ranks, add up to the kernels, and follow the names that are asked for', async () => {
   const { folder } = await traced('rank-imbalance');
