@@ -103,6 +103,18 @@ export function testPythonStacks(build: () => PythonBuild): void {
     expect(outline(daemon[daemon.length - 1], 'call_until_exit')).toEqual(['call_until_exit']);
   });
 
+  test('a forked child has the lines that its parent had already sent', async () => {
+    const code = `import ctypes, os
+def fail(): ctypes.CDLL(os.environ["HIP_LIBRARY"]).hipMalloc(None, None)
+for forks in False, True:
+  child = forks and os.fork()
+  fail()
+os.wait() if child else os._exit(0)`;
+    const run = await traceStacks([build().program, '-c', code], build());
+    const outlines = [...stacksOf(run, 'hipMalloc').values()].flat().map((stack) => outline(stack));
+    expect(outlines).toEqual(Array(3).fill(['<module> <string>:5', 'fail <string>:2']));
+  });
+
   test('a stack that is too deep keeps its innermost frames, and is marked', async () => {
     const code = `import ctypes, os, sys
 sys.setrecursionlimit(9000)
