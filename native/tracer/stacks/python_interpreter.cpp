@@ -53,10 +53,12 @@ bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
 }
 
+// A program may have been started through the loader, or under another name.
 bool is_named_python(const Library& library) {
   char program[PATH_MAX] = "";
   if (!library.path.empty()) return starts_with(basename(library.path.c_str()), "libpython");
-  return realpath("/proc/self/exe", program) && starts_with(basename(program), "python");
+  return starts_with(program_invocation_short_name, "python") ||
+         (realpath("/proc/self/exe", program) && starts_with(basename(program), "python"));
 }
 
 const void* function_around(uintptr_t address) {

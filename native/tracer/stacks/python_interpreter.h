@@ -36,7 +36,7 @@ class Interpreter {
   // Finalisation frees the states of all other threads, even while they run, though it leaves their frames.
   // So what was read from a state holds only if this is still false afterwards.
   bool is_shut_out(Pointer state) const {
-    std::atomic_thread_fence(std::memory_order_acquire);
+    std::atomic_signal_fence(std::memory_order_acquire);  // x86 itself keeps loads in order
     const Pointer finalizer = finalizing_->load(std::memory_order_acquire);
     return finalizer && finalizer != state;
   }

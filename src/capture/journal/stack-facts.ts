@@ -16,7 +16,7 @@ interface Site {
 
 const TRACER_NOTES: Record<StackNote, (subject: string) => string> = {
   [StackNote.UnknownPython]: (build) =>
-    `call stacks have no Python frames, since this build of Python is not known: ${build}. Use CPython 3.9 to 3.14.`,
+    `call stacks have no Python frames, since this build of Python is not known: ${build}. Use a standard build of CPython 3.9 to 3.14.`,
 };
 
 /** What a process's facts say of its call stacks. They come in any order, and symbols are found at the first use. */
