@@ -13,6 +13,10 @@ test(
   600_000,
 );
 
+test('100 damaged journals with call stacks', async () => {
+  await fuzz(damagingJournal(await sampleCapture('.journal', ['--call-stacks'])), 2000, 100);
+}, 600_000);
+
 test.each(SCRIBBLE_TARGETS)('scribbling on the %s', async (target) => {
   for (let seed = 2; seed < 6; seed++) await expectScribblingSurvived(target, seed);
 });

@@ -27,9 +27,12 @@ export interface RawBlock {
 }
 
 /** The path of a small capture with every sort of record: its journal, or what the run keeps. */
-export async function sampleCapture(ending: '.journal' | '.capture' = '.journal'): Promise<string> {
+export async function sampleCapture(
+  ending: '.journal' | '.capture' = '.journal',
+  flags: string[] = [],
+): Promise<string> {
   const app = await buildApp('busy_threads', { link: ['hip', 'roctx'] });
-  const run = await trace(['--runtime-trace', '-f', 'capture'], keepingJournal([app, '0', '1']));
+  const run = await trace(['--runtime-trace', ...flags, '-f', 'capture'], keepingJournal([app, '0', '1']));
   expect(run.exitCode, run.stderr).toBe(0);
   return run.file(ending);
 }
