@@ -1,7 +1,8 @@
 // Real llama.cpp, as Debian builds it, on the newest HIP. Its kernels do not execute, so only counts hold.
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { openCapture } from '../../src/capture/open.js';
 import { tinyLlama } from '../support/gguf.js';
 import { expectTruth, type GpuWork, isKernel, LIFELIKE, workOf } from '../support/gpu-work.js';
 import { buildApp, newestRuntime, tempFolder, trace, untraced } from '../support/index.js';
@@ -81,4 +82,34 @@ test('the report tells the decoding steps from the prefills', async () => {
   const { steps } = await reportOn(work.run.file('.capture'));
   // llama-bench warms up with one more of each.
   expect(steps).toMatchObject({ range: null, count: TOKENS + 1, other_phases: [{ count: 2 }] });
+});
+
+/** Kernels, and the function of ggml's that its source has launch them. */
+const OPERATORS = {
+  rms_norm_f32: 'ggml_cuda_op_rms_norm',
+  quantize_mmq_q8_1: 'ggml_cuda_mul_mat_q',
+  mul_mat_q: 'ggml_cuda_mul_mat_q',
+  quantize_q8_1: 'ggml_cuda_mul_mat_vec_q',
+  mul_mat_vec_q: 'ggml_cuda_mul_mat_vec_q',
+  rope_norm: 'ggml_cuda_op_rope',
+  k_set_rows: 'ggml_cuda_op_set_rows',
+  k_get_rows: 'ggml_cuda_op_get_rows',
+  k_bin_bcast: 'ggml_cuda_op_add',
+  unary_gated_op_kernel: 'ggml_cuda_op_swiglu',
+  flash_attn: 'ggml_cuda_flash_attn_ext',
+};
+
+test('with --call-stacks, kernels get their operators from the stripped library, also through graphs', async () => {
+  const { run, kernels } = workOf(await bench(['--kernel-trace', '--call-stacks', '-f', 'capture']));
+  const capture = openCapture(run.file('.capture'));
+  onTestFinished(() => capture.close());
+  expect(kernels.filter(({ graph }) => graph).length).toBeGreaterThan(50 * TOKENS);
+  const wrong = kernels.filter(({ stack, symbol, graph }) => {
+    const frames = capture.processes[0].stacks?.at(stack) ?? [];
+    const parting = frames.findIndex(({ kind }) => kind === 'graph');
+    const [, operator] = Object.entries(OPERATORS).find(([name]) => symbol.includes(name)) ?? [];
+    const hasOperator = frames.slice(parting + 1).some((it) => operator && it.function.includes(operator));
+    return !hasOperator || parting >= 0 !== graph > 0;
+  });
+  expect(wrong.map(({ symbol }) => symbol)).toEqual([]);
 });

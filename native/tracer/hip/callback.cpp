@@ -11,6 +11,7 @@
 #include "tracer/hip/bypasses.h"
 #include "tracer/hip/scope.h"
 #include "tracer/hsa/allocations.h"
+#include "tracer/stacks/graphs.h"
 
 namespace rocprof_ts::hip {
 namespace {
@@ -36,7 +37,8 @@ struct Traced {
 struct Copy {
   size_t phases_offset;
   int (*last_error)();
-  Traced functions[kMaxIds];  // by HIP's ids, which differ between releases
+  const stacks::graphs::Queries* graphs;  // null unless their nodes get stacks
+  Traced functions[kMaxIds];              // by HIP's ids, which differ between releases
 };
 std::atomic<const Copy*> copies[kMaxCopies];
 std::atomic<int> copy_count{0};
@@ -52,6 +54,7 @@ struct OpenCall {
   std::optional<Scope> scope;
   uint32_t text;
   uint64_t start = 0;  // of hipMallocManaged
+  bool affects_graphs = false;
 };
 
 // The calls that this thread is inside. They nest only as deep as HIP calls itself.
@@ -93,15 +96,23 @@ void with_arguments(const OpenCall& open, const char* block, Publish publish) {
   });
 }
 
+// The first word of each argument.
+struct Words {
+  uint64_t words[std::size(kNotKept.fields)] = {};
+
+  Words(const OpenCall& open, const char* block) {
+    uint64_t* word = words;
+    for (const Field& field : *open.function.layout)
+      memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
+  }
+};
+
 void open_scope(OpenCall& open, const char* block) {
-  uint64_t words[std::size(kNotKept.fields)] = {}, *word = words;
-  for (const Field& field : *open.function.layout)
-    memcpy(word++, block + field.offset, std::min<size_t>(field.bytes, 8));
   Meaning meaning = kMeanings[open.function.operation];
   meaning.per_thread |= open.per_thread;
   if (meaning.role == Role::kCreatesStream && open.function.layout == &kNotKept)
     Scope::report_unknown_stream(open.thread);
-  open.scope.emplace(open.thread, meaning, words, open.mode);
+  open.scope.emplace(open.thread, meaning, Words(open, block).words, open.mode);
 }
 
 // The callback has no result, so HIP is asked for it, but only where it matters.
@@ -141,6 +152,18 @@ void after_managed(const OpenCall& open, const char* block) {
     hsa::allocations::add_managed(*argument<void**>(open, block, 0), bytes, open.start);
 }
 
+RARE void before_graph_call(const OpenCall& open, const char* block) {
+  stacks::graphs::before(
+      {*open.copy.graphs, open.function.operation, Words(open, block).words, open.per_thread});
+}
+
+RARE void after_graph_call(const OpenCall& open, const char* block) {
+  const Raised raised(peeking);
+  stacks::graphs::after(
+      {*open.copy.graphs, open.function.operation, Words(open, block).words, open.per_thread},
+      ask_outcome(open) == Outcome::kSucceeded);
+}
+
 // HIP has filled in the arguments, and the function has not begun.
 void on_enter(uint32_t, void* data) {
   auto* block = static_cast<char*>(data);
@@ -148,6 +171,7 @@ void on_enter(uint32_t, void* data) {
   take_text(open, block);
   if ((open.mode & kTrack) && !outermost.open) open_scope(open, block);
   if (open.scope) before_managed(open, block);
+  if (open.affects_graphs) before_graph_call(open, block);
   if (open.call && (open.mode & kEntry))
     with_arguments(open, block, [&](uint32_t bytes, auto fill) { open.call->announce(bytes, fill); });
 }
@@ -162,6 +186,7 @@ void on_exit(uint32_t, void* block) {
   OpenCall& open = open_calls.innermost();
   if (open.start) after_managed(open, static_cast<char*>(block));
   if (open.call) finish(open, static_cast<char*>(block));
+  if (open.affects_graphs) after_graph_call(open, static_cast<char*>(block));
   if (open.scope) open.scope->end(outcome_of(open));
   open.stack.reset();
   open_calls.depth--;
@@ -175,7 +200,9 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   const Copy& copy = *copies[kCopy].load(std::memory_order_acquire);
   const Traced& function = copy.functions[id];
   const uint8_t mode = session::mode(function.operation);
-  if (!(mode & (kRecord | kTrack | kStack))) return kSkip;
+  const bool affects_graphs = UNLIKELY(copy.graphs) && open_calls.depth == 0 && function.layout->count &&
+                              stacks::graphs::follows(function.operation);
+  if (!(mode & (kRecord | kTrack | kStack)) && !affects_graphs) return kSkip;
   Thread* thread = Thread::current();
   if (!thread || open_calls.depth == kMaxDepth) return kSkip;
 
@@ -184,10 +211,12 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   auto* phases = reinterpret_cast<Phases*>(static_cast<char*>(block) + copy.phases_offset);
   // Without it, HIP fills in no arguments.
   phases->enter =
-      (mode & (kTrack | kEntry)) || ((mode & kArguments) && function.layout->count) ? on_enter : nullptr;
+      (mode & (kTrack | kEntry)) || affects_graphs || ((mode & kArguments) && function.layout->count)
+          ? on_enter
+          : nullptr;
   phases->exit = on_exit;
   auto* open = new (&open_calls.calls[open_calls.depth++])
-      OpenCall{*thread, copy, function, mode, per_thread, {}, {}, {}, 0};
+      OpenCall{*thread, copy, function, mode, per_thread, {}, {}, {}, 0, 0, affects_graphs};
   if (UNLIKELY(mode & kStack)) open->stack.emplace(function.operation);
   if (mode & kRecord) open->call.emplace(*thread, function.operation, open->stack ? thread->stack : 0);
   return kTrace;
@@ -225,6 +254,7 @@ Hooking hook_by_callback(const Library& library) {
   auto* copy = new Copy;
   copy->phases_offset = release == k6_0 ? 1520 : 840;
   copy->last_error = library.symbol<int()>("hipPeekAtLastError");
+  copy->graphs = stacks::graphs::queries_for(library);
   for (uint32_t id = 0; id < kMaxIds; id++) copy->functions[id] = function_named(name_of(id), release);
   copies[index] = copy;
   register_callback(index ? on_call<1> : on_call<0>);

@@ -5,6 +5,7 @@
 #include "tracer/discovery/table_scan.h"
 #include "tracer/hip/callback.h"
 #include "tracer/hip/managed.h"
+#include "tracer/stacks/graphs.h"
 
 namespace rocprof_ts::hip {
 namespace {
@@ -46,6 +47,7 @@ Hooking hook_by_scan(const Library& library) {
   const bool patched =
       patch(api::hip, *runtime, library.handle) && patch(api::hip_compiler, *compiler, library.handle);
   follow_managed_memory(*runtime);
+  stacks::graphs::follow(*runtime, library);
   return patched ? Hooking::kScan : Hooking::kTooManyCopies;
 }
 
@@ -89,6 +91,7 @@ void take_tables(const char* name, DispatchTable** tables, uint64_t, Library& li
   if (postponed) return postponed->push_back({name, tables[0]});
   const bool patched = patch(*api, *tables[0], library.handle);
   follow_managed_memory(*tables[0]);
+  stacks::graphs::follow(*tables[0], library);
   if (library.claim()) library.report(kName, patched ? Hooking::kHandshake : Hooking::kTooManyCopies);
 }
 

@@ -9,6 +9,7 @@
 #include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/kernel_table.h"
 #include "tracer/hsa/runtime.h"
+#include "tracer/stacks/graphs.h"
 
 namespace rocprof_ts::hsa::code_objects {
 namespace {
@@ -148,6 +149,7 @@ bool report_kernel(Handle symbol, uint32_t id, uint64_t address, const Executabl
                 get(SymbolInfo::kGroupBytes), get(SymbolInfo::kPrivateBytes), descriptor.entry_offset,
                 descriptor.rsrc1, descriptor.rsrc3, descriptor.properties},
                {name});
+  stacks::graphs::add_kernel(address, name);
   return copy_kernels::add(address, name, uint32_t(argument_bytes));
 }
 

@@ -8,6 +8,7 @@
 #include "tracer/hsa/pending_copies.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
+#include "tracer/stacks/graphs.h"
 
 namespace rocprof_ts::hsa::copies {
 namespace {
@@ -45,7 +46,10 @@ void describe(const Transfer& transfer, Thread& thread, CopyRecord& record) {
     record.cause.node = Claims::next_node(thread);
     thread.hip.next_node++;
   }
-  if (takes_stack(transfer.operation())) complete_stack(thread, record.cause);
+  if (takes_stack(transfer.operation())) {
+    complete_stack(thread, record.cause);
+    if (record.cause.graph) stacks::graphs::join_stack(source, destination, record);
+  }
   record.enqueued = session::ticks();
 }
 

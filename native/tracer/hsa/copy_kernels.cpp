@@ -5,16 +5,16 @@
 // cache, so each is read once.
 #include "tracer/hsa/copy_kernels.h"
 
-#include <optional>
-
 #include "tracer/core/thread.h"
-#include "tracer/hsa/allocations.h"
 #include "tracer/hsa/kernel_table.h"
 
 namespace rocprof_ts::hsa::copy_kernels {
 namespace {
 
-using Copy = std::optional<KernelCopy>;
+struct Moved : KernelCopy {
+  std::optional<Ends> ends;  // a batch has none
+};
+using Copy = std::optional<Moved>;
 
 // The first words of a kernel's arguments, and 0 for those that it lacks.
 struct Arguments {
@@ -25,9 +25,9 @@ struct Arguments {
   uint32_t high(int word) const { return uint32_t(words[word] >> 32); }
 };
 
-KernelCopy between(uint64_t source, uint64_t destination, uint64_t bytes) {
+Moved between(uint64_t source, uint64_t destination, uint64_t bytes) {
   const auto from = allocations::place_of(source), to = allocations::place_of(destination);
-  return {bytes, from.agent, to.agent, allocations::host_memory(from, to), 0};
+  return {{bytes, from.agent, to.agent, allocations::host_memory(from, to), 0}, Ends{from, to, bytes}};
 }
 
 // Up to HIP 6.0, each element has a work-item.
@@ -80,7 +80,7 @@ Copy batch(const Packet& packet, const Arguments& it) {
       if (one.destination_agent != all->destination_agent) one.destination_agent = kNoAgent;
       if (one.host_memory != all->host_memory) one.host_memory = HostMemory::kUnknown;
     }
-    all = one;
+    all = Moved{one, {}};
   }
   return all;
 }
@@ -100,6 +100,14 @@ constexpr struct {
 // In place of an id, a kernel has its index in kForms, and above that byte how many bytes to read.
 struct Loaded : KernelTable {};
 
+Copy read(const Packet& packet) {
+  const uint32_t found = per_process<Loaded>().find(packet.kernel_object);
+  if (!found || !packet.arguments) return {};
+  Arguments arguments{};
+  memcpy(&arguments, reinterpret_cast<const void*>(packet.arguments), found >> 8);
+  return kForms[uint8_t(found)].read(packet, arguments);
+}
+
 }  // namespace
 
 bool add(uint64_t kernel_object, std::string_view symbol, uint32_t argument_bytes) {
@@ -115,12 +123,13 @@ void remove(uint64_t kernel_object) {
   if (per_process<Loaded>().find(kernel_object)) per_process<Loaded>().set(kernel_object, 0);
 }
 
-[[gnu::noinline]] [[gnu::noinline]] void describe(const Packet& packet, DispatchRecord& record) {
-  const uint32_t found = per_process<Loaded>().find(packet.kernel_object);
-  if (!found || !packet.arguments) return;
-  Arguments arguments{};
-  memcpy(&arguments, reinterpret_cast<const void*>(packet.arguments), found >> 8);
-  const Copy copy = kForms[uint8_t(found)].read(packet, arguments);
+std::optional<Ends> ends_of(const Packet& packet) {
+  const Copy copy = read(packet);
+  return copy ? copy->ends : std::nullopt;
+}
+
+[[gnu::noinline]] void describe(const Packet& packet, DispatchRecord& record) {
+  const Copy copy = read(packet);
   if (!copy) return;
   record.copy = *copy;
   // Only the calls of a HIP that we follow show what the program pinned.

@@ -5,6 +5,7 @@
 #include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
+#include "tracer/stacks/graphs.h"
 
 namespace rocprof_ts::hsa {
 namespace {
@@ -119,8 +120,11 @@ Dispatch* TracedQueue::begin_dispatch(const Packet& kernel) {
   }
   record.header = RecordHeader::of(RecordType::kDispatch, kDispatch, kPlainDispatchBytes);
   ensure_correlation(record.cause);
-  if (takes_stack(kDispatch)) complete_stack(*thread, record.cause);
   describe(kernel, record);
+  if (takes_stack(kDispatch)) {
+    complete_stack(*thread, record.cause);
+    if (record.cause.graph) stacks::graphs::join_stack(kernel, record);
+  }
   record.enqueued = session::ticks();
   publish_launched(*thread, record, kDispatch, record.kernel);
   return &dispatch;
