@@ -28,6 +28,8 @@ template <int kDepth>
   if constexpr (kDepth == 1) {
     step();
   } else if (kDepth <= kForks + 1 && path >> kDepth & 1) {
+    // Keeps the compiler from making one call of the two.
+    asm volatile("nop");
     descend<kDepth - 1>(path, step);
     asm volatile("nop");
   } else {
