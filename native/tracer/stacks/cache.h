@@ -17,6 +17,17 @@ class Cache {
     return LIKELY(slot.key) ? &slot.value : nullptr;
   }
 
+  // Looks first at `hint`, which is 0 or was set here since the cache last started over. A processor can then
+  // go on with the value before it knows the key.
+  Value* find(uint64_t key, uint32_t& hint) {
+    Slot* slot = &slots_[hint];
+    if (UNLIKELY(slot->key != key)) {
+      slot = &slot_for(key);
+      hint = uint32_t(slot - slots_.data());
+    }
+    return LIKELY(slot->key) ? &slot->value : nullptr;
+  }
+
   // The result stays where it is until the next addition.
   const Value* add(uint64_t key, const Value& value) {
     if (count_ == kMaxValues) *this = {};

@@ -95,10 +95,12 @@ template <bool kKeepsAllRegisters>
   StackMemory memory;
   python::NativeFrame* frame = frames_;
   uint64_t hash = 0;
+  Rule uncached{};
+  uint32_t* hint = &uncached.caller_hint;
   for (size_t left = kMaxFrames; left > 0; left--) {
-    const Rule* known = rules_.find(address);
-    Rule learnt;
-    const Rule& rule = LIKELY(known) ? * known : learnt = learn_rule(address);
+    Rule* known = rules_.find(address, *hint);
+    Rule& rule = LIKELY(known) ? *known : (uncached = learn_rule(address));
+    hint = &rule.caller_hint;
     if (LIKELY(rule.word)) {
       *frame++ = {address, rule.word, rsp};
       hash = mix(hash, rule.word);

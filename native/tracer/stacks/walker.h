@@ -44,6 +44,7 @@ class Walker {
     int32_t cfa;
     int16_t rbp;  // where the caller's is stored, from the CFA; 0 if it is unchanged
     Step step;
+    uint32_t caller_hint = 0;  // for the rule that came next the last time
   };
 
   template <bool kKeepsAllRegisters>
