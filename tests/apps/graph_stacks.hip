@@ -175,7 +175,7 @@ void add_from_line(unsigned line, hipGraphNode_t* node, hipGraph_t graph, const 
   if (line == 4) ADD(node, graph, after, count);
 }
 
-// Of kernels, empty nodes, events and, if it `nests`, graphs.
+// Of kernels, empty nodes and, if it `nests`, graphs.
 hipGraph_t random_graph(std::mt19937& random, size_t size, bool nests) {
   const hipGraph_t graph = new_graph();
   const unsigned chained = random() % 10;
@@ -192,11 +192,7 @@ hipGraph_t random_graph(std::mt19937& random, size_t size, bool nests) {
     const unsigned kind = nodes.size() == 1 ? 9 : random() % 16;
     if (kind == 0) {
       OK(hipGraphAddEmptyNode(node, graph, after.data(), after.size()));
-    } else if (kind == 1) {
-      hipEvent_t event;
-      OK(hipEventCreate(&event));
-      OK(hipGraphAddEventRecordNode(node, graph, after.data(), after.size(), event));
-    } else if (kind == 2 && nests) {
+    } else if (kind < 3 && nests) {
       const hipGraph_t child = random_graph(random, 1 + random() % 8, false);
       OK(hipGraphAddChildGraphNode(node, graph, after.data(), after.size(), child));
       OK(hipGraphDestroy(child));
@@ -207,7 +203,7 @@ hipGraph_t random_graph(std::mt19937& random, size_t size, bool nests) {
   return graph;
 }
 
-// HIP 6.4 and 7.2 crash, traced or not, on larger graphs that have children.
+// HIP 7.2 crashes, traced or not, on larger graphs that have children.
 void random_graphs(bool nests) {
   for (int seed = 0; seed < 30; seed++) {
     std::mt19937 random(seed);
@@ -217,7 +213,7 @@ void random_graphs(bool nests) {
 
 void clones() {
   const hipGraph_t child = capture(first_chain), parent = new_graph();
-  hipGraphNode_t nodes[3];
+  hipGraphNode_t nodes[4];
   OK(hipGraphAddChildGraphNode(&nodes[0], parent, nullptr, 0, child));
   OK(hipGraphDestroy(child));
   ADD(&nodes[1], parent, &nodes[0], 1);
@@ -225,7 +221,10 @@ void clones() {
   OK(hipGraphClone(&clone, parent));
   OK(hipGraphNodeFindInClone(&nodes[1], nodes[1], clone));
   OK(hipGraphDestroy(parent));
-  ADD(&nodes[2], clone, &nodes[1], 1);
+  hipEvent_t event;
+  OK(hipEventCreate(&event));
+  OK(hipGraphAddEventRecordNode(&nodes[2], clone, &nodes[1], 1, event));
+  ADD(&nodes[3], clone, &nodes[2], 1);
   run(clone);
 }
 

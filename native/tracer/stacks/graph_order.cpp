@@ -62,12 +62,16 @@ Indices by_segments(const Nodes& nodes, size_t& segments) {
   return order;
 }
 
-// HIP gives up on segments if they are many and short.
 Order order_for(const Nodes& nodes, Order order) {
-  if (order != Order::kSegments) return order;
-  size_t segments;
-  by_segments(nodes, segments);
-  return segments >= 16 && nodes.size() < 8 * segments ? Order::kDepthFirst : order;
+  if (order == Order::kSegments) {
+    // HIP gives up on segments if they are many and short.
+    size_t segments;
+    by_segments(nodes, segments);
+    if (segments >= 16 && nodes.size() < 8 * segments) order = Order::kDepthFirst;
+  }
+  // Around child graphs, HIP 6.3 and 6.4 do not always go depth first.
+  const bool has_child = std::any_of(nodes.begin(), nodes.end(), [](const Node& it) { return it.is_graph; });
+  return order == Order::kDepthFirst && has_child ? Order::kUnknown : order;
 }
 
 Indices sequence_of(const Nodes& nodes, Order order) {
