@@ -15,7 +15,7 @@ __global__ void work() {}
 static void calls() {
   constexpr size_t kBytes = 1 << 20;
   static char pageable[kBytes];
-  void *host, *device;
+  void *host, *device, *unused;
   int number;
   OK(hipGetDevice(&number));
   OK(hipMalloc(&device, kBytes));                                      // site: allocate
@@ -26,8 +26,10 @@ static void calls() {
   roctxRangePush("range");
   work<<<1, 1>>>();  // site: launch
   roctxRangePop();
-  OK(hipDeviceSynchronize());                         // site: wait
-  OK(hipFree(device));                                // site: free
+  OK(hipDeviceSynchronize());  // site: wait
+  // Memory that a command used may be given back later, by a thread of HIP's own.
+  OK(hipMalloc(&unused, kBytes));                     // site: allocate
+  OK(hipFree(unused));                                // site: free
   EXPECT(hipMallocManaged((void**)nullptr, 1) != 0);  // site: fail
 }
 
