@@ -133,11 +133,7 @@ export class CallPass {
       callee.durations.add(end[row] - start[row]);
       const isProgramsOwn =
         !callee.isInsideHip && !libraryCalls.made(thread[row], start[row], end[row], correlation[row]);
-      const site =
-        sites &&
-        (result[row] > 0 && isLaunch(callee)
-          ? sites.ofFailedLaunch(stack[row], subject.process)
-          : sites.at(stack[row]));
+      const site = sites?.at(stack[row]);
       if (callee.canFail && !Number.isNaN(result[row])) {
         this.sawResults = true;
         // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.

@@ -135,7 +135,7 @@ export class WorkPass {
         continue;
       }
       group.durations.add(ns);
-      const site = this.stackTime?.add(subject, batch, row, group, batch.kernel[row]);
+      const site = this.stackTime?.add(subject, batch, row, group);
       if (isRenamed) entry.withCopies.add(ns);
       const waitsForRanks = collectives.take(batch, row);
       (waitsForRanks ? work.collectives : work.kernels).add(ns);

@@ -50,6 +50,8 @@ export const INSTALLED_PATH = anyOf(
   '^(/usr)?/(lib|lib64|libexec|bin|sbin|include|share)/',
   '^/usr/local/include/',
   '/(\\.?conda|(ana|mini)conda|miniforge|mambaforge|(micro)?mamba)\\d?/(envs/[^/]+/)?(lib|bin|include)/',
+  // Conda's binaries often keep their lines, under the folders in which they were built.
+  '^/usr/local/src/conda/|/conda-bld/|/feedstock_root/build_artifacts/',
   '/opt/spack/',
   '^/nix/store/',
 );

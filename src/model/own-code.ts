@@ -16,21 +16,22 @@ const AUTOGRAD_NODE = /^torch::autograd::generated::\w+::apply\(/;
 
 const authors = new WeakMap<Frame, Author>();
 
-/** `ns::f` of `void ns::f<int>(float*)`. */
-export function qualifiedName(name: string): string {
-  let bare = name.replaceAll('(anonymous namespace)::', '');
-  for (let before = ''; bare !== before; ) [before, bare] = [bare, bare.replace(/<[^<>]*>/g, '')];
-  return (
-    bare
-      .split(/\(|::\{/)[0]
-      .trim()
-      .split(' ')
-      .at(-1) ?? ''
-  );
-}
+/** The operators whose names have brackets or spaces, which would pass for those of a signature. */
+const OPERATOR = /\boperator(\(\)|<=>|->|<<?|>>?|( [\w:]+[*&]*)+)/g;
 
-/** `f` of `void ns::f<int>(float*)`. */
-export const lastName = (name: string): string => qualifiedName(name).replace(/.*::/, '');
+/** `ns::f` of `void ns::f<int>(float*)`. A lambda has the name of the function around it. */
+export function qualifiedName(name: string): string {
+  const operators: string[] = [];
+  let bare = name
+    .replaceAll('(anonymous namespace)::', '')
+    .replace(OPERATOR, (operator) => `@${operators.push(operator) - 1}`);
+  for (let before = ''; bare !== before; ) [before, bare] = [bare, bare.replace(/<[^<>]*>/g, '')];
+  const [head] = bare.replace(/^decltype ?\(.*?\) (?=[\w:@]+\()/, '').split(/\(|::\{/);
+  return head
+    .trim()
+    .replace(/.* /s, '')
+    .replace(/@(\d+)/, (mark, index) => operators[index] ?? mark);
+}
 
 function findAuthor({ kind, function: name, file, binary }: Frame): Author {
   if (kind === 'cut' || kind === 'graph' || !(file || binary)) return Author.Platform;
@@ -68,22 +69,14 @@ function worthOf(frame: Frame): number {
   return frame.function ? 2 * author : 1;
 }
 
-/** The compiler launches a kernel from a stub, which short debug information names as the kernel itself. */
-export function stubIn(frames: readonly Frame[], kernel: string): Frame | undefined {
-  const isStub = ({ function: name }: Frame): boolean => name.includes('__device_stub__');
-  const last = frames.findLast((frame) => isStub(frame) || authorOf(frame) !== Author.Platform);
-  return last?.kind === 'native' && lastName(last.function) === lastName(kernel) ? last : undefined;
-}
-
 /**
  * The innermost frame of the user's own code, and so, through a graph, the one that captured the node. If none is
- * theirs, it is that of an installed package, or else of a framework. `kernel` is what the stack launched, demangled.
+ * theirs, it is that of an installed package, or else of a framework.
  */
-export function ownFrame(frames: readonly Frame[], kernel?: string): Frame | undefined {
-  const stub = kernel ? stubIn(frames, kernel) : undefined;
+export function ownFrame(frames: readonly Frame[]): Frame | undefined {
   let [best, most]: [Frame | undefined, number] = [undefined, 1];
   for (const frame of frames) {
-    const worth = frame === stub ? 0 : worthOf(frame);
+    const worth = worthOf(frame);
     if (worth >= most) [best, most] = [frame, worth];
   }
   return best;

@@ -26,8 +26,8 @@ function joined(names: readonly string[], separator: string): string {
 export function unfinishedLines(process: Process): string[] {
   if (process.unfinished.length === 0) return [];
   const { pid, unfinished, stacks } = nameKernels(process, DEMANGLED);
-  const from = ({ name, stack }: UnfinishedCall): string => {
-    const frame = stack && stacks && ownFrame(stacks.at(stack), name);
+  const from = ({ stack }: UnfinishedCall): string => {
+    const frame = stack && stacks && ownFrame(stacks.at(stack));
     return frame ? ` from ${frameText({ ...frame, function: shortened(frame.function) })}` : '';
   };
   const isWork = ({ operation: { domain } }: UnfinishedCall): boolean =>

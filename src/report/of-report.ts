@@ -121,9 +121,9 @@ function leadOf(report: Report): string[] {
     ...(report.unfinished ?? []).slice(0, 6).map(asSentence),
     ...omissionLines(report).map((line) => `${asSentence(line)} The figures are of the rest.`),
     ...(held_up_ns ? [`Held up: ${holdUpText(held_up_ns)}`] : []),
-    ...stack_notes.slice(0, 3).map((note) => `Call stacks: ${note}`),
+    ...stack_notes.slice(0, 3).map((note) => `Note: ${note}`),
     ...(stack_notes.length > 3
-      ? [`Call stacks: ${counted(stack_notes.length - 3, 'more note')}, in --json.`]
+      ? [`Note: --json has ${counted(stack_notes.length - 3, 'more note')} on call stacks.`]
       : []),
     ...(lacks.length > 0 ? [`Unknown from this input: ${lacks.join(', ')}.`] : []),
     ...(latency

@@ -127,9 +127,16 @@ void memory_leak() {
   OK(hipMalloc(&buffer, kLarge));  // memory-leak
 }
 
+// A wrapper often has its kernel's name.
+struct Host {
+  static void spill() {
+    LAUNCH(::spill, 20, nullptr, 1);  // scratch-use
+  }
+};
+
 void scratch_use() {
   LAUNCH(step, 40, nullptr);
-  LAUNCH(spill, 20, nullptr, 1);  // scratch-use
+  Host::spill();
 }
 
 void api_errors() {

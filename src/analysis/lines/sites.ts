@@ -1,8 +1,7 @@
 // The user's own line in each call stack, and what is at stake on each line.
 import { basename } from 'node:path';
 import { memoized } from '../../base/memoized';
-import { type Code, SYMBOL_SUFFIX } from '../../model/code';
-import { authorOf, lastName, ownFrame } from '../../model/own-code';
+import { authorOf, ownFrame } from '../../model/own-code';
 import type { Frame, Stacks } from '../../model/stacks';
 
 /** A line of source or, where lines are unknown, a function. What is not known is null. */
@@ -35,8 +34,8 @@ export class Sites {
   private readonly lines = new Map<string, Line>();
   private readonly siteOf = memoized((line: Line) => memoized((caller?: Line): Site => ({ line, caller })));
 
-  of(frames: readonly Frame[], kernel?: string): Site | undefined {
-    const own = ownFrame(frames, kernel);
+  of(frames: readonly Frame[]): Site | undefined {
+    const own = ownFrame(frames);
     if (!own) return undefined;
     const outer = frames.slice(0, frames.lastIndexOf(own));
     const caller = ownFrame(outer.slice(outer.findLastIndex(({ kind }) => kind === 'graph') + 1));
@@ -65,23 +64,11 @@ export class ProcessSites {
     this.known = new Array(stacks.length).fill(undefined);
   }
 
-  /** `kernel` tells a launch's stub from the user's code. It counts when a stack is first asked for. */
-  at(stack: number, kernel?: string): Site | undefined {
+  at(stack: number): Site | undefined {
     if (!(stack > 0)) return undefined;
     const index = stack | 0;
-    if (this.known[index] === undefined)
-      this.known[index] = this.sites.of(this.stacks.at(index), kernel) ?? null;
+    if (this.known[index] === undefined) this.known[index] = this.sites.of(this.stacks.at(index)) ?? null;
     return this.known[index] ?? undefined;
-  }
-
-  /** A launch that failed has no kernel to go by, so a frame with the name of any kernel is taken for its stub. */
-  ofFailedLaunch(stack: number, { kernels }: Code): Site | undefined {
-    if (!(stack > 0) || this.known[stack] !== undefined) return this.at(stack);
-    const name = lastName(ownFrame(this.stacks.at(stack))?.function ?? '');
-    const isKernel = [...kernels.values()].some(
-      ({ symbol }) => symbol === name + SYMBOL_SUFFIX || symbol.includes(`${name.length}${name}`),
-    );
-    return this.at(stack, isKernel ? name : undefined);
   }
 }
 

@@ -21,8 +21,6 @@ export class StackWork extends Amount {
     readonly stack: number,
     readonly site: Site | undefined,
     readonly launched: Launched,
-    /** Its own name, whatever `launched` goes by. */
-    readonly kernel: string | undefined,
   ) {
     super();
   }
@@ -54,21 +52,18 @@ export class StackTime {
     memoized((_: Launched) => new Map<number, StackWork>()),
   );
 
-  /** Returns the row's site. `kernel` is a key of `Process.kernels`. */
+  /** Returns the row's site. */
   add(
     subject: Subject,
     { stack: stacks, start, end }: Batch<'dispatches'> | Batch<'copies'>,
     row: number,
     launched: Launched,
-    kernel = 0,
   ): Site | undefined {
     const stack = stacks[row] | 0;
     const byStack = this.byStack(subject)(launched);
     let work = byStack.get(stack);
     if (!work) {
-      const symbol = subject.process.kernels.get(kernel)?.symbol;
-      const name = symbol && subject.process.namesOf(symbol).demangled;
-      work = new StackWork(subject, stack, subject.sites?.at(stack, name), launched, name);
+      work = new StackWork(subject, stack, subject.sites?.at(stack), launched);
       byStack.set(stack, work);
       this.all.push(work);
     }

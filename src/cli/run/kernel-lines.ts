@@ -14,17 +14,15 @@ export class KernelLines {
   /** `process` has its kernels under the names to show, which are the keys of `groups`. */
   add(process: Process, groups: ReadonlyMap<string, Group>): void {
     if (!process.stacks) return;
-    const sums = new Memo((name, stack, kernel) => ({ name, stack, kernel, ns: 0 }));
-    for (const { length, name, stack, kernel, start, end } of process.read('dispatches')) {
-      for (let row = 0; row < length; row++)
-        sums.get(name[row], stack[row], kernel[row]).ns += end[row] - start[row];
+    const sums = new Memo((name, stack) => ({ name, stack, ns: 0 }));
+    for (const { length, name, stack, start, end } of process.read('dispatches')) {
+      for (let row = 0; row < length; row++) sums.get(name[row], stack[row]).ns += end[row] - start[row];
     }
     const sites = new ProcessSites(process.stacks, this.sites);
-    for (const { name, stack, kernel, ns } of sums.values) {
+    for (const { name, stack, ns } of sums.values) {
       const group = groups.get(process.names.at(name));
       if (!group) continue;
-      const symbol = process.kernels.get(kernel)?.symbol;
-      const line = sites.at(stack, symbol && process.namesOf(symbol).demangled)?.line;
+      const line = sites.at(stack)?.line;
       const byLine = this.times.get(group) ?? new Map<Line | undefined, number>();
       this.times.set(group, byLine.set(line, (byLine.get(line) ?? 0) + ns));
     }

@@ -4,8 +4,6 @@ import { Memo } from '../../base/memo';
 import { memoized } from '../../base/memoized';
 import { ownFrame } from '../../model/own-code';
 import type { Stacks } from '../../model/stacks';
-import type { Process } from '../../model/trace';
-import { namer } from '../../model/views/kernel-names';
 import { StackTree } from '../reading/stack-tree';
 import { frameObject, programCounterObject, readFrame } from '../rocprofv3/frames';
 import { listIn, numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';
@@ -29,23 +27,18 @@ export class StackColumns {
   private readonly shortTexts = new Memo(
     (stack) => `{"string_id":${this.references.string(this.textOf(stack))}}`,
   );
-  private readonly lines: Memo<string>;
+  private readonly lines = new Memo((stack) => {
+    const frame = ownFrame(this.stacks.at(stack));
+    return frame ? JSON.stringify({ entries: [{ program_counter: programCounterObject(frame) }] }) : NOTHING;
+  });
 
   constructor(
     database: RocpdDatabase,
     private readonly references: References,
-    process: Process,
     private readonly stacks: Stacks,
     private inlineBytes: number,
   ) {
     database.add('metadata', { tag: TAG, value: JSON.stringify({ notes: stacks.notes }) });
-    const kernels = kernelsByStack(process);
-    this.lines = new Memo((stack) => {
-      const frame = ownFrame(stacks.at(stack), kernels.get(stack));
-      return frame
-        ? JSON.stringify({ entries: [{ program_counter: programCounterObject(frame) }] })
-        : NOTHING;
-    });
   }
 
   callStack(stack: number): string {
@@ -65,15 +58,6 @@ export class StackColumns {
     const frames = this.stacks.at(stack).map(frameObject).reverse();
     return frames.length > 0 ? JSON.stringify({ frames }) : NOTHING;
   }
-}
-
-/** A kernel that each stack launched. Its name tells the compiler's stub from the user's own frame. */
-function kernelsByStack({ kernels, read }: Process): Map<number, string> {
-  const symbols = new Map<number, string>();
-  for (const { length, stack, kernel } of read('dispatches'))
-    for (let row = 0; row < length; row++) symbols.set(stack[row], kernels.get(kernel[row])?.symbol ?? '');
-  const namesOf = namer(new Set(symbols.values()), { mangled: false, truncate: false, rename: false });
-  return new Map([...symbols].map(([stack, symbol]) => [stack, namesOf(symbol).formatted]));
 }
 
 export interface StoredStacks {

@@ -50,7 +50,7 @@ function writeProcess(
   const references = new References(database, process, owner);
   const stacks =
     process.stacks && database.needs.stacks
-      ? new StackColumns(database, references, process, process.stacks, inlineBytes)
+      ? new StackColumns(database, references, process.stacks, inlineBytes)
       : undefined;
   const tables = {
     database,

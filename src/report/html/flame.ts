@@ -7,7 +7,7 @@ import { groupBy } from '../../base/group-by';
 import { memoized } from '../../base/memoized';
 import { brief } from '../../base/text/shorten-names';
 import { timeText } from '../../base/text/units';
-import { Author, authorOf, stubIn } from '../../model/own-code';
+import { Author, authorOf } from '../../model/own-code';
 import { type Frame, frameText } from '../../model/stacks';
 import { lineText } from '../lines';
 import type { FlameBox, FlameKind, FlameLabel, PlottedFlame } from '../page/data';
@@ -44,27 +44,24 @@ const NO_STACK: Step = { kind: 'mark', texts: () => ['[no stack]', '[no stack]']
 
 function pathsOf(works: readonly StackWork[]): Path[] {
   const steps = new Map<string, Step>();
-  function stepOf(frame: Frame, isStub: boolean): Step {
+  const ofFrame = memoized((frame: Frame): Step => {
     const whole = frameText(frame);
     const isMark = frame.kind === 'cut' || frame.kind === 'graph';
     const step = steps.get(whole) ?? {
-      kind: isMark ? 'mark' : isStub || !(frame.function || frame.file) ? 'library' : 'frame',
+      kind: isMark ? 'mark' : frame.function || frame.file ? 'frame' : 'library',
       author: authorOf(frame),
       texts: () => [lineText(lineOf(frame)), whole],
     };
     steps.set(whole, step);
     return step;
-  }
-  const [ofFrame, ofStub] = [false, true].map((isStub) => memoized((frame: Frame) => stepOf(frame, isStub)));
+  });
   const ofKernel = memoized(
     (name: string): Step => ({ kind: 'compute', texts: () => [shortName(name), name] }),
   );
   const ofCopies = memoized((name: string): Step => ({ kind: 'copies', texts: () => [name, name] }));
   return works.map((work) => {
-    const { subject, stack, launched, kernel } = work;
-    const frames = subject.process.stacks?.at(stack) ?? [];
-    const stub = kernel && stubIn(frames, kernel);
-    const outer = frames.map((frame) => (frame === stub ? ofStub : ofFrame)(frame));
+    const { subject, stack, launched } = work;
+    const outer = (subject.process.stacks?.at(stack) ?? []).map((frame) => ofFrame(frame));
     const last = (launched.isCopy ? ofCopies : ofKernel)(launched.name);
     return { steps: [...(outer.length > 0 ? outer : [NO_STACK]), last], work };
   });

@@ -14,7 +14,6 @@ const lineOf = (fault: string) => SOURCE.findIndex((line) => line.endsWith(`// $
 const TWO_RANKS = ['sh', '-c', 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@" && wait $!', 'sh'];
 
 async function traced(fault: string) {
-  // With so little debug information, a kernel's stub has the kernel's own name.
   const app = await buildApp('faulty_lines', { link: ['hip', 'roctx'], flags: ['-gline-tables-only'] });
   const wrapper = fault === 'rank-imbalance' ? TWO_RANKS : [];
   const run = await trace(['--call-stacks', '-f', 'capture'], [...wrapper, app, fault]);

@@ -51,7 +51,7 @@ test('files of one name are told apart, work without a stack counts, and notes a
     [[], 100],
   ]);
   const text = plainText(reportDocument(report, 5), 100).replace(/ +/g, ' ');
-  expect(text).toContain('Call stacks: app has no lines.');
+  expect(text).toContain('Note: app has no lines.');
   expect(text).toContain(
     'a/net.py:3 f 2 500 ns 50% add\nb/net.py:3 f 1 400 ns 40% add\n(no line) 1 100 ns 10% add',
   );

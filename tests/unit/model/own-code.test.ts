@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ownFrame } from '../../../src/model/own-code';
+import { ownFrame, qualifiedName } from '../../../src/model/own-code';
 import { CUT_FRAME, type Frame, GRAPH_FRAME } from '../../../src/model/stacks';
 
 const native = (name: string, file = '', path = '/home/me/app'): Frame => ({
@@ -25,6 +25,7 @@ test.each([
   native('parallel_for<F>', '/home/me/kokkos/core/src/Kokkos_Parallel.hpp'),
   native('forall', '/home/me/raja/include/RAJA/pattern/forall.hpp'),
   native('sort', '/home/me/env/include/thrust/sort.h'),
+  native('dgemm', '/usr/local/src/conda/magma-2.9.0/gemm.cpp', '/scratch/env/lib/libmagma.so'),
   python('/home/me/venv/lib/python3.12/site-packages/transformers/trainer.py'),
   python('/usr/lib/python3/dist-packages/torch/_tensor.py'),
   python('/home/me/env/lib/python3.13t/threading.py'),
@@ -48,11 +49,26 @@ test.each([
   expect(ownFrame([MAIN, frame])).toBe(frame);
 });
 
-test('a stub with the name of its kernel is skipped, but not a function of that name that calls one', () => {
-  const [wrapper, stub] = [native('saxpy', '/home/me/a.hip'), native('saxpy', '/home/me/b.hip')];
-  const kernel = 'void gpu::saxpy<float>(float*)';
-  expect(ownFrame([MAIN, wrapper, stub], kernel)).toBe(wrapper);
-  expect(ownFrame([MAIN, wrapper, native('gpu::__device_stub__saxpy')], kernel)).toBe(wrapper);
+test('a function keeps its line when it launches a kernel of its own name', () => {
+  const wrapper = native('Solver::step()', '/home/me/a.hip');
+  expect(ownFrame([MAIN, wrapper, native('gpu::__device_stub__step(int*)')])).toBe(wrapper);
+});
+
+test.each([
+  ['void ns::f<std::vector<int> >(float*)', 'ns::f'],
+  ['main::{lambda()#2}::operator()() const', 'main'],
+  ['forall<(lambda at c.hip:23:18)>', 'forall'],
+  ['operator()', 'operator()'],
+  ['void Axpy<float>::operator()<int>(int) const', 'Axpy::operator()'],
+  ['Log<A>& Log<A>::operator<< <int>(int)', 'Log::operator<<'],
+  ['Vector<double>::operator+=(Vector<double> const&)', 'Vector::operator+='],
+  ['Handle<A>::operator->()', 'Handle::operator->'],
+  ['Scalar::operator unsigned long() const', 'Scalar::operator unsigned long'],
+  ['apply_operator(int)', 'apply_operator'],
+  ['decltype(auto) std::apply<F, T>(F&&, T&&)', 'std::apply'],
+  ['decltype (({parm#1}.size)()) count<V>(V const&)', 'count'],
+])('%s is called %s', (name, short) => {
+  expect(qualifiedName(name)).toBe(short);
 });
 
 test('through a graph, the line is the one that captured', () => {
