@@ -2,6 +2,8 @@
 
 const words = (list: string): string => `(${list.trim().split(/\s+/).join('|')})`;
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'));
+/** A wheel adds a hash before `.so`, and HIP's build its commit after the version. */
+const libraries = (names: string): string => `(^|/)lib${names}(-[\\da-f.]+)?\\.so(\\.\\d[\\w.+~-]*)?$`;
 
 const ROCM_LIBRARIES = words(`
   amdhip64 amd_comgr amdocl64 hsa-runtime64 hsakmt hsa-amd-aqlprofile rccl MIOpen migraphx\\w* Tensile\\w* aotriton\\w*
@@ -22,7 +24,8 @@ const PYTHON_PACKAGES = words(
 /** ROCm, the system, and the interpreter with its standard library: binaries and source files alike. */
 export const PLATFORM_PATH = anyOf(
   '^/opt/rocm(-[\\d.]+)?/',
-  `(^|/)lib(${ROCM_LIBRARIES}|${SYSTEM_LIBRARIES})(-[\\da-f.]+)?\\.so[\\d.]*$`,
+  libraries(ROCM_LIBRARIES),
+  libraries(SYSTEM_LIBRARIES),
   '/_rocm_sdk_\\w+/',
   '(^|/)(ld-linux[^/]*|ld-[\\d.]+\\.so|linux-vdso[^/]*|python[\\d.]*[dt]?)$',
   `/include/(c\\+\\+/|hip/(hip_runtime|hip_ext\\.h|amd_detail/)|${ROCM_HEADERS}/)`,
@@ -37,7 +40,11 @@ const FRAMEWORKS = words('torch functorch triton jax jaxlib tensorflow cupy numb
 /** What stands between any program and ROCm: frameworks, the code that they generate, and portability layers. */
 export const FRAMEWORK_PATH = anyOf(
   `/(site|dist)-packages/${FRAMEWORKS}/`,
-  '(^|/)lib(torch\\w*|c10\\w*|kokkos\\w*|RAJA|camp|umpire|mpi\\w*|uc[mpst]\\w*)\\.so[\\d.]*$',
+  libraries(
+    words(
+      'torch\\w* c10\\w* (trilinos_)?kokkos\\w* RAJA camp umpire mpi(ch|cxx|fort|_\\w+)? uc[mpst](_\\w+)?',
+    ),
+  ),
   '/(torchinductor_[^/]*|\\.triton|torch_compile_cache)/',
   '^<(eval_with_key|string>)',
   '/include/(thrust|rocprim|hipcub|RAJA|camp|umpire|alpaka|ATen|c10|pybind11)/',

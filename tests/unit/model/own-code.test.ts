@@ -14,6 +14,8 @@ const MAIN = native('main', '/home/me/main.hip');
 
 test.each([
   native('hipMemcpy', './hipamd/src/hip_memory.cpp', '/usr/lib/x86_64-linux-gnu/libamdhip64.so.5.7.1'),
+  native('hipLaunchKernel', 'hip_module.cpp', '/scratch/env/lib/libamdhip64.so.6.3.42134-9a63ab0'),
+  native('MPI_Send', 'send.c', '/scratch/env/lib/libmpi-3f2a9c1e.so.40.30.1'),
   native('rocblas_sgemm', '/build/gemm.cpp', '/home/me/env/lib/librocblas.so.4'),
   native('f', '/build/x.cpp', '/opt/rocm-6.4.1/lib/libanything.so'),
   native('hipMalloc<float>', '/home/me/env/include/hip/hip_runtime_api.h'),
@@ -42,6 +44,7 @@ test.each([
   native('f', '/opt/rocm-examples/saxpy/main.hip', '/opt/rocm-examples/saxpy/saxpy'),
   native('f', '/home/me/hip/include/hip/helpers.h', '/home/me/hip/libhipster.so'),
   native('std::vector<int> load<int>()', '/usr/src/app/thrust/load.cpp', '/usr/local/bin/app'),
+  native('f', '/home/me/solver.hip', '/home/me/libmpisolver.so'),
   python('/home/me/torch/train.py'),
   python('/home/me/python3/threading.py'),
   python('models/net.py'),
