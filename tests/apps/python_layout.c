@@ -1,4 +1,4 @@
-// Prints the numbers of native/tracer/stacks/python_layout.h as a Python's own headers have them: the row of
+// Prints the numbers of native/tracer/stacks/python/layout.h as a Python's own headers have them: the row of
 // its version, then the constants.
 #define Py_BUILD_CORE 1
 #include <stddef.h>

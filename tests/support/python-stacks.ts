@@ -76,7 +76,7 @@ export function testPythonStacks(build: () => PythonBuild): void {
     const flags = ['-w', ...build().includes.flatMap((folder) => ['-idirafter', folder])];
     const { stdout } = await untraced([await buildApp('python_layout', { flags })]);
     const numbers = stdout.trim().split('\n');
-    const header = readFileSync(join(projectRoot, 'native/tracer/stacks/python_layout.h'), 'utf8');
+    const header = readFileSync(join(projectRoot, 'native/tracer/stacks/python/layout.h'), 'utf8');
     const row = header.match(new RegExp(`^ +\\{${numbers[0]}, .*`, 'm'));
     const constants = header.match(/kType = .*\n.*/);
     expect(`${row} ${constants}`.match(/\b\d+\b/g)).toEqual(numbers);

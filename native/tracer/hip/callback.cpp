@@ -11,7 +11,7 @@
 #include "tracer/hip/bypasses.h"
 #include "tracer/hip/scope.h"
 #include "tracer/hsa/allocations.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/graphs.h"
 
 namespace rocprof_ts::hip {
 namespace {

@@ -5,7 +5,7 @@
 #include "tracer/discovery/table_scan.h"
 #include "tracer/hip/callback.h"
 #include "tracer/hip/managed.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/graphs.h"
 
 namespace rocprof_ts::hip {
 namespace {

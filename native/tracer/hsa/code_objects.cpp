@@ -9,7 +9,7 @@
 #include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/kernel_table.h"
 #include "tracer/hsa/runtime.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/graphs.h"
 
 namespace rocprof_ts::hsa::code_objects {
 namespace {

@@ -8,7 +8,7 @@
 #include "tracer/hsa/pending_copies.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/graphs.h"
 
 namespace rocprof_ts::hsa::copies {
 namespace {

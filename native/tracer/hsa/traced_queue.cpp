@@ -5,7 +5,7 @@
 #include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/profiling.h"
 #include "tracer/hsa/runtime.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/graphs.h"
 
 namespace rocprof_ts::hsa {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "tracer/stacks/binaries.h"
 #include "tracer/stacks/cache.h"
-#include "tracer/stacks/python.h"
+#include "tracer/stacks/python/python.h"
 #include "tracer/stacks/registers.h"
 
 namespace rocprof_ts::stacks {

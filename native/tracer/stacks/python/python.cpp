@@ -1,12 +1,12 @@
-#include "tracer/stacks/python.h"
+#include "tracer/stacks/python/python.h"
 
 #include <climits>
 #include <map>
 
 #include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
-#include "tracer/stacks/python_code.h"
-#include "tracer/stacks/python_interpreter.h"
+#include "tracer/stacks/python/code.h"
+#include "tracer/stacks/python/interpreter.h"
 
 namespace rocprof_ts::stacks::python {
 namespace {

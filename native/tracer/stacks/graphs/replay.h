@@ -2,7 +2,7 @@
 // fill any number. What one launch has matched, the next only looks up.
 #pragma once
 
-#include "tracer/stacks/graph_order.h"
+#include "tracer/stacks/graphs/order.h"
 
 namespace rocprof_ts::stacks::graphs {
 

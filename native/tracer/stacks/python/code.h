@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tracer/stacks/python_layout.h"
+#include "tracer/stacks/python/layout.h"
 
 namespace rocprof_ts::stacks::python {
 

@@ -1,7 +1,7 @@
 // The order in which HIP submits a graph's nodes, after clr's hip_graph_internal.cpp.
 #pragma once
 
-#include "tracer/stacks/graph_node.h"
+#include "tracer/stacks/graphs/node.h"
 
 namespace rocprof_ts::stacks::graphs {
 

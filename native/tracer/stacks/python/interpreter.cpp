@@ -1,4 +1,4 @@
-#include "tracer/stacks/python_interpreter.h"
+#include "tracer/stacks/python/interpreter.h"
 
 #include <unwind.h>
 

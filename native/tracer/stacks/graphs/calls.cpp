@@ -5,9 +5,9 @@
 
 #include "tracer/hip/scope.h"
 #include "tracer/hsa/claims.h"
-#include "tracer/stacks/graph_functions.h"
-#include "tracer/stacks/graph_instances.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/functions.h"
+#include "tracer/stacks/graphs/graphs.h"
+#include "tracer/stacks/graphs/instances.h"
 
 namespace rocprof_ts::stacks::graphs {
 namespace {

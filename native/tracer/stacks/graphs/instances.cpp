@@ -1,4 +1,4 @@
-#include "tracer/stacks/graph_instances.h"
+#include "tracer/stacks/graphs/instances.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "tracer/stacks/python_code.h"
+#include "tracer/stacks/python/code.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "tracer/stacks/graph_order.h"
+#include "tracer/stacks/graphs/order.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,8 +3,8 @@
 
 #include "tracer/hsa/copy_kernels.h"
 #include "tracer/hsa/kernel_table.h"
-#include "tracer/stacks/graph_instances.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/graphs.h"
+#include "tracer/stacks/graphs/instances.h"
 
 namespace rocprof_ts::stacks::graphs {
 namespace {

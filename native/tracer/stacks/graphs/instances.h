@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "tracer/stacks/graph_replay.h"
-#include "tracer/stacks/graph_sources.h"
+#include "tracer/stacks/graphs/replay.h"
+#include "tracer/stacks/graphs/sources.h"
 
 namespace rocprof_ts::stacks::graphs {
 

@@ -1,4 +1,4 @@
-#include "tracer/stacks/graph_queries.h"
+#include "tracer/stacks/graphs/queries.h"
 
 #include <cstdlib>
 #include <cstring>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/discovery/library.h"
-#include "tracer/stacks/python_layout.h"
+#include "tracer/stacks/python/layout.h"
 
 namespace rocprof_ts::stacks::python {
 

@@ -1,10 +1,10 @@
-// Lies beneath the wrappers of the functions in graph_functions.h, or in their place if they have none.
+// Lies beneath the wrappers of the functions in functions.h, or in their place if they have none.
 #include <utility>
 
 #include "tracer/api/wrapper.h"
-#include "tracer/stacks/graph_functions.h"
-#include "tracer/stacks/graph_queries.h"
-#include "tracer/stacks/graphs.h"
+#include "tracer/stacks/graphs/functions.h"
+#include "tracer/stacks/graphs/graphs.h"
+#include "tracer/stacks/graphs/queries.h"
 
 namespace rocprof_ts::stacks::graphs {
 namespace {

@@ -1,4 +1,4 @@
-#include "tracer/stacks/graph_sources.h"
+#include "tracer/stacks/graphs/sources.h"
 
 #include "tracer/core/thread.h"
 #include "tracer/stacks/stacks.h"

@@ -1,4 +1,4 @@
-#include "tracer/stacks/graph_replay.h"
+#include "tracer/stacks/graphs/replay.h"
 
 #include <algorithm>
 #include <cstdlib>

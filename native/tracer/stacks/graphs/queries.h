@@ -4,7 +4,7 @@
 
 #include "protocol/records.h"
 #include "tracer/discovery/library.h"
-#include "tracer/stacks/graph_order.h"
+#include "tracer/stacks/graphs/order.h"
 
 namespace rocprof_ts::stacks::graphs {
 

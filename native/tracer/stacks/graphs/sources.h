@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "tracer/core/mutex.h"
-#include "tracer/stacks/graph_queries.h"
+#include "tracer/stacks/graphs/queries.h"
 
 namespace rocprof_ts::stacks::graphs {
 
