@@ -61,6 +61,7 @@ int main(int, char** argv) {
     }
     if (target == "control") overwrite_part(&control, sizeof control);
     if (target == "claims") overwrite(&control.heartbeat, sizeof control - offsetof(Control, heartbeat));
+    if (target == "own claim") control.claimed[0] = 0;
     other.join();
     // Now and then the collector gets to see it before the next record.
     if (round % 2) usleep(40'000);

@@ -38,10 +38,18 @@ Segment* segment_at(uint32_t index) {
 
 bool is_exhausted() { return control->exhausted != Shortage::kNone; }
 
+// A stray write can clear a claim. Two threads in one ring would lose all that they record from then on.
+bool has_producer(uint32_t index) {
+  const Segment* segment = segment_at(index / kRingsPerSegment);
+  if (!segment) return false;
+  const RingHeader& header = segment->rings[index % kRingsPerSegment].header;
+  return header.thread && (header.producer.held_by(header.thread) || header.producer.broken());
+}
+
 bool claim_free(uint32_t& index) {
   const uint32_t rings = std::min(control->segments.load(), kMaxSegments) * kRingsPerSegment;
   for (index = 0; index < rings; index++) {
-    if (!control->claimed[index] && !control->claimed[index].exchange(1)) return true;
+    if (!control->claimed[index] && !control->claimed[index].exchange(1) && !has_producer(index)) return true;
   }
   return false;
 }
