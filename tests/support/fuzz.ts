@@ -15,6 +15,7 @@ import { tempFolder } from './index.js';
 import { defaultOptions } from './memory-context.js';
 
 const MAY_BE_UNKNOWN = [
+  'stack',
   'result',
   'agent',
   'sourceAgent',
