@@ -1,4 +1,5 @@
-// distinct_stacks COUNT DEPTH: calls hipFree on COUNT different stacks of DEPTH frames, which spell the call's number.
+// distinct_stacks COUNT DEPTH: calls hipFree on COUNT different stacks of DEPTH frames, which spell the
+// call's number.
 #include <stdlib.h>
 
 int hipFree(void*);
