@@ -47,13 +47,15 @@ interface Thread {
 export class CollectiveLaunches {
   private readonly rows;
   private readonly names: string[] = [];
+  private readonly groups = [''];
+  private readonly groupIdOf = memoized((group: string): number => this.groups.push(group) - 1);
   private readonly idOf = memoized((name: string): number => this.names.push(name) - 1);
 
   constructor(
     private readonly process: Process,
     tmpFolder: string,
   ) {
-    const keep = ['thread', 'sort', 'collective', 'amount', 'ranks'] as const;
+    const keep = ['thread', 'sort', 'collective', 'amount', 'ranks', 'group'] as const;
     this.rows = new Sorter({ by: ['start', { descending: 'end' }], keep }, tmpFolder);
   }
 
@@ -62,16 +64,27 @@ export class CollectiveLaunches {
     return DOMAINS.some((domain) => counts.has(domain));
   }
 
-  addKernel(collective: string, thread: number, enqueued: number, ns: number): void {
-    this.add(Sort.Kernel, thread, enqueued, Number.NEGATIVE_INFINITY, collective, ns, Number.NaN);
+  /** `finish` gives `amount` back. */
+  addKernel(collective: string, thread: number, enqueued: number, amount: number): void {
+    this.add(Sort.Kernel, thread, enqueued, Number.NEGATIVE_INFINITY, collective, amount, Number.NaN);
   }
 
   /** Gives each kernel with its request. Of several kernels for one request, the first has all the bytes. */
-  finish(use: (request: Request, ns: number) => void): void {
+  finish(use: (request: Request, amount: number) => void): void {
     const threadOf = memoized((_id: number): Thread => ({ open: [], callEnd: -1, depth: 0, grouped: [] }));
     try {
       this.addRequests();
-      for (const { length, start, end, thread, sort, collective, amount, ranks } of this.rows.sorted()) {
+      for (const {
+        length,
+        start,
+        end,
+        thread,
+        sort,
+        collective,
+        amount,
+        ranks,
+        group,
+      } of this.rows.sorted()) {
         for (let row = 0; row < length; row++) {
           const state = threadOf(thread[row]);
           const name = this.names[collective[row]];
@@ -84,6 +97,7 @@ export class CollectiveLaunches {
               collective: name,
               bytes: amount[row],
               ranks: ranks[row],
+              group: this.groups[group[row]],
             });
         }
       }
@@ -108,9 +122,9 @@ export class CollectiveLaunches {
         const call = calls[operation[row] | 0];
         if (call) {
           if (result[row]) continue;
-          const { bytes, ranks } = rccl.read(batch, row);
+          const { bytes, ranks, group } = rccl.read(batch, row);
           if (call.collective || call.sort !== Sort.Call)
-            this.add(call.sort, thread[row], start[row], end[row], call.collective, bytes, ranks);
+            this.add(call.sort, thread[row], start[row], end[row], call.collective, bytes, ranks, group);
         } else if (process.operations[operation[row] | 0].name === COLLECTIVE.name)
           this.addOperator(batch, row);
         else {
@@ -135,11 +149,22 @@ export class CollectiveLaunches {
     );
     const collective = collectiveNamed(String(values.collective));
     const [bytes, ranks] = [values.bytes, values.group_size].map((it) => Number(it) || Number.NaN);
+    // Names are counted in each process, so only the ranks tell the groups of one name apart.
+    const group = values.group || values.group_ranks ? `${values.group} ${values.group_ranks}` : '';
     if (collective)
-      this.add(Sort.Operator, batch.thread[row], batch.start[row], batch.end[row], collective, bytes, ranks);
+      this.add(
+        Sort.Operator,
+        batch.thread[row],
+        batch.start[row],
+        batch.end[row],
+        collective,
+        bytes,
+        ranks,
+        group,
+      );
   }
 
-  /** `amount` is a kernel's time, or a request's bytes. */
+  /** `amount` is a kernel's, or a request's bytes. */
   private add(
     sort: Sort,
     thread: number,
@@ -148,6 +173,7 @@ export class CollectiveLaunches {
     collective: string,
     amount: number,
     ranks: number,
+    group?: string,
   ): void {
     const at = this.rows.addRow();
     const { columns } = this.rows;
@@ -158,6 +184,7 @@ export class CollectiveLaunches {
     columns.collective[at] = this.idOf(collective);
     columns.amount[at] = amount;
     columns.ranks[at] = ranks;
+    columns.group[at] = group ? this.groupIdOf(group) : 0;
   }
 }
 
@@ -189,6 +216,7 @@ function merged(group: readonly Open[]): Request {
     collective: [...new Set(group.map(({ collective }) => collective))].sort().join(' + '),
     bytes: Math.max(received, others),
     ranks: group.every(({ ranks }) => ranks === group[0].ranks) ? group[0].ranks : Number.NaN,
+    group: group.every((it) => it.group === group[0].group) ? group[0].group : '',
   };
 }
 

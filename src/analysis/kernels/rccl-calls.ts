@@ -1,4 +1,5 @@
 // What the arguments of RCCL's calls say of the collectives that they ask for.
+import { createHash } from 'node:crypto';
 import { type Argument, argumentsOf } from '../../model/arguments';
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
@@ -14,6 +15,8 @@ export interface Message {
   /** Of the larger buffer, as rccl-tests count. */
   readonly bytes: number;
   readonly ranks: number;
+  /** Names the communicator alike on all its ranks. */
+  readonly group?: string;
 }
 
 export const collectiveOfCall = (name: string): string | undefined =>
@@ -22,6 +25,7 @@ export const collectiveOfCall = (name: string): string | undefined =>
 export class RcclCalls {
   /** By handle. */
   private readonly ranksOf = new Map<unknown, number>();
+  private readonly groupOf = new Map<unknown, string>();
   /** Of all communicators. A trace lacks the handles that `ncclCommInitAll` gives, and the size of a split. */
   private readonly sizes = new Set<number>();
 
@@ -38,12 +42,22 @@ export class RcclCalls {
       const ranks = Number(named(/^(nranks|ndev)$/)?.value);
       this.sizes.add(ranks);
       if (comm?.result) this.ranksOf.set(comm.result, ranks);
+      const id = named(/^commId$/)?.value;
+      if (comm?.result && id instanceof Uint8Array)
+        this.groupOf.set(comm.result, createHash('sha1').update(id).digest('hex'));
     }
     const count = named(/^(send|recv)?count$/);
     if (name === 'ncclCommCount' && count?.result) this.ranksOf.set(comm?.value, Number(count.result));
-    if (name === 'ncclCommDestroy' || name === 'ncclCommAbort') this.ranksOf.delete(comm?.value);
+    if (name === 'ncclCommDestroy' || name === 'ncclCommAbort') {
+      this.ranksOf.delete(comm?.value);
+      this.groupOf.delete(comm?.value);
+    }
     const ranks = this.ranksOf.get(comm?.value) ?? (this.sizes.size === 1 ? [...this.sizes][0] : Number.NaN);
     const bytes = Number(count?.value) * ELEMENT_BYTES[Number(named(/^datatype$/)?.value)];
-    return { bytes: COUNTS_PARTS.test(name) ? bytes * ranks : bytes, ranks };
+    return {
+      bytes: COUNTS_PARTS.test(name) ? bytes * ranks : bytes,
+      ranks,
+      group: this.groupOf.get(comm?.value),
+    };
   }
 }

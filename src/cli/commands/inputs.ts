@@ -20,10 +20,12 @@ import { parsePath } from '../flags/flags';
 export const INPUT_HELP =
   "a capture, a rocpd database, a results JSON, rocprofv3's CSV files, a PyTorch trace, or a folder of them";
 
-/** `report` and `diff` need only the arguments of HIP's copies and pools, and of RCCL. They nest calls by their times. */
+/** `report` and `diff` need only the arguments of HIP's copies and pools, and of RCCL and MPI. They nest calls by their times. */
 const REPORT_NEEDS: Needs = {
   argumentsOf: (operation) =>
-    operation.name.startsWith('hipMemcpy') || concernsPool(operation) || operation.domain === 'RCCL_API',
+    operation.name.startsWith('hipMemcpy') ||
+    concernsPool(operation) ||
+    /^(RCCL|MPI)_API$/.test(operation.domain),
   ancestors: false,
   graphs: true,
 };

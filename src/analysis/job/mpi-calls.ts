@@ -1,0 +1,68 @@
+// What each of MPI's functions does for an exchange, and where its values lie.
+import { argumentLayout } from '../../model/arguments';
+import type { Operation } from '../../model/operation';
+
+export enum Role {
+  Other,
+  Collective,
+  Send,
+  Receive,
+  SendReceive,
+  Wait,
+  /** A test or a probe, which programs call in loops. */
+  Poll,
+  /** The row that a wait or test leaves for each request. */
+  Completion,
+}
+
+const ROLES: readonly (readonly [RegExp, Role])[] = [
+  [/^request_completed$/, Role.Completion],
+  [/^MPI_Wait/, Role.Wait],
+  [/^MPI_(Test(all|any|some)?|I?m?probe)$/i, Role.Poll],
+  [/^MPI_I?sendrecv/i, Role.SendReceive],
+  [/^MPI_I?[bsr]?send(_c)?$/i, Role.Send],
+  [/^MPI_I?m?recv(_c)?$/i, Role.Receive],
+];
+
+/** Each rank's result needs every other rank's part. The `v` and `w` forms may leave ranks out, with a count of 0. */
+const HOLDS_ALL = /^MPI_I?(barrier|allreduce|allgather|alltoall|reduce_scatter_block)(_c)?$/i;
+
+const VALUES = [
+  ...['comm', 'comm_size', 'sequence', 'peer', 'tag', 'bytes', 'request'],
+  ...['source', 'receive_tag', 'received_bytes'],
+] as const;
+
+/** Where a value lies among a call's arguments. One that the function lacks has no bytes. */
+export interface Place {
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+export interface MpiCall extends Readonly<Record<(typeof VALUES)[number], Place>> {
+  readonly role: Role;
+  readonly holdsAll: boolean;
+  readonly argumentsSize: number;
+}
+
+export function mpiCallOf(operation: Operation): MpiCall {
+  const { name, parameters } = operation;
+  const { offsets, size } = argumentLayout(operation);
+  const placeOf = (value: string): Place => {
+    const index = parameters.findIndex((parameter) => parameter.name === value);
+    return { offset: offsets[index] ?? 0, bytes: parameters[index]?.type.bytes ?? 0 };
+  };
+  const places = Object.fromEntries(VALUES.map((value) => [value, placeOf(value)])) as Record<
+    (typeof VALUES)[number],
+    Place
+  >;
+  const named = ROLES.find(([pattern]) => pattern.test(name))?.[1];
+  const role = named ?? (places.sequence.bytes > 0 ? Role.Collective : Role.Other);
+  return { role, holdsAll: HOLDS_ALL.test(name), argumentsSize: size, ...places };
+}
+
+/** `at` is where the call's arguments start. */
+export function valueAt(all: Buffer, at: number, { offset, bytes }: Place): number {
+  if (bytes === 0) return Number.NaN;
+  if (bytes === 4) return all.readInt32LE(at + offset);
+  return all.readUInt32LE(at + offset) + all.readInt32LE(at + offset + 4) * 2 ** 32;
+}
