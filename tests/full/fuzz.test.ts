@@ -1,8 +1,8 @@
 // More seeds for the tests of e2e/capture/damage.test.ts and packed.test.ts.
 import { test } from 'vitest';
 import { damagingJournal, sampleCapture } from '../support/damage.js';
+import { damagingPacked } from '../support/damage-packed.js';
 import { fuzz } from '../support/fuzz.js';
-import { damagingPacked } from '../support/packed.js';
 import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../support/scribbling.js';
 
 test('150 damaged journals', async () => fuzz(damagingJournal(await sampleCapture()), 1000, 150), 600_000);

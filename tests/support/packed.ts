@@ -1,11 +1,9 @@
 // Takes a capture of version 2 apart as docs/formats/capture.md says, with none of the product's readers.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { addon } from '../../src/base/addon/addon';
 import type { Contents } from '../../src/capture/packed/contents';
 import type { Place } from '../../src/store/blocks';
-import { CELLS, setValue } from './damage.js';
-import type { Damage } from './fuzz.js';
 
 const HEADER_BYTES = 32;
 
@@ -16,6 +14,14 @@ export function unpack(path: string) {
   const plain = ({ offset, bytes }: Place) =>
     inflateRawSync(file.subarray(start + offset, start + offset + bytes));
   return { file, start, index, plain };
+}
+
+/** The capture `file`, with another index and other blocks. */
+export function packed(file: Buffer, index: Contents, blocks: Buffer): Buffer {
+  const json = Buffer.from(JSON.stringify(index));
+  const stored = deflateRawSync(json);
+  const words = Uint32Array.of(stored.length, json.length, addon.checksum(stored), 0);
+  return Buffer.concat([file.subarray(0, 16), new Uint8Array(words.buffer), stored, blocks]);
 }
 
 /** What describes the run and its processes, as plain bytes. */
@@ -46,56 +52,4 @@ export function columnsIn(block: Buffer, rows: number): number[][] {
     at += 18 + width * rows;
   }
   return columns;
-}
-
-/** Changes blocks and the index, and gives them the right sizes and checksums. `edit` stands in for chance. */
-export function damagingPacked(sample: string, edit?: (index: Contents) => void): Damage {
-  return (path, numbers) => {
-    const next = (): number => numbers.next().value;
-    const pick = <T>(from: readonly T[]): T => from[next() % from.length];
-    const { file, start, index, plain } = unpack(sample);
-    let blocks = file.subarray(start);
-    const replace = (place: Place, change: (plain: Buffer) => Buffer): void => {
-      const edited = change(plain(place));
-      const stored = deflateRawSync(edited);
-      const checksum = addon.checksum(stored);
-      Object.assign(place, {
-        offset: blocks.length,
-        bytes: stored.length,
-        plainBytes: edited.length,
-        checksum,
-      });
-      blocks = Buffer.concat([blocks, stored]);
-    };
-    const inJson = (bytes: Buffer): Buffer => {
-      const json = JSON.parse(bytes.toString());
-      setValue(json, next);
-      return Buffer.from(JSON.stringify(json));
-    };
-    const inBytes = (bytes: Buffer): Buffer => {
-      for (let count = 1 + (next() % 3); count > 0; count--)
-        bytes[next() % bytes.length] = pick([...CELLS, next()]);
-      return next() % 8 ? bytes : bytes.subarray(0, next() % bytes.length);
-    };
-    const [process] = index.processes;
-    const rows = Object.values(process.tables).flat();
-    if (edit) edit(index);
-    else
-      pick([
-        () => setValue(index as never, next),
-        () => setValue(process as never, next),
-        () => replace(pick([process.description, process.agents, process.code, process.tallies]), inJson),
-        () => replace(pick(rows).columns, inBytes),
-        () => replace(pick([...process.names, ...rows.flatMap((block) => block.arguments ?? [])]), inBytes),
-        ...(process.stacks?.pages ?? []).flatMap((page) => [
-          () => replace(page, inBytes),
-          () => replace(index.frames ?? page, inJson),
-        ]),
-      ])();
-
-    const json = Buffer.from(JSON.stringify(index));
-    const stored = deflateRawSync(json);
-    const words = Uint32Array.of(stored.length, json.length, addon.checksum(stored), 0);
-    writeFileSync(path, Buffer.concat([file.subarray(0, 16), new Uint8Array(words.buffer), stored, blocks]));
-  };
 }

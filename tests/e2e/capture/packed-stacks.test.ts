@@ -6,9 +6,10 @@ import { openCapture } from '../../../src/capture/open';
 import { frameText } from '../../../src/model/stacks';
 import { recordCount } from '../../../src/model/trace';
 import { projectRoot } from '../../setup/cache.mjs';
+import { damagingPacked } from '../../support/damage-packed.js';
 import { fuzz } from '../../support/fuzz.js';
 import { buildApp, tempFolder, trace } from '../../support/index.js';
-import { damagingPacked, unpack } from '../../support/packed.js';
+import { unpack } from '../../support/packed.js';
 import { loggingSymbolizer, stacksIn } from '../../support/symbols.js';
 
 const STORED = join(projectRoot, 'tests/fixtures/capture-stacks/stacks_results.capture');

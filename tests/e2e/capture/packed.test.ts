@@ -9,6 +9,7 @@ import { writeCapture } from '../../../src/capture/packed/write';
 import { recordCount } from '../../../src/model/trace';
 import { projectRoot } from '../../setup/cache.mjs';
 import { sampleCapture } from '../../support/damage.js';
+import { damagingPacked } from '../../support/damage-packed.js';
 import { fuzz } from '../../support/fuzz.js';
 import {
   buildApp,
@@ -19,7 +20,7 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
-import { columnsIn, damagingPacked, unpack } from '../../support/packed.js';
+import { columnsIn, unpack } from '../../support/packed.js';
 import { expectSameOutputs } from '../../support/same-outputs.js';
 
 const LAUNCHES = 8 * 600;
