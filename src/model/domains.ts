@@ -124,6 +124,7 @@ const ROWS = {
     onlyIfNamed: true,
     sources: [source('code-object', 'loads and unloads of GPU code', ['code_object'])],
   },
+  MPI_API: { ...library('mpi', 'MPI'), onlyIfNamed: true },
   // Only other tools' traces have these, so they have no sources. See catalog/read-only.ts.
   CUDA_API: { ...CALLS, title: 'CUDA', sources: [] },
   OPERATOR: { ...CALLS, title: 'Operators', hasArguments: true, sources: [] },
