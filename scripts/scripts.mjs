@@ -33,6 +33,7 @@ buildSync({
   entryPoints: {
     'rocprof-ts': 'bin/rocprof-ts.ts',
     worker: 'src/formats/writing/worker.ts',
+    'analysis-worker': 'src/analysis/shares/worker.ts',
     'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
     packer: 'src/cli/run/packing/packer-main.ts',
     generate: 'scripts/generate.ts',

@@ -16,4 +16,12 @@ export class Amount {
 /** An amount whose lines are known too, where the trace has call stacks. */
 export class SitedAmount extends Amount {
   readonly stakes = new Stakes();
+
+  merge(other: SitedAmount): this {
+    this.count += other.count;
+    this.ns += other.ns;
+    this.bytes += other.bytes;
+    this.stakes.merge(other.stakes);
+    return this;
+  }
 }

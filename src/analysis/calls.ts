@@ -1,5 +1,6 @@
 // One pass over every call and range.
 
+import { entryOf } from '../base/memoized';
 import { argumentLayout, wordAt } from '../model/arguments';
 import type { Batch } from '../model/batch';
 import { enumName } from '../model/catalog/enums';
@@ -76,12 +77,34 @@ interface ProcessPass {
   readonly unfreed: ReadonlyMap<number, Allocation>;
 }
 
-export class CallPass {
+/** The calls of many processes, summed up. */
+export class CallTotals {
   readonly calls = new Map<Domain, NamedDurations>();
   /** By error, and then by function. Their stakes are counts. */
   readonly failures = new Map<string, Map<string, SitedAmount>>();
   /** Whether any call's result is known. */
   sawResults = false;
+
+  durationsOf(domain: Domain, name: string): Durations {
+    return entryOf(this.calls, domain, () => new NamedDurations()).of(name);
+  }
+
+  failuresOf(error: string, name: string): SitedAmount {
+    const functions = entryOf(this.failures, error, () => new Map<string, SitedAmount>());
+    return entryOf(functions, name, () => new SitedAmount());
+  }
+
+  merge(other: CallTotals): void {
+    for (const [domain, named] of other.calls)
+      for (const [name, durations] of named) this.durationsOf(domain, name).merge(durations);
+    for (const [error, functions] of other.failures)
+      for (const [name, amount] of functions) this.failuresOf(error, name).merge(amount);
+    this.sawResults ||= other.sawResults;
+  }
+}
+
+export class CallPass {
+  readonly totals = new CallTotals();
 
   constructor(
     private readonly ranges: NameGroups,
@@ -135,7 +158,7 @@ export class CallPass {
         !callee.isInsideHip && !libraryCalls.made(thread[row], start[row], end[row], correlation[row]);
       const site = sites?.at(stack[row]);
       if (callee.canFail && !Number.isNaN(result[row])) {
-        this.sawResults = true;
+        this.totals.sawResults = true;
         // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.
         if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row, site);
       }
@@ -169,9 +192,7 @@ export class CallPass {
     const { name, returns } = operation;
     const error = enumName(returns.name, batch.result[row]) ?? `${returns.name} ${batch.result[row]}`;
     if (NOT_ERRORS.has(error)) return;
-    const functions = this.failures.get(error) ?? new Map<string, SitedAmount>();
-    const amount = functions.get(name) ?? new SitedAmount();
-    this.failures.set(error, functions.set(name, amount));
+    const amount = this.totals.failuresOf(error, name);
     amount.add(batch.end[row] - batch.start[row]);
     amount.stakes.add(site, 1);
   }
@@ -179,14 +200,12 @@ export class CallPass {
   private calleeOf({ calls, usesHip }: ProcessPass, operation: Operation): Callee | null {
     if (!isApiCall(operation)) return null;
     const { domain, name } = operation;
-    const named = this.calls.get(domain) ?? new NamedDurations();
-    this.calls.set(domain, named);
     calls.usesPool ||= takesFromPool(operation);
     const role = roleOf(operation);
     return {
       name,
       operation,
-      durations: named.of(name),
+      durations: this.totals.durationsOf(domain, name),
       role,
       amount: role === Role.None ? undefined : calls.amountOf(role, name),
       sizeOffset: copySizeOffset(operation),

@@ -18,6 +18,11 @@ export class CopyTotals {
     this.bytes += bytes;
   }
 
+  merge(other: CopyTotals): void {
+    this.durations.merge(other.durations);
+    this.bytes += other.bytes;
+  }
+
   timing(name: string): CopyTiming {
     const { bytes, durations } = this;
     const rate = Math.round((1e9 * bytes) / durations.totalNs);
@@ -38,6 +43,10 @@ export class CopiesByDirection extends Map<string, CopyTotals> {
       this.set(direction, totals);
     }
     return totals;
+  }
+
+  merge(other: CopiesByDirection): void {
+    for (const [direction, totals] of other) this.of(direction).merge(totals);
   }
 
   timings(): CopyTiming[] {

@@ -58,6 +58,20 @@ export class Durations {
     this.totalNs = totalNs;
   }
 
+  /** Moves the durations of `other` here. It keeps only their count and total. */
+  merge(other: Durations): void {
+    const [count, totalNs] = [this.count + other.count, this.totalNs + other.totalNs];
+    for (const ns of other.values) this.add(ns);
+    if (other.buckets) {
+      const buckets = this.buckets ?? this.useBuckets();
+      for (let bucket = 0; bucket < BUCKETS; bucket++) buckets[bucket] += other.buckets[bucket];
+    }
+    [this.count, this.totalNs] = [count, totalNs];
+    this.minNs = Math.min(this.minNs, other.minNs);
+    this.maxNs = Math.max(this.maxNs, other.maxNs);
+    [other.values, other.buckets] = [[], undefined];
+  }
+
   timing(name: string): Timing {
     const at = this.ranked();
     const [p25_ns, median_ns, p75_ns, p99_ns] = [0.25, 0.5, 0.75, 0.99].map((share) => {
@@ -100,10 +114,11 @@ export class Durations {
     };
   }
 
-  private useBuckets(): void {
+  private useBuckets(): Uint32Array {
     this.buckets = new Uint32Array(BUCKETS);
     for (const ns of this.values) this.buckets[bucketOf(ns)]++;
     this.values = [];
+    return this.buckets;
   }
 }
 

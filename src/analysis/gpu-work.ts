@@ -57,13 +57,14 @@ export class GpuWork {
   measure(
     courses: readonly Course[],
     drawsCurves: boolean,
+    curveSpan: Span = spanOfWork(courses),
   ): {
     gpus: GpuTime[];
     utilisation: Utilisation;
     parts: ProcessParts[];
     exposures: (Exposure | undefined)[];
   } {
-    const { startNs, stepNs, starts, ends } = curveStepsOf(courses);
+    const { startNs, stepNs, starts, ends } = curveStepsOf(curveSpan);
     const times = gpuTimesOf(courses);
     const curves = times.map(() => new PartSplitter([new SpanTally(starts, ends)]));
     const processes = courses.map((course) => new ProcessSplitter(course));
@@ -116,21 +117,23 @@ function gpuTimesOf(courses: readonly Course[]): GpuTime[] {
   return times;
 }
 
-/** Equal steps of time that cover all the work. */
-function curveStepsOf(courses: readonly Course[]): {
+function spanOfWork(courses: readonly Course[]): Span {
+  return {
+    fromNs: courses.reduce(
+      (first, { work, subject }) => Math.min(first, work.firstNs + subject.shiftNs),
+      Number.MAX_SAFE_INTEGER,
+    ),
+    toNs: courses.reduce((last, { work, subject }) => Math.max(last, work.lastNs + subject.shiftNs), 0),
+  };
+}
+
+/** Equal steps of time that cover a span. */
+function curveStepsOf({ fromNs: startNs, toNs: lastNs }: Span): {
   startNs: number;
   stepNs: number;
   starts: Float64Array;
   ends: Float64Array;
 } {
-  const startNs = courses.reduce(
-    (first, { work, subject }) => Math.min(first, work.firstNs + subject.shiftNs),
-    Number.MAX_SAFE_INTEGER,
-  );
-  const lastNs = courses.reduce(
-    (last, { work, subject }) => Math.max(last, work.lastNs + subject.shiftNs),
-    0,
-  );
   const stepNs = Math.floor(Math.max(0, lastNs - startNs) / CURVE_STEPS) + 1;
   const edges = Float64Array.from({ length: CURVE_STEPS + 1 }, (_, step) => startNs + step * stepNs);
   return { startNs, stepNs, starts: edges.subarray(0, -1), ends: edges.subarray(1) };

@@ -1,17 +1,13 @@
 // Where there may be more groups than a table lists, a pass of its own first finds the largest.
-import { isRange } from '../model/operation';
-import { GroupRanking, MOST_GROUPS, NameGroups, patternOf } from './name-groups';
+import { type Domain, isRange } from '../model/operation';
+import { GroupRanking, MOST_GROUPS, patternOf } from './name-groups';
 import type { Subject } from './subjects';
 
-export function kernelGroupsFor(subjects: readonly Subject[], tmpFolder: string): NameGroups {
-  const mostKernels = ({ process }: Subject): number =>
-    process.counts.has('KERNEL_DISPATCH')
-      ? (process.talliesOf?.('KERNEL_DISPATCH')?.size ?? process.names.length)
-      : 0;
-  if (countOf(subjects, namesOf) <= MOST_GROUPS || countOf(subjects, mostKernels) <= MOST_GROUPS)
-    return new NameGroups();
+export function largestKernels(subjects: readonly Subject[], tmpFolder: string): Set<number> {
+  const launching = subjects.filter(({ process }) => process.counts.has('KERNEL_DISPATCH'));
+  if (haveFewGroups(launching, kernelsOf, (name) => name)) return new Set();
   const ranking = new GroupRanking(tmpFolder);
-  for (const { process, isRenamed } of subjects.filter(mostKernels)) {
+  for (const { process, isRenamed } of launching) {
     const { names } = process;
     const [ofKernels, ofRenamed] = [0, 1].map(() => new Float64Array(names.length));
     for (const { length, name, range, start, end } of process.read('dispatches')) {
@@ -21,12 +17,12 @@ export function kernelGroupsFor(subjects: readonly Subject[], tmpFolder: string)
     ranking.add(names, ofKernels, false);
     ranking.add(names, ofRenamed, true);
   }
-  return new NameGroups(ranking.largest());
+  return ranking.largest();
 }
 
-export function rangeGroupsFor(subjects: readonly Subject[], tmpFolder: string): NameGroups {
+export function largestRanges(subjects: readonly Subject[], tmpFolder: string): Set<number> {
   const marked = subjects.filter(({ process }) => process.counts.has('MARKER_API'));
-  if (countOf(marked, namesOf) <= MOST_GROUPS || haveFewPatterns(marked)) return new NameGroups();
+  if (haveFewGroups(marked, rangesOf, patternOf)) return new Set();
   const ranking = new GroupRanking(tmpFolder);
   for (const { process } of marked) {
     const { names, operations } = process;
@@ -37,20 +33,29 @@ export function rangeGroupsFor(subjects: readonly Subject[], tmpFolder: string):
     }
     ranking.add(names, totals, true);
   }
-  return new NameGroups(ranking.largest());
+  return ranking.largest();
 }
 
-const namesOf = ({ process }: Subject): number => process.names.length;
+/** The indexes of the names that a domain's records may have. */
+function namesIn({ process }: Subject, domain: Domain): number[] {
+  const tallies = process.talliesOf?.(domain);
+  return Array.from({ length: tallies?.size ?? process.names.length }, (_, at) => tallies?.nameAt(at) ?? at);
+}
 
-const countOf = (subjects: readonly Subject[], of: (subject: Subject) => number): number =>
-  subjects.reduce((sum, subject) => sum + of(subject), 0);
+const kernelsOf = (subject: Subject): number[] => namesIn(subject, 'KERNEL_DISPATCH');
+const rangesOf = (subject: Subject): number[] => namesIn(subject, 'MARKER_API');
 
-/** Most names of a long run differ only in a step's number. */
-function haveFewPatterns(subjects: readonly Subject[]): boolean {
-  const patterns = new Set<string>();
-  for (const { process } of subjects) {
-    for (let index = 0; index < process.names.length; index++)
-      if (patterns.add(patternOf(process.names.at(index))).size > MOST_GROUPS) return false;
+/** The ranks of a job have much the same names, and most names of a long run differ only in a step's number. */
+function haveFewGroups(
+  subjects: readonly Subject[],
+  namesOf: (subject: Subject) => readonly number[],
+  keyOf: (name: string) => string,
+): boolean {
+  if (subjects.reduce((sum, { process }) => sum + process.names.length, 0) <= MOST_GROUPS) return true;
+  const keys = new Set<string>();
+  for (const subject of subjects) {
+    for (const index of namesOf(subject))
+      if (keys.add(keyOf(subject.process.names.at(index))).size > MOST_GROUPS) return false;
   }
   return true;
 }

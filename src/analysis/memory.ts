@@ -4,7 +4,7 @@ import { isFree } from '../model/operation';
 import { sortBatches } from '../store/sorter';
 import { CURVE_STEPS, type Curves } from './figures';
 import type { Site } from './lines/sites';
-import { byPlace, deviceOf, type Hardware, type Subject, type Subjects } from './subjects';
+import { byPlace, deviceOf, type Hardware, type Subject } from './subjects';
 
 const ORDER = {
   by: ['time', 'correlation'],
@@ -34,7 +34,7 @@ export interface Leak {
   readonly site?: Site;
 }
 
-class MemoryLevel {
+export class MemoryLevel {
   bytes = 0;
   peakBytes = 0;
   /** The highest level in each step of time. */
@@ -62,8 +62,8 @@ export interface MemoryHistory {
   readonly curves: Curves;
 }
 
-export function replayMemory({ subjects }: Subjects, tmpFolder: string): MemoryHistory {
-  const lastNs = subjects.reduce((last, { process, shiftNs }) => Math.max(last, process.endNs + shiftNs), 0);
+/** The curves run from 0 to `lastNs`. */
+export function replayMemory(subjects: readonly Subject[], lastNs: number, tmpFolder: string): MemoryHistory {
   const stepNs = Math.floor(lastNs / CURVE_STEPS) + 1;
   const levels = new Map<Hardware, MemoryLevel>();
   const states = subjects.map(() => ({

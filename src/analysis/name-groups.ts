@@ -56,18 +56,32 @@ export class NameGroups {
   private room: number;
 
   /** `largest` come from a `GroupRanking`, and are sure to be kept apart. The others are while there is room. */
-  constructor(private readonly largest: Set<number> = new Set()) {
+  constructor(private readonly largest: ReadonlySet<number> = new Set()) {
     this.room = MOST_GROUPS - largest.size;
   }
 
   of(name: string, isRange: boolean): Group {
-    const key = keyOf(name, isRange);
+    return this.withKey(keyOf(name, isRange), name, isRange);
+  }
+
+  /** Moves the durations of `other` here. Returns the group that each of its own has joined, by id. */
+  merge(other: NameGroups): Group[] {
+    const joined: Group[] = [];
+    for (const [key, { id, name, isRange }] of other.byKey) joined[id] = this.withKey(key, name, isRange);
+    if (other.rest) joined[other.rest.id] = this.others();
+    for (const { id, durations } of other.all) joined[id].durations.merge(durations);
+    return joined;
+  }
+
+  private others(): Group {
+    this.rest ??= this.add(REST, true);
+    return this.rest;
+  }
+
+  private withKey(key: string, name: string, isRange: boolean): Group {
     let group = this.byKey.get(key);
     if (!group) {
-      if (!this.largest.delete(hashOf(key)) && this.room-- <= 0) {
-        this.rest ??= this.add(REST, true);
-        return this.rest;
-      }
+      if (!this.largest.has(hashOf(key)) && this.room-- <= 0) return this.others();
       group = this.add(name, false);
       this.byKey.set(key, group);
     }

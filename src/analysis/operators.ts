@@ -49,6 +49,16 @@ export function operatorTimes(processes: readonly Process[], tmpFolder: string):
   return table.finish();
 }
 
+export function mergedOperators(
+  first: readonly OperatorTime[] | undefined,
+  second: readonly OperatorTime[] | undefined,
+): readonly OperatorTime[] | undefined {
+  if (!first || !second) return first ?? second;
+  const table = new OperatorTable();
+  for (const row of [...first, ...second]) table.add({ ...row });
+  return table.finish();
+}
+
 /** Notes, by correlation id, the innermost operator that was open on each call's thread. */
 function findOwners(process: Process, owners: PagedTable, tmpFolder: string): void {
   const stackOf = memoized((_thread: number): OpenOperator[] => []);
@@ -144,7 +154,7 @@ class OperatorTable {
 
   add(row: Row): void {
     const key = `${row.name}\0${row.input_shapes}`;
-    const known = this.rows.get(key);
+    const known = row.rest ? this.rest : this.rows.get(key);
     if (known) addTo(known, row);
     else if (this.rows.set(key, row).size > 2 * MOST_GROUPS) this.keepLargest();
   }

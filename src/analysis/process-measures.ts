@@ -3,7 +3,6 @@
 import type { ProcessCalls } from './calls';
 import type { Diagnosis } from './diagnosis';
 import type { GpuTime } from './gpu-time';
-import type { Idleness } from './idle-attribution';
 import type { Exposure } from './lines/exposure';
 import type { ProcessParts } from './process-parts';
 import type { Subject } from './subjects';
@@ -14,7 +13,6 @@ export interface ProcessMeasures extends ProcessParts, Diagnosis {
   readonly work: ProcessWork;
   readonly calls: ProcessCalls;
   readonly gpus: readonly GpuTime[];
-  readonly idleness: readonly Idleness[];
   /** Set if it has call stacks. */
   readonly exposure?: Exposure;
   readonly usesPyTorch: boolean;

@@ -117,6 +117,14 @@ export class Repeats {
     }
   }
 
+  merge(other: Repeats): void {
+    for (const [name, entries] of other.byName) {
+      const known = this.byName.get(name);
+      if (known) for (const entry of entries) known.push(entry);
+      else this.byName.set(name, entries);
+    }
+  }
+
   /** `kernels` have the largest first. Where there is no room for each rank's series, the ranks are pooled. */
   attachTo(kernels: readonly KernelTiming[]): KernelTiming[] {
     let room = MOST_SERIES;

@@ -1,5 +1,6 @@
 // The processes under analysis, on one clock and with their CPUs and GPUs told apart.
 
+import { type ProcessSource, sourceOf } from '../capture/packed/read';
 import { type Agent, agentLabel } from '../model/agent';
 import { runClockOf } from '../model/clocks';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
@@ -28,11 +29,15 @@ export interface Subject {
   readonly hardware: readonly Hardware[];
   /** Set if it has call stacks. */
   readonly sites?: ProcessSites;
+  /** Set if another thread can open it. */
+  readonly source?: ProcessSource;
 }
 
 export interface Subjects {
   readonly subjects: readonly Subject[];
   readonly hardware: readonly Hardware[];
+  readonly naming: KernelNaming;
+  readonly sites: Sites;
 }
 
 /** One number for a thread of a subject. An unknown thread is 0. */
@@ -70,23 +75,24 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
           shiftNs: Number(process.originNs + (shifts.get(part) as bigint) + elapsedNs),
           hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
           sites: process.stacks && new ProcessSites(process.stacks, sites),
+          source: sourceOf(process),
         });
       }
     }
     elapsedNs += spanNs + 1n;
   }
-  return { subjects, hardware: [...known.values()] };
+  return { subjects, hardware: [...known.values()], naming, sites };
 }
 
 export function deviceOf({ hostname, name }: Device): Device {
   return { hostname, name };
 }
 
-export function byPlace(a: Hardware, b: Hardware): number {
+export function byHost(a: Pick<Device, 'hostname'>, b: Pick<Device, 'hostname'>): number {
   const [first, second] = [a.hostname ?? '', b.hostname ?? ''];
-  return (
-    first.length - second.length ||
-    Number(first > second) - Number(first < second) ||
-    a.agent.nodeId - b.agent.nodeId
-  );
+  return first.length - second.length || Number(first > second) - Number(first < second);
+}
+
+export function byPlace(a: Hardware, b: Hardware): number {
+  return byHost(a, b) || a.agent.nodeId - b.agent.nodeId;
 }

@@ -2,22 +2,18 @@
 
 import { type Batch, isUntimed } from '../model/batch';
 import { FILL } from '../model/catalog/read-only';
-import { Amount, SitedAmount } from './amount';
+import { Amount } from './amount';
 import { CopyKernels } from './copy-kernels';
-import { CopiesByDirection, CopyTotals, directionNamed } from './copy-totals';
-import { Durations, longestFirst } from './durations';
-import type { GroupTiming } from './figures';
+import { type CopyTotals, directionNamed } from './copy-totals';
 import { WorkClass } from './gpu-time';
 import type { GpuWork } from './gpu-work';
-import { CollectiveKernels, Collectives } from './kernels/collectives';
-import { Graphs } from './kernels/graphs';
-import type { Site } from './lines/sites';
-import type { StackTime } from './lines/stack-time';
-import { type Group, GroupFinder, type NameGroups } from './name-groups';
+import { CollectiveKernels } from './kernels/collectives';
+import { GroupFinder, type NameGroups } from './name-groups';
 import type { RangeTime } from './range-time';
 import { SteadyCopies } from './steady-copies';
 import type { Launches } from './steps/launches';
 import { type Hardware, type Subject, threadKey } from './subjects';
+import type { KernelEntry, WorkTotals } from './work-totals';
 
 /** What one process gave its GPUs, in its own time. */
 export class ProcessWork {
@@ -41,62 +37,29 @@ export class ProcessWork {
   }
 }
 
-/** What the launches of one row of the kernels' table share. */
-interface KernelEntry {
-  readonly group: Group;
-  /** Its copy kernels, and under --kernel-rename the other kernels of their range too. */
-  readonly withCopies: Durations;
-  hasCopies: boolean;
-}
-
 export class WorkPass {
-  readonly copies = new CopiesByDirection();
-  /** The same copies, by what made them. */
-  readonly engineCopies = new CopiesByDirection();
-  readonly kernelCopies = new CopyTotals();
-  readonly collectives = new Collectives();
-  readonly graphs = new Graphs();
-  /** By the id of their group. */
-  private readonly entries: KernelEntry[] = [];
-  readonly latency = new Durations();
-  /** By kernel, its launches that used scratch. `bytes` is the most for one work-item. */
-  readonly scratch = new Map<Group, SitedAmount>();
-
   constructor(
-    readonly kernels: NameGroups,
+    private readonly totals: WorkTotals,
     private readonly ranges: NameGroups,
     private readonly gpuWork: GpuWork,
     private readonly rangeTime: RangeTime,
     private readonly tmpFolder: string,
-    /** Set if any process has call stacks. */
-    readonly stackTime?: StackTime,
   ) {}
-
-  kernelTimings(): GroupTiming[] {
-    const launched = this.kernels.all.filter(({ durations }) => durations.count > 0);
-    return longestFirst(launched.map((group) => timingOf(group, group.durations)));
-  }
-
-  /** What the table of kernels would have for the copy kernels' names, if copies stayed in it. */
-  copyKernels(): GroupTiming[] {
-    const copying = this.entries.filter(({ hasCopies }) => hasCopies);
-    return longestFirst(copying.map(({ group, withCopies }) => timingOf(group, withCopies)));
-  }
 
   read(subject: Subject, launches: Launches): ProcessWork {
     const work = new ProcessWork(new SteadyCopies(subject, this.tmpFolder));
     const { process } = subject;
     if (!process.counts.has('KERNEL_DISPATCH') && !process.counts.has('MEMORY_COPY')) return work;
-    const [kernels, ranges] = [this.kernels, this.ranges].map(
+    const [kernels, ranges] = [this.totals.kernels, this.ranges].map(
       (groups) => new GroupFinder(groups, process.names),
     );
     const hasRanges = process.counts.has('MARKER_API');
     const copyKernels = new CopyKernels(subject, this.tmpFolder);
-    const collectives = new CollectiveKernels(subject, this.collectives, this.tmpFolder);
+    const collectives = new CollectiveKernels(subject, this.totals.collectives, this.tmpFolder);
     for (const batch of process.read('dispatches')) {
       this.addKernels(subject, batch, work, kernels, copyKernels, collectives);
       launches.add(batch);
-      this.graphs.add(subject, batch);
+      this.totals.graphs.add(subject, batch);
       if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
     copyKernels.close();
@@ -104,7 +67,7 @@ export class WorkPass {
     for (const batch of process.read('copies')) {
       this.addCopies(subject, batch, work);
       launches.add(batch);
-      this.graphs.add(subject, batch);
+      this.totals.graphs.add(subject, batch);
       if (hasRanges) this.addToRanges(subject, batch, work, ranges);
     }
     return work;
@@ -126,7 +89,7 @@ export class WorkPass {
       if (isUntimed(batch, row)) continue;
       const ns = end[row] - start[row];
       const group = kernels.at(name[row], isRenamed && range[row] > 0);
-      const entry = this.entryOf(group);
+      const entry = this.totals.entryOf(group);
       work.cover(start[row], end[row]);
       if (id[row] < work.firstId) work.firstId = id[row];
       if (id[row] > work.lastId) work.lastId = id[row];
@@ -135,12 +98,12 @@ export class WorkPass {
         continue;
       }
       group.durations.add(ns);
-      const site = this.stackTime?.add(subject, batch, row, group);
+      const site = this.totals.stackTime?.add(subject, batch, row, group);
       if (isRenamed) entry.withCopies.add(ns);
       const waitsForRanks = collectives.take(batch, row);
       (waitsForRanks ? work.collectives : work.kernels).add(ns);
-      if (enqueued[row] <= start[row]) this.latency.add(start[row] - enqueued[row]);
-      if (privateBytes[row] > 0) this.addScratch(group, ns, privateBytes[row], site);
+      if (enqueued[row] <= start[row]) this.totals.latency.add(start[row] - enqueued[row]);
+      if (privateBytes[row] > 0) this.totals.addScratch(group, ns, privateBytes[row], site);
       if (!(agent[row] < hardware.length)) continue;
       const gpu = hardware[agent[row] | 0];
       if (gpu !== lastGpu) work.gpus.add(gpu);
@@ -174,10 +137,10 @@ export class WorkPass {
     const { bytes, source, destination } = copy;
     entry.hasCopies = true;
     entry.withCopies.add(ns);
-    this.kernelCopies.add(ns, bytes);
+    this.totals.kernelCopies.add(ns, bytes);
     const direction = copyKernels.directionOf(copy);
-    this.copies.of(direction).add(ns, bytes);
-    this.stackTime?.add(subject, batch, row, this.stackTime.copiesOf(direction));
+    this.totals.copies.of(direction).add(ns, bytes);
+    this.totals.stackTime?.add(subject, batch, row, this.totals.stackTime.copiesOf(direction));
     work.copies.add(batch.start[row], ns, bytes, batch.copyPinned[row], batch.stack[row]);
     const runner = batch.agent[row];
     this.occupy(subject, batch, row, work, runner);
@@ -195,8 +158,8 @@ export class WorkPass {
       const ns = end[row] - start[row];
       const id = operation[row] | 0;
       directions[id] ??= directionNamed(subject.process.operations[id].name);
-      totals[id] ??= [this.copies.of(directions[id]), this.engineCopies.of(directions[id])];
-      this.stackTime?.add(subject, batch, row, this.stackTime.copiesOf(directions[id]));
+      totals[id] ??= [this.totals.copies.of(directions[id]), this.totals.engineCopies.of(directions[id])];
+      this.totals.stackTime?.add(subject, batch, row, this.totals.stackTime.copiesOf(directions[id]));
       totals[id][0].add(ns, size[row]);
       totals[id][1].add(ns, size[row]);
       work.cover(start[row], end[row]);
@@ -245,24 +208,4 @@ export class WorkPass {
         rangeTime.credit(threadKey(subject, thread[row]), range[row], ranges.at(rangeName[row], true).id, ns);
     }
   }
-
-  private entryOf(group: Group): KernelEntry {
-    this.entries[group.id] ??= {
-      group,
-      withCopies: new Durations(),
-      hasCopies: false,
-    };
-    return this.entries[group.id];
-  }
-
-  private addScratch(kernel: Group, ns: number, bytes: number, site?: Site): void {
-    const amount = this.scratch.get(kernel) ?? new SitedAmount();
-    amount.stakes.add(site, ns);
-    this.scratch.set(kernel, amount);
-    amount.add(ns, Math.max(0, bytes - amount.bytes));
-  }
-}
-
-function timingOf(kernel: Group, durations: Durations): GroupTiming {
-  return { ...kernel.timing(durations), ...(kernel.isRange && { renamed: true }) };
 }

@@ -8,6 +8,7 @@ export const TRACER_LIBRARY = join(root, 'build/lib/librocprof-ts-tracer.so');
 export const KOKKOS_CONNECTOR = join(root, 'build/lib/librocprof-ts-kokkos.so');
 export const PROBE = join(root, 'build/lib/rocprof-ts-probe');
 export const EXPORT_WORKER = join(root, 'dist/worker.cjs');
+export const ANALYSIS_WORKER = join(root, 'dist/analysis-worker.cjs');
 export const SNAPSHOT_WORKER = join(root, 'dist/snapshot-worker.cjs');
 export const PACKER = join(root, 'dist/packer.cjs');
 export const ADDON = join(root, 'build/lib/addon.node');

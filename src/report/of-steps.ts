@@ -11,8 +11,6 @@ import type { PartTimes, PhaseFigures, SteadyState, Steps } from './report';
 
 /** A process with less than this share of the busiest one's GPU time only helps, as a launcher does. */
 const WORKS = 0.01;
-/** Fewer have no typical gap. */
-const LEAST_LAUNCHES = 10;
 
 /** Whether a step stands out enough to be named. */
 export const isSlow = (ns: number, medianNs: number): boolean => ns > 1.1 * medianNs;
@@ -70,21 +68,10 @@ export function steadyStateIn(measures: Measures, knowsParts: boolean): SteadySt
     span_ns: spanNs,
     after_ns: mean(({ work, steady }) => work.lastNs - steady.toNs),
     parts: knowsParts && workers[0].gpus.length > 0 ? partTimes(scaledTo(parts, spanNs)) : null,
-    even_idle_ns: mean(evenIdleOf),
+    even_idle_ns: mean(({ evenIdleNs }) => evenIdleNs),
     ...(hostWaits(workers) && { host_waits: true }),
     ...(shareGpus(workers) && { shares_gpus: true }),
   };
-}
-
-function evenIdleOf({ idleness, work, steady }: ProcessMeasures): number {
-  const launches = work.kernels.count;
-  if (launches < LEAST_LAUNCHES) return 0;
-  let longer = 0;
-  for (const { ns, weight } of idleness.flatMap(({ gaps }) => gaps).sort((a, b) => b.ns - a.ns)) {
-    longer += weight;
-    if (longer >= launches / 2) return Math.min(steady.parts.idle, (launches * ns) / idleness.length);
-  }
-  return 0;
 }
 
 function workersIn({ phases: [main], processes }: Measures): ProcessMeasures[] {
@@ -123,7 +110,8 @@ function shareGpus(workers: readonly ProcessMeasures[]): boolean {
 
 /** The range, or else the call, in which the GPU idled for half of the time that a step took too long. */
 function heldBy({ process, phase, index, ns }: Step, extraNs: number): string | null {
-  const { range, rangeNs, call, callNs } = holdUpOf(process, phase, index, ns - extraNs);
+  const stepping = { ...process, idleness: process.idlenessOfSlowest };
+  const { range, rangeNs, call, callNs } = holdUpOf(stepping, phase, index, ns - extraNs);
   if (range && range.name !== phase.range && rangeNs >= extraNs / 2) return range.name;
   return call && callNs >= extraNs / 2 ? call.name : null;
 }

@@ -17,13 +17,18 @@ export class Collectives {
   private readonly sums = new Map<string, { request: Request; calls: number; ns: number; bytes: number }>();
 
   /** Those of unknown size have a row of their own, which keeps the others' bandwidth true. */
-  add(request: Request, ns: number): void {
+  add(request: Request, ns: number, calls = 1): void {
     const key = `${request.collective} ${request.ranks} ${request.bytes >= 0}`;
     const sum = this.sums.get(key) ?? { request, calls: 0, ns: 0, bytes: 0 };
     this.sums.set(key, sum);
-    sum.calls++;
+    sum.calls += calls;
     sum.ns += ns;
     sum.bytes += request.bytes;
+  }
+
+  merge(other: Collectives): void {
+    for (const { request, calls, ns, bytes } of other.sums.values())
+      this.add({ ...request, bytes }, ns, calls);
   }
 
   times(): CollectiveTime[] {

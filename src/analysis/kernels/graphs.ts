@@ -8,7 +8,7 @@ import type { Subject } from '../subjects';
 /** In place of the ids of a process's graphs beyond the first `MOST_GROUPS`. */
 const OTHERS = 0;
 
-class Graph {
+export class Graph {
   /** Each launch runs each node once, so the runs of the first node count the launches. */
   firstNode = Number.POSITIVE_INFINITY;
   lastNode = 0;
@@ -36,6 +36,10 @@ export class Graphs {
       lastId = graph[row];
       last.add(node[row] || 0, isUntimed(batch, row) ? 0 : end[row] - start[row]);
     }
+  }
+
+  merge(other: Graphs): void {
+    for (const [subject, graphs] of other.bySubject) this.bySubject.set(subject, graphs);
   }
 
   /** The most time first. */

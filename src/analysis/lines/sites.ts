@@ -24,15 +24,17 @@ export function lineOf({ function: name, file, line, binary, address = 0 }: Fram
 }
 
 /** A line as one caller reaches it. Programs wrap their launches and waits, and then the caller tells which is meant. */
-export interface Site {
-  readonly line: Line;
-  readonly caller?: Line;
+export class Site {
+  constructor(
+    readonly line: Line,
+    readonly caller?: Line,
+  ) {}
 }
 
 /** Gives each line and site one object, whichever thread or rank has it. */
 export class Sites {
   private readonly lines = new Map<string, Line>();
-  private readonly siteOf = memoized((line: Line) => memoized((caller?: Line): Site => ({ line, caller })));
+  private readonly siteOf = memoized((line: Line) => memoized((caller?: Line) => new Site(line, caller)));
 
   of(frames: readonly Frame[]): Site | undefined {
     const own = ownFrame(frames);
@@ -40,12 +42,15 @@ export class Sites {
     const outer = frames.slice(0, frames.lastIndexOf(own));
     const caller = ownFrame(outer.slice(outer.findLastIndex(({ kind }) => kind === 'graph') + 1));
     const tells = caller && authorOf(caller) === authorOf(own) && (caller.function || caller.file);
-    return this.siteOf(this.shared(own))(tells ? this.shared(caller) : undefined);
+    return this.like({ line: lineOf(own), caller: tells ? lineOf(caller) : undefined });
   }
 
-  private shared(frame: Frame): Line {
-    const it = lineOf(frame);
-    const key = it.line ? `${it.line} ${it.file}` : `${basename(it.binary ?? frame.file)}/${it.function}`;
+  like({ line, caller }: Site): Site {
+    return this.siteOf(this.shared(line))(caller && this.shared(caller));
+  }
+
+  private shared(it: Line): Line {
+    const key = it.line ? `${it.line} ${it.file}` : `${basename(it.binary ?? it.file ?? '')}/${it.function}`;
     const known = this.lines.get(key) ?? it;
     this.lines.set(key, known);
     return known;

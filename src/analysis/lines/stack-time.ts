@@ -1,6 +1,6 @@
 // GPU time by call stack, and by the user's own line.
 import { groupBy } from '../../base/group-by';
-import { memoized } from '../../base/memoized';
+import { entryOf } from '../../base/memoized';
 import type { Batch } from '../../model/batch';
 import { Amount } from '../amount';
 import { MOST_GROUPS, REST } from '../name-groups';
@@ -20,7 +20,7 @@ export class StackWork extends Amount {
     /** 0 for none. */
     readonly stack: number,
     readonly site: Site | undefined,
-    readonly launched: Launched,
+    public launched: Launched,
   ) {
     super();
   }
@@ -42,15 +42,25 @@ const OTHER_LINES: Line = { ...NO_LINE, function: REST };
 
 export class StackTime {
   readonly all: StackWork[] = [];
-  readonly copiesOf = memoized(
-    (direction: string): Launched => ({
+  private readonly directions = new Map<string, Launched>();
+  /** Of the process that was added last, by what was launched and then by stack. */
+  private latest?: { readonly subject: Subject; readonly works: Map<Launched, Map<number, StackWork>> };
+
+  copiesOf(direction: string): Launched {
+    return entryOf(this.directions, direction, () => ({
       name: direction === 'fill' ? direction : `copy, ${direction}`,
       isCopy: true,
-    }),
-  );
-  private readonly byStack = memoized((_: Subject) =>
-    memoized((_: Launched) => new Map<number, StackWork>()),
-  );
+    }));
+  }
+
+  /** `kernels` has the kernel here for each of the other's. */
+  merge(other: StackTime, kernels: ReadonlyMap<Launched, Launched>): void {
+    const copies = new Map(Array.from(other.directions, ([direction, it]) => [it, this.copiesOf(direction)]));
+    for (const work of other.all) {
+      work.launched = (kernels.get(work.launched) ?? copies.get(work.launched)) as Launched;
+      this.all.push(work);
+    }
+  }
 
   /** Returns the row's site. */
   add(
@@ -60,7 +70,8 @@ export class StackTime {
     launched: Launched,
   ): Site | undefined {
     const stack = stacks[row] | 0;
-    const byStack = this.byStack(subject)(launched);
+    if (this.latest?.subject !== subject) this.latest = { subject, works: new Map() };
+    const byStack = entryOf(this.latest.works, launched, () => new Map<number, StackWork>());
     let work = byStack.get(stack);
     if (!work) {
       work = new StackWork(subject, stack, subject.sites?.at(stack), launched);

@@ -32,12 +32,27 @@ import { framesIn, PAGE_STACKS, storedStacks } from './stacks';
 
 const CURE = 'Copy it again from its source.';
 
+/** Where a process can be opened again. The checksum is that of its description. */
+export interface ProcessSource {
+  readonly path: string;
+  readonly checksum?: number;
+}
+
+/** A view that changes the records of a process gives it another `read`, and so has no source. */
+const sources = new WeakMap<Process['read'], ProcessSource>();
+
+export const sourceOf = ({ read }: Process): ProcessSource | undefined => sources.get(read);
+
 export function readPacked(bytes: CaptureBytes): Trace {
   const { contents, blocks } = readIndex(bytes);
   const launch = blocks.isWhole(contents.launch) && decodeLaunch(blocks.read(contents.launch));
   if (!launch) throw unreadable(bytes);
   const reader = new ProcessReader(blocks, contents, launch.operations);
-  const processes = contents.processes.flatMap((process) => reader.read(process) ?? []);
+  const processes = contents.processes.flatMap((stored) => {
+    const process = reader.read(stored);
+    if (process) sources.set(process.read, { path: bytes.path, checksum: stored.description.checksum });
+    return process ?? [];
+  });
   const { fate, isPartial, filters, heldUpNs, overwritten } = contents;
   return {
     ...runOf(launch),

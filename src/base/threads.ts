@@ -1,0 +1,108 @@
+// Does numbered tasks on several threads, for a caller that is synchronous and takes the results in order.
+import {
+  MessageChannel,
+  type MessagePort,
+  receiveMessageOnPort,
+  Worker,
+  workerData,
+} from 'node:worker_threads';
+
+/** The threads beside the caller's. Their script calls `takeTasks`, which gets a copy of `data`. */
+export interface Helpers {
+  readonly count: number;
+  readonly script: string;
+  readonly data: unknown;
+}
+
+/** The counters that the threads share. */
+enum Cell {
+  /** The first task that no thread has taken. */
+  Next,
+  /** No task from this one on may begin yet. That bounds the results that wait for their turn. */
+  Limit,
+  Posted,
+}
+
+interface Briefing {
+  readonly data: unknown;
+  readonly tasks: number;
+  readonly cells: Int32Array;
+  readonly port: MessagePort;
+}
+
+/** A task that failed has no result. */
+interface Outcome<Result> {
+  readonly task: number;
+  readonly result?: Result;
+}
+
+/** A thread that dies tells a synchronous caller nothing. After this long without a result, the caller does the task. */
+const PATIENCE_MS = 60_000;
+const YOUNG_HEAP_MIB = 8;
+
+/** The caller's thread works too. It repeats a task that failed on a helper, so any error is thrown as without helpers. */
+export function* resultsOf<Result extends object>(
+  tasks: number,
+  run: (task: number) => Result,
+  { count, script, data }: Helpers,
+): Generator<Result> {
+  const cells = new Int32Array(new SharedArrayBuffer(4 * (Cell.Posted + 1)));
+  const channels = Array.from({ length: count }, () => new MessageChannel());
+  const workers = channels.map(({ port2: port }) =>
+    new Worker(script, {
+      workerData: { data, tasks, cells, port } satisfies Briefing,
+      transferList: [port],
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MIB },
+      // With streams of its own, a worker leaves ours untouched.
+      ...{ stdout: true, stderr: true },
+    }).on('error', () => {}),
+  );
+  const waiting = new Map<number, Result | undefined>();
+
+  function resultOf(task: number): Result | undefined {
+    const limit = Math.min(tasks, task + 2 * (count + 1));
+    Atomics.store(cells, Cell.Limit, limit);
+    Atomics.notify(cells, Cell.Limit);
+    for (;;) {
+      const posted = Atomics.load(cells, Cell.Posted);
+      for (const { port1 } of channels)
+        for (const it of messagesAt<Outcome<Result>>(port1)) waiting.set(it.task, it.result);
+      if (waiting.has(task)) return waiting.get(task);
+      const next = Atomics.load(cells, Cell.Next);
+      if (next >= limit) {
+        if (Atomics.wait(cells, Cell.Posted, posted, PATIENCE_MS) === 'timed-out') return undefined;
+      } else if (Atomics.compareExchange(cells, Cell.Next, next, next + 1) === next)
+        waiting.set(next, run(next));
+    }
+  }
+
+  try {
+    for (let task = 0; task < tasks; task++) {
+      yield resultOf(task) ?? run(task);
+      waiting.delete(task);
+    }
+  } finally {
+    for (const worker of workers) void worker.terminate();
+    for (const { port1 } of channels) port1.close();
+  }
+}
+
+function* messagesAt<Message>(port: MessagePort): Generator<Message> {
+  for (let it = receiveMessageOnPort(port); it; it = receiveMessageOnPort(port)) yield it.message;
+}
+
+/** In a helper: takes the next task whenever it is free, until none is left. */
+export function takeTasks<Data>(run: (data: Data, task: number) => object): void {
+  const { data, tasks, cells, port } = workerData as Briefing;
+  for (let task = Atomics.add(cells, Cell.Next, 1); task < tasks; task = Atomics.add(cells, Cell.Next, 1)) {
+    for (let limit = 0; limit <= task; limit = Atomics.load(cells, Cell.Limit))
+      Atomics.wait(cells, Cell.Limit, limit);
+    try {
+      port.postMessage({ task, result: run(data as Data, task) });
+    } catch {
+      port.postMessage({ task });
+    }
+    Atomics.add(cells, Cell.Posted, 1);
+    Atomics.notify(cells, Cell.Posted);
+  }
+}
