@@ -4,7 +4,7 @@
 CREATE TEMP VIEW graph_nodes AS
 SELECT w.guid, p.pid, w.graph_id,
        row_number() OVER (PARTITION BY w.guid, w.graph_id, w.node_id ORDER BY w.start) AS launch,
-       w.node_id, w.type, w.name, w.start, w.end, w.end - w.start AS duration
+       w.node_id, w.type, w.name, w.start, w.end, w.end - w.start AS duration, p.extdata ->> 'rank' AS rank
 FROM (
     SELECT d.guid, d.pid, d.extdata ->> 'graph_exec_id' AS graph_id, d.extdata ->> 'graph_node_id' AS node_id,
            'kernel' AS type, k.display_name AS name, d.start, d.end
@@ -21,13 +21,13 @@ JOIN rocpd_info_process p ON p.id = w.pid AND p.guid = w.guid;
 
 CREATE TEMP VIEW graph_launches AS
 SELECT guid, pid, graph_id, launch, count(*) AS nodes, min(start) AS start, max("end") AS "end",
-       max("end") - min(start) AS duration, sum(duration) AS gpu_time
+       max("end") - min(start) AS duration, sum(duration) AS gpu_time, rank
 FROM graph_nodes
 GROUP BY guid, graph_id, launch;
 
 CREATE TEMP VIEW graphs AS
 SELECT guid, pid, graph_id, count(*) AS launches, max(nodes) AS nodes, sum(duration) AS duration,
-       sum(gpu_time) AS gpu_time
+       sum(gpu_time) AS gpu_time, rank
 FROM graph_launches
 GROUP BY guid, graph_id
 ORDER BY gpu_time DESC;
@@ -38,7 +38,7 @@ SELECT d.id, d.guid, p.pid, d.tid, k.display_name AS name, d.start, d.end, d.end
        e.line_info ->> '$.entries[0].program_counter.function' AS function,
        e.line_info ->> '$.entries[0].program_counter.filename' AS file,
        e.line_info ->> '$.entries[0].program_counter.line_number' AS line,
-       e.call_stack
+       e.call_stack, p.extdata ->> 'rank' AS rank
 FROM rocpd_kernel_dispatch d
 JOIN rocpd_event e ON e.id = d.event_id AND e.guid = d.guid
 JOIN rocpd_info_kernel_symbol k ON k.id = d.kernel_id AND k.guid = d.guid

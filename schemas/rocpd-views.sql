@@ -1,15 +1,18 @@
 -- The views of ROCm's rocpd schema 3.0.0, but for those of counters. Ids are unique only within one process,
 -- so every join also matches the guid: the views stay right over several processes' tables.
+-- The column `rank` is ours. It comes last, so that ROCm's columns keep their places.
 
 CREATE VIEW processes AS
 SELECT p.nid, n.machine_id, n.system_name, n.hostname, n.release AS system_release, n.version AS system_version,
-  p.guid, p.ppid, p.pid, p.init, p.start, p.end, p.fini, p.command
+  p.guid, p.ppid, p.pid, p.init, p.start, p.end, p.fini, p.command,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_info_process p
 JOIN rocpd_info_node n ON n.id = p.nid AND n.guid = p.guid;
 
 CREATE VIEW threads AS
 SELECT t.nid, n.machine_id, n.system_name, n.hostname, n.release AS system_release, n.version AS system_version,
-  t.guid, p.ppid, p.pid, t.tid, t.start, t.end, t.name
+  t.guid, p.ppid, p.pid, t.tid, t.start, t.end, t.name,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_info_thread t
 JOIN rocpd_info_process p ON p.id = t.pid AND p.guid = t.guid
 JOIN rocpd_info_node n ON n.id = t.nid AND n.guid = t.guid;
@@ -20,7 +23,8 @@ SELECT c.id, c.guid, c.nid, p.pid, a.absolute_index AS agent_abs_index,
   json_extract(c.extdata, '$.size') AS code_object_size,
   json_extract(c.extdata, '$.storage_type') AS storage_type,
   json_extract(c.extdata, '$.memory_base') AS memory_base,
-  json_extract(c.extdata, '$.memory_size') AS memory_size
+  json_extract(c.extdata, '$.memory_size') AS memory_size,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_info_code_object c
 JOIN rocpd_info_process p ON p.id = c.pid AND p.guid = c.guid
 LEFT JOIN rocpd_info_agent a ON a.id = c.agent_id AND a.guid = c.guid;
@@ -35,14 +39,16 @@ SELECT k.id, k.guid, k.nid, p.pid, k.code_object_id, k.kernel_name, k.display_na
   json_extract(k.extdata, '$.formatted_kernel_name') AS formatted_kernel_name,
   json_extract(k.extdata, '$.demangled_kernel_name') AS demangled_kernel_name,
   json_extract(k.extdata, '$.truncated_kernel_name') AS truncated_kernel_name,
-  json_extract(k.extdata, '$.kernel_address.handle') AS kernel_address
+  json_extract(k.extdata, '$.kernel_address.handle') AS kernel_address,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_info_kernel_symbol k
 JOIN rocpd_info_process p ON p.id = k.pid AND p.guid = k.guid;
 
 CREATE VIEW regions AS
 SELECT r.id, r.guid, c.string AS category, n.string AS name, r.nid, p.pid, t.tid,
   r.start, r.end, r.end - r.start AS duration,
-  r.event_id, e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id, e.extdata, e.call_stack, e.line_info
+  r.event_id, e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id, e.extdata, e.call_stack, e.line_info,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_region r
 JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
 JOIN rocpd_string c ON c.id = e.category_id AND c.guid = r.guid
@@ -52,7 +58,8 @@ JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid;
 
 CREATE VIEW samples AS
 SELECT s.id, s.guid, c.string AS category, n.string AS name, k.nid, p.pid, t.tid, s.timestamp,
-  s.event_id, e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id, e.extdata, e.call_stack, e.line_info
+  s.event_id, e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id, e.extdata, e.call_stack, e.line_info,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_sample s
 JOIN rocpd_track k ON k.id = s.track_id AND k.guid = s.guid
 JOIN rocpd_event e ON e.id = s.event_id AND e.guid = s.guid
@@ -63,14 +70,15 @@ LEFT JOIN rocpd_info_thread t ON t.id = k.tid AND t.guid = s.guid;
 
 CREATE VIEW sample_regions AS
 SELECT id, guid, category, name, nid, pid, tid, timestamp AS start, timestamp AS "END", 0 AS duration,
-  event_id, stack_id, parent_stack_id, corr_id, extdata, call_stack, line_info
+  event_id, stack_id, parent_stack_id, corr_id, extdata, call_stack, line_info, rank
 FROM samples;
 
 CREATE VIEW regions_and_samples AS
 SELECT * FROM regions UNION ALL SELECT * FROM sample_regions;
 
 CREATE VIEW region_args AS
-SELECT r.id, r.guid, r.nid, p.pid, a.type, a.name, a.value
+SELECT r.id, r.guid, r.nid, p.pid, a.type, a.name, a.value,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_region r
 JOIN rocpd_arg a ON a.event_id = r.event_id AND a.guid = r.guid
 JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid;
@@ -78,14 +86,17 @@ JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid;
 CREATE VIEW events_args AS
 SELECT a.event_id, c.string AS category, e.stack_id, e.parent_stack_id, e.correlation_id,
   a.position AS arg_position, a.type AS arg_type, a.name AS arg_name, a.value AS arg_value,
-  e.call_stack, e.line_info, a.extdata
+  e.call_stack, e.line_info, a.extdata,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_arg a
 JOIN rocpd_event e ON e.id = a.event_id AND e.guid = a.guid
-JOIN rocpd_string c ON c.id = e.category_id AND c.guid = a.guid;
+JOIN rocpd_string c ON c.id = e.category_id AND c.guid = a.guid
+LEFT JOIN rocpd_info_process p ON p.guid = a.guid;
 
 CREATE VIEW stream_args AS
 SELECT a.id AS argument_id, a.event_id, a.position AS arg_position, a.type AS arg_type, a.value AS arg_value,
-  s.id AS stream_id, s.nid, p.pid, s.name AS stream_name, s.extdata
+  s.id AS stream_id, s.nid, p.pid, s.name AS stream_name, s.extdata,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_arg a
 JOIN rocpd_info_stream s ON s.id = json_extract(a.extdata, '$.stream_id') AND s.guid = a.guid
 JOIN rocpd_info_process p ON p.id = s.pid AND p.guid = a.guid
@@ -102,7 +113,8 @@ SELECT d.id, d.guid, t.tid, c.string AS category, r.string AS region, k.display_
   d.group_segment_size AS lds_size, d.private_segment_size AS scratch_size,
   k.arch_vgpr_count AS vgpr_count, k.accum_vgpr_count, k.sgpr_count,
   k.group_segment_size AS static_lds_size, k.private_segment_size AS static_scratch_size,
-  e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
+  e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_kernel_dispatch d
 JOIN rocpd_event e ON e.id = d.event_id AND e.guid = d.guid
 JOIN rocpd_string c ON c.id = e.category_id AND c.guid = d.guid
@@ -122,7 +134,8 @@ SELECT m.id, m.guid, c.string AS category, m.nid, p.pid, t.tid, m.start, m.end, 
   dst.type_index AS dst_agent_type_index, dst.type AS dst_agent_type, m.dst_address,
   src.name AS src_device, src.absolute_index AS src_agent_abs_index, src.logical_index AS src_agent_log_index,
   src.type_index AS src_agent_type_index, src.type AS src_agent_type, m.src_address,
-  e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
+  e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_memory_copy m
 JOIN rocpd_event e ON e.id = m.event_id AND e.guid = m.guid
 JOIN rocpd_string c ON c.id = e.category_id AND c.guid = m.guid
@@ -140,7 +153,8 @@ SELECT m.id, m.guid, c.string AS category, m.nid, p.pid, t.tid, m.start, m.end, 
   m.type, m.level, a.name AS agent_name, a.absolute_index AS agent_abs_index,
   a.logical_index AS agent_log_index, a.type_index AS agent_type_index, a.type AS agent_type,
   m.address, m.size, m.queue_id, q.name AS queue_name, m.stream_id, s.name AS stream_name,
-  e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
+  e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id,
+  json_extract(p.extdata, '$.rank') AS rank
 FROM rocpd_memory_allocate m
 JOIN rocpd_event e ON e.id = m.event_id AND e.guid = m.guid
 JOIN rocpd_string c ON c.id = e.category_id AND c.guid = m.guid
@@ -155,7 +169,8 @@ SELECT v.id, v.guid, v.nid, v.pid, v.type AS operation,
   v.agent_name, v.agent_abs_index, v.agent_log_index, v.agent_type_index, v.agent_type,
   v.queue_id, v.tid, json_extract(m.extdata, '$.flags') AS alloc_flags,
   v.start, v.end, v.duration, v.size, v.address,
-  v.corr_id AS correlation_id, v.stack_id, v.parent_stack_id, v.corr_id, v.category, e.extdata AS event_extdata
+  v.corr_id AS correlation_id, v.stack_id, v.parent_stack_id, v.corr_id, v.category, e.extdata AS event_extdata,
+  v.rank
 FROM memory_allocations v
 JOIN rocpd_memory_allocate m ON m.id = v.id AND m.guid = v.guid
 JOIN rocpd_event e ON e.id = m.event_id AND e.guid = v.guid

@@ -1,5 +1,6 @@
 // The rows that describe the machine, the process and its code.
 
+import { rankOf } from '../../model/rank';
 import type { WriteContext } from '../output-options';
 import {
   agentObject,
@@ -22,12 +23,13 @@ function writeProcess({ database, process, owner, references }: ProcessTables, c
   const { system } = context.trace;
   database.add('info_node', { ...nodeOf(system, process), ...nodeFields(system, process.hostname) });
   const [start, end] = [process.startNs, process.endNs].map((ns) => process.originNs + BigInt(ns));
+  const place = rankOf(process.environment);
   database.add('info_process', {
     ...{ id: process.pid, ...owner, ppid: process.parentPid },
     ...{ init: start, fini: end, start, end },
     command: process.command.join(' '),
     environment: jsonText(process.environment),
-    extdata: jsonText(configObject(context)),
+    extdata: jsonText({ ...(place && { rank: place.rank }), ...configObject(context) }),
   });
   for (const thread of process.threads) references.thread(thread);
 }

@@ -43,15 +43,16 @@ export function query(sqlite: Database, sql: string): Answer {
   return { columns: statement.columns().map(({ name }) => name), rows: rows() };
 }
 
-/** Whether the SQL asks for a view that `query` adds. Those need a database of our own writing, which knows every graph and line. */
+const LACKS_OWN_VIEW = /^no such table: (graphs|graph_launches|graph_nodes|kernel_lines)$/i;
+const LACKS_RANK = /^(no such column:|cannot join using column) "?(\w+\.)?rank\b/i;
+
+/** Whether the SQL asks for a view that `query` adds, or for a rank that the file's views lack. Both need a database of our own writing. */
 export function asksForOwnViews(sqlite: Database, sql: string): boolean {
   try {
     sqlite.prepare(sql);
     return false;
   } catch (error) {
-    return /^no such table: (graphs|graph_launches|graph_nodes|kernel_lines)$/i.test(
-      (error as Error).message,
-    );
+    return [LACKS_OWN_VIEW, LACKS_RANK].some((it) => it.test((error as Error).message));
   }
 }
 

@@ -18,6 +18,7 @@ const MEMORY_MIB = 1024;
 const VIEW_HEAD = /^CREATE VIEW \w+ AS /;
 const WHOLE_TABLE = /^SELECT \* FROM \w+$/;
 const EVENTS_SUFFIX = /rocpd_event(\w*) e$/;
+const FOR_RANK = /,\s+(json_extract\(p.extdata, '\$.rank'\) AS |v\.)?rank$|\nLEFT JOIN rocpd_info_process .*guid/gm;
 const LIMITED = 'ulimit -c 0; ulimit -t "$1"; ulimit -d "$2"; shift 2; exec "$@"';
 /** Its arguments are the library, the database and the SQL. It ends in 0 even if that fails: the query will say why. */
 const TRIAL = `const [, library, name, sql] = process.argv;
@@ -46,7 +47,8 @@ const isUnionOfTables = (sql: string): boolean =>
 /** Refuses the views that `sql` names, if one of them takes far more than a file of this size can need. */
 export function requireBoundedViews(sqlite: Database, path: string, sql: string): void {
   const views = sqlite.prepare<[], View>("SELECT name, sql FROM sqlite_master WHERE type = 'view'").all();
-  const ours = schemaOf('views');
+  // The files of earlier releases have the same views without the rank.
+  const ours = schemaOf('views') + schemaOf('views').replace(FOR_RANK, '');
   if (views.every((view) => ours.includes(`${view.sql};`) || isUnionOfTables(view.sql))) return;
   const words = new Set(sql.toLowerCase().match(/\w+/g));
   const isNamed = ({ name }: View): boolean =>
