@@ -246,17 +246,22 @@ uint64_t Collector::drain_rings(bool last) {
     largest = std::max(largest, backlog);
   }
   if (capture_.is_limited() && busy.size() > 1) drain_in_time_order(busy);
+  std::set<uint32_t> gone;
   for (size_t index = 0; index < rings_.size(); index++) {
     RingReader& ring = rings_[index];
     if (ring.drain(capture_)) control_->heartbeat++;
     if (ring.is_finished() || last) ring.save_frames(capture_);
     if (ring.is_finished()) {
+      gone.insert(ring.origin().process);
       ring.reset();
       control_->claimed[index] = 0;
     }
     free_rings += !control_->claimed[index];
   }
-  endings_.drain(control_->endings, capture_);
+  if (!gone.empty()) {
+    for (const auto& [process, pid] : ring_holders()) gone.erase(process);
+  }
+  endings_.drain(control_->endings, gone, capture_);
   report_ringless();
   capture_.end_pass();
   keep_spare_rings(free_rings);

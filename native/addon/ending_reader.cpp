@@ -16,9 +16,10 @@ constexpr uint64_t kSweepIntervalNs = 5'000'000'000;
 
 }  // namespace
 
-void EndingReader::drain(Endings& endings, CaptureWriter& capture) {
-  const bool sweeps = boottime_ns() >= next_sweep_ns_;
-  if (sweeps) next_sweep_ns_ = boottime_ns() + kSweepIntervalNs;
+void EndingReader::drain(Endings& endings, const std::set<uint32_t>& gone, CaptureWriter& capture) {
+  const uint64_t now = boottime_ns();
+  const bool sweeps = now >= next_sweep_ns_;
+  if (sweeps) next_sweep_ns_ = now + kSweepIntervalNs;
   seen_.resize(size_t(endings.end() - endings.begin()));
   for (size_t index = 0; index < seen_.size(); index++) {
     EndingSlot& slot = endings.slots[index];
@@ -26,8 +27,10 @@ void EndingReader::drain(Endings& endings, CaptureWriter& capture) {
     // A request is noted before the wait that follows it, so it is read after.
     const uint32_t process = slot.process, reaped = slot.reaped;
     if (!process) continue;
-    const Ending ending{process, slot.requests, slot.fatal_signal, reaped};
-    if ((ending.requests || ending.fatal_signal || reaped) && bytes_of(ending) != bytes_of(seen.written))
+    const uint64_t gone_ns = gone.count(process) ? now : seen.written.gone_ns;
+    const Ending ending{process, slot.requests, slot.fatal_signal, reaped, gone_ns};
+    if ((ending.requests || ending.fatal_signal || reaped || gone_ns) &&
+        bytes_of(ending) != bytes_of(seen.written))
       capture.append(BlockType::kEnding, bytes_of(seen.written = ending));
     if (!sweeps) continue;
     const bool is_gone =

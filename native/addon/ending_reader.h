@@ -1,6 +1,7 @@
 // Copies to the capture what the processes have noted of each other's ends, and frees their slots.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "addon/capture_writer.h"
@@ -10,7 +11,8 @@ namespace rocprof_ts {
 
 class EndingReader {
  public:
-  void drain(Endings& endings, CaptureWriter& capture);
+  // `gone` has the processes whose last traced thread has just ended.
+  void drain(Endings& endings, const std::set<uint32_t>& gone, CaptureWriter& capture);
 
  private:
   struct Seen {

@@ -74,9 +74,10 @@ struct PageHeader {
 // What the other processes of the run know of one's end.
 struct Ending {
   uint32_t process;
-  uint32_t requests;      // a bit for each signal by which another asked it to stop
+  uint32_t requests;      // a bit for each signal by which another asked it to stop, or killed it
   uint32_t fatal_signal;  // one of those signals, if it was sent while nothing would catch it
   uint32_t reaped;        // 0, or kReaped and the status that its parent's wait gave
+  uint64_t gone_ns;       // 0, or when the collector found that its last traced thread had ended
 };
 constexpr uint32_t kReaped = 1 << 16;
 

@@ -32,6 +32,14 @@ inline void release_inherited_descriptors() {
   });
 }
 
+// MPICH's launcher kills every rank, and us, as soon as one's socket closes. Makes it ours, and returns it,
+// or -1.
+inline int keep_launcher_socket() {
+  const char* number = getenv("PMI_FD");
+  const int fd = number ? atoi(number) : -1;
+  return fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 ? fd : -1;
+}
+
 // Fills closed standard streams, so that nothing of ours lands on one. The program finds them closed still.
 inline void hold_standard_streams() {
   for (int fd = 0; fd <= STDERR_FILENO; fd++) {

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "protocol/clock.h"
 #include "stub/cli_process.h"
@@ -137,7 +138,9 @@ void Supervisor::launch(int words, const std::vector<std::string>& edits, bool i
   for (const signalfd_siginfo& signal : held_) pass_on(signal);
   held_.clear();
   // When the program closes a pipe, its other end must notice.
-  if (is_last) release_inherited_descriptors();
+  if (!is_last) return;
+  launcher_socket_ = keep_launcher_socket();
+  release_inherited_descriptors();
 }
 
 void Supervisor::tell_cli(const char* event, long number) const {
@@ -194,6 +197,7 @@ void Supervisor::reap() {
         tell_cli("killed", WTERMSIG(status));
       else
         tell_cli("exited", WEXITSTATUS(status));
+      if (launcher_socket_ >= 0) close(std::exchange(launcher_socket_, -1));
     } else if (asked_to_stop_ || is_stop_request(WSTOPSIG(status))) {
       // The shell waits for us, not for the program. A SIGSTOP aimed at the program alone is left
       // to its sender, who will not continue us.

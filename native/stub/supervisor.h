@@ -47,6 +47,7 @@ class Supervisor {
   int program_status_ = -1;  // as waitpid gives it
   int interruption_ = 0;     // the signal for which we killed the CLI
   uint64_t program_ended_ns_ = 0;
+  int launcher_socket_ = -1;  // held until the CLI knows how the program ended
 };
 
 }  // namespace rocprof_ts

@@ -171,6 +171,14 @@ export type TraceEvent =
 export interface Verdict {
   /** Null for a CSV file or one of rocprofv3's, which do not tell. */
   readonly complete: boolean | null;
+  /** Only if ranks of a job ended badly. `rank` died first, and is null if that cannot be told. */
+  readonly died?: {
+    readonly rank: number | null;
+    readonly hostname: string | null;
+    readonly pid: number | null;
+    readonly ranks: readonly number[];
+    readonly lines: readonly string[];
+  };
   /** As in a manifest. */
   readonly problems: readonly { readonly kind: string; readonly message: string; readonly pid?: number }[];
   /** Only if filters or switches left records out: each of them, for people. */

@@ -15,6 +15,12 @@ export type Fate =
   /** The trace ends first, or does not tell. */
   | { readonly how: 'unknown' };
 
+/** What a shell gives for a worker that it was asked to stop, by SIGINT or SIGTERM. */
+export const STOPPED_STATUSES: readonly number[] = [130, 143];
+
+/** Ends the sentence on a process that was killed. */
+export const NOTHING_LOST = ' Every call that had returned is in the trace.';
+
 export function signalName(signal: number): string {
   return Object.entries(constants.signals).find(([, number]) => number === signal)?.[0] ?? `signal ${signal}`;
 }

@@ -17,6 +17,7 @@ export interface JobMember extends JobPlace {
 /** A rank that ran and recorded nothing. */
 export interface IdleRank extends JobMember {
   readonly problems: readonly Problem[];
+  readonly deaths?: Trace['deaths'];
 }
 
 /** Hosts start their ranks at different moments, and their wall clocks differ. */
@@ -44,7 +45,25 @@ export function placeOf(trace: Trace, process: Process): JobPlace | undefined {
     const place = rankOf(environment);
     return place?.size === own.size ? place.rank : [];
   });
-  return { id: runIdOf(trace) ?? '', ...own, expected: rangesOf(peers) };
+  const idle = idleRanksBelow(trace, own.size);
+  return {
+    id: runIdOf(trace) ?? '',
+    ...own,
+    expected: rangesOf(peers),
+    ...(idle.length > 0 && { idle: rangesOf(idle) }),
+  };
+}
+
+/** The chosen ranks of a job of `size` that were started below the launcher, and recorded nothing. */
+export function idleRanksBelow(trace: Trace, size: number): number[] {
+  const ranksOf = (processes: readonly Process[]): number[] =>
+    processes.flatMap(({ environment }) => {
+      const place = rankOf(environment);
+      return place?.size === size ? place.rank : [];
+    });
+  const recorded = new Set(ranksOf(processesWithRecords(trace)));
+  const isIdle = (rank: number): boolean => !recorded.has(rank) && isChosenRank(rank, trace.settings.ranks);
+  return [...new Set(ranksOf(trace.processes))].filter(isIdle);
 }
 
 export function memberOf(part: Trace): JobMember | undefined {
@@ -121,10 +140,24 @@ export function judgeJobs(
       });
     // What is written from these parts must not ask for the idle ranks again.
     const withFiles = traced.length < job.length && rangesOf([...traced.map(({ rank }) => rank), ...absent]);
-    for (const { part, id, rank, starter, expected } of traced as (JobMember & { part: Trace })[]) {
+    const idleRanks = job.filter(({ part, rank }) => !part && isExpected(rank)).map(({ rank }) => rank);
+    const idleDeaths = job.flatMap(({ deaths = [] }) => deaths);
+    for (const { part, id, rank, starter, expected, idle: known } of traced as (JobMember & {
+      part: Trace;
+    })[]) {
+      const idle = idleRanks.length > 0 ? rangesOf(idleRanks) : known;
       judged.set(part, {
         ...part,
-        job: { id, rank, size, starter, expected: expected && (withFiles || expected) },
+        job: {
+          id,
+          rank,
+          size,
+          starter,
+          expected: expected && (withFiles || expected),
+          ...(idle && { idle }),
+        },
+        ...(idleDeaths.length > 0 &&
+          part === traced[0].part && { deaths: [...(part.deaths ?? []), ...idleDeaths] }),
         problems: [...problems, ...part.problems.filter(({ kind }) => kind !== 'absent')],
         isUnverified: part.isUnverified || isUnverified,
       });

@@ -1,6 +1,7 @@
 import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
 import type { Code } from './code';
+import type { Death } from './deaths';
 import { TRACED_DOMAINS } from './domains';
 import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
@@ -26,6 +27,8 @@ export interface Trace {
   readonly processes: readonly Process[];
   /** Why the trace is not complete; empty if it is. */
   readonly problems: readonly Problem[];
+  /** The ranks of this run that ended badly. `deathsOf` gives those of all parts. */
+  readonly deaths?: readonly Death[];
   /** Set if a flight recorder dropped its oldest events: those that ended by `untilNs`. */
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: bigint };
   /** Recording was off for some of the run, or filtered: what the trace lacks may still have happened. */
@@ -66,6 +69,8 @@ export interface JobPlace extends Rank {
   readonly starter?: number;
   /** The ranks that should have a trace. Absent if the file does not tell. */
   readonly expected?: RankRanges;
+  /** The ranks that ran and recorded nothing, if there are any. */
+  readonly idle?: RankRanges;
 }
 
 /** The machine id and `uname`'s fields. */

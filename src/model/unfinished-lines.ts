@@ -22,10 +22,34 @@ function joined(names: readonly string[], separator: string): string {
   );
 }
 
+interface Unfinished {
+  /** By thread: its open ranges and calls, from the outermost. */
+  readonly open: ReadonlyMap<number, string>;
+  /** The kernels and copies. Empty without any. */
+  readonly work: string;
+}
+
 /** What a process was in the middle of when it, or the run, ended, and from which lines if it has stacks. */
 export function unfinishedLines(process: Process): string[] {
   if (process.unfinished.length === 0) return [];
-  const { pid, unfinished, stacks } = nameKernels(process, DEMANGLED);
+  const { pid } = process;
+  const { open, work } = unfinishedIn(process);
+  return [
+    ...(work ? [`unfinished on the GPU in process ${pid}: ${work}`] : []),
+    ...Array.from(open, ([thread, calls]) => `still open in process ${pid}, thread ${thread}: ${calls}`),
+  ];
+}
+
+/** The same in a few words, and of one thread: the main one, if that had anything open. */
+export function activityOf(process: Process): string | undefined {
+  if (process.unfinished.length === 0) return undefined;
+  const { open, work } = unfinishedIn(process);
+  const calls = open.get(process.pid) ?? open.values().next().value;
+  return calls && work ? `${calls}, with ${work} unfinished on the GPU` : (calls ?? `${work} on the GPU`);
+}
+
+function unfinishedIn(process: Process): Unfinished {
+  const { unfinished, stacks } = nameKernels(process, DEMANGLED);
   const from = ({ stack }: UnfinishedCall): string => {
     const frame = stack && stacks && ownFrame(stacks.at(stack));
     return frame ? ` from ${frameText({ ...frame, function: shortened(frame.function) })}` : '';
@@ -41,7 +65,7 @@ export function unfinishedLines(process: Process): string[] {
     const names = calls.map(({ name, operation }) =>
       operation.domain === 'MARKER_API' ? `"${shortened(name)}"` : name,
     );
-    return `still open in process ${pid}, thread ${thread}: ${joined(names, ' > ')}${calls.map(from).findLast(Boolean) ?? ''}`;
+    return [thread, joined(names, ' > ') + (calls.map(from).findLast(Boolean) ?? '')] as const;
   });
   // Thousands can wait behind one that hangs, but they have few stacks.
   const alike = groupBy(unfinished.filter(isWork), ({ name, stack }) => `${stack} ${name}`);
@@ -56,5 +80,5 @@ export function unfinishedLines(process: Process): string[] {
       );
     },
   );
-  return work.length > 0 ? [`unfinished on the GPU in process ${pid}: ${joined(work, '; ')}`, ...open] : open;
+  return { open: new Map(open), work: joined(work, '; ') };
 }

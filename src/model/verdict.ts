@@ -1,5 +1,7 @@
 import { counted, sizeText } from '../base/text/text';
+import { NOTHING_LOST, STOPPED_STATUSES } from './endings';
 import { filtersOf, SNAPSHOT } from './filters';
+import { type JobDeath, jobDeathOf, toldPids } from './first-death';
 import { partsOf } from './joined';
 import { missingRanks } from './missing-ranks';
 import { isChosenRank, rankOf } from './rank';
@@ -9,6 +11,8 @@ import { type Problem, type Process, processesWithRecords, type Trace } from './
 export interface Verdict {
   /** Null if the input does not tell. */
   readonly complete: boolean | null;
+  /** Only if ranks of a job ended badly. That alone loses no record. */
+  readonly died?: JobDeath;
   readonly problems: readonly Problem[];
   /** Only if a flight recorder dropped its oldest events, which is no problem: it was asked to. */
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly keptSeconds: number };
@@ -19,8 +23,10 @@ export interface Verdict {
 export function verdictOf(trace: Trace): Verdict {
   const { problems, overwritten } = trace;
   const filtered = filtersOf(trace);
+  const died = jobDeathOf(trace);
   const verdict = {
     complete: problems.length > 0 ? false : trace.isUnverified ? null : true,
+    ...(died && { died }),
     problems,
     ...(filtered.length > 0 && { filtered }),
   };
@@ -77,18 +83,16 @@ export function* runProblems(trace: Trace): Generator<Problem> {
     yield { kind: 'untraced', message: 'no process made a traced call.' };
 }
 
-/** What a shell gives for a worker that it was asked to stop, by SIGINT or SIGTERM. */
-const STOPPED = [130, 143];
-
-/** A sentence for each program or worker that exited with an error. Its trace is complete, but its work may not be. */
+/** A sentence for each program or worker that exited with an error, but for a job's dead ranks. Its trace is complete, but its work may not be. */
 export function failuresOf(trace: Trace): string[] {
-  const failures = partsOf(trace).flatMap(({ fate, launcher, processes }) => {
+  const told = toldPids(trace);
+  const failures = partsOf(trace).flatMap(({ fate, launcher, processes, deaths }) => {
     const ofWorkers = processes.flatMap(({ fate, pid }) =>
-      fate.how === 'exited' && fate.status !== 0 && !STOPPED.includes(fate.status)
+      fate.how === 'exited' && fate.status !== 0 && !STOPPED_STATUSES.includes(fate.status) && !told.has(pid)
         ? [`process ${pid} exited with status ${fate.status}.`]
         : [],
     );
-    return fate.how === 'exited' && fate.status !== 0 && ofWorkers.length === 0
+    return fate.how === 'exited' && fate.status !== 0 && ofWorkers.length === 0 && !(deaths && told.size > 0)
       ? [`${launcher.command[0] ?? 'the program'} exited with status ${fate.status}.`]
       : ofWorkers;
   });
@@ -110,7 +114,7 @@ function* endingProblems(process: Process, hasAll: boolean): Generator<Problem> 
   const { pid, fate, unfinished } = process;
   if (fate.how === 'killed' && !fate.requested) {
     const by = fate.signal ? ` by ${fate.signal}` : '';
-    const comfort = hasAll ? ' Every call that had returned is in the trace.' : '';
+    const comfort = hasAll ? NOTHING_LOST : '';
     yield { kind: 'killed', pid, message: `process ${pid} was killed${by}.${comfort}` };
   } else if (fate.how === 'running') {
     const message = `process ${pid} is still running, and is no longer traced. To trace all of it, have the program wait for it.`;

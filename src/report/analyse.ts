@@ -8,6 +8,7 @@ import { checkChoice } from '../analysis/steps/find';
 import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { lacksEarlierMemory, lacksFrees, lacksKernels } from '../model/filters';
+import { foldedProblems, toldPids } from '../model/first-death';
 import { notableHoldUp } from '../model/held-up';
 import { joinTraces } from '../model/joined';
 import { rankOf } from '../model/rank';
@@ -71,7 +72,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const knowsCopies = known.copies || hasKernelCopies;
   const knowsRangeOfWork = processes.every(tellsRangeOfWork) && !lacksKernels(trace);
   const { name: _, total_ns: __, ...latency } = work.latency.timing('');
-  const { complete, filtered = [], overwritten } = verdictOf(trace);
+  const { complete, died, filtered = [], overwritten } = verdictOf(trace);
   const [collectives, graphs] = [work.collectives.times(), work.graphs.times()];
   const { kernels, families } = kernelShares(
     known.kernels ? work.kernelTimings() : null,
@@ -128,13 +129,17 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     byPid.findIndex((all) => all.some((it) => it.index === index));
   const knowsParts = known.kernels && sections.gpus !== null;
   const failed = failuresOf(trace);
-  const unfinished = trace.processes.filter(({ stacks }) => stacks).flatMap(unfinishedLines);
+  const dead = toldPids(trace);
+  const unfinished = trace.processes
+    .filter(({ stacks, pid }) => stacks && !dead.has(pid))
+    .flatMap(unfinishedLines);
   const heldUpNs = notableHoldUp(trace);
   return {
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
     complete,
-    problems: trace.problems.map(({ message }) => message),
+    ...(died && { died }),
+    problems: foldedProblems(trace).map(({ message }) => message),
     ...(failed.length > 0 && { failed }),
     ...(unfinished.length > 0 && { unfinished }),
     filtered,

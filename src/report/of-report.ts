@@ -32,7 +32,7 @@ export function reportDocument(report: Report, most: number): Document {
   });
   return {
     title: `Report on ${subjectOf(report)}`,
-    verdict: headlineOf(report),
+    verdict: [...(report.died?.lines.map(capitalised) ?? []), ...headlineOf(report)],
     lead: leadOf(report),
     tables: [
       ...tableOf('GPUs', report.gpus, mostDevices, {
@@ -109,7 +109,8 @@ function subjectOf({ processes, runs, records, totals_only }: Report): string {
   return `${program}: ${counts.join(', ')}`;
 }
 
-const asSentence = (line: string): string => `${line[0].toUpperCase()}${line.slice(1)}.`;
+const capitalised = (line: string): string => line[0].toUpperCase() + line.slice(1);
+const asSentence = (line: string): string => `${capitalised(line)}.`;
 
 function leadOf(report: Report): string[] {
   const { problems, complete, unknown, held_up_ns, stack_notes = [], launch_latency: latency } = report;

@@ -4,6 +4,7 @@ import type { GroupTiming } from '../analysis/figures';
 import { kernelShares } from '../analysis/kernels/shares';
 import { type Group, NameGroups } from '../analysis/name-groups';
 import type { Domain } from '../model/domains';
+import { foldedProblems } from '../model/first-death';
 import { joinTraces } from '../model/joined';
 import { isApiCall } from '../model/operation';
 import type { Total, Totals } from '../model/totals';
@@ -64,7 +65,8 @@ export function reportOfTotals(
     format: REPORT_FORMAT,
     version: REPORT_VERSION,
     complete: verdict?.complete ?? null,
-    problems: run?.problems.map(({ message }) => message) ?? [],
+    ...(verdict?.died && { died: verdict.died }),
+    problems: run ? foldedProblems(run).map(({ message }) => message) : [],
     filtered: verdict?.filtered ?? [],
     ...(verdict?.overwritten && { overwritten: verdict.overwritten }),
     totals_only: true,

@@ -118,6 +118,8 @@ export interface Report {
   readonly format: typeof REPORT_FORMAT;
   readonly version: number;
   readonly complete: boolean | null;
+  /** Only if ranks of a job ended badly. */
+  readonly died?: Verdict['died'];
   readonly problems: readonly string[];
   /** Only if the program or one of its workers exited with an error. */
   readonly failed?: readonly string[];

@@ -92,6 +92,8 @@ void note_request(pid_t target, int signal) {
   // To signal just oneself is no request: that is also how a handler of Ctrl-C ends.
   const bool is_self = target == getpid();
   note_where(is_reached, [&](EndingSlot& slot) {
+    // A launcher kills all ranks when one dies. That one has given up its memory by then.
+    if (signal == SIGKILL && !ProcFields("/proc/", int(slot.pid), "/status").value("\nVmSize:")) return;
     if (!is_self) slot.requests |= 1u << signal;
     if (!slot.fatal_signal && would_die_of(pid_t(slot.pid), signal, is_self))
       slot.fatal_signal = uint32_t(signal);
@@ -102,9 +104,9 @@ bool asks_to_stop(int signal) { return signal == SIGTERM || signal == SIGINT || 
 
 template <class Send>
 auto send(pid_t target, int signal, Send real) {
-  if (!asks_to_stop(signal)) return real();
   // Before, since the signal may end the sender too.
-  note_request(target, signal);
+  if (asks_to_stop(signal) || signal == SIGKILL) note_request(target, signal);
+  if (!asks_to_stop(signal)) return real();
   const auto result = real();
   // And after, for one that began to trace meanwhile.
   const auto is_new = [&](pid_t pid) {

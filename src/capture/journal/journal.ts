@@ -1,6 +1,7 @@
 // A journal is what the collector writes: the rings' bytes as they came. native/protocol/capture_file.h has its form.
 import { tmpdir } from 'node:os';
 import { UserError } from '../../base/errors';
+import { deathsIn } from '../../model/deaths';
 import { type Ending, type Fate, fateOf } from '../../model/endings';
 import { givenFlags, rangesText, SNAPSHOT } from '../../model/filters';
 import { strayProblems } from '../../model/strays';
@@ -24,7 +25,7 @@ import {
   Shortage,
   wideAt,
 } from './layout';
-import { killedBy, type NotedEnding, parseEnding, reapedFate } from './noted-ending';
+import { killedBy, type NotedEnding, parseEnding, reapedFate, sightingOf } from './noted-ending';
 import { OperationTable } from './operation-table';
 import { isLater, type PageHeader, parsePageHeader } from './pages';
 import { captureProblems, processProblems, recorderProblems } from './problems';
@@ -166,7 +167,7 @@ export class Journal {
     const overwritten = lost?.lostPosition
       ? { maxCaptureBytes: lost.maxBytes, untilNs: clock.originNs + BigInt(clock.timeAt(lost.lostStamp, 0)) }
       : undefined;
-    return traceOf(
+    const trace = traceOf(
       this.launch,
       end,
       processes.map((index) => {
@@ -184,6 +185,10 @@ export class Journal {
       lastOfProgram && noted.get(lastOfProgram),
       overwritten,
     );
+    if (end?.snapshot) return trace;
+    const sightings = processes.map((index) => sightingOf(noted.get(index), clock.originNs));
+    const deaths = deathsIn(trace, sightings, clock.originNs + BigInt(clock.latestNs));
+    return deaths.length > 0 ? { ...trace, deaths } : trace;
   }
 
   close(): void {

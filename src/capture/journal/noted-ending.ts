@@ -1,25 +1,41 @@
 // What the other processes of a run noted of one's end: `Ending` in native/protocol/capture_file.h.
+import { constants } from 'node:os';
+import type { Sighting } from '../../model/deaths';
 import { type Fate, fateOf } from '../../model/endings';
 import { cellsIn } from './layout';
 
 export interface NotedEnding {
   readonly process: number;
-  /** A bit for each signal by which another process asked it to stop. */
+  /** A bit for each signal by which another process asked it to stop, or killed it. */
   readonly requests: number;
   readonly fatalSignal: number;
   readonly reaped: number;
+  /** The `CLOCK_BOOTTIME` at which it was found gone, or 0. */
+  readonly goneNs: bigint;
 }
 
+/** Without `goneNs`, which earlier releases did not write. */
 const ENDING_BYTES = 16;
+const { SIGKILL } = constants.signals;
 
 export function parseEnding(payload: Buffer): NotedEnding | undefined {
   if (payload.length < ENDING_BYTES) return undefined;
   const [process, requests, fatalSignal, reaped] = cellsIn(payload);
-  return { process, requests, fatalSignal, reaped };
+  const goneNs = payload.length >= ENDING_BYTES + 8 ? payload.readBigUInt64LE(ENDING_BYTES) : 0n;
+  return { process, requests, fatalSignal, reaped, goneNs };
+}
+
+function wasSent(signal: number, noted: NotedEnding | undefined): boolean {
+  return Boolean((noted?.requests ?? 0) & (1 << signal));
+}
+
+export function sightingOf(noted: NotedEnding | undefined, originNs: bigint): Sighting {
+  const goneNs = noted?.goneNs ? Number(noted.goneNs - originNs) : undefined;
+  return { goneNs, isKilledByPeer: wasSent(SIGKILL, noted) };
 }
 
 export function killedBy(signal: number, noted: NotedEnding | undefined): Fate {
-  const isRequested = signal < 32 && Boolean((noted?.requests ?? 0) & (1 << signal));
+  const isRequested = signal < 32 && signal !== SIGKILL && wasSent(signal, noted);
   return { ...fateOf({ signal }), ...(isRequested && { requested: true }) };
 }
 

@@ -1,5 +1,7 @@
 // The index of a capture of version 2, and the JSON of its blocks. docs/formats/capture.md specifies both.
+
 import { BATCH_ROWS, TABLES, type Table } from '../../model/batch';
+import type { Death } from '../../model/deaths';
 import type { Fate } from '../../model/endings';
 import { DOMAINS, type Domain } from '../../model/operation';
 import type { Problem } from '../../model/trace';
@@ -22,6 +24,7 @@ export interface Contents {
   readonly isPartial?: boolean;
   readonly filters?: readonly string[];
   readonly heldUpNs?: number;
+  readonly deaths?: readonly Death[];
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: string };
   /** The columns of each table's blocks, in their order. */
   readonly columns: Readonly<Record<Table, readonly string[]>>;
@@ -69,6 +72,12 @@ export const isFate = objectOf<{ how: string; status?: number; signal?: string; 
   requested: optional(oneOf([true])),
 });
 
+export const isDeath = objectOf<Death>({
+  ...{ id: text, rank: whole(), size: whole(), starter: optional(whole()), run: optional(text) },
+  ...{ host: text, pid: whole(), fromMs: Number.isFinite, toMs: Number.isFinite },
+  ...{ how: text, cause: text, activity: optional(text) },
+});
+
 const byTable = (shape: Shape): Shape =>
   objectOf(Object.fromEntries(Object.keys(TABLES).map((table) => [table, shape])));
 
@@ -88,6 +97,7 @@ export const isContents: Shape = objectOf<Contents>({
   isPartial: optional(oneOf([true, false])),
   filters: optional(listOf(text)),
   heldUpNs: optional(whole()),
+  deaths: optional(listOf(isDeath)),
   overwritten: optional(objectOf({ maxCaptureBytes: whole(), untilNs: decimal })),
   columns: byTable(
     (names) =>

@@ -53,10 +53,11 @@ export function readPacked(bytes: CaptureBytes): Trace {
     if (process) sources.set(process.read, { path: bytes.path, checksum: stored.description.checksum });
     return process ?? [];
   });
-  const { fate, isPartial, filters, heldUpNs, overwritten } = contents;
+  const { fate, isPartial, filters, heldUpNs, deaths, overwritten } = contents;
   return {
     ...runOf(launch),
     ...{ fate, isPartial, filters, heldUpNs, processes },
+    ...(deaths && { deaths }),
     problems: [...damageProblems(blocks, reader.lostRecords), ...contents.problems],
     overwritten: overwritten && { ...overwritten, untilNs: BigInt(overwritten.untilNs) },
     close: () => bytes.close(),

@@ -101,7 +101,7 @@ export class CaptureWriter {
 
   /** Writes the whole capture. `added` is what `addRest` gave. */
   finish(trace: Trace, added: readonly ProcessContents[], launch: Buffer, fd: number): void {
-    const { fate, problems, isPartial, filters, heldUpNs, overwritten } = trace;
+    const { fate, problems, isPartial, filters, heldUpNs, deaths, overwritten } = trace;
     const launchPlace = this.front.append(launch);
     const processes = trace.processes.map(({ stacks }, index) => ({
       ...added[index],
@@ -111,7 +111,7 @@ export class CaptureWriter {
     const contents: Contents = {
       launch: launchPlace,
       frames,
-      ...{ fate, problems, isPartial, filters, heldUpNs },
+      ...{ fate, problems, isPartial, filters, heldUpNs, deaths },
       overwritten: overwritten && { ...overwritten, untilNs: `${overwritten.untilNs}` },
       columns: byTable(storedColumns),
       processes: processes.map((process) => withRowsAt(this.front.scratch.size, process)),

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { runsOf } from '../../analysis/runs';
 import { UsageError, UserError } from '../../base/errors';
 import { type Found, findInputs } from '../../formats/reading/find';
+import { verdictOf } from '../../model/verdict';
 import { analyse } from '../../report/analyse';
 import { requireRepeats } from '../../report/diff/comparable';
 import { compare } from '../../report/diff/compare';
@@ -125,6 +126,7 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
   } else if (reports.length === 0) {
     const trace = await openForAnalysis([path], command, found);
     try {
+      requireAlive(path, verdictOf(trace));
       requireWhole(
         path,
         trace.problems.map(({ message }) => message),
@@ -136,6 +138,7 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
       trace.close();
     }
   }
+  for (const report of reports) requireAlive(path, report);
   for (const { complete, problems } of reports)
     requireWhole(path, complete === false ? [...problems, 'it says so.'] : problems);
   if (reports.length === 0 || reports.some(({ records }) => records === 0))
@@ -145,6 +148,11 @@ async function reportsOf(path: string, found: Found, command: Command): Promise<
     throw new UserError(`${path} is of a run that failed: ${failure} Mend that, and trace it again.`);
   requireRepeats(path, reports);
   return reports;
+}
+
+function requireAlive(path: string, { died }: Pick<Report, 'died'>): void {
+  if (died)
+    throw new UserError(`${path} is of a job that failed: ${died.lines[0]} Mend that, and trace it again.`);
 }
 
 function requireWhole(path: string, problems: readonly string[]): void {

@@ -10,6 +10,7 @@ import { withDatabase } from '../../formats/rocpd/open';
 import { asksForOwnViews, query, runsIn } from '../../formats/rocpd/query';
 import { requireBoundedViews } from '../../formats/rocpd/view-limits';
 import { exportMerged } from '../../formats/writing/merged';
+import { foldedProblems } from '../../model/first-death';
 import { joinTraces } from '../../model/joined';
 import { processesWithRecords, type Trace } from '../../model/trace';
 import { omissionLines, verdictOf } from '../../model/verdict';
@@ -18,7 +19,7 @@ import { say } from '../console';
 import { ExitStatus } from '../exit-status';
 import { addCutFlags, cutOf } from '../flags/cut-flags';
 import { plainOptions } from '../flags/output-flags';
-import { problemLines } from '../results/closing-lines';
+import { deathLines, problemLines } from '../results/closing-lines';
 import { progressBar } from '../results/progress';
 import { INPUT_HELP, openInputs, tmpDirOption, tmpFolderOf } from './inputs';
 import { csvRows, jsonRows, tableRows } from './query-rows';
@@ -72,7 +73,7 @@ export async function act(command: Command, stub: Stub): Promise<ExitStatus> {
 }
 
 function sayVerdict(trace: Trace): void {
-  say(...omissionLines(verdictOf(trace)), ...problemLines(trace.problems));
+  say(...omissionLines(verdictOf(trace)), ...deathLines(trace), ...problemLines(foldedProblems(trace)));
 }
 
 async function withTemporaryDatabase(

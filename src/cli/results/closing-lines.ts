@@ -1,5 +1,6 @@
 import { counted } from '../../base/text/text';
 import type { Exported } from '../../formats/write';
+import { foldedProblems, jobDeathOf, toldPids } from '../../model/first-death';
 import { holdUpText, notableHoldUp } from '../../model/held-up';
 import { partsOf } from '../../model/joined';
 import { LAUNCHER_FIRST } from '../../model/missing-ranks';
@@ -30,6 +31,11 @@ export function problemLines(problems: readonly Problem[]): string[] {
   return atMost([...new Set(ordered.map(({ message }) => `incomplete: ${message}`))], 'problem');
 }
 
+/** Which rank of a job died first, and what became of the others. */
+export function deathLines(trace: Trace): readonly string[] {
+  return jobDeathOf(trace)?.lines ?? [];
+}
+
 /** What `--quiet` still says. A process that is killed, or that makes no traced call, has lost no record by that. */
 export function lossLines(problems: readonly Problem[]): string[] {
   return problemLines(problems.filter(({ kind }) => kind !== 'killed' && kind !== 'untraced'));
@@ -47,10 +53,14 @@ function stackNoteLines({ processes }: Trace): string[] {
 /** What was written, how much it holds, and whether anything is missing. */
 export function resultLines(trace: Trace, exported: Exported, whyEmpty: () => string): string[] {
   // That nothing was traced is said below, with the reason.
-  const problems = problemLines(trace.problems.filter(({ kind }) => kind !== 'untraced'));
+  const problems = problemLines(foldedProblems(trace).filter(({ kind }) => kind !== 'untraced'));
   const { length: unwritten } = exported.failures;
   if (unwritten > 0) problems.push(`incomplete: ${counted(unwritten, 'output')} could not be written.`);
-  const unfinished = atMost(trace.processes.flatMap(unfinishedLines), 'such line');
+  const dead = toldPids(trace);
+  const unfinished = [
+    ...deathLines(trace),
+    ...atMost(trace.processes.filter(({ pid }) => !dead.has(pid)).flatMap(unfinishedLines), 'such line'),
+  ];
   // The wording is rocprofv3's, which scripts search for.
   const files = exported.files.map((path) => `Opened result file: ${path}`);
   if (processesWithRecords(trace).length === 0)

@@ -17,6 +17,7 @@ function manifestOf(trace: Trace, exported: Exported, capture: string | undefine
   const unwritten = exported.failures.map((message) => ({ kind: 'unwritten', message }));
   return {
     complete: unwritten.length === 0 && verdict.complete,
+    died: verdict.died,
     problems: [...verdict.problems, ...unwritten],
     filtered: verdict.filtered,
     overwritten: verdict.overwritten,

@@ -10,7 +10,7 @@ export const ROOT_KEY = 'rocprofiler-sdk-tool';
 
 export function metadata(process: Process, context: WriteContext): JsonObject {
   const { system } = context.trace;
-  const { complete, problems, filtered, overwritten } = verdictOf(context.trace);
+  const { complete, died, problems, filtered, overwritten } = verdictOf(context.trace);
   return {
     node: { id: 0, hash: 0, ...nodeFields(system, process.hostname) },
     ...lifetime(process),
@@ -18,6 +18,7 @@ export function metadata(process: Process, context: WriteContext): JsonObject {
     config: configObject(context),
     verdict: {
       complete,
+      ...(died && { died: { ...died } }),
       problems: problems.map((problem) => ({ ...problem })),
       ...(filtered && { filtered }),
       ...(overwritten && { overwritten }),

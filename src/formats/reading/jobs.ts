@@ -29,5 +29,5 @@ export async function withJobs(
 function idleRankOf(file: RunFile): IdleRank[] {
   const run = emptyRunOf(file);
   const member = memberOf(run);
-  return member ? [{ ...member, toMs: file.ended_at_ms, problems: run.problems }] : [];
+  return member ? [{ ...member, toMs: file.ended_at_ms, problems: run.problems, deaths: run.deaths }] : [];
 }

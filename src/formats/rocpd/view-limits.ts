@@ -18,7 +18,8 @@ const MEMORY_MIB = 1024;
 const VIEW_HEAD = /^CREATE VIEW \w+ AS /;
 const WHOLE_TABLE = /^SELECT \* FROM \w+$/;
 const EVENTS_SUFFIX = /rocpd_event(\w*) e$/;
-const FOR_RANK = /,\s+(json_extract\(p.extdata, '\$.rank'\) AS |v\.)?rank$|\nLEFT JOIN rocpd_info_process .*guid/gm;
+const FOR_RANK =
+  /,\s+(json_extract\(p.extdata, '\$.rank'\) AS |v\.)?rank$|\nLEFT JOIN rocpd_info_process .*guid/gm;
 const LIMITED = 'ulimit -c 0; ulimit -t "$1"; ulimit -d "$2"; shift 2; exec "$@"';
 /** Its arguments are the library, the database and the SQL. It ends in 0 even if that fails: the query will say why. */
 const TRIAL = `const [, library, name, sql] = process.argv;

@@ -1,8 +1,9 @@
 // What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
+import type { Death } from '../../model/deaths';
 import type { Fate } from '../../model/endings';
 import { notableHoldUp } from '../../model/held-up';
 import { placeOf } from '../../model/jobs';
-import { jobOf, rankOf } from '../../model/rank';
+import { jobOf, type RankRanges, rankOf } from '../../model/rank';
 import type { JobPlace, Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
@@ -29,13 +30,34 @@ export function runObject(trace: Trace, process: Process): JsonObject {
         size: job.size,
         starter: job.starter ?? null,
         expected: job.expected ?? null,
+        ...(job.idle && { idle: job.idle }),
       },
     }),
+    ...(trace.deaths && { deaths: trace.deaths.map(deathObject) }),
     ...(process.keptSteps && { steps: stepsObject(process.keptSteps, process) }),
     ended: { ...process.fate },
     environment: process.environment,
   };
 }
+
+function deathObject({ fromMs, toMs, ...rest }: Death): JsonObject {
+  const known = Object.entries(rest).filter(([, value]) => value !== undefined);
+  return { ...Object.fromEntries(known), launched_at_ms: fromMs, at_us: Math.round(toMs * 1000) };
+}
+
+function deathIn(it: Loose): Death {
+  return {
+    ...{ id: textIn(it?.id), rank: numberIn(it?.rank) || 0, size: numberIn(it?.size) || 0 },
+    ...{ starter: numberIn(it?.starter) || undefined, run: textIn(it?.run) || undefined },
+    ...{ host: textIn(it?.host), pid: numberIn(it?.pid) || 0 },
+    ...{ fromMs: numberIn(it?.launched_at_ms) || 0, toMs: numberIn(it?.at_us) / 1000 || 0 },
+    ...{ how: textIn(it?.how), cause: textIn(it?.cause) as Death['cause'] },
+    activity: textIn(it?.activity) || undefined,
+  };
+}
+
+const rangesIn = (ranges: Loose): RankRanges | undefined =>
+  ranges ? listIn(ranges).map((it) => [numberIn(it?.[0]), numberIn(it?.[1])] as const) : undefined;
 
 export function environmentIn(object: Loose): Record<string, string> {
   return Object.fromEntries(Object.entries(object ?? {}).map(([name, value]) => [name, textIn(value)]));
@@ -57,14 +79,13 @@ export function fateIn(run: Loose): Fate {
 function jobIn(job: Loose, { environment }: Process): JobPlace | null {
   const [rank, size] = [numberIn(job?.rank), numberIn(job?.size)];
   if (rank >= 0 && size > 1) {
-    const expected =
-      job?.expected && listIn(job.expected).map((it) => [numberIn(it?.[0]), numberIn(it?.[1])] as const);
     return {
       id: textIn(job?.id),
       rank,
       size,
       starter: numberIn(job?.starter) || undefined,
-      expected: expected || undefined,
+      expected: rangesIn(job?.expected),
+      ...(job?.idle && { idle: rangesIn(job.idle) }),
     };
   }
   const place = rankOf(environment);
@@ -100,6 +121,7 @@ export function savedTrace(
     fate: first.fate,
     processes: keptSteps ? [{ ...first, keptSteps }] : processes,
     problems: readProblems(verdict),
+    ...(run?.deaths && { deaths: listIn(run.deaths).map(deathIn) }),
     overwritten: Number.isSafeInteger(keptNs)
       ? {
           maxCaptureBytes: numberIn(verdict?.overwritten?.maxCaptureBytes),

@@ -3,6 +3,7 @@
 import { OutputFiles } from '../../base/files/output-files';
 import { alignClocks } from '../../model/clocks';
 import { withFilters } from '../../model/filters';
+import { foldedProblems, jobDeathOf } from '../../model/first-death';
 import { partsOf } from '../../model/joined';
 import { rankOf } from '../../model/rank';
 import { type Process, processesWithRecords, recordCount, type Trace } from '../../model/trace';
@@ -58,7 +59,10 @@ export async function exportMerged(
   const description = [
     basis,
     ...omissionLines(verdictOf(withFilters(trace, recordFilters(options)))).map((line) => `${line}.`),
-    ...trace.problems.slice(0, DESCRIBED_PROBLEMS).map(({ message }) => `incomplete: ${message}`),
+    ...(jobDeathOf(trace)?.lines ?? []),
+    ...foldedProblems(trace)
+      .slice(0, DESCRIBED_PROBLEMS)
+      .map(({ message }) => `incomplete: ${message}`),
   ].join(' ');
   for (const format of formats) {
     try {

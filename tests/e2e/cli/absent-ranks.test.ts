@@ -1,6 +1,7 @@
 // A job that lacks a rank is incomplete, and one that only has an idle rank is not. The launchers are real.
 import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openTrace } from '../../../src/library/index.js';
 import { buildApp, type Run, rocprofTs, tempFolder, untraced } from '../../support/index.js';
@@ -56,6 +57,25 @@ describe('a job of four', () => {
   test('is complete, and no rank complains of the others', async () => {
     expect(whole.stderr.match(/complete: .*/g)).toEqual(Array(4).fill('complete: no record was lost'));
     expect(await reportOn(whole.folder)).toMatchObject({ complete: true, runs: 1, kernels: [{ calls: 4 }] });
+  });
+
+  test('has its ranks in SQL: in a folder, a merged database, one rank, and a database without the column', async () => {
+    const ranksIn = async (path: string): Promise<string> =>
+      (
+        await succeeding('query', path, 'SELECT rank, count(*) AS n FROM kernels GROUP BY rank', '--csv')
+      ).stdout
+        .match(/\d,\d/g)
+        ?.join(' ') ?? '';
+    const merged = await succeeding('merge', whole.folder, '-f', 'rocpd');
+    for (const path of [copyOf(whole, /csv$/), merged.file('.db')])
+      expect(await ranksIn(path)).toBe('0,1 1,1 2,1 3,1');
+    const database = join(copyOf(whole, /rank2_results.db$/), 'run_rank2_results.db');
+    expect(await ranksIn(database)).toBe('2,1');
+    await execa('sqlite3', [
+      database,
+      'DROP VIEW kernels; CREATE VIEW kernels AS SELECT * FROM rocpd_kernel_dispatch',
+    ]);
+    expect(await ranksIn(database)).toBe('2,1');
   });
 
   test.each(['capture', 'json', 'db', 'csv'])('is incomplete without one .%s', async (ending) => {

@@ -310,7 +310,11 @@ test('a database that is filled for one statement gives it the rows of a whole o
 test('a file of many processes is sound, and a query of them gets the same rows', () => {
   const pids = Array.from({ length: 101 }, (_, place) => 1000 + place);
   const members = pids.map((pid) => ({
-    process: memoryProcess({ pid, dispatches: [{ ...DISPATCH, id: 1, end: pid }] }),
+    process: memoryProcess({
+      pid,
+      environment: { RANK: `${pid - 1000}` },
+      dispatches: [{ ...DISPATCH, id: 1, end: pid }],
+    }),
     trace: memoryTrace(),
   }));
   const merged = (options?: Partial<OutputOptions>): string => {
@@ -318,11 +322,31 @@ test('a file of many processes is sound, and a query of them gets the same rows'
     mergeRocpd(members, new OutputFiles(prefix), writeContext(memoryTrace(), '.', options));
     return `${prefix}_results.db`;
   };
-  const sql = 'SELECT pid, duration FROM kernels ORDER BY pid';
-  const expected = pids.map((pid) => ({ pid: big(pid), duration: big(pid) }));
+  const sql = 'SELECT pid, rank, duration FROM kernels ORDER BY pid';
+  const expected = pids.map((pid) => ({ pid: big(pid), rank: big(pid - 1000), duration: big(pid) }));
   const whole = merged();
   expect(query(whole, 'PRAGMA integrity_check')).toMatchObject([{ integrity_check: 'ok' }]);
   for (const path of [whole, merged({ query: sql })]) expect(query(path, sql)).toEqual(expected);
+});
+
+test('every view of records ends with the rank, which is NULL without one', () => {
+  const views = query(
+    written({}),
+    `SELECT name, (SELECT name FROM pragma_table_info(v.name) ORDER BY cid DESC) AS last
+     FROM sqlite_master v WHERE type = 'view' AND name NOT GLOB 'rocpd_*'`,
+  );
+  expect(views.filter(({ last }) => last !== 'rank').map(({ name }) => name)).toEqual([
+    'top_kernels',
+    'top',
+    'busy',
+  ]);
+  const records = { dispatches: [DISPATCH], copies: [COPY], calls: [{ name: 'hipFree', start: 0, end: 1 }] };
+  const sql =
+    'SELECT rank FROM kernels UNION ALL SELECT rank FROM memory_copies UNION ALL SELECT rank FROM regions';
+  expect(query(written({ ...records, environment: { PMI_RANK: '5' } }), sql)).toEqual(
+    Array(3).fill({ rank: 5n }),
+  );
+  expect(query(written(records), sql)).toEqual(Array(3).fill({ rank: null }));
 });
 
 test('a kernel is renamed by a text that came many texts before', () => {

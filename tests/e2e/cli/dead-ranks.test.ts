@@ -1,0 +1,66 @@
+// One rank of a real job dies, and the launcher ends the others.
+import { beforeAll, describe, expect, test } from 'vitest';
+import { openTrace } from '../../../src/library/index.js';
+import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
+import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
+import { PATIENCE_MS } from '../../support/patience.js';
+import { manifestIn } from '../../support/process-trees.js';
+import { cli, refusal, reportOn, succeeding } from '../../support/subcommands.js';
+
+const HOW = { kill: 'was killed by SIGKILL', segv: 'was killed by SIGSEGV', exit: 'exited with status 5' };
+const first = (how: string): RegExp =>
+  new RegExp(`ank 2 \\(process \\d+ on \\S+\\) died first: it ${how} in "step" > "checkpoint"`);
+const OTHERS = /3 ranks \(0, 1, 3\) were killed/;
+
+describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
+  let app: string;
+  beforeAll(async () => {
+    app = await buildApp('odd_rank', { flags: await mpiFlags(mpi), link: ['hip', 'roctx'] });
+  });
+
+  function job(place: 'outside' | 'inside', fate: string, ...flags: string[]): Promise<Run> {
+    const tracer = [rocprofTs, '-o', 'run', '--kernel-trace', '--marker-trace', ...flags, '--'];
+    const launchers = place === 'outside' ? [...mpirun(mpi, 4), ...tracer] : [...tracer, ...mpirun(mpi, 4)];
+    return untraced([...launchers, app, fate, '2'], { env: MPI_ENV });
+  }
+
+  /** The rocprof-ts of a rank can still be writing when the launcher has ended. */
+  async function linesOnceWritten({ folder }: Run, how: string): Promise<void> {
+    const lines = async () => JSON.parse((await cli('report', folder, '--json')).stdout).died.lines;
+    await expect
+      .poll(lines, { timeout: PATIENCE_MS })
+      .toEqual([expect.stringMatching(first(how)), expect.stringMatching(OTHERS)]);
+  }
+
+  test.each(mpi === 'mpich' ? (['kill', 'exit'] as const) : (['segv'] as const))(
+    'mpirun rocprof-ts: the report names the rank that ends by %s',
+    async (fate) => {
+      const run = await job('outside', fate);
+      await linesOnceWritten(run, HOW[fate]);
+      // No rank knows of the others.
+      expect(run.stderr).not.toContain('died first');
+    },
+  );
+
+  test('rocprof-ts mpirun: the closing lines and every file name the rank that was killed', async () => {
+    const run = await job('inside', 'kill', '--manifest', 'm.json', '-f', 'capture', 'json', 'rocpd', 'csv');
+    expect(run.stderr).toMatch(first(HOW.kill));
+    expect(run.stderr).toMatch(OTHERS);
+    expect(run.stderr.match(/incomplete:|still open/g)).toHaveLength(1);
+    const { died } = await reportOn(run.file('.capture'));
+    expect(died).toMatchObject({
+      rank: 2,
+      ranks: [2, expect.anything(), expect.anything(), expect.anything()],
+    });
+    expect(manifestIn(run)).toMatchObject({ died });
+    if (mpi === 'openmpi') return;
+    for (const ending of ['rank0_results.json', 'rank1_results.db', 'rank3_kernel_trace.csv'])
+      expect((await reportOn(run.file(ending))).died).toEqual(died);
+    expect((await succeeding('report', run.folder)).stdout.split('\n')[1]).toMatch(/^Rank 2 .* died first/);
+    expect((await succeeding('query', run.folder, 'SELECT 1')).stderr).toMatch(first(HOW.kill));
+    expect(await refusal(2, 'diff', run.folder, run.folder)).toMatch(first(HOW.kill));
+    const opened = await openTrace(run.folder);
+    opened.close();
+    expect(opened.verdict.died).toEqual(died);
+  });
+});
