@@ -10,7 +10,8 @@ import { SitedAmount } from './amount';
 import { type Durations, NamedDurations } from './durations';
 import type { HostCall } from './gaps';
 import { overlapOf } from './gpu-time';
-import { gapsByThread, type Idleness, markQueued, type ThreadGaps } from './idle-attribution';
+import { addPolling, gapsByThread, type Idleness, markQueued, type ThreadGaps } from './idle-attribution';
+import type { SpanRows } from './job/exchanges';
 import { LibraryCalls } from './library-calls';
 import type { Site } from './lines/sites';
 import type { Allocation, Leak } from './memory';
@@ -116,6 +117,7 @@ export class CallPass {
     steady: Span,
     idleness: readonly Idleness[],
     unfreed: readonly Allocation[],
+    inMpi: SpanRows,
   ): ProcessCalls {
     const { process } = subject;
     const calls = new ProcessCalls(steady.fromNs, steady.toNs);
@@ -131,6 +133,7 @@ export class CallPass {
       unfreed: new Map(unfreed.flatMap((it) => (it.isLastOfCall ? [[it.call, it]] : []))),
     };
     for (const batch of process.read('calls')) this.addBatch(pass, batch);
+    addPolling(pass.gaps, inMpi, subject.shiftNs);
     if (pass.callees.some((callee) => callee && isLaunch(callee))) markQueued(idleness);
     return calls;
   }

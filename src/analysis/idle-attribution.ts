@@ -3,6 +3,7 @@
 import { groupBy } from '../base/group-by';
 import { firstAfter, type Gap, type HostCall, LONG_GAP_NS } from './gaps';
 import { type GpuTime, overlapOf } from './gpu-time';
+import type { SpanRows } from './job/exchanges';
 import type { LibraryCalls } from './library-calls';
 import { type Site, Stakes } from './lines/sites';
 import type { Group } from './name-groups';
@@ -100,6 +101,25 @@ export function gapsByThread(
   return byThread;
 }
 
+const POLLING: HostCall = {
+  name: 'a loop that polls MPI',
+  role: Role.Library,
+  durations: { count: Number.POSITIVE_INFINITY },
+};
+
+/** The host also waits between the tests of such a loop. */
+export function addPolling(
+  gaps: ReadonlyMap<number, readonly ThreadGaps[]>,
+  { length, start, end, thread, calls }: SpanRows,
+  shiftNs: number,
+): void {
+  for (let row = 0; row < length; row++) {
+    if (calls[row] === 1) continue;
+    for (const ofGpu of gaps.get(thread[row]) ?? [])
+      ofGpu.addCall(start[row] + shiftNs, end[row] + shiftNs, POLLING);
+  }
+}
+
 /** For a process whose launches were traced: a long gap without any call ended with work from before it. */
 export function markQueued(idleness: readonly Idleness[]): void {
   for (const gap of idleness.flatMap(({ gaps }) => gaps)) {
@@ -128,13 +148,13 @@ export class HostTime {
     if (call) addTo(this.inCalls, call, ns);
   }
 
-  merge(other: HostTime): this {
-    this.ns += other.ns;
-    this.count += other.count;
-    this.endedBy.merge(other.endedBy);
-    this.calledAt.merge(other.calledAt);
-    for (const [call, ns] of other.inCalls) addTo(this.inCalls, call, ns);
-    for (const [range, ns] of other.inRanges) addTo(this.inRanges, range, ns);
+  merge(other: HostTime, factor = 1): this {
+    this.ns += factor * other.ns;
+    this.count += factor * other.count;
+    this.endedBy.merge(other.endedBy, factor);
+    this.calledAt.merge(other.calledAt, factor);
+    for (const [call, ns] of other.inCalls) addTo(this.inCalls, call, factor * ns);
+    for (const [range, ns] of other.inRanges) addTo(this.inRanges, range, factor * ns);
     return this;
   }
 }

@@ -1,6 +1,7 @@
 // Reads a trace once, and gathers all that the report and its rules are made from.
 
 import { groupBy } from '../base/group-by';
+import { type JobLateness, latenessOf } from './job/lateness';
 import { type JobPhase, jobPhasesOf } from './job-phases';
 import { largestKernels, largestRanges } from './largest-groups';
 import type { ProcessMeasures } from './process-measures';
@@ -12,7 +13,7 @@ import { byHost, type Subject, type Subjects } from './subjects';
 
 export type { Asked, ProcessMeasures };
 
-export interface Measures extends ShareMeasures {
+export interface Measures extends ShareMeasures, JobLateness {
   /** The main one is first. */
   readonly phases: readonly JobPhase[];
 }
@@ -30,7 +31,7 @@ export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Me
   const shares = [...groupBy(subjects, ({ process }) => process.hostname).values()];
   shares.sort(([a], [b]) => byHost(a.process, b.process));
   const measures = shares.length > 1 ? folded(measuresOf(shares, all, terms)) : measureShare(subjects, terms);
-  return { ...measures, phases: jobPhasesOf(measures.processes) };
+  return { ...measures, ...latenessOf(measures.processes), phases: jobPhasesOf(measures.processes) };
 }
 
 /** No share knows when the others work, so their curves cover the whole run. */

@@ -58,8 +58,10 @@ function limitLine(report: Report): string | undefined {
   const idle = idleWords(report);
   // The GPUs of one process may wait for each other.
   const blamesHost = idle === 'idle' && !steady.host_waits && gpus.length <= processes.length;
-  const limit =
-    first === 'idle'
+  const late = lateWords(report, steady.span_ns);
+  const limit = late
+    ? `limited by ${late}; ${first === 'idle' ? idle : first} for ${whole}`
+    : first === 'idle'
       ? `${blamesHost ? 'limited by the host, ' : ''}${idle} for ${whole}`
       : `limited by ${first}, ${whole}`;
   const text = (part: Part, of: number): string => `; ${part === 'idle' ? idle : part} ${percentText(of)}`;
@@ -69,6 +71,14 @@ function limitLine(report: Report): string | undefined {
     (hidden ? `${text(hidden, overallShare(hidden))} of the steady state` : '');
   const program = programOf(report);
   return `${program ? `${program} on` : 'On'} ${gpusText(gpus)}: ${limit}${beside}`;
+}
+
+/** Where ranks wait that much for each other, neither the host nor the links are the limit. */
+function lateWords({ findings }: Report, spanNs: number): string | undefined {
+  const late = findings.find(({ rule }) => rule === 'late-rank' || rule === 'rank-jitter');
+  if (!late || (late.at_stake_ns ?? 0) < LARGE_SHARE * spanNs) return undefined;
+  if (late.rank === undefined) return 'ranks that are late in turn';
+  return late.rank === null ? 'a late rank' : `rank ${late.rank}, which comes late`;
 }
 
 /** Of the process with the most kernel time. An interpreter goes by its script or module. */
@@ -142,14 +152,20 @@ function familiesLine({ families }: Report): string | undefined {
   return `Compute: ${shares.join(', ')}`;
 }
 
+function nameOf({ rank, pid }: Report['processes'][number]): string | undefined {
+  return rank !== null ? `rank ${rank}` : pid !== null ? `process ${pid}` : undefined;
+}
+
 function slowestLine(report: Report): string | undefined {
   const { steps, processes } = report;
   if (!steps || !isSlow(steps.max_ns, steps.median_ns)) return undefined;
-  const { index, ns, parts, held_by, process } = steps.slowest;
-  const { rank, pid } = processes[process];
+  const { index, ns, parts, held_by, process, waited_for } = steps.slowest;
   const isOneOfMany = processes.filter(({ kernel_ns }) => kernel_ns !== 0).length > 1;
-  const who = rank !== null ? ` of rank ${rank}` : pid !== null ? ` of process ${pid}` : '';
+  const name = nameOf(processes[process]);
+  const who = name ? ` of ${name}` : '';
   const step = `Slowest: step ${grouped(index)}${isOneOfMany ? who : ''}, ${timeText(ns)}`;
+  if (waited_for !== undefined)
+    return `${step}, waiting for ${nameOf(processes[waited_for]) ?? 'another rank'}`;
   const where = held_by === null ? '' : ` in '${brief(held_by)}'`;
   const typical = steps.parts;
   if (!parts || !typical) return `${step}${where && `, held up${where}`}`;

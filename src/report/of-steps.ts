@@ -25,12 +25,14 @@ function figuresOf({ range, count, median }: JobPhase): PhaseFigures {
 
 /** `placeOf` finds a subject among the report's processes. */
 export function stepsIn(
-  { phases: [main, ...others] }: Measures,
+  { phases: [main, ...others], processes, excuses }: Measures,
   knowsParts: boolean,
   placeOf: (subject: Subject) => number,
 ): Steps | null {
   if (!main) return null;
   const { times, members, slowest } = main;
+  const index = numberOf(slowest.phase, slowest.index);
+  const waitedFor = excuses[slowest.process.subject.index].waitedFor.get(index);
   const hasParts = knowsParts && slowest.process.gpus.length > 0;
   return {
     ...figuresOf(main),
@@ -42,11 +44,12 @@ export function stepsIn(
     warm_up: members.reduce((most, { phase }) => Math.max(most, phase.warmUp), 0),
     parts: hasParts ? partTimes(main.typicalParts()) : null,
     slowest: {
-      index: numberOf(slowest.phase, slowest.index),
+      index,
       ns: slowest.ns,
       process: placeOf(slowest.process.subject),
       parts: hasParts ? partTimes(partsOfStep(slowest)) : null,
       held_by: isSlow(slowest.ns, main.median.ns) ? heldBy(slowest, slowest.ns - main.median.ns) : null,
+      ...(waitedFor !== undefined && { waited_for: placeOf(processes[waitedFor].subject) }),
     },
     other_phases: others.map(figuresOf),
   };

@@ -50,6 +50,8 @@ export interface Failure {
 
 export interface Finding {
   readonly rule: string;
+  /** Only in `late-rank`: the rank that held the others up. Null if the input tells no ranks. */
+  readonly rank?: number | null;
   /** The most that mending it could gain. Null if it is no matter of time. */
   readonly at_stake_ns: number | null;
   readonly evidence: string;
@@ -90,7 +92,11 @@ export interface Steps extends PhaseFigures {
   readonly warm_up: number;
   /** Of a typical step. They add up to `median_ns`. Null if the GPUs' busy time is unknown. */
   readonly parts: PartTimes | null;
-  readonly slowest: StepFigures & { readonly held_by: string | null };
+  readonly slowest: StepFigures & {
+    readonly held_by: string | null;
+    /** Set if it only waited for another of `Report.processes`. */
+    readonly waited_for?: number;
+  };
   readonly other_phases: readonly PhaseFigures[];
 }
 

@@ -1,6 +1,7 @@
 /** Traces held in memory: from plain records, or random, for testing writers without a tracer. */
 
 import fc from 'fast-check';
+import { WORD } from '../../src/model/arguments';
 import { BATCH_ROWS, type Batch, createBatch, TABLES, type Table } from '../../src/model/batch';
 import { catalog } from '../../src/model/catalog/catalog';
 import { namesIn } from '../../src/model/names';
@@ -27,12 +28,15 @@ export interface PlainCall {
   readonly ancestor?: number;
   readonly stream?: number;
   readonly result?: number;
+  /** Its arguments by name, of which those that are absent are 0. With them, it is the catalog's function. */
+  readonly passed?: Readonly<Record<string, number>>;
 }
 
 export interface PlainProcess extends Partial<Identity>, Partial<PlainGpu> {
   readonly originNs?: bigint;
   /** In the order in which they ended. */
   readonly calls?: readonly PlainCall[];
+  readonly kernels?: Process['kernels'];
   /** Small batches bring out a writer's mistakes at their seams. */
   readonly batchRows?: number;
 }
@@ -79,6 +83,7 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     dispatches = [],
     copies = [],
     memory = [],
+    kernels = CODE.kernels,
     batchRows = BATCH_ROWS,
     ...overrides
   } = plain;
@@ -91,28 +96,34 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     counts.set(operation.domain, (counts.get(operation.domain) ?? 0) + 1);
     return operations.indexOf(`${operation.kind} ${operation.name}`, operation);
   };
+  const words: number[] = [];
   const callRows = calls.map((call, i) => {
+    const operation = call.passed ? catalogued(call.name) : operationOf(call, operations.values.length);
+    const argumentsAt = words.length * WORD;
+    words.push(...operation.parameters.map(({ name }) => call.passed?.[name] ?? 0));
     return {
+      argumentsAt,
+      argumentsSize: words.length * WORD - argumentsAt,
       start: call.start,
       end: call.end,
       name: names.indexOf(call.name, call.name),
       thread: call.thread ?? who.pid,
       correlation: call.correlation ?? i + 1,
       ancestor: call.ancestor ?? 0,
-      operation: counted(operationOf(call, operations.values.length)),
+      operation: counted(operation),
       stream: call.stream ?? 0,
       result: call.result ?? 0,
     };
   });
   const workRows = (records: PlainGpu[keyof PlainGpu]) =>
     records.map((work, i) => {
-      const symbol = 'kernel' in work ? CODE.kernels.get(work.kernel ?? 0)?.symbol : undefined;
+      const symbol = 'kernel' in work ? kernels.get(work.kernel ?? 0)?.symbol : undefined;
       const { name = symbol ?? work.operation, rangeName = '' } = work;
       return {
         ...{ thread: who.pid, id: i + 1, correlation: i + 1, ...work },
         name: names.indexOf(name, name),
         rangeName: names.indexOf(rangeName, rangeName),
-        operation: counted(gpuOperation(work.operation)),
+        operation: counted(catalogued(work.operation)),
       };
     });
   const tables = {
@@ -122,6 +133,7 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     memory: workRows(memory),
   };
   const rows = Object.values(tables).flat();
+  const bytes = Buffer.from(BigInt64Array.from(words, BigInt).buffer);
   return {
     ...who,
     originNs,
@@ -134,12 +146,13 @@ export function memoryProcess(plain: PlainProcess = {}): Process {
     counts,
     agents: AGENTS,
     ...CODE,
+    kernels,
     unfinished: [],
     read: (table, domains) => {
       const wanted = tables[table].filter(
         ({ operation }) => domains?.includes(operations.values[operation].domain) ?? true,
       );
-      return batches(table, wanted, batchRows);
+      return batches(table, wanted, batchRows, bytes);
     },
   };
 }
@@ -156,9 +169,9 @@ function operationOf({ name, domain = 'HIP_API', kind }: PlainCall, index: numbe
   };
 }
 
-function gpuOperation(name: string): Operation {
+function catalogued(name: string): Operation {
   const operation = catalog().find((it) => it.name === name);
-  if (!operation) throw new Error(`schemas/api/gpu.tsv has no ${name}`);
+  if (!operation) throw new Error(`schemas/api has no ${name}`);
   return operation;
 }
 
@@ -167,8 +180,10 @@ function* batches<T extends Table>(
   table: T,
   rows: readonly Partial<Record<string, number>>[],
   batchRows: number,
+  bytes: Buffer,
 ): Iterable<Batch<T>> {
   const batch = createBatch(table, batchRows);
+  batch.bytes = bytes;
   for (let first = 0; first < rows.length; first += batchRows) {
     const part = rows.slice(first, first + batchRows);
     for (const column of TABLES[table] as readonly (typeof TABLES)[T][number][]) {

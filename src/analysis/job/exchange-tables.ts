@@ -26,7 +26,8 @@ const COLLECTIVE = [
 /** `peer` is a rank of the whole job. */
 const MESSAGE = [...EXCHANGE, 'peer', 'tag', 'bytes'] as const;
 
-const SPAN = ['start', 'end', 'thread'] as const;
+/** `calls` is more than 1 for a loop of tests. */
+const SPAN = ['start', 'end', 'thread', 'calls'] as const;
 
 export type CollectiveRows = Columns<(typeof COLLECTIVE)[number]>;
 export type MessageRows = Columns<(typeof MESSAGE)[number]>;
@@ -55,7 +56,7 @@ export interface Exchanges {
   /** MPI's. Between two ranks, the nth send with a communicator and tag belongs to the nth such receive. */
   readonly sends: MessageRows;
   readonly receives: MessageRows;
-  /** When a thread was in MPI: a call, or a loop of tests with the time between them. */
+  /** When a thread was in MPI: a call, or a loop of tests that ends in success, with the time between them. */
   readonly inMpi: SpanRows;
 }
 

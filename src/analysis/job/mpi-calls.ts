@@ -20,12 +20,12 @@ const ROLES: readonly (readonly [RegExp, Role])[] = [
   [/^MPI_Wait/, Role.Wait],
   [/^MPI_(Test(all|any|some)?|I?m?probe)$/i, Role.Poll],
   [/^MPI_I?sendrecv/i, Role.SendReceive],
-  [/^MPI_I?[bsr]?send(_c)?$/i, Role.Send],
-  [/^MPI_I?m?recv(_c)?$/i, Role.Receive],
+  [/^(MPI_I?[bsr]?send|send_started)$/i, Role.Send],
+  [/^(MPI_I?m?recv|receive_started)$/i, Role.Receive],
 ];
 
 /** Each rank's result needs every other rank's part. The `v` and `w` forms may leave ranks out, with a count of 0. */
-const HOLDS_ALL = /^MPI_I?(barrier|allreduce|allgather|alltoall|reduce_scatter_block)(_c)?$/i;
+const HOLDS_ALL = /^MPI_I?(barrier|allreduce|allgather|alltoall|reduce_scatter_block)$/i;
 
 const VALUES = [
   ...['comm', 'comm_size', 'sequence', 'peer', 'tag', 'bytes', 'request'],
@@ -40,6 +40,8 @@ export interface Place {
 
 export interface MpiCall extends Readonly<Record<(typeof VALUES)[number], Place>> {
   readonly role: Role;
+  /** False for the rows that tell what a call did to each of its requests. */
+  readonly isCall: boolean;
   readonly holdsAll: boolean;
   readonly argumentsSize: number;
 }
@@ -57,7 +59,13 @@ export function mpiCallOf(operation: Operation): MpiCall {
   >;
   const named = ROLES.find(([pattern]) => pattern.test(name))?.[1];
   const role = named ?? (places.sequence.bytes > 0 ? Role.Collective : Role.Other);
-  return { role, holdsAll: HOLDS_ALL.test(name), argumentsSize: size, ...places };
+  return {
+    role,
+    isCall: name.startsWith('MPI_'),
+    holdsAll: HOLDS_ALL.test(name),
+    argumentsSize: size,
+    ...places,
+  };
 }
 
 /** `at` is where the call's arguments start. */

@@ -1,12 +1,9 @@
 // Reads the exchanges of one process from MPI's calls. A thread's calls come in the order of time.
 import { memoized } from '../../base/memoized';
 import type { Batch } from '../../model/batch';
-import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import type { ExchangeTables } from './exchange-tables';
 import { type MpiCall, mpiCallOf, type Place, Role, valueAt } from './mpi-calls';
-
-const MPI = 'MPI_API' as Domain;
 
 /** A row of one of the three tables, as one number. */
 const TABLES = ['collectives', 'sends', 'receives'] as const;
@@ -21,15 +18,17 @@ class Thread {
   /** Its latest row of `inMpi`, and whether a further poll continues that. */
   span = -1;
   isPolling = false;
+  /** The time inside the calls of that row. */
+  calledNs = 0;
   /** The exchanges whose completion came before the call that saw it. */
   readonly completed: number[] = [];
 }
 
 export function readMpi(process: Process, tables: ExchangeTables): void {
-  if (!process.counts.has(MPI)) return;
-  const calls = process.operations.map((it) => (it.domain === MPI ? mpiCallOf(it) : undefined));
+  if (!process.counts.has('MPI_API')) return;
+  const calls = process.operations.map((it) => (it.domain === 'MPI_API' ? mpiCallOf(it) : undefined));
   const reader = new MpiReader(tables);
-  for (const batch of process.read('calls', [MPI]))
+  for (const batch of process.read('calls', ['MPI_API']))
     for (let row = 0; row < batch.length; row++)
       reader.read(calls[batch.operation[row] | 0] as MpiCall, batch, row);
 }
@@ -49,7 +48,7 @@ class MpiReader {
     const thread = this.threadOf(batch.thread[row]);
     // A receive's wait begins with the probes before it.
     const polledSince = thread.isPolling ? this.tables.inMpi.columns.start[thread.span] : batch.start[row];
-    if (role !== Role.Completion) this.addSpan(role, thread, batch, row);
+    if (call.isCall) this.addSpan(role, thread, batch, row);
     if (role === Role.Other || role === Role.Wait || role === Role.Poll) return;
     if (batch.argumentsSize[row] !== call.argumentsSize || batch.result[row]) return;
     this.bytes = batch.bytes;
@@ -72,12 +71,20 @@ class MpiReader {
 
   private addSpan(role: Role, thread: Thread, batch: Batch<'calls'>, row: number): void {
     const { inMpi } = this.tables;
+    // Tests that lead to nothing only keep MPI going, and the time between them is the program's work.
+    if (thread.isPolling && role !== Role.Poll && role !== Role.Receive) {
+      inMpi.columns.end[thread.span] = inMpi.columns.start[thread.span] + thread.calledNs;
+      inMpi.columns.calls[thread.span] = 1;
+    }
     if (!(role === Role.Poll && thread.isPolling)) {
       thread.span = inMpi.addRow();
+      thread.calledNs = 0;
       inMpi.columns.start[thread.span] = batch.start[row];
       inMpi.columns.thread[thread.span] = batch.thread[row];
     }
     inMpi.columns.end[thread.span] = batch.end[row];
+    inMpi.columns.calls[thread.span]++;
+    thread.calledNs += batch.end[row] - batch.start[row];
     thread.isPolling = role === Role.Poll;
     if (thread.completed.length > 0) this.endWait(thread);
   }

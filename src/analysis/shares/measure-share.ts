@@ -6,6 +6,8 @@ import type { Curves, OperatorTime, Utilisation } from '../figures';
 import type { GpuTime } from '../gpu-time';
 import { GpuWork } from '../gpu-work';
 import { idlenessOf } from '../idle-attribution';
+import { exchangesOf } from '../job/exchanges';
+import { waitsOf } from '../job/waits';
 import { leaksOf } from '../leaks';
 import { StackTime } from '../lines/stack-time';
 import { type MemoryLevel, replayMemory } from '../memory';
@@ -96,7 +98,8 @@ export function measureShare(subjects: readonly Subject[], terms: Terms): ShareM
   const calls = new CallPass(ranges, rangeTime);
   const gpuOf = new Map(gpus.map((gpu) => [gpu.hardware, gpu]));
   const measured = subjects.map((subject, i) => {
-    const called = calls.read(subject, courses[i].steady, idleness[i], memory.unfreed[i]);
+    const exchanges = exchangesOf(subject.process, tmpFolder);
+    const called = calls.read(subject, courses[i].steady, idleness[i], memory.unfreed[i], exchanges.inMpi);
     const measures: Omit<ProcessMeasures, keyof Diagnosis> = {
       ...parts[i],
       subject,
@@ -104,6 +107,7 @@ export function measureShare(subjects: readonly Subject[], terms: Terms): ShareM
       calls: called,
       gpus: [...works[i].gpus].map((hardware) => gpuOf.get(hardware) as GpuTime),
       exposure: exposures[i],
+      waits: waitsOf(exchanges, parts[i]),
       usesPyTorch: ranPyTorch || subject.process.counts.has('OPERATOR'),
       leaks: leaksOf(subject, called, memory, tmpFolder),
     };

@@ -17,8 +17,7 @@ const withoutSizes = (name: string): string =>
 export class Contents {
   readonly kernels: Uint32Array;
   readonly workEnds: Float64Array;
-  /** The first start in rows 0 and 1. */
-  readonly workStarts = new Float64Array(2).fill(Number.POSITIVE_INFINITY);
+  readonly workStarts: Float64Array;
   /** The ends of the kernels that were launched before the trace began. */
   readonly inherited: number[] = [];
   private readonly hasOptimiser: Uint8Array;
@@ -32,6 +31,7 @@ export class Contents {
     const rows = spans.ends.length + 1;
     this.kernels = new Uint32Array(rows);
     this.workEnds = new Float64Array(rows);
+    this.workStarts = new Float64Array(rows).fill(Number.POSITIVE_INFINITY);
     this.hasOptimiser = new Uint8Array(rows);
     this.sets = new Int32Array(rows * WORDS);
     const ids = new Map<string, number>();
@@ -74,7 +74,7 @@ export class Contents {
       const isOfNext = step + 1 < starts.length && time === starts[step + 1];
       const row = time < starts[0] ? 0 : step + (isOfNext ? 2 : 1);
       if (end[at] > this.workEnds[row]) this.workEnds[row] = end[at];
-      if (row < 2 && start[at] < this.workStarts[row]) this.workStarts[row] = start[at];
+      if (start[at] < this.workStarts[row]) this.workStarts[row] = start[at];
       if (tag[at] === NO_SYMBOL) continue;
       const symbol = symbolIn(tag[at]);
       if (time < 0 && this.inherited.length < MOST_INHERITED) this.inherited.push(end[at]);

@@ -55,6 +55,8 @@ export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): 
         ends: column((row) => ends[row]),
         launchStarts: column((row) => launched(spans.starts, row)),
         launchEnds: column((row) => launched(spans.ends, row)),
+        workStarts: column((row) => workStarts[row]),
+        workEnds: column((row) => workEnds[row]),
         warmUp: warmUpOf(
           lengths,
           column((row) => kernels[row]),

@@ -10,6 +10,9 @@ export interface Phase {
   /** When the host began and ceased to launch each step's work. It may run far ahead of the GPU. */
   readonly launchStarts: Float64Array;
   readonly launchEnds: Float64Array;
+  /** When the GPU began and ended each step's work: Infinity and 0 for a step with none. A cut does not keep them. */
+  readonly workStarts?: Float64Array;
+  readonly workEnds?: Float64Array;
   /** How many of the first steps are unlike the rest, and so no part of the steady state. */
   readonly warmUp: number;
   /** How many earlier steps `--steps` cut away. */

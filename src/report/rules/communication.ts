@@ -12,12 +12,13 @@ const ADVICE = {
     "In training, overlap more by tuning DDP's bucket_cap_mb or FSDP's prefetching, or send less with no_sync() or bf16_compress_hook. In inference, split the model over fewer GPUs. NCCL_DEBUG=INFO shows which links are used.",
 };
 
-/** What a slow step adds is that rule's. */
-const exposedIn = ({ steady, slowSteps }: ProcessMeasures): number =>
-  slowSteps.reduce((ns, { excess }) => ns - excess.communication, steady.parts.communication);
-
 /** A rank that comes early waits inside its collectives, so the rank with the least tells what they really cost. */
-export const exposedCommunication: Rule = ({ processes }) => {
+export const exposedCommunication: Rule = ({ processes, excuses }) => {
+  // What a slow step or a late rank adds is for those rules to tell.
+  function exposedIn({ subject, steady, slowSteps }: ProcessMeasures): number {
+    const slowNs = slowSteps.reduce((ns, { excess }) => ns + excess.communication, 0);
+    return steady.parts.communication - Math.max(slowNs, excuses[subject.index].communicationNs);
+  }
   const shareOf = (process: ProcessMeasures): number => exposedIn(process) / wholeOf(process.steady.parts);
   const members = processes.filter(
     ({ work, steady }) => work.collectives.count > 0 && steady.parts.compute > 0,

@@ -7,6 +7,7 @@ import type { ProcessMeasures } from '../../analysis/measure';
 import { Role } from '../../analysis/roles';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
+import { rankOf } from '../../model/rank';
 import { blame } from '../lines';
 import { type Advice, callsOf, gpuRule, idleBy, inRanges, matters, processRule } from './rule';
 
@@ -18,6 +19,12 @@ const MANY_LAUNCHES = 32;
 const WAITING_TOO =
   'The host was waiting too, or was ahead. See in -f pftrace what the GPU waited for: another GPU or rank, an event, or work that was not traced.';
 const WHEN_BOTH_WAIT: Advice = { hip: WAITING_TOO, pytorch: WAITING_TOO };
+const IN_MPI =
+  'The host was waiting in MPI. Queue GPU work before it does, with nonblocking calls, or exchange fewer and larger messages.';
+const WHEN_IN_MPI: Advice = { hip: IN_MPI, pytorch: IN_MPI };
+const MPI_IS_UNSEEN =
+  "Trace with --mpi-trace, to tell the host's work from waits for other ranks. If it is work, shorten it, or queue GPU work ahead of it.";
+const WHEN_MPI_IS_UNSEEN: Advice = { hip: MPI_IS_UNSEEN, pytorch: MPI_IS_UNSEEN };
 
 export const gpuIdle = gpuRule(
   {
@@ -34,14 +41,22 @@ export const gpuIdle = gpuRule(
     const doubt = processes.some(({ subject }) => mayLackWork(subject))
       ? ' Work that was not traced also shows as a gap.'
       : '';
+    const hidesMpi = processes.some(mayWaitInMpi);
     const activity = processes.some(hasCalls)
-      ? hostActivity(idle, waiting.ns, queued.ns)
+      ? hostActivity(idle, waiting.ns, queued.ns, hidesMpi ? 'its own code or MPI' : 'its own code')
       : 'What the host called meanwhile is unknown: trace with --hip-trace.';
     return {
       stakeNs: idle.ns,
       evidence: `was idle for ${timeText(idle.ns)}, ${percentText(idle.ns / spanNs)} of the steady state. ${activity}${inRanges(idle)}${doubt}`,
       blame: blame('The launch that ended the gaps', idle.endedBy),
-      advice: working.ns < idle.ns / 2 ? WHEN_BOTH_WAIT : undefined,
+      advice:
+        working.ns < idle.ns / 2
+          ? inMpi(waiting) > waiting.ns / 2
+            ? WHEN_IN_MPI
+            : WHEN_BOTH_WAIT
+          : hidesMpi
+            ? WHEN_MPI_IS_UNSEEN
+            : undefined,
     };
   },
 );
@@ -53,6 +68,16 @@ const isExcerpt = ({ subject: { part, process }, work }: ProcessMeasures): boole
 const hasCalls = ({ subject: { process } }: ProcessMeasures): boolean =>
   (['HIP_API', 'CUDA_API', 'HSA_API'] as const).some((domain) => process.counts.has(domain));
 
+/** A rank of a job that shows no way of reaching the others. */
+const mayWaitInMpi = ({ subject: { part, process }, waits, usesPyTorch }: ProcessMeasures): boolean =>
+  (rankOf(process.environment)?.size ?? 1) > 1 &&
+  !waits &&
+  !usesPyTorch &&
+  !part.settings.sources.includes('mpi');
+
+const inMpi = ({ inCalls }: HostTime): number =>
+  [...inCalls].reduce((sum, [{ name }, ns]) => sum + (name.includes('MPI') ? ns : 0), 0);
+
 function idlesInMostSteps({ phases }: ProcessMeasures): boolean {
   if (phases.length === 0) return false;
   const [{ starts, ends, parts }] = phases;
@@ -60,14 +85,14 @@ function idlesInMostSteps({ phases }: ProcessMeasures): boolean {
   return idling.length > starts.length / 2;
 }
 
-function hostActivity(idle: HostTime, waitingNs: number, queuedNs: number): string {
+function hostActivity(idle: HostTime, waitingNs: number, queuedNs: number, untraced: string): string {
   const byName = new Map<string, number>();
   let ownNs = idle.ns - queuedNs;
   for (const [{ name }, ns] of idle.inCalls) {
     byName.set(name, (byName.get(name) ?? 0) + ns);
     ownNs -= ns;
   }
-  const shares = ranked(byName.set('its own code', ownNs))
+  const shares = ranked(byName.set(untraced, ownNs))
     .filter(([, ns]) => ns >= LEAST_NAMED * idle.ns)
     .map(([name, ns]) => `${name} (${percentText(ns / idle.ns)})`);
   return [

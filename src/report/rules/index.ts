@@ -5,6 +5,7 @@ import { exposedCommunication } from './communication';
 import { blockingCopy, pageableCopy, smallCopies } from './copies';
 import { apiErrors } from './errors';
 import { excessSync, gpuIdle, launchBound } from './idle';
+import { lateRank, rankJitter } from './late';
 import { allocInLoop, memoryLeak, scratchUse } from './memory';
 import { rankImbalance } from './ranks';
 import type { Rule } from './rule';
@@ -18,6 +19,8 @@ export const RULES: Readonly<Record<string, Rule>> = {
   'pageable-copy': pageableCopy,
   'blocking-copy': blockingCopy,
   'excess-sync': excessSync,
+  'late-rank': lateRank,
+  'rank-jitter': rankJitter,
   'launch-bound': launchBound,
   'gpu-idle': gpuIdle,
   'scratch-use': scratchUse,
@@ -34,6 +37,8 @@ const NEED_ALL_KERNELS: readonly Rule[] = [
   excessSync,
   launchBound,
   gpuIdle,
+  lateRank,
+  rankJitter,
   rankImbalance,
   exposedCommunication,
 ];
@@ -55,6 +60,7 @@ export function findingsIn(measures: Measures): Finding[] {
       const found = judge(measures);
       if (!found) return [];
       const {
+        rank,
         at_stake_ns,
         evidence,
         next_step,
@@ -63,6 +69,7 @@ export function findingsIn(measures: Measures): Finding[] {
       return [
         {
           rule,
+          ...(rank !== undefined && { rank }),
           at_stake_ns,
           evidence: evidence + words,
           next_step: usesCuda ? forCuda(next_step) : next_step,

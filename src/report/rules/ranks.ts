@@ -4,6 +4,7 @@ import type { ProcessMeasures } from '../../analysis/measure';
 import { percentText, timeText } from '../../base/text/units';
 import { rankOf } from '../../model/rank';
 import { blame } from '../lines';
+import { isLateOnGpu } from './late';
 import { matters, processName, type Rule } from './rule';
 
 const EXCESS = 0.15;
@@ -41,7 +42,7 @@ function excessBySite(
 }
 
 /** Collectives are left out, as a fast rank spends in them what it saved. */
-export const rankImbalance: Rule = ({ processes }) => {
+export const rankImbalance: Rule = ({ processes, lateness }) => {
   const hasRank = ({ subject }: ProcessMeasures): boolean =>
     rankOf(subject.process.environment) !== undefined;
   // rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one.
@@ -66,6 +67,13 @@ export const rankImbalance: Rule = ({ processes }) => {
   const { run, sorted, meanNs, excessNs } = worst;
   const ofRun = ranked.filter(({ subject }) => subject.run === run);
   const [[slowest, mostNs], [fastest, leastNs]] = [sorted[0], sorted[sorted.length - 1]];
+  const [late] = lateness.filter(({ isJitter }) => !isJitter);
+  const isToldAsLate = late?.late.some(
+    ({ subject }) =>
+      processName(processes[subject]) === slowest &&
+      isLateOnGpu(processes[subject], processes[late.typical], late),
+  );
+  if (isToldAsLate) return undefined;
   return {
     at_stake_ns: Math.round(excessNs),
     evidence: `The kernels of ${slowest} ran for ${timeText(mostNs)}, ${percentText(excessNs / meanNs)} above the mean of ${sorted.length}. Those of ${fastest} ran for ${timeText(leastNs)}.`,

@@ -4,6 +4,7 @@ import { SitedAmount } from '../../analysis/amount';
 import type { Device } from '../../analysis/figures';
 import { HostTime, ranked } from '../../analysis/idle-attribution';
 import type { Cause } from '../../analysis/idle-causes';
+import { unexcused } from '../../analysis/job/excuses';
 import type { Measures, ProcessMeasures } from '../../analysis/measure';
 import type { Role } from '../../analysis/roles';
 import { groupBy } from '../../base/group-by';
@@ -79,7 +80,10 @@ export interface JudgedGpu {
 export function gpuRule(usual: Advice, judge: (gpu: JudgedGpu) => Case | undefined): Rule {
   return (measures) => {
     const shares = measures.processes.flatMap((process) =>
-      process.causes.map((causes) => ({ process, causes })),
+      process.causes.map((causes) => ({
+        process,
+        causes: unexcused(causes, measures.excuses[process.subject.index]),
+      })),
     );
     const gpus = Array.from(
       groupBy(shares, ({ causes }) => causes.gpu),

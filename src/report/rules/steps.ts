@@ -17,8 +17,9 @@ export const slowStep = processRule(
     pytorch:
       'Do that work less often, or in the background: torch.distributed.checkpoint.async_save for checkpoints, a larger prefetch_factor for data.',
   },
-  (process, { processes }) => {
-    const { slowSteps, subject } = process;
+  (process, { processes, excuses }) => {
+    const { subject } = process;
+    const slowSteps = process.slowSteps.filter(({ number }) => !excuses[subject.index].waitedFor.has(number));
     // A rank that waits in a collective for one that is held up only shows the symptom.
     const waitsForAnother = ({ part, number }: SlowStep): boolean =>
       part === 'communication' &&

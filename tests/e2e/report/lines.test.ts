@@ -30,8 +30,11 @@ const KERNEL_NS: Record<string, number> = {
   'rank-imbalance': 10e6,
 };
 
+/** late-rank.test.ts has the line of a late rank, and jitter has none. */
+const WITH_LINES = Object.keys(RULES).filter((rule) => !['late-rank', 'rank-jitter'].includes(rule));
+
 // The rules weigh shares of time, which a busy host distorts, so they judge the records on an ideal clock.
-test.each([...Object.keys(RULES), 'slow-step computing', 'api-errors launching'])(
+test.each([...WITH_LINES, 'slow-step computing', 'api-errors launching'])(
   '%s names its line',
   async (fault) => {
     const capture = openCapture((await traced(fault)).file('.capture'));

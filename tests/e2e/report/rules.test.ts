@@ -57,8 +57,11 @@ const CASES = [
   },
 ];
 
+/** Their ranks wait for each other, so late-rank.test.ts has their cases. */
+const OF_JOBS = ['late-rank', 'rank-jitter'];
+
 test('every rule has a case', () => {
-  expect(CASES.map(({ rule }) => rule).sort()).toEqual(Object.keys(RULES).sort());
+  expect([...CASES.map(({ rule }) => rule), ...OF_JOBS].sort()).toEqual(Object.keys(RULES).sort());
 });
 
 test.each(CASES)('$rule', async ({ rule, kernelNs = 20_000, wrapper = [], evidence }) => {

@@ -1,0 +1,71 @@
+// The ways to lay a group of ranks side by side: by their steps, or by the collectives of each communicator.
+import { groupBy } from '../../base/group-by';
+import type { ProcessMeasures } from '../process-measures';
+import { medianOf } from '../steps/steps';
+import { type Race, raceOf } from './race';
+import { waitsFromSteps } from './step-waits';
+import type { Rounds } from './waits';
+
+export type Member = Pick<ProcessMeasures, 'subject' | 'phases' | 'steady' | 'gpus' | 'waits' | 'slowSteps'>;
+
+export interface Comparison {
+  readonly basis: 'steps' | 'collectives' | 'inferred steps';
+  readonly members: readonly Member[];
+  readonly race: Race;
+  /** How many rounds each of the race's stands for. */
+  readonly weight: number;
+}
+
+function compared(
+  basis: Comparison['basis'],
+  group: readonly Member[],
+  members: readonly Member[],
+  rounds: readonly Rounds[],
+  count?: number,
+): Comparison[] {
+  const hasGpus = group.some(({ gpus }) => gpus.length > 0);
+  const runners = members.map(({ gpus }, i) => ({ rounds: rounds[i], counts: gpus.length > 0 || !hasGpus }));
+  if (members.length < 2 || !runners.some(({ counts }) => counts)) return [];
+  const race = raceOf(runners);
+  const isSampled = count !== undefined && rounds.some(({ numbers }) => numbers.length < count);
+  const { length } = race.numbers;
+  return length > 0 ? [{ basis, members, race, weight: isSampled ? count / length : 1 }] : [];
+}
+
+/** Of the ranks with the commonest steps. A job that dies leaves some with one more. */
+export function bySteps(group: readonly Member[]): Comparison[] {
+  const stepping = group.filter(({ waits }) => waits?.steps);
+  const countOf = ({ phases }: Member): number => phases[0].starts.length;
+  const usual = medianOf(stepping.map(countOf));
+  const members = stepping.filter((it) => Math.abs(countOf(it) - usual) <= 1);
+  const rounds = members.map(({ waits }) => waits?.steps as Rounds);
+  return compared('steps', group, members, rounds);
+}
+
+export function byInferredSteps(group: readonly Member[]): Comparison[] {
+  const errorNs = clockErrorOf(group);
+  return (['workEnds', 'ends'] as const).flatMap((doneAt) => {
+    const rounds = waitsFromSteps(group, doneAt, errorNs);
+    return rounds ? compared('inferred steps', group, group, rounds) : [];
+  });
+}
+
+function clockErrorOf(group: readonly Member[]): number {
+  return new Set(group.map(({ subject }) => subject.process.hostname)).size > 1 ? 1_000_000 : 0;
+}
+
+/** These also show a rank without steps, and ranks that are late in different parts of a step. */
+export function byCollectives(group: readonly Member[]): Comparison[] {
+  const all = group.flatMap((member) => (member.waits?.collectives ?? []).map((it) => ({ member, ...it })));
+  // RCCL's kernels may run beside compute, which steps allow for.
+  const hasSteps = group.every(({ waits }) => waits?.steps);
+  const usable = all.filter(({ communicator }) => communicator.library === 'MPI' || !hasSteps);
+  return [...groupBy(usable, ({ communicator }) => communicator.key).values()].flatMap((sides) => {
+    const [{ communicator, collectives }] = sides;
+    // They are numbered by their place in the trace.
+    if (communicator.library === 'RCCL' && sides.some((it) => it.collectives !== collectives)) return [];
+    const count = sides.reduce((least, it) => Math.min(least, it.count), Number.POSITIVE_INFINITY);
+    const members = sides.map(({ member }) => member);
+    return compared('collectives', group, members, sides, count);
+  });
+}

@@ -1,0 +1,36 @@
+// Which ranks can hold each other up: those that exchange something in the steady state, also by way of others.
+import { groupBy } from '../../base/group-by';
+import { rankOf } from '../../model/rank';
+import type { Subject } from '../subjects';
+import type { Waits } from './waits';
+
+interface Linked {
+  readonly subject: Subject;
+  readonly waits?: Waits;
+}
+
+export const rankNumberOf = ({ subject }: Linked): number | undefined =>
+  rankOf(subject.process.environment)?.rank;
+
+/** Of the processes of one run that have `waits`. */
+export function groupsOf<T extends Linked>(processes: readonly T[]): T[][] {
+  const parents = new Map<string, string>();
+  function rootOf(link: string): string {
+    let root = link;
+    while (parents.has(root)) root = parents.get(root) as string;
+    if (root !== link) parents.set(link, root);
+    return root;
+  }
+  const ownLink = (it: T): string => `rank ${rankNumberOf(it) ?? -1 - it.subject.index}`;
+  const members = processes.filter(({ waits }) => waits);
+  for (const member of members) {
+    const { communicators, peers, libraries } = member.waits as Waits;
+    // RCCL's sends tell no rank, so any of its users may wait for any other.
+    const rccl = libraries.includes('RCCL') ? ['RCCL'] : [];
+    for (const link of [...communicators, ...peers.map((peer) => `rank ${peer}`), ...rccl]) {
+      const [own, other] = [rootOf(ownLink(member)), rootOf(link)];
+      if (own !== other) parents.set(own, other);
+    }
+  }
+  return [...groupBy(members, (it) => rootOf(ownLink(it))).values()].filter(({ length }) => length > 1);
+}

@@ -1,0 +1,129 @@
+// Finds the ranks that held others up. docs/jobs.md gives the thresholds.
+import { groupBy } from '../../base/group-by';
+import { BEYOND_NOISE_NS } from '../slow-steps';
+import { medianOf } from '../steps/steps';
+import { byCollectives, byInferredSteps, bySteps, type Comparison, type Member } from './comparisons';
+import { type Excuse, excuse, excuseSlowSteps, noExcuse } from './excuses';
+import { groupsOf, rankNumberOf } from './groups';
+
+const STRAGGLER_SHARE = 0.1;
+const JITTER_SHARE = 0.15;
+/** Of the time by which any rank was last. With less, the ranks take turns. */
+const DOMINANT = 0.6;
+/** No accident of scheduling makes one rank this late this often, so it counts in a short run too. */
+const STEADILY = { share: 0.9, rounds: 3, eachNs: 2_000_000, allNs: 20_000_000 };
+const JITTER = { share: 0.5, rounds: 8 };
+
+/** How a group of ranks was held up. Processes go by the index of their subject. */
+export interface Lateness {
+  readonly basis: Comparison['basis'];
+  readonly isSampled: boolean;
+  readonly group: readonly number[];
+  /** The latest first, with the rounds in which each was last. */
+  readonly late: readonly { readonly subject: number; readonly lastIn: number }[];
+  /** Whether the late ranks take turns. */
+  readonly isJitter: boolean;
+  /** One that was not late, and waited as long as most. */
+  readonly typical: number;
+  readonly rounds: number;
+  /** The rounds in which the first of `late` was last, or with jitter any rank; and by how much at the median. */
+  readonly lateRounds: number;
+  readonly medianNs: number;
+  /** What a typical rank lost, and of how much. */
+  readonly stakeNs: number;
+  readonly spanNs: number;
+}
+
+export interface JobLateness {
+  /** The most at stake first. */
+  readonly lateness: readonly Lateness[];
+  /** By subject. */
+  readonly excuses: readonly Excuse[];
+}
+
+/** `processes` are by subject. */
+export function latenessOf(processes: readonly Member[]): JobLateness {
+  const excuses = processes.map(noExcuse);
+  const lateness: Lateness[] = [];
+  for (const run of groupBy(processes, ({ subject }) => subject.run).values()) {
+    const isTraced = run.some(({ waits }) => waits);
+    for (const group of isTraced ? groupsOf(run) : steppersIn(run)) {
+      let found: Lateness | undefined;
+      for (const comparisons of isTraced ? [bySteps, byCollectives] : [byInferredSteps]) {
+        const judged = comparisons(group).flatMap((comparison) => {
+          if (comparison.basis !== 'collectives') excuseSlowSteps(comparison, excuses);
+          const verdict = judge(comparison, group, excuses);
+          return verdict ? [{ comparison, verdict }] : [];
+        });
+        const [worst] = judged.sort((a, b) => b.verdict.stakeNs - a.verdict.stakeNs);
+        found = worst?.verdict;
+        if (!found) continue;
+        lateness.push(found);
+        excuse(worst.comparison, found, group, excuses);
+        break;
+      }
+    }
+  }
+  return { lateness: lateness.sort((a, b) => b.stakeNs - a.stakeNs), excuses };
+}
+
+/** rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one. */
+function steppersIn(run: readonly Member[]): Member[][] {
+  const working = run.filter(({ gpus, phases }) => gpus.length > 0 && phases.length > 0);
+  const ranked = working.filter((it) => rankNumberOf(it) !== undefined);
+  const ranks = ranked.length > 0 ? ranked : working.filter(({ subject }) => subject.part.isUnverified);
+  return ranks.length > 1 && new Set(ranked.map(rankNumberOf)).size === ranked.length ? [ranks] : [];
+}
+
+function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse[]): Lateness | undefined {
+  const { basis, members, race, weight } = comparison;
+  const { netNs, sparedNs, lastIn, last, lastByNs, waitNs } = race;
+  const rounds = last.length;
+  const order = [...members.keys()].sort((a, b) => netNs[b] - netNs[a]);
+  const [first] = order;
+  const lostNs = lastByNs.reduce((sum, ns) => sum + ns, 0);
+  const isJitter = netNs[first] < DOMINANT * lostNs;
+  const late = isJitter
+    ? order.filter((i) => lastIn[i] > 0).sort((a, b) => lastIn[b] - lastIn[a])
+    : order.filter((i) => i === first || (netNs[i] >= netNs[first] / 2 && sparedNs[i] >= netNs[first] / 2));
+  const others = order.filter((i) => isJitter || !late.includes(i));
+  const waiting = others.filter((i) => members[i].gpus.length > 0);
+  const byWait = (waiting.length > 0 ? waiting : others).sort((a, b) => waitNs[a] - waitNs[b]);
+  const typical = byWait[byWait.length >> 1];
+  if (typical === undefined || lostNs === 0) return undefined;
+  const stakeNs = Math.min(
+    weight * (isJitter ? Math.min(lostNs, waitNs[typical]) : Math.min(netNs[first], sparedNs[first])),
+    members[typical].waits?.totalNs ?? Number.POSITIVE_INFINITY,
+  );
+  const lags = lastByNs.filter((_, round) => (isJitter ? last[round] >= 0 : late.includes(last[round])));
+  const [lateRounds, medianNs] = [isJitter ? lags.length : lastIn[first], medianOf(lags)];
+  const spanNs = weight * race.spanNs;
+  const isSteady =
+    lateRounds >= Math.max(STEADILY.rounds, STEADILY.share * rounds) &&
+    medianNs >= STEADILY.eachNs &&
+    stakeNs >= STEADILY.allNs;
+  const isFound = isJitter
+    ? stakeNs >= Math.max(BEYOND_NOISE_NS, JITTER_SHARE * spanNs) &&
+      late.length > 1 &&
+      lateRounds >= Math.max(JITTER.rounds, JITTER.share * rounds)
+    : stakeNs >= STRAGGLER_SHARE * spanNs && lateRounds > 0 && (stakeNs >= BEYOND_NOISE_NS || isSteady);
+  // A few slow steps are told as such, with what held each up.
+  const { slowSteps, subject } = members[first];
+  const slowNs = slowSteps
+    .filter(({ number }) => !excuses[subject.index].waitedFor.has(number))
+    .reduce((sum, it) => sum + it.ns - it.medianNs, 0);
+  if (!isFound || (!isJitter && slowNs >= stakeNs / 2)) return undefined;
+  return {
+    basis,
+    isSampled: weight !== 1,
+    group: group.map((it) => it.subject.index),
+    late: late.map((i) => ({ subject: members[i].subject.index, lastIn: lastIn[i] })),
+    isJitter,
+    typical: members[typical].subject.index,
+    rounds,
+    lateRounds,
+    medianNs,
+    stakeNs,
+    spanNs,
+  };
+}

@@ -1,0 +1,61 @@
+// Infers waits from the steps, where neither MPI nor RCCL was traced. It compares the ranks' clocks.
+import type { MeasuredPhase } from '../process-parts';
+import type { Subject } from '../subjects';
+import { newRounds, type Rounds } from './waits';
+
+const LEAST_STEPS = 3;
+/** Ranks keep step if in this share of the steps none goes on before the last is done. */
+const IN_STEP = 0.9;
+/** Of the time by which the last rank is behind. The others go on this soon after it is done. */
+const PROMPTLY = 0.25;
+
+interface Stepper {
+  readonly subject: Subject;
+  readonly phases: readonly MeasuredPhase[];
+}
+
+/**
+ * Ranks that meet in each step show it: those that are done stand still until the last is, and then go on at once.
+ * Returns the rounds of each, or undefined if they do not keep step.
+ *
+ * `doneAt` is the moment at which they are taken to meet. `errorNs` bounds the error between any two clocks.
+ */
+export function waitsFromSteps(
+  ranks: readonly Stepper[],
+  doneAt: 'workEnds' | 'ends',
+  errorNs: number,
+): Rounds[] | undefined {
+  const phases = ranks.map(({ phases }) => phases[0]);
+  if (phases.some(({ workStarts, skipped }) => !workStarts || skipped !== phases[0].skipped))
+    return undefined;
+  const first = phases.reduce((most, { warmUp }) => Math.max(most, warmUp), 0);
+  const count = phases.reduce((least, { ends }) => Math.min(least, ends.length), Number.POSITIVE_INFINITY);
+  if (count - first < LEAST_STEPS) return undefined;
+  const timeOf = (column: 'workStarts' | 'workEnds' | 'ends', rank: number, step: number): number =>
+    (phases[rank][column] as Float64Array)[step] + ranks[rank].subject.shiftNs;
+  const all = ranks.map(() => newRounds(count - first));
+  let outOfStep = 0;
+  for (let step = first; step < count; step++) {
+    const done = ranks.map((_, rank) => timeOf(doneAt, rank, step));
+    const [lastNs, nextToLastNs] = Float64Array.from(done).sort().reverse();
+    const lagNs = lastNs - nextToLastNs;
+    let [goesOn, isEarly] = [0, false];
+    for (let rank = 0; rank < ranks.length; rank++) {
+      const [endNs, resumedNs] = [timeOf('ends', rank, step), timeOf('workStarts', rank, step + 1)];
+      isEarly ||= resumedNs < lastNs - errorNs;
+      const afterNs = (endNs >= lastNs - errorNs ? endNs : resumedNs) - lastNs;
+      // Nothing follows the last step, so only the others tell that the ranks meet.
+      if (done[rank] < lastNs && !(afterNs > PROMPTLY * lagNs + errorNs)) goesOn++;
+    }
+    if (isEarly) outOfStep++;
+    // Of two that are late, one may only have waited for the other.
+    const isHeld = !isEarly && lagNs > 2 * errorNs && 2 * goesOn >= ranks.length - 1;
+    const lengthNs = phases.reduce((most, it) => Math.max(most, it.ends[step] - it.starts[step]), 0);
+    for (const [rank, rounds] of all.entries()) {
+      rounds.numbers[step - first] = (phases[0].skipped ?? 0) + step;
+      rounds.lengthNs[step - first] = lengthNs;
+      rounds.waitNs[step - first] = isHeld && done[rank] < lastNs ? lagNs : 0;
+    }
+  }
+  return outOfStep <= (1 - IN_STEP) * (count - first) ? all : undefined;
+}

@@ -1,0 +1,25 @@
+// Real jobs with one late rank. Its delay is so long that no load on the machine can make another rank the latest.
+import { beforeAll, describe, expect, test } from 'vitest';
+import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
+import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
+import { reportOn } from '../../support/subcommands.js';
+
+describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
+  let app: string;
+  beforeAll(async () => {
+    app = await buildApp('late_rank', { flags: [...(await mpiFlags(mpi)), '-g'], link: ['hip', 'roctx'] });
+  });
+
+  async function job(flags: string[], ...words: string[]): Promise<Run> {
+    const tracer = [rocprofTs, '-o', 'run', '--runtime-trace', ...flags, '-f', 'capture', '--'];
+    const run = await untraced([...mpirun(mpi, 4), ...tracer, app, ...words], { env: MPI_ENV });
+    expect(run.exitCode, run.stderr).toBe(0);
+    return run;
+  }
+
+  test('the steps alone tell the late rank', async () => {
+    const { findings } = await reportOn((await job([], 'reduce', 'host', '2')).folder);
+    expect(findings[0]).toMatchObject({ rule: 'late-rank', rank: 2 });
+    expect(findings[0].evidence).toContain('the range "read mesh"');
+  });
+});
