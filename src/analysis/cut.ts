@@ -4,11 +4,12 @@ import { UserError } from '../base/errors';
 import { firstFrom } from '../base/first-from';
 import { counted } from '../base/text/text';
 import { timeText } from '../base/text/units';
-import { runClockOf } from '../model/clocks';
 import { withFilters } from '../model/filters';
 import { type KeptSteps, stepTimes } from '../model/kept-steps';
+import { ownTime, type Retiming, retimedNs } from '../model/retiming';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type Window, windowOf } from '../model/views/window';
+import { runClockOf } from './clocks/align';
 import { runsOf } from './runs';
 import { checkChoice, findSteps } from './steps/find';
 import type { Phase, StepChoice } from './steps/steps';
@@ -25,25 +26,25 @@ export interface Cut {
 }
 
 /** For each process of a run, what turns its times into those since the run's start. */
-type Offsets = ReadonlyMap<Process, number>;
+type Retimings = ReadonlyMap<Process, Retiming>;
 
 /** The cut of each part that has a process. */
 export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, Trace> {
   const parts = new Map<Trace, Trace>();
   for (const run of runsOf(trace)) {
-    const { offsets, spanNs } = timesOf(run);
+    const { retimings, spanNs } = timesOf(run, tmpFolder);
     const stepped = cut.steps
-      ? cutSteps([...offsets.keys()], cut.steps, cut, tmpFolder)
+      ? cutSteps([...retimings.keys()], cut.steps, cut, tmpFolder)
       : new Map<Process, Process>();
     // A process without steps, such as a loader of data, keeps the time of the others'.
-    const [fromNs, toNs] = cut.steps ? envelopeOf(stepped, offsets) : [cut.fromNs, cut.toNs];
+    const [fromNs, toNs] = cut.steps ? envelopeOf(stepped, retimings) : [cut.fromNs, cut.toNs];
     const cutOne = (process: Process): Process => {
-      const offset = offsets.get(process) as number;
-      const window = { fromNs: fromNs - offset, toNs: toNs - offset };
+      const retiming = retimings.get(process) as Retiming;
+      const window = { fromNs: ownTime(process, retiming, fromNs), toNs: ownTime(process, retiming, toNs) };
       return stepped.get(process) ?? cutTime(process, window, cut.choice, tmpFolder);
     };
     const cuts = run.map((part) =>
-      withFilters({ ...part, processes: part.processes.map(cutOne) }, cut.filters),
+      withFilters({ ...part, processes: part.processes.map(cutOne), uncut: part }, cut.filters),
     );
     if (run.flatMap(processesWithRecords).length > 0 && cuts.flatMap(processesWithRecords).length === 0)
       throw new UserError(
@@ -54,17 +55,20 @@ export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, 
   return parts;
 }
 
-function timesOf(run: readonly Trace[]): { offsets: Offsets; spanNs: number } {
-  const { shifts, spanNs } = runClockOf(run);
-  const offsets = [...shifts].flatMap(([{ processes }, shift]) =>
-    processes.map((process) => [process, Number(process.originNs + shift)] as const),
+function timesOf(run: readonly Trace[], tmpFolder: string): { retimings: Retimings; spanNs: number } {
+  const { clocks, spanNs } = runClockOf(run, tmpFolder);
+  const retimings = clocks.flatMap(({ parts, retiming }) =>
+    parts.flatMap(({ processes }) => processes.map((process) => [process, retiming] as const)),
   );
-  return { offsets: new Map(offsets), spanNs: Number(spanNs) };
+  return { retimings: new Map(retimings), spanNs: Number(spanNs) };
 }
 
-function envelopeOf(cuts: ReadonlyMap<Process, Process>, offsets: Offsets): [fromNs: number, toNs: number] {
-  const times = [...cuts].flatMap(([whole, { startNs, endNs }]) =>
-    [startNs, endNs].map((time) => time + (offsets.get(whole) as number)),
+function envelopeOf(
+  cuts: ReadonlyMap<Process, Process>,
+  retimings: Retimings,
+): [fromNs: number, toNs: number] {
+  const times = [...cuts].flatMap(([whole, { originNs, startNs, endNs }]) =>
+    [startNs, endNs].map((ns) => Number(retimedNs(retimings.get(whole) as Retiming, originNs + BigInt(ns)))),
   );
   times.sort((a, b) => a - b);
   return [times[0], times[times.length - 1]];

@@ -9,13 +9,14 @@ import { restore } from './shares/flatten';
 import { folded } from './shares/fold';
 import { type Asked, measureShare, type ShareMeasures, type Terms } from './shares/measure-share';
 import { forEachShare } from './shares/parallel';
-import { byHost, type Subject, type Subjects } from './subjects';
+import { byHost, type Clocks, type Subject, type Subjects } from './subjects';
 
 export type { Asked, ProcessMeasures };
 
 export interface Measures extends ShareMeasures, JobLateness {
   /** The main one is first. */
   readonly phases: readonly JobPhase[];
+  readonly clocks: Clocks;
 }
 
 export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Measures {
@@ -31,7 +32,8 @@ export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Me
   const shares = [...groupBy(subjects, ({ process }) => process.hostname).values()];
   shares.sort(([a], [b]) => byHost(a.process, b.process));
   const measures = shares.length > 1 ? folded(measuresOf(shares, all, terms)) : measureShare(subjects, terms);
-  return { ...measures, ...latenessOf(measures.processes), phases: jobPhasesOf(measures.processes) };
+  const { processes } = measures;
+  return { ...measures, ...latenessOf(processes), phases: jobPhasesOf(processes), clocks: all.clocks };
 }
 
 /** No share knows when the others work, so their curves cover the whole run. */

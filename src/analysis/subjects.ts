@@ -1,10 +1,12 @@
 // The processes under analysis, on one clock and with their CPUs and GPUs told apart.
 
+import { tmpdir } from 'node:os';
 import { type ProcessSource, sourceOf } from '../capture/packed/read';
 import { type Agent, agentLabel } from '../model/agent';
-import { runClockOf } from '../model/clocks';
+import { type Retiming, retimed } from '../model/retiming';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
+import { type AlignedClock, type AlignedRun, clocksByPart, errorOf, runClockOf } from './clocks/align';
 import type { Device } from './figures';
 import { ProcessSites, Sites } from './lines/sites';
 
@@ -16,7 +18,11 @@ export interface Hardware extends Device {
 
 export interface Subject {
   readonly index: number;
+  /** Its times have had `retiming`, so they run at the rate of all others'. */
   readonly process: Process;
+  readonly retiming: Retiming;
+  /** The same number for the subjects of a run whose times compare exactly. */
+  readonly clock: number;
   readonly part: Trace;
   readonly run: number;
   /** Whether its kernels go by the names of their ranges. */
@@ -38,6 +44,13 @@ export interface Subjects {
   readonly hardware: readonly Hardware[];
   readonly naming: KernelNaming;
   readonly sites: Sites;
+  readonly clocks: Clocks;
+}
+
+export interface Clocks {
+  readonly runs: readonly AlignedRun[];
+  /** The most by which times on two clocks of a run can be off. Undefined if nothing bounds that. */
+  readonly errorNs?: number;
 }
 
 /** One number for a thread of a subject. An unknown thread is 0. */
@@ -47,7 +60,11 @@ export function threadKey({ index }: Subject, thread: number): number {
 
 export const subjectOfKey = (threadKey: number): number => Math.floor(threadKey / 2 ** 32);
 
-export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNaming): Subjects {
+export function subjectsOf(
+  runs: readonly (readonly Trace[])[],
+  naming: KernelNaming,
+  tmpFolder: string = tmpdir(),
+): Subjects {
   const subjects: Subject[] = [];
   const known = new Map<string, Hardware>();
   const sites = new Sites();
@@ -60,28 +77,34 @@ export function subjectsOf(runs: readonly (readonly Trace[])[], naming: KernelNa
     return hardware;
   }
 
+  const aligned = runs.map((parts) => runClockOf(parts, tmpFolder));
+  const clockOf = clocksByPart(aligned);
   let elapsedNs = 0n;
   for (const [run, parts] of runs.entries()) {
-    const { shifts, spanNs } = runClockOf(parts);
     for (const part of parts) {
+      const clock = clockOf.get(part) as AlignedClock;
       for (const process of processesWithRecords(part)) {
+        const onRunClock = retimed(process, clock.retiming);
         subjects.push({
           index: subjects.length,
-          process: nameKernels(process, naming),
+          process: nameKernels(onRunClock, naming),
+          retiming: clock.retiming,
+          clock: aligned[run].clocks.indexOf(clock),
           part,
           run,
           isRenamed: naming.rename,
           isMangled: naming.mangled,
-          shiftNs: Number(process.originNs + (shifts.get(part) as bigint) + elapsedNs),
+          shiftNs: Number(onRunClock.originNs + elapsedNs),
           hardware: process.agents.map((agent) => hardwareOf(process.hostname, agent)),
           sites: process.stacks && new ProcessSites(process.stacks, sites),
           source: sourceOf(process),
         });
       }
     }
-    elapsedNs += spanNs + 1n;
+    elapsedNs += aligned[run].spanNs + 1n;
   }
-  return { subjects, hardware: [...known.values()], naming, sites };
+  const clocks = { runs: aligned, errorNs: errorOf(aligned) };
+  return { subjects, hardware: [...known.values()], naming, sites, clocks };
 }
 
 export function deviceOf({ hostname, name }: Device): Device {

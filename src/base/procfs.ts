@@ -33,3 +33,11 @@ export function processStatus(pid: number): ProcessStatus {
     cpuMs: (field(14) + field(15)) * MS_PER_TICK,
   };
 }
+
+/** The id of this boot, and the seconds and nanoseconds by which a time namespace moves `CLOCK_BOOTTIME`. */
+export function clockId(): string | undefined {
+  const boot = readOrEmpty('/proc/sys/kernel/random/boot_id').trim();
+  const [, seconds = 0, ns = 0] =
+    /^boottime +(\S+) +(\S+)/m.exec(readOrEmpty('/proc/self/timens_offsets')) ?? [];
+  return boot ? `${boot} ${seconds} ${ns}` : undefined;
+}

@@ -24,6 +24,7 @@ export interface LaunchBlock {
   readonly launchedAtMs: number;
   /** `Trace.unixOffsetNs`, in decimal. */
   readonly unixOffsetNs?: string;
+  readonly clockId?: string;
   readonly settings: RunSettings;
   readonly system: System;
   /** The filters and switches that the run was started with. */
@@ -38,9 +39,13 @@ export function runOf({
   launcher,
   launchedAtMs,
   unixOffsetNs,
+  clockId,
   settings,
   system,
-}: LaunchBlock): Pick<Trace, 'runId' | 'launcher' | 'launchedAt' | 'settings' | 'system' | 'unixOffsetNs'> {
+}: LaunchBlock): Pick<
+  Trace,
+  'runId' | 'launcher' | 'launchedAt' | 'settings' | 'system' | 'unixOffsetNs' | 'clockId'
+> {
   const launchedAt = new Date(launchedAtMs);
   return {
     runId,
@@ -49,6 +54,7 @@ export function runOf({
     settings,
     system,
     unixOffsetNs: unixOffsetNs ? BigInt(unixOffsetNs) : undefined,
+    clockId,
   };
 }
 
@@ -144,6 +150,7 @@ const RUN: Readonly<Record<Exclude<keyof LaunchBlock, 'operations'>, Shape>> = {
   launcher: objectOf<Identity>(IDENTITY),
   launchedAtMs: whole(LAST_MS_OF_9999),
   unixOffsetNs: optional((value) => typeof value === 'string' && /^-?\d{1,19}$/.test(value)),
+  clockId: optional(name),
   filters: optional(listOf(text)),
   settings: objectOf<RunSettings>({
     sources: listOf(text),

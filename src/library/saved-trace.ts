@@ -1,5 +1,8 @@
+import { tmpdir } from 'node:os';
+import { type AlignedRun, alignTrace, clocksByPart, errorOf, onClock } from '../analysis/clocks/align';
 import { memoized } from '../base/memoized';
 import { openTraces } from '../formats/read';
+import { basisOf } from '../formats/writing/clock-basis';
 import { type AnyBatch, TABLES, type Table } from '../model/batch';
 import { READ_ONLY_KINDS } from '../model/catalog/read-only';
 import { partsOf } from '../model/joined';
@@ -17,6 +20,8 @@ export interface SavedTrace {
   readonly verdict: Verdict;
   /** What was passed over, for people. */
   readonly notes: readonly string[];
+  /** Only for several hosts, whose records are on one clock: what that rests on, and the most that it can be off. */
+  readonly clocks?: { readonly basis: string; readonly errorNs?: number };
   readonly processes: readonly {
     readonly pid: number;
     readonly hostname: string;
@@ -34,14 +39,22 @@ export interface SavedTrace {
 export async function openTrace(path: string): Promise<SavedTrace> {
   let trace: Trace;
   let notes: readonly string[];
+  let runs: AlignedRun[];
   try {
     ({ trace, notes } = await openTraces([path]));
+    runs = alignTrace(trace, tmpdir());
+    // Without exchanges or wall clocks nothing ties the hosts, so their times stay as they are.
+    if (runs.some(({ fit, clocks }) => !fit && clocks.some((it) => it.unixOffsetNs === undefined))) runs = [];
   } catch (error) {
     throw typedError('CANNOT_READ', error);
   }
   let isOpen = true;
+  const clockOf = clocksByPart(runs);
   const stretches = byProcess(
-    partsOf(trace).flatMap((part) => part.processes.map((process) => ({ part, process }))),
+    partsOf(trace).flatMap((part) => {
+      const clock = clockOf.get(part);
+      return (clock ? onClock(part, clock) : part).processes.map((process) => ({ part, process }));
+    }),
   );
 
   // The descriptor's number may be another file's by now.
@@ -82,6 +95,7 @@ export async function openTrace(path: string): Promise<SavedTrace> {
   return {
     verdict: verdictOf(trace),
     notes,
+    ...(new Set(clockOf.values()).size > 1 && { clocks: { basis: basisOf(runs), errorNs: errorOf(runs) } }),
     processes: stretches.map(
       ([
         {

@@ -1,24 +1,23 @@
-// Each host counts time from its own boot. This puts several on one clock.
-import { counted } from '../base/text/text';
+// Each host counts time from its own boot. This tells which traces share a clock, and what the wall clock says of it.
+import { entryOf } from '../base/memoized';
 import type { Trace } from './trace';
 
 /** Offsets that differ by more than this are of different boots. NTP and leap seconds move them by less. */
-const SAME_BOOT_NS = 2_000_000_000n;
+const SAME_BOOT_NS = 2e9;
+/** Two readings of one offset differ by less. */
+const SAME_OFFSET_NS = 100_000;
 
-interface Alignment {
-  /** What to add to a part's timestamps. It is never negative. */
-  readonly shifts: ReadonlyMap<Trace, bigint>;
-  /** What that rests on, in a sentence. */
-  readonly basis: string;
-}
-
-interface HostClock {
+/** Containers may share one under several names, or each have their own under one name. */
+export interface HostClock {
   readonly hostname: string;
   readonly parts: Trace[];
+  clockId?: string;
   unixOffsetNs?: bigint;
 }
 
-const least = (values: readonly bigint[]): bigint => values.toSorted((a, b) => Number(a - b))[0];
+const ascending = (values: readonly bigint[]): bigint[] => values.toSorted((a, b) => Number(a - b));
+export const least = (values: readonly bigint[]): bigint => ascending(values)[0];
+export const greatest = (values: readonly bigint[]): bigint => ascending(values)[values.length - 1];
 
 export function hostOf({ processes, launcher }: Trace): string {
   return (processes[0] ?? launcher).hostname;
@@ -29,64 +28,44 @@ export function startOf({ processes }: Trace): bigint {
 }
 
 export function endOf({ processes }: Trace): bigint {
-  return -least(processes.map(({ originNs, endNs }) => -(originNs + BigInt(endNs))));
+  return greatest(processes.map(({ originNs, endNs }) => originNs + BigInt(endNs)));
 }
 
-/** Each of `parts` must have a process. */
-export function alignClocks(parts: readonly Trace[]): Alignment {
-  const clocks = clocksOf(parts);
-  const unanchored = clocks.filter(({ unixOffsetNs }) => unixOffsetNs === undefined);
-  const offsets = clocks.map((clock) =>
-    unanchored.length > 0 ? -least(clock.parts.map(startOf)) : (clock.unixOffsetNs as bigint),
+export function clocksOf(parts: readonly Trace[]): HostClock[] {
+  const clocks = new Set<HostClock>();
+  const byName = new Map<string, Set<HostClock>>();
+  for (const part of parts) {
+    const [hostname, { clockId, unixOffsetNs }] = [hostOf(part), part];
+    const known = [hostname, clockId ?? hostname].map((name) => entryOf(byName, name, () => new Set()));
+    const clock = known.flatMap((all) => [...all]).find((it) => isOn(it, part)) ?? { hostname, parts: [] };
+    clock.parts.push(part);
+    clock.clockId ??= clockId;
+    clock.unixOffsetNs ??= unixOffsetNs;
+    for (const all of [clocks, ...known]) all.add(clock);
+  }
+  return [...clocks];
+}
+
+/** `clock` has the host name or the id of `part`. */
+function isOn(clock: HostClock, part: Trace): boolean {
+  const apartNs =
+    part.unixOffsetNs === undefined || clock.unixOffsetNs === undefined
+      ? Number.NaN
+      : Math.abs(Number(part.unixOffsetNs - clock.unixOffsetNs));
+  if (!part.clockId || !clock.clockId) return !(apartNs >= SAME_BOOT_NS);
+  // Virtual machines that were resumed from one snapshot have one id, but not one clock.
+  return part.clockId === clock.clockId && (hostOf(part) === clock.hostname || apartNs < SAME_OFFSET_NS);
+}
+
+/**
+ * What to add to each clock to get the one that has run longest. If any lacks the wall clock, their first processes are
+ * taken to start together. Each part must have a process.
+ */
+export function wallShiftsOf(clocks: readonly HostClock[]): bigint[] {
+  const areAnchored = clocks.every(({ unixOffsetNs }) => unixOffsetNs !== undefined);
+  const offsets = clocks.map(({ parts, unixOffsetNs }) =>
+    areAnchored ? (unixOffsetNs as bigint) : -least(parts.map(startOf)),
   );
   const smallest = least(offsets);
-  const shifts = new Map(
-    clocks.flatMap(({ parts }, i) => parts.map((part) => [part, offsets[i] - smallest])),
-  );
-  return { shifts, basis: basisOf(clocks, clocks[offsets.indexOf(smallest)], unanchored) };
-}
-
-/** One run on a clock that starts with it. `shifts` turn each part's timestamps into that clock's. */
-export function runClockOf(parts: readonly Trace[]): { shifts: ReadonlyMap<Trace, bigint>; spanNs: bigint } {
-  const aligned = [...alignClocks(parts).shifts];
-  const firstNs = least(aligned.map(([part, shift]) => startOf(part) + shift));
-  const lastNs = -least(aligned.map(([part, shift]) => -(endOf(part) + shift)));
-  return {
-    shifts: new Map(aligned.map(([part, shift]) => [part, shift - firstNs])),
-    spanNs: lastNs - firstNs,
-  };
-}
-
-function clocksOf(parts: readonly Trace[]): HostClock[] {
-  const byHost = new Map<string, HostClock[]>();
-  for (const part of parts) {
-    const [hostname, offset] = [hostOf(part), part.unixOffsetNs];
-    const clocks = byHost.get(hostname) ?? [];
-    byHost.set(hostname, clocks);
-    const isSameBoot = ({ unixOffsetNs: known }: HostClock): boolean =>
-      known === undefined ||
-      offset === undefined ||
-      (known > offset ? known - offset : offset - known) < SAME_BOOT_NS;
-    const clock = clocks.find(isSameBoot) ?? clocks[clocks.push({ hostname, parts: [] }) - 1];
-    clock.parts.push(part);
-    clock.unixOffsetNs ??= offset;
-  }
-  return [...byHost.values()].flat();
-}
-
-function basisOf(
-  clocks: readonly HostClock[],
-  reference: HostClock,
-  unanchored: readonly HostClock[],
-): string {
-  const nameOf = ({ hostname }: HostClock): string => hostname || 'an unnamed host';
-  if (clocks.length === 1) {
-    return reference.hostname
-      ? `all processes share the clock of ${reference.hostname}, so no time was shifted.`
-      : 'the inputs name no host, so they are taken to share one clock, and no time was shifted.';
-  }
-  const hosts = counted(clocks.length, 'host');
-  if (unanchored.length === 0)
-    return `${hosts} are aligned to ${nameOf(reference)} by the wall clock that each read at its launch. That is only as exact as their wall clocks agree: within about a millisecond under NTP.`;
-  return `the trace of ${nameOf(unanchored[0])} has no wall-clock anchor, so ${hosts} are aligned by taking their first processes to start together. Times cannot be compared between hosts.`;
+  return offsets.map((offset) => offset - smallest);
 }

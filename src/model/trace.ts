@@ -41,8 +41,12 @@ export interface Trace {
   readonly heldUpNs?: number;
   /** What turns the host's `CLOCK_BOOTTIME` into Unix time, as of the launch. */
   readonly unixOffsetNs?: bigint;
+  /** The same for traces whose times come from one clock: of one boot, in one time namespace. */
+  readonly clockId?: string;
   /** The traces that were joined into this one. */
   readonly parts?: readonly Trace[];
+  /** What it was cut from, which tells more of its clock. */
+  readonly uncut?: Trace;
   /** Null if it is no rank's. Absent in a capture, whose launcher tells: see `memberOf`. */
   readonly job?: JobPlace | null;
   close(): void;

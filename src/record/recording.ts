@@ -4,6 +4,7 @@ import { addon, type Collector, type Refusals } from '../base/addon/addon';
 import { inEffect, type SwitchCounts } from '../base/addon/switches';
 import { causeOf, UserError } from '../base/errors';
 import { PAST_SHARE, type Room } from '../base/files/write-limit';
+import { clockId } from '../base/procfs';
 import { sizeText } from '../base/text/text';
 import { BlockType } from '../capture/journal/layout';
 import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from '../capture/metadata';
@@ -83,6 +84,7 @@ export class Recording {
       runId: newRunId(),
       launchedAtMs: Date.now(),
       unixOffsetNs: `${addon.unixOffsetNs()}`,
+      clockId: clockId(),
       filters: filtersIn(options.selection.choices),
       operations: catalog(),
     };

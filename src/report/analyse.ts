@@ -17,6 +17,7 @@ import { recordCount, type Trace } from '../model/trace';
 import { unfinishedLines } from '../model/unfinished-lines';
 import { failuresOf, verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
+import { clocksIn } from './of-clocks';
 import { steadyStateIn, stepsIn } from './of-steps';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
@@ -39,7 +40,7 @@ export function analyse(
   whole?: Trace,
   asked: Asked = {},
 ): Analysis {
-  const measures = measure(subjectsOf(runs, naming), tmpFolder, asked);
+  const measures = measure(subjectsOf(runs, naming, tmpFolder), tmpFolder, asked);
   if (measures.processes.every(({ phases }) => phases.length === 0))
     checkChoice(
       measures.processes.map(({ subject }) => subject.process),
@@ -145,6 +146,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     filtered,
     ...(overwritten && { overwritten }),
     ...(heldUpNs && { held_up_ns: heldUpNs }),
+    ...clocksIn(measures.clocks),
     unknown: unknownIn(sections, measures),
     runs: runs.length,
     records: processes.reduce((sum, { subject }) => sum + recordCount(subject.process), 0),

@@ -122,6 +122,7 @@ function leadOf(report: Report): string[] {
     ...(report.unfinished ?? []).slice(0, 6).map(asSentence),
     ...omissionLines(report).map((line) => `${asSentence(line)} The figures are of the rest.`),
     ...(held_up_ns ? [`Held up: ${holdUpText(held_up_ns)}`] : []),
+    ...(report.clocks ? [`Clocks: ${report.clocks.basis}`] : []),
     ...stack_notes.slice(0, 3).map((note) => `Note: ${note}`),
     ...(stack_notes.length > 3
       ? [`Note: --json has ${counted(stack_notes.length - 3, 'more note')} on call stacks.`]

@@ -136,6 +136,8 @@ export interface Report {
   readonly overwritten?: Verdict['overwritten'];
   /** Only if the program waited for the collector long enough to matter. */
   readonly held_up_ns?: number;
+  /** Only if a run has several clocks. */
+  readonly clocks?: ClockReport;
   /** The input has no timeline. Quantiles are then NaN, or null in JSON, and so are the totals of one that only counts. */
   readonly totals_only?: true;
   /** What the input does not tell, in a few words each. */
@@ -188,4 +190,24 @@ export interface Charts {
   /** Only with call stacks. */
   readonly stacks?: readonly StackWork[];
   readonly histograms: readonly Histogram[];
+}
+
+export interface ClockReport {
+  /** What the common clock rests on, in sentences. */
+  readonly basis: string;
+  /** The most by which times of two hosts can be off. Null if nothing bounds that. */
+  readonly error_ns: number | null;
+  /** The bounds hold if each drift varies by less than this. */
+  readonly wander_ppm: number | null;
+  /** Each run's reference comes first. */
+  readonly hosts: readonly {
+    readonly hostname: string | null;
+    readonly ranks: readonly number[];
+    readonly aligned_by: 'reference' | 'exchanges' | 'wall clock' | 'start';
+    /** How far its clock was ahead of the reference when its first process began, and how much faster it ran. */
+    readonly offset_ns: number;
+    readonly drift_ppm: number;
+    /** Against the reference. */
+    readonly error_ns: number | null;
+  }[];
 }

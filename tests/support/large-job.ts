@@ -68,7 +68,8 @@ function copyAs(sample: string, runId: string, identity: (old: Identity) => Iden
     blocks.push(stored);
   }
   const launch = decodeLaunch(plain(index.launch)) as LaunchBlock;
-  replace(index.launch, encodeLaunch({ ...launch, runId, launcher: identity(launch.launcher) }));
+  const launcher = identity(launch.launcher);
+  replace(index.launch, encodeLaunch({ ...launch, runId, launcher, clockId: launcher.hostname }));
   for (const { description } of index.processes)
     replace(description, Buffer.from(JSON.stringify(identity(JSON.parse(plain(description).toString())))));
   return packed(file, index, Buffer.concat(blocks));

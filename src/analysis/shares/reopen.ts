@@ -3,18 +3,19 @@
 import { entryOf } from '../../base/memoized';
 import { openCapture } from '../../capture/open';
 import { sourceOf } from '../../capture/packed/read';
+import { retimed } from '../../model/retiming';
 import type { Trace } from '../../model/trace';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
 import type { Hardware, Subject } from '../subjects';
 
 export interface Directions extends Omit<Subject, 'process' | 'part' | 'hardware' | 'sites'> {
   /** As it was judged beside the other files. */
-  readonly part: Omit<Trace, 'processes' | 'parts' | 'close'>;
+  readonly part: Omit<Trace, 'processes' | 'parts' | 'uncut' | 'close'>;
   readonly hardware: readonly Omit<Hardware, 'agent'>[];
 }
 
 export function directionsTo({ process: _, sites: __, part, hardware, ...rest }: Subject): Directions {
-  const { processes, parts, close, ...judged } = part;
+  const { processes, parts, uncut, close, ...judged } = part;
   return { ...rest, part: judged, hardware: hardware.map(({ agent, ...place }) => place) };
 }
 
@@ -34,7 +35,7 @@ export function withReopened<T>(
     if (!process) throw new Error(`${source.path} has changed.`);
     return {
       ...directions,
-      process: nameKernels(process, naming),
+      process: nameKernels(retimed(process, directions.retiming), naming),
       part: { ...trace, ...part },
       hardware: hardware.map((it, at) =>
         entryOf(known, it.index, () => ({ ...it, agent: process.agents[at] })),

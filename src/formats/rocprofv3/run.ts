@@ -20,6 +20,7 @@ export function runObject(trace: Trace, process: Process): JsonObject {
     launcher_pid: trace.launcher.pid || null,
     launched_at_ms: trace.launchedAt.getTime() || null,
     unix_offset_ns: trace.unixOffsetNs ?? null,
+    ...(trace.clockId && { clock_id: trace.clockId }),
     traced: trace.settings.sources,
     partial: Boolean(trace.isPartial),
     ...(heldUpNs && { held_up_ns: heldUpNs }),
@@ -133,6 +134,7 @@ export function savedTrace(
     heldUpNs: numberIn(run?.held_up_ns) || undefined,
     isUnverified: typeof verdict?.complete !== 'boolean',
     unixOffsetNs: bigintIn(run?.unix_offset_ns),
+    clockId: textIn(run?.clock_id) || undefined,
     close() {},
   };
 }

@@ -1,7 +1,7 @@
 // Many processes in one file of each format.
 
+import { alignTrace, clocksByPart, onClock } from '../../analysis/clocks/align';
 import { OutputFiles } from '../../base/files/output-files';
-import { alignClocks } from '../../model/clocks';
 import { withFilters } from '../../model/filters';
 import { foldedProblems, jobDeathOf } from '../../model/first-death';
 import { partsOf } from '../../model/joined';
@@ -11,6 +11,7 @@ import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Destination, Member } from '../output-options';
 import { MERGED_FORMATS, REGISTRY } from '../registry';
 import type { Progress } from '../write';
+import { basisOf } from './clock-basis';
 import { recordFilters } from './filters';
 import { asShown, counting, type ExportPlan, failureOf } from './task';
 
@@ -32,21 +33,22 @@ export async function exportMerged(
 ): Promise<Merged> {
   const { options, tmpFolder, stream } = job;
   const formats = MERGED_FORMATS.filter((format) => options.formats.has(format));
-  const { shifts, basis } = alignClocks(
-    partsOf(trace).filter((part) => processesWithRecords(part).length > 0),
-  );
+  const runs = alignTrace(trace, tmpFolder);
+  const [clockOf, basis] = [clocksByPart(runs), basisOf(runs)];
   const total = formats.length * trace.processes.reduce((sum, process) => sum + recordCount(process), 0);
   let done = 0;
   const onRecords = (count: number): void => {
     done += count;
     progress.show(Math.min(1, done / total));
   };
-  const members = [...shifts].flatMap(([part, shift]) => {
-    const shiftedPart = withFilters(shifted(part, shift), recordFilters(options));
-    return processesWithRecords(part).map(
+  const members = partsOf(trace).flatMap((part) => {
+    const clock = clockOf.get(part);
+    if (!clock) return [];
+    const aligned = withFilters(onClock(part, clock), recordFilters(options));
+    return processesWithRecords(aligned).map(
       (process): Member => ({
-        process: counting(asShown({ ...process, originNs: process.originNs + shift }, options), onRecords),
-        trace: shiftedPart,
+        process: counting(asShown(process, options), onRecords),
+        trace: aligned,
         label: labelOf(process),
       }),
     );
@@ -88,15 +90,4 @@ function labelOf(process: Process): string {
   const [rank, { pid, hostname }] = [rankIn(process), process];
   const who = [...(rank === undefined ? [] : [`rank ${rank}`]), `pid ${pid || 'unknown'}`].join(', ');
   return hostname ? `${who} on ${hostname}` : who;
-}
-
-/** What a file says of its clock must hold for the times in it. */
-function shifted(part: Trace, shift: bigint): Trace {
-  const { unixOffsetNs, overwritten, processes } = part;
-  return {
-    ...part,
-    processes: processes.map((process) => ({ ...process, originNs: process.originNs + shift })),
-    unixOffsetNs: unixOffsetNs === undefined ? undefined : unixOffsetNs - shift,
-    overwritten: overwritten && { ...overwritten, untilNs: overwritten.untilNs + shift },
-  };
 }

@@ -1,0 +1,157 @@
+// Nobody leaves a collective that holds all its ranks before the last has arrived.
+import { groupBy } from '../../base/group-by';
+import { timeOn } from '../../model/retiming';
+import type { Exchanges } from '../job/exchanges';
+import type { Link, Sieve } from './links';
+import { rowsBy, type Shelf, type Shelved } from './shelf';
+import type { Witness } from './witness';
+
+const DEPARTURES = 64;
+/** Fewer than this of a guessed communicator could fit by chance. */
+const CONVINCING = 8;
+
+interface Member {
+  readonly clock: number;
+  /** Sequences, arrivals and departures. */
+  readonly table: Shelved;
+}
+
+/** For each collective, the last arrival and first departure among the ranks on one clock. NaN if none is known. */
+interface Stay {
+  readonly clock: number;
+  readonly arrivals: Float64Array;
+  readonly departures: Float64Array;
+}
+
+export class SharedCollectives {
+  private readonly named = new Map<string, Member[]>();
+  private readonly guessed = new Map<string, Member[]>();
+
+  constructor(private readonly shelf: Shelf) {}
+
+  add({ clock, sinceNs, program, isWhole }: Witness, { communicators, collectives }: Exchanges): void {
+    const { length, communicator, holdsAll, sequence, arrival, departure } = collectives;
+    for (const [index, rows] of rowsBy(length, (row) => (holdsAll[row] ? communicator[row] : Number.NaN))) {
+      const { key, library, size, isGuessed } = communicators[index];
+      // RCCL's collectives are numbered by counting those in the trace.
+      if (size === 1 || (library === 'RCCL' && !isWhole)) continue;
+      const count = rows.length;
+      const cells = new Float64Array(3 * count);
+      for (let i = 0; i < count; i++) {
+        cells[i] = sequence[rows[i]];
+        cells[count + i] = sinceNs + arrival[rows[i]];
+        cells[2 * count + i] = sinceNs + departure[rows[i]];
+      }
+      const [known, name] = [isGuessed ? this.guessed : this.named, `${program} ${key}`];
+      if (!known.has(name)) known.set(name, []);
+      known.get(name)?.push({ clock, table: this.shelf.put(cells, 3) });
+    }
+  }
+
+  /** The communicators that span clocks. Each has its members by clock, and first the one with most collectives. */
+  groups(areGuessed: boolean): Member[][][] {
+    const areAlike = (members: Member[]): boolean =>
+      members.every(({ table }) => table.rows >= CONVINCING && table.rows === members[0].table.rows);
+    return [...(areGuessed ? this.guessed : this.named).values()]
+      .filter((members) => !areGuessed || areAlike(members))
+      .map((members) => members.toSorted((a, b) => b.table.rows - a.table.rows))
+      .map((members) => [...groupBy(members, ({ clock }) => clock).values()])
+      .filter((group) => group.length > 1);
+  }
+
+  /**
+   * Links each clock of a group with its first, which takes time in proportion to their number. Once they are
+   * `aligned`, two others are linked too, wherever one leaves before the other arrives.
+   */
+  sift(group: readonly Member[][], sieve: Sieve, areAligned: boolean): void {
+    const sequences = this.shelf.get(group[0][0].table)[0].slice();
+    const hub = this.stayOf(group[0], sequences, emptyStay(sequences.length));
+    const room = emptyStay(sequences.length);
+    const last = new LastArrivals(sequences.length, sieve);
+    for (const members of group.slice(1)) {
+      const stay = this.stayOf(members, sequences, room);
+      sieve.add(hub.clock, stay.clock, hub.arrivals, stay.departures);
+      sieve.add(stay.clock, hub.clock, stay.arrivals, hub.departures);
+      if (areAligned) last.add(stay);
+      else sampleDepartures(hub, stay, sieve.links.find(hub.clock, stay.clock));
+    }
+    if (last.isAnyMissed())
+      for (const members of group.slice(1)) last.hold(this.stayOf(members, sequences, room));
+  }
+
+  private stayOf(members: readonly Member[], sequences: Float64Array, { arrivals, departures }: Stay): Stay {
+    arrivals.fill(Number.NaN);
+    departures.fill(Number.NaN);
+    for (const { table } of members) {
+      const [sequence, arrival, departure] = this.shelf.get(table);
+      for (let row = 0, i = 0; row < table.rows; row++) {
+        while (i < sequences.length - 1 && sequences[i] < sequence[row]) i++;
+        if (sequences[i] !== sequence[row]) continue;
+        if (!(arrivals[i] > arrival[row])) arrivals[i] = arrival[row];
+        if (departure[row] < departures[i] || Number.isNaN(departures[i])) departures[i] = departure[row];
+      }
+    }
+    return { clock: members[0].clock, arrivals, departures };
+  }
+}
+
+function emptyStay(length: number): Stay {
+  return { clock: -1, arrivals: new Float64Array(length), departures: new Float64Array(length) };
+}
+
+function sampleDepartures(hub: Stay, { departures }: Stay, link: Link | undefined): void {
+  if (!link || link.departures.length >= DEPARTURES) return;
+  const both: number[] = [];
+  for (let i = 0; i < departures.length; i++)
+    if (!Number.isNaN(departures[i] + hub.departures[i])) both.push(i);
+  for (let at = 0; at < both.length; at += Math.ceil(both.length / DEPARTURES))
+    link.departures.push([hub.departures[both[at]], departures[both[at]]]);
+}
+
+/** Who came last to each collective, by the sieve's scales. */
+class LastArrivals {
+  private readonly clocks: Int32Array;
+  private readonly readings: Float64Array;
+  private readonly arrivals: Float64Array;
+  private readonly firstDepartures: Float64Array;
+
+  constructor(
+    length: number,
+    private readonly sieve: Sieve,
+  ) {
+    this.clocks = new Int32Array(length);
+    this.readings = new Float64Array(length);
+    this.arrivals = new Float64Array(length).fill(Number.NEGATIVE_INFINITY);
+    this.firstDepartures = new Float64Array(length).fill(Number.POSITIVE_INFINITY);
+  }
+
+  add({ clock, arrivals, departures }: Stay): void {
+    const scale = this.sieve.scales[clock];
+    for (let i = 0; i < arrivals.length; i++) {
+      const arrival = timeOn(scale, arrivals[i]);
+      const departure = timeOn(scale, departures[i]);
+      if (departure < this.firstDepartures[i]) this.firstDepartures[i] = departure;
+      if (!(arrival > this.arrivals[i])) continue;
+      this.arrivals[i] = arrival;
+      this.readings[i] = arrivals[i];
+      this.clocks[i] = clock;
+    }
+  }
+
+  isAnyMissed(): boolean {
+    return this.arrivals.some((arrival, i) => arrival > this.firstDepartures[i]);
+  }
+
+  /** Links the clock with the last to arrive, where it left earliest before that one. */
+  hold({ clock, departures }: Stay): void {
+    const scale = this.sieve.scales[clock];
+    const worst: { i: number; spareNs: number }[] = [];
+    for (let i = 0; i < departures.length; i++) {
+      const spareNs = timeOn(scale, departures[i]) - this.arrivals[i];
+      const part = Math.floor((DEPARTURES * i) / departures.length);
+      if (spareNs < (worst[part]?.spareNs ?? 0) && this.clocks[i] !== clock) worst[part] = { i, spareNs };
+    }
+    for (const { i, spareNs } of worst.flat())
+      this.sieve.keep(this.clocks[i], clock, this.readings[i], departures[i], spareNs);
+  }
+}
