@@ -18,6 +18,7 @@ import { unfinishedLines } from '../model/unfinished-lines';
 import { failuresOf, verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
 import { clocksIn } from './of-clocks';
+import { ranksIn } from './of-ranks';
 import { steadyStateIn, stepsIn } from './of-steps';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
@@ -126,9 +127,10 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
     errors: calls.sawResults ? failuresIn(measures) : null,
   };
   const byPid = byProcess(processes.map(({ subject, work }) => ({ ...subject, work })));
-  const placeOf = ({ index }: Subject): number =>
-    byPid.findIndex((all) => all.some((it) => it.index === index));
+  const places = new Map(byPid.flatMap((all, place) => all.map(({ index }) => [index, place])));
+  const placeOf = ({ index }: Subject): number => places.get(index) as number;
   const knowsParts = known.kernels && sections.gpus !== null;
+  const ranks = ranksIn(measures, knowsParts, placeOf);
   const failed = failuresOf(trace);
   const dead = toldPids(trace);
   const unfinished = trace.processes
@@ -157,6 +159,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
       command: process.command.length > 0 ? process.command : null,
       kernel_ns: known.kernels ? others.reduce((sum, it) => sum + it.work.kernels.ns, work.kernels.ns) : null,
     })),
+    ...(ranks && { ranks }),
     steps: stepsIn(measures, knowsParts, placeOf),
     steady: steadyStateIn(measures, knowsParts),
     ...sections,

@@ -1,10 +1,12 @@
 // The cells that the report's tables share.
 import type { Timing } from '../analysis/figures';
 import { grouped } from '../base/text/text';
-import { bytesText, timeText } from '../base/text/units';
+import { bytesText, percentText, timeText } from '../base/text/units';
 import { type Cell, figure } from './document';
 
 export const time = (ns: number | null): Cell => figure(ns, timeText);
+export const share = (ns: number | null, spanNs: number | null): Cell =>
+  spanNs === null ? time(ns) : figure(ns, (it) => `${timeText(it)} (${percentText(it / spanNs || 0)})`);
 export const bytes = (count: number | null): Cell => figure(count, bytesText);
 
 export const TIMING = {

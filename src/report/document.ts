@@ -18,6 +18,8 @@ export interface Listing {
   readonly wholeNames?: readonly string[];
   /** Rows that are not shown. */
   readonly more: number;
+  /** How many of the rows sum others up. */
+  readonly summaries?: number;
 }
 
 export interface Item {

@@ -2,14 +2,15 @@ import { basename } from 'node:path';
 import type { Device, OperatorTime } from '../analysis/figures';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
-import { percentText, rateText, timeText } from '../base/text/units';
+import { rateText, timeText } from '../base/text/units';
 import { holdUpText } from '../model/held-up';
 import { omissionLines } from '../model/verdict';
-import { bytes, TIMING, time } from './cells';
-import { type Cell, type Document, figure, tableOf } from './document';
+import { bytes, share, TIMING, time } from './cells';
+import { type Document, figure, tableOf } from './document';
 import { headlineOf } from './headline';
 import { kernelTables } from './kernel-tables';
 import { linesTable } from './lines';
+import { rankTable } from './rank-table';
 import type { Finding, Report } from './report';
 
 export function deviceNamer({ processes }: Report): (device: Device) => string {
@@ -26,15 +27,12 @@ export function reportDocument(report: Report, most: number): Document {
   const nameOf = deviceNamer(report);
   const name = ({ name }: { name: string }): string => name;
   const mostDevices = Math.max(most, 10);
-  const share = (ns: number, spanNs: number): Cell => ({
-    text: `${timeText(ns)} (${percentText(ns / spanNs || 0)})`,
-    value: ns,
-  });
   return {
     title: `Report on ${subjectOf(report)}`,
     verdict: [...(report.died?.lines.map(capitalised) ?? []), ...headlineOf(report)],
     lead: leadOf(report),
     tables: [
+      ...rankTable(report, most),
       ...tableOf('GPUs', report.gpus, mostDevices, {
         GPU: (gpu) => (gpu.product ? `${nameOf(gpu)} (${gpu.product})` : nameOf(gpu)),
         Span: (gpu) => time(gpu.span_ns),

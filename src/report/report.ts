@@ -120,6 +120,24 @@ export interface SteadyState {
   readonly host_waits?: true;
 }
 
+/** One rank's steady state. Those of its four parts that are known add up to the span. */
+export interface RankFigures {
+  readonly rank: number;
+  /** Counted from 0. */
+  readonly run: number;
+  /** Which of `Report.processes` it is. Null if it ran and recorded nothing. */
+  readonly process: number | null;
+  /** How many it gave work to. */
+  readonly gpus: number | null;
+  readonly span_ns: number | null;
+  readonly compute_ns: number | null;
+  /** Its time in MPI and RCCL with no compute beside it: what the quickest rank spent there too, and the rest. */
+  readonly communication_ns: number | null;
+  readonly waiting_ns: number | null;
+  /** Copies, the host's own work, and the parts that are unknown. */
+  readonly other_ns: number | null;
+}
+
 export interface Report {
   readonly format: typeof REPORT_FORMAT;
   readonly version: number;
@@ -151,6 +169,8 @@ export interface Report {
     readonly command: readonly string[] | null;
     readonly kernel_ns: number | null;
   }[];
+  /** Only for a job of several. */
+  readonly ranks?: readonly RankFigures[];
   readonly gpus: readonly GpuUse[] | null;
   /** Of the main phase. Null without steps. The first release lacks these two. */
   readonly steps?: Steps | null;

@@ -29,8 +29,9 @@ export function plainText(
 }
 
 /** The names take the room that the figures leave. */
-function tableLines({ columns, rows, more }: Listing, width: number): string[] {
-  const heading = more > 0 ? `${columns[0]} (${rows.length} of ${grouped(rows.length + more)})` : columns[0];
+function tableLines({ columns, rows, more, summaries = 0 }: Listing, width: number): string[] {
+  const shown = rows.length - summaries;
+  const heading = more > 0 ? `${columns[0]} (${shown} of ${grouped(shown + more)})` : columns[0];
   const grid = [[heading, ...columns.slice(1)], ...rows.map((row) => row.map(textOf))];
   const widths = columns.map((_, i) => grid.reduce((most, row) => Math.max(most, widthOf(row[i])), 0));
   const room = Math.max(

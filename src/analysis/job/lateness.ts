@@ -39,18 +39,22 @@ export interface JobLateness {
   readonly lateness: readonly Lateness[];
   /** By subject. */
   readonly excuses: readonly Excuse[];
+  /** All that were made, whether or not a rank was late. */
+  readonly comparisons: readonly Comparison[];
 }
 
 /** `processes` are by subject. */
 export function latenessOf(processes: readonly Member[]): JobLateness {
   const excuses = processes.map(noExcuse);
   const lateness: Lateness[] = [];
+  const made: Comparison[] = [];
   for (const run of groupBy(processes, ({ subject }) => subject.run).values()) {
     const isTraced = run.some(({ waits }) => waits);
     for (const group of isTraced ? groupsOf(run) : steppersIn(run)) {
       let found: Lateness | undefined;
       for (const comparisons of isTraced ? [bySteps, byCollectives] : [byInferredSteps]) {
         const judged = comparisons(group).flatMap((comparison) => {
+          made.push(comparison);
           if (comparison.basis !== 'collectives') excuseSlowSteps(comparison, excuses);
           const verdict = judge(comparison, group, excuses);
           return verdict ? [{ comparison, verdict }] : [];
@@ -64,7 +68,7 @@ export function latenessOf(processes: readonly Member[]): JobLateness {
       }
     }
   }
-  return { lateness: lateness.sort((a, b) => b.stakeNs - a.stakeNs), excuses };
+  return { lateness: lateness.sort((a, b) => b.stakeNs - a.stakeNs), excuses, comparisons: made };
 }
 
 /** rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one. */

@@ -19,6 +19,8 @@ export interface Race {
   /** Of the rounds that all have. */
   readonly numbers: Uint32Array;
   readonly spanNs: number;
+  /** The sum of each round's shortest wait. */
+  readonly leastWaitNs: number;
   /** By round: who was last, or -1, and by how much. */
   readonly last: Int32Array;
   readonly lastByNs: Float64Array;
@@ -39,15 +41,18 @@ export function raceOf(runners: readonly Runner[]): Race {
   const [last, lastByNs] = [new Int32Array(numbers.length).fill(-1), new Float64Array(numbers.length)];
   const [lastIn, next] = [new Uint32Array(runners.length), new Uint32Array(runners.length)];
   const median = new MedianOfOthers(runners);
-  let spanNs = 0;
+  let [spanNs, leastWaitNs] = [0, 0];
   for (let round = 0; round < numbers.length; round++) {
+    let leastNs = Number.POSITIVE_INFINITY;
     for (let i = 0; i < runners.length; i++) {
       const { rounds } = runners[i];
       while (rounds.numbers[next[i]] < numbers[round]) next[i]++;
       lengths[i] = rounds.lengthNs[next[i]];
       ownNs[i] = lengths[i] - rounds.waitNs[next[i]];
       waitNs[i] += rounds.waitNs[next[i]];
+      leastNs = Math.min(leastNs, rounds.waitNs[next[i]]);
     }
+    leastWaitNs += leastNs;
     const lengthNs = medianOf(lengths);
     spanNs += lengthNs;
     median.excessOf(ownNs, lead);
@@ -67,7 +72,7 @@ export function raceOf(runners: readonly Runner[]): Race {
     waitNs.map((ns) => -ns),
     sparedNs,
   );
-  return { numbers, spanNs, last, lastByNs, lastIn, behindNs, netNs, waitNs, sparedNs };
+  return { numbers, spanNs, leastWaitNs, last, lastByNs, lastIn, behindNs, netNs, waitNs, sparedNs };
 }
 
 function commonTo(first: Uint32Array, second: Uint32Array): Uint32Array {

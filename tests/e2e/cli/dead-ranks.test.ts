@@ -1,4 +1,6 @@
-// One rank of a real job dies, and the launcher ends the others.
+// One rank of a real job dies, and the launcher ends the others. Or it only has no GPU work.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openTrace } from '../../../src/library/index.js';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
@@ -41,6 +43,19 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
       expect(run.stderr).not.toContain('died first');
     },
   );
+
+  test('a rank that never uses a GPU has its row, and is not missed', async () => {
+    const run = await job(mpi === 'mpich' ? 'outside' : 'inside', 'idle', '-f', 'capture', 'json');
+    const merged = await succeeding('merge', run.folder, '-f', 'rocpd');
+    for (const path of [run.folder, merged.file('.db')]) {
+      const { complete, ranks = [] } = await reportOn(path);
+      expect(complete).toBe(true);
+      expect(ranks.map(({ rank, gpus }) => `${rank}:${gpus}`)).toEqual(['0:1', '1:1', '2:0', '3:1']);
+    }
+    const { stdout } = await succeeding('report', run.folder, '--html', join(run.folder, 'page.html'));
+    for (const view of [stdout, readFileSync(join(run.folder, 'page.html'), 'utf8')])
+      expect(view).toContain('Rank 2, no GPU work');
+  });
 
   test('rocprof-ts mpirun: the closing lines and every file name the rank that was killed', async () => {
     const run = await job('inside', 'kill', '--manifest', 'm.json', '-f', 'capture', 'json', 'rocpd', 'csv');
