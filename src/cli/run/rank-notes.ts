@@ -1,8 +1,9 @@
 // The notes by which the launchers of a job's ranks find each other, in a hidden folder beside the merged file.
-import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { opendirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeWholeFile } from '../../base/files/whole-file';
 import type { IdleRank } from '../../model/jobs';
+import { wholeNumber } from '../../model/rank';
 
 export interface Note extends IdleRank {
   /** Of the launcher. */
@@ -13,7 +14,7 @@ export interface Note extends IdleRank {
 
 type State = 'running' | 'done';
 
-/** The state is in a note's name, so that a rank that is not the last reads few of them. */
+/** Each state has a folder, so that a rank that is not the last reads one note, however large the job. */
 export class RankNotes {
   constructor(readonly folder: string) {}
 
@@ -33,9 +34,15 @@ export class RankNotes {
   }
 
   *all(state: State): Generator<Note> {
-    for (const name of unlessGone(() => readdirSync(this.folder)) ?? []) {
-      const note = name.endsWith(`.${state}`) && this.get(Number.parseInt(name, 10), state);
-      if (note) yield note;
+    const folder = unlessGone(() => opendirSync(join(this.folder, state)));
+    try {
+      for (let entry = folder?.readSync(); entry; entry = folder?.readSync()) {
+        const rank = wholeNumber(entry.name);
+        const note = rank !== undefined && this.get(rank, state);
+        if (note) yield note;
+      }
+    } finally {
+      folder?.closeSync();
     }
   }
 
@@ -52,7 +59,7 @@ export class RankNotes {
   }
 
   private pathOf(rank: number, state: State): string {
-    return join(this.folder, `${rank}.${state}`);
+    return join(this.folder, state, `${rank}`);
   }
 }
 
