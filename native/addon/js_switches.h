@@ -40,6 +40,7 @@ inline Napi::Object js_tally(Napi::Env env, const SwitchTally& tally, const std:
   auto result = Napi::Object::New(env);
   result["paused"] = tally.paused != 0;
   result["resumed"] = tally.resumed != 0;
+  result["leftOutRank"] = tally.left_out_rank != 0;
   result["occurrences"] = double(tally.occurrences);
   auto list = Napi::Array::New(env);
   for (const auto& [began, opening, opened, closing, closed] : cycles) {

@@ -105,7 +105,8 @@ struct SwitchRules {
 // What the processes did with them, to explain an empty trace.
 struct SwitchTally {
   std::atomic<uint8_t> paused, resumed;
-  std::atomic<uint64_t> occurrences;  // in the process that had most
+  std::atomic<uint8_t> left_out_rank;  // a process ran untraced for its rank
+  std::atomic<uint64_t> occurrences;   // in the process that had most
 };
 
 // Where the other processes of the run note what they know of a traced one's end. The fields are Ending's.
@@ -152,7 +153,8 @@ struct Control {
   std::atomic<uint8_t> modes[kMaxOperations];
   char variables[8192];  // fnmatch patterns of the variables to record, each ended by NUL
   // To trace only some ranks: "FIRST-LAST" for each part, an empty entry, and the variables that may hold the
-  // rank. Each entry is ended by NUL.
+  // rank, of which the first with a number counts. Before a variable may stand its conditions: "+NAME=START"
+  // if the value of NAME must begin with START, and "-NAME=START" if it must not. Each entry is ended by NUL.
   char ranks[4096];
   SwitchRules rules;
 

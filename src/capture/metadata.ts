@@ -71,6 +71,8 @@ export interface EndBlock {
   readonly pauses?: readonly string[];
   /** As in `Trace`. */
   readonly heldUpNs?: number;
+  /** Whether `--profile-mpi-ranks` kept any process from being traced. */
+  readonly leftOutRank?: boolean;
   readonly strays?: readonly Stray[];
   /** Set if the disk refused anything. */
   readonly writeFailure?: { readonly cause: string; readonly records: number };
@@ -193,6 +195,7 @@ const isEnd = objectOf<EndBlock>({
   partial: optional((value) => typeof value === 'boolean'),
   pauses: optional(listOf(text)),
   heldUpNs: optional(whole()),
+  leftOutRank: optional((value) => typeof value === 'boolean'),
   strays: optional(
     listOf(
       objectOf<Stray>({

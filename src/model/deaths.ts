@@ -2,14 +2,13 @@
 
 import { groupBy } from '../base/group-by';
 import { type Fate, STOPPED_STATUSES } from './endings';
-import { type JobMember, launcherPlace } from './jobs';
-import { jobOf, rankOf } from './rank';
+import { type JobMember, launcherPlace, placeIn } from './jobs';
 import { runIdOf } from './run-id';
 import type { Process, Trace } from './trace';
 import { activityOf } from './unfinished-lines';
 
 /** `toMs` is when it died. Its `id` tells the jobs below one launcher apart. */
-export interface Death extends Omit<JobMember, 'expected' | 'idle'> {
+export interface Death extends Omit<JobMember, 'expected' | 'idle' | 'workers'> {
   /** 0 if no process of the rank was traced. */
   readonly pid: number;
   /** What became of it, as a predicate: `exited with status 1`. */
@@ -43,11 +42,11 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
   const common = { run, host: launcher.hostname, fromMs: launchedAt.getTime() };
   const isCut = trace.fate.how === 'unknown';
   const placed = processes.flatMap((process, index) => {
-    const place = rankOf(process.environment);
-    if (!place || place.size <= 1 || process.fate.how === 'exec') return [];
+    const place = placeIn(process.environment);
+    if (!place || process.fate.how === 'exec') return [];
     const isOwn = place.rank === own?.rank && place.size === own.size;
     // The ranks that a launcher on each node starts are one job, and those of two jobs below one rocprof-ts are not.
-    const id = isOwn ? own.id : own ? jobOf(process.environment) : `${run} ${jobOf(process.environment)}`;
+    const id = isOwn ? own.id : own ? place.id : `${run} ${place.id}`;
     const { rank, size } = place;
     return [
       {

@@ -1,9 +1,17 @@
 // Which traces are the ranks of one job, and which of its ranks are not among them.
 import { endOf, hostOf } from './clocks';
 import { ranksText, ranksWhere } from './missing-ranks';
-import { isChosenRank, isNamedJob, jobOf, type RankRanges, rankOf } from './rank';
+import { hasPeers, isChosenRank, isNamedJob, jobOf, type RankRanges, rangesOf, rankOf } from './rank';
 import { runIdOf } from './run-id';
-import { type JobPlace, type Problem, type Process, processesWithRecords, type Trace } from './trace';
+import {
+  type Identity,
+  type JobPlace,
+  type Problem,
+  type Process,
+  processesWithRecords,
+  type Trace,
+} from './trace';
+import { workersOf } from './workers';
 
 /** A rank, with where and when it ran. */
 export interface JobMember extends JobPlace {
@@ -28,17 +36,31 @@ export function launcherPlace({
   launcher,
   settings,
 }: Pick<Trace, 'launcher' | 'settings'>): JobPlace | undefined {
-  const place = rankOf(launcher.environment);
-  if (!place || place.size <= 1) return undefined;
-  const id = jobOf(launcher.environment);
+  const place = placeIn(launcher.environment);
+  if (!place) return undefined;
   const starter = isNamedJob(launcher.environment) ? undefined : settings.starter;
-  return { id, ...place, ...(starter && { starter }), expected: settings.ranks };
+  return { ...place, ...(starter && { starter }), expected: settings.ranks };
+}
+
+/** What the variables alone tell of one of several ranks. */
+export function placeIn(environment: Identity['environment']): JobPlace | undefined {
+  const place = rankOf(environment);
+  if (!place || !hasPeers(place)) return undefined;
+  return { id: jobOf(environment), rank: place.rank, size: place.isSizeUnknown ? 0 : place.size };
+}
+
+function withWorkers(trace: Trace, owner?: Process): JobPlace | undefined {
+  const [place, workers] = [launcherPlace(trace), workersOf(trace, owner)];
+  if (!place || !workers) return place;
+  const idle = idleRanksBelow(trace, workers.size);
+  return { ...place, workers, ...(idle.length > 0 && { idle: rangesOf(idle) }) };
 }
 
 /** What the file of `process` says of its job. Below one launcher, the ranks to expect are those that get a file. */
 export function placeOf(trace: Trace, process: Process): JobPlace | undefined {
   if (trace.job !== undefined) return trace.job ?? undefined;
-  const [ofLauncher, own] = [launcherPlace(trace), rankOf(process.environment)];
+  const owner = process.pid === trace.launcher.pid ? undefined : process;
+  const [ofLauncher, own] = [withWorkers(trace, owner), rankOf(process.environment)];
   if (ofLauncher || !own || own.size <= 1) return ofLauncher;
   // A filter may leave a rank without a file.
   const peers = (trace.isPartial ? [process] : processesWithRecords(trace)).flatMap(({ environment }) => {
@@ -67,7 +89,7 @@ export function idleRanksBelow(trace: Trace, size: number): number[] {
 }
 
 export function memberOf(part: Trace): JobMember | undefined {
-  const place = part.job === undefined ? launcherPlace(part) : part.job;
+  const place = part.job === undefined ? withWorkers(part) : part.job;
   if (!place) return undefined;
   const { launchedAt, processes, unixOffsetNs } = part;
   const fromMs = launchedAt.getTime();
@@ -123,12 +145,11 @@ export function judgeJobs(
   for (const job of byJob<JobMember & Partial<IdleRank & { part: Trace }>>([...membersOf(parts), ...idle])) {
     const traced = job.filter(({ part }) => part);
     if (traced.length === 0) continue;
-    const { size } = job[0];
-    const seen = new Set(job.map(({ rank }) => rank));
     const told = traced.flatMap(({ expected }) => (expected ? [expected] : []));
+    const { size, ranksOf, unseen } = rollOf(job);
     const isExpected = (rank: number): boolean => told.every((ranges) => isChosenRank(rank, ranges));
-    const absent = ranksWhere(0, size, (rank) => !seen.has(rank) && isExpected(rank));
-    const lack = `no trace came from ${ranksText(absent)} of the job's ${size}.`;
+    const absent = unseen.filter(isExpected);
+    const lack = `no trace came from ${ranksText(absent)} of the job${size ? `'s ${size}` : ''}.`;
     const isUnverified = absent.length > 0 && told.length === 0;
     if (isUnverified) note(`${lack} The files do not tell whether that was meant.`);
     // That a rank had no work for a GPU is no problem of the job.
@@ -139,19 +160,20 @@ export function judgeJobs(
         message: `${lack} Give the files of all ranks, or those of one by name.`,
       });
     // What is written from these parts must not ask for the idle ranks again.
-    const withFiles = traced.length < job.length && rangesOf([...traced.map(({ rank }) => rank), ...absent]);
-    const idleRanks = job.filter(({ part, rank }) => !part && isExpected(rank)).map(({ rank }) => rank);
+    const withFiles = traced.length < job.length && rangesOf([...traced.flatMap(ranksOf), ...absent]);
+    const withoutFiles = job.flatMap((member) => (member.part ? [] : ranksOf(member)));
+    const idleRanks = rangesOf(withoutFiles.filter(isExpected));
     const idleDeaths = job.flatMap(({ deaths = [] }) => deaths);
-    for (const { part, id, rank, starter, expected, idle: known } of traced as (JobMember & {
-      part: Trace;
-    })[]) {
-      const idle = idleRanks.length > 0 ? rangesOf(idleRanks) : known;
+    for (const member of traced as (JobMember & { part: Trace })[]) {
+      const { part, id, rank, workers, starter, expected } = member;
+      const idle = idleRanks.length > 0 ? idleRanks : member.idle;
       judged.set(part, {
         ...part,
         job: {
           id,
           rank,
-          size,
+          size: member.size,
+          ...(workers && { workers }),
           starter,
           expected: expected && (withFiles || expected),
           ...(idle && { idle }),
@@ -166,12 +188,25 @@ export function judgeJobs(
   return parts.map((part) => judged.get(part) ?? part);
 }
 
-function rangesOf(ranks: readonly number[]): RankRanges {
-  const ranges: [number, number][] = [];
-  for (const rank of ranks.toSorted((a, b) => a - b)) {
-    const last = ranges.at(-1);
-    if (last && rank <= last[1] + 1) last[1] = rank;
-    else ranges.push([rank, rank]);
-  }
-  return ranges;
+/** The job's size, the ranks that a member answers for, and those that none does. */
+function rollOf(job: readonly JobPlace[]): {
+  size: number;
+  ranksOf: (member: JobPlace) => number[];
+  unseen: number[];
+} {
+  const ofWorkers = job.find(({ workers }) => workers)?.workers?.size;
+  const size = ofWorkers ?? job[0].size;
+  const ranksOf = ({ rank, workers }: JobPlace): number[] =>
+    ofWorkers ? ranksIn(workers?.ranks ?? []) : [rank];
+  const seen = new Set(job.flatMap(ranksOf));
+  // A task whose workers never loaded a traced library cannot tell their ranks.
+  const tasks = new Set(job.map(({ rank }) => rank));
+  if (ofWorkers && tasks.size >= job[0].size && job.some(({ workers }) => !workers))
+    return { size, ranksOf, unseen: [] };
+  const count = size || [...seen].reduce((most, rank) => Math.max(most, rank + 1), 0);
+  return { size, ranksOf, unseen: ranksWhere(0, count, (rank) => !seen.has(rank)) };
+}
+
+export function ranksIn(ranges: RankRanges): number[] {
+  return ranges.flatMap(([first, last]) => ranksWhere(first, last - first + 1, () => true));
 }

@@ -1,5 +1,5 @@
 import { counted } from '../base/text/text';
-import { isChosenRank, rankOf, wholeNumber } from './rank';
+import { isChosenRank, localRanks, rankOf } from './rank';
 import type { Identity, Problem, Trace } from './trace';
 
 export const LAUNCHER_FIRST = 'put the launcher first, as in srun rocprof-ts … -- ./app';
@@ -21,14 +21,13 @@ function worldOf({ environment }: Identity, launcher: Identity): MpiWorld | unde
   const step = environment.SLURM_STEP_ID;
   const isOurStep = step === launcher.environment.SLURM_STEP_ID;
   if (isOurStep && place.rank === ours?.rank && place.size === ours.size) return undefined;
-  // torchrun is started once on each node, and answers only for the ranks there.
-  const localCount = wholeNumber(environment.LOCAL_WORLD_SIZE);
-  const localRank = wholeNumber(environment.LOCAL_RANK);
-  if (localCount && localRank !== undefined && localRank <= place.rank)
-    return { first: place.rank - localRank, count: localCount, step };
+  const local = localRanks(environment);
+  if (local) return { ...local, step };
   // Where srun started several of us, the other ranks may be below the others.
   const hasPeers = step !== undefined && isOurStep && ours !== undefined && ours.size > 1;
-  return hasPeers || place.rank >= place.size ? undefined : { first: 0, count: place.size, step };
+  return hasPeers || place.isSizeUnknown || place.rank >= place.size
+    ? undefined
+    : { first: 0, count: place.size, step };
 }
 
 /** Those of `count` ranks from `first` on that pass. */

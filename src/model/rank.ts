@@ -2,21 +2,43 @@ export interface Rank {
   readonly rank: number;
   /** 1 if the launcher does not tell. */
   readonly size: number;
+  /** The launcher starts whole jobs, but has no variable for their size. */
+  readonly isSizeUnknown?: true;
 }
 
-/**
- * Each launcher's variable for the rank, then those for the world size. Slurm comes last, because the
- * ranks that `mpirun` or `torchrun` start inside a job inherit its variables.
- */
-const LAUNCHERS: readonly (readonly string[])[] = [
-  ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE'],
-  ['PMI_RANK', 'PMI_SIZE'],
-  ['RANK', 'WORLD_SIZE'],
-  ['MV2_COMM_WORLD_RANK', 'MV2_COMM_WORLD_SIZE'],
-  ['MPI_RANKID', 'MPI_NRANKS'],
-  ['MPI_LOCALRANKID', 'MPI_LOCALNRANKS'],
-  ['MPI_RANK', 'MPI_SIZE'],
-  ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS', 'SLURM_NTASKS'],
+/** How a launcher tells a process its place. A condition is the beginning of an entry of the environment. */
+interface Launcher {
+  readonly rank: string;
+  /** The first that is set counts. */
+  readonly sizes: readonly string[];
+  readonly given?: readonly string[];
+  readonly unless?: readonly string[];
+}
+
+const TORCHRUN = 'TORCHELASTIC_RUN_ID=';
+const SLURMS_PMIX = 'PMIX_NAMESPACE=slurm.pmix.';
+const SLURM = { rank: 'SLURM_PROCID', sizes: ['SLURM_STEP_NUM_TASKS', 'SLURM_NTASKS'] };
+/** The shell of salloc, under Slurm's `use_interactive_step`. */
+const INTERACTIVE_STEP = 'SLURM_STEP_ID=4294967290';
+
+/** Ranks inherit the variables of the launchers around their own, so those that run inside others come first. */
+const LAUNCHERS: readonly Launcher[] = [
+  { rank: 'RANK', sizes: ['WORLD_SIZE'], given: [TORCHRUN] },
+  { rank: 'OMPI_COMM_WORLD_RANK', sizes: ['OMPI_COMM_WORLD_SIZE'] },
+  { rank: 'PMI_RANK', sizes: ['PMI_SIZE'] },
+  { rank: 'RANK', sizes: ['WORLD_SIZE'] },
+  { rank: 'MV2_COMM_WORLD_RANK', sizes: ['MV2_COMM_WORLD_SIZE'] },
+  { rank: 'MPI_RANKID', sizes: ['MPI_NRANKS'] },
+  { rank: 'MPI_LOCALRANKID', sizes: ['MPI_LOCALNRANKS'] },
+  { rank: 'MPI_RANK', sizes: ['MPI_SIZE'] },
+  { rank: 'FLUX_TASK_RANK', sizes: ['FLUX_JOB_SIZE'] },
+  // Slurm's plugins set these two as well, and Slurm also tells the size.
+  { rank: 'PALS_RANKID', sizes: [], unless: ['SLURM_MPI_TYPE=cray_shasta'] },
+  // An Open MPI program that was started alone makes itself rank 0 of PMIx.
+  { rank: 'PMIX_RANK', sizes: [], unless: [SLURMS_PMIX, 'OMPI_MCA_ess=singleton'] },
+  // sbatch and salloc give their shell the variables of rank 0, though only srun starts ranks.
+  { ...SLURM, given: ['SLURM_STEP_ID='], unless: [INTERACTIVE_STEP] },
+  { ...SLURM, unless: ['SLURM_STEP_ID=', 'ENVIRONMENT=BATCH'] },
 ];
 
 /** These hold the names of the variables that the user chose for the rank and the size. */
@@ -25,58 +47,91 @@ export const CHOSEN_VARIABLE = {
   size: 'ROCPROF_TS_SIZE_VARIABLE',
 } as const;
 
+/** We record this for a process, such as torchrun, whose rank is only that of the task in which it starts the real ones. */
+export const STARTS_RANKS = 'ROCPROF_TS_STARTS_RANKS';
+
 /** Every variable that `rankOf` reads, but for the chosen ones. */
 export const RANK_VARIABLES: readonly string[] = [
-  ...LAUNCHERS.flat(),
-  'ENVIRONMENT',
-  'SLURM_STEP_ID',
+  ...new Set(
+    LAUNCHERS.flatMap(({ rank, sizes, given = [], unless = [] }) => [
+      rank,
+      ...sizes,
+      ...[...given, ...unless].map(variableOf),
+    ]),
+  ),
   ...Object.values(CHOSEN_VARIABLE),
+  STARTS_RANKS,
 ];
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A process's place in a parallel job. */
 export function rankOf(environment: Environment): Rank | undefined {
+  if (environment[STARTS_RANKS]) return undefined;
   const chosen = (holder: string): number | undefined => wholeNumber(environment[environment[holder] ?? '']);
-  const rank = chosen(CHOSEN_VARIABLE.rank);
+  const [rank, size] = [chosen(CHOSEN_VARIABLE.rank), chosen(CHOSEN_VARIABLE.size)];
   const place = rank === undefined ? launcherRank(environment) : { rank, size: 1 };
-  return place && { rank: place.rank, size: chosen(CHOSEN_VARIABLE.size) || place.size };
+  return place && size ? { rank: place.rank, size } : place;
 }
 
 /** Rank and size always come from the same launcher. */
 function launcherRank(environment: Environment): Rank | undefined {
-  for (const variables of LAUNCHERS) {
-    if (variables[0] === 'SLURM_PROCID' && isBatchScript(environment)) continue;
-    const [rank, ...sizes] = variables.map((name) => wholeNumber(environment[name]));
-    if (rank !== undefined) return { rank, size: sizes.find(Boolean) ?? 1 };
+  const isMet = (condition: string): boolean => meets(environment, condition);
+  for (const { rank: holder, sizes, given, unless } of LAUNCHERS) {
+    const rank = wholeNumber(environment[holder]);
+    if (rank === undefined || given?.every(isMet) === false || unless?.some(isMet)) continue;
+    if (sizes.length === 0) return { rank, size: 1, isSizeUnknown: true };
+    return { rank, size: sizes.map((name) => wholeNumber(environment[name])).find(Boolean) ?? 1 };
   }
   return undefined;
 }
 
-/** sbatch gives its script the variables of rank 0, though only srun starts ranks. */
-function isBatchScript({ ENVIRONMENT, SLURM_STEP_ID }: Environment): boolean {
-  return ENVIRONMENT === 'BATCH' && SLURM_STEP_ID === undefined;
+function variableOf(condition: string): string {
+  return condition.slice(0, condition.indexOf('='));
+}
+
+function meets(environment: Environment, condition: string): boolean {
+  const name = variableOf(condition);
+  return environment[name]?.startsWith(condition.slice(name.length + 1)) ?? false;
+}
+
+/** Whether a job may have other ranks beside this one. */
+export function hasPeers(place: Rank | undefined): boolean {
+  return place !== undefined && (place.size > 1 || place.isSizeUnknown === true);
 }
 
 /** Whether `variable` holds a rank, as opposed to a size or anything else. */
 export function holdsRank(variable: string): boolean {
-  return RANK_HOLDERS.includes(variable);
+  return LAUNCHERS.some(({ rank }) => rank === variable);
 }
 
 export function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 }
 
-const RANK_HOLDERS: readonly string[] = LAUNCHERS.map(([rank]) => rank);
-
-/** The variables that hold a rank, in the order in which they count. */
-export function rankHolders(environment: Environment): readonly string[] {
+/** How the tracer finds the rank that `rankOf` does. `Control::ranks` describes the form. */
+export function rankRules(environment: Environment): readonly string[] {
   const chosen = environment[CHOSEN_VARIABLE.rank];
-  return chosen ? [chosen, ...RANK_HOLDERS] : RANK_HOLDERS;
+  const rules = LAUNCHERS.flatMap(({ rank, given = [], unless = [] }) => [
+    ...given.map((condition) => `+${condition}`),
+    ...unless.map((condition) => `-${condition}`),
+    rank,
+  ]);
+  return chosen ? [chosen, ...rules] : rules;
 }
 
 /** `--profile-mpi-ranks`: the first and last rank of each part. None means all. */
 export type RankRanges = readonly (readonly [first: number, last: number])[];
+
+export function rangesOf(ranks: readonly number[]): RankRanges {
+  const ranges: [number, number][] = [];
+  for (const rank of ranks.toSorted((a, b) => a - b)) {
+    const last = ranges.at(-1);
+    if (last && rank <= last[1] + 1) last[1] = rank;
+    else ranges.push([rank, rank]);
+  }
+  return ranges;
+}
 
 /** A process without a rank is always traced. */
 export function isChosenRank(rank: number | undefined, ranges: RankRanges): boolean {
@@ -98,16 +153,47 @@ export const JOB_VARIABLES = [
   'PMIX_NAMESPACE',
   'OMPI_MCA_ess_base_jobid',
   'TORCHELASTIC_RUN_ID',
+  'FLUX_JOB_ID',
+  'PALS_APID',
 ];
+
+/** Saved files hold ids with at least so many fields. */
+const FIRST_JOB_FIELDS = 5;
 
 /** The same for all ranks of a job. */
 export function jobOf(environment: Environment): string {
-  return JOB_VARIABLES.map((name) => environment[name]).join();
+  const shared = spansSteps(environment) ? { ...environment, SLURM_STEP_ID: undefined } : environment;
+  const fields = JOB_VARIABLES.map((name) => shared[name]);
+  return fields.filter((field, index) => field || index < FIRST_JOB_FIELDS).join();
 }
 
-/** Whether no other job has the same `jobOf`. A step of Slurm names only the ranks that Slurm itself started. */
+/**
+ * Whether the job's ranks may be in different steps of Slurm, or in none. Open MPI starts those of its own host
+ * itself, and the others through srun. A script may start one torchrun on each host, with an srun for each.
+ */
+function spansSteps(environment: Environment): boolean {
+  const { PMIX_NAMESPACE, OMPI_MCA_ess_base_jobid, SLURM_STEP_NUM_TASKS } = environment;
+  if (OMPI_MCA_ess_base_jobid || (PMIX_NAMESPACE && !meets(environment, SLURMS_PMIX))) return true;
+  return SLURM_STEP_NUM_TASKS === '1' && hasPeers(rankOf(environment));
+}
+
+/** Whether no other job has the same `jobOf`. Slurm's step and Flux's job name only the ranks that they started. */
 export function isNamedJob(environment: Environment): boolean {
-  const { PMIX_NAMESPACE, OMPI_MCA_ess_base_jobid, SLURM_STEP_ID, SLURM_STEP_NUM_TASKS } = environment;
-  const isStep = SLURM_STEP_ID && wholeNumber(SLURM_STEP_NUM_TASKS) === rankOf(environment)?.size;
-  return Boolean(PMIX_NAMESPACE || OMPI_MCA_ess_base_jobid || isStep);
+  const { PMIX_NAMESPACE, OMPI_MCA_ess_base_jobid, PALS_APID, SLURM_STEP_ID, FLUX_JOB_ID } = environment;
+  const isWhole = (size: string): boolean => wholeNumber(environment[size]) === rankOf(environment)?.size;
+  return Boolean(
+    PMIX_NAMESPACE ||
+      OMPI_MCA_ess_base_jobid ||
+      PALS_APID ||
+      (SLURM_STEP_ID && isWhole('SLURM_STEP_NUM_TASKS')) ||
+      (FLUX_JOB_ID && isWhole('FLUX_JOB_SIZE')),
+  );
+}
+
+/** torchrun is started once on each host, and tells its workers which ranks run there. */
+export function localRanks(environment: Environment): { first: number; count: number } | undefined {
+  const [rank, count] = [rankOf(environment)?.rank, wholeNumber(environment.LOCAL_WORLD_SIZE)];
+  const localRank = wholeNumber(environment.LOCAL_RANK);
+  if (rank === undefined || !count || localRank === undefined || localRank > rank) return undefined;
+  return { first: rank - localRank, count };
 }

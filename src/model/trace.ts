@@ -8,7 +8,7 @@ import type { GivenNames } from './given-names';
 import type { KeptSteps } from './kept-steps';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
-import type { Rank, RankRanges } from './rank';
+import type { RankRanges } from './rank';
 import type { Stacks } from './stacks';
 import type { Tallies } from './tallies';
 
@@ -65,8 +65,20 @@ export interface RunSettings {
   readonly starter?: number;
 }
 
+/** The real ranks below one task of a job. */
+export interface Workers {
+  /** Of all the tasks' workers. */
+  readonly size: number;
+  readonly ranks: RankRanges;
+}
+
 /** A rank's place in its job. */
-export interface JobPlace extends Rank {
+export interface JobPlace {
+  readonly rank: number;
+  /** 0 if the launcher does not tell. */
+  readonly size: number;
+  /** If it has them, `rank` and `size` count tasks, and `expected` is about workers. */
+  readonly workers?: Workers;
   /** The same for all ranks of the job. Jobs that no variable names share one. */
   readonly id: string;
   /** As in `RunSettings`, and only for such a job. */

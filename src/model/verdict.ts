@@ -4,7 +4,7 @@ import { filtersOf, SNAPSHOT } from './filters';
 import { type JobDeath, jobDeathOf, toldPids } from './first-death';
 import { partsOf } from './joined';
 import { missingRanks } from './missing-ranks';
-import { isChosenRank, rankOf } from './rank';
+import { hasPeers, isChosenRank, rankOf } from './rank';
 import { type Problem, type Process, processesWithRecords, type Trace } from './trace';
 
 /** As the manifest, the JSON and the database hold it. */
@@ -66,7 +66,7 @@ export function omissionLines({
 }
 
 /** What is missing from a run by the way that its processes ended, or never turned up. */
-export function* runProblems(trace: Trace): Generator<Problem> {
+export function* runProblems(trace: Trace, leftOutRank = false): Generator<Problem> {
   const recorded = processesWithRecords(trace);
   const hasAll = trace.problems.length === 0 && !trace.isPartial;
   for (const process of trace.processes) yield* endingProblems(process, hasAll);
@@ -79,7 +79,10 @@ export function* runProblems(trace: Trace): Generator<Problem> {
     yield { kind: 'killed', message: `${launcher.command[0]} was killed by ${fate.signal}.` };
   }
   yield* missingRanks(trace);
-  if (recorded.length === 0 && !isLeftOut(trace))
+  // A launcher that is one of several may have none of the chosen ranks below it.
+  const own = rankOf(launcher.environment);
+  const isExcused = !isChosenRank(own?.rank, trace.settings.ranks) || (leftOutRank && hasPeers(own));
+  if (recorded.length === 0 && !isExcused)
     yield { kind: 'untraced', message: 'no process made a traced call.' };
 }
 
@@ -99,9 +102,12 @@ export function failuresOf(trace: Trace): string[] {
   return [...new Set(failures)];
 }
 
-/** Whether the launcher is one rank of a job, and `--profile-mpi-ranks` does not name it. */
-export function isLeftOut({ launcher, settings }: Trace): boolean {
-  return !isChosenRank(rankOf(launcher.environment)?.rank, settings.ranks);
+/** Whether the launcher is one of a job's, and recorded nothing because `--profile-mpi-ranks` names none of its ranks. */
+export function isLeftOut(trace: Trace): boolean {
+  const isEmpty = processesWithRecords(trace).length === 0;
+  return (
+    trace.settings.ranks.length > 0 && isEmpty && !trace.problems.some(({ kind }) => kind === 'untraced')
+  );
 }
 
 /** A wrapper or parent that only loaded a runtime had nothing to lose. One that still runs may be starting. */

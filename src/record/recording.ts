@@ -11,7 +11,7 @@ import { type EndBlock, encodeEnd, encodeLaunch, type LaunchBlock } from '../cap
 import { catalog } from '../model/catalog/catalog';
 import type { Ending } from '../model/endings';
 import { PROGRAM_PAUSE, SESSION_PAUSE } from '../model/filters';
-import { rankHolders, tracedRanks } from '../model/rank';
+import { rankRules, tracedRanks } from '../model/rank';
 import { newRunId } from '../model/run-id';
 import { filtersIn } from './choices';
 import { straysOf, survivorsOf } from './descendants';
@@ -166,6 +166,7 @@ export class Recording {
       ...(strays.length > 0 && { strays }),
       partial: Boolean(this.launch.filters?.length) || pauses.length > 0,
       pauses,
+      ...(this.switchCounts.leftOutRank && { leftOutRank: true }),
       heldUpNs: heldUpNs || undefined,
       writeFailure: writeFailureOf({ ...refusals, errno: failure }),
     });
@@ -213,7 +214,7 @@ function newCollector(fd: number, { run, variables }: RecordingOptions): Collect
   return new addon.Collector(
     fd,
     list(variables),
-    list([...parts, '', ...rankHolders(run.launcher.environment)]),
+    list([...parts, '', ...rankRules(run.launcher.environment)]),
     Boolean(run.settings.keepsSecrets),
   );
 }

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "protocol/futex.h"
 #include "protocol/variables.h"
@@ -57,10 +58,13 @@ Control* open_control(const Address& address) {
   return nullptr;
 }
 
-// As in rankOf: the script of a Slurm job has a rank's variables, and is none.
-bool is_batch_script() {
-  const char* kind = getenv("ENVIRONMENT");
-  return kind && strcmp(kind, "BATCH") == 0 && !getenv("SLURM_STEP_ID");
+// `condition` is as in Control::ranks.
+bool holds(const char* condition) {
+  const char* entry = condition + 1;
+  const size_t length = strlen(entry);
+  bool is_there = false;
+  for (char** it = environ; it && *it && !is_there; it++) is_there = strncmp(*it, entry, length) == 0;
+  return is_there == (*condition == '+');
 }
 
 // A process without a rank is always traced.
@@ -68,10 +72,14 @@ bool is_chosen_rank(const Control& run) {
   Entries parts(run.ranks), variables(run.ranks);
   if (!variables.next()) return true;
   while (variables.next()) continue;
-  while (const char* name = variables.next()) {
-    const char* text = getenv(name);
+  bool counts = true;
+  while (const char* entry = variables.next()) {
+    if (*entry == '+' || *entry == '-') {
+      counts = counts && holds(entry);
+      continue;
+    }
+    const char* text = std::exchange(counts, true) ? getenv(entry) : nullptr;
     if (!text || !*text || text[strspn(text, "0123456789")]) continue;
-    if (strcmp(name, "SLURM_PROCID") == 0 && is_batch_script()) continue;
     const uint64_t rank = strtoull(text, nullptr, 10);
     while (const char* part = parts.next()) {
       uint64_t first, last;
@@ -112,7 +120,10 @@ void find_collector() {
             program_invocation_short_name);
   errno = 0;
   if (Control* found = open_control(address_in(address.c_str()))) {
-    if (!is_chosen_rank(*found)) return;
+    if (!is_chosen_rank(*found)) {
+      found->tally.left_out_rank = 1;
+      return;
+    }
     use_tsc = found->use_tsc;
     adopt_rules(found->rules);
     control = found;

@@ -49,6 +49,8 @@ export interface SwitchCounts {
   /** Whether any process paused, or resumed. */
   readonly paused: boolean;
   readonly resumed: boolean;
+  /** Whether any process ran untraced for its rank. */
+  readonly leftOutRank?: boolean;
   /** How often the capture range occurred, in the process where it did most. */
   readonly occurrences: number;
   readonly cycles: readonly Cycle[];

@@ -7,6 +7,7 @@ import { givenFlags, rangesText, SNAPSHOT } from '../../model/filters';
 import { strayProblems } from '../../model/strays';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { runProblems } from '../../model/verdict';
+import { withStartersMarked } from '../../model/workers';
 import { BlockFile } from '../../store/blocks';
 import type { CaptureBytes } from '../header';
 import { decodeEnd, decodeLaunch, type EndBlock, type LaunchBlock, runOf } from '../metadata';
@@ -283,7 +284,7 @@ function traceOf(
   const trace = {
     ...runOf(launch),
     fate,
-    processes,
+    processes: withStartersMarked(launch, processes, end?.leftOutRank),
     problems,
     isPartial,
     filters,
@@ -295,7 +296,11 @@ function traceOf(
     ? trace
     : {
         ...trace,
-        problems: [...problems, ...runProblems(trace), ...strayProblems(end?.strays ?? [], processes)],
+        problems: [
+          ...problems,
+          ...runProblems(trace, end?.leftOutRank),
+          ...strayProblems(end?.strays ?? [], processes),
+        ],
       };
 }
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { ANY_RANK } from '../../formats/run-file/file';
-import { rankOf } from '../../model/rank';
+import { hasPeers, rankOf } from '../../model/rank';
 import type { Identity } from '../../model/trace';
 import { expandPlaceholders, namesRank, replaceRanks } from './placeholders';
 
@@ -58,8 +58,9 @@ function expandPrefix({ directory, file }: OutputPattern, who: Identity, launchT
 }
 
 function rankSuffix({ directory, file }: OutputPattern, who: Identity): string {
-  const { rank, size } = rankOf(who.environment) ?? { rank: 0, size: 1 };
-  const isOneOfMany = size > 1 || rank > 0;
+  const place = rankOf(who.environment);
+  const rank = place?.rank ?? 0;
+  const isOneOfMany = rank > 0 || hasPeers(place);
   return isOneOfMany && !namesRank(`${directory}/${file}`) ? `_rank${rank}` : '';
 }
 

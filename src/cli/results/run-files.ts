@@ -28,7 +28,7 @@ import { emptyProcess } from '../../model/empty-process';
 import { withFilters } from '../../model/filters';
 import { launcherPlace } from '../../model/jobs';
 import { partsOf, partWith } from '../../model/joined';
-import { CHOSEN_VARIABLE, JOB_VARIABLES, RANK_VARIABLES, rankOf } from '../../model/rank';
+import { CHOSEN_VARIABLE, isChosenRank, JOB_VARIABLES, RANK_VARIABLES, rankOf } from '../../model/rank';
 import { runIdOf } from '../../model/run-id';
 import {
   type Identity,
@@ -38,6 +38,7 @@ import {
   type Trace,
 } from '../../model/trace';
 import { isLeftOut, verdictOf } from '../../model/verdict';
+import { namesakeOf } from '../../model/workers';
 import { type OutputLocks, STARTED_AT_MS } from './output-locks';
 import { chosenName, isDefaultName, type OutputPattern, outputStream } from './output-names';
 import { lockPrefixes } from './outputs';
@@ -73,8 +74,11 @@ export function writeRunFiles(writer: Writer, targets: readonly Target[], export
   // A run without files must still disown those that an earlier one left under its name.
   // A rank without files must not be taken for one that is absent.
   const isRank = launcherPlace(trace) !== undefined && !isLeftOut(trace);
-  if (groups.length === 0 && (chosen || isRank) && locks)
-    groups.push({ prefix: lockPrefixes([trace.launcher], trace, options, locks)[0], paths: [] });
+  // A task that is left out though its number is chosen has workers, and its name is another task's worker's.
+  const isOthersName =
+    isLeftOut(trace) && isChosenRank(rankOf(trace.launcher.environment)?.rank, trace.settings.ranks);
+  if (groups.length === 0 && (chosen || isRank) && !isOthersName && locks)
+    groups.push({ prefix: lockPrefixes([namesakeOf(trace)], trace, options, locks)[0], paths: [] });
   const searched = new Set<string>();
   try {
     for (const group of groups) {

@@ -6,6 +6,7 @@ import { OutputError } from '../../base/files/output-error';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
 import { processesWithRecords, type Trace } from '../../model/trace';
+import { namesakeOf } from '../../model/workers';
 import type { OutputLocks } from '../results/output-locks';
 import { outputStream } from '../results/output-names';
 import { lockPrefixes } from '../results/outputs';
@@ -37,7 +38,7 @@ export async function settleCapture(
   }
   if (!isWanted) return path;
   // It holds every process, so it takes a process's name only if there is just one.
-  const owner = processes.length === 1 ? processes[0] : trace.launcher;
+  const owner = processes.length === 1 ? processes[0] : namesakeOf(trace);
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };
   const target = `${lockPrefixes([owner], trace, pattern, locks)[0]}_results.capture`;
   planCleanup(draftPrefix(dirname(target)));

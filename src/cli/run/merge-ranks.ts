@@ -10,9 +10,8 @@ import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
 import { arePeers, judgeJobs, launcherPlace } from '../../model/jobs';
 import { joinTraces, partsOf } from '../../model/joined';
-import { ranksWhere } from '../../model/missing-ranks';
-import { isChosenRank } from '../../model/rank';
-import type { Problem, Trace } from '../../model/trace';
+import { rankOf } from '../../model/rank';
+import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
 import { mergedDestination, namesMerged } from '../results/outputs';
 import { progressBar } from '../results/progress';
 import { writeRunFiles } from '../results/run-files';
@@ -24,7 +23,8 @@ const POLL_MS = 50;
 
 export class RankMeeting {
   private readonly notes: RankNotes;
-  readonly expected: number;
+  /** How many launchers the job has: no end of them, if that is not known. */
+  private readonly expected: number;
 
   private constructor(
     options: OutputOptions,
@@ -36,13 +36,13 @@ export class RankMeeting {
       .digest('hex')
       .slice(0, 12);
     this.notes = new RankNotes(join(dirname(`${prefix}_`), `.rocprof-ts-merge-${job}`));
-    this.expected = ranksWhere(0, own.size, (rank) => isChosenRank(rank, own.expected ?? [])).length;
+    this.expected = own.size || Infinity;
   }
 
-  /** Undefined for a launcher that has no peers, or that is left out. */
+  /** Undefined for a launcher without peers. One whose rank is not chosen takes part, since its workers' may be. */
   static of(run: Pick<Trace, 'launcher' | 'settings'>, options: OutputOptions): RankMeeting | undefined {
     const place = launcherPlace(run);
-    if (!place || !isChosenRank(place.rank, run.settings.ranks)) return undefined;
+    if (!place) return undefined;
     const { hostname: host, pid } = run.launcher;
     const times = { fromMs: Date.now(), toMs: Number.MAX_SAFE_INTEGER };
     return new RankMeeting(options, { ...place, host, pid, ...times, problems: [] });
@@ -132,9 +132,7 @@ export async function mergeIfLast(
 ): Promise<Merging> {
   let merging: Merging = {
     ...NOTHING,
-    lines: [
-      `the last of ${counted(meeting.expected, 'rank')} to finish merges them, if they share this folder`,
-    ],
+    lines: ['the last rank to finish merges all, if they share this folder'],
   };
   try {
     for await (const notes of meeting.arrive(capture, trace.problems)) {
@@ -174,11 +172,14 @@ async function merge(
     progressBar(false),
   );
   writeRunFiles({ trace, options }, [], { ...exported, files });
+  const ranks = new Set(
+    processesWithRecords(trace).flatMap(({ environment }) => rankOf(environment)?.rank ?? []),
+  );
   opened.close();
   exported.files.push(...files.filter((file) => !exported.files.includes(file)));
   exported.failures.push(...failures);
   return {
-    lines: [`merged ${counted(captures.length, 'rank')}: ${basis}`],
+    lines: [`merged ${counted(ranks.size, 'rank')}: ${basis}`],
     ofRanks: trace.problems.filter(({ kind }) => kind !== 'absent'),
     absent: trace.problems.filter(({ kind }) => kind === 'absent'),
   };

@@ -1,6 +1,7 @@
 // Holds the traces that were opened against their jobs.
 import { statSync } from 'node:fs';
-import { type IdleRank, judgeJobs, memberOf, membersOf } from '../../model/jobs';
+import { type IdleRank, judgeJobs, memberOf, membersOf, ranksIn } from '../../model/jobs';
+import { ranksText } from '../../model/missing-ranks';
 import type { Trace } from '../../model/trace';
 import { type RunFile, runFilesBeside } from '../run-file/file';
 import { emptyRunOf } from '../run-file/read';
@@ -16,9 +17,11 @@ export async function withJobs(
   const members = membersOf(parts);
   if (members.length === 0) return parts;
   const files = paths.filter((path) => !statSync(path).isDirectory());
-  const [{ rank, size }] = members;
+  const [{ rank, size, workers }] = members;
   if (files.length === paths.length && members.every((member) => member.rank === rank)) {
-    note(`this is rank ${rank} alone, of a job of ${size}.`);
+    const ranks = workers ? [...new Set(members.flatMap((it) => ranksIn(it.workers?.ranks ?? [])))] : [rank];
+    const total = workers?.size ?? size;
+    note(`this is ${ranksText(ranks)} alone, of a job${total ? ` of ${total}` : ''}.`);
     return parts;
   }
   // A pattern such as `*.capture` names nothing of a rank that recorded nothing.

@@ -2,8 +2,8 @@
 import type { Death } from '../../model/deaths';
 import type { Fate } from '../../model/endings';
 import { notableHoldUp } from '../../model/held-up';
-import { placeOf } from '../../model/jobs';
-import { jobOf, type RankRanges, rankOf } from '../../model/rank';
+import { placeIn, placeOf } from '../../model/jobs';
+import type { RankRanges } from '../../model/rank';
 import type { JobPlace, Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
@@ -29,6 +29,7 @@ export function runObject(trace: Trace, process: Process): JsonObject {
         id: job.id,
         rank: job.rank,
         size: job.size,
+        ...(job.workers && { workers: { ...job.workers } }),
         starter: job.starter ?? null,
         expected: job.expected ?? null,
         ...(job.idle && { idle: job.idle }),
@@ -79,18 +80,17 @@ export function fateIn(run: Loose): Fate {
 /** A file that does not tell its job may still have a rank's variables. */
 function jobIn(job: Loose, { environment }: Process): JobPlace | null {
   const [rank, size] = [numberIn(job?.rank), numberIn(job?.size)];
-  if (rank >= 0 && size > 1) {
-    return {
-      id: textIn(job?.id),
-      rank,
-      size,
-      starter: numberIn(job?.starter) || undefined,
-      expected: rangesIn(job?.expected),
-      ...(job?.idle && { idle: rangesIn(job.idle) }),
-    };
-  }
-  const place = rankOf(environment);
-  return place && place.size > 1 ? { id: jobOf(environment), ...place } : null;
+  if (!(rank >= 0 && (size > 1 || size === 0))) return placeIn(environment) ?? null;
+  const workers = { size: numberIn(job?.workers?.size), ranks: rangesIn(job?.workers?.ranks) ?? [] };
+  return {
+    id: textIn(job?.id),
+    rank,
+    size,
+    ...(workers.size > 1 && { workers }),
+    starter: numberIn(job?.starter) || undefined,
+    expected: rangesIn(job?.expected),
+    ...(job?.idle && { idle: rangesIn(job.idle) }),
+  };
 }
 
 function readProblems(verdict: Loose): Problem[] {

@@ -1,6 +1,6 @@
 // Which files an earlier run left under a name that a later one has used.
 import { basename, dirname, join, resolve } from 'node:path';
-import { jobOf, type Rank, rankOf } from '../../model/rank';
+import { hasPeers, jobOf, type Rank, rankOf } from '../../model/rank';
 import { isUnchanged, prefixesUnder, type RunFile, type Signature, sharesRun } from './file';
 
 /** Run files by their absolute prefixes. */
@@ -117,5 +117,5 @@ function mayBePeers({ place, job }: Use, other: Use): boolean {
   if (!place || !other.place || place.rank === other.place.rank || place.size !== other.place.size)
     return false;
   // The tasks of a job array may take their index as a rank, and each is a job of its own.
-  return place.size === 1 || job === other.job;
+  return !hasPeers(place) || job === other.job;
 }

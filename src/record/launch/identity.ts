@@ -2,7 +2,7 @@
 import { hostname, machine, release, type, version } from 'node:os';
 import { causeOf, UserError } from '../../base/errors';
 import { processStatus, readOrEmpty } from '../../base/procfs';
-import { CHOSEN_VARIABLE, rankOf } from '../../model/rank';
+import { CHOSEN_VARIABLE, hasPeers, rankOf } from '../../model/rank';
 import type { Identity, System } from '../../model/trace';
 
 function workingFolder(): string {
@@ -38,7 +38,7 @@ export function launcherIdentity(
 /** If the launcher is one of several ranks, its nearest ancestor that is not that rank: a daemon of `mpirun`, say. */
 export function starterOf({ parentPid, environment }: Identity): number | undefined {
   const own = rankOf(environment);
-  if (!own || own.size <= 1) return undefined;
+  if (!own || !hasPeers(own)) return undefined;
   const chosen = Object.values(CHOSEN_VARIABLE).map((holder) => [holder, environment[holder]]);
   for (let pid = parentPid; pid > 0; pid = processStatus(pid).parentPid) {
     const variables = readOrEmpty(`/proc/${pid}/environ`)
