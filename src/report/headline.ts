@@ -74,11 +74,11 @@ function limitLine(report: Report): string | undefined {
 }
 
 /** Where ranks wait that much for each other, neither the host nor the links are the limit. */
-function lateWords({ findings }: Report, spanNs: number): string | undefined {
-  const late = findings.find(({ rule }) => rule === 'late-rank' || rule === 'rank-jitter');
-  if (!late || (late.at_stake_ns ?? 0) < LARGE_SHARE * spanNs) return undefined;
-  if (late.rank === undefined) return 'ranks that are late in turn';
-  return late.rank === null ? 'a late rank' : `rank ${late.rank}, which comes late`;
+function lateWords({ findings: [first] }: Report, spanNs: number): string | undefined {
+  if (!first || (first.at_stake_ns ?? 0) < LARGE_SHARE * spanNs) return undefined;
+  if (first.rule === 'rank-jitter') return 'ranks that are late in turn';
+  if (first.rule !== 'late-rank') return undefined;
+  return first.rank === null ? 'a late rank' : `rank ${first.rank}, which comes late`;
 }
 
 /** Of the process with the most kernel time. An interpreter goes by its script or module. */

@@ -6,6 +6,9 @@ import { type Race, raceOf } from './race';
 import { waitsFromSteps } from './step-waits';
 import type { Rounds } from './waits';
 
+/** Hosts that show no exchanges are aligned by their wall clocks. */
+const NTP_ERROR_NS = 1_000_000;
+
 export type Member = Pick<ProcessMeasures, 'subject' | 'phases' | 'steady' | 'gpus' | 'waits' | 'slowSteps'>;
 
 export interface Comparison {
@@ -42,16 +45,15 @@ export function bySteps(group: readonly Member[]): Comparison[] {
   return compared('steps', group, members, rounds);
 }
 
+/** Ranks that use RCCL may also meet in a library that was not traced. */
 export function byInferredSteps(group: readonly Member[]): Comparison[] {
-  const errorNs = clockErrorOf(group);
+  if (group.some(({ phases, waits }) => phases.length === 0 || waits?.libraries.includes('MPI'))) return [];
+  const members = group.map((it) => ({ ...it, waits: undefined }));
+  const errorNs = group.every(({ subject }) => subject.clock === group[0].subject.clock) ? 0 : NTP_ERROR_NS;
   return (['workEnds', 'ends'] as const).flatMap((doneAt) => {
     const rounds = waitsFromSteps(group, doneAt, errorNs);
-    return rounds ? compared('inferred steps', group, group, rounds) : [];
+    return rounds ? compared('inferred steps', group, members, rounds) : [];
   });
-}
-
-function clockErrorOf(group: readonly Member[]): number {
-  return new Set(group.map(({ subject }) => subject.process.hostname)).size > 1 ? 1_000_000 : 0;
 }
 
 /** These also show a rank without steps, and ranks that are late in different parts of a step. */

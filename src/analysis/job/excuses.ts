@@ -22,7 +22,7 @@ interface Verdict {
 }
 
 export function excuse(
-  { members, race, weight }: Comparison,
+  { basis, members, race, weight }: Comparison,
   { late, isJitter, stakeNs }: Verdict,
   group: readonly Member[],
   excuses: readonly Excuse[],
@@ -34,8 +34,9 @@ export function excuse(
     const { subject, steady, waits, slowSteps } = member;
     if (!isJitter && lateOnes.has(subject.index)) continue;
     const excuse = excuses[subject.index];
-    const waitedNs = Math.min(stakeNs, waits?.totalNs ?? stakeNs);
-    excuse.communicationNs = Math.min(waitedNs, steady.parts.communication);
+    const seen = basis === 'inferred steps' ? undefined : waits;
+    const waitedNs = Math.min(stakeNs, seen?.totalNs ?? stakeNs);
+    excuse.communicationNs = seen ? Math.min(waitedNs, steady.parts.communication) : 0;
     excuse.idleNs = waitedNs - excuse.communicationNs;
     for (const { number, ns, medianNs } of isStepless ? slowSteps : [])
       if (waitInStep(member, number) >= (ns - medianNs) / 2) excuse.waitedFor.set(number, late[0].subject);

@@ -49,26 +49,26 @@ export function latenessOf(processes: readonly Member[]): JobLateness {
   const lateness: Lateness[] = [];
   const made: Comparison[] = [];
   for (const run of groupBy(processes, ({ subject }) => subject.run).values()) {
-    const isTraced = run.some(({ waits }) => waits);
-    for (const group of isTraced ? groupsOf(run) : steppersIn(run)) {
-      let found: Lateness | undefined;
-      for (const comparisons of isTraced ? [bySteps, byCollectives] : [byInferredSteps]) {
-        const judged = comparisons(group).flatMap((comparison) => {
-          made.push(comparison);
-          if (comparison.basis !== 'collectives') excuseSlowSteps(comparison, excuses);
-          const verdict = judge(comparison, group, excuses);
-          return verdict ? [{ comparison, verdict }] : [];
-        });
-        const [worst] = judged.sort((a, b) => b.verdict.stakeNs - a.verdict.stakeNs);
-        found = worst?.verdict;
-        if (!found) continue;
-        lateness.push(found);
-        excuse(worst.comparison, found, group, excuses);
-        break;
-      }
-    }
+    const groups = run.some(({ waits }) => waits) ? groupsOf(run) : steppersIn(run);
+    for (const group of groups) lateness.push(...latenessIn(group, excuses));
   }
   return { lateness: lateness.sort((a, b) => b.stakeNs - a.stakeNs), excuses, comparisons: made };
+}
+
+/** The first way of comparing that finds something decides. */
+function latenessIn(group: readonly Member[], excuses: Excuse[]): Lateness[] {
+  for (const compare of [bySteps, byCollectives, byInferredSteps]) {
+    const judged = compare(group).flatMap((comparison) => {
+      if (comparison.basis !== 'collectives') excuseSlowSteps(comparison, excuses);
+      const verdict = judge(comparison, group, excuses);
+      return verdict ? [{ comparison, verdict }] : [];
+    });
+    const [worst] = judged.sort((a, b) => b.verdict.stakeNs - a.verdict.stakeNs);
+    if (!worst) continue;
+    excuse(worst.comparison, worst.verdict, group, excuses);
+    return [worst.verdict];
+  }
+  return [];
 }
 
 /** rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one. */

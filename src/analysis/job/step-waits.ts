@@ -8,6 +8,8 @@ const LEAST_STEPS = 3;
 const IN_STEP = 0.9;
 /** Of the time by which the last rank is behind. The others go on this soon after it is done. */
 const PROMPTLY = 0.25;
+/** Likewise. Where the exchange itself takes long, their steps end at most this much before its own. */
+const TOGETHER = 0.5;
 
 interface Stepper {
   readonly subject: Subject;
@@ -15,8 +17,8 @@ interface Stepper {
 }
 
 /**
- * Ranks that meet in each step show it: those that are done stand still until the last is, and then go on at once.
- * Returns the rounds of each, or undefined if they do not keep step.
+ * Ranks that meet in each step show it: those that are done stand still until the last is, and then go on at once
+ * or together with it. Returns the rounds of each, or undefined if they do not keep step.
  *
  * `doneAt` is the moment at which they are taken to meet. `errorNs` bounds the error between any two clocks.
  */
@@ -39,13 +41,16 @@ export function waitsFromSteps(
     const done = ranks.map((_, rank) => timeOf(doneAt, rank, step));
     const [lastNs, nextToLastNs] = Float64Array.from(done).sort().reverse();
     const lagNs = lastNs - nextToLastNs;
+    const lastEndNs = timeOf('ends', done.indexOf(lastNs), step);
     let [goesOn, isEarly] = [0, false];
     for (let rank = 0; rank < ranks.length; rank++) {
       const [endNs, resumedNs] = [timeOf('ends', rank, step), timeOf('workStarts', rank, step + 1)];
       isEarly ||= resumedNs < lastNs - errorNs;
-      const afterNs = (endNs >= lastNs - errorNs ? endNs : resumedNs) - lastNs;
+      const outlasts = endNs >= lastNs - errorNs;
+      const afterNs = (outlasts ? endNs : resumedNs) - lastNs;
+      const isTogether = outlasts && endNs >= lastEndNs - TOGETHER * lagNs;
       // Nothing follows the last step, so only the others tell that the ranks meet.
-      if (done[rank] < lastNs && !(afterNs > PROMPTLY * lagNs + errorNs)) goesOn++;
+      if (done[rank] < lastNs && (isTogether || !(afterNs > PROMPTLY * lagNs + errorNs))) goesOn++;
     }
     if (isEarly) outOfStep++;
     // Of two that are late, one may only have waited for the other.

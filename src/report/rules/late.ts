@@ -70,14 +70,14 @@ function cameLast({ basis, isSampled, lateRounds, rounds, medianNs }: Lateness):
 }
 
 function costOf(found: Lateness, whom: string, { processes }: Measures): string {
-  const { stakeNs, spanNs, typical, group, late, isJitter } = found;
+  const { basis, stakeNs, spanNs, typical, group, late, isJitter } = found;
   const others = group.length - (isJitter ? 1 : late.length);
   const who = isJitter
     ? 'A typical rank'
     : others === 1
       ? capitalised(processName(processes[typical]))
       : `Of the ${grouped(others)} others, a typical one`;
-  const libraries = processes[typical].waits?.libraries;
+  const libraries = basis === 'inferred steps' ? undefined : processes[typical].waits?.libraries;
   const where = libraries ? ` in ${libraries.join(' and ')}` : '';
   const judged = libraries ? '' : ', going by when each rank ends and begins its steps';
   return `${who} waited ${timeText(stakeNs)} for ${whom}${where}, ${percentText(stakeNs / spanNs)} of the time${judged}.`;

@@ -1,8 +1,11 @@
 // Real jobs with one late rank. Its delay is so long that no load on the machine can make another rank the latest.
 import { beforeAll, describe, expect, test } from 'vitest';
+import type { Finding } from '../../../src/report/report.js';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
 import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { reportOn } from '../../support/subcommands.js';
+
+const lateIn = (findings: readonly Finding[]) => findings.find(({ rule }) => rule === 'late-rank');
 
 describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
   let app: string;
@@ -19,7 +22,6 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
 
   test('the steps alone tell the late rank', async () => {
     const { findings } = await reportOn((await job([], 'reduce', 'host', '2')).folder);
-    expect(findings[0]).toMatchObject({ rule: 'late-rank', rank: 2 });
-    expect(findings[0].evidence).toContain('the range "read mesh"');
+    expect(lateIn(findings)).toMatchObject({ rank: 2, evidence: expect.stringContaining('"read mesh"') });
   });
 });

@@ -149,6 +149,40 @@ test('ranks that do not keep step are not taken to wait for each other', () => {
   expect(findingsOf(apart).map(({ rule }) => rule)).toEqual(['gpu-idle']);
 });
 
+test('nor are ranks that go at one pace, of which one began later', () => {
+  const staggered: Work = (rank, step) => rank.work(step === 1 && rank.number === 2 ? 20 * MS : 0);
+  const writing: Meeting = (job) => {
+    for (const rank of job.ranks) rank.work(40 * MS);
+  };
+  expect(findingsOf(jobOf(writing, staggered)).map(({ rule }) => rule)).toEqual(['gpu-idle']);
+});
+
+test('the steps alone tell the late rank, also if the exchange takes as long as its delay', () => {
+  const slowLinks: Meeting = (job) => {
+    job.allReduce();
+    for (const rank of job.ranks) rank.work(40 * MS);
+  };
+  expect(findingsOf(jobOf(slowLinks, loading(2)), false)).toContainEqual(
+    expect.objectContaining(only(2, /"load"/)[0]),
+  );
+});
+
+test('ranks that use RCCL, and wait for one in a library that was not traced, tell it by their steps', () => {
+  const job = new IdealJob(4);
+  for (let step = 1; step <= 20; step++) {
+    for (const rank of job.ranks) rank.push('step');
+    job.rcclAllReduce();
+    for (const rank of job.ranks) {
+      loading(2)(rank, step);
+      rank.launch(10 * MS);
+      rank.synchronize();
+    }
+    job.allReduce();
+    for (const rank of job.ranks) rank.pop();
+  }
+  expect(findingsOf(job, false)).toMatchObject(only(2, /going by when each rank ends.*"load"/));
+});
+
 test('a rank without GPU work is named if it is late, and only then', () => {
   const others = (job: IdealJob) => job.ranks.filter(({ number }) => number !== 2);
   const writing: Work = (rank) => rank.work(rank.number === 2 ? 40 * MS : 0);
