@@ -17,10 +17,10 @@ export interface Span {
   readonly toNs: number;
 }
 
-/** The clock that a link leaves may move forward by at most `spareNs` more than the one that it enters. */
-interface Room {
-  readonly link: Link;
-  spareNs: number;
+/** The clock that a link leaves may move forward by at most its `sparesNs` more than the one that it enters. */
+interface Rooms {
+  readonly links: Link[];
+  readonly sparesNs: number[];
 }
 
 /**
@@ -54,10 +54,10 @@ export function bent(
 }
 
 /** What holds at both ends of a straight piece holds along it, so each bend is a problem of its own. */
-function inPieces(rooms: readonly Room[][], { scales, roots }: Lines, span: Span): Timescale[] | undefined {
+function inPieces(rooms: readonly Rooms[], { scales, roots }: Lines, span: Span): Timescale[] | undefined {
   const stepNs = (span.toNs - span.fromNs) / (rooms.length - 1);
   const bends = scales.map(() => new Float64Array(rooms.length));
-  const told = [...rooms.keys()].filter((bend) => rooms[bend].length > 0);
+  const told = [...rooms.keys()].filter((bend) => rooms[bend].links.length > 0);
   let moves: Float64Array | undefined = new Float64Array(scales.length);
   // Going backwards first gives a start to the clocks whose links begin late.
   for (const bend of [...told.toReversed(), ...told]) {
@@ -88,8 +88,8 @@ function roomsAt(
   earlier: readonly Timescale[],
   { fromNs, toNs }: Span,
   pieces: number,
-): Room[][] {
-  const all = Array.from({ length: pieces + 1 }, (): Room[] => []);
+): Rooms[] {
+  const all = Array.from({ length: pieces + 1 }, (): Rooms => ({ links: [], sparesNs: [] }));
   for (const link of links.all) {
     const { from, to, before, after } = link;
     for (let i = 0; i < before.length; i++) {
@@ -97,9 +97,10 @@ function roomsAt(
       const share = (timeOn(earlier[from], before[i]) - fromNs) / (toNs - fromNs);
       const piece = Math.max(0, Math.min(Math.floor(pieces * share), pieces - 1));
       for (let bend = piece; bend <= Math.min(piece + 1, pieces); bend++) {
-        const last = all[bend].at(-1);
-        if (last?.link === link) last.spareNs = Math.min(last.spareNs, spareNs);
-        else all[bend].push({ link, spareNs });
+        const rooms = all[bend];
+        if (rooms.links.at(-1) !== link) rooms.links.push(link);
+        const last = rooms.links.length - 1;
+        rooms.sparesNs[last] = Math.min(rooms.sparesNs[last] ?? spareNs, spareNs);
       }
     }
   }
@@ -107,11 +108,12 @@ function roomsAt(
 }
 
 /** Moves each clock away from a limit that it touches, where an exchange outside the sample would soon break. */
-function keepClear(rooms: readonly Room[], moves: Float64Array): void {
+function keepClear({ links, sparesNs }: Rooms, moves: Float64Array): void {
   for (let sweep = 0; sweep < 4; sweep++) {
     const [ahead, behind] = [0, 1].map(() => new Float64Array(moves.length).fill(CLEAR_NS));
-    for (const { link, spareNs } of rooms) {
-      const leftNs = spareNs + moves[link.to] - moves[link.from];
+    for (let i = 0; i < links.length; i++) {
+      const link = links[i];
+      const leftNs = sparesNs[i] + moves[link.to] - moves[link.from];
       ahead[link.from] = Math.min(ahead[link.from], leftNs);
       behind[link.to] = Math.min(behind[link.to], leftNs);
     }
@@ -121,14 +123,15 @@ function keepClear(rooms: readonly Room[], moves: Float64Array): void {
 }
 
 /** Midway between the nearest solutions that only hold clocks back and only push them on. */
-function movesFor(rooms: readonly Room[], start: Float64Array): Float64Array | undefined {
+function movesFor({ links, sparesNs }: Rooms, start: Float64Array): Float64Array | undefined {
   const [back, on] = [start.slice(), start.slice()];
   // This is Bellman and Ford's method: what has not settled after a sweep for each clock never will.
   for (let sweep = 0; sweep <= start.length; sweep++) {
     let isSettled = true;
-    for (let i = 0; i < rooms.length; i++) {
-      const { link, spareNs } = rooms[sweep % 2 ? rooms.length - 1 - i : i];
-      const { from, to } = link;
+    for (let i = 0; i < links.length; i++) {
+      const at = sweep % 2 ? links.length - 1 - i : i;
+      const { from, to } = links[at];
+      const spareNs = sparesNs[at];
       if (back[from] > back[to] + spareNs) {
         back[from] = back[to] + spareNs;
         isSettled = false;

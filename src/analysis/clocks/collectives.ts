@@ -145,10 +145,12 @@ class LastArrivals {
   /** Links the clock with the last to arrive, where it left earliest before that one. */
   hold({ clock, departures }: Stay): void {
     const scale = this.sieve.scales[clock];
+    const parts = Math.max(DEPARTURES, scale.bends.length);
     const worst: { i: number; spareNs: number }[] = [];
     for (let i = 0; i < departures.length; i++) {
       const spareNs = timeOn(scale, departures[i]) - this.arrivals[i];
-      const part = Math.floor((DEPARTURES * i) / departures.length);
+      if (!(spareNs < 0)) continue;
+      const part = Math.floor((parts * i) / departures.length);
       if (spareNs < (worst[part]?.spareNs ?? 0) && this.clocks[i] !== clock) worst[part] = { i, spareNs };
     }
     for (const { i, spareNs } of worst.flat())

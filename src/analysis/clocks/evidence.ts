@@ -13,7 +13,7 @@ import type { Witness } from './witness';
 /** About this many orders are in memory after each round. */
 const SAMPLE = 1 << 18;
 const MOST_STRETCHES = 1024;
-const MOST_ROUNDS = 12;
+const MOST_ROUNDS = 32;
 
 /** A clock's processes, in time. */
 export interface Extent {

@@ -44,7 +44,7 @@ function byExchanges({ clocks, fit }: AlignedRun): string {
   ];
   if (!fit?.bound)
     sentences.push(
-      'Those contradict each other, as if a clock had jumped, so the error has no bound, and a receive may seem to end before its send.',
+      'No steady clocks fit them all, as when one jumps, so the error has no bound, and a receive may seem to end before its send.',
     );
   else if (oneWay)
     sentences.push(
