@@ -39,7 +39,7 @@ export interface JobLateness {
   readonly lateness: readonly Lateness[];
   /** By subject. */
   readonly excuses: readonly Excuse[];
-  /** All that were made, whether or not a rank was late. */
+  /** All that measured waits, and those that inferred waits for a late rank. */
   readonly comparisons: readonly Comparison[];
 }
 
@@ -50,21 +50,23 @@ export function latenessOf(processes: readonly Member[]): JobLateness {
   const made: Comparison[] = [];
   for (const run of groupBy(processes, ({ subject }) => subject.run).values()) {
     const groups = run.some(({ waits }) => waits) ? groupsOf(run) : steppersIn(run);
-    for (const group of groups) lateness.push(...latenessIn(group, excuses));
+    for (const group of groups) lateness.push(...latenessIn(group, excuses, made));
   }
   return { lateness: lateness.sort((a, b) => b.stakeNs - a.stakeNs), excuses, comparisons: made };
 }
 
-/** The first way of comparing that finds something decides. */
-function latenessIn(group: readonly Member[], excuses: Excuse[]): Lateness[] {
+/** The first way of comparing that finds something decides. `made` gains those that `JobLateness` keeps. */
+function latenessIn(group: readonly Member[], excuses: Excuse[], made: Comparison[]): Lateness[] {
   for (const compare of [bySteps, byCollectives, byInferredSteps]) {
     const judged = compare(group).flatMap((comparison) => {
       if (comparison.basis !== 'collectives') excuseSlowSteps(comparison, excuses);
+      if (comparison.basis !== 'inferred steps') made.push(comparison);
       const verdict = judge(comparison, group, excuses);
       return verdict ? [{ comparison, verdict }] : [];
     });
     const [worst] = judged.sort((a, b) => b.verdict.stakeNs - a.verdict.stakeNs);
     if (!worst) continue;
+    if (worst.comparison.basis === 'inferred steps') made.push(worst.comparison);
     excuse(worst.comparison, worst.verdict, group, excuses);
     return [worst.verdict];
   }

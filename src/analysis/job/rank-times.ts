@@ -16,22 +16,25 @@ export function exchangeTimesOf(
   comparisons: readonly Comparison[],
 ): ExchangeTime[] {
   const times: ExchangeTime[] = [];
-  const ledBy = groupBy(comparisons, ({ members }) => members[0]);
-  const among = (members: readonly Member[]): Comparison[] => members.flatMap((it) => ledBy.get(it) ?? []);
+  const measured = comparisons.filter(({ basis }) => basis !== 'inferred steps');
+  const ledBy = groupBy(measured, ({ members }) => members[0].subject.index);
   for (const run of groupBy(processes, ({ subject }) => subject.run).values()) {
-    if (!run.some(({ waits }) => waits)) {
-      const inferred = inferredWaits(among(run));
-      for (const it of run)
-        times[it.subject.index] = { communicationNs: null, waitingNs: inferred.get(it) ?? null };
-      continue;
-    }
+    const none = run.some(({ waits }) => waits) ? 0 : null;
     // The time of a rank whose peers are not in the input cannot be divided.
-    for (const it of run)
-      times[it.subject.index] = { communicationNs: exchangeNs(it), waitingNs: it.waits ? null : 0 };
+    for (const { subject, waits } of run)
+      times[subject.index] = { communicationNs: waits?.totalNs ?? none, waitingNs: waits ? null : none };
     for (const group of groupsOf(run)) {
-      const communicationNs = leastIn(group, among(group));
+      const among = group.flatMap(({ subject }) => ledBy.get(subject.index) ?? []);
+      const communicationNs = leastIn(group, among);
       for (const it of group)
         times[it.subject.index] = { communicationNs, waitingNs: exchangeNs(it) - communicationNs };
+    }
+  }
+  for (const { members, race } of comparisons.filter(({ basis }) => basis === 'inferred steps')) {
+    for (const [i, { subject, steady }] of members.entries()) {
+      const { communicationNs, waitingNs } = times[subject.index];
+      const inferredNs = Math.min(race.waitNs[i], steady.parts.idle);
+      times[subject.index] = { communicationNs, waitingNs: (waitingNs ?? 0) + inferredNs };
     }
   }
   return times;
@@ -47,11 +50,4 @@ function leastIn(group: readonly Member[], comparisons: readonly Comparison[]): 
     .filter((it) => coverOf(it) > spanNs / 2)
     .map(({ race }) => (race.leastWaitNs / race.spanNs) * spanNs);
   return [...group.map(exchangeNs), ...byRounds].reduce((least, ns) => Math.min(least, ns));
-}
-
-/** Of the moments at which ranks are guessed to meet, the right one explains the most. */
-function inferredWaits(comparisons: readonly Comparison[]): Map<Member, number> {
-  const sumOf = ({ race }: Comparison): number => race.waitNs.reduce((sum, ns) => sum + ns, 0);
-  const [best] = comparisons.toSorted((a, b) => sumOf(b) - sumOf(a));
-  return new Map(best?.members.map((it, i) => [it, Math.min(best.race.waitNs[i], it.steady.parts.idle)]));
 }

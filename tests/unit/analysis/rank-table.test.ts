@@ -66,6 +66,11 @@ test('ranks that are slow alike do not wait', () => {
   expect(perStep(reportOf({ by: 'RCCL', hostMs: () => 40 }))).toEqual(Array(4).fill([10, 5, 0, 40]));
 });
 
+test('waits that were not traced are unknown, unless the steps show a late rank', () => {
+  const plan: Plan = { by: 'untraced', usesGpu: (rank) => rank > 0, hostMs: (rank) => (rank ? 0 : 30) };
+  expect(perStep(reportOf(plan))).toEqual(Array(3).fill([10, null, null, 20]));
+});
+
 test('a rank without GPU work has its row', () => {
   const report = reportOf({ size: 3, usesGpu: (rank) => rank > 0, hostMs: (rank) => (rank ? 0 : 30) });
   expect(perStep(report)).toEqual([
