@@ -43,6 +43,8 @@ export interface OutputOptions {
   readonly merge?: boolean;
   /** Set by `query`: its statement. The database then gets only the rows that this can read. */
   readonly query?: string;
+  /** `--step-range`, which only `convert` takes. */
+  readonly stepRange?: string;
   /** `--tmp-dir`, if given. */
   readonly tmpDirectory?: string;
 }
@@ -72,6 +74,8 @@ export interface WriteContext {
   /** An existing folder, for what a writer cannot hold in memory. */
   readonly tmpFolder: string;
   readonly printed?: PrintedCalls;
+  /** The process as the trace has it, before the options named its kernels and filtered its records. */
+  readonly unfiltered?: Process;
 }
 
 /**

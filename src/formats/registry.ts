@@ -34,6 +34,11 @@ const LEGACY_ENDINGS: ByDomain<string> = {
   MEMORY_COPY: '.copy_stats.csv',
 };
 
+export const PARQUET_TABLES = [
+  ...['kernels', 'copies', 'calls', 'ranges', 'communication', 'memory'],
+  ...['steps', 'agents', 'unfinished', 'processes'],
+] as const;
+
 export const REGISTRY = {
   csv: {
     endings: [
@@ -117,6 +122,12 @@ export const REGISTRY = {
     turn: 8,
     write: async () => (await import('./folded/write')).writeFolded,
     merge: async () => (await import('./folded/write')).mergeFolded,
+  },
+  parquet: {
+    needs: ['arguments', 'streams'],
+    endings: PARQUET_TABLES.map((table) => `_${table}.parquet`),
+    turn: 5,
+    write: async () => (await import('./parquet/write')).writeParquet,
   },
   // Only a run writes one.
   capture: {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { execa } from 'execa';
 import protobuf from 'protobufjs';
+import { duckdb } from '../support/readers/duckdb.js';
 import { expectRecords } from './measure.js';
 
 /** How many spans there must be in all, and how many of them are of the one sort that is counted by its name. */
@@ -102,6 +103,15 @@ export const convertTo = (format: Format): Command => ({
   words: (input, folder) => ['convert', input, '-d', folder, '-f', format],
   check: FORMAT_CHECKS[format],
 });
+
+/** It is not among `FORMATS`, which the first release has too. */
+export const TO_PARQUET: Command = {
+  words: (input, folder) => ['convert', input, '-d', folder, '-f', 'parquet'],
+  async check(folder, { sort, name, named }) {
+    const sql = `SELECT count(*) AS count FROM '**/*_${sort}.parquet' WHERE contains(name, '${name}')`;
+    expectRecords('Parquet', (await duckdb(folder, sql))[0].count, named);
+  },
+};
 
 export const SUMMARY: Command = {
   words: (input, folder) => ['convert', input, '-d', folder, '-S', '--summary-output-file', 'summary'],

@@ -9,10 +9,11 @@ import { readRows } from '../../src/model/catalog/tsv.js';
 import { falseAmong, slotConditions } from '../support/abi.js';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
 import { expectTruth, LIFELIKE, workOf } from '../support/gpu-work.js';
-import { keepingJournal, type Run, trace, untraced } from '../support/index.js';
+import { keepingJournal, type Run, tempFolder, trace, untraced } from '../support/index.js';
 import { buildWithRccl, RCCL_ENV, rcclHeaders } from '../support/rccl.js';
+import { duckdb } from '../support/readers/duckdb.js';
 import { expectSameWork } from '../support/same-work.js';
-import { reportOn } from '../support/subcommands.js';
+import { reportOn, succeeding } from '../support/subcommands.js';
 import { manifestOf, WITH_MANIFEST } from '../support/verdict.js';
 
 const JOBS = [
@@ -119,6 +120,19 @@ describe.each(JOBS)('$name', ({ word, processes, env }) => {
             .map(([name, bytes]) => [name, 2, 2 * bytes])
             .sort(),
         );
+      });
+
+    if (word === 'forked')
+      test('Parquet has the bytes and peers of both ranks, under one communicator', async () => {
+        const folder = tempFolder();
+        await succeeding('convert', run.file('.capture'), '-f', 'parquet', '-d', folder);
+        const sql = `SELECT name, bytes, comm_size, max(root) AS root, sum(peer) AS peers, count(comm) AS calls
+          FROM '**/*_communication.parquet' WHERE name IN ('ncclReduce', 'ncclSend') AND bytes > 20000
+          GROUP BY name, bytes, comm_size, comm ORDER BY name`;
+        expect(await duckdb(folder, sql)).toEqual([
+          { name: 'ncclReduce', bytes: 3000 * 8, comm_size: 2, root: 1, peers: null, calls: 2 },
+          { name: 'ncclSend', bytes: 7000 * 4, comm_size: 2, root: null, peers: 1, calls: 2 },
+        ]);
       });
 
     test("the report does not blame the program for RCCL's own calls", async () => {

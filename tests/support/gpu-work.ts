@@ -8,7 +8,7 @@ import type { GpuDispatch, GpuOperation } from './gpu-log.js';
 import type { Runtime } from './machine.js';
 import { type Run, trace } from './run.js';
 
-const TOLERANCE_NS = 1000;
+export const TOLERANCE_NS = 1000;
 
 /** HIP 7 makes some downloads with this kernel, and which ones can vary between runs. */
 export const COPY_KERNEL = '__amd_rocclr_copyBuffer';

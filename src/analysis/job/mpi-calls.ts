@@ -46,14 +46,16 @@ export interface MpiCall extends Readonly<Record<(typeof VALUES)[number], Place>
   readonly argumentsSize: number;
 }
 
+export function placeIn(operation: Operation, value: string): Place {
+  const index = operation.parameters.findIndex(({ name }) => name === value);
+  const offset = argumentLayout(operation).offsets[index] ?? 0;
+  return { offset, bytes: operation.parameters[index]?.type.bytes ?? 0 };
+}
+
 export function mpiCallOf(operation: Operation): MpiCall {
-  const { name, parameters } = operation;
-  const { offsets, size } = argumentLayout(operation);
-  const placeOf = (value: string): Place => {
-    const index = parameters.findIndex((parameter) => parameter.name === value);
-    return { offset: offsets[index] ?? 0, bytes: parameters[index]?.type.bytes ?? 0 };
-  };
-  const places = Object.fromEntries(VALUES.map((value) => [value, placeOf(value)])) as Record<
+  const { name } = operation;
+  const { size } = argumentLayout(operation);
+  const places = Object.fromEntries(VALUES.map((value) => [value, placeIn(operation, value)])) as Record<
     (typeof VALUES)[number],
     Place
   >;

@@ -11,8 +11,7 @@ import type { Phase, Spans, StepChoice } from './steps';
 export function findSteps(process: Process, choice: StepChoice, tmpFolder: string): Phase[] {
   const launches = new Launches(process, tmpFolder);
   try {
-    for (const batch of process.read('dispatches')) launches.add(batch);
-    for (const batch of process.read('copies')) launches.add(batch);
+    launches.addAll();
     return findStepsIn(launches, process, choice);
   } finally {
     launches.close();

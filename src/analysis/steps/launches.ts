@@ -60,13 +60,19 @@ export class Launches {
   }
 
   /** Where a launch is unknown, the start stands in. Work that was launched before the trace has a negative time. */
+  launchOf(enqueued: number, start: number): number {
+    if (!Number.isNaN(enqueued)) return enqueued;
+    const isEarlier = start < this.knownFrom && this.knownFrom < Number.POSITIVE_INFINITY;
+    return isEarlier ? start - (this.process.endNs + 1) : start;
+  }
+
+  /** Each launch has its time by `launchOf`. */
   *inAnyOrder(): Generator<LaunchBlock> {
-    const { block, cells, knownFrom } = this;
-    const before = knownFrom < Number.POSITIVE_INFINITY ? this.process.endNs + 1 : 0;
+    const { block, cells } = this;
     for (const [index, length] of this.lengths.entries()) {
       this.file.read(cells, index * cells.byteLength);
       block.length = length;
-      fillInLaunches(block, knownFrom, before);
+      this.fillInLaunches(block);
       yield block;
     }
   }
@@ -114,6 +120,16 @@ export class Launches {
     }
   }
 
+  /** For a caller that has no other use for the process's work. */
+  addAll(): void {
+    for (const batch of this.process.read('dispatches')) this.add(batch);
+    for (const batch of this.process.read('copies')) this.add(batch);
+  }
+
+  private fillInLaunches({ length, launch, start }: LaunchBlock): void {
+    for (let row = 0; row < length; row++) launch[row] = this.launchOf(launch[row], start[row]);
+  }
+
   private tagOf(batch: Batch<'dispatches'>, row: number): number {
     const name = batch.name[row] | 0;
     this.symbols[name] ||= 1 + this.newSymbol(this.process.names.at(name));
@@ -149,9 +165,4 @@ export class Launches {
     );
     return { launch, start, end, tag, length: 0 };
   }
-}
-
-function fillInLaunches({ length, launch, start }: LaunchBlock, knownFrom: number, before: number): void {
-  for (let row = 0; row < length; row++)
-    if (Number.isNaN(launch[row])) launch[row] = start[row] < knownFrom ? start[row] - before : start[row];
 }

@@ -42,7 +42,7 @@ export class OutputFiles {
   /** The same for a library that opens the file itself. `fill` gets an empty file's path, and must close it. */
   writeByPath(name: string, fill: (path: string, mostBytes: number) => void): void {
     const path = this.pathOf(name);
-    if (this.stream) throw new OutputError(path, new Error('it must be a file; give -d a directory'));
+    this.refuseStream(name);
     blaming(path, () => {
       const draft = draftFile(path);
       try {
@@ -90,6 +90,12 @@ export class OutputFiles {
     } finally {
       blaming(path, () => draft.release());
     }
+  }
+
+  /** For a format that could not be read back from a stream. */
+  refuseStream(name: string): void {
+    if (this.stream)
+      throw new OutputError(this.pathOf(name), new Error('it must be a file; give -d a directory'));
   }
 
   private pathOf(name: string): string {

@@ -76,6 +76,8 @@ export async function writeFromSaved(
   const reporting = reportingOf(parser);
   if (!reporting.quiet && asked.formats.has('folded') && !trace.processes.some(({ stacks }) => stacks))
     say(`note: ${NO_STACKS}`);
+  if (asked.formats.has('parquet'))
+    (await import('../../analysis/steps/find')).checkChoice(trace.processes, { range: asked.stepRange });
   const [[firstPart, first]] = inputOf;
   const capture = inputOf.size === 1 && first.format === 'capture' ? first.paths[0] : undefined;
   const options =

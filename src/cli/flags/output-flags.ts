@@ -30,6 +30,7 @@ interface OutputFlags {
   summaryGroups?: string[];
   summaryUnits?: SummaryOptions['unit'];
   summaryOutputFile?: string;
+  stepRange?: string;
 }
 
 type Defaults = Pick<OutputOptions, 'directory' | 'file'> & { readonly formats: readonly Format[] };
@@ -241,6 +242,7 @@ function optionsOf(
     groupByQueue: flags.groupByQueue ?? false,
     allocationsOnly: flags.allocationsOnly ?? false,
     minimumBytes: (flags.minimumOutputData ?? 0) * KB,
+    stepRange: flags.stepRange,
     tmpDirectory: flags.tmpDir,
   };
 }

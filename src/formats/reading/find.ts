@@ -47,7 +47,7 @@ const ENDINGS = [
 /** A file that is named so, and is no trace, is worth a word even in a folder. */
 const NAMED_AS_TRACE = /(_trace\.csv|[._]trace\.json|_results\.json|\.(db|rpd|capture))(\.gz)?$/i;
 /** Outputs that are no traces, which a shell's `DIR/*` names too. */
-const OTHER_OUTPUT = /(stats\.csv|\.(json|pftrace|otf2|def|txt|html|md))$/i;
+const OTHER_OUTPUT = /(stats\.csv|\.(json|pftrace|otf2|def|parquet|txt|html|md))$/i;
 
 export async function findInputs(paths: readonly string[]): Promise<Found> {
   const { files, ...told } = sortOut(listFiles(paths));

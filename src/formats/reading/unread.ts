@@ -62,6 +62,7 @@ const KINDS: readonly Kind[] = [
     endings: ['.pftrace', '.perfetto-trace', '.perfetto_trace'],
     isOutput: true,
   },
+  { what: 'a Parquet table', cure: OTHER_FORMAT, endings: ['.parquet'], isOutput: true },
   { what: 'part of an OTF2 archive', cure: OTHER_FORMAT, endings: ['.otf2'], isOutput: true },
   {
     what: 'an XPlane profile, of JAX or TensorFlow',

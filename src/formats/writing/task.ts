@@ -78,6 +78,7 @@ export class TaskRunner {
         trace: withFilters(part, outputFilters(part, options, output === 'csv')),
         destination,
         printed,
+        unfiltered: this.trace.processes[process ?? -1],
         tmpFolder,
       });
       return { files: files.written };

@@ -1,6 +1,6 @@
-// `convert` as a whole command, on one core, beside C++ that only writes the same rows.
+// `convert` as a whole command, on one core, beside C++ that only writes the same rows. Parquet stands beside our CSV.
 import { join } from 'node:path';
-import { FORMAT_CHECKS } from '../checks.js';
+import { FORMAT_CHECKS, TO_PARQUET } from '../checks.js';
 import { medianOf, timeCli } from '../commands.js';
 import { decoderOf, expectedOf, recordDecoder } from '../decoder.js';
 import {
@@ -28,6 +28,11 @@ export const floors: Group = (scale) =>
     const samples = await interleave<string, Times>(fewerRepeats(scale), {
       csv: ours('csv'),
       fprintf: (folder) => timeFprintf(csvFiles, folder),
+      async parquet(folder) {
+        const usage = await timeCli(TO_PARQUET.words(run.capture, folder, expectedOf(run)), ON_ONE_CORE);
+        await TO_PARQUET.check(folder, expectedOf(run), usage.stdout);
+        return usage;
+      },
       rocpd: ours('rocpd'),
       sqlite: (folder) => timeSqlite(join(scratch, 'run_results.db'), run.records, folder),
     });
@@ -39,6 +44,13 @@ export const floors: Group = (scale) =>
         beside: 'C++ `fprintf`',
         other: medianTimes(samples.fprintf),
         target: { timesBelow: 2 },
+      },
+      {
+        measure: '`convert` to Parquet, with finding its steps, per record of 2 million',
+        unit: 'ns',
+        ours: medianOf(samples.parquet, run.records),
+        beside: 'to CSV',
+        other: medianOf(samples.csv, run.records),
       },
       {
         measure: '`convert` to rocpd, per record of 2 million',

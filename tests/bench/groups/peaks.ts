@@ -14,6 +14,7 @@ import {
   QUERY,
   REPORT,
   SUMMARY,
+  TO_PARQUET,
 } from '../checks.js';
 import { timeCli, timeCommand } from '../commands.js';
 import { decoderOf, expectedOf, recordDecoder } from '../decoder.js';
@@ -27,6 +28,7 @@ const COMMANDS: Record<string, Command> = {
   ...Object.fromEntries(
     FORMATS.map((format) => [`\`convert\` to ${FORMAT_NAMES[format]}`, convertTo(format)]),
   ),
+  '`convert` to Parquet': TO_PARQUET,
   '`-S`': SUMMARY,
   '`report`': REPORT,
   '`diff`': DIFF,
@@ -76,8 +78,27 @@ function longReportRow(records: number): Promise<Row> {
   });
 }
 
+async function parquetGrowthRow(million: number): Promise<Row> {
+  const peakOf = (records: number): Promise<number> =>
+    inScratchFolder(async (scratch) => {
+      const run = await recordDecoder(decoderOf(records), scratch);
+      const { peakMib, stdout } = await timeCli(TO_PARQUET.words(run.capture, scratch, expectedOf(run)));
+      await TO_PARQUET.check(scratch, expectedOf(run), stdout);
+      return peakMib;
+    });
+  return {
+    measure: 'Peak memory of `convert` to Parquet, 10 million records',
+    unit: 'MiB',
+    ours: await peakOf(10 * million),
+    beside: 'a million',
+    other: await peakOf(million),
+    target: { atMost: 1.5 },
+  };
+}
+
 export const peaks = async ({ million, isQuick }: Scale): Promise<Row[]> => [
   ...(await peaksOf('a million distinct names', 1, million)),
   ...(await peaksOf('3,000 processes', isQuick ? 3 : 3000, 10)),
   await longReportRow(10 * million),
+  await parquetGrowthRow(million),
 ];
