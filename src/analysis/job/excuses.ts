@@ -1,4 +1,5 @@
 // What a late rank explains of each process's time, so that no other rule blames the process for it.
+import { firstFrom } from '../../base/first-from';
 import { HostTime } from '../idle-attribution';
 import type { Cause, IdleCauses } from '../idle-causes';
 import type { Comparison, Member } from './comparisons';
@@ -45,8 +46,14 @@ export function excuse(
     if (lateOnes.has(subject.index)) excuses[subject.index].behindNs = weight * race.behindNs[i];
 }
 
+/** -1 if there is none of that number. */
+function roundOf(numbers: Uint32Array, number: number): number {
+  const at = firstFrom(numbers, number);
+  return numbers[at] === number ? at : -1;
+}
+
 const waitInStep = ({ waits }: Member, number: number): number =>
-  waits?.steps?.waitNs[waits.steps.numbers.indexOf(number - 1)] ?? 0;
+  waits?.steps?.waitNs[roundOf(waits.steps.numbers, number - 1)] ?? 0;
 
 /** A wait may fall into the step after the one that caused it. */
 export function excuseSlowSteps({ members, race }: Comparison, excuses: readonly Excuse[]): void {
@@ -54,7 +61,7 @@ export function excuseSlowSteps({ members, race }: Comparison, excuses: readonly
     for (const { number, ns, medianNs } of member.slowSteps) {
       const halfNs = (ns - medianNs) / 2;
       const round = [number - 1, number - 2]
-        .map((it) => race.numbers.indexOf(it))
+        .map((it) => roundOf(race.numbers, it))
         .find((it) => race.lastByNs[it] >= halfNs);
       if (round === undefined || race.last[round] === i) continue;
       if (!member.waits || waitInStep(member, number) >= halfNs)

@@ -25,6 +25,8 @@ export interface Lateness {
   readonly isJitter: boolean;
   /** One that was not late, and waited as long as most. */
   readonly typical: number;
+  /** How many ranks waited, if most did not. `typical` is then one of these. */
+  readonly reached?: number;
   readonly rounds: number;
   /** The rounds in which the first of `late` was last, or with jitter any rank; and by how much at the median. */
   readonly lateRounds: number;
@@ -93,17 +95,22 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
     ? order.filter((i) => lastIn[i] > 0).sort((a, b) => lastIn[b] - lastIn[a])
     : order.filter((i) => i === first || (netNs[i] >= netNs[first] / 2 && sparedNs[i] >= netNs[first] / 2));
   const others = order.filter((i) => isJitter || !late.includes(i));
-  const waiting = others.filter((i) => members[i].gpus.length > 0);
-  const byWait = (waiting.length > 0 ? waiting : others).sort((a, b) => waitNs[a] - waitNs[b]);
+  const withGpus = others.filter((i) => members[i].gpus.length > 0);
+  const counted = withGpus.length > 0 ? withGpus : others;
+  // Along a chain, a delay reaches only the ranks behind it, and one more in each step.
+  const reached = counted.filter((i) => waitNs[i] - waitNs[first] >= netNs[first] / 2);
+  const isLocal = !isJitter && basis === 'steps' && reached.length > 0 && sparedNs[first] < netNs[first] / 2;
+  const byWait = (isLocal ? reached : counted).sort((a, b) => waitNs[a] - waitNs[b]);
   const typical = byWait[byWait.length >> 1];
   if (typical === undefined || lostNs === 0) return undefined;
+  const waitedNs = isLocal ? waitNs[typical] - waitNs[first] : sparedNs[first];
   const stakeNs = Math.min(
-    weight * (isJitter ? Math.min(lostNs, waitNs[typical]) : Math.min(netNs[first], sparedNs[first])),
+    weight * (isJitter ? Math.min(lostNs, waitNs[typical]) : Math.min(netNs[first], waitedNs)),
     members[typical].waits?.totalNs ?? Number.POSITIVE_INFINITY,
   );
   const lags = lastByNs.filter((_, round) => (isJitter ? last[round] >= 0 : late.includes(last[round])));
   const [lateRounds, medianNs] = [isJitter ? lags.length : lastIn[first], medianOf(lags)];
-  const spanNs = weight * race.spanNs;
+  const spanNs = weight * race.tookNs[typical];
   const isSteady =
     lateRounds >= Math.max(STEADILY.rounds, STEADILY.share * rounds) &&
     medianNs >= STEADILY.eachNs &&
@@ -126,6 +133,7 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
     late: late.map((i) => ({ subject: members[i].subject.index, lastIn: lastIn[i] })),
     isJitter,
     typical: members[typical].subject.index,
+    reached: isLocal ? reached.length : undefined,
     rounds,
     lateRounds,
     medianNs,

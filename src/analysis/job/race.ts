@@ -30,6 +30,8 @@ export interface Race {
   readonly behindNs: Float64Array;
   readonly netNs: Float64Array;
   readonly waitNs: Float64Array;
+  /** The length of its own rounds. */
+  readonly tookNs: Float64Array;
   /** How much longer the others waited. */
   readonly sparedNs: Float64Array;
 }
@@ -37,7 +39,7 @@ export interface Race {
 export function raceOf(runners: readonly Runner[]): Race {
   const numbers = runners.map(({ rounds }) => rounds.numbers).reduce(commonTo);
   const byRunner = (): Float64Array => new Float64Array(runners.length);
-  const [behindNs, netNs, waitNs, ownNs, lengths, lead] = Array.from({ length: 6 }, byRunner);
+  const [behindNs, netNs, waitNs, tookNs, ownNs, lengths, lead] = Array.from({ length: 7 }, byRunner);
   const [last, lastByNs] = [new Int32Array(numbers.length).fill(-1), new Float64Array(numbers.length)];
   const [lastIn, next] = [new Uint32Array(runners.length), new Uint32Array(runners.length)];
   const median = new MedianOfOthers(runners);
@@ -48,6 +50,7 @@ export function raceOf(runners: readonly Runner[]): Race {
       const { rounds } = runners[i];
       while (rounds.numbers[next[i]] < numbers[round]) next[i]++;
       lengths[i] = rounds.lengthNs[next[i]];
+      tookNs[i] += lengths[i];
       ownNs[i] = lengths[i] - rounds.waitNs[next[i]];
       waitNs[i] += rounds.waitNs[next[i]];
       leastNs = Math.min(leastNs, rounds.waitNs[next[i]]);
@@ -72,7 +75,7 @@ export function raceOf(runners: readonly Runner[]): Race {
     waitNs.map((ns) => -ns),
     sparedNs,
   );
-  return { numbers, spanNs, leastWaitNs, last, lastByNs, lastIn, behindNs, netNs, waitNs, sparedNs };
+  return { numbers, spanNs, leastWaitNs, last, lastByNs, lastIn, behindNs, netNs, waitNs, tookNs, sparedNs };
 }
 
 function commonTo(first: Uint32Array, second: Uint32Array): Uint32Array {

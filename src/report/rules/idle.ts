@@ -68,10 +68,10 @@ const isExcerpt = ({ subject: { part, process }, work }: ProcessMeasures): boole
 const hasCalls = ({ subject: { process } }: ProcessMeasures): boolean =>
   (['HIP_API', 'CUDA_API', 'HSA_API'] as const).some((domain) => process.counts.has(domain));
 
-/** A rank of a job that shows no way of reaching the others. */
-const mayWaitInMpi = ({ subject: { part, process }, waits, usesPyTorch }: ProcessMeasures): boolean =>
+/** A rank of a job whose MPI, if it has one, was not traced. */
+const mayWaitInMpi = ({ subject: { part, process }, usesPyTorch }: ProcessMeasures): boolean =>
   (rankOf(process.environment)?.size ?? 1) > 1 &&
-  !waits &&
+  !process.counts.has('MPI_API') &&
   !usesPyTorch &&
   !part.settings.sources.includes('mpi');
 

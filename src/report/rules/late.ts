@@ -70,13 +70,13 @@ function cameLast({ basis, isSampled, lateRounds, rounds, medianNs }: Lateness):
 }
 
 function costOf(found: Lateness, whom: string, { processes }: Measures): string {
-  const { basis, stakeNs, spanNs, typical, group, late, isJitter } = found;
-  const others = group.length - (isJitter ? 1 : late.length);
+  const { basis, stakeNs, spanNs, typical, group, late, isJitter, reached } = found;
+  const others = reached ?? group.length - (isJitter ? 1 : late.length);
   const who = isJitter
     ? 'A typical rank'
     : others === 1
       ? capitalised(processName(processes[typical]))
-      : `Of the ${grouped(others)} others, a typical one`;
+      : `Of the ${grouped(others)} ${reached ? 'ranks that the delay reached' : 'others'}, a typical one`;
   const libraries = basis === 'inferred steps' ? undefined : processes[typical].waits?.libraries;
   const where = libraries ? ` in ${libraries.join(' and ')}` : '';
   const judged = libraries ? '' : ', going by when each rank ends and begins its steps';

@@ -130,6 +130,17 @@ test.each([
     expect(findingsOf(jobOf(meet, loading(late), 6))).toMatchObject(only(late, /^(?!.*Also late).*"load"/));
 });
 
+test('a delay that reaches only a few ranks is found', () => {
+  const pipeline: Meeting = (job) => {
+    for (const [i, rank] of job.ranks.slice(1).entries()) job.pass([[job.ranks[i], rank]]);
+  };
+  expect(findingsOf(jobOf(pipeline, loading(6), 8))).toMatchObject(
+    only(6, /Rank 7 waited .* in MPI, [78]\d%/),
+  );
+  expect(findingsOf(jobOf(halo, loading(30), 64))).toMatchObject(only(30, /ranks that the delay reached/));
+  expect(findingsOf(jobOf(pipeline, loading(), 8))).toEqual([]);
+});
+
 test('two ranks that are equally late are both named', () => {
   expect(findingsOf(jobOf(allReduce, loading(1, 6), 8))).toMatchObject(only(1, /Also late: rank 6\./));
 });
