@@ -37,8 +37,10 @@ export function writeDefinitions(
   defineClock(file, members);
   file.string('');
   const hasReadOnly = members.some(({ process }) => hasReadOnlyDomains(process));
+  // The last categories are named only where they are needed, so that other archives keep their strings' numbers.
+  const hasMpi = members.some(({ process }) => process.counts.has('MPI_API'));
   for (const { name, domain } of CATEGORIES)
-    if (hasReadOnly || TRACED_DOMAINS.includes(domain)) file.string(name);
+    if (hasReadOnly || (domain === 'MPI_API' ? hasMpi : TRACED_DOMAINS.includes(domain))) file.string(name);
   file.add(Definition.Attribute, ZERO, file.string('category'), STRING_TYPE, file.string('tracing category'));
 
   const nodes = defineNodes(file, members);
