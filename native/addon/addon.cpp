@@ -1,4 +1,5 @@
 // The JavaScript face of the native code. src/base/addon/addon.ts has its types.
+#include <malloc.h>
 #include <napi.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -206,6 +207,9 @@ void make_idle(const Napi::CallbackInfo& call) {
 
 void die_with_parent(const Napi::CallbackInfo&) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
+// This is glibc's first threshold. Unless it is set, glibc raises it to the size of each buffer that is freed.
+void map_large_buffers(const Napi::CallbackInfo&) { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
+
 Napi::Value js_unix_offset_ns(const Napi::CallbackInfo& call) {
   return Napi::BigInt::New(call.Env(), unix_offset_ns());
 }
@@ -226,6 +230,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["reap"] = Napi::Function::New<js_reap>(env);
   exports["makeIdle"] = Napi::Function::New<make_idle>(env);
   exports["dieWithParent"] = Napi::Function::New<die_with_parent>(env);
+  exports["mapLargeBuffers"] = Napi::Function::New<map_large_buffers>(env);
   exports["unixOffsetNs"] = Napi::Function::New<js_unix_offset_ns>(env);
   exports["exitNow"] = Napi::Function::New<exit_now>(env);
   exports["compilerId"] = COMPILER_ID;

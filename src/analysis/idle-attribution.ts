@@ -16,12 +16,13 @@ export interface Idleness {
   readonly gaps: readonly Gap[];
 }
 
-/** By the index of their subject. */
-export function idlenessOf(gpus: readonly GpuTime[], subjects: readonly Subject[]): Idleness[][] {
+/** Takes the gaps out of `gpus`. The result is by the index of their subject. */
+export function takeIdleness(gpus: readonly GpuTime[], subjects: readonly Subject[]): Idleness[][] {
   const all = subjects.map((): Idleness[] => []);
   for (const gpu of gpus) {
     for (const [subject, gaps] of groupBy(gpu.gaps.kept, ({ thread }) => subjectOfKey(thread)))
       all[subject].push({ gpu, gaps });
+    gpu.gaps.kept = [];
   }
   return all;
 }

@@ -1,7 +1,7 @@
 // The GPU time of each range: that of all the work that its thread submitted while it was open, and of the work that
 // other threads submitted while it waited for them.
 import { memoized } from '../base/memoized';
-import { type Columns, ROOMY_BUDGET_BYTES, Sorter } from '../store/sorter';
+import { type Columns, Sorter } from '../store/sorter';
 import { MOST_GROUPS, type NameGroups } from './name-groups';
 import { subjectOfKey } from './subjects';
 import { Thread, Workers } from './workers';
@@ -26,12 +26,11 @@ export class RangeTime {
   /** By the id of a range's group. */
   private readonly totals = new Float64Array(MOST_GROUPS + 1);
 
-  constructor(private readonly tmpFolder: string) {
-    this.events = new Sorter(
-      { by: ['time', 'event'], keep: ['thread', 'value'] },
-      tmpFolder,
-      ROOMY_BUDGET_BYTES,
-    );
+  constructor(
+    private readonly tmpFolder: string,
+    sortBytes: number,
+  ) {
+    this.events = new Sorter({ by: ['time', 'event'], keep: ['thread', 'value'] }, tmpFolder, sortBytes);
   }
 
   addWork(thread: number, submitted: number, ns: number): void {

@@ -42,7 +42,7 @@ export class WorkPass {
     private readonly totals: WorkTotals,
     private readonly ranges: NameGroups,
     private readonly gpuWork: GpuWork,
-    private readonly rangeTime: RangeTime,
+    private readonly rangeTime: RangeTime | undefined,
     private readonly tmpFolder: string,
   ) {}
 
@@ -199,6 +199,7 @@ export class WorkPass {
   ): void {
     const { length, start, end, enqueued, thread, range, rangeName } = batch;
     const { rangeTime } = this;
+    if (!rangeTime) return;
     for (let row = 0; row < length; row++) {
       const ns = end[row] - start[row];
       if (enqueued[row] >= 0 || range[row]) work.hasOrigin = true;

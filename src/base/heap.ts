@@ -1,6 +1,7 @@
 // A module of its own, so that only a large trace pays for loading `node:v8` and `node:inspector`.
 import { Session } from 'node:inspector/promises';
 import { setFlagsFromString } from 'node:v8';
+import { addon } from './addon/addon';
 
 /** From now on, V8 collects garbage once the heap is a quarter larger than what was last alive. */
 export function growHeapSlowly(): void {
@@ -18,4 +19,10 @@ export async function shrinkHeap(): Promise<void> {
 /** From now on, V8 compiles each loop once, and smaller. For many short passes, more would cost more than it saves. */
 export function compileLess(): void {
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=400 --no-turbo-loop-peeling --no-use-osr');
+}
+
+/** For work on several threads, each of which would keep its dead buffers. Those that start from now on have `gc`. */
+export function keepThreadsSmall(): void {
+  setFlagsFromString('--expose-gc');
+  addon.mapLargeBuffers();
 }

@@ -1,4 +1,5 @@
 // Does numbered tasks on several threads, for a caller that is synchronous and takes the results in order.
+import { deserialize, serialize } from 'node:v8';
 import {
   MessageChannel,
   type MessagePort,
@@ -12,6 +13,8 @@ export interface Helpers {
   readonly count: number;
   readonly script: string;
   readonly data: unknown;
+  /** What a helper needs for one task alone. */
+  orderOf(task: number): unknown;
 }
 
 /** The counters that the threads share. */
@@ -25,7 +28,8 @@ enum Cell {
 
 interface Briefing {
   readonly data: unknown;
-  readonly tasks: number;
+  /** By task, serialized in memory that the threads share. */
+  readonly orders: readonly Uint8Array[];
   readonly cells: Int32Array;
   readonly port: MessagePort;
 }
@@ -44,13 +48,14 @@ const YOUNG_HEAP_MIB = 8;
 export function* resultsOf<Result extends object>(
   tasks: number,
   run: (task: number) => Result,
-  { count, script, data }: Helpers,
+  { count, script, data, orderOf }: Helpers,
 ): Generator<Result> {
   const cells = new Int32Array(new SharedArrayBuffer(4 * (Cell.Posted + 1)));
+  const orders = count > 0 ? Array.from({ length: tasks }, (_, task) => shared(orderOf(task))) : [];
   const channels = Array.from({ length: count }, () => new MessageChannel());
   const workers = channels.map(({ port2: port }) =>
     new Worker(script, {
-      workerData: { data, tasks, cells, port } satisfies Briefing,
+      workerData: { data, orders, cells, port } satisfies Briefing,
       transferList: [port],
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MIB },
       // With streams of its own, a worker leaves ours untouched.
@@ -87,22 +92,32 @@ export function* resultsOf<Result extends object>(
   }
 }
 
+function shared(value: unknown): Uint8Array {
+  const bytes = serialize(value);
+  const copy = new Uint8Array(new SharedArrayBuffer(bytes.length));
+  copy.set(bytes);
+  return copy;
+}
+
 function* messagesAt<Message>(port: MessagePort): Generator<Message> {
   for (let it = receiveMessageOnPort(port); it; it = receiveMessageOnPort(port)) yield it.message;
 }
 
 /** In a helper: takes the next task whenever it is free, until none is left. */
-export function takeTasks<Data>(run: (data: Data, task: number) => object): void {
-  const { data, tasks, cells, port } = workerData as Briefing;
+export function takeTasks<Data, Order>(run: (data: Data, order: Order) => object): void {
+  const { data, orders, cells, port } = workerData as Briefing;
+  const tasks = orders.length;
   for (let task = Atomics.add(cells, Cell.Next, 1); task < tasks; task = Atomics.add(cells, Cell.Next, 1)) {
     for (let limit = 0; limit <= task; limit = Atomics.load(cells, Cell.Limit))
       Atomics.wait(cells, Cell.Limit, limit);
     try {
-      port.postMessage({ task, result: run(data as Data, task) });
+      port.postMessage({ task, result: run(data as Data, deserialize(Buffer.from(orders[task]))) });
     } catch {
       port.postMessage({ task });
     }
     Atomics.add(cells, Cell.Posted, 1);
     Atomics.notify(cells, Cell.Posted);
+    // Left alone, V8 lets 64 MiB of dead buffers pile up.
+    globalThis.gc?.();
   }
 }

@@ -1,6 +1,7 @@
 // Both versions of a capture begin with the same 16 bytes. Version 1 is also the journal that the collector writes.
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { causeOf, UserError } from '../base/errors';
+import { fstatSync, readSync } from 'node:fs';
+import { UserError } from '../base/errors';
+import { PooledFile } from '../base/files/pooled-file';
 import { FILE_HEADER_BYTES, FILE_MAGIC } from './journal/layout';
 
 /** The newest, in which a run keeps its trace. */
@@ -10,16 +11,11 @@ export const CAPTURE_VERSION = 2;
 export class CaptureBytes {
   readonly version: number;
   size: number;
-  private readonly fd: number;
+  private readonly file: PooledFile;
 
   constructor(readonly path: string) {
-    try {
-      // A named pipe that nobody writes to would block.
-      this.fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    } catch (error) {
-      throw new UserError(`cannot open ${path}: ${causeOf(error)}.`);
-    }
-    const status = fstatSync(this.fd);
+    this.file = new PooledFile(path);
+    const status = fstatSync(this.file.fd);
     this.size = status.isFile() ? status.size : 0;
     try {
       this.version = this.readVersion();
@@ -31,20 +27,20 @@ export class CaptureBytes {
 
   /** Takes in what was written since the file was opened. */
   refresh(): void {
-    this.size = fstatSync(this.fd).size;
+    this.size = fstatSync(this.file.fd).size;
   }
 
   /** Fills `target` with the bytes at `offset`. */
   read(target: Uint8Array, offset: number): void {
     for (let done = 0; done < target.length; ) {
-      const read = readSync(this.fd, target, done, target.length - done, offset + done);
+      const read = readSync(this.file.fd, target, done, target.length - done, offset + done);
       if (read === 0) throw new UserError(`${this.path} shrank while it was being read. Try again.`);
       done += read;
     }
   }
 
   close(): void {
-    closeSync(this.fd);
+    this.file.close();
   }
 
   private readVersion(): number {

@@ -5,7 +5,7 @@ import { WorkClass } from '../analysis/gpu-time';
 import { kernelShares } from '../analysis/kernels/shares';
 import { type Asked, type Measures, measure, type ProcessMeasures } from '../analysis/measure';
 import { checkChoice } from '../analysis/steps/find';
-import { deviceOf, type Subject, subjectsOf } from '../analysis/subjects';
+import { deviceOf, type Hardware, type Subject, subjectsOf } from '../analysis/subjects';
 import { ACTIVITIES, type Activity, isTraced } from '../analysis/traced';
 import { lacksEarlierMemory, lacksFrees, lacksKernels } from '../model/filters';
 import { foldedProblems, toldPids } from '../model/first-death';
@@ -173,14 +173,16 @@ function tellsRangeOfWork({ subject, work }: ProcessMeasures): boolean {
 }
 
 function memoryIn({ memory, processes }: Measures): Report['memory'] {
-  const leaked = new Map(memory.levels.map((level) => [level, 0]));
-  for (const { allocation } of processes.flatMap(({ leaks }) => leaks ?? []))
-    leaked.set(allocation.level, (leaked.get(allocation.level) ?? 0) + allocation.bytes);
+  const leaked = new Map<Hardware, number>();
+  for (const { allocation } of processes.flatMap(({ leaks }) => leaks ?? [])) {
+    const { hardware } = allocation.level;
+    leaked.set(hardware, (leaked.get(hardware) ?? 0) + allocation.bytes);
+  }
   const areKnown = processes.every(({ leaks }) => leaks);
-  return Array.from(leaked, ([{ hardware, peakBytes }, bytes]) => ({
+  return memory.levels.map(({ hardware, peakBytes }) => ({
     ...deviceOf(hardware),
     peak_bytes: peakBytes,
-    leaked_bytes: areKnown ? bytes : null,
+    leaked_bytes: areKnown ? (leaked.get(hardware) ?? 0) : null,
   }));
 }
 

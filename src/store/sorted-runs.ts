@@ -21,6 +21,10 @@ export class Cells {
     return new Cells(new Float64Array(width * capacity), width, 0);
   }
 
+  column(index: number): Float64Array {
+    return this.values.subarray(index * this.capacity, (index + 1) * this.capacity);
+  }
+
   append(source: Cells, from: number, to: number): void {
     const { values, capacity, length } = this;
     const count = to - from;
@@ -156,12 +160,9 @@ const isBefore = (cursor: Cursor, row: number, rival: Cursor, signs: Int8Array):
 
 /** Refills `out` with the next rows in order, and yields it each time that it is full or the last. */
 export function* mergeRuns(runs: readonly Run[], signs: Int8Array, out: Cells): Generator<Cells> {
-  // Kept sorted, latest first. Runs seldom overlap, so the last one mostly stays the last.
-  const waiting: Cursor[] = [];
-  for (const [rank, run] of runs.entries()) {
-    waiting.push({ run, rank, block: run.next().value, row: 0 });
-    requeueLast(waiting, signs);
-  }
+  // A heap with the earliest first, which a sorted list is too.
+  const waiting = runs.map((run, rank): Cursor => ({ run, rank, block: run.next().value, row: 0 }));
+  waiting.sort((a, b) => (isBefore(a, 0, b, signs) ? -1 : 1));
   while (waiting.length > 0) {
     out.length = 0;
     while (waiting.length > 0 && out.length < out.capacity) takeStretch(waiting, signs, out);
@@ -171,27 +172,43 @@ export function* mergeRuns(runs: readonly Run[], signs: Int8Array, out: Cells): 
 
 /** Moves rows of the earliest run to `out`, until another run's turn comes. */
 function takeStretch(waiting: Cursor[], signs: Int8Array, out: Cells): void {
-  const first = waiting[waiting.length - 1];
+  const first = waiting[0];
   const { block, row } = first;
   let to = Math.min(block.length, row + out.capacity - out.length);
   if (waiting.length > 1) {
-    const rival = waiting[waiting.length - 2];
+    const rival = waiting[earlierChild(waiting, 0, signs)];
     if (!isBefore(first, to - 1, rival, signs)) for (to = row + 1; isBefore(first, to, rival, signs); ) to++;
   }
   out.append(block, row, to);
   first.row = to;
   if (to === block.length) {
     const next = first.run.next();
-    if (next.done) return void waiting.pop();
-    first.block = next.value;
-    first.row = 0;
+    if (next.done) {
+      waiting[0] = waiting[waiting.length - 1];
+      if (--waiting.length === 0) return;
+    } else {
+      first.block = next.value;
+      first.row = 0;
+    }
   }
-  requeueLast(waiting, signs);
+  sinkFirst(waiting, signs);
 }
 
-function requeueLast(waiting: Cursor[], signs: Int8Array): void {
-  let at = waiting.length - 1;
-  const cursor = waiting[at];
-  for (; at > 0 && !isBefore(cursor, cursor.row, waiting[at - 1], signs); at--) waiting[at] = waiting[at - 1];
-  waiting[at] = cursor;
+function earlierChild(heap: readonly Cursor[], parent: number, signs: Int8Array): number {
+  const right = 2 * parent + 2;
+  return right < heap.length && isBefore(heap[right], heap[right].row, heap[right - 1], signs)
+    ? right
+    : right - 1;
+}
+
+function sinkFirst(heap: Cursor[], signs: Int8Array): void {
+  const cursor = heap[0];
+  let at = 0;
+  while (2 * at + 1 < heap.length) {
+    const child = earlierChild(heap, at, signs);
+    if (isBefore(cursor, cursor.row, heap[child], signs)) break;
+    heap[at] = heap[child];
+    at = child;
+  }
+  heap[at] = cursor;
 }

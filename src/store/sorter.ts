@@ -1,12 +1,11 @@
 // Sorts rows of numbers, however many. What does not fit in memory waits in blocks, as sorted runs that are merged.
 import { BATCH_ROWS } from '../model/batch';
 import { BlockFile } from './blocks';
+import { type PackedRun, packRun, storedRun } from './packed-runs';
 import { Cells, countBelow, mergeRuns, type Run, sortRows } from './sorted-runs';
 
 /** For the rows of all the sorters of a thread. Each takes at most a quarter of what the others have left. */
 const BUDGET_BYTES = 32 << 20;
-/** For a report's two large sorts. It has no output buffers to make room for. */
-export const ROOMY_BUDGET_BYTES = 96 << 20;
 let takenBytes = 0;
 /** Outside the budget. Small, since a job may have thousands of processes with a few rows each. */
 const FIRST_ROWS = 1 << 6;
@@ -113,11 +112,23 @@ export class Sorter<const C extends string> {
   *sorted(): Generator<Columns<C>> {
     const { rows, runs, signs } = this;
     try {
-      if (runs.length > 0) yield* this.inBatches((out) => mergeRuns([...runs, this.inBlocks()], signs, out));
+      if (runs.length > 0 && rows.length > 0) runs.push(this.inBlocks());
+      if (runs.length > 0) yield* this.inBatches((out) => mergeRuns(runs, signs, out));
       else if (rows.length > 0) yield* this.inBatches((out) => this.inBlocks(out));
     } finally {
       this.close();
     }
+  }
+
+  /** In place of `sorted`, for `addPacked` of another sorter with the same order. All cells must be whole or unknown. */
+  packed(): PackedRun {
+    return packRun(this.sorted(), this.names);
+  }
+
+  addPacked(run: PackedRun): void {
+    if (run.length === 0) return;
+    this.held.file ??= new BlockFile(this.tmpFolder);
+    this.runs.push(storedRun(run, this.names.length, this.held.file));
   }
 
   /** Drops the rows. Only needed if `sorted` is not called. */
@@ -144,10 +155,9 @@ export class Sorter<const C extends string> {
     }
   }
 
-  private named({ values, capacity }: Cells): Columns<C> {
+  private named(cells: Cells): Columns<C> {
     const columns: Record<string, unknown> = { length: 0 };
-    for (const [index, name] of this.names.entries())
-      columns[name] = values.subarray(index * capacity, (index + 1) * capacity);
+    for (const [index, name] of this.names.entries()) columns[name] = cells.column(index);
     return columns as Columns<C>;
   }
 

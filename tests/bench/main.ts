@@ -7,6 +7,7 @@ import { calls } from './groups/calls.js';
 import { floors } from './groups/floors.js';
 import { idle } from './groups/idle.js';
 import { instructions } from './groups/instructions.js';
+import { job } from './groups/job.js';
 import { launches } from './groups/launches.js';
 import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
@@ -34,6 +35,7 @@ const GROUPS: Record<string, Group> = {
   whole,
   loop,
   scaling,
+  job,
 };
 
 const FULL: Scale = { repeats: 5, million: 1_000_000 };

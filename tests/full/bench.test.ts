@@ -15,4 +15,5 @@ test.each([
   ['memory', '1 million calls'],
   ['loop', 'only having the GPU stamp', '1% of a core'],
   ['scaling', 'Ten times the processes', 'of 32 ranks'],
+  ['job', '128 ranks', 'the limit'],
 ])('the benchmark measures %s beside its peers', expectQuickRun);

@@ -34,12 +34,17 @@ export async function traceHost(folder: string, records: number, flags: string[]
 }
 
 /** Fills `folder` with a capture for each rank. `host` has the captures of one host's ranks. */
-export function copyAsJob(host: readonly string[], folder: string, ranks: number): void {
+export function copyAsJob(
+  host: readonly string[],
+  folder: string,
+  ranks: number,
+  ranksOfAHost: number = host.length,
+): void {
   mkdirSync(folder, { recursive: true });
   for (let rank = 0; rank < ranks; rank++) {
     const identity = ({ environment, ...rest }: Identity): Identity => ({
       ...rest,
-      hostname: `node${Math.floor(rank / host.length)}`,
+      hostname: `node${Math.floor(rank / ranksOfAHost)}`,
       environment: {
         ...environment,
         OMPI_COMM_WORLD_RANK: `${rank}`,

@@ -5,8 +5,8 @@ import { partsOf } from '../../model/joined';
 import { rankOf } from '../../model/rank';
 import { type Retiming, retimed, retimedNs, straight } from '../../model/retiming';
 import { processesWithRecords, type Trace } from '../../model/trace';
-import { exchangesOf } from '../job/exchanges';
 import { runsOf } from '../runs';
+import { exchangesOfEach } from '../shares/exchanges';
 import { Evidence, type Fit } from './evidence';
 
 /** One clock in one run. */
@@ -121,8 +121,12 @@ function fitOf(clocks: readonly RunClock[], tmpFolder: string): Fit | undefined 
   const evidence = new Evidence(extents, clockOfRank, tmpFolder);
   const programs = new Map<number | undefined, number>();
   try {
-    for (const { process, ...witness } of members) {
-      const exchanges = exchangesOf(process, tmpFolder);
+    let index = 0;
+    for (const exchanges of exchangesOfEach(
+      members.map(({ process }) => process),
+      tmpFolder,
+    )) {
+      const { process: _, ...witness } = members[index++];
       if (exchanges.communicators.length === 0) continue;
       const program = programs.get(witness.rank) ?? 0;
       if (witness.rank !== undefined) programs.set(witness.rank, program + 1);

@@ -38,10 +38,12 @@ export interface Flat<T> {
 }
 
 /** What the thread that gets the measures has too. */
-const outsideOf = (subjects: readonly Subject[]): object[] => subjects.flatMap((it) => [it, ...it.hardware]);
+function outsideOf(subjects: readonly Subject[], gpus: readonly GpuTime[]): object[] {
+  return [...subjects.flatMap((it) => [it, ...it.hardware]), ...gpus];
+}
 
-export function flatten<T>(value: T, subjects: readonly Subject[]): Flat<T> {
-  const outside = outsideOf(subjects);
+export function flatten<T>(value: T, subjects: readonly Subject[], gpus: readonly GpuTime[] = []): Flat<T> {
+  const outside = outsideOf(subjects, gpus);
   const copies = new Map<object, object>(outside.map((it) => [it, {}]));
   const standIns = outside.map((it) => copies.get(it) as object);
   const classes = new Map<object, number>();
@@ -54,13 +56,14 @@ export function flatten<T>(value: T, subjects: readonly Subject[]): Flat<T> {
   return { root, classes, standIns };
 }
 
-/** `subjects` take the places of those that were measured, and `sites` has the sites of all shares. */
+/** `subjects` and `gpus` take the places of those that were measured, and `sites` has the sites of all shares. */
 export function restore<T>(
   { root, classes, standIns }: Flat<T>,
   subjects: readonly Subject[],
   sites: Sites,
+  gpus: readonly GpuTime[] = [],
 ): T {
-  const copies = new Map<object, object>(outsideOf(subjects).map((it, index) => [standIns[index], it]));
+  const copies = new Map<object, object>(outsideOf(subjects, gpus).map((it, index) => [standIns[index], it]));
   for (const [flat, index] of classes)
     if (PROTOTYPES[index] === Site.prototype) copies.set(flat, sites.like(flat as Site));
   return copyOf(root, copies, (flat) => {

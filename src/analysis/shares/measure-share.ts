@@ -1,11 +1,12 @@
-// Measures a share of the processes: those of one host. They may share GPUs and memory, and with others nothing.
+// Measures a share of the processes: those of one host, or some of a crowded one.
 
 import { CallPass, type CallTotals } from '../calls';
 import { type Diagnosis, diagnosed } from '../diagnosis';
 import type { Curves, OperatorTime, Utilisation } from '../figures';
+import { GpuSweep } from '../gpu-sweep';
 import type { GpuTime } from '../gpu-time';
 import { GpuWork } from '../gpu-work';
-import { idlenessOf } from '../idle-attribution';
+import { type Idleness, takeIdleness } from '../idle-attribution';
 import { exchangesOf } from '../job/exchanges';
 import { waitsOf } from '../job/waits';
 import { leaksOf } from '../leaks';
@@ -32,6 +33,8 @@ export interface Asked extends StepChoice {
   readonly series?: boolean;
   /** In place of as many as pay. */
   readonly threads?: number;
+  /** In place of the usual size of a crowded host's shares. */
+  readonly shareRecords?: number;
 }
 
 /** What all shares must agree on. */
@@ -39,6 +42,8 @@ export interface Terms {
   readonly asked: Asked;
   readonly tmpFolder: string;
   readonly hasStacks: boolean;
+  /** The budget of a thread's two large sorts. */
+  readonly sortBytes: number;
   /** For `NameGroups`. */
   readonly largestKernels: ReadonlySet<number>;
   readonly largestRanges: ReadonlySet<number>;
@@ -48,14 +53,18 @@ export interface Terms {
   readonly curveSpan?: Span;
 }
 
-export interface ShareMeasures {
-  readonly processes: readonly ProcessMeasures[];
+/** What the processes of a host have in common. */
+export interface HostMeasures {
   readonly gpus: readonly GpuTime[];
   readonly utilisation: Utilisation;
+  readonly memory: { readonly levels: readonly MemoryLevel[]; readonly curves: Curves };
+}
+
+export interface ShareMeasures extends HostMeasures {
+  readonly processes: readonly ProcessMeasures[];
   readonly work: WorkTotals;
   readonly repeats: Repeats;
   readonly calls: CallTotals;
-  readonly memory: { readonly levels: readonly MemoryLevel[]; readonly curves: Curves };
   readonly ranges: NameGroups;
   /** By the id of a range's group. */
   readonly gpuTimeOfRanges: Float64Array;
@@ -63,10 +72,23 @@ export interface ShareMeasures {
   readonly operators?: readonly OperatorTime[];
 }
 
-/** Each subject's index is its place in `subjects`. The work comes first, since the calls are judged by what the GPU did meanwhile. */
-export function measureShare(subjects: readonly Subject[], terms: Terms): ShareMeasures {
+/** The GPUs that some processes work on, and by subject the gaps that each ended. */
+export interface GpusOfShare {
+  readonly gpus: readonly GpuTime[];
+  readonly idleness: readonly (readonly Idleness[])[];
+}
+
+interface WorkOfShare {
+  readonly courses: readonly (Course & { readonly work: ProcessWork })[];
+  readonly gpuWork: GpuWork;
+  readonly work: WorkTotals;
+  readonly ranges: NameGroups;
+  readonly repeats: Repeats;
+}
+
+export function readWork(subjects: readonly Subject[], terms: Terms, rangeTime?: RangeTime): WorkOfShare {
   const { asked, tmpFolder, hasStacks } = terms;
-  const [gpuWork, rangeTime] = [new GpuWork(tmpFolder, hasStacks), new RangeTime(tmpFolder)];
+  const gpuWork = new GpuWork(tmpFolder, hasStacks, terms.sortBytes);
   const [kernels, ranges] = [new NameGroups(terms.largestKernels), new NameGroups(terms.largestRanges)];
   const work = new WorkTotals(kernels, hasStacks ? new StackTime() : undefined);
   const workPass = new WorkPass(work, ranges, gpuWork, rangeTime, tmpFolder);
@@ -86,15 +108,24 @@ export function measureShare(subjects: readonly Subject[], terms: Terms): ShareM
     done.copies.settle(steady);
     return { subject, work: done, phases, steady };
   });
+  return { courses, gpuWork, work, ranges, repeats };
+}
+
+/**
+ * Each subject's index is its place in `subjects`. The work comes first, since the calls are judged by what the GPU
+ * did meanwhile. A share of a crowded host is told that in `known`, and its `HostMeasures` count for nothing.
+ */
+export function measureShare(subjects: readonly Subject[], terms: Terms, known?: GpusOfShare): ShareMeasures {
+  const { asked, tmpFolder } = terms;
+  const rangeTime = new RangeTime(tmpFolder, terms.sortBytes);
+  const { courses, gpuWork, work, ranges, repeats } = readWork(subjects, terms, rangeTime);
   const works = courses.map((course) => course.work);
-  const { gpus, utilisation, parts, exposures } = gpuWork.measure(
-    courses,
-    asked.curves ?? false,
-    terms.curveSpan,
-  );
+  const sweep = new GpuSweep(known ? [] : courses, asked.curves ?? false, terms.curveSpan);
+  const { parts, exposures } = gpuWork.measure(courses, known ? undefined : sweep);
+  const { gpus: swept, utilisation } = sweep.finish();
+  const { gpus, idleness } = known ?? { gpus: swept, idleness: takeIdleness(swept, subjects) };
   const memory = replayMemory(subjects, terms.lastNs, tmpFolder);
-  const idleness = idlenessOf(gpus, subjects);
-  const ranPyTorch = hasPyTorchKernels(kernels);
+  const ranPyTorch = hasPyTorchKernels(work.kernels);
   const calls = new CallPass(ranges, rangeTime);
   const gpuOf = new Map(gpus.map((gpu) => [gpu.hardware, gpu]));
   const measured = subjects.map((subject, i) => {
@@ -113,7 +144,6 @@ export function measureShare(subjects: readonly Subject[], terms: Terms): ShareM
     };
     return { ...measures, idleness: idleness[i] };
   });
-  for (const { gaps } of gpus) gaps.kept = [];
   return {
     processes: diagnosed(measured),
     gpus,

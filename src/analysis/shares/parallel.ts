@@ -1,24 +1,23 @@
 // Does a task on each share, on as many threads as pay and as memory allows.
 
-import { availableParallelism } from 'node:os';
 import { ANALYSIS_WORKER } from '../../base/paths';
 import { resultsOf } from '../../base/threads';
-import { recordCount } from '../../model/trace';
 import type { KernelNaming } from '../../model/views/kernel-names';
 import type { Subject } from '../subjects';
 import { type Directions, directionsTo } from './reopen';
-import { type ResultOf, runTask, type TaskName, type TermsOf } from './tasks';
+import { type InputOf, type ResultOf, runTask, type TaskName, type TermsOf } from './tasks';
+import { threadsToRead } from './thread-count';
 
 export interface WorkerData {
   readonly name: TaskName;
   readonly terms: TermsOf<TaskName>;
   readonly naming: KernelNaming;
-  readonly shares: readonly (readonly Directions[])[];
 }
 
-/** A thread takes about as long to start and to warm up as this many records take to measure. */
-const RECORDS_PER_THREAD = 500_000;
-const MOST_THREADS = 4;
+export interface Order {
+  readonly directions: readonly Directions[];
+  readonly input: InputOf<TaskName>;
+}
 
 /** The results come in the order of the shares, and do not depend on the number of threads. */
 export function* forEachShare<Name extends TaskName>(
@@ -27,15 +26,18 @@ export function* forEachShare<Name extends TaskName>(
   terms: TermsOf<Name>,
   naming: KernelNaming,
   threads: number = threadsFor(shares),
+  inputOf: (index: number) => InputOf<Name> = () => undefined,
 ): Generator<ResultOf<Name>> {
-  const run = (index: number): ResultOf<Name> => runTask(name, shares[index], terms);
-  const data: WorkerData = { name, terms, naming, shares: shares.map((share) => share.map(directionsTo)) };
-  yield* resultsOf(shares.length, run, { count: threads - 1, script: ANALYSIS_WORKER, data });
+  const run = (index: number): ResultOf<Name> => runTask(name, shares[index], terms, inputOf(index));
+  yield* resultsOf(shares.length, run, {
+    count: threads - 1,
+    script: ANALYSIS_WORKER,
+    data: { name, terms, naming } satisfies WorkerData,
+    orderOf: (index): Order => ({ directions: shares[index].map(directionsTo), input: inputOf(index) }),
+  });
 }
 
 function threadsFor(shares: readonly (readonly Subject[])[]): number {
   const reopenable = shares.filter((share) => share.every(({ source }) => source));
-  const records = reopenable.flat().reduce((sum, { process }) => sum + recordCount(process), 0);
-  const worthwhile = Math.min(reopenable.length, Math.floor(records / RECORDS_PER_THREAD));
-  return Math.max(1, Math.min(availableParallelism(), worthwhile, MOST_THREADS));
+  return threadsToRead(reopenable.map((share) => share.map(({ process }) => process)));
 }

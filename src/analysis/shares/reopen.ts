@@ -2,9 +2,9 @@
 
 import { entryOf } from '../../base/memoized';
 import { openCapture } from '../../capture/open';
-import { sourceOf } from '../../capture/packed/read';
+import { type ProcessSource, sourceOf } from '../../capture/packed/read';
 import { retimed } from '../../model/retiming';
-import type { Trace } from '../../model/trace';
+import type { Process, Trace } from '../../model/trace';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
 import type { Hardware, Subject } from '../subjects';
 
@@ -19,20 +19,33 @@ export function directionsTo({ process: _, sites: __, part, hardware, ...rest }:
   return { ...rest, part: judged, hardware: hardware.map(({ agent, ...place }) => place) };
 }
 
-/** Throws if a subject has no capture to open, or if that has changed. The subjects have no sites. */
-export function withReopened<T>(
-  all: readonly Directions[],
-  naming: KernelNaming,
-  use: (subjects: Subject[]) => T,
-): T {
-  const traces = new Map<string, Trace>();
-  const known = new Map<number, Hardware>();
-  function reopen(directions: Directions): Subject {
-    const { source, part, hardware } = directions;
+/** The captures of the last share, by path. One capture may have the processes of many shares. */
+const traces = new Map<string, Trace>();
+
+/** Throws if a process has no capture to open, or if that has changed. */
+export function reopenedProcesses(
+  sources: readonly (ProcessSource | undefined)[],
+): { trace: Trace; process: Process }[] {
+  for (const [path, trace] of traces) {
+    if (sources.some((source) => source?.path === path)) continue;
+    traces.delete(path);
+    trace.close();
+  }
+  return sources.map((source) => {
     if (!source) throw new Error('Only a capture can be opened again.');
     const trace = entryOf(traces, source.path, openCapture);
     const process = trace.processes.find((it) => sourceOf(it)?.checksum === source.checksum);
     if (!process) throw new Error(`${source.path} has changed.`);
+    return { trace, process };
+  });
+}
+
+/** The subjects have no sites. */
+export function reopened(all: readonly Directions[], naming: KernelNaming): Subject[] {
+  const known = new Map<number, Hardware>();
+  return reopenedProcesses(all.map(({ source }) => source)).map(({ trace, process }, place) => {
+    const directions = all[place];
+    const { part, hardware } = directions;
     return {
       ...directions,
       process: nameKernels(retimed(process, directions.retiming), naming),
@@ -41,10 +54,5 @@ export function withReopened<T>(
         entryOf(known, it.index, () => ({ ...it, agent: process.agents[at] })),
       ),
     };
-  }
-  try {
-    return use(all.map(reopen));
-  } finally {
-    for (const trace of traces.values()) trace.close();
-  }
+  });
 }

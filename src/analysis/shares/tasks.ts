@@ -1,31 +1,60 @@
 // The work that any thread can do on a share.
 
+import type { PackedRun } from '../../store/packed-runs';
+import type { Outline } from '../gpu-sweep';
 import { ProcessSites, Sites } from '../lines/sites';
 import type { Subject } from '../subjects';
-import { type Flat, flatten } from './flatten';
-import { measureShare, type ShareMeasures, type Terms } from './measure-share';
+import { type Flat, flatten, restore } from './flatten';
+import { type GpusOfShare, measureShare, readWork, type ShareMeasures, type Terms } from './measure-share';
 
-/** Each takes subjects, and terms that are plain data. It returns plain data. */
+/** With sites of its own, a result is the same whatever the thread has measured before. */
+function numbered(share: readonly Subject[], sites: Sites, first = 0): Subject[] {
+  return share.map((subject, place) => {
+    const { stacks } = subject.process;
+    return { ...subject, index: first + place, sites: stacks && new ProcessSites(stacks, sites) };
+  });
+}
+
+/** Each takes subjects, the terms of all shares, and an input of this one. Those and its result are plain data. */
 export const TASKS = {
-  /** With sites of its own, the result is the same whatever the thread has measured before. */
-  measure(share: readonly Subject[], terms: Terms): Flat<ShareMeasures> {
+  measure(
+    share: readonly Subject[],
+    terms: Terms,
+    input: Flat<GpusOfShare> | undefined,
+  ): Flat<ShareMeasures> {
     const sites = new Sites();
-    const subjects = share.map((subject, index) => {
-      const { stacks } = subject.process;
-      return { ...subject, index, sites: stacks && new ProcessSites(stacks, sites) };
-    });
-    return flatten(measureShare(subjects, terms), subjects);
+    const subjects = numbered(share, sites);
+    const known = input && restore(input, subjects, sites);
+    return flatten(measureShare(subjects, terms, known), subjects, known?.gpus);
+  },
+
+  /** `first` is the place of the first subject among those of its host. */
+  sortWork(
+    share: readonly Subject[],
+    terms: Terms,
+    first: number,
+  ): { outlines: Flat<Outline[]>; run: PackedRun } {
+    const subjects = numbered(share, new Sites(), first);
+    const { courses, gpuWork } = readWork(subjects, terms);
+    const outlines = courses.map(({ subject, steady, work: { firstNs, lastNs, gpus } }) => ({
+      subject,
+      steady,
+      work: { firstNs, lastNs, gpus },
+    }));
+    return { outlines: flatten(outlines, subjects), run: gpuWork.sorter.packed() };
   },
 };
 
 export type TaskName = keyof typeof TASKS;
 export type TermsOf<Name extends TaskName> = Parameters<(typeof TASKS)[Name]>[1];
+export type InputOf<Name extends TaskName> = Parameters<(typeof TASKS)[Name]>[2];
 export type ResultOf<Name extends TaskName> = ReturnType<(typeof TASKS)[Name]>;
 
 export function runTask<Name extends TaskName>(
   name: Name,
   share: readonly Subject[],
   terms: TermsOf<Name>,
+  input: InputOf<Name>,
 ): ResultOf<Name> {
-  return TASKS[name](share, terms as never) as ResultOf<Name>;
+  return TASKS[name](share, terms as never, input as never) as ResultOf<Name>;
 }

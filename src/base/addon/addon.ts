@@ -56,6 +56,8 @@ interface Addon {
   /** Has a thread, and those that it starts, run only on a core that nothing else wants. There is no way back. */
   makeIdle(threadId: number): void;
   dieWithParent(): void;
+  /** From now on, a large buffer takes memory only where it is written, and gives all of it back when it is freed. */
+  mapLargeBuffers(): void;
   /** What turns `CLOCK_BOOTTIME` into Unix time. */
   unixOffsetNs(): bigint;
   /** Ends the process at once, and leaves the terminal as it is. */

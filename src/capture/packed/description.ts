@@ -1,5 +1,6 @@
 // All that a capture keeps of a process apart from its rows and names, as JSON. A BigInt is in decimal, an
 // unknown number is null, and a map is a list of pairs.
+import { inflateRawSync } from 'node:zlib';
 import {
   AGENT_PROPERTIES,
   type Agent,
@@ -11,6 +12,7 @@ import { type Code, type CodeObject, type HostFunction, type Kernel, NO_CODE } f
 import type { GivenNames } from '../../model/given-names';
 import type { Domain, Operation } from '../../model/operation';
 import type { Identity, Process, UnfinishedCall } from '../../model/trace';
+import { compress } from '../../store/blocks';
 import { maxLostIds } from '../journal/code-facts';
 import { MAX_PID } from '../journal/layout';
 import { IDENTITY } from '../metadata';
@@ -130,7 +132,7 @@ export function storedAgents(agents: readonly Agent[]): StoredAgent[] {
 
 export function agentsIn(json: unknown): Agent[] | undefined {
   const word: Shape = (value) =>
-    decimal(value) && BigInt.asUintN(64, BigInt(value as string)) === BigInt(value as string);
+    decimal(value) && ((value as string).length < 20 || BigInt(value as string) < 1n << 64n);
   const [values, dimensions] = [listOf(word), tupleOf(whole(), whole(), whole())];
   const isAgent = objectOf<Omit<StoredAgent, 'mentionedAs'>>({
     ...{ type: oneOf(['CPU', 'GPU']), nodeId: whole(), logicalId: whole(), typeIndex: whole() },
@@ -142,14 +144,39 @@ export function agentsIn(json: unknown): Agent[] | undefined {
   if (!listOf(isAgent)(json)) return undefined;
   const stored = json as StoredAgent[];
   if (stored.some(({ logicalId }, index) => logicalId !== index)) return undefined;
-  return stored.map(({ mentionedAs: _, ...agent }) => ({
-    ...agent,
-    uniqueId: BigInt(agent.uniqueId),
-    properties: named(AGENT_PROPERTIES, agent.properties),
-    memoryBanks: agent.memoryBanks.map((bank) => named(MEMORY_BANK_PROPERTIES, bank)),
-    caches: agent.caches.map((cache) => named(CACHE_PROPERTIES, cache)),
-    links: agent.links.map((link) => named(LINK_PROPERTIES, link)),
-  }));
+  const topologyOf = topologiesIn(
+    compress(Buffer.from(JSON.stringify(stored.map((it) => TOPOLOGY.map((key) => it[key]))))),
+  );
+  return stored.map((agent) => agentOf(agent, topologyOf));
+}
+
+const TOPOLOGY = ['properties', 'memoryBanks', 'caches', 'links'] as const;
+type Topology = Pick<Agent, (typeof TOPOLOGY)[number]>;
+
+/** A GPU has hundreds of caches, each rank of a job tells of every GPU, and only exports look at them. */
+function topologiesIn(compressed: Buffer): (agent: number) => Topology {
+  // The buffer is a small part of a large one.
+  const kept = compressed.toString('latin1');
+  let all: Topology[] | undefined;
+  return (agent) => {
+    all ??= JSON.parse(inflateRawSync(Buffer.from(kept, 'latin1')).toString()).map(
+      ([properties, memoryBanks, caches, links]: [string[], ...string[][][]]): Topology => ({
+        properties: named(AGENT_PROPERTIES, properties),
+        memoryBanks: memoryBanks.map((bank) => named(MEMORY_BANK_PROPERTIES, bank)),
+        caches: caches.map((cache) => named(CACHE_PROPERTIES, cache)),
+        links: links.map((link) => named(LINK_PROPERTIES, link)),
+      }),
+    );
+    return (all as Topology[])[agent];
+  };
+}
+
+function agentOf(stored: StoredAgent, topologyOf: (agent: number) => Topology): Agent {
+  const { mentionedAs, properties, memoryBanks, caches, links, ...rest } = stored;
+  const agent = { ...rest, uniqueId: BigInt(rest.uniqueId) };
+  for (const key of TOPOLOGY)
+    Object.defineProperty(agent, key, { enumerable: true, get: () => topologyOf(agent.logicalId)[key] });
+  return agent as Agent;
 }
 
 export function storedCode({ codeObjects, kernels, hostFunctions }: Code): StoredCode {

@@ -80,11 +80,13 @@ function* damageProblems({ cutBytes, damagedBytes }: Blocks, lostRecords: number
   }
 }
 
+/** One buffer for the blocks of all captures. */
+let underTest = Buffer.alloc(0);
+
 /** The blocks that follow `start` in the file. */
 class Blocks extends BlockReader {
   cutBytes = 0;
   damagedBytes = 0;
-  private buffer = Buffer.alloc(0);
   /** By offset, as processes share blocks. */
   private readonly tested = new Map<number, { place: Place; isWhole: boolean }>();
 
@@ -123,8 +125,8 @@ class Blocks extends BlockReader {
       this.cutBytes += bytes;
       return false;
     }
-    if (this.buffer.length < bytes) this.buffer = Buffer.allocUnsafe(2 * bytes);
-    const stored = this.buffer.subarray(0, bytes);
+    if (underTest.length < bytes) underTest = Buffer.allocUnsafe(2 * bytes);
+    const stored = underTest.subarray(0, bytes);
     this.bytes.read(stored, this.start + offset);
     if (addon.checksum(stored) === checksum) return true;
     this.damagedBytes += bytes;

@@ -77,6 +77,7 @@ async function cutOpened(opened: Opened, cut: Cut, tmpFolder: string): Promise<O
 
 /** With fewer, V8 has no time to optimise anything. */
 const MANY_RECORDS = 50_000;
+const FEW_PROCESSES = 16;
 
 export async function openForAnalysis(
   paths: readonly string[],
@@ -84,8 +85,10 @@ export async function openForAnalysis(
   found: Found,
 ): Promise<Trace> {
   const { trace } = await openInputs(paths, command, found, REPORT_NEEDS);
-  if (trace.processes.reduce((sum, it) => sum + recordCount(it), 0) > MANY_RECORDS)
-    (await import('../../base/heap')).compileLess();
+  const records = trace.processes.reduce((sum, it) => sum + recordCount(it), 0);
+  if (records > MANY_RECORDS) (await import('../../base/heap')).compileLess();
+  if (records > MANY_RECORDS && trace.processes.length > FEW_PROCESSES)
+    (await import('../../base/heap')).keepThreadsSmall();
   return trace;
 }
 

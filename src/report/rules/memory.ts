@@ -42,8 +42,8 @@ export const memoryLeak: Rule = (measures) => {
     .filter(({ isLibrarys }) => !isLibrarys);
   const bytes = leaks.reduce((sum, { allocation }) => sum + allocation.bytes, 0);
   if (bytes < LEAST_LEAK_BYTES && leaks.length < MANY_LEAKS) return undefined;
-  const levels = new Set(leaks.map(({ allocation }) => allocation.level));
-  const devices = listed([...levels].map(({ hardware }) => deviceName(hardware, measures)));
+  const holders = new Set(leaks.map(({ allocation }) => allocation.level.hardware));
+  const devices = listed([...holders].map((hardware) => deviceName(hardware, measures)));
   const functions = listed([...new Set(leaks.map(({ by }) => by))]);
   const stakes = new Stakes();
   for (const { site, allocation } of leaks) stakes.add(site, allocation.bytes);
