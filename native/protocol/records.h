@@ -216,6 +216,9 @@ enum class Hooking : uint8_t {
   kNoLibomp = 10,
   kHidden = 11,         // linked statically, without its symbols
   kCallbackTaken = 12,  // by another tool
+  kInterposed = 13,
+  kNotInterposed = 14,
+  kUnknownAbi = 15,
 };
 
 }  // namespace rocprof_ts

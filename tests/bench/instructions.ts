@@ -40,22 +40,34 @@ export function countInstructions(
   cli?: string,
   leftOut?: RegExp,
 ): Promise<Record<string, number>> {
+  return countSteps({ command: [stepsProgram, '0'], flags: ['-r'], cli, leftOut }, cases);
+}
+
+interface Steps {
+  /** It takes a CASE*COUNT for each batch, and has callgrind dump each. */
+  readonly command: readonly string[];
+  readonly flags: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+  readonly cli?: string;
+  readonly leftOut?: RegExp;
+}
+
+export function countSteps(
+  { command, flags, env, cli, leftOut }: Steps,
+  cases: readonly string[],
+): Promise<Record<string, number>> {
   return inScratchFolder(async (folder) => {
     const dumps = join(folder, 'dump');
     const [file, ...words] = [
       ...ON_THE_COUNTER,
-      ...underOurs(['-r', '-f', 'capture', '--fail-on-incomplete'], folder, cli),
+      ...underOurs([...flags, '-f', 'capture', '--fail-on-incomplete'], folder, cli),
     ];
     const batches = cases.flatMap((name): string[] => Array(batchesOf(name)).fill(name));
     const counted = batches.map((name) => `${name}*${stepsOf(name)}`);
-    await execa(
-      file,
-      [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, stepsProgram, '0', ...counted],
-      {
-        cwd: folder,
-        env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '0' },
-      },
-    );
+    await execa(file, [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, ...command, ...counted], {
+      cwd: folder,
+      env: { ...gpuEnvironment(), VGPU_KERNEL_NS: '0', ...env },
+    });
     const counts = batches.map((_, i) => ofTracer(`${dumps}.${i + 1}`, leftOut));
     return Object.fromEntries(
       cases.map((name) => [name, Math.min(...counts.filter((_, i) => batches[i] === name)) / stepsOf(name)]),

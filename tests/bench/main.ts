@@ -11,6 +11,7 @@ import { job } from './groups/job.js';
 import { launches } from './groups/launches.js';
 import { loop } from './groups/loop.js';
 import { memory } from './groups/memory.js';
+import { mpi } from './groups/mpi.js';
 import { peaks } from './groups/peaks.js';
 import { pytorch } from './groups/pytorch.js';
 import { release } from './groups/release.js';
@@ -24,6 +25,7 @@ const GROUPS: Record<string, Group> = {
   instructions,
   calls,
   idle,
+  mpi,
   launches,
   stacks,
   backlogs,

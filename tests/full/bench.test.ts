@@ -6,6 +6,7 @@ test.each([
   ['backlogs', 'untraced', 'with nothing waiting'],
   ['calls', 'two `rdtsc`', 'LTTng-UST', 'uftrace'],
   ['idle', '`hipGetDevice`, paused'],
+  ['mpi', '`MPI_Allreduce`', 'without `--mpi-trace`'],
   ['launches', 'a bare intercept queue', '100,000 dispatches'],
   ['stacks', 'libunwind', 'the limit'],
   ['release', 'the first release', '`report`, 2,000 records'],

@@ -51,6 +51,8 @@ export const systemPackages = [
   { apt: 'libopenmpi-dev', provides: '/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h', goals: TESTS },
   { apt: 'mpich', provides: 'mpirun.mpich', goals: TESTS },
   { apt: 'libmpich-dev', provides: '/usr/include/x86_64-linux-gnu/mpich/mpi.h', goals: TESTS },
+  { apt: 'gfortran', provides: 'gfortran', goals: TESTS },
+  { apt: 'python3-mpi4py', provides: '/usr/lib/python3/dist-packages/mpi4py', goals: TESTS },
   { apt: 'libsqlite3-dev', provides: '/usr/include/sqlite3.h', goals: PEERS },
   { apt: 'lttng-tools', provides: 'lttng-sessiond', goals: PEERS },
   { apt: 'liblttng-ust-dev', provides: '/usr/include/x86_64-linux-gnu/lttng/tracepoint.h', goals: PEERS },

@@ -28,7 +28,7 @@ const OWN_LIBSTDCXX = ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-lib
 
 const inProject = execa({ cwd: projectRoot });
 
-/** Compiles `tests/apps/<name>.hip`, `.cpp` or `.c`, and gives the path of the result. */
+/** Compiles `tests/apps/<name>.hip`, `.cpp`, `.c` or `.F90`, and gives the path of the result. */
 export async function buildApp(name: string, options: BuildOptions = {}): Promise<string> {
   const source = findSource(name);
   const runtime = findRuntime(options.runtime);
@@ -69,8 +69,8 @@ async function mends(runtime: Runtime, shared: boolean): Promise<string[]> {
 /** Relative to the project, so that checkouts share what they have in common. */
 function findSource(name: string): string {
   const stem = resolve(projectRoot, 'tests/apps', name);
-  const source = ['.hip', '.cpp', '.c'].map((extension) => stem + extension).find(existsSync);
-  if (!source) throw new Error(`There is no ${stem}.hip, .cpp or .c`);
+  const source = ['.hip', '.cpp', '.c', '.F90'].map((extension) => stem + extension).find(existsSync);
+  if (!source) throw new Error(`There is no ${stem}.hip, .cpp, .c or .F90`);
   return relative(projectRoot, source);
 }
 

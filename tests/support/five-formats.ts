@@ -33,6 +33,7 @@ export const CALL_CATEGORIES = [
   'ompt',
   'runtime_initialization',
   'code_object',
+  'mpi_api',
 ];
 const CATEGORIES = [
   ...CALL_CATEGORIES,

@@ -36,14 +36,20 @@ class BasicCall {
                                      bool walks = false) {
     const uint64_t end = session::ticks(kPlain);
     if (!kPlain && UNLIKELY(walks)) span_.text = stacks::current();
-    thread_.call_depth = depth_;
-    thread_.ring.header().calls.depth.store(depth_, std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    thread_.open_call = outer_;
+    close();
     publish(type, end, result, argument_bytes, fill);
   }
 
- private:
+  // In place of `finish`, for a caller that has more to find out before it publishes. Returns the end.
+  [[gnu::always_inline]] uint64_t leave() {
+    const uint64_t end = session::ticks(kPlain);
+    close();
+    return end;
+  }
+
+  Thread& thread() const { return thread_; }
+  const Span& span() const { return span_; }
+
   template <class Fill>
   [[gnu::always_inline]] void publish(RecordType type, uint64_t end, uint32_t result, uint32_t argument_bytes,
                                       Fill fill) {
@@ -57,6 +63,14 @@ class BasicCall {
                       fill(at);
                       memcpy(at + argument_bytes, &stack, sizeof stack);
                     });
+  }
+
+ private:
+  [[gnu::always_inline]] void close() {
+    thread_.call_depth = depth_;
+    thread_.ring.header().calls.depth.store(depth_, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    thread_.open_call = outer_;
   }
 
   Thread& thread_;

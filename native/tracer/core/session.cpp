@@ -43,8 +43,14 @@ Address address_in(const char* text) {
   return text && sscanf(text, "%d:%" SCNu64, &address.id, &address.token) == 2 ? address : Address{};
 }
 
-// Read at the start, since a shell or a handler of signals is no place for getenv.
-const Address first_address = address_in(getenv(kCollectorVariable));
+// A library that starts before the tracer may ask first.
+const Address& first_address() {
+  static const Address address = address_in(getenv(kCollectorVariable));
+  return address;
+}
+
+// A shell or a handler of signals is no place for getenv.
+[[gnu::constructor]] void read_address_at_start() { first_address(); }
 
 Control* open_control(const Address& address) {
   const auto [id, token] = address;
@@ -161,7 +167,7 @@ bool collector_is_gone() { return control == &detached || control->collector.bro
 void visit_control(void (*visit)(Control&, void*), void* data) {
   const KeepErrno keep_errno;
   if (control != &detached) return visit(*control, data);
-  if (Control* found = open_control(first_address)) {
+  if (Control* found = open_control(first_address())) {
     visit(*found, data);
     shmdt(found);
   }

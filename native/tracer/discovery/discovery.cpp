@@ -9,6 +9,7 @@
 #include "tracer/hip/hip.h"
 #include "tracer/hsa/tool.h"
 #include "tracer/libraries/libraries.h"
+#include "tracer/mpi/mpi.h"
 #include "tracer/ompt/connection.h"
 #include "tracer/roctx/roctx.h"
 #include "tracer/stacks/loader.h"
@@ -130,7 +131,10 @@ void discover(Moment moment, IsConstructed is_constructed) {
   }
 }
 
-[[gnu::constructor]] void on_program_start() { rocprof_ts::discover(Moment::kBeforeUse); }
+[[gnu::constructor]] void on_program_start() {
+  rocprof_ts::discover(Moment::kBeforeUse);
+  mpi::hook_loaded();
+}
 
 }  // namespace
 
@@ -150,6 +154,7 @@ EXPORT void __gmon_start__() {
   if (!object) return;
   if (is_renamed(*object)) any_renamed = true;
   bind_handshake_globally(*object);
+  if (object->defines(mpi::kSignature)) mpi::hook_loaded();
   const auto is_needed = [&](const Traceable& traceable) { return depends_on(*object, traceable); };
   if (std::none_of(std::begin(kTraceables), std::end(kTraceables), is_needed)) return;
   discover(Moment::kBeforeUse, is_needed);

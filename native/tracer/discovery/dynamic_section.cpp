@@ -9,7 +9,7 @@
 namespace rocprof_ts {
 namespace {
 
-constexpr uintptr_t kPageBytes = 4096;
+bool is_import_slot(uint64_t type) { return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT; }
 
 uint32_t gnu_hash_of(const char* name) {
   uint32_t hash = 5381;
@@ -46,20 +46,25 @@ bool DynamicSection::needs(const FileTest& matches) const {
   return false;
 }
 
+DynamicSection::Extent DynamicSection::find(const char* name) const {
+  const ElfW(Sym)* symbol = symbol_named(name);
+  return symbol ? Extent{base_ + symbol->st_value, base_ + symbol->st_value + symbol->st_size} : Extent{};
+}
+
 // The table has its counts of buckets, of unhashed symbols and of filter words, a shift, and then the filter,
 // the buckets, and a hash for each further symbol, whose lowest bit ends a bucket.
-DynamicSection::Extent DynamicSection::find(const char* name) const {
-  if (!gnu_hash_ || !gnu_hash_[0]) return {};
+const ElfW(Sym) * DynamicSection::symbol_named(const char* name) const {
+  if (!gnu_hash_ || !gnu_hash_[0]) return nullptr;
   const uint32_t hash = gnu_hash_of(name), unhashed = gnu_hash_[1];
   const uint32_t *buckets = gnu_hash_ + 4 + 2 * gnu_hash_[2], *hashes = buckets + gnu_hash_[0];
   for (uint32_t index = buckets[hash % gnu_hash_[0]]; index && index >= unhashed; index++) {
     const uint32_t other = hashes[index - unhashed];
     const ElfW(Sym)& symbol = symbols_[index];
     if ((other ^ hash) <= 1 && !strcmp(strings_ + symbol.st_name, name) && symbol.st_shndx != SHN_UNDEF)
-      return {base_ + symbol.st_value, base_ + symbol.st_value + symbol.st_size};
+      return &symbol;
     if (other & 1) break;
   }
-  return {};
+  return nullptr;
 }
 
 // The symbols end with the bucket that starts last.
@@ -86,16 +91,32 @@ void DynamicSection::redirect_imports(const std::function<void*(const char* name
   }
 }
 
-void DynamicSection::bind(uint32_t symbol, void* function) const {
+template <class Visit>
+void DynamicSection::each_relocation(Visit visit) const {
   for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, std::pair{DT_RELA, DT_RELASZ}}) {
     const auto* relocations = at<ElfW(Rela)>(values_[table]);
     for (size_t index = 0; index < values_[size] / sizeof *relocations; index++) {
-      const uint64_t info = relocations[index].r_info;
-      const bool is_slot =
-          ELF64_R_TYPE(info) == R_X86_64_JUMP_SLOT || ELF64_R_TYPE(info) == R_X86_64_GLOB_DAT;
-      if (is_slot && ELF64_R_SYM(info) == symbol) store(base_ + relocations[index].r_offset, function);
+      const ElfW(Rela)& it = relocations[index];
+      visit(ELF64_R_TYPE(it.r_info), ELF64_R_SYM(it.r_info), base_ + it.r_offset);
     }
   }
+}
+
+void DynamicSection::bind(uint32_t symbol, void* function) const {
+  each_relocation([&](uint64_t type, uint64_t index, uintptr_t slot) {
+    if (is_import_slot(type) && index == symbol) store(slot, function);
+  });
+}
+
+// A pointer that may lie among the object's code is left alone, as that cannot be written.
+void DynamicSection::rebind(const Rebinding& choose) const {
+  const bool relocates_code = values_[DT_FLAGS] & DF_TEXTREL;
+  each_relocation([&](uint64_t type, uint64_t index, uintptr_t slot) {
+    if (!is_import_slot(type) && (type != R_X86_64_64 || relocates_code || slot % sizeof(void*))) return;
+    const ElfW(Sym)& symbol = symbols_[index];
+    if (void* function = choose(symbol, strings_ + symbol.st_name, *reinterpret_cast<void**>(slot)))
+      store(slot, function);
+  });
 }
 
 void DynamicSection::store(uintptr_t slot, void* function) const {

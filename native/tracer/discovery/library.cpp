@@ -65,6 +65,15 @@ std::optional<Library> Library::defining(const char* name) {
   return found;
 }
 
+std::vector<Library> Library::all_defining(const char* name) {
+  std::vector<Library> found;
+  each_object([&](const dl_phdr_info& object) {
+    if (rocprof_ts::dynamic_section(object).defines(name)) found.push_back(library_of(object));
+    return false;
+  });
+  return found;
+}
+
 bool Library::pin() {
   if (!handle && !path.empty()) handle = dlopen(path.c_str(), RTLD_NOLOAD | RTLD_LAZY);
   return handle;
@@ -98,6 +107,10 @@ bool Library::has_constant(std::string_view text) const {
            memmem(reinterpret_cast<void*>(base + segment.p_vaddr), segment.p_filesz, text.data(),
                   text.size());
   });
+}
+
+void each_dynamic_section(const std::function<void(const DynamicSection&)>& visit) {
+  each_object([&](const dl_phdr_info& object) { return visit(dynamic_section(object)), false; });
 }
 
 std::optional<DynamicSection> dynamic_section_of(const void* address) {

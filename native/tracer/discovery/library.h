@@ -22,6 +22,7 @@ class Library {
   static std::optional<Library> containing(const void* address);
   // The first in the order of loading, which may be the program itself.
   static std::optional<Library> defining(const char* name);
+  static std::vector<Library> all_defining(const char* name);
 
   // Opens the handle, which also keeps the library, and with it our patches, from being unloaded.
   // Waits if another thread is still loading it.
@@ -60,6 +61,9 @@ class LibrarySet {
  private:
   std::atomic<const void*> members_[64];
 };
+
+// No object is unloaded meanwhile.
+void each_dynamic_section(const std::function<void(const DynamicSection&)>& visit);
 
 // Of the object that holds `address`. Allocates nothing.
 std::optional<DynamicSection> dynamic_section_of(const void* address);

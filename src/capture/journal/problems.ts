@@ -28,6 +28,10 @@ const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {
     'is linked into that file without its symbols, so its calls are missing, though not its kernels. Link it as a shared library, or set --hip-trace to no.',
   [Hooking.CallbackTaken]:
     'has room for one tracer, and another took it, such as roctracer for torch.profiler. Its calls from then on are missing. Run without that tool, or use ROCm 6.1 or later.',
+  [Hooking.UnknownAbi]:
+    "has neither Open MPI's binary interface nor MPICH's, so it was left alone, and its calls are missing. Use a library of either family.",
+  [Hooking.NotInterposed]:
+    'is linked statically, or may not be changed in memory, so its calls are missing. Link it as a shared library.',
 };
 
 const WHY_NO_RING: Partial<Record<Shortage, string>> = {

@@ -92,6 +92,9 @@ export enum Hooking {
   NoLibomp = 10,
   Hidden = 11,
   CallbackTaken = 12,
+  Interposed = 13,
+  NotInterposed = 14,
+  UnknownAbi = 15,
 }
 
 export enum HostMemory {

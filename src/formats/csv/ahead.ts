@@ -58,7 +58,7 @@ export class CallsAhead {
     const ranges = this.printed.get(process.names) ?? {};
     this.printed.set(process.names, ranges);
     for (const domain of process.counts.keys()) {
-      if (TABLE_OF_DOMAIN[domain] !== 'calls' || EVENT_COLUMNS[domain]) continue;
+      if (TABLE_OF_DOMAIN[domain] !== 'calls' || EVENT_COLUMNS[domain] || domain === 'MPI_API') continue;
       const from = out.size;
       const printer = printerOf(domain, process, 'relative');
       for (const batch of process.read<Table>('calls', [domain])) {

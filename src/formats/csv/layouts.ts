@@ -15,6 +15,7 @@ import {
   text,
 } from '../rocprofv3/record-printer';
 import { EVENT_COLUMNS, eventCells } from './events';
+import { MPI_COLUMNS, mpiCells } from './mpi';
 
 /** By heading. A key with commas in it has several headings, and its part lays all their cells. */
 export type Columns<T extends Table> = Readonly<Record<string, Part<T> | RecordLayout<T>>>;
@@ -74,6 +75,7 @@ export function columnsOf(domain: Domain, process: Process, agentIndex: AgentInd
         ...{ Domain: kind, Function: name, Process_Id: `${process.pid}`, Thread_Id: cell('thread') },
         ...ID_AND_TIMES,
         ...(EVENT_COLUMNS[domain] && { [EVENT_COLUMNS[domain].join()]: event }),
+        ...(domain === 'MPI_API' && { [MPI_COLUMNS.join()]: mpiCells(process) }),
       };
     }
   }

@@ -13,6 +13,7 @@ import type { Printed } from '../rocprofv3/read-arguments';
 import { byId, readKernel } from '../rocprofv3/read-objects';
 import { numbersGpus, withoutClone } from './columns';
 import { EVENT_COLUMNS } from './events';
+import { MPI_COLUMNS } from './mpi';
 import type { CsvAgents } from './read-agents';
 import type { Column, CsvRow } from './row';
 
@@ -66,6 +67,7 @@ export function traceColumnsOf(row: CsvRow) {
     startingAddress: column('Starting_Address'),
     size: column('Allocation_Size'),
     flags: column('Alloc_Flags'),
+    mpi: new Map(MPI_COLUMNS.map((name) => [name.toLowerCase(), column(name)])),
   };
 }
 
@@ -123,7 +125,7 @@ export class CsvProcess {
       if (!type.hasMessage) functions.set(name, type);
     }
     const { batch } = type.rows;
-    const printed = isEvent(type.operation) ? this.eventArguments(type, columns.row) : NO_ARGUMENTS;
+    const printed = this.argumentsIn(type, columns);
     if (type.hasMessage) batch.name[batch.length] = builder.names.intern(name);
     this.put(type, columns, type.readArguments?.(printed));
   }
@@ -146,7 +148,10 @@ export class CsvProcess {
     this.put(type, columns, type.readArguments?.(operation.parameters.map((_, i) => ({ value: texts[i] }))));
   }
 
-  private eventArguments({ operation }: RecordType, row: CsvRow): Printed[] {
+  private argumentsIn({ operation }: RecordType, { row, mpi }: TraceColumns): readonly Printed[] {
+    if (operation.domain === 'MPI_API')
+      return operation.parameters.map(({ name }) => ({ value: mpiValue(mpi.get(name)) }));
+    if (!isEvent(operation)) return NO_ARGUMENTS;
     return (EVENT_COLUMNS[operation.domain] ?? []).map((name) => ({
       value:
         name === 'Agent_Id' ? `${this.agents.indexOf(row.column(name).word())}` : row.column(name).text(),
@@ -272,6 +277,9 @@ export class CsvProcess {
     builder.add(type, thread, correlation, stream, values);
   }
 }
+
+/** -1 stands for no rank or tag. */
+const mpiValue = (column?: Column): string | undefined => (column?.word() === '-1' ? '-1' : column?.digits());
 
 function kernelIn({ row, groupBytes }: TraceColumns, name: string): Kernel {
   const blockBytes = row.column('LDS_Block_Size');

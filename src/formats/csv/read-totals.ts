@@ -19,6 +19,7 @@ const DOMAIN_OF_NAME: readonly (readonly [RegExp, Domain])[] = [
   [/^(__)?hip[A-Z]\w+$/, 'HIP_API'],
   [/^hsa_\w+$/, 'HSA_API'],
   [/^nccl(?!Dev|Kernel)[A-Z][a-zA-Z]+$/, 'RCCL_API'],
+  [/^(MPI_[A-Z][a-z_]+|(send|receive)_started|request_completed)$/, 'MPI_API'],
   [/^(MEMORY_COPY_\w+|Copy(Host|Device)To(Host|Device))$/, 'MEMORY_COPY'],
   [/^MEMORY_ALLOCATION_\w+$/, 'MEMORY_ALLOCATION'],
   [/^SCRATCH_MEMORY_\w+$/, 'SCRATCH_MEMORY'],

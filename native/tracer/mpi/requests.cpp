@@ -1,0 +1,38 @@
+#include "tracer/mpi/requests.h"
+
+#include <utility>
+
+namespace rocprof_ts::mpi {
+
+Requests::Entry** Requests::search(Handle handle, Word variable) {
+  // A program that copies its handles never has the same variable, and must not pay for all of them each
+  // time.
+  constexpr int kMostCandidates = 64;
+  Entry **oldest = nullptr, **own = nullptr;
+  int candidates = 0;
+  for (Entry** link = &chain_of(handle).first; *link && candidates < kMostCandidates; link = &(*link)->next) {
+    if ((*link)->handle != handle) continue;
+    if ((*link)->variable == variable) return link;
+    if (!oldest) oldest = link;
+    if (!own && (*link)->thread == &this_thread_) own = link;
+    candidates++;
+  }
+  return own ? own : oldest;
+}
+
+// Doubles the chains, and adds an entry for every fourth.
+void Requests::grow() {
+  constexpr int kFirstPlaceBits = 8;
+  const size_t old_count = chains_ ? size_t{1} << place_bits_ : 0;
+  place_bits_ = chains_ ? place_bits_ + 1 : kFirstPlaceBits;
+  const size_t count = size_t{1} << place_bits_;
+  Chain* old = std::exchange(chains_, new Chain[count]);
+  for (size_t index = 0; index < old_count; index++) {
+    for (Entry* entry = old[index].first; entry; entry = std::exchange(entry->next, nullptr)) append(entry);
+  }
+  delete[] old;
+  Entry* fresh = new Entry[count / 4];
+  for (size_t index = 0; index < count / 4; index++) fresh[index].next = std::exchange(spare_, &fresh[index]);
+}
+
+}  // namespace rocprof_ts::mpi
