@@ -74,6 +74,8 @@ export function subjectsOf(
     const key = `${hostname} ${agent.mentionedAs ? name : agent.nodeId}`;
     const hardware = known.get(key) ?? { index: known.size, hostname: hostname || null, name, agent };
     known.set(key, hardware);
+    // A process that starts no runtime knows the GPUs, but not their products.
+    if (agent.productName && !hardware.agent.productName) Object.assign(hardware, { agent });
     return hardware;
   }
 

@@ -4,7 +4,7 @@ import { groupBy } from '../base/group-by';
 import { type Fate, STOPPED_STATUSES } from './endings';
 import { type JobMember, launcherPlace, placeIn } from './jobs';
 import { runIdOf } from './run-id';
-import type { Process, Trace } from './trace';
+import type { Process, Trace, UnfinishedCall } from './trace';
 import { activityOf } from './unfinished-lines';
 
 /** `toMs` is when it died. Its `id` tells the jobs below one launcher apart. */
@@ -68,7 +68,9 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
     const { originNs, endNs, pid } = process;
     // An exit is stamped by the process itself.
     const seenNs = fate.how === 'exited' ? endNs : (goneNs ?? Number(lastNs - originNs));
-    const atNs = fate === process.fate ? originNs + BigInt(Math.max(endNs, seenNs)) : lastNs;
+    // A rank that aborts may outlive those that the launcher kills for it.
+    const diedNs = abortOf(process)?.startNs ?? Math.max(endNs, seenNs);
+    const atNs = fate === process.fate ? originNs + BigInt(diedNs) : lastNs;
     return [{ ...place, ...common, toMs: unixMs(atNs), pid, ...verdict, activity: activityOf(process) }];
   });
   type Placed = (typeof placed)[number];
@@ -77,6 +79,9 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
   const { id, rank, size, starter } = own;
   return [{ id, rank, size, starter, ...common, toMs: unixMs(lastNs), pid: 0, ...untraced }];
 }
+
+const abortOf = ({ unfinished }: Process): UnfinishedCall | undefined =>
+  unfinished.find(({ name }) => name === ABORT);
 
 const hasWorked = ({ counts, unfinished }: Process): boolean => counts.size > 0 || unfinished.length > 0;
 
@@ -95,7 +100,7 @@ function verdictOn(
   process?: Process,
 ): Pick<Death, 'how' | 'cause'> | undefined {
   // MPICH's launcher kills the rank that aborts along with the others.
-  if (process?.unfinished.some(({ name }) => name === ABORT)) return { how: `called ${ABORT}`, cause: 'own' };
+  if (process && abortOf(process)) return { how: `called ${ABORT}`, cause: 'own' };
   if (fate.how === 'exited') {
     const cause = STOPPED_STATUSES.includes(fate.status) ? 'stopped' : 'own';
     return fate.status === 0 ? undefined : { how: `exited with status ${fate.status}`, cause };

@@ -44,6 +44,19 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
     },
   );
 
+  test('with --mpi-trace, the rank that calls MPI_Abort is first, though it is killed with the rest', async () => {
+    const run = await job('inside', 'abort', '--mpi-trace');
+    expect(run.stderr).toMatch(first('called MPI_Abort'));
+    expect((await reportOn(run.folder)).died?.rank).toBe(2);
+  });
+
+  test('with --mpi-trace, a rank without GPU work has its times, and the GPU keeps its name', async () => {
+    const { ranks = [], gpus } = await reportOn((await job('outside', 'idle', '--mpi-trace')).folder);
+    expect(ranks[2]).toMatchObject({ rank: 2, gpus: 0, compute_ns: 0 });
+    expect(ranks[2].communication_ns).toBeGreaterThan(0);
+    expect(gpus).toMatchObject([{ product: 'Virtual gfx90a' }]);
+  });
+
   test('a rank that never uses a GPU has its row, and is not missed', async () => {
     const run = await job(mpi === 'mpich' ? 'outside' : 'inside', 'idle', '-f', 'capture', 'json');
     const merged = await succeeding('merge', run.folder, '-f', 'rocpd');
