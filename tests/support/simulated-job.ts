@@ -113,7 +113,5 @@ export function fitOf(
   const evidence = new Evidence(extents, clockOfRank, tmpFolder);
   for (const [rank, clock] of clockOfRank)
     evidence.add({ clock, rank, sinceNs: 0, program: 0, isWhole }, exchanges[rank]);
-  const fit = evidence.fit();
-  evidence.close();
-  return fit;
+  return evidence.fit();
 }

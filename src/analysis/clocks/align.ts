@@ -120,22 +120,16 @@ function fitOf(clocks: readonly RunClock[], tmpFolder: string): Fit | undefined 
   );
   const evidence = new Evidence(extents, clockOfRank, tmpFolder);
   const programs = new Map<number | undefined, number>();
-  try {
-    let index = 0;
-    for (const exchanges of exchangesOfEach(
-      members.map(({ process }) => process),
-      tmpFolder,
-    )) {
-      const { process: _, ...witness } = members[index++];
-      if (exchanges.communicators.length === 0) continue;
-      const program = programs.get(witness.rank) ?? 0;
-      if (witness.rank !== undefined) programs.set(witness.rank, program + 1);
-      evidence.add({ ...witness, program }, exchanges);
-    }
-    return evidence.fit();
-  } finally {
-    evidence.close();
+  let index = 0;
+  const processes = members.map(({ process }) => process);
+  for (const exchanges of exchangesOfEach(processes, tmpFolder)) {
+    const { process: _, ...witness } = members[index++];
+    if (exchanges.communicators.length === 0) continue;
+    const program = programs.get(witness.rank) ?? 0;
+    if (witness.rank !== undefined) programs.set(witness.rank, program + 1);
+    evidence.add({ ...witness, program }, exchanges);
   }
+  return evidence.fit();
 }
 
 function isWhole({ isPartial, overwritten, problems }: Trace): boolean {

@@ -1,9 +1,11 @@
 // Nobody leaves a collective that holds all its ranks before the last has arrived.
 import { groupBy } from '../../base/group-by';
+import { entryOf } from '../../base/memoized';
 import { timeOn } from '../../model/retiming';
+import type { Shelf } from '../../store/shelf';
 import type { Exchanges } from '../job/exchanges';
 import type { Link, Sieve } from './links';
-import { rowsBy, type Shelf, type Shelved } from './shelf';
+import { picked, rowsBy } from './rows';
 import type { Witness } from './witness';
 
 const DEPARTURES = 64;
@@ -12,8 +14,11 @@ const CONVINCING = 8;
 
 interface Member {
   readonly clock: number;
-  /** Sequences, arrivals and departures. */
-  readonly table: Shelved;
+  readonly count: number;
+  /** These wait on disk. */
+  readonly sequence: Float64Array;
+  readonly arrival: Float64Array;
+  readonly departure: Float64Array;
 }
 
 /** For each collective, the last arrival and first departure among the ranks on one clock. NaN if none is known. */
@@ -35,26 +40,25 @@ export class SharedCollectives {
       const { key, library, size, isGuessed } = communicators[index];
       // RCCL's collectives are numbered by counting those in the trace.
       if (size === 1 || (library === 'RCCL' && !isWhole)) continue;
-      const count = rows.length;
-      const cells = new Float64Array(3 * count);
-      for (let i = 0; i < count; i++) {
-        cells[i] = sequence[rows[i]];
-        cells[count + i] = sinceNs + arrival[rows[i]];
-        cells[2 * count + i] = sinceNs + departure[rows[i]];
-      }
-      const [known, name] = [isGuessed ? this.guessed : this.named, `${program} ${key}`];
-      if (!known.has(name)) known.set(name, []);
-      known.get(name)?.push({ clock, table: this.shelf.put(cells, 3) });
+      const member = {
+        clock,
+        count: rows.length,
+        sequence: picked(sequence, rows, 0),
+        arrival: picked(arrival, rows, sinceNs),
+        departure: picked(departure, rows, sinceNs),
+      };
+      this.shelf.takeColumnsOf(member);
+      entryOf(isGuessed ? this.guessed : this.named, `${program} ${key}`, () => []).push(member);
     }
   }
 
   /** The communicators that span clocks. Each has its members by clock, and first the one with most collectives. */
   groups(areGuessed: boolean): Member[][][] {
     const areAlike = (members: Member[]): boolean =>
-      members.every(({ table }) => table.rows >= CONVINCING && table.rows === members[0].table.rows);
+      members.every(({ count }) => count >= CONVINCING && count === members[0].count);
     return [...(areGuessed ? this.guessed : this.named).values()]
       .filter((members) => !areGuessed || areAlike(members))
-      .map((members) => members.toSorted((a, b) => b.table.rows - a.table.rows))
+      .map((members) => members.toSorted((a, b) => b.count - a.count))
       .map((members) => [...groupBy(members, ({ clock }) => clock).values()])
       .filter((group) => group.length > 1);
   }
@@ -64,35 +68,33 @@ export class SharedCollectives {
    * `aligned`, two others are linked too, wherever one leaves before the other arrives.
    */
   sift(group: readonly Member[][], sieve: Sieve, areAligned: boolean): void {
-    const sequences = this.shelf.get(group[0][0].table)[0].slice();
-    const hub = this.stayOf(group[0], sequences, emptyStay(sequences.length));
+    const sequences = group[0][0].sequence;
+    const hub = stayOf(group[0], sequences, emptyStay(sequences.length));
     const room = emptyStay(sequences.length);
     const last = new LastArrivals(sequences.length, sieve);
     for (const members of group.slice(1)) {
-      const stay = this.stayOf(members, sequences, room);
+      const stay = stayOf(members, sequences, room);
       sieve.add(hub.clock, stay.clock, hub.arrivals, stay.departures);
       sieve.add(stay.clock, hub.clock, stay.arrivals, hub.departures);
       if (areAligned) last.add(stay);
       else sampleDepartures(hub, stay, sieve.links.find(hub.clock, stay.clock));
     }
-    if (last.isAnyMissed())
-      for (const members of group.slice(1)) last.hold(this.stayOf(members, sequences, room));
+    if (last.isAnyMissed()) for (const members of group.slice(1)) last.hold(stayOf(members, sequences, room));
   }
+}
 
-  private stayOf(members: readonly Member[], sequences: Float64Array, { arrivals, departures }: Stay): Stay {
-    arrivals.fill(Number.NaN);
-    departures.fill(Number.NaN);
-    for (const { table } of members) {
-      const [sequence, arrival, departure] = this.shelf.get(table);
-      for (let row = 0, i = 0; row < table.rows; row++) {
-        while (i < sequences.length - 1 && sequences[i] < sequence[row]) i++;
-        if (sequences[i] !== sequence[row]) continue;
-        if (!(arrivals[i] > arrival[row])) arrivals[i] = arrival[row];
-        if (departure[row] < departures[i] || Number.isNaN(departures[i])) departures[i] = departure[row];
-      }
+function stayOf(members: readonly Member[], sequences: Float64Array, { arrivals, departures }: Stay): Stay {
+  arrivals.fill(Number.NaN);
+  departures.fill(Number.NaN);
+  for (const { count, sequence, arrival, departure } of members) {
+    for (let row = 0, i = 0; row < count; row++) {
+      while (i < sequences.length - 1 && sequences[i] < sequence[row]) i++;
+      if (sequences[i] !== sequence[row]) continue;
+      if (!(arrivals[i] > arrival[row])) arrivals[i] = arrival[row];
+      if (departure[row] < departures[i] || Number.isNaN(departures[i])) departures[i] = departure[row];
     }
-    return { clock: members[0].clock, arrivals, departures };
   }
+  return { clock: members[0].clock, arrivals, departures };
 }
 
 function emptyStay(length: number): Stay {

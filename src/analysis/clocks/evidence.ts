@@ -1,5 +1,6 @@
 // Gathers the exchanges of a run, process by process, and fits its clocks to them.
 import { straight, type Timescale, timeOn } from '../../model/retiming';
+import { Shelf } from '../../store/shelf';
 import type { Exchanges } from '../job/exchanges';
 import { bent, type Span } from './bends';
 import { type Bound, boundOf } from './bound';
@@ -7,7 +8,6 @@ import { SharedCollectives } from './collectives';
 import { type Lines, linesOf } from './lines';
 import { Links, Sieve } from './links';
 import { SharedMessages } from './messages';
-import { Shelf } from './shelf';
 import type { Witness } from './witness';
 
 /** About this many orders are in memory after each round. */
@@ -30,7 +30,6 @@ export interface Fit extends Lines {
 }
 
 export class Evidence {
-  private readonly shelf: Shelf;
   private readonly collectives: SharedCollectives;
   private readonly messages: SharedMessages;
 
@@ -39,9 +38,9 @@ export class Evidence {
     clockOfRank: ReadonlyMap<number, number>,
     tmpFolder: string,
   ) {
-    this.shelf = new Shelf(tmpFolder);
-    this.collectives = new SharedCollectives(this.shelf);
-    this.messages = new SharedMessages(this.shelf, clockOfRank);
+    const shelf = new Shelf(tmpFolder);
+    this.collectives = new SharedCollectives(shelf);
+    this.messages = new SharedMessages(shelf, clockOfRank);
   }
 
   add(witness: Witness, exchanges: Exchanges): void {
@@ -55,10 +54,6 @@ export class Evidence {
     if (sure) return sure;
     const guessed = this.fitTo(true);
     return guessed?.bound && guessed;
-  }
-
-  close(): void {
-    this.shelf.close();
   }
 
   /** Fits to a sample, checks that against all exchanges, and adds those that it breaks, until it breaks none. */

@@ -1,7 +1,9 @@
 // No receive ends before its send began.
+
+import type { Shelf } from '../../store/shelf';
 import type { Exchanges, MessageRows } from '../job/exchanges';
 import type { Sieve } from './links';
-import { rowsBy, type Shelf, type Shelved } from './shelf';
+import { picked, rowsBy } from './rows';
 import type { Witness } from './witness';
 
 const TAGS = 2 ** 31;
@@ -11,13 +13,20 @@ interface Flow {
   readonly from: number;
   readonly to: number;
   /** When each send began, and when its receive ended. */
-  readonly table: Shelved;
+  readonly sent: Float64Array;
+  readonly received: Float64Array;
+}
+
+/** The sends or the receives of a flow. */
+interface Side {
+  readonly channels: Float64Array;
+  readonly times: Float64Array;
 }
 
 export class SharedMessages {
   readonly flows: Flow[] = [];
-  /** The side of a flow that was read first: its channels and times. */
-  private readonly waiting = new Map<number, Shelved>();
+  /** The side of a flow that was read first. */
+  private readonly waiting = new Map<number, Side>();
   private readonly communicators = new Map<string, number>();
   private readonly ranks: number;
 
@@ -39,10 +48,7 @@ export class SharedMessages {
   }
 
   sift(sieve: Sieve): void {
-    for (const { from, to, table } of this.flows) {
-      const [sent, received] = this.shelf.get(table);
-      sieve.add(from, to, sent, received);
-    }
+    for (const { from, to, sent, received } of this.flows) sieve.add(from, to, sent, received);
   }
 
   private addSide(
@@ -58,22 +64,21 @@ export class SharedMessages {
     for (const [other, rows] of rowsBy(length, (row) => peer[row])) {
       const otherClock = this.clockOfRank.get(other) ?? clock;
       if (otherClock === clock) continue;
-      const count = rows.length;
-      const cells = new Float64Array(2 * count);
-      for (let i = 0; i < count; i++) {
-        cells[i] = numbers[communicator[rows[i]]] * TAGS + tag[rows[i]];
-        cells[count + i] = sinceNs + times[rows[i]];
-      }
-      const own = [cells.subarray(0, count), cells.subarray(count)];
+      const own = { channels: picked(tag, rows, 0), times: picked(times, rows, sinceNs) };
+      for (let i = 0; i < rows.length; i++) own.channels[i] += numbers[communicator[rows[i]]] * TAGS;
       // Threads may be served in another order than they asked in. Still, once n receives have ended, n sends have begun.
       if (!areSends && rows.some((row) => thread[row] !== thread[rows[0]]))
-        for (let i = 1; i < count; i++) own[1][i] = Math.max(own[1][i], own[1][i - 1]);
+        for (let i = 1; i < rows.length; i++) own.times[i] = Math.max(own.times[i], own.times[i - 1]);
       const key = (program * this.ranks + (areSends ? rank : other)) * this.ranks + (areSends ? other : rank);
       const first = this.waiting.get(key);
-      if (!first) this.waiting.set(key, this.shelf.put(cells, 2));
-      else if (areSends) this.addFlow(clock, otherClock, own, this.shelf.get(first));
-      else this.addFlow(otherClock, clock, this.shelf.get(first), own);
-      if (first) this.waiting.delete(key);
+      if (first) {
+        this.waiting.delete(key);
+        if (areSends) this.addFlow(clock, otherClock, own, first);
+        else this.addFlow(otherClock, clock, first, own);
+      } else {
+        this.shelf.takeColumnsOf(own);
+        this.waiting.set(key, own);
+      }
     }
   }
 
@@ -81,8 +86,8 @@ export class SharedMessages {
   private addFlow(
     from: number,
     to: number,
-    [sendChannels, sent]: readonly Float64Array[],
-    [receiveChannels, received]: readonly Float64Array[],
+    { channels: sendChannels, times: sent }: Side,
+    { channels: receiveChannels, times: received }: Side,
   ): void {
     const count = sent.length;
     const oldest = new Map<number, number>();
@@ -91,15 +96,15 @@ export class SharedMessages {
       next[send] = oldest.get(sendChannels[send]) ?? -1;
       oldest.set(sendChannels[send], send);
     }
-    const cells = new Float64Array(2 * count).fill(Number.NaN);
-    cells.set(sent);
+    const flow = { from, to, sent, received: new Float64Array(count).fill(Number.NaN) };
     for (let receive = 0; receive < received.length; receive++) {
       const send = oldest.get(receiveChannels[receive]) ?? -1;
       // The trace lacks sends, so no pair is sure.
       if (send < 0) return;
       oldest.set(receiveChannels[receive], next[send]);
-      cells[count + send] = received[receive];
+      flow.received[send] = received[receive];
     }
-    this.flows.push({ from, to, table: this.shelf.put(cells, 2) });
+    this.shelf.takeColumnsOf(flow);
+    this.flows.push(flow);
   }
 }
