@@ -2,7 +2,7 @@
 import { groupBy } from '../../base/group-by';
 import type { ProcessMeasures } from '../process-measures';
 import { medianOf } from '../steps/steps';
-import { type Race, raceOf } from './race';
+import { type Race, type Runner, raceOf } from './race';
 import { waitsFromSteps } from './step-waits';
 import type { Rounds } from './waits';
 
@@ -14,6 +14,7 @@ export type Member = Pick<ProcessMeasures, 'subject' | 'phases' | 'steady' | 'gp
 export interface Comparison {
   readonly basis: 'steps' | 'collectives' | 'inferred steps';
   readonly members: readonly Member[];
+  readonly runners: readonly Runner[];
   readonly race: Race;
   /** How many rounds each of the race's stands for. */
   readonly weight: number;
@@ -32,7 +33,7 @@ function compared(
   const race = raceOf(runners);
   const isSampled = count !== undefined && rounds.some(({ numbers }) => numbers.length < count);
   const { length } = race.numbers;
-  return length > 0 ? [{ basis, members, race, weight: isSampled ? count / length : 1 }] : [];
+  return length > 0 ? [{ basis, members, runners, race, weight: isSampled ? count / length : 1 }] : [];
 }
 
 /** Of the ranks with the commonest steps. A job that dies leaves some with one more. */

@@ -22,13 +22,14 @@ interface Reading {
 export interface Excess {
   readonly name: string;
   readonly ns: number;
+  readonly count: number;
   readonly excessNs: number;
 }
 
 /** Time by name. Ranges that differ only in numbers are one. */
 class Times {
-  private readonly byKey = new Map<string, { name: string; ns: number }>();
-  private readonly byIndex = new Map<number, { ns: number }>();
+  private readonly byKey = new Map<string, { name: string; ns: number; count: number }>();
+  private readonly byIndex = new Map<number, { ns: number; count: number }>();
 
   constructor(
     private readonly subject: Subject,
@@ -40,7 +41,7 @@ class Times {
     if (!time) {
       const name = this.subject.process.names.at(index);
       const key = this.areRanges ? patternOf(name) : name;
-      const known = this.byKey.get(key) ?? { name, ns: 0 };
+      const known = this.byKey.get(key) ?? { name, ns: 0, count: 0 };
       known.name = commonName(known.name, name);
       this.byKey.set(key, known);
       if (this.byIndex.size === MOST_REMEMBERED) this.byIndex.clear();
@@ -48,13 +49,15 @@ class Times {
       time = known;
     }
     time.ns += ns;
+    time.count++;
   }
 
   /** The largest excess first. */
   beyond(other: Times, scale: number): Excess[] {
-    return Array.from(this.byKey, ([key, { name, ns }]) => ({
+    return Array.from(this.byKey, ([key, { name, ns, count }]) => ({
       name,
       ns,
+      count,
       excessNs: ns - scale * (other.byKey.get(key)?.ns ?? 0),
     })).sort((a, b) => b.excessNs - a.excessNs);
   }

@@ -5,6 +5,7 @@ import { medianOf } from '../steps/steps';
 import { byCollectives, byInferredSteps, bySteps, type Comparison, type Member } from './comparisons';
 import { type Excuse, excuse, excuseSlowSteps, noExcuse } from './excuses';
 import { groupsOf, rankNumberOf } from './groups';
+import { raceOf } from './race';
 
 const STRAGGLER_SHARE = 0.1;
 const JITTER_SHARE = 0.15;
@@ -63,16 +64,27 @@ function latenessIn(group: readonly Member[], excuses: Excuse[], made: Compariso
     const judged = compare(group).flatMap((comparison) => {
       if (comparison.basis !== 'collectives') excuseSlowSteps(comparison, excuses);
       if (comparison.basis !== 'inferred steps') made.push(comparison);
-      const verdict = judge(comparison, group, excuses);
-      return verdict ? [{ comparison, verdict }] : [];
+      const usual = withoutSlowSteps(comparison, excuses);
+      const verdict = judge(usual, group, excuses);
+      return verdict ? [{ comparison, usual, verdict }] : [];
     });
     const [worst] = judged.sort((a, b) => b.verdict.stakeNs - a.verdict.stakeNs);
     if (!worst) continue;
     if (worst.comparison.basis === 'inferred steps') made.push(worst.comparison);
-    excuse(worst.comparison, worst.verdict, group, excuses);
+    excuse(worst.usual, worst.verdict, group, excuses);
     return [worst.verdict];
   }
   return [];
+}
+
+const ownSlowSteps = ({ subject, slowSteps }: Member, excuses: readonly Excuse[]): Member['slowSteps'] =>
+  slowSteps.filter(({ number }) => !excuses[subject.index].waitedFor.has(number));
+
+/** Those are told as such. Else one rank's checkpoint would hide another that is late in every step. */
+function withoutSlowSteps(comparison: Comparison, excuses: readonly Excuse[]): Comparison {
+  const slow = comparison.members.flatMap((it) => ownSlowSteps(it, excuses).map(({ number }) => number - 1));
+  if (comparison.basis === 'collectives' || slow.length === 0) return comparison;
+  return { ...comparison, race: raceOf(comparison.runners, new Set(slow)) };
 }
 
 /** rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one. */
@@ -120,11 +132,9 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
       late.length > 1 &&
       lateRounds >= Math.max(JITTER.rounds, JITTER.share * rounds)
     : stakeNs >= STRAGGLER_SHARE * spanNs && lateRounds > 0 && (stakeNs >= BEYOND_NOISE_NS || isSteady);
-  // A few slow steps are told as such, with what held each up.
-  const { slowSteps, subject } = members[first];
-  const slowNs = slowSteps
-    .filter(({ number }) => !excuses[subject.index].waitedFor.has(number))
-    .reduce((sum, it) => sum + it.ns - it.medianNs, 0);
+  // Collectives are not numbered by step, so theirs still hold the slow steps.
+  const slowSteps = basis === 'collectives' ? ownSlowSteps(members[first], excuses) : [];
+  const slowNs = slowSteps.reduce((sum, it) => sum + it.ns - it.medianNs, 0);
   if (!isFound || (!isJitter && slowNs >= stakeNs / 2)) return undefined;
   return {
     basis,

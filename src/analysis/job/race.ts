@@ -36,8 +36,11 @@ export interface Race {
   readonly sparedNs: Float64Array;
 }
 
-export function raceOf(runners: readonly Runner[]): Race {
-  const numbers = runners.map(({ rounds }) => rounds.numbers).reduce(commonTo);
+export function raceOf(runners: readonly Runner[], leftOut?: ReadonlySet<number>): Race {
+  const numbers = runners
+    .map(({ rounds }) => rounds.numbers)
+    .reduce(commonTo)
+    .filter((it) => !leftOut?.has(it));
   const byRunner = (): Float64Array => new Float64Array(runners.length);
   const [behindNs, netNs, waitNs, tookNs, ownNs, lengths, lead] = Array.from({ length: 7 }, byRunner);
   const [last, lastByNs] = [new Int32Array(numbers.length).fill(-1), new Float64Array(numbers.length)];

@@ -30,7 +30,7 @@ export const lateRank: Rule = (measures) => {
   const [late, ...alike] = [found, ...elsewhere].flatMap((it) => it.late.map((it) => processes[it.subject]));
   const typical = processes[found.typical];
   const { words, advice, blame } = isLateOnGpu(late, typical, found)
-    ? onGpu(late, typical)
+    ? onGpu(late, typical, found)
     : onHost(late, typical, found);
   const also = alike.length > 0 ? ` Also late: ${listed(alike.map(processName), 4)}.` : '';
   return {
@@ -101,13 +101,17 @@ export const isLateOnGpu = (
   { stakeNs }: Lateness,
 ): boolean => extraGpuTime(late, typical) >= stakeNs / 2;
 
-/** Of those that hold half of some time, the shortest: it lies within the others. */
-const innermost = (all: readonly Excess[], ns: number): Excess | undefined =>
-  all.filter(({ excessNs }) => excessNs >= ns / 2).sort((a, b) => a.ns - b.ns)[0];
+/** Of those that hold half of some time, the shortest, as it lies within the others. Rare ones come last. */
+function innermost(all: readonly Excess[], ns: number, { lateRounds }: Lateness): Excess | undefined {
+  const isRare = ({ count }: Excess): number => Number(count < lateRounds / 2);
+  return all
+    .filter(({ excessNs }) => excessNs >= ns / 2)
+    .sort((a, b) => isRare(a) - isRare(b) || a.ns - b.ns)[0];
+}
 
 const inRange = (range?: Excess): string => (range ? ` in the range "${brief(range.name)}"` : '');
 
-function onGpu(late: ProcessMeasures, typical: ProcessMeasures): Where {
+function onGpu(late: ProcessMeasures, typical: ProcessMeasures, found: Lateness): Where {
   const extraNs = extraGpuTime(late, typical);
   const { kernels, ranges, launches } = gpuExcess(late, typical);
   const [kernel] = kernels;
@@ -118,7 +122,7 @@ function onGpu(late: ProcessMeasures, typical: ProcessMeasures): Where {
       : kernel?.excessNs > 0
         ? `, ${timeText(Math.min(extraNs, kernel.excessNs))} of that with ${brief(shortName(kernel.name))}`
         : '';
-  const range = inRange(innermost(ranges, extraNs));
+  const range = inRange(innermost(ranges, extraNs, found));
   return {
     words: ` It waited for its own GPU, which was busy ${timeText(extraNs)} longer than that of ${processName(typical)}${most}.${range && ` The work was launched${range}.`}`,
     advice: ON_THE_GPU,
@@ -126,10 +130,11 @@ function onGpu(late: ProcessMeasures, typical: ProcessMeasures): Where {
   };
 }
 
-function onHost(late: ProcessMeasures, typical: ProcessMeasures, { stakeNs, basis }: Lateness): Where {
+function onHost(late: ProcessMeasures, typical: ProcessMeasures, found: Lateness): Where {
+  const { stakeNs, basis } = found;
   const { process, part } = late.subject;
   const { ranges, calls, inCalls, beforeCalls } = hostExcess(late, typical);
-  const [call, range] = [innermost(calls, stakeNs), innermost(ranges, stakeNs)];
+  const [call, range] = [calls, ranges].map((all) => innermost(all, stakeNs, found));
   const operation = process.operations.find(({ name }) => name === call?.name);
   const knowsGpu = isTraced([part], 'kernels');
   if (call && operation && !knowsGpu && drains(roleOf(operation))) {

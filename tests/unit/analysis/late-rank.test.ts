@@ -34,7 +34,13 @@ const grid: Meeting = (job) => {
 };
 
 /** Each of 20 steps has `work`, 10 ms of kernels, a wait for them and `meet`. */
-function jobOf(meet: Meeting, work: Work, size = 4, ranks = (job: IdealJob) => job.ranks): IdealJob {
+function jobOf(
+  meet: Meeting,
+  work: Work,
+  size = 4,
+  ranks = (job: IdealJob) => job.ranks,
+  waits = true,
+): IdealJob {
   const job = new IdealJob(size);
   for (let step = 1; step <= 20; step++) {
     for (const rank of job.ranks) {
@@ -42,7 +48,7 @@ function jobOf(meet: Meeting, work: Work, size = 4, ranks = (job: IdealJob) => j
       if (usesGpu) rank.push('step');
       work(rank, step);
       if (usesGpu) rank.launch(10 * MS);
-      if (usesGpu) rank.synchronize();
+      if (usesGpu && waits) rank.synchronize();
     }
     meet(job);
     for (const rank of ranks(job)) rank.pop();
@@ -89,6 +95,20 @@ describe.each([
     expect(findingsFor(refining)).toMatchObject(only(3, /its own GPU.* with refine.* the range "mesh"/));
   });
 
+  test('a program needs no ranges for that', () => {
+    const job = new IdealJob(4);
+    for (let step = 1; step <= 20; step++) {
+      for (const rank of job.ranks) {
+        rank.work(rank.number === 1 ? 40 * MS : 0);
+        rank.launch(8 * MS);
+        rank.launch(2 * MS, 'refine');
+        rank.synchronize();
+      }
+      meet(job);
+    }
+    expect(findingsOf(job, hasMpi)).toMatchObject(only(1, /by a median of 40.0 ms.* on the host/));
+  });
+
   test('an even job has no finding, and one that is slow everywhere has no late rank', () => {
     expect(findingsFor(loading())).toEqual([]);
     expect(findingsFor(loading(0, 1, 2, 3)).map(({ rule }) => rule)).toEqual(['gpu-idle']);
@@ -109,6 +129,20 @@ describe.each([
       }),
       { ...SEEDED, numRuns: 10 },
     );
+  });
+
+  test.each([
+    [0, 3000],
+    [2, 600],
+  ])('a stall of rank %i, of %i ms, does not hide that rank 2 is always late', (stalled, ms) => {
+    const findings = findingsFor((rank, step) => {
+      loading(2)(rank, step);
+      if (step === 8 && rank.number === stalled) rank.range('save', () => rank.work(ms * MS));
+    });
+    expect(findings).toMatchObject([
+      { rule: 'slow-step', evidence: expect.stringMatching(`^In rank ${stalled}: Step 8 `) },
+      ...only(2, /by a median of 40.0 ms.* the range "load"/),
+    ]);
   });
 
   test('one stall is a slow step of the rank that had it', () => {
@@ -139,6 +173,11 @@ test('a delay that reaches only a few ranks is found', () => {
   );
   expect(findingsOf(jobOf(halo, loading(30), 64))).toMatchObject(only(30, /ranks that the delay reached/));
   expect(findingsOf(jobOf(pipeline, loading(), 8))).toEqual([]);
+});
+
+test('hosts that run ahead of their GPUs do not hide the one that cannot', () => {
+  const findings = findingsOf(jobOf((job) => job.rcclAllReduce(), loading(2), 4, undefined, false));
+  expect(findings).toMatchObject(only(2, /in RCCL.* on the host.*"load"/));
 });
 
 test('two ranks that are equally late are both named', () => {
