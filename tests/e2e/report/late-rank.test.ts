@@ -1,9 +1,13 @@
 // Real jobs with one late rank. Its delay is so long that no load on the machine can make another rank the latest.
+import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Finding } from '../../../src/report/report.js';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
 import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { reportOn } from '../../support/subcommands.js';
+
+const SOURCE = readFileSync(new URL('../../apps/late_rank.hip', import.meta.url), 'utf8').split('\n');
+const LINE = SOURCE.findIndex((line) => line.endsWith('// After the delay')) + 1;
 
 const lateIn = (findings: readonly Finding[]) => findings.find(({ rule }) => rule === 'late-rank');
 
@@ -23,5 +27,22 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
   test('the steps alone tell the late rank', async () => {
     const { findings } = await reportOn((await job([], 'reduce', 'host', '2')).folder);
     expect(lateIn(findings)).toMatchObject({ rank: 2, evidence: expect.stringContaining('"read mesh"') });
+  });
+
+  test('in a halo exchange, the cause is named with its range and line, and not its neighbours', async () => {
+    const run = await job(['--mpi-trace', '--call-stacks'], 'halo', 'host', '1');
+    expect(lateIn((await reportOn(run.folder)).findings)).toMatchObject({
+      rank: 1,
+      evidence: expect.stringMatching(/^Rank 1 came last in .* steps.* in MPI.* on the host.* "read mesh"/),
+      line: { file: expect.stringMatching(/late_rank\.hip$/), line: LINE },
+    });
+  });
+
+  test('a late rank is named though it does no GPU work', async () => {
+    const run = await job(['--mpi-trace'], 'reduce', 'absent', '3');
+    expect(lateIn((await reportOn(run.folder)).findings)).toMatchObject({
+      rank: 3,
+      evidence: expect.stringMatching(/ in MPI.* "read mesh"/),
+    });
   });
 });

@@ -139,9 +139,9 @@ describe.each([
       loading(2)(rank, step);
       if (step === 8 && rank.number === stalled) rank.range('save', () => rank.work(ms * MS));
     });
-    expect(findings).toMatchObject([
-      { rule: 'slow-step', evidence: expect.stringMatching(`^In rank ${stalled}: Step 8 `) },
+    expect(findings.toSorted((a, b) => a.rule.localeCompare(b.rule))).toMatchObject([
       ...only(2, /by a median of 40.0 ms.* the range "load"/),
+      { rule: 'slow-step', evidence: expect.stringMatching(`^In rank ${stalled}: Step 8 `) },
     ]);
   });
 
