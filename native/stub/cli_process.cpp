@@ -37,7 +37,12 @@ void lift_memory_limits() {
 // The folder above bin/, wherever links to the command lie.
 std::string package_root() {
   char self[PATH_MAX] = {};
-  std::string path = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? self : "";
+  if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) {
+    fprintf(stderr, "rocprof-ts: cannot read /proc/self/exe: %s. Mount /proc for this PID namespace.\n",
+            strerror(errno));
+    _exit(1);
+  }
+  std::string path = self;
   for (int level = 0; level < 2; level++) path = path.substr(0, path.rfind('/'));
   return path;
 }
