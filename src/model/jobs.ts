@@ -161,7 +161,10 @@ export function judgeJobs(
       });
     // What is written from these parts must not ask for the idle ranks again.
     const withFiles = traced.length < job.length && rangesOf([...traced.flatMap(ranksOf), ...absent]);
-    const withoutFiles = job.flatMap((member) => (member.part ? [] : ranksOf(member)));
+    // A task with files may still have workers without.
+    const withoutFiles = job.flatMap((it) =>
+      it.part ? ranksIn((it.workers && it.idle) ?? []) : ranksOf(it),
+    );
     const idleRanks = rangesOf(withoutFiles.filter(isExpected));
     const idleDeaths = job.flatMap(({ deaths = [] }) => deaths);
     for (const member of traced as (JobMember & { part: Trace })[]) {

@@ -8,10 +8,12 @@ import { processStatus } from '../../base/procfs';
 import { counted } from '../../base/text/text';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Exported } from '../../formats/write';
+import { foldedProblems } from '../../model/first-death';
 import { arePeers, judgeJobs, launcherPlace } from '../../model/jobs';
 import { joinTraces, partsOf } from '../../model/joined';
 import { rankOf } from '../../model/rank';
 import { type Problem, processesWithRecords, type Trace } from '../../model/trace';
+import { deathLines } from '../results/closing-lines';
 import { mergedDestination, namesMerged } from '../results/outputs';
 import { progressBar } from '../results/progress';
 import { writeRunFiles } from '../results/run-files';
@@ -179,8 +181,8 @@ async function merge(
   exported.files.push(...files.filter((file) => !exported.files.includes(file)));
   exported.failures.push(...failures);
   return {
-    lines: [`merged ${counted(ranks.size, 'rank')}: ${basis}`],
-    ofRanks: trace.problems.filter(({ kind }) => kind !== 'absent'),
+    lines: [`merged ${counted(ranks.size, 'rank')}: ${basis}`, ...deathLines(trace)],
+    ofRanks: foldedProblems(trace).filter(({ kind }) => kind !== 'absent'),
     absent: trace.problems.filter(({ kind }) => kind === 'absent'),
   };
 }

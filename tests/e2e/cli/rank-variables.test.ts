@@ -142,6 +142,16 @@ describe('srun rocprof-ts -- torchrun', () => {
     expect(await reportOn(run.folder)).toMatchObject({ complete: true, kernels: [{ calls: rank + 1 }] });
   });
 
+  test('a worker without GPU work has its row, and is not missed', async () => {
+    const tasks = [0, 1].map((task) => ({
+      variables: pmi2(task),
+      script: `${torchrun(2 * task)} "$0" 0; ${torchrun(2 * task + 1)} "$0" -1`,
+    }));
+    const { complete, ranks } = await reportOn((await job([], tasks)).folder);
+    expect(complete).toBe(true);
+    expect(ranks?.map(({ rank }) => rank)).toEqual([0, 1, 2, 3]);
+  });
+
   test('torchrun itself is no rank, if it makes calls too', async () => {
     const run = await onTwoNodes(['-o', '%pid%', '--manifest', 'm.json'], '"$0" 0');
     expect(manifestIn(run, 'm_rank1.json').processes.map(({ rank }) => rank)).toEqual([null, 2, 3]);
