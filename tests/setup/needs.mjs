@@ -61,6 +61,7 @@ export const systemPackages = [
   { apt: 'libunwind-dev', provides: '/usr/include/x86_64-linux-gnu/libunwind.h', goals: PEERS },
   { apt: 'git', provides: 'git', goals: PEERS },
   { apt: 'zstd', provides: 'zstd', goals: ['full'] }, // unpacks RCCL's kernels
+  { apt: 'iproute2', provides: 'ip', goals: ['full'] }, // for the loopback of Slurm's namespace
   { apt: 'ccache', provides: 'ccache', goals: ['full'] },
   { apt: 'clang-format-19', provides: 'clang-format-19', goals: ['lint'] },
 ];
@@ -146,6 +147,15 @@ export const downloads = [
     debs: ['llama.cpp-tools', 'libllama0', 'libggml0', 'libggml0-backend-hip', 'libgomp1', 'libssl3t64'],
     goals: ['full'],
   },
+  // Launchers. Unpacked, Slurm starts no service; Debian 12's runs on the system's glibc.
+  {
+    name: 'slurm',
+    suite: 'bookworm',
+    debs: ['slurmctld', 'slurmd', 'slurm-client', 'slurm-wlm-basic-plugins'],
+    goals: ['full'],
+  },
+  { name: 'prterun', conda: ['openmpi=5'], goals: ['full'] },
+  { name: 'torchrun', conda: ['pytorch=*=cpu_generic*'], goals: ['full'] },
   // For Python's frames in call stacks, with two builds that have none.
   { name: 'python-3.8', conda: ['python=3.8'], goals: ['full'] },
   { name: 'python-3.9', conda: ['python=3.9'], goals: ['full'] },

@@ -1,4 +1,4 @@
-// Several launchers under one name, and Slurm jobs. Slurm itself is not here: its stand-in is a shell that
+// Several launchers under one name, and Slurm jobs. tests/full has real Slurm. Here its stand-in is a shell that
 // sets the variables that sbatch and srun do, and another host's is another IPC namespace.
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
