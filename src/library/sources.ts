@@ -32,7 +32,9 @@ export function selectionFor(wanted: Wanted): Selection {
   const tables = new Set([...live].map(({ table }) => table));
   // A runtime is only seen to start if it is hooked.
   const hooked = wanted.has('RUNTIME_INITIALIZATION')
-    ? catalog().filter(({ domain }) => TABLE_OF_DOMAIN[domain] === 'calls' && domain !== 'OMPT')
+    ? catalog().filter(
+        ({ domain }) => TABLE_OF_DOMAIN[domain] === 'calls' && !/^(OMPT|MPI_API)$/.test(domain),
+      )
     : [];
   for (const { table } of hooked) tables.add(table);
   if (wanted.has('OMPT')) tables.add('ompt');

@@ -10,7 +10,7 @@ using Word = uint64_t;
 // A pointer in Open MPI, and an int in MPICH.
 using Handle = uint64_t;
 
-// What a status says of a message. One that was cancelled has no source.
+// What a status says of a message.
 struct Received {
   int source, tag;
   uint64_t bytes;
@@ -49,11 +49,16 @@ struct Abi {
   Received received_at(Word statuses, int index = 0) const {
     if (is_open_mpi) {
       const OpenMpiStatus& it = reinterpret_cast<const OpenMpiStatus*>(statuses)[index];
-      return it.cancelled ? Received{-1, -1, 0} : Received{it.source, it.tag, it.bytes};
+      return {it.source, it.tag, it.bytes};
     }
     const MpichStatus& it = reinterpret_cast<const MpichStatus*>(statuses)[index];
-    return it.cancelled ? Received{-1, -1, 0}
-                        : Received{it.source, it.tag, uint64_t{it.bytes_high} << 32 | it.bytes_low};
+    return {it.source, it.tag, uint64_t{it.bytes_high} << 32 | it.bytes_low};
+  }
+
+  // Only for a completed request: MPICH's probes leave this as they find it.
+  bool is_cancelled_at(Word statuses, int index) const {
+    return is_open_mpi ? reinterpret_cast<const OpenMpiStatus*>(statuses)[index].cancelled
+                       : reinterpret_cast<const MpichStatus*>(statuses)[index].cancelled;
   }
 };
 

@@ -35,7 +35,8 @@ void complete(Call& call, Handle handle, Word variable, Word statuses, int index
   });
   if (!it.number) return;
   if (it.receives) {
-    const Received received = LIKELY(statuses) ? abi.received_at(statuses, index) : Received{-1, -1, 0};
+    const bool arrived = LIKELY(statuses) && LIKELY(!abi.is_cancelled_at(statuses, index));
+    const Received received = arrived ? abi.received_at(statuses, index) : Received{-1, -1, 0};
     it.peer = it.members->world_rank(received.source);
     it.tag = received.tag;
     it.bytes = received.bytes;

@@ -62,24 +62,20 @@ struct Wrapper<Hook, Count, std::index_sequence<kIndex...>> {
   static inline void* original;
 
   template <Operation kOperation>
-  static int function(Parameter<kIndex>... words) {
+  HOT_PATH static int function(Parameter<kIndex>... words) {
     // The forms with large counts are rare, and not worth code of their own for plain calls.
-    if constexpr (std::is_same_v<Count, int>)
-      return shared(words..., original<kOperation>, kOperation);
-    else
-      return any(words..., original<kOperation>, kOperation);
+    if constexpr (std::is_same_v<Count, int>) {
+      if (Thread* thread = PlainCall::thread_for(kOperation); LIKELY(thread)) {
+        Given arguments{original<kOperation>, {words...}};
+        PlainCall call(*thread, kOperation);
+        return Hook::handle(call, arguments);
+      }
+    }
+    return any(words..., original<kOperation>, kOperation);
   }
 
  private:
   using Given = Arguments<Count, sizeof...(kIndex)>;
-
-  HOT_PATH [[gnu::noipa]] static int shared(Parameter<kIndex>... words, void* real, Operation operation) {
-    Thread* thread = PlainCall::thread_for(operation);
-    if (UNLIKELY(!thread)) return any(words..., real, operation);
-    Given arguments{real, {words...}};
-    PlainCall call(*thread, operation);
-    return Hook::handle(call, arguments);
-  }
 
   [[gnu::noipa]] static int any(Parameter<kIndex>... words, void* real, Operation operation) {
     Given arguments{real, {words...}};

@@ -39,6 +39,6 @@ int main() {
   const Received received = known.received_at(Word(statuses), 1);
   REQUIRE(received.source == 11 && received.tag == 12 && received.bytes == kBytes);
   MPI_Status_set_cancelled(&statuses[1], 1);
-  REQUIRE(known.received_at(Word(statuses), 1).source == -1);
+  REQUIRE(known.is_cancelled_at(Word(statuses), 1) && !known.is_cancelled_at(Word(statuses), 0));
   return MPI_Finalize();
 }

@@ -1,4 +1,5 @@
 // On three ranks, calls every function that is traced, and gives an account of it.
+#include <cstring>
 #include <initializer_list>
 
 #include "account.h"
@@ -67,8 +68,11 @@ void probes() {
   MPI_Message message;
   int found = 0;
   const int bytes = bytes_from(previous);
+  // A probe need not clear all of the status that it is given.
+  MPI_Status used;
+  memset(&used, -1, sizeof used);
   send_next(20);
-  CALL(MPI_Probe, (MPI_ANY_SOURCE, 20, world, MPI_STATUS_IGNORE), "peer=%d tag=20 bytes=%d", previous, bytes);
+  CALL(MPI_Probe, (MPI_ANY_SOURCE, 20, world, &used), "peer=%d tag=20 bytes=%d", previous, bytes);
   CALL(MPI_Iprobe, (previous, 99, world, &found, MPI_STATUS_IGNORE), "peer=-1 tag=-1 bytes=0");
   CALL(MPI_Iprobe, (previous, 20, world, &found, MPI_STATUS_IGNORE), "peer=%d bytes=%d", previous, bytes);
   CALL(MPI_Recv, (in, 99, MPI_INT, MPI_ANY_SOURCE, 20, world, MPI_STATUS_IGNORE), "peer=%d bytes=%d",

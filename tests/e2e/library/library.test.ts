@@ -26,7 +26,7 @@ function project(files: Record<string, string>): string {
 test("list has AMD's kinds under AMD's numbers, each with operations that can be looked up", async () => {
   const rows = (await list()).stdout.trim().split('\n');
   expect(rows.map((row) => row.trim().split(/ +/, 2))).toEqual(
-    AMD_KINDS.map((name, at) => [`${at + 1}`, name]),
+    [...AMD_KINDS, 'MPI_API'].map((name, at) => [`${at + 1}`, name]),
   );
   expect(JSON.parse((await list('--json')).stdout)).toEqual(listKinds());
   for (const { id, name, operations } of listKinds()) {
