@@ -57,7 +57,7 @@ export function retimedNs({ fromNs, toNs, scale }: Retiming, ns: bigint): bigint
 
 /** The time of `process`, since its own origin, that becomes `ns`. */
 export function ownTime({ originNs }: Process, { fromNs, toNs, scale }: Retiming, ns: number): number {
-  return readingAt(scale, ns - Number(toNs)) - Number(originNs - fromNs);
+  return Math.round(readingAt(scale, ns - Number(toNs))) - Number(originNs - fromNs);
 }
 
 /** Times keep their order, so what was nested stays nested, and none becomes negative. */

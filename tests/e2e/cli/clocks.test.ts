@@ -148,3 +148,13 @@ test('query and the library have the aligned times', async () => {
     calls.flatMap((it) => (it.type === 'call' && it.pid === pids[rank] ? it.startNs : [])),
   );
 });
+
+test('a cut has the times of the whole', async () => {
+  const whole = merged.flatMap((calls) => named(calls, 'MPI_Allreduce').map(({ start }) => start));
+  whole.sort((a, b) => Number(a - b));
+  const from = `${(whole[whole.length / 2] - merged[0][0].start) / 1_000_000n}ms`;
+  const sql = `SELECT start FROM regions WHERE name = 'MPI_Allreduce' ORDER BY 1`;
+  const { stdout } = await succeeding('query', run.folder, sql, '--csv', '--from', from);
+  const kept = stdout.trim().split('\n').slice(1).map(BigInt);
+  expect(kept).toEqual(whole.slice(-kept.length));
+});

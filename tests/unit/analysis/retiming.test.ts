@@ -39,6 +39,7 @@ test('a retimed process has every time on the new clock, in the same order, and 
       const inOrder = [...before.keys()].sort((a, b) => before[a] - before[b]).map((i) => after[i]);
       expect(inOrder).toEqual(after.toSorted((a, b) => a - b));
       expect(inOrder[0]).toBeGreaterThanOrEqual(0);
+      expect(ownTime(process, retiming, 1_234_567)).toSatisfy(Number.isInteger);
       expect(
         Math.abs(ownTime(process, retiming, Number(view.originNs) + view.endNs) - process.endNs),
       ).toBeLessThan(2);
