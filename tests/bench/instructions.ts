@@ -40,7 +40,10 @@ export function countInstructions(
   cli?: string,
   leftOut?: RegExp,
 ): Promise<Record<string, number>> {
-  return countSteps({ command: [stepsProgram, '0'], flags: ['-r'], cli, leftOut }, cases);
+  return countSteps(
+    { command: [stepsProgram, '0'], flags: ['-r', '--fail-on-incomplete'], cli, leftOut },
+    cases,
+  );
 }
 
 interface Steps {
@@ -58,10 +61,7 @@ export function countSteps(
 ): Promise<Record<string, number>> {
   return inScratchFolder(async (folder) => {
     const dumps = join(folder, 'dump');
-    const [file, ...words] = [
-      ...ON_THE_COUNTER,
-      ...underOurs([...flags, '-f', 'capture', '--fail-on-incomplete'], folder, cli),
-    ];
+    const [file, ...words] = [...ON_THE_COUNTER, ...underOurs([...flags, '-f', 'capture'], folder, cli)];
     const batches = cases.flatMap((name): string[] => Array(batchesOf(name)).fill(name));
     const counted = batches.map((name) => `${name}*${stepsOf(name)}`);
     await execa(file, [...words, ...CALLGRIND, `--callgrind-out-file=${dumps}`, ...command, ...counted], {

@@ -14,9 +14,10 @@ export const mpiProgram = await buildApp('../bench/programs/mpi_steps', { flags:
 /** It starts no daemon. */
 export const ONLY_RANK = { ...MPI_ENV, OMPI_MCA_ess_singleton_isolated: '1', OMPI_MCA_btl: 'self' };
 
-/** By case, the tracer's instructions for one of its calls. */
-export async function countMpiInstructions(flag: string): Promise<Record<string, number>> {
-  const steps = { command: [mpiProgram], flags: [flag], env: ONLY_RANK };
+/** By case, the tracer's instructions for one of its calls, with `--mpi-trace` or else with `-s`. */
+export async function countMpiInstructions(isNamed: boolean): Promise<Record<string, number>> {
+  const flags = isNamed ? ['--mpi-trace', '--fail-on-incomplete'] : ['-s'];
+  const steps = { command: [mpiProgram], flags, env: ONLY_RANK };
   const counts = await countSteps(steps, Object.keys(MPI_STEPS));
   return Object.fromEntries(
     Object.entries(MPI_STEPS).map(([name, { calls }]) => [name, counts[name] / calls]),

@@ -20,7 +20,7 @@ function countRows(folder: string): number {
 
 export const mpi: Group = async (scale) => {
   const { copy } = await countInstructions(['copy']);
-  const [named, unnamed] = [await countMpiInstructions('--mpi-trace'), await countMpiInstructions('-s')];
+  const [named, unnamed] = [await countMpiInstructions(true), await countMpiInstructions(false)];
   const hipLoop: Loop = { workload: 'copy', threads: 1, calls: scale.million, keepArguments: true };
   const rows: Row[] = [];
   for (const [name, { title, calls, rows: rowsOfStep }] of Object.entries(MPI_STEPS)) {

@@ -2,6 +2,7 @@
 // use it. `npm run bench -- instructions` prints them.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { BACKLOGS, countInstructions } from '../../bench/instructions.js';
+import { countMpiInstructions } from '../../bench/mpi-steps.js';
 import { isPhysicalGpu } from '../../support/machine.js';
 
 /** A little above what each takes. A round takes an eighth more on HIP 6.3.3 than on 7.2. */
@@ -35,5 +36,22 @@ describe.each(['event', 'round'] as const)('a step of %s on an idle stream', (na
   test.each(BACKLOGS)('takes little more beside many %s', (backlog) => {
     const harvest = WITH_QUEUES.includes(backlog) ? HARVEST_OF_QUEUES : HARVEST;
     expect(counts[`${name}:${backlog}`]).toBeLessThanOrEqual(BUDGETS[name] + HARVESTS[name] * harvest);
+  });
+});
+
+describe("a call of MPI's", () => {
+  /** One that blocks is held to HIP's copy. Requests must also be remembered, and each completion is a row. */
+  const budgets = { allreduce: BUDGETS.copy, message: BUDGETS.copy, requests: 270 };
+
+  test('keeps to its budget', async () => {
+    const mpiCounts = await countMpiInstructions(true);
+    for (const [name, budget] of Object.entries(budgets)) {
+      expect(mpiCounts[name], name).toBeLessThanOrEqual(budget);
+      expect(mpiCounts[name], name).toBeGreaterThan(budget / 2);
+    }
+  });
+
+  test('takes none without --mpi-trace', async () => {
+    expect(await countMpiInstructions(false)).toEqual({ allreduce: 0, message: 0, requests: 0 });
   });
 });
