@@ -32,7 +32,8 @@ export class SteadyCopies {
   add(start: number, ns: number, bytes: number, pinned: number, stack: number): void {
     if (pinned >= 0) this.tellsPinning = true;
     else if (!(bytes < SMALL_COPY_BYTES)) return;
-    this.waiting ??= new PagedTable(Field.Stack + 1, this.tmpFolder, this.mostCopies());
+    // Its rows are used in order, so the smallest table will do.
+    this.waiting ??= new PagedTable(Field.Stack + 1, this.tmpFolder, 0);
     const at = this.waiting.rowOf(this.count++);
     const { cells } = this.waiting;
     cells[at + Field.Start] = start;
@@ -61,10 +62,5 @@ export class SteadyCopies {
     }
     waiting.close();
     this.waiting = undefined;
-  }
-
-  private mostCopies(): number {
-    const { counts } = this.subject.process;
-    return (counts.get('MEMORY_COPY') ?? 0) + (counts.get('KERNEL_DISPATCH') ?? 0);
   }
 }

@@ -1,5 +1,5 @@
 // Does numbered tasks on several threads, for a caller that is synchronous and takes the results in order.
-import { deserialize, serialize } from 'node:v8';
+import { createRequire } from 'node:module';
 import {
   MessageChannel,
   type MessagePort,
@@ -7,6 +7,9 @@ import {
   Worker,
   workerData,
 } from 'node:worker_threads';
+
+/** It takes milliseconds to load, and a small trace has no helpers. */
+const v8 = (): typeof import('node:v8') => createRequire('/')('node:v8');
 
 /** The threads beside the caller's. Their script calls `takeTasks`, which gets a copy of `data`. */
 export interface Helpers {
@@ -93,7 +96,7 @@ export function* resultsOf<Result extends object>(
 }
 
 function shared(value: unknown): Uint8Array {
-  const bytes = serialize(value);
+  const bytes = v8().serialize(value);
   const copy = new Uint8Array(new SharedArrayBuffer(bytes.length));
   copy.set(bytes);
   return copy;
@@ -111,7 +114,7 @@ export function takeTasks<Data, Order>(run: (data: Data, order: Order) => object
     for (let limit = 0; limit <= task; limit = Atomics.load(cells, Cell.Limit))
       Atomics.wait(cells, Cell.Limit, limit);
     try {
-      port.postMessage({ task, result: run(data as Data, deserialize(Buffer.from(orders[task]))) });
+      port.postMessage({ task, result: run(data as Data, v8().deserialize(Buffer.from(orders[task]))) });
     } catch {
       port.postMessage({ task });
     }

@@ -218,13 +218,36 @@ function decode<T>(payload: Buffer, shape: Shape, opening = ''): T | undefined {
   }
 }
 
+/** The beginning of a launch block, and the operations that it lists. */
+interface KnownOperations {
+  readonly encoded: Buffer;
+  operations(): readonly Operation[];
+}
+
+/** What ends `encodeOperations`. */
+const SYNC_FLUSH = Buffer.from([0, 0, 0xff, 0xff]);
+/** Of the last capture from another release. The ranks of a job share them, since they take a megabyte. */
+let others: KnownOperations | undefined;
+
+function launchAfter({ encoded, operations }: KnownOperations, payload: Buffer): LaunchBlock | undefined {
+  if (!encoded.equals(payload.subarray(0, encoded.length))) return undefined;
+  const run = decode<LaunchBlock>(payload.subarray(encoded.length), objectOf(RUN), '{');
+  return run && { ...run, operations: operations() };
+}
+
 /** To check the operations takes longer than the rest of a summary, and those of this very release need none. */
 export function decodeLaunch(payload: Buffer): LaunchBlock | undefined {
-  const ours = readFileSync(ENCODED_OPERATIONS);
-  const run =
-    ours.equals(payload.subarray(0, ours.length)) &&
-    decode<LaunchBlock>(payload.subarray(ours.length), objectOf(RUN), '{');
-  return run ? { ...run, operations: catalog() } : decode(payload, isLaunch);
+  const ours = { encoded: readFileSync(ENCODED_OPERATIONS), operations: catalog };
+  const known = launchAfter(ours, payload) ?? (others && launchAfter(others, payload));
+  if (known) return known;
+  const launch = decode<LaunchBlock>(payload, isLaunch);
+  const end = payload.indexOf(SYNC_FLUSH);
+  if (launch && end >= 0)
+    others = {
+      encoded: Buffer.from(payload.subarray(0, end + SYNC_FLUSH.length)),
+      operations: () => launch.operations,
+    };
+  return launch;
 }
 
 export const decodeEnd = (payload: Buffer): EndBlock | undefined => decode(payload, isEnd);

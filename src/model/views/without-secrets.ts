@@ -1,5 +1,6 @@
 // native/protocol/secrets.h decides what a secret is.
 import { addon } from '../../base/addon/addon';
+import { entryOf } from '../../base/memoized';
 import type { Identity, Trace } from '../trace';
 
 export function commandWithoutSecrets(command: readonly string[]): string[] {
@@ -7,11 +8,21 @@ export function commandWithoutSecrets(command: readonly string[]): string[] {
   return addon.hideSecrets(words).split('\0').slice(0, -1);
 }
 
+/** By `NAME=value`. The ranks of a job have much the same environment, and so share its strings. */
+const shownValues = new Map<string, string>();
+const MOST_REMEMBERED = 8192;
+
+function shownValueOf(variable: string): string {
+  const [shown] = commandWithoutSecrets([variable]);
+  return shown.slice(shown.indexOf('=') + 1);
+}
+
 export function identityWithoutSecrets<T extends Identity>(who: T): T {
-  const variables = Object.entries(who.environment).map(([name, value]) => {
-    const [variable] = commandWithoutSecrets([`${name}=${value}`]);
-    return [name, variable.slice(variable.indexOf('=') + 1)];
-  });
+  if (shownValues.size > MOST_REMEMBERED) shownValues.clear();
+  const variables = Object.entries(who.environment).map(([name, value]) => [
+    name,
+    entryOf(shownValues, `${name}=${value}`, shownValueOf),
+  ]);
   return { ...who, command: commandWithoutSecrets(who.command), environment: Object.fromEntries(variables) };
 }
 

@@ -1,6 +1,7 @@
-// rank STEPS GPU: one rank of a solver. Each step has two ranges, 24 kernels of three names, a copy and a
-// wait.
+// rank STEPS: one rank of a solver, on a GPU of its own. Each step has two ranges, 24 kernels of three names,
+// a copy, a wait, a message to the next rank and an all-reduce.
 #include <hip/hip_runtime.h>
+#include <mpi.h>
 
 #include <cstdlib>
 
@@ -13,9 +14,13 @@ __global__ void flux(double*) {}
 __global__ void update(double*) {}
 __global__ void residual(double*) {}
 
-int main(int, char** argv) {
+int main(int argc, char** argv) {
   constexpr size_t kBytes = 128 << 10;
-  OK(hipSetDevice(std::atoi(argv[2])));
+  int rank, ranks;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  OK(hipSetDevice(rank));
   double *field, *halo;
   OK(hipMalloc(&field, kBytes));
   OK(hipHostMalloc(&halo, kBytes));
@@ -29,9 +34,13 @@ int main(int, char** argv) {
     roctxRangePushA("halo");
     OK(hipMemcpyAsync(halo, field, kBytes, hipMemcpyDeviceToHost));
     OK(hipDeviceSynchronize());
+    MPI_Sendrecv(halo, 1, MPI_DOUBLE, (rank + 1) % ranks, 0, halo + 1, 1, MPI_DOUBLE,
+                 (rank + ranks - 1) % ranks, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     roctxRangePop();
+    MPI_Allreduce(halo, halo + 1, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     roctxRangePop();
   }
   OK(hipHostFree(halo));
   OK(hipFree(field));
+  return MPI_Finalize();
 }
