@@ -16,6 +16,16 @@ interface Stepper {
   readonly phases: readonly MeasuredPhase[];
 }
 
+/** A job's steps wait on disk, rank by rank. This many of them, of all ranks together, are compared at a time. */
+const WINDOW_CELLS = 1 << 18;
+type Window = Record<'starts' | 'ends' | 'workStarts' | 'workEnds', Float64Array>;
+
+/** With the step after, whose work tells when the rank went on. */
+function windowOf({ starts, ends, workStarts, workEnds }: MeasuredPhase, from: number, to: number): Window {
+  const cut = (column?: Float64Array): Float64Array => (column as Float64Array).slice(from, to + 1);
+  return { starts: cut(starts), ends: cut(ends), workStarts: cut(workStarts), workEnds: cut(workEnds) };
+}
+
 /**
  * Ranks that meet in each step show it: those that are done stand still until the last is, and then go on at once
  * or together with it. Returns the rounds of each, or undefined if they do not keep step.
@@ -33,11 +43,15 @@ export function waitsFromSteps(
   const first = phases.reduce((most, { warmUp }) => Math.max(most, warmUp), 0);
   const count = phases.reduce((least, { ends }) => Math.min(least, ends.length), Number.POSITIVE_INFINITY);
   if (count - first < LEAST_STEPS) return undefined;
-  const timeOf = (column: 'workStarts' | 'workEnds' | 'ends', rank: number, step: number): number =>
-    (phases[rank][column] as Float64Array)[step] + ranks[rank].subject.shiftNs;
   const all = ranks.map(() => newRounds(count - first));
   let outOfStep = 0;
+  const stride = Math.ceil(WINDOW_CELLS / ranks.length);
+  let [from, window] = [first - stride, [] as Window[]];
+  const timeOf = (column: keyof Window, rank: number, step: number): number =>
+    window[rank][column][step - from] + ranks[rank].subject.shiftNs;
   for (let step = first; step < count; step++) {
+    if (step === from + stride)
+      [from, window] = [step, phases.map((it) => windowOf(it, step, step + stride))];
     const done = ranks.map((_, rank) => timeOf(doneAt, rank, step));
     const [lastNs, nextToLastNs] = Float64Array.from(done).sort().reverse();
     const lagNs = lastNs - nextToLastNs;
@@ -52,15 +66,18 @@ export function waitsFromSteps(
       // Nothing follows the last step, so only the others tell that the ranks meet.
       if (done[rank] < lastNs && (isTogether || !(afterNs > PROMPTLY * lagNs + errorNs))) goesOn++;
     }
-    if (isEarly) outOfStep++;
+    if (isEarly && ++outOfStep > (1 - IN_STEP) * (count - first)) return undefined;
     // Of two that are late, one may only have waited for the other.
     const isHeld = !isEarly && lagNs > 2 * errorNs && 2 * goesOn >= ranks.length - 1;
-    const lengthNs = phases.reduce((most, it) => Math.max(most, it.ends[step] - it.starts[step]), 0);
+    const lengthNs = window.reduce(
+      (most, it) => Math.max(most, it.ends[step - from] - it.starts[step - from]),
+      0,
+    );
     for (const [rank, rounds] of all.entries()) {
       rounds.numbers[step - first] = (phases[0].skipped ?? 0) + step;
       rounds.lengthNs[step - first] = lengthNs;
       rounds.waitNs[step - first] = isHeld && done[rank] < lastNs ? lagNs : 0;
     }
   }
-  return outOfStep <= (1 - IN_STEP) * (count - first) ? all : undefined;
+  return all;
 }
