@@ -5,7 +5,11 @@ export function memoized<Key, Value>(make: (key: Key) => Value): (key: Key) => V
 }
 
 /** The value of `key`, which is made and added if the map has none. */
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: (key: Key) => Value): Value {
+export function entryOf<Key, Value>(
+  map: Pick<Map<Key, Value>, 'get'> & { set(key: Key, value: Value): unknown },
+  key: Key,
+  make: (key: Key) => Value,
+): Value {
   let value = map.get(key);
   if (value === undefined) {
     value = make(key);

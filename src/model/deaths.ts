@@ -2,25 +2,10 @@
 
 import { groupBy } from '../base/group-by';
 import { type Fate, STOPPED_STATUSES } from './endings';
-import { type JobMember, launcherPlace, placeIn } from './jobs';
+import { launcherPlace, placeIn } from './jobs';
 import { runIdOf } from './run-id';
-import type { Process, Trace, UnfinishedCall } from './trace';
+import type { Death, Process, Trace, UnfinishedCall } from './trace';
 import { activityOf } from './unfinished-lines';
-
-/** `toMs` is when it died. Its `id` tells the jobs below one launcher apart. */
-export interface Death extends Omit<JobMember, 'expected' | 'idle' | 'workers'> {
-  /** 0 if no process of the rank was traced. */
-  readonly pid: number;
-  /** What became of it, as a predicate: `exited with status 1`. */
-  readonly how: string;
-  /**
-   * `own`: it crashed, failed or gave up. `stopped`: it was asked to end. `killed`: its launcher sent SIGKILL.
-   * `with-tracer`: rocprof-ts was ended too, so its end was not seen, and `toMs` may be early.
-   */
-  readonly cause: 'own' | 'stopped' | 'killed' | 'with-tracer';
-  /** The ranges, call and kernel that it was in. */
-  readonly activity?: string;
-}
 
 /** What the collector saw of an end. */
 export interface Sighting {

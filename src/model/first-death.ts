@@ -2,13 +2,12 @@
 import { groupBy } from '../base/group-by';
 import { counted } from '../base/text/text';
 import { timeText } from '../base/text/units';
-import type { Death } from './deaths';
 import { NOTHING_LOST } from './endings';
 import { byJob } from './jobs';
 import { partsOf } from './joined';
 import { ranksText } from './missing-ranks';
 import { rankOf } from './rank';
-import type { Problem, Trace } from './trace';
+import type { Death, Problem, Trace } from './trace';
 
 export interface JobDeath {
   /** The rank that died first, with its host and pid. Null if several died too close together to tell. */

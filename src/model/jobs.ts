@@ -5,6 +5,7 @@ import { hasPeers, isChosenRank, isNamedJob, jobOf, type RankRanges, rangesOf, r
 import { runIdOf } from './run-id';
 import {
   type Identity,
+  type JobMember,
   type JobPlace,
   type Problem,
   type Process,
@@ -12,15 +13,6 @@ import {
   type Trace,
 } from './trace';
 import { workersOf } from './workers';
-
-/** A rank, with where and when it ran. */
-export interface JobMember extends JobPlace {
-  readonly run?: string;
-  readonly host: string;
-  /** In Unix time, or 0 if it is not known. */
-  readonly fromMs: number;
-  readonly toMs: number;
-}
 
 /** A rank that ran and recorded nothing. */
 export interface IdleRank extends JobMember {

@@ -1,7 +1,6 @@
 import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
 import type { Code } from './code';
-import type { Death } from './deaths';
 import { TRACED_DOMAINS } from './domains';
 import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
@@ -87,6 +86,30 @@ export interface JobPlace {
   readonly expected?: RankRanges;
   /** The ranks that ran and recorded nothing, if there are any. */
   readonly idle?: RankRanges;
+}
+
+/** A rank, with where and when it ran. */
+export interface JobMember extends JobPlace {
+  readonly run?: string;
+  readonly host: string;
+  /** In Unix time, or 0 if it is not known. */
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
+/** `toMs` is when it died. Its `id` tells the jobs below one launcher apart. */
+export interface Death extends Omit<JobMember, 'expected' | 'idle' | 'workers'> {
+  /** 0 if no process of the rank was traced. */
+  readonly pid: number;
+  /** What became of it, as a predicate: `exited with status 1`. */
+  readonly how: string;
+  /**
+   * `own`: it crashed, failed or gave up. `stopped`: it was asked to end. `killed`: its launcher sent SIGKILL.
+   * `with-tracer`: rocprof-ts was ended too, so its end was not seen, and `toMs` may be early.
+   */
+  readonly cause: 'own' | 'stopped' | 'killed' | 'with-tracer';
+  /** The ranges, call and kernel that it was in. */
+  readonly activity?: string;
 }
 
 /** The machine id and `uname`'s fields. */

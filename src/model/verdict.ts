@@ -1,3 +1,4 @@
+import { entryOf } from '../base/memoized';
 import { counted, sizeText } from '../base/text/text';
 import { NOTHING_LOST, STOPPED_STATUSES } from './endings';
 import { filtersOf, SNAPSHOT } from './filters';
@@ -20,7 +21,12 @@ export interface Verdict {
   readonly filtered?: readonly string[];
 }
 
-export function verdictOf(trace: Trace): Verdict {
+const verdicts = new WeakMap<Trace, Verdict>();
+
+/** A verdict looks at every process, and writers ask for it once for each. */
+export const verdictOf = (trace: Trace): Verdict => entryOf(verdicts, trace, judge);
+
+function judge(trace: Trace): Verdict {
   const { problems, overwritten } = trace;
   const filtered = filtersOf(trace);
   const died = jobDeathOf(trace);

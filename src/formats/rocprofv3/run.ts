@@ -1,10 +1,10 @@
 // What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
-import type { Death } from '../../model/deaths';
+
 import type { Fate } from '../../model/endings';
 import { notableHoldUp } from '../../model/held-up';
 import { placeIn, placeOf } from '../../model/jobs';
 import type { RankRanges } from '../../model/rank';
-import type { JobPlace, Problem, Process, System, Trace } from '../../model/trace';
+import type { Death, JobPlace, Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';
 import { stepsIn, stepsObject } from './steps';

@@ -107,7 +107,7 @@ describe('a run with everything traced', () => {
     expect(metadata).toMatchObject({ pid, config: { ...config, stats: true } });
     const traced = Object.keys(metadata.config).filter((key) => key.endsWith('_trace'));
     const off = traced.filter((key) => !metadata.config[key]);
-    expect(off).toEqual(['runtime_init_trace', 'code_object_trace']);
+    expect(off.sort()).toEqual(['code_object_trace', 'mpi_api_trace', 'runtime_init_trace']);
   });
 });
 

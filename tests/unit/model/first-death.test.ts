@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { Death } from '../../../src/model/deaths';
 import { jobDeathOf } from '../../../src/model/first-death';
+import type { Death } from '../../../src/model/trace';
 import { memoryTrace } from '../../support/memory-trace';
 
 const CRASH = { how: 'was killed by SIGABRT', cause: 'own' } as const;
