@@ -42,15 +42,21 @@ export const OPERATOR_KEYS = [
   'group_ranks',
 ] as const;
 
-export const Key = numbered([...TRACED_KEYS, ...OPERATOR_KEYS]);
+/** The parameters of schemas/api/mpi.tsv, but for `bytes`, which operators have too. */
+const MPI_KEYS = [
+  ...(['comm', 'comm_size', 'sequence', 'peer', 'root', 'tag', 'request', 'rank'] as const),
+  ...(['source', 'receive_tag', 'received_bytes', 'new_comm', 'new_comm_size'] as const),
+];
+
+export const Key = numbered([...TRACED_KEYS, ...OPERATOR_KEYS, ...MPI_KEYS]);
 
 /** It is interned with the first stack of a track. */
 export const STACK_KEY = [Object.keys(Key).length + 1, 'call_stack'] as const;
 
-/** The interned names of a process's tracks. Those of other tools' records come only with such records. */
+/** The interned names of a process's tracks. Those of MPI's and of other tools' records come only with such records. */
 export const vocabularyOf = memoized(
-  (hasReadOnly: boolean): Uint8Array =>
-    hasReadOnly ? vocabulary(Category, Key) : vocabulary(numbered(TRACED_CATEGORIES), numbered(TRACED_KEYS)),
+  (needsAll: boolean): Uint8Array =>
+    needsAll ? vocabulary(Category, Key) : vocabulary(numbered(TRACED_CATEGORIES), numbered(TRACED_KEYS)),
 );
 
 /** `debug_annotations`, room for its length, `name_iid`; then, after the key, `uint_value`. */

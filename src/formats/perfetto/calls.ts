@@ -5,12 +5,13 @@ import { argumentsOf } from '../../model/arguments';
 import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';
 import { type Domain, isEvent, isFree } from '../../model/operation';
 import { ColumnAnnotations, encodeAnnotations, OPERATOR_KEYS } from './annotations';
+import { MpiValues, type ValueColumn } from './mpi';
 import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
 import { SliceTracks } from './slice-tracks';
 
 /** `detail` is a call's stream, a free's address or the number of an event's annotations: every column makes the sort slower. */
 const COLUMNS = ['name', 'operation', 'thread', 'ancestor', 'detail'] as const;
-type Column = (typeof COLUMNS)[number];
+type Column = (typeof COLUMNS)[number] | ValueColumn;
 
 enum Sort {
   Call,
@@ -18,6 +19,7 @@ enum Sort {
   /** It shows its arguments: an event or an operator. */
   Event,
   Free,
+  MpiCall,
 }
 
 const ZEROS = new Float64Array(BATCH_ROWS);
@@ -27,7 +29,7 @@ function annotationsOf({ rows }: Slices<Column>): ColumnAnnotations[] {
   const common = { tid: rows.thread, corr_id: rows.correlation };
   const call = { ...common, ancestor_id: rows.ancestor };
   const free = { ...common, allocation_size: ZEROS, starting_address: rows.detail };
-  return [call, { ...call, stream_ID: rows.detail }, call, free].map((it) => new ColumnAnnotations(it));
+  return [call, { ...call, stream_ID: rows.detail }, call, free, call].map((it) => new ColumnAnnotations(it));
 }
 
 /** What goes on the threads' tracks: calls, markers, and frees of memory that no agent is known to own. */
@@ -39,6 +41,7 @@ export class CallSlices {
   private readonly eventAnnotations: Phrase[] = [];
   /** By the bytes of an operator's arguments, their place among those. */
   private readonly operatorAnnotations = new Map<string, number>();
+  private readonly mpiValues: MpiValues;
 
   constructor(
     private readonly parent: ProcessTracks,
@@ -46,7 +49,9 @@ export class CallSlices {
     /** Python frames straddle the ends of ranges, so they have tracks of their own. */
     private readonly part: 'calls' | 'frames' = 'calls',
   ) {
-    const layout = { trackBy: 'thread', overlap: 'nested', keep: COLUMNS } as const;
+    this.mpiValues = new MpiValues(parent.process);
+    const keep = [...COLUMNS, ...this.mpiValues.columns];
+    const layout = { trackBy: 'thread', overlap: 'nested', keep } as const;
     this.tracks = new SliceTracks(parent, layout, (thread) =>
       part === 'frames'
         ? { name: `PYTHON ${parent.threadNumber(thread)} (${thread})` }
@@ -55,6 +60,7 @@ export class CallSlices {
     this.sorts = Uint8Array.from(parent.process.operations, (operation) => {
       if (isFree(operation)) return Sort.Free;
       if (isEvent(operation) || operation.domain === 'OPERATOR') return Sort.Event;
+      if (operation.domain === 'MPI_API') return Sort.MpiCall;
       return operation.domain === 'HIP_API' ? Sort.HipCall : Sort.Call;
     });
   }
@@ -98,6 +104,7 @@ export class CallSlices {
         stack,
         detail: stream,
         laterStart,
+        ...this.mpiValues.read(batch),
       };
     }
   }
@@ -158,8 +165,9 @@ export class CallSlices {
   }
 
   private writeSlices(slices: Slices<Column>, annotations: readonly ColumnAnnotations[]): void {
-    const { parent, arrows, tracks, sorts } = this;
+    const { parent, arrows, tracks, sorts, mpiValues } = this;
     const { rows } = slices;
+    const values = mpiValues.columns.map((column) => rows[column]);
     const { length, start, end, name, operation, correlation, detail } = rows;
     for (let row = 0; row < length; row++) {
       const sort = sorts[operation[row] | 0];
@@ -172,6 +180,7 @@ export class CallSlices {
       at = parent.putCommon(view, at, operation[row] | 0, start, end, row);
       at = annotations[sort].put(view, at, row);
       if (event) at = event.put(view, at);
+      if (sort === Sort.MpiCall) at = mpiValues.put(view, at, operation[row] | 0, values, row);
       for (let number = 0; number < tails; number++) at = parent.putTail(view, at, correlation[row], number);
       track.commitBegin(at);
     }

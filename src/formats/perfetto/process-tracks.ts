@@ -89,9 +89,8 @@ export class ProcessTracks {
     const id = this.nextId++;
     const { originNs } = this.process;
     const now = -Math.min(MARGIN_NS, Number(originNs));
-    this.out.bytes(
-      sequencePacket(id, originNs + BigInt(now), vocabularyOf(hasReadOnlyDomains(this.process))),
-    );
+    const vocabulary = vocabularyOf(hasReadOnlyDomains(this.process) || this.process.counts.has('MPI_API'));
+    this.out.bytes(sequencePacket(id, originNs + BigInt(now), vocabulary));
     this.out.bytes(trackPacket(id, descriptor, this.firstId));
     return new Track(this.out, id, names, now, this.process.stacks);
   }

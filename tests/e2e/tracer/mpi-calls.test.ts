@@ -11,6 +11,7 @@ import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { python } from '../../support/python.js';
 import { readChrome } from '../../support/readers/chrome.js';
 import { schemaErrors } from '../../support/readers/json-schema.js';
+import { readPerfetto } from '../../support/readers/perfetto.js';
 import { query } from '../../support/readers/rocpd.js';
 
 type Row = Record<string, string | number>;
@@ -173,6 +174,24 @@ describe.each(['openmpi', 'mpich'] as const)('%s', (mpi) => {
       expect(rows.map(({ name, value }) => `${name},${value}`).sort()).toEqual(expected);
     });
 
+    test('has its values in Perfetto, but for those that are -1', async () => {
+      const { slices, complaints } = await readPerfetto(run.file('rank0_results.pftrace'));
+      const line = (name: unknown, values: object) =>
+        [
+          name,
+          ...Object.entries(values)
+            .filter(([, value]) => value >= 0)
+            .sort(),
+        ].join(' ');
+      const shown = slices.map(({ name, args }) => {
+        const { begin_ns, end_ns, delta_ns, tid, kind, corr_id, operation, ancestor_id, ...values } = args;
+        return line(name, values);
+      });
+      const expected = ranks[0].map(({ name, result, thread, ...values }) => line(name, values));
+      expect(shown.sort()).toEqual(expected.sort());
+      expect(complaints).toEqual([]);
+    });
+
     test.each(['_mpi_api_trace.csv', '_results.json', '_results.db', '.chrome.json'])(
       'reads back from %s',
       async (ending) => {
@@ -269,6 +288,25 @@ describe.each(['openmpi', 'mpich'] as const)('%s', (mpi) => {
     expect(run.stdout).toBe('9\n9\n');
     expect(run.stderr).toContain('no trace:');
   });
+});
+
+test("MPICH's forms with large counts", async () => {
+  const program = await buildApp('mpi/large_counts', { flags: await mpiFlags('mpich') });
+  expect(rowsOf((await traceJob('mpich', 2, [program])).file('.capture'))).toMatchObject(
+    [0, 1].map((rank) => [
+      { name: 'MPI_Init' },
+      { name: 'MPI_Send_init', peer: 1 - rank, bytes: 2 ** 34 + 4 },
+      { name: 'MPI_Request_free' },
+      { name: 'MPI_Sendrecv', bytes: [4, 8][rank], received_bytes: [8, 4][rank] },
+      { name: 'MPI_Allreduce', bytes: 12 },
+      { name: 'MPI_Allgatherv', bytes: [4, 12][rank] },
+      { name: 'MPI_Reduce_scatter', bytes: 16 },
+      { name: 'MPI_Ialltoallw', bytes: [12, 20][rank] },
+      { name: 'MPI_Wait' },
+      { name: 'request_completed' },
+      { name: 'MPI_Finalize' },
+    ]),
+  );
 });
 
 test('mpi4py', async () => {
