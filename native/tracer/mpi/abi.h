@@ -32,13 +32,12 @@ using Status = OpenMpiStatus;
 // In both, the ranks and tags that stand for "none" and "any" are negative, and so is MPI_UNDEFINED.
 struct Abi {
   bool is_open_mpi;
-  Word handle_mask, status_ignore, in_place;
+  Word handle_bytes, handle_mask, status_ignore, in_place;
   int root, cartesian, graph;
   // Open MPI's handles are addresses, so these are its numbers for Fortran, which it can convert.
   int world, no_communicator;
 
   Handle handle(Word argument) const { return argument & handle_mask; }
-  uint64_t handle_bytes() const { return is_open_mpi ? 8 : 4; }
   uint64_t status_bytes() const { return is_open_mpi ? sizeof(OpenMpiStatus) : sizeof(MpichStatus); }
 
   Handle handle_at(Word array, int index = 0) const {
@@ -62,7 +61,7 @@ struct Abi {
   }
 };
 
-constexpr Abi kOpenMpi{true, ~Word{0}, 0, 1, -4, 1, 2, 0, 2};
-constexpr Abi kMpich{false, UINT32_MAX, 1, ~Word{0}, -3, 2, 1, 0x44000000, 0x04000000};
+constexpr Abi kOpenMpi{true, 8, ~Word{0}, 0, 1, -4, 1, 2, 0, 2};
+constexpr Abi kMpich{false, 4, UINT32_MAX, 1, ~Word{0}, -3, 2, 1, 0x44000000, 0x04000000};
 
 }  // namespace rocprof_ts::mpi

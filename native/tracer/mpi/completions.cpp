@@ -22,7 +22,7 @@ class Room {
   T* const start_;
 };
 
-Word variable_at(Word array, int index) { return array + uint64_t(index) * abi.handle_bytes(); }
+Word variable_at(Word array, int index) { return array + uint64_t(index) * abi.handle_bytes; }
 
 // `statuses` is 0 if the call failed, which leaves a receive's message unknown.
 template <class Call>
@@ -30,10 +30,11 @@ void complete(Call& call, Handle handle, Word variable, Word statuses, int index
   Request it{};
   requests.visit(handle, variable, [&](Request& request) {
     it = request;
+    if (LIKELY(!request.persists)) return true;
     request.number = 0;
-    return !request.persists || !statuses;
+    return !statuses;
   });
-  if (!it.number) return;
+  if (UNLIKELY(!it.number)) return;
   if (it.receives) {
     const bool arrived = LIKELY(statuses) && LIKELY(!abi.is_cancelled_at(statuses, index));
     const Received received = arrived ? abi.received_at(statuses, index) : Received{-1, -1, 0};

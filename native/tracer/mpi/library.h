@@ -55,8 +55,10 @@ class LockIfConcurrent {
   Mutex* const held_;
 };
 
+// Its high bits are the best.
+constexpr uint32_t hash_of_handle(Handle handle) { return uint32_t(handle) * 0x9e3779b1; }
 // One of 2^bits places in a table of handles.
-constexpr uint64_t place_of(Handle handle, int bits) { return handle * 0x9e3779b97f4a7c15 >> (64 - bits); }
+constexpr uint32_t place_of(Handle handle, int bits) { return hash_of_handle(handle) >> (32 - bits); }
 
 // The sizes of the datatypes that were used last, each in one word with its handle.
 class TypeSizes {

@@ -23,9 +23,9 @@ Requests::Entry** Requests::search(Handle handle, Word variable) {
 // Doubles the chains, and adds an entry for every fourth.
 void Requests::grow() {
   constexpr int kFirstPlaceBits = 8;
-  const size_t old_count = chains_ ? size_t{1} << place_bits_ : 0;
-  place_bits_ = chains_ ? place_bits_ + 1 : kFirstPlaceBits;
-  const size_t count = size_t{1} << place_bits_;
+  const size_t old_count = chains_ ? size_t{1} << (32 - spare_bits_) : 0;
+  spare_bits_ -= chains_ ? 1 : kFirstPlaceBits;
+  const size_t count = size_t{1} << (32 - spare_bits_);
   Chain* old = std::exchange(chains_, new Chain[count]);
   for (size_t index = 0; index < old_count; index++) {
     for (Entry* entry = old[index].first; entry; entry = std::exchange(entry->next, nullptr)) append(entry);

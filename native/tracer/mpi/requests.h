@@ -65,7 +65,7 @@ class Requests {
     Entry** end = &first;
   };
 
-  Chain& chain_of(Handle handle) { return chains_[place_of(handle, place_bits_)]; }
+  Chain& chain_of(Handle handle) { return chains_[hash_of_handle(handle) >> spare_bits_]; }
   void append(Entry* entry) {
     Chain& chain = chain_of(entry->handle);
     *chain.end = entry;
@@ -78,7 +78,7 @@ class Requests {
 
   Mutex mutex_;
   Chain* chains_ = nullptr;
-  int place_bits_ = 0;
+  int spare_bits_ = 32;  // of a hash, which do not choose the chain
   Entry* spare_ = nullptr;
   uint64_t last_number_ = 0;
 };

@@ -24,7 +24,7 @@ int main() {
   MPI_Init(nullptr, nullptr);
   for (const size_t bytes :
        {sizeof(MPI_Comm), sizeof(MPI_Datatype), sizeof(MPI_Group), sizeof(MPI_Request), sizeof(MPI_Message)})
-    REQUIRE(bytes == known.handle_bytes());
+    REQUIRE(bytes == known.handle_bytes);
   REQUIRE(known.status_bytes() == sizeof(MPI_Status));
   REQUIRE(known.status_ignore == Word(MPI_STATUS_IGNORE) && known.status_ignore == Word(MPI_STATUSES_IGNORE));
   REQUIRE(known.in_place == Word(MPI_IN_PLACE));

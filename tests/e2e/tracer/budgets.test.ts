@@ -41,7 +41,7 @@ describe.each(['event', 'round'] as const)('a step of %s on an idle stream', (na
 
 describe("a call of MPI's", () => {
   /** One that blocks is held to HIP's copy. Requests must also be remembered, and each completion is a row. */
-  const budgets = { allreduce: BUDGETS.copy, message: BUDGETS.copy, requests: 270 };
+  const budgets = { allreduce: BUDGETS.copy, message: BUDGETS.copy, requests: 260 };
 
   test('keeps to its budget', async () => {
     const mpiCounts = await countMpiInstructions(true);
