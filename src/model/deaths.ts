@@ -56,7 +56,7 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
     // A rank that aborts may outlive those that the launcher kills for it.
     const diedNs = abortOf(process)?.startNs ?? Math.max(endNs, seenNs);
     const atNs = fate === process.fate ? originNs + BigInt(diedNs) : lastNs;
-    return [{ ...place, ...common, toMs: unixMs(atNs), pid, ...verdict, activity: activityOf(process) }];
+    return [{ ...place, ...common, toMs: unixMs(atNs), pid, ...verdict, activity: lastActivity(process) }];
   });
   type Placed = (typeof placed)[number];
   const untraced = own && placed.length === 0 && verdictOn(trace.fate, isCut);
@@ -67,6 +67,16 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
 
 const abortOf = ({ unfinished }: Process): UnfinishedCall | undefined =>
   unfinished.find(({ name }) => name === ABORT);
+
+/** What a rank was in when it aborted, and not what it ran on to. The abort itself adds only its line. */
+function lastActivity(process: Process): string | undefined {
+  const abort = abortOf(process);
+  if (!abort) return activityOf(process);
+  const unfinished = process.unfinished.filter((it) =>
+    it === abort ? it.stack : it.startNs <= abort.startNs,
+  );
+  return activityOf({ ...process, unfinished });
+}
 
 const hasWorked = ({ counts, unfinished }: Process): boolean => counts.size > 0 || unfinished.length > 0;
 

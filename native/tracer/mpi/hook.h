@@ -35,10 +35,12 @@ struct Arguments {
     if (words[index] == abi.status_ignore) words[index] = Word(spare);
   }
 
+  [[gnu::always_inline]] int invoke() const { return invoke(std::make_index_sequence<kSize>()); }
+
   // Calls MPI, which ends the call's time.
   template <class Call>
   [[gnu::always_inline]] int forward(Call& call) const {
-    const int result = invoke(std::make_index_sequence<kSize>());
+    const int result = invoke();
     call.leave();
     return result;
   }

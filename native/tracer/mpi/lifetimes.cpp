@@ -21,13 +21,27 @@ struct Init {
   }
 };
 
-template <int kCount>
-struct WithoutValues {
-  static constexpr int kParameters = kCount;
+struct Finalize {
+  static constexpr int kParameters = 0;
 
   template <class Call, class Arguments>
   static int handle(Call& call, Arguments& given) {
     return call.finish(given.forward(call));
+  }
+};
+
+// MPICH 5's returns once it has asked the launcher to end the job, and the program runs on until it is
+// killed. The call stays open, as in an MPI where it never returns, since that is how the rank that aborted
+// is known.
+struct Abort {
+  static constexpr int kParameters = 2;
+
+  template <class Call, class Arguments>
+  static int handle(Call& call, Arguments& given) {
+    const int result = given.invoke();
+    if (!result) return 0;
+    call.leave();
+    return call.finish(result);
   }
 };
 
@@ -98,8 +112,8 @@ int free_type(Word variable) {
 void hook_lifetimes(Hooks& hooks) {
   HOOK(MPI_Init, Init<2>);
   HOOK(MPI_Init_thread, Init<4>);
-  HOOK(MPI_Finalize, WithoutValues<0>);
-  HOOK(MPI_Abort, WithoutValues<2>);
+  HOOK(MPI_Finalize, Finalize);
+  HOOK(MPI_Abort, Abort);
   HOOK(MPI_Comm_dup, Create<kDuplicate, 1>);
   HOOK(MPI_Comm_dup_with_info, Create<kDuplicate, 2>);
   HOOK(MPI_Comm_idup, Create<kLaterDuplicate, 1>);

@@ -47,6 +47,7 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
   test('with --mpi-trace, the rank that calls MPI_Abort is first, though it is killed with the rest', async () => {
     const run = await job('inside', 'abort', '--mpi-trace');
     expect(run.stderr).toMatch(first('called MPI_Abort'));
+    expect(run.stderr).not.toContain('> MPI_Abort');
     expect((await reportOn(run.folder)).died?.rank).toBe(2);
   });
 

@@ -318,6 +318,14 @@ test('a program without MPI finds none of its names', async () => {
   expect((await trace(['--mpi-trace'], [python(), '-c', script])).stdout).toBe('[False, False]\n');
 });
 
+test('a rank is known to have aborted, though a stand-in for MPICH 5 returns from MPI_Abort', async () => {
+  const library = await buildApp('stand-ins/returning_abort', { shared: true });
+  const script = 'import ctypes, os, sys; os._exit(ctypes.CDLL(sys.argv[1]).MPI_Abort(0, 7) + 3)';
+  const run = await trace(['--mpi-trace'], [python(), '-c', script, library]);
+  expect(run.exitCode).toBe(3);
+  expect(run.stderr).toMatch(/still open in .*: MPI_Abort/);
+});
+
 test('a stand-in for an MPI of another family runs, and is said to be missing', async () => {
   const library = await buildApp('stand-ins/unknown_mpi', { shared: true });
   const script = 'import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).MPI_Init(None, None))';
