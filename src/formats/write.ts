@@ -24,7 +24,7 @@ export interface Exported {
   readonly filters: readonly string[];
   /** Whether any of the formats has call stacks. */
   readonly showsStacks?: boolean;
-  /** If the processes were merged, what their common clock rests on. */
+  /** If the processes were merged or aligned, what their common clock rests on. */
   readonly basis?: string;
 }
 
@@ -92,6 +92,12 @@ export async function exportTrace(
   }
 
   const runner = new TaskRunner(trace, plan, (count) => onRecords(count));
+  // The Parquet files of a job are read as one data set, so they share a clock.
+  const aligned =
+    outputs.includes('parquet') && trace.parts
+      ? (await import('./writing/one-clock')).onOneClock(trace, plan.tmpFolder)
+      : undefined;
+  const ofParquet = aligned ? new TaskRunner(aligned.trace, plan, (count) => onRecords(count)) : runner;
   const exported: Exported = {
     files: [],
     filesOf: new Map(),
@@ -101,6 +107,7 @@ export async function exportTrace(
     kernelsShown: new Map(),
     filters: outputFilters(trace, plan.options, outputs.includes('csv')),
     showsStacks: showsStacks(plan.options),
+    basis: aligned && `in the Parquet files, ${aligned.basis}`,
   };
   const keep = ({ process, output }: Task, { files, failure, tooSmall, kernelsShown }: TaskResult): void => {
     if (kernelsShown !== undefined) exported.kernelsShown.set(process, kernelsShown);
@@ -111,7 +118,8 @@ export async function exportTrace(
     exported.failures.push(failure);
     exported.failed?.add(output);
   };
-  for (const [index, task] of long.entries()) keep(task, results[index] ?? (await runner.run(task)));
+  for (const [index, task] of long.entries())
+    keep(task, results[index] ?? (await (task.output === 'parquet' ? ofParquet : runner).run(task)));
   progress.hide();
   onRecords = () => {};
   for (const task of tasks.filter(isShort)) keep(task, await runner.run(task));

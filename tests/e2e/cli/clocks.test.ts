@@ -7,6 +7,7 @@ import type { ClockReport } from '../../../src/report/report.js';
 import { buildApp, type Run, untraced } from '../../support/index.js';
 import { MPI_ENV, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { withPreloadedNode } from '../../support/preloaded-node.js';
+import { duckdb } from '../../support/readers/duckdb.js';
 import { printOtf2 } from '../../support/readers/otf2.js';
 import { queryPerfetto } from '../../support/readers/perfetto.js';
 import { query } from '../../support/readers/rocpd.js';
@@ -147,6 +148,15 @@ test('query and the library have the aligned times', async () => {
   expectWithinBounds((rank) =>
     calls.flatMap((it) => (it.type === 'call' && it.pid === pids[rank] ? it.startNs : [])),
   );
+});
+
+test('Parquet from the whole job is one timeline', async () => {
+  const { folder, stderr } = await succeeding('convert', run.folder, '-f', 'parquet', '-o', 'job');
+  expect(stderr).toMatch(BOUND);
+  const sql = `SELECT rank, start_ns, unix_ns FROM '*_communication.parquet' WHERE name = 'MPI_Allreduce' ORDER BY 2`;
+  const rows = await duckdb(folder, sql);
+  expectWithinBounds((rank) => rows.filter((it) => it.rank === rank).map((it) => it.start_ns));
+  expect(new Set(rows.map((it) => it.unix_ns - it.start_ns)).size).toBe(1);
 });
 
 test('a cut has the times of the whole', async () => {
