@@ -3,6 +3,9 @@ import { isChosenRank, localRanks, rankOf } from './rank';
 import type { Identity, Problem, Trace } from './trace';
 
 export const LAUNCHER_FIRST = 'put the launcher first, as in srun rocprof-ts … -- ./app';
+const ELSEWHERE = `Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
+const NEVER_LOADED =
+  'Such a worker of this host never loaded ROCm, or ended before it did. If that is meant, choose the others with --profile-mpi-ranks.';
 const MAX_RANKS = 1 << 20;
 const LISTED_RANKS = 8;
 
@@ -11,6 +14,8 @@ interface MpiWorld {
   readonly first: number;
   readonly count: number;
   readonly step?: string;
+  /** They are the workers of one host, as `torchrun` tells. */
+  readonly isLocal?: boolean;
 }
 
 /** The ranks that must have turned up along with `process`. None if it only inherited our rank. */
@@ -22,7 +27,7 @@ function worldOf({ environment }: Identity, launcher: Identity): MpiWorld | unde
   const isOurStep = step === launcher.environment.SLURM_STEP_ID;
   if (isOurStep && place.rank === ours?.rank && place.size === ours.size) return undefined;
   const local = localRanks(environment);
-  if (local) return { ...local, step };
+  if (local) return { ...local, step, isLocal: true };
   // Where srun started several of us, the other ranks may be below the others.
   const hasPeers = step !== undefined && isOurStep && ours !== undefined && ours.size > 1;
   return hasPeers || place.isSizeUnknown || place.rank >= place.size
@@ -55,10 +60,10 @@ export function* missingRanks({ processes, launcher, settings }: Trace): Generat
     known.seen.add(rankOf(process.environment)?.rank);
     worlds.set(key, known);
   }
-  for (const { first, count, seen } of worlds.values()) {
+  for (const { first, count, seen, isLocal } of worlds.values()) {
     const missing = ranksWhere(first, count, (rank) => !seen.has(rank) && isChosenRank(rank, settings.ranks));
     if (missing.length === 0) continue;
-    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed(missing)}). Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
+    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed(missing)}). ${isLocal ? NEVER_LOADED : ELSEWHERE}`;
     yield { kind: 'ranks', message };
   }
 }

@@ -152,6 +152,11 @@ describe('srun rocprof-ts -- torchrun', () => {
     expect(ranks?.map(({ rank }) => rank)).toEqual([0, 1, 2, 3]);
   });
 
+  test('a worker that never loads ROCm is missed for that cause', async () => {
+    const { stderr } = await trace(['--kernel-trace'], ['sh', '-c', `${torchrun(0)} "$0" 0`, app]);
+    expect(stderr).toContain('1 rank of 2 (1). Such a worker of this host never loaded ROCm');
+  });
+
   test('torchrun itself is no rank, if it makes calls too', async () => {
     const run = await onTwoNodes(['-o', '%pid%', '--manifest', 'm.json'], '"$0" 0');
     expect(manifestIn(run, 'm_rank1.json').processes.map(({ rank }) => rank)).toEqual([null, 2, 3]);
