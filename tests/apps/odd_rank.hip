@@ -1,4 +1,4 @@
-// odd_rank FATE RANK: each rank makes 8 steps of a kernel and a reduction, but for one.
+// odd_rank FATE RANK: each rank makes 8 steps of a kernel and two reductions, but for one.
 // That one is `idle` and never uses a GPU, or it ends in step 4 by `kill`, `segv`, `abort` or `exit`.
 #include <hip/hip_runtime.h>
 #include <mpi.h>
@@ -38,11 +38,14 @@ int main(int argc, char** argv) {
   for (int step = 0; step < 8; step++) {
     if (fate == "idle") {
       reduce();
+      reduce();
       continue;
     }
     roctxRangePushA("step");
     relax<<<1, 1>>>();
     (void)hipDeviceSynchronize();
+    // After this one, all ranks are in the step and done with their GPUs, however slow the machine is.
+    reduce();
     if (step == 4 && !fate.empty()) die(fate);
     reduce();
     roctxRangePop();
