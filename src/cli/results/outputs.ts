@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { draftPrefix } from '../../base/files/draft';
 import type { Destination, OutputOptions } from '../../formats/output-options';
 import { OUTPUTS } from '../../formats/registry';
@@ -65,6 +65,11 @@ function destinationOf(prefix: string, directory: string): Destination {
 /** Whether `-o` is the same for all processes, so that it can name their merged file. */
 export function namesMerged({ file }: OutputPattern): boolean {
   return staticFolder(file) === file;
+}
+
+/** The folder below which the files of all ranks lie. */
+export function commonFolder({ directory, file }: OutputPattern): string {
+  return staticFolder(dirname(isAbsolute(file) ? file : join(directory, file)));
 }
 
 /** Where the merged file of several launchers goes: under those parts of the name that are the same for all. */

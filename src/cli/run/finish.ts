@@ -7,6 +7,7 @@ import type { EndBlock } from '../../capture/metadata';
 import { openCapture } from '../../capture/open';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Format } from '../../formats/registry';
+import { launcherPlace } from '../../model/jobs';
 import type { Trace } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { Recording } from '../../record/recording';
@@ -18,6 +19,7 @@ import { lossLines, problemLines, whyNoTrace } from '../results/closing-lines';
 import { conclude } from '../results/conclude';
 import { OutputLocks, STARTED_AT_MS } from '../results/output-locks';
 import {
+  commonFolder,
   draftsOf,
   mergedDestination,
   ownMergedDestination,
@@ -158,20 +160,24 @@ export async function finish(
 /** The top kernels, the top finding and where the rest is. */
 async function meaningOf(
   trace: Trace,
-  { kernelNames }: OutputOptions,
+  output: OutputOptions,
   tmpFolder: string,
   capture?: string,
 ): Promise<string[]> {
   if (!trace.processes.some(({ counts }) => counts.has('KERNEL_DISPATCH'))) return [];
   const { isQuicklyAnalysed, topFinding, topKernels } = await import('./highlights');
+  const { kernelNames } = output;
   const isSmall = isQuicklyAnalysed(trace);
   const hasIndex = trace.processes.every(({ talliesOf }) => talliesOf);
   const indexed = isSmall || hasIndex || !capture ? trace : openCapture(capture, { tmpFolder });
   return [
     ...topKernels(indexed, kernelNames),
     ...(isSmall ? await topFinding(trace, kernelNames, tmpFolder) : []),
-    ...(capture
-      ? [`for the whole report: ${shellCommand(['rocprof-ts', 'report', asArgument(capture)])}`]
-      : []),
+    ...(capture ? [reportLine(trace, output, capture)] : []),
   ];
+}
+
+function reportLine(trace: Trace, output: OutputOptions, capture: string): string {
+  const [what, input] = launcherPlace(trace) ? ['job', commonFolder(output)] : ['report', capture];
+  return `for the whole ${what}: ${shellCommand(['rocprof-ts', 'report', asArgument(input)])}`;
 }

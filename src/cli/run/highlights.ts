@@ -7,6 +7,7 @@ import { shortenNames } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
 import { COPY_KERNEL_PREFIX, isCopyKernel } from '../../model/code';
+import { launcherPlace } from '../../model/jobs';
 import { type Process, recordCount, type Trace } from '../../model/trace';
 import { filterKernels } from '../../model/views/kernel-filter';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
@@ -15,6 +16,9 @@ import { KernelLines } from './kernel-lines';
 const KERNELS = 3;
 /** A finding takes a pass over all records. With more, that would make the end of a run noticeably longer. */
 const MOST_ANALYSED = 50_000;
+
+/** One rank alone cannot tell these from waits for another. */
+const MAY_BE_WAITS = ['gpu-idle', 'slow-step', 'exposed-communication'];
 
 export function isQuicklyAnalysed({ processes }: Trace): boolean {
   return processes.reduce((sum, process) => sum + recordCount(process), 0) <= MOST_ANALYSED;
@@ -66,5 +70,9 @@ export async function topFinding(trace: Trace, naming: KernelNaming, tmpFolder: 
     import('../../report/of-report'),
   ]);
   const { findings } = analyse([[trace]], naming, tmpFolder).report;
-  return findings.slice(0, 1).map((finding) => `top finding: ${findingTitle(finding)}. ${finding.evidence}`);
+  const isRank = launcherPlace(trace) !== undefined;
+  return findings
+    .filter(({ rule }) => !(isRank && MAY_BE_WAITS.includes(rule)))
+    .slice(0, 1)
+    .map((finding) => `top finding: ${findingTitle(finding)}. ${finding.evidence}`);
 }

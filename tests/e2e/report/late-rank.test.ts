@@ -25,7 +25,10 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
   }
 
   test('the steps alone tell the late rank', async () => {
-    const { findings } = await reportOn((await job([], 'reduce', 'host', '2')).folder);
+    const { folder, stderr } = await job([], 'reduce', 'host', '2');
+    expect(stderr).not.toContain('gpu-idle');
+    expect(stderr).toContain('for the whole job: rocprof-ts report .\n');
+    const { findings } = await reportOn(folder);
     expect(lateIn(findings)).toMatchObject({ rank: 2, evidence: expect.stringContaining('"read mesh"') });
   });
 
