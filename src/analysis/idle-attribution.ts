@@ -40,11 +40,12 @@ export class ThreadGaps {
     private readonly isOwn: boolean,
   ) {}
 
-  addCall(start: number, end: number, call: HostCall, site?: Site): void {
+  /** `share` is how much of that time went to `call`. */
+  addCall(start: number, end: number, call: HostCall, site?: Site, share = 1): void {
     const { gaps, isOwn } = this;
     for (let at = this.seek(start); at < gaps.length && gaps[at].start <= end; at++) {
       const gap = gaps[at];
-      const ns = isOwn ? overlapOf(start, end, gap.start, gap.end) : 0;
+      const ns = isOwn ? share * overlapOf(start, end, gap.start, gap.end) : 0;
       if (ns === 0 && !drains(call.role)) continue;
       const time = gap.timeIn(call);
       time.ns += ns;
@@ -108,16 +109,17 @@ const POLLING: HostCall = {
   durations: { count: Number.POSITIVE_INFINITY },
 };
 
-/** The host also waits between the tests of such a loop. */
+/** The host also waits between the tests of such a loop. The tests' own time is counted under their names. */
 export function addPolling(
   gaps: ReadonlyMap<number, readonly ThreadGaps[]>,
-  { length, start, end, thread, calls }: SpanRows,
+  { length, start, end, thread, calledNs }: SpanRows,
   shiftNs: number,
 ): void {
   for (let row = 0; row < length; row++) {
-    if (calls[row] === 1) continue;
+    const share = 1 - calledNs[row] / (end[row] - start[row]);
+    if (!(share > 0)) continue;
     for (const ofGpu of gaps.get(thread[row]) ?? [])
-      ofGpu.addCall(start[row] + shiftNs, end[row] + shiftNs, POLLING);
+      ofGpu.addCall(start[row] + shiftNs, end[row] + shiftNs, POLLING, undefined, share);
   }
 }
 

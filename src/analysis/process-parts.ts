@@ -20,7 +20,7 @@ export interface MeasuredPhase extends Phase {
 export interface ProcessParts {
   /** The main phase is first. Empty without steps. */
   readonly phases: readonly MeasuredPhase[];
-  /** In the process's own time. Without GPU work, it is the whole life of the process. */
+  /** In the process's own time. Without GPU work, it spans the exchanges of the process, or else its whole life. */
   readonly steady: Span & { readonly parts: Parts };
 }
 

@@ -26,8 +26,8 @@ const COLLECTIVE = [
 /** `peer` is a rank of the whole job. */
 const MESSAGE = [...EXCHANGE, 'peer', 'tag', 'bytes'] as const;
 
-/** `calls` is more than 1 for a loop of tests. */
-const SPAN = ['start', 'end', 'thread', 'calls'] as const;
+/** `calledNs` is the time inside calls, which in a loop of tests is less than the whole. */
+const SPAN = ['start', 'end', 'thread', 'calledNs'] as const;
 
 export type CollectiveRows = Columns<(typeof COLLECTIVE)[number]>;
 export type MessageRows = Columns<(typeof MESSAGE)[number]>;

@@ -38,7 +38,9 @@ export function excuse(
     const seen = basis === 'inferred steps' ? undefined : waits;
     const waitedNs = Math.min(stakeNs, seen?.totalNs ?? stakeNs);
     excuse.communicationNs = seen ? Math.min(waitedNs, steady.parts.communication) : 0;
-    excuse.idleNs = waitedNs - excuse.communicationNs;
+    // An inferred wait is only the least that it can have been. What idles all ranks alike shows on the late one.
+    const isOpenEnded = basis === 'inferred steps' && !isJitter;
+    excuse.idleNs = isOpenEnded ? Number.POSITIVE_INFINITY : waitedNs - excuse.communicationNs;
     for (const { number, ns, medianNs } of isStepless ? slowSteps : [])
       if (waitInStep(member, number) >= (ns - medianNs) / 2) excuse.waitedFor.set(number, late[0].subject);
   }

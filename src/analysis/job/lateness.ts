@@ -11,6 +11,8 @@ const STRAGGLER_SHARE = 0.1;
 const JITTER_SHARE = 0.15;
 /** Of the time by which any rank was last. With less, the ranks take turns. */
 const DOMINANT = 0.6;
+/** Noise alone can give that much to a rank that is last in less than half of the rounds. */
+const DOMINANT_IF_SELDOM = 0.8;
 /** No accident of scheduling makes one rank this late this often, so it counts in a short run too. */
 const STEADILY = { share: 0.9, rounds: 3, eachNs: 2_000_000, allNs: 20_000_000 };
 const JITTER = { share: 0.5, rounds: 8 };
@@ -102,7 +104,7 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
   const order = [...members.keys()].sort((a, b) => netNs[b] - netNs[a]);
   const [first] = order;
   const lostNs = lastByNs.reduce((sum, ns) => sum + ns, 0);
-  const isJitter = netNs[first] < DOMINANT * lostNs;
+  const isJitter = netNs[first] < (2 * lastIn[first] < rounds ? DOMINANT_IF_SELDOM : DOMINANT) * lostNs;
   const late = isJitter
     ? order.filter((i) => lastIn[i] > 0).sort((a, b) => lastIn[b] - lastIn[a])
     : order.filter((i) => i === first || (netNs[i] >= netNs[first] / 2 && sparedNs[i] >= netNs[first] / 2));

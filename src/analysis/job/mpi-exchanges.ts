@@ -18,8 +18,6 @@ class Thread {
   /** Its latest row of `inMpi`, and whether a further poll continues that. */
   span = -1;
   isPolling = false;
-  /** The time inside the calls of that row. */
-  calledNs = 0;
   /** The exchanges whose completion came before the call that saw it. */
   readonly completed: number[] = [];
 }
@@ -72,19 +70,15 @@ class MpiReader {
   private addSpan(role: Role, thread: Thread, batch: Batch<'calls'>, row: number): void {
     const { inMpi } = this.tables;
     // Tests that lead to nothing only keep MPI going, and the time between them is the program's work.
-    if (thread.isPolling && role !== Role.Poll && role !== Role.Receive) {
-      inMpi.columns.end[thread.span] = inMpi.columns.start[thread.span] + thread.calledNs;
-      inMpi.columns.calls[thread.span] = 1;
-    }
+    if (thread.isPolling && role !== Role.Poll && role !== Role.Receive)
+      inMpi.columns.end[thread.span] = inMpi.columns.start[thread.span] + inMpi.columns.calledNs[thread.span];
     if (!(role === Role.Poll && thread.isPolling)) {
       thread.span = inMpi.addRow();
-      thread.calledNs = 0;
       inMpi.columns.start[thread.span] = batch.start[row];
       inMpi.columns.thread[thread.span] = batch.thread[row];
     }
     inMpi.columns.end[thread.span] = batch.end[row];
-    inMpi.columns.calls[thread.span]++;
-    thread.calledNs += batch.end[row] - batch.start[row];
+    inMpi.columns.calledNs[thread.span] += batch.end[row] - batch.start[row];
     thread.isPolling = role === Role.Poll;
     if (thread.completed.length > 0) this.endWait(thread);
   }

@@ -39,7 +39,7 @@ export interface Waits {
 /** Undefined for a process that exchanged nothing in its steady state. */
 export function waitsOf(exchanges: Exchanges, { phases: [main], steady }: ProcessParts): Waits | undefined {
   const { communicators, collectives, receives, sends } = exchanges;
-  const isSteady = (ns: number): boolean => ns > steady.fromNs && ns <= steady.toNs;
+  const isSteady = (ns: number): boolean => ns >= steady.fromNs && ns <= steady.toNs;
   const [used, peers] = [new Set<Communicator>(), new Set<number>()];
   for (let row = 0; row < collectives.length; row++)
     if (isSteady(collectives.arrival[row])) used.add(communicators[collectives.communicator[row]]);
@@ -58,6 +58,24 @@ export function waitsOf(exchanges: Exchanges, { phases: [main], steady }: Proces
     steps: main && stepRounds(main, inMpi),
     collectives: collectiveRounds(exchanges, steady),
   };
+}
+
+/**
+ * A rank with neither GPU work nor steps is steady from the end of its first exchange to that of its last. That leaves
+ * out `MPI_Init`, the wait for the others' start-up and `MPI_Finalize`. Any other process keeps what it has.
+ */
+export function settledBy(exchanges: Exchanges, parts: ProcessParts, hasGpuWork: boolean): ProcessParts {
+  if (hasGpuWork || parts.phases.length > 0) return parts;
+  let [beganNs, firstNs, toNs] = [Infinity, Infinity, -Infinity];
+  for (const { length, arrival, departure } of [exchanges.collectives, exchanges.sends, exchanges.receives]) {
+    for (let row = 0; row < length; row++) {
+      if (departure[row] < firstNs) [beganNs, firstNs] = [arrival[row], departure[row]];
+      if (departure[row] > toNs) toNs = departure[row];
+    }
+  }
+  if (toNs < firstNs) return parts;
+  const fromNs = firstNs < toNs ? firstNs : beganNs;
+  return { ...parts, steady: { fromNs, toNs, parts: { ...parts.steady.parts, idle: toNs - fromNs } } };
 }
 
 /** The time that some spans cover. */

@@ -8,7 +8,7 @@ import type { GpuTime } from '../gpu-time';
 import { GpuWork } from '../gpu-work';
 import { type Idleness, takeIdleness } from '../idle-attribution';
 import { exchangesOf } from '../job/exchanges';
-import { waitsOf } from '../job/waits';
+import { settledBy, waitsOf } from '../job/waits';
 import { leaksOf } from '../leaks';
 import { StackTime } from '../lines/stack-time';
 import { type MemoryLevel, replayMemory } from '../memory';
@@ -130,15 +130,16 @@ export function measureShare(subjects: readonly Subject[], terms: Terms, known?:
   const gpuOf = new Map(gpus.map((gpu) => [gpu.hardware, gpu]));
   const measured = subjects.map((subject, i) => {
     const exchanges = exchangesOf(subject.process, tmpFolder);
+    const own = settledBy(exchanges, parts[i], works[i].gpus.size > 0);
     const called = calls.read(subject, courses[i].steady, idleness[i], memory.unfreed[i], exchanges.inMpi);
     const measures: Omit<ProcessMeasures, keyof Diagnosis> = {
-      ...parts[i],
+      ...own,
       subject,
       work: works[i],
       calls: called,
       gpus: [...works[i].gpus].map((hardware) => gpuOf.get(hardware) as GpuTime),
       exposure: exposures[i],
-      waits: waitsOf(exchanges, parts[i]),
+      waits: waitsOf(exchanges, own),
       usesPyTorch: ranPyTorch || subject.process.counts.has('OPERATOR'),
       leaks: leaksOf(subject, called, memory, tmpFolder),
     };

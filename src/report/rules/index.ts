@@ -51,10 +51,19 @@ function forCuda(advice: string): string {
     .replaceAll('HIP graph', 'CUDA graph');
 }
 
+/** The rest of a GPU's idle time may be waiting too, so a late rank goes before it unless that is far more. */
+function ranked(findings: Finding[]): Finding[] {
+  const stakeOf = (finding?: Finding): number => finding?.at_stake_ns ?? -1;
+  const lateNs = stakeOf(findings.find(({ rule }) => rule === 'late-rank'));
+  const weightOf = (it: Finding): number =>
+    it.rule === 'gpu-idle' && stakeOf(it) < 2 * lateNs ? Math.min(stakeOf(it), lateNs) : stakeOf(it);
+  return findings.sort((a, b) => weightOf(b) - weightOf(a));
+}
+
 export function findingsIn(measures: Measures): Finding[] {
   const hasAllKernels = !measures.processes.some(({ subject }) => lacksKernels(subject.part));
   const usesCuda = measures.processes.every(({ subject }) => subject.process.counts.has('CUDA_API'));
-  return Object.entries(RULES)
+  const findings = Object.entries(RULES)
     .filter(([, judge]) => hasAllKernels || !NEED_ALL_KERNELS.includes(judge))
     .flatMap(([rule, judge]) => {
       const found = judge(measures);
@@ -76,6 +85,6 @@ export function findingsIn(measures: Measures): Finding[] {
           ...(line && { line }),
         },
       ];
-    })
-    .sort((a, b) => (b.at_stake_ns ?? -1) - (a.at_stake_ns ?? -1));
+    });
+  return ranked(findings);
 }

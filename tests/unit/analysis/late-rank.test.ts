@@ -249,3 +249,43 @@ test('a late rank does not hide what the collectives themselves cost', () => {
   expect(findings.map(({ rule }) => rule)).toEqual(['late-rank', 'exposed-communication']);
   expect(Number(findings[1].at_stake_ns) / Number(findings[0].at_stake_ns)).toBeCloseTo(30 / 40, 1);
 });
+
+test.each([
+  [60, ['late-rank', 'gpu-idle']],
+  [200, ['gpu-idle', 'late-rank']],
+])('beside %i ms on every host, inferred waits blame no GPU that waited', (ms, rules) => {
+  const work: Work = (rank) => rank.work((ms + (rank.number === 2 ? 40 : 0)) * MS);
+  const findings = findingsOf(jobOf(allReduce, work), false);
+  expect(findings.map(({ rule }) => rule)).toEqual(rules);
+  expect(findings[rules.indexOf('gpu-idle')].evidence).toMatch(/^GPU \d of node2 was idle/);
+});
+
+test('a rank that is seldom last is named only if the others hardly ever are', () => {
+  const rulesFor = (othersMs: number) => {
+    const work: Work = (rank, step) => {
+      if (step % 2 === 0 && step < 18) rank.work(rank.number === 2 ? 20 * MS : 0);
+      else rank.work(rank.number === [0, 1, 3][step % 3] ? othersMs * MS : 0);
+    };
+    return findingsOf(jobOf(allReduce, work)).map(({ rule }) => rule);
+  };
+  expect(rulesFor(0)).toContain('late-rank');
+  expect(rulesFor(4)).not.toContain('late-rank');
+});
+
+test("the tests of a loop that polls count once, and leave the host's own work its share", () => {
+  const job = new IdealJob(1);
+  const [rank] = job.ranks;
+  for (let step = 0; step < 20; step++) {
+    rank.launch(MS);
+    rank.synchronize();
+    for (let test = 0; test < 10; test++) {
+      rank.work(MS);
+      rank.call('MPI_Test', rank.host + 2 * MS, {});
+    }
+    rank.call('MPI_Recv', 0, { comm_size: 1, bytes: 8, peer: 0 });
+    rank.work(70 * MS);
+  }
+  expect(findingsOf(job)[0].evidence).toMatch(
+    /own code \(71%\), MPI_Test \(20%\), a loop that polls MPI \(9.0%\)/,
+  );
+});

@@ -10,6 +10,7 @@ import { IdealJob } from '../../support/ideal-job';
 import { tempFolder } from '../../support/temp';
 
 const MS = 1e6;
+const NAMING = { mangled: false, truncate: false, rename: false };
 const tmp = tempFolder();
 
 interface Plan {
@@ -33,8 +34,7 @@ function reportOf({ size = 4, by = 'MPI', hostMs = () => 0, usesGpu = () => true
     if (by !== 'RCCL') job.allReduce();
     for (const rank of working) rank.pop();
   }
-  const naming = { mangled: false, truncate: false, rename: false };
-  return analyse(runsOf(job.trace(by === 'MPI')), naming, tmp).report;
+  return analyse(runsOf(job.trace(by === 'MPI')), NAMING, tmp).report;
 }
 
 /** By rank: compute, communication, waiting and other, in ms for each step. */
@@ -73,8 +73,9 @@ test('waits that were not traced are unknown, unless the steps show a late rank'
 
 test('a rank without GPU work has its row', () => {
   const report = reportOf({ size: 3, usesGpu: (rank) => rank > 0, hostMs: (rank) => (rank ? 0 : 30) });
+  // Its first step comes before its first exchange.
   expect(perStep(report)).toEqual([
-    [0, 0, 0, 30],
+    [0, 0, 0, Math.round((11 * 30) / (12 - (report.steps?.warm_up ?? 0)))],
     [10, 0, 20, 0],
     [10, 0, 20, 0],
   ]);
@@ -84,6 +85,23 @@ test('a rank without GPU work has its row', () => {
     'Rank 1 on node1',
     'Rank 2 on node2',
   ]);
+});
+
+test("a rank without GPU work is measured without MPI's start and end, and the others' start-up", () => {
+  const job = new IdealJob(2);
+  const [idle, working] = job.ranks;
+  for (const rank of job.ranks) rank.call('MPI_Init', 500 * MS, {});
+  working.work(300 * MS);
+  job.allReduce();
+  for (let step = 0; step < 12; step++) {
+    working.launch(10 * MS);
+    working.synchronize();
+    job.allReduce();
+  }
+  for (const rank of job.ranks) rank.call('MPI_Finalize', rank.host + 500 * MS, {});
+  const { ranks = [] } = analyse(runsOf(job.trace()), NAMING, tmp).report;
+  const { span_ns, waiting_ns } = ranks[idle.number];
+  expect([span_ns, waiting_ns].map((ns) => Math.floor(Number(ns) / MS))).toEqual([120, 120]);
 });
 
 test('a large job shows its medians and outliers, and JSON has all ranks', () => {
