@@ -27,7 +27,7 @@ const schemaOf = (folder: string, pattern: string) =>
 
 describe('a job on two hosts', () => {
   const STEPS = 6;
-  /** Of tests/bench/programs/rank.hip. */
+  /** Of tests/apps/solver.hip. */
   const KERNELS_IN_A_STEP = 24;
   /** In seconds. After the second, a double cannot hold a time. */
   const UPTIMES = [0, 1_261_440_000];
@@ -37,7 +37,7 @@ describe('a job on two hosts', () => {
   const now = () => BigInt(Date.now()) * 1_000_000n;
 
   beforeAll(async () => {
-    const app = await buildApp('../bench/programs/rank', { link: ['hip', 'roctx'] });
+    const app = await buildApp('solver', { link: ['hip', 'roctx'] });
     wallNs.push(now());
     for (const [rank, uptime] of UPTIMES.entries()) {
       const host = ['unshare', '--map-root-user', '--uts', '--time', '--boottime', `${uptime}`];
