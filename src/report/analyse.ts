@@ -18,7 +18,7 @@ import { unfinishedLines } from '../model/unfinished-lines';
 import { failuresOf, verdictOf } from '../model/verdict';
 import type { KernelNaming } from '../model/views/kernel-names';
 import { clocksIn } from './of-clocks';
-import { ranksIn } from './of-ranks';
+import { rankFiguresIn } from './of-ranks';
 import { steadyStateIn, stepsIn } from './of-steps';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
@@ -130,7 +130,7 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   const places = new Map(byPid.flatMap((all, place) => all.map(({ index }) => [index, place])));
   const placeOf = ({ index }: Subject): number => places.get(index) as number;
   const knowsParts = known.kernels && sections.gpus !== null;
-  const ranks = ranksIn(measures, knowsParts, placeOf);
+  const ranks = rankFiguresIn(measures, knowsParts, placeOf);
   const failed = failuresOf(trace);
   const dead = toldPids(trace);
   const unfinished = trace.processes

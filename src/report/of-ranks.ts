@@ -4,12 +4,11 @@ import { type ExchangeTime, exchangeTimesOf } from '../analysis/job/rank-times';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
 import type { Subject } from '../analysis/subjects';
 import { groupBy } from '../base/group-by';
-import { placeOf } from '../model/jobs';
-import { ranksWhere } from '../model/missing-ranks';
+import { placeOf, ranksIn } from '../model/jobs';
 import type { RankFigures } from './report';
 
 /** In the order of runs and ranks. Undefined unless some run has several. `indexOf` finds a subject among the report's processes. */
-export function ranksIn(
+export function rankFiguresIn(
   { processes, comparisons }: Measures,
   knowsParts: boolean,
   indexOf: (subject: Subject) => number,
@@ -46,8 +45,7 @@ function idleRanksBeside(members: readonly ProcessMeasures[]): number[] {
   const lists = new Map(
     Array.from(parts, ([part, process]) => placeOf(part, process)).map((job) => [job?.id, job?.idle ?? []]),
   );
-  const ranges = [...lists.values()].flat();
-  return [...new Set(ranges.flatMap(([first, last]) => ranksWhere(first, last - first + 1, () => true)))];
+  return [...new Set(ranksIn([...lists.values()].flat()))];
 }
 
 type Times = Omit<RankFigures, 'rank' | 'run' | 'process'>;

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Device, OperatorTime } from '../analysis/figures';
 import { brief } from '../base/text/shorten-names';
-import { counted, grouped } from '../base/text/text';
+import { capitalised, counted, grouped } from '../base/text/text';
 import { rateText, timeText } from '../base/text/units';
 import { holdUpText } from '../model/held-up';
 import { omissionLines } from '../model/verdict';
@@ -107,7 +107,6 @@ function subjectOf({ processes, runs, records, totals_only }: Report): string {
   return `${program}: ${counts.join(', ')}`;
 }
 
-const capitalised = (line: string): string => line[0].toUpperCase() + line.slice(1);
 const asSentence = (line: string): string => `${capitalised(line)}.`;
 
 function leadOf(report: Report): string[] {

@@ -36,7 +36,7 @@ function compared(
   return length > 0 ? [{ basis, members, runners, race, weight: isSampled ? count / length : 1 }] : [];
 }
 
-/** Of the ranks with the commonest steps. A job that dies leaves some with one more. */
+/** Compares the ranks that have the usual number of steps. A job that dies leaves some with one more. */
 export function bySteps(group: readonly Member[]): Comparison[] {
   const stepping = group.filter(({ waits }) => waits?.steps);
   const countOf = ({ phases }: Member): number => phases[0].starts.length;
@@ -57,7 +57,7 @@ export function byInferredSteps(group: readonly Member[]): Comparison[] {
   });
 }
 
-/** These also show a rank without steps, and ranks that are late in different parts of a step. */
+/** Collectives also show a rank without steps, and ranks that are late in different parts of a step. */
 export function byCollectives(group: readonly Member[]): Comparison[] {
   const all = group.flatMap((member) => (member.waits?.collectives ?? []).map((it) => ({ member, ...it })));
   // RCCL's kernels may run beside compute, which steps allow for.
@@ -65,7 +65,7 @@ export function byCollectives(group: readonly Member[]): Comparison[] {
   const usable = all.filter(({ communicator }) => communicator.library === 'MPI' || !hasSteps);
   return [...groupBy(usable, ({ communicator }) => communicator.key).values()].flatMap((sides) => {
     const [{ communicator, collectives }] = sides;
-    // They are numbered by their place in the trace.
+    // RCCL's collectives are numbered by their place in the trace.
     if (communicator.library === 'RCCL' && sides.some((it) => it.collectives !== collectives)) return [];
     const count = sides.reduce((least, it) => Math.min(least, it.count), Number.POSITIVE_INFINITY);
     const members = sides.map(({ member }) => member);

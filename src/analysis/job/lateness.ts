@@ -9,7 +9,7 @@ import { raceOf } from './race';
 
 const STRAGGLER_SHARE = 0.1;
 const JITTER_SHARE = 0.15;
-/** Of the time by which any rank was last. With less, the ranks take turns. */
+/** A late rank has this share of the time by which any rank was last. With less, the ranks take turns. */
 const DOMINANT = 0.6;
 /** Noise alone can give that much to a rank that is last in less than half of the rounds. */
 const DOMINANT_IF_SELDOM = 0.8;
@@ -82,7 +82,7 @@ function latenessIn(group: readonly Member[], excuses: Excuse[], made: Compariso
 const ownSlowSteps = ({ subject, slowSteps }: Member, excuses: readonly Excuse[]): Member['slowSteps'] =>
   slowSteps.filter(({ number }) => !excuses[subject.index].waitedFor.has(number));
 
-/** Those are told as such. Else one rank's checkpoint would hide another that is late in every step. */
+/** Slow steps have their own finding. Left in, one rank's checkpoint would hide another that is late in every step. */
 function withoutSlowSteps(comparison: Comparison, excuses: readonly Excuse[]): Comparison {
   const slow = comparison.members.flatMap((it) => ownSlowSteps(it, excuses).map(({ number }) => number - 1));
   if (comparison.basis === 'collectives' || slow.length === 0) return comparison;
@@ -134,7 +134,7 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
       late.length > 1 &&
       lateRounds >= Math.max(JITTER.rounds, JITTER.share * rounds)
     : stakeNs >= STRAGGLER_SHARE * spanNs && lateRounds > 0 && (stakeNs >= BEYOND_NOISE_NS || isSteady);
-  // Collectives are not numbered by step, so theirs still hold the slow steps.
+  // Collectives are not numbered by step, so a comparison by collectives still holds the slow steps.
   const slowSteps = basis === 'collectives' ? ownSlowSteps(members[first], excuses) : [];
   const slowNs = slowSteps.reduce((sum, it) => sum + it.ns - it.medianNs, 0);
   if (!isFound || (!isJitter && slowNs >= stakeNs / 2)) return undefined;

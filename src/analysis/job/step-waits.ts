@@ -6,9 +6,9 @@ import { newRounds, type Rounds } from './waits';
 const LEAST_STEPS = 3;
 /** Ranks keep step if in this share of the steps none goes on before the last is done. */
 const IN_STEP = 0.9;
-/** Of the time by which the last rank is behind. The others go on this soon after it is done. */
+/** Ranks that waited go on soon after the last is done: within this share of the time by which it was behind. */
 const PROMPTLY = 0.25;
-/** Likewise. Where the exchange itself takes long, their steps end at most this much before its own. */
+/** Where the exchange itself takes long, their steps end at most this share of that time before the last one's. */
 const TOGETHER = 0.5;
 
 interface Stepper {

@@ -34,3 +34,5 @@ export function sizeText(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
   return `${Number((bytes / 1024 ** power).toFixed(1))}${'BKMGT'[power]}`;
 }
+
+export const capitalised = (text: string): string => text[0].toUpperCase() + text.slice(1);

@@ -1,6 +1,6 @@
 import { shortName, shortNames } from '../../analysis/kernels/short-names';
 import { brief } from '../../base/text/shorten-names';
-import { counted, grouped } from '../../base/text/text';
+import { capitalised, counted, grouped } from '../../base/text/text';
 import { bytesText, timeText } from '../../base/text/units';
 import { omissionLines } from '../../model/verdict';
 import { type Cell, type Document, figure, type Item, tableOf } from '../document';
@@ -62,7 +62,7 @@ export function comparisonDocument(
     !['same', 'unknown'].includes(status) || base?.calls !== next?.calls;
   const [kernels, ...others] = SECTIONS.map((section) =>
     tableOf(
-      section[0].toUpperCase() + section.slice(1),
+      capitalised(section),
       comparison[section]?.toSorted((a, b) => Number(isNews(b)) - Number(isNews(a))) ?? null,
       most,
       {

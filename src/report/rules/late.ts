@@ -8,7 +8,7 @@ import type { Measures, ProcessMeasures } from '../../analysis/measure';
 import { drains, roleOf } from '../../analysis/roles';
 import { isTraced } from '../../analysis/traced';
 import { brief } from '../../base/text/shorten-names';
-import { counted, grouped } from '../../base/text/text';
+import { capitalised, counted, grouped } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
 import { type Blame, blame } from '../lines';
 import { type Advice, adviceFor, inRanges, listed, processName, type Rule } from './rule';
@@ -56,8 +56,6 @@ export const rankJitter: Rule = (measures) => {
   };
 };
 
-const capitalised = (text: string): string => text[0].toUpperCase() + text.slice(1);
-
 function nameWithHost(process: ProcessMeasures, { processes }: Measures): string {
   const { hostname } = process.subject.process;
   const hasHosts = processes.some(({ subject }) => subject.process.hostname !== hostname);
@@ -101,7 +99,7 @@ export const isLateOnGpu = (
   { stakeNs }: Lateness,
 ): boolean => extraGpuTime(late, typical) >= stakeNs / 2;
 
-/** Of those that hold half of some time, the shortest, as it lies within the others. Rare ones come last. */
+/** The shortest call or range that holds half of `ns`, since it lies within the longer ones. Rare ones come last. */
 function innermost(all: readonly Excess[], ns: number, { lateRounds }: Lateness): Excess | undefined {
   const isRare = ({ count }: Excess): number => Number(count < lateRounds / 2);
   return all

@@ -1,32 +1,18 @@
 // Real Open MPI and MPICH, on this host.
-import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, trace, untraced } from '../../support/index.js';
+import { MPI_ENV as env, mpirun as launcherOf, type Mpi, mpiFlags } from '../../support/mpirun.js';
 import { kernelsByPrefix, manifestIn, printedWords, UNDER_ONE_NAME } from '../../support/process-trees.js';
 
 const FLAGS = ['--kernel-trace', ...UNDER_ONE_NAME];
 const ALL = { run_rank0: 1, run_rank1: 2, run_rank2: 3, run_rank3: 4 };
 const RANKS = [0, 1, 2, 3];
 
-const env = {
-  // Debian 13's UCX would load the distribution's HIP beside the program's.
-  UCX_MODULES: '^rocm',
-  UCX_TLS: 'self,sm',
-  OMPI_MCA_pml: 'ob1',
-  OMPI_MCA_btl: '^tcp,ofi,openib,uct',
-};
-
-describe.each([
-  { mpi: 'openmpi', options: ['--allow-run-as-root', '--oversubscribe', '--bind-to', 'none'] },
-  { mpi: 'mpich', options: ['-launcher', 'fork', '-hosts', 'localhost'] },
-])('$mpi', ({ mpi, options }) => {
-  const mpirun = [`mpirun.${mpi}`, ...options, '-n', '4'];
+describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
+  const mpirun = launcherOf(mpi, 4);
   let app: string[];
   beforeAll(async () => {
-    const { stdout } = await execa(`mpicc.${mpi}`, ['-show']);
-    const flags = stdout.split(/\s+/).filter((word) => /^-[ILl]/.test(word));
-    // Open MPI would load the system's libm, which is too old for a runtime that has its own glibc.
-    flags.push('-Wl,--no-as-needed', '-lm');
+    const flags = await mpiFlags(mpi);
     app = await Promise.all([buildApp('mpi_ranks', { flags }), buildApp('one_kernel', { shared: true })]);
   });
 

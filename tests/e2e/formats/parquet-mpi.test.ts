@@ -1,8 +1,8 @@
 // A real job of MPI in Parquet, as DuckDB reads it.
-import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
 import { readPage } from '../../support/manual.js';
+import { MPI_ENV, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { printedWords } from '../../support/process-trees.js';
 import { duckdb } from '../../support/readers/duckdb.js';
 
@@ -17,15 +17,13 @@ const manualQuery = (word: string): string =>
   `${readPage('docs/formats/parquet.md').blocks.find(({ text }) => text.includes(word))?.text}`;
 
 beforeAll(async () => {
-  const { stdout } = await execa('mpicc.mpich', ['-show']);
-  const flags = stdout.split(/\s+/).filter((word) => /^-[ILl]/.test(word));
+  const flags = await mpiFlags('mpich');
   const app = await Promise.all([
     buildApp('mpi_relay', { link: ['roctx'], flags }),
     buildApp('one_kernel', { shared: true }),
   ]);
-  const mpirun = ['mpirun.mpich', '-launcher', 'fork', '-hosts', 'localhost', '-n', `${RANKS.length}`];
   const tracer = [rocprofTs, '-r', '--mpi-trace', '-f', 'parquet', '-o', 'run', '--'];
-  run = await untraced([...mpirun, ...tracer, ...app], { env: { UCX_MODULES: '^rocm', UCX_TLS: 'self,sm' } });
+  run = await untraced([...mpirun('mpich', RANKS.length), ...tracer, ...app], { env: MPI_ENV });
   expect(run.exitCode, run.stderr).toBe(0);
   messages = printedWords(run)
     .map((words) => words.map(Number))
