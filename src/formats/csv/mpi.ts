@@ -1,14 +1,11 @@
 // The columns that MPI's file has after those of a call. A function fills those of its own parameters.
 import { memoized } from '../../base/memoized';
 import { argumentLayout, wordAt } from '../../model/arguments';
+import { MPI_VALUES } from '../../model/mpi-values';
 import type { Process } from '../../model/trace';
 import type { Spelled } from '../rocprofv3/record-printer';
 
-/** The parameters of schemas/api/mpi.tsv. */
-export const MPI_COLUMNS = [
-  ...['Comm', 'Comm_Size', 'Sequence', 'Peer', 'Root', 'Tag', 'Bytes', 'Request'],
-  ...['Source', 'Receive_Tag', 'Received_Bytes', 'New_Comm', 'New_Comm_Size', 'Rank'],
-];
+export const MPI_COLUMNS = MPI_VALUES.map((name) => name.replace(/(?<=^|_)./g, (it) => it.toUpperCase()));
 
 const [COMMA, MINUS] = Buffer.from(',-');
 

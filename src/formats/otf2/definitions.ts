@@ -2,10 +2,11 @@ import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { AgentIndex } from '../../model/agent';
 import { TRACED_DOMAINS } from '../../model/domains';
 import { titled } from '../../model/given-names';
+import { MPI_VALUES } from '../../model/mpi-values';
 import { hasReadOnlyDomains } from '../../model/trace';
 import type { Member } from '../output-options';
 import { DefinitionFile } from './definition-file';
-import { compressed, STRING_TYPE, UNDEFINED } from './encoding';
+import { compressed, STRING_TYPE, UINT64_TYPE, UNDEFINED } from './encoding';
 import type { Location } from './events';
 import { CATEGORIES, type Regions } from './regions';
 import { trackNamer } from './tracks';
@@ -21,7 +22,7 @@ const Definition = {
 const GroupType = { Process: 1, Accelerator: 2 } as const;
 const LocationType = { Thread: 1, AcceleratorStream: 2 } as const;
 
-/** A compressed 0: the empty string, the only attribute, the first node. */
+/** A compressed 0: the empty string, the first attribute, the first node. */
 const ZERO = 0;
 
 type Written = Member & { readonly locations: readonly Location[] };
@@ -42,6 +43,8 @@ export function writeDefinitions(
   for (const { name, domain } of CATEGORIES)
     if (hasReadOnly || (domain === 'MPI_API' ? hasMpi : TRACED_DOMAINS.includes(domain))) file.string(name);
   file.add(Definition.Attribute, ZERO, file.string('category'), STRING_TYPE, file.string('tracing category'));
+  for (const [index, name] of hasMpi ? MPI_VALUES.entries() : [])
+    file.add(Definition.Attribute, compressed(index + 1), file.string(name), UINT64_TYPE, ZERO);
 
   const nodes = defineNodes(file, members);
   let group = 0;

@@ -14,6 +14,7 @@ export const END_OF_FILE = [0x02, 0x01];
 
 /** The type of an attribute whose value is a string's id. */
 export const STRING_TYPE = 11;
+export const UINT64_TYPE = 4;
 /** In place of a compressed integer. */
 export const UNDEFINED = 0xff;
 
@@ -37,6 +38,14 @@ export function putCompressed(view: DataView, at: number, value: number): number
   view.setUint8(at, count);
   view.setInt32(at + 1, value, true);
   return at + 1 + count;
+}
+
+/** The same for a value below 2^53. It needs eight bytes of room. */
+export function putLargeCompressed(view: DataView, at: number, value: number): number {
+  let end = at + 1;
+  for (let rest = value; rest > 0; rest = Math.floor(rest / 256)) view.setUint8(end++, rest % 256);
+  view.setUint8(at, end - at - 1);
+  return end;
 }
 
 /** Events count from 1. A chunk of definitions has none, so it runs from 1 to 0. */

@@ -6,7 +6,9 @@ import {
   END_OF_FILE,
   EVENT_CHUNK_BYTES,
   putCompressed,
+  putLargeCompressed,
   STRING_TYPE,
+  UINT64_TYPE,
 } from './encoding';
 
 const TIMESTAMP = 5;
@@ -19,6 +21,8 @@ const ONE_ATTRIBUTE = ATTRIBUTE_LIST | (6 << 8) | (1 << 16) | (1 << 24);
 const CATEGORY = (STRING_TYPE << 8) | (1 << 16);
 /** A timestamp, an attribute list and an event, and then the end of the chunk or file. */
 const EVENT_BYTES = 9 + 8 + 6 + END_OF_FILE.length;
+/** A further attribute: its id, its type and its value. */
+const VALUE_BYTES = 2 + 1 + 8;
 
 const ARENA_BYTES = 16 << 20;
 const FIRST_SLICE_BYTES = 256;
@@ -61,6 +65,7 @@ export class EventFile {
   private readonly open: number[] = [];
   private readonly originHigh: number;
   private readonly originLow: number;
+  private readonly eventBytes: number;
   private lastTime = Number.NaN;
   // Its slice of the arena, the position of the next event, and the last one at which an event fits.
   private from = 0;
@@ -72,10 +77,13 @@ export class EventFile {
   private offset = CHUNK_HEADER_BYTES;
   private firstEvent = 1;
 
+  /** `mostValues` is for `enterWith`. */
   constructor(
     private readonly path: string,
     originNs: bigint,
+    mostValues: number,
   ) {
+    this.eventBytes = EVENT_BYTES + mostValues * VALUE_BYTES;
     this.originHigh = Number(originNs >> 32n);
     this.originLow = Number(BigInt.asUintN(32, originNs));
   }
@@ -88,6 +96,35 @@ export class EventFile {
     view.setInt32(at + 4, CATEGORY | (category << 24), true);
     view.setUint8(at + 8, ENTER);
     this.at = putCompressed(view, at + 9, region);
+  }
+
+  /** The same with further attributes. Value n belongs to the attribute `which` + 1, and is left out unless it is 0 or more. */
+  enterWith(
+    time: number,
+    region: number,
+    category: number,
+    places: readonly { readonly which: number }[],
+    values: readonly Float64Array[],
+    row: number,
+  ): void {
+    this.open.push(region);
+    const list = this.begin(time);
+    view.setInt32(list, ONE_ATTRIBUTE, true);
+    view.setInt32(list + 4, CATEGORY | (category << 24), true);
+    let at = list + 8;
+    let count = 1;
+    for (let index = 0; index < places.length; index++) {
+      const value = values[index][row];
+      if (!(value >= 0 && value <= Number.MAX_SAFE_INTEGER)) continue;
+      at = putCompressed(view, at, places[index].which + 1);
+      view.setUint8(at, UINT64_TYPE);
+      at = putLargeCompressed(view, at + 1, value);
+      count++;
+    }
+    view.setUint8(list + 1, at - list - 2);
+    view.setUint8(list + 3, count);
+    view.setUint8(at, ENTER);
+    this.at = putCompressed(view, at + 1, region);
   }
 
   /** Leaves the innermost region. */
@@ -124,10 +161,10 @@ export class EventFile {
   }
 
   private makeRoom(): void {
-    if (this.roomInChunk() < this.at - this.from + EVENT_BYTES) this.flush((fd) => this.nextChunk(fd));
+    if (this.roomInChunk() < this.at - this.from + this.eventBytes) this.flush((fd) => this.nextChunk(fd));
     else if (this.size === LARGEST_SLICE_BYTES) this.flush();
     else this.growSlice();
-    this.limit = this.from + Math.min(this.size, this.roomInChunk()) - EVENT_BYTES;
+    this.limit = this.from + Math.min(this.size, this.roomInChunk()) - this.eventBytes;
     if (this.at > this.limit) this.makeRoom();
   }
 

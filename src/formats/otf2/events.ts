@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { type Ends, NO_TRACK } from '../../analysis/lanes';
 import { Timeline } from '../../analysis/timeline';
 import { Memo } from '../../base/memo';
-import { type AnyBatch, BATCH_ROWS, type Table } from '../../model/batch';
+import { type AnyBatch, BATCH_ROWS, type Batch, type Table } from '../../model/batch';
 import { PYTHON_FRAME } from '../../model/catalog/read-only';
+import { MpiValues } from '../../model/mpi-values';
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { chunkHeader, END_OF_FILE } from './encoding';
@@ -46,16 +47,23 @@ export class EventArchive {
   /** Writes a process's events, and returns its locations. */
   add(process: Process): Location[] {
     const locations: Location[] = [];
+    const mpi = new MpiValues(process);
     const addLocation = (track: Track, lane: number): EventFile => {
       const id = ++this.locationCount;
-      const file = new EventFile(`${this.folder}/${id}.evt`, process.originNs);
+      const file = new EventFile(`${this.folder}/${id}.evt`, process.originNs, mpi.columns.length);
       locations.push({ id, track, lane, file });
       return file;
     };
 
     arena.clear();
     this.regions.beginProcess(process.names);
-    for (const table of TABLE_ORDER) this.writeTable(process, table, addLocation);
+    for (const table of TABLE_ORDER)
+      this.writeTable(
+        process,
+        table,
+        addLocation,
+        table === 'calls' && mpi.columns.length > 0 ? mpi : undefined,
+      );
     // Readers refuse an archive without locations, as that of a process with only marks would be.
     if (locations.length === 0)
       addLocation({ table: 'calls', thread: process.pid, agent: NONE, queue: NONE }, 0);
@@ -72,17 +80,20 @@ export class EventArchive {
     process: Process,
     table: Table,
     addLocation: (track: Track, lane: number) => EventFile,
+    mpi?: MpiValues,
   ): void {
     const overlap = table === 'calls' ? 'nested' : 'none';
-    const timeline = new Timeline({ trackBy: 'track', overlap, keep: ['subject'] }, this.tmpFolder);
+    const keep = mpi ? (['subject', 'operation', ...mpi.columns] as const) : (['subject'] as const);
+    const timeline = new Timeline({ trackBy: 'track', overlap, keep }, this.tmpFolder);
     const tracks = new Memo<Track>((thread, agent, queue) => ({ table, thread, agent, queue }));
     const files: EventFile[] = [];
     try {
-      for (const slices of timeline.slices(this.read(process, table, tracks))) {
+      for (const slices of timeline.slices(this.read(process, table, tracks, mpi))) {
         for (const { track, index } of timeline.lanes.slice(files.length))
           files.push(addLocation(tracks.values[track], index));
         const { rows, lane, ends, endsBefore } = slices;
-        writeSlices(rows.length, rows.start, rows.subject, lane, ends, endsBefore, files);
+        const extra = mpi && { mpi, operation: rows.operation, values: mpi.columns.map((it) => rows[it]) };
+        writeSlices(rows.length, rows.start, rows.subject, lane, ends, endsBefore, files, extra);
       }
       const { length, lane, time } = timeline.lastEnds();
       for (let end = 0; end < length; end++) files[lane[end]].leave(time[end]);
@@ -92,7 +103,7 @@ export class EventArchive {
   }
 
   /** A table's records, with only what their events need. Marks and scratch have none. */
-  private *read(process: Process, table: Table, tracks: Memo<Track>) {
+  private *read(process: Process, table: Table, tracks: Memo<Track>, mpi?: MpiValues) {
     const { track, subject, regions } = this;
     const categories = Int8Array.from(process.operations, ({ domain, name }) =>
       name === 'roctxMarkA' ? NONE : CATEGORIES.findIndex((category) => category.domain === domain),
@@ -110,7 +121,18 @@ export class EventArchive {
         findSubjects(row, length, operation, name, categories, regions.byName, subject, track);
       for (let row = findFrom(0); row < length; row = findFrom(row))
         regions.define(name[row], categories[operation[row]]);
-      yield { length, start, end, correlation, track, subject, laterStart: batch.laterStart };
+      const values = mpi?.read(batch as Batch<'calls'>);
+      yield {
+        length,
+        start,
+        end,
+        correlation,
+        operation,
+        track,
+        subject,
+        laterStart: batch.laterStart,
+        ...values,
+      };
     }
   }
 }
@@ -168,6 +190,7 @@ function writeSlices(
   ends: Ends,
   endsBefore: Int32Array,
   files: readonly EventFile[],
+  extra?: { readonly mpi: MpiValues; readonly operation: Float64Array; readonly values: Float64Array[] },
 ): void {
   const { lane: endLane, time: endTime } = ends;
   for (let row = 0, end = 0; row < length; ) {
@@ -175,7 +198,13 @@ function writeSlices(
     else if (lane[row] === NO_TRACK) row++;
     else {
       const both = subject[row] | 0;
-      files[lane[row]].enter(start[row++], both >> CATEGORY_BITS, (both & CATEGORY_MASK) + 1);
+      const region = both >> CATEGORY_BITS;
+      const category = (both & CATEGORY_MASK) + 1;
+      if (extra) {
+        const places = extra.mpi.placesOf(extra.operation[row] | 0);
+        files[lane[row]].enterWith(start[row], region, category, places, extra.values, row);
+      } else files[lane[row]].enter(start[row], region, category);
+      row++;
     }
   }
 }

@@ -1,6 +1,7 @@
 // A slice's categories and debug annotations, under rocprofv3's names.
 import { memoized } from '../../base/memoized';
 import { DOMAINS, type Domain, TRACED_DOMAINS } from '../../model/domains';
+import { MPI_VALUES } from '../../model/mpi-values';
 import { eventFields, vocabulary } from './messages';
 import { putVarint, type Readings } from './wire';
 
@@ -42,13 +43,7 @@ export const OPERATOR_KEYS = [
   'group_ranks',
 ] as const;
 
-/** The parameters of schemas/api/mpi.tsv, but for `bytes`, which operators have too. */
-const MPI_KEYS = [
-  ...(['comm', 'comm_size', 'sequence', 'peer', 'root', 'tag', 'request', 'rank'] as const),
-  ...(['source', 'receive_tag', 'received_bytes', 'new_comm', 'new_comm_size'] as const),
-];
-
-export const Key = numbered([...TRACED_KEYS, ...OPERATOR_KEYS, ...MPI_KEYS]);
+export const Key = numbered([...new Set([...TRACED_KEYS, ...OPERATOR_KEYS, ...MPI_VALUES])]);
 
 /** It is interned with the first stack of a track. */
 export const STACK_KEY = [Object.keys(Key).length + 1, 'call_stack'] as const;

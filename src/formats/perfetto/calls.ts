@@ -3,9 +3,9 @@ import type { Slices } from '../../analysis/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { argumentsOf } from '../../model/arguments';
 import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';
+import { MPI_VALUES, MpiValues, type ValueColumn } from '../../model/mpi-values';
 import { type Domain, isEvent, isFree } from '../../model/operation';
-import { ColumnAnnotations, encodeAnnotations, OPERATOR_KEYS } from './annotations';
-import { MpiValues, type ValueColumn } from './mpi';
+import { ColumnAnnotations, encodeAnnotations, Key, OPERATOR_KEYS, putAnnotation } from './annotations';
 import { ARROW_BYTES, type ProcessTracks } from './process-tracks';
 import { SliceTracks } from './slice-tracks';
 
@@ -22,6 +22,7 @@ enum Sort {
   MpiCall,
 }
 
+const MPI_KEYS = MPI_VALUES.map((name) => Key[name]);
 const ZEROS = new Float64Array(BATCH_ROWS);
 
 /** By `Sort`. */
@@ -180,7 +181,11 @@ export class CallSlices {
       at = parent.putCommon(view, at, operation[row] | 0, start, end, row);
       at = annotations[sort].put(view, at, row);
       if (event) at = event.put(view, at);
-      if (sort === Sort.MpiCall) at = mpiValues.put(view, at, operation[row] | 0, values, row);
+      if (sort === Sort.MpiCall) {
+        const places = mpiValues.placesOf(operation[row] | 0);
+        for (let index = 0; index < places.length; index++)
+          at = putAnnotation(view, at, MPI_KEYS[places[index].which], values[index][row]);
+      }
       for (let number = 0; number < tails; number++) at = parent.putTail(view, at, correlation[row], number);
       track.commitBegin(at);
     }

@@ -11,6 +11,7 @@ import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { python } from '../../support/python.js';
 import { readChrome } from '../../support/readers/chrome.js';
 import { schemaErrors } from '../../support/readers/json-schema.js';
+import { readOtf2 } from '../../support/readers/otf2.js';
 import { readPerfetto } from '../../support/readers/perfetto.js';
 import { query } from '../../support/readers/rocpd.js';
 
@@ -174,7 +175,7 @@ describe.each(['openmpi', 'mpich'] as const)('%s', (mpi) => {
       expect(rows.map(({ name, value }) => `${name},${value}`).sort()).toEqual(expected);
     });
 
-    test('has its values in Perfetto, but for those that are -1', async () => {
+    test('has its values in Perfetto and OTF2, but for those that are -1', async () => {
       const { slices, complaints } = await readPerfetto(run.file('rank0_results.pftrace'));
       const line = (name: unknown, values: object) =>
         [
@@ -190,6 +191,8 @@ describe.each(['openmpi', 'mpich'] as const)('%s', (mpi) => {
       const expected = ranks[0].map(({ name, result, thread, ...values }) => line(name, values));
       expect(shown.sort()).toEqual(expected.sort());
       expect(complaints).toEqual([]);
+      const { spans } = await readOtf2(run.file('rank0_results.otf2'));
+      expect(spans.map(({ name, values = {} }) => line(name, values)).sort()).toEqual(expected);
     });
 
     test.each(['_mpi_api_trace.csv', '_results.json', '_results.db', '.chrome.json'])(

@@ -17,6 +17,8 @@ export interface Otf2Span {
   readonly end: bigint;
   /** How many spans of its location enclose it. */
   readonly depth: number;
+  /** The other attributes, which only MPI's calls have. */
+  readonly values?: Record<string, string>;
 }
 
 export interface Otf2Location {
@@ -85,15 +87,17 @@ function pair(
     ok(BigInt(text) >= now, `time runs backwards on ${location}`);
     now = BigInt(text);
     if (type === 'Enter') {
-      deepStrictEqual(Object.keys(attributes), ['category']);
+      const { category, ...values } = attributes;
+      if (category !== 'mpi_api') deepStrictEqual(Object.keys(attributes), ['category']);
       const { name } = regions[region];
       const span = {
         location,
-        category: attributes.category,
+        category,
         name,
         start: now,
         end: now,
         depth: open.length,
+        ...(category === 'mpi_api' && { values }),
       };
       spans.push(span);
       open.push({ region, span });

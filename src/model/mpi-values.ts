@@ -1,14 +1,20 @@
-// The values of MPI's calls. Nearly every call has its own, so they go through the sort as columns.
-import { argumentLayout, wordAt } from '../../model/arguments';
-import type { Batch } from '../../model/batch';
-import type { Process } from '../../model/trace';
-import { Key, putAnnotation } from './annotations';
+// The values of MPI's calls, for a timeline. Nearly every call has its own, so they go through the sort as columns.
+import { argumentLayout, wordAt } from './arguments';
+import type { Batch } from './batch';
+import type { Process } from './trace';
+
+/** The parameters of schemas/api/mpi.tsv. */
+export const MPI_VALUES = [
+  ...(['comm', 'comm_size', 'sequence', 'peer', 'root', 'tag', 'bytes', 'request'] as const),
+  ...(['source', 'receive_tag', 'received_bytes', 'new_comm', 'new_comm_size', 'rank'] as const),
+];
 
 export type ValueColumn = `value${number}`;
 type ValueColumns = Readonly<Record<ValueColumn, Float64Array>>;
 
 interface Place {
-  readonly key: number;
+  /** An index into `MPI_VALUES`. */
+  readonly which: number;
   readonly offset: number;
   readonly isInt: boolean;
 }
@@ -25,11 +31,11 @@ export class MpiValues {
       if (operation.domain !== 'MPI_API' || !counts.has('MPI_API')) return { size: 0, places: [] };
       const { offsets, size } = argumentLayout(operation);
       const places = operation.parameters.map(({ name, type }, index) => ({
-        key: Key[name as keyof typeof Key],
+        which: (MPI_VALUES as string[]).indexOf(name),
         offset: offsets[index],
         isInt: type.bytes === 4,
       }));
-      return { size, places };
+      return { size, places: places.filter(({ which }) => which >= 0) };
     });
     const length = Math.max(0, ...this.layouts.map(({ places }) => places.length));
     this.columns = Array.from({ length }, (_, index) => `value${index}` as const);
@@ -54,12 +60,8 @@ export class MpiValues {
     return Object.fromEntries(this.columns.map((name, index) => [name, cells[index]]));
   }
 
-  /** `sorted` has the columns in their order. A rank or tag of -1 is left out. */
-  put(view: DataView, from: number, operation: number, sorted: readonly Float64Array[], row: number): number {
-    const { places } = this.layouts[operation];
-    let at = from;
-    for (let index = 0; index < places.length; index++)
-      at = putAnnotation(view, at, places[index].key, sorted[index][row]);
-    return at;
+  /** Says what each column holds in the rows of an operation. */
+  placesOf(operation: number): readonly Place[] {
+    return this.layouts[operation].places;
   }
 }
