@@ -12,7 +12,7 @@
 
 namespace rocprof_ts {
 
-// Why a process or a program cannot be followed. src/model/strays.ts has the same list.
+// Why a process or a program cannot be followed. src/model/outcome/strays.ts has the same list.
 enum class Obstacle : uint32_t {
   // A process that has loaded ROCm says these of itself.
   kOtherUser,

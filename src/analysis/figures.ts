@@ -1,5 +1,5 @@
 // The figures that the analysis hands to a report. Those in snake case go into its JSON as they are.
-import type { Parts } from './parts';
+import type { Parts } from './gpu/parts';
 
 export interface Timing {
   readonly name: string;

@@ -2,14 +2,14 @@
 
 import { groupBy } from '../base/group-by';
 import { type JobLateness, latenessOf } from './job/lateness';
-import { type JobPhase, jobPhasesOf } from './job-phases';
-import { largestKernels, largestRanges } from './largest-groups';
+import { type JobPhase, jobPhasesOf } from './job/phases';
 import type { ProcessMeasures } from './process-measures';
 import { sharesOf } from './shares/crowded-host';
 import { folded } from './shares/fold';
 import { measuresOf } from './shares/hosts';
 import { type Asked, measureShare, type ShareMeasures, type Terms } from './shares/measure-share';
 import { byHost, type Clocks, type Subjects } from './subjects';
+import { largestKernels, largestRanges } from './totals/largest-groups';
 
 export type { Asked, ProcessMeasures };
 

@@ -1,13 +1,13 @@
 // All that is measured of one process.
 
-import type { ProcessCalls } from './calls';
-import type { Diagnosis } from './diagnosis';
-import type { GpuTime } from './gpu-time';
+import type { ProcessCalls } from './calls/calls';
+import type { GpuTime } from './gpu/gpu-time';
+import type { ProcessParts } from './gpu/process-parts';
+import type { ProcessWork } from './gpu/work';
+import type { Diagnosis } from './idle/diagnosis';
 import type { Waits } from './job/waits';
 import type { Exposure } from './lines/exposure';
-import type { ProcessParts } from './process-parts';
 import type { Subject } from './subjects';
-import type { ProcessWork } from './work';
 
 export interface ProcessMeasures extends ProcessParts, Diagnosis {
   readonly subject: Subject;

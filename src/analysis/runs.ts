@@ -1,9 +1,9 @@
 // Which files are of one run: the ranks of a job, or the processes of a program.
-import { endOf, hostOf, startOf } from '../model/clocks';
-import { byJob, membersOf } from '../model/jobs';
+import { endOf, hostOf, startOf } from '../model/job/clocks';
+import { byJob, membersOf } from '../model/job/jobs';
+import { rankOf } from '../model/job/rank';
+import { runIdOf } from '../model/job/run-id';
 import { partsOf } from '../model/joined';
-import { rankOf } from '../model/rank';
-import { runIdOf } from '../model/run-id';
 import type { Trace } from '../model/trace';
 
 interface Member {

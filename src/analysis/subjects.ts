@@ -3,7 +3,7 @@
 import { tmpdir } from 'node:os';
 import { type ProcessSource, sourceOf } from '../capture/packed/read';
 import { type Agent, agentLabel } from '../model/agent';
-import { type Retiming, retimed } from '../model/retiming';
+import { type Retiming, retimed } from '../model/job/retiming';
 import { type Process, processesWithRecords, type Trace } from '../model/trace';
 import { type KernelNaming, nameKernels } from '../model/views/kernel-names';
 import { type AlignedClock, type AlignedRun, clocksByPart, errorOf, runClockOf } from './clocks/align';

@@ -3,7 +3,6 @@ import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { ENCODED_OPERATIONS } from '../base/paths';
 import { catalog } from '../model/catalog/catalog';
 import { kindRows } from '../model/catalog/kinds';
-import type { Ending } from '../model/endings';
 import {
   DOMAINS,
   type Domain,
@@ -12,7 +11,8 @@ import {
   type ValueKind,
   type ValueType,
 } from '../model/operation';
-import { OBSTACLES, type Stray } from '../model/strays';
+import type { Ending } from '../model/outcome/endings';
+import { OBSTACLES, type Stray } from '../model/outcome/strays';
 import type { Identity, RunSettings, System, Trace } from '../model/trace';
 import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } from './shape';
 

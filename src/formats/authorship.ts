@@ -2,10 +2,10 @@
 import { statSync } from 'node:fs';
 import { UserError } from '../base/errors';
 import { readHead } from '../base/files/read-text';
-import { runIdOf } from '../model/run-id';
+import { runIdOf } from '../model/job/run-id';
 import type { Trace } from '../model/trace';
-import type { Input } from './reading/find';
-import { repeats } from './reading/repeats';
+import type { Input } from './reading/inputs/find';
+import { repeats } from './reading/inputs/repeats';
 import { REGISTRY } from './registry';
 
 const HEAD_BYTES = 256 << 10;

@@ -1,20 +1,20 @@
 // Opens saved traces, of any format that has a reader.
 import { tmpdir } from 'node:os';
 import { UserError } from '../base/errors';
-import { hostOf } from '../model/clocks';
-import { memberOf } from '../model/jobs';
+import { hostOf } from '../model/job/clocks';
+import { memberOf } from '../model/job/jobs';
 import { joinTraces } from '../model/joined';
 import { processesWithRecords, type Trace } from '../model/trace';
 import { withoutSecrets } from '../model/views/without-secrets';
 import { BlockFile } from '../store/blocks';
-import { type Found, findInputs, type Input } from './reading/find';
 import { judgeImpossible } from './reading/impossible';
-import { withJobs } from './reading/jobs';
+import { type Found, findInputs, type Input } from './reading/inputs/find';
+import { withJobs } from './reading/inputs/jobs';
+import { isCopy, mayHoldMore, processKeys, repeats } from './reading/inputs/repeats';
+import { finalsFirst, isInFinal, mayRepeat, withoutOverlap } from './reading/inputs/snapshots';
+import { WHAT_IS_READ } from './reading/inputs/unread';
+import { judgeUnusable, type Unusable } from './reading/inputs/unusable';
 import { type Impossible, type Needs, NoTrace, type TraceFingerprint } from './reading/reader';
-import { isCopy, mayHoldMore, processKeys, repeats } from './reading/repeats';
-import { finalsFirst, isInFinal, mayRepeat, withoutOverlap } from './reading/snapshots';
-import { WHAT_IS_READ } from './reading/unread';
-import { judgeUnusable, type Unusable } from './reading/unusable';
 import { READERS } from './registry';
 import { withProblems, withRunFile } from './run-file/read';
 

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { addon } from '../base/addon/addon';
 import { UserError } from '../base/errors';
-import type { Ending } from '../model/endings';
+import type { Ending } from '../model/outcome/endings';
 import { edited, tracingEnvironment } from '../record/launch/environment';
 import { whyNotRunnable } from '../record/launch/program';
 import type { RunOptions } from './types';

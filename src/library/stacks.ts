@@ -1,5 +1,5 @@
 import { memoized } from '../base/memoized';
-import type { Frame, Stacks } from '../model/stacks';
+import type { Frame, Stacks } from '../model/stacks/stacks';
 import type { StackFrame } from './types';
 
 function publicFrame({ kind, function: name, file, line, binary, address, isInlined }: Frame): StackFrame {

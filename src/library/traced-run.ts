@@ -1,4 +1,4 @@
-import { signalName } from '../model/endings';
+import { signalName } from '../model/outcome/endings';
 import { Delivery, type Subscription } from './delivery';
 import { CallbackError, TracingError, typedError } from './errors';
 import { getKind, getOperation } from './kinds';

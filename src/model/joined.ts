@@ -1,4 +1,4 @@
-import { filtersOf } from './filters';
+import { filtersOf } from './outcome/filters';
 import type { Process, Trace } from './trace';
 
 /** One trace with the processes of all. What is said of the launch is the first one's. */

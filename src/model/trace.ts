@@ -2,13 +2,13 @@ import type { Agent } from './agent';
 import type { Batch, Table } from './batch';
 import type { Code } from './code';
 import { TRACED_DOMAINS } from './domains';
-import type { Fate } from './endings';
 import type { GivenNames } from './given-names';
+import type { RankRanges } from './job/rank';
 import type { KeptSteps } from './kept-steps';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
-import type { RankRanges } from './rank';
-import type { Stacks } from './stacks';
+import type { Fate } from './outcome/endings';
+import type { Stacks } from './stacks/stacks';
 import type { Tallies } from './tallies';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */

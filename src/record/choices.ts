@@ -1,6 +1,6 @@
 import { inEffect, type Switches } from '../base/addon/switches';
-import { givenFlags } from '../model/filters';
 import { isApiCall, type Operation } from '../model/operation';
+import { givenFlags } from '../model/outcome/filters';
 import { nameFilter } from '../model/views/name-filter';
 
 /** The filters and switches by which the user chooses part of a run. */

@@ -3,7 +3,7 @@ import { readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { addon, type Collector } from '../base/addon/addon';
 import { readOrEmpty } from '../base/procfs';
-import { OBSTACLES, type Stray } from '../model/strays';
+import { OBSTACLES, type Stray } from '../model/outcome/strays';
 import { isLeftOut } from './launch/environment';
 
 /** Programs whose files do not tell what they will do: shells, interpreters, and those that start others. */

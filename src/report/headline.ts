@@ -1,10 +1,10 @@
 // A report's first lines: what limits the run, and how its time divides.
 import { basename } from 'node:path';
-import { PARTS, type Part, type Parts } from '../analysis/parts';
+import { PARTS, type Part, type Parts } from '../analysis/gpu/parts';
 import { brief } from '../base/text/shorten-names';
 import { counted, grouped } from '../base/text/text';
 import { inUnitOf, percentText, timeText } from '../base/text/units';
-import { makesHoles } from '../model/filters';
+import { makesHoles } from '../model/outcome/filters';
 import { isSlow } from './of-steps';
 import type { PartTimes, PhaseFigures, Report, Steps } from './report';
 

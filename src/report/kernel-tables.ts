@@ -1,6 +1,6 @@
 // The tables of families, kernels, collectives and graphs.
 import type { GraphTime } from '../analysis/figures';
-import { REST } from '../analysis/name-groups';
+import { REST } from '../analysis/totals/name-groups';
 import { counted, grouped } from '../base/text/text';
 import { percentText, rateText } from '../base/text/units';
 import { bytes, TIMING, time } from './cells';

@@ -7,7 +7,7 @@ import { groupBy } from '../base/group-by';
 import { brief } from '../base/text/shorten-names';
 import { grouped } from '../base/text/text';
 import { percentText } from '../base/text/units';
-import { qualifiedName } from '../model/own-code';
+import { qualifiedName } from '../model/stacks/own-code';
 import { time } from './cells';
 import { figure, type Listing, tableOf } from './document';
 

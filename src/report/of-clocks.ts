@@ -2,9 +2,9 @@
 import { type AlignedClock, leastExact, shiftOf } from '../analysis/clocks/align';
 import type { Clocks } from '../analysis/subjects';
 import { basisOf } from '../formats/writing/clock-basis';
-import { endOf, greatest } from '../model/clocks';
-import { rankOf } from '../model/rank';
-import { timeOn } from '../model/retiming';
+import { endOf, greatest } from '../model/job/clocks';
+import { rankOf } from '../model/job/rank';
+import { timeOn } from '../model/job/retiming';
 import type { Report } from './report';
 
 export function clocksIn({ runs, errorNs }: Clocks): Pick<Report, 'clocks'> {

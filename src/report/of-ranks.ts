@@ -4,7 +4,7 @@ import { type ExchangeTime, exchangeTimesOf } from '../analysis/job/rank-times';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
 import type { Subject } from '../analysis/subjects';
 import { groupBy } from '../base/group-by';
-import { placeOf, ranksIn } from '../model/jobs';
+import { placeOf, ranksIn } from '../model/job/jobs';
 import type { RankFigures } from './report';
 
 /** In the order of runs and ranks. Undefined unless some run has several. `indexOf` finds a subject among the report's processes. */

@@ -1,10 +1,10 @@
 // A report's figures on steps and on the steady state.
 
-import { CAUSES, type Cause } from '../analysis/idle-causes';
-import { type JobPhase, partsOfStep, type Step, scaledTo } from '../analysis/job-phases';
+import { mapParts, type Parts } from '../analysis/gpu/parts';
+import { CAUSES, type Cause } from '../analysis/idle/idle-causes';
+import { holdUpOf } from '../analysis/idle/slow-steps';
+import { type JobPhase, partsOfStep, type Step, scaledTo } from '../analysis/job/phases';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
-import { mapParts, type Parts } from '../analysis/parts';
-import { holdUpOf } from '../analysis/slow-steps';
 import { numberOf } from '../analysis/steps/steps';
 import type { Subject } from '../analysis/subjects';
 import type { PartTimes, PhaseFigures, SteadyState, Steps } from './report';

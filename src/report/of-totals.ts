@@ -1,14 +1,15 @@
 // The report on an input that has totals and no timeline. NaN stands for the quantiles, which JSON prints as null.
-import { longestFirst } from '../analysis/durations';
+
 import type { GroupTiming } from '../analysis/figures';
 import { kernelShares } from '../analysis/kernels/shares';
-import { type Group, NameGroups } from '../analysis/name-groups';
+import { longestFirst } from '../analysis/totals/durations';
+import { type Group, NameGroups } from '../analysis/totals/name-groups';
 import type { Domain } from '../model/domains';
-import { foldedProblems } from '../model/first-death';
+import { foldedProblems } from '../model/job/first-death';
 import { joinTraces } from '../model/joined';
 import { isApiCall } from '../model/operation';
+import { verdictOf } from '../model/outcome/verdict';
 import type { Total, Totals } from '../model/totals';
-import { verdictOf } from '../model/verdict';
 import { type KernelNaming, namer } from '../model/views/kernel-names';
 import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 

@@ -16,11 +16,11 @@ import type {
   Timing,
   Utilisation,
 } from '../analysis/figures';
-import type { JobPhase } from '../analysis/job-phases';
+import type { Part } from '../analysis/gpu/parts';
+import type { JobPhase } from '../analysis/job/phases';
 import type { Line } from '../analysis/lines/sites';
 import type { LineTime, StackWork } from '../analysis/lines/stack-time';
-import type { Part } from '../analysis/parts';
-import type { Verdict } from '../model/verdict';
+import type { Verdict } from '../model/outcome/verdict';
 
 export const REPORT_FORMAT = 'rocprof-ts-report';
 export const REPORT_VERSION = 1;

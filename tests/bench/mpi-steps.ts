@@ -1,6 +1,6 @@
 // programs/mpi_steps.cpp, under Open MPI without a launcher.
 import { buildApp } from '../support/apps.js';
-import { MPI_ENV, mpiFlags } from '../support/mpirun.js';
+import { MPI_ENV, mpiFlags } from '../support/programs/mpirun.js';
 import { countSteps } from './instructions.js';
 
 export const MPI_STEPS = {

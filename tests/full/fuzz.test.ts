@@ -1,9 +1,9 @@
 // More seeds for the tests of e2e/capture/damage.test.ts and packed.test.ts.
 import { test } from 'vitest';
-import { damagingJournal, sampleCapture } from '../support/damage.js';
-import { damagingPacked } from '../support/damage-packed.js';
-import { fuzz } from '../support/fuzz.js';
-import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../support/scribbling.js';
+import { damagingJournal, sampleCapture } from '../support/damage/damage.js';
+import { damagingPacked } from '../support/damage/damage-packed.js';
+import { fuzz } from '../support/damage/fuzz.js';
+import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../support/damage/scribbling.js';
 
 test('150 damaged journals', async () => fuzz(damagingJournal(await sampleCapture()), 1000, 150), 600_000);
 

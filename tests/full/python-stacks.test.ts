@@ -2,14 +2,14 @@
 import { readlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { pythonOn } from '../support/python.js';
 import {
   outline,
   stacksOf,
   testEmbeddedPython,
   testPythonStacks,
   traceScript,
-} from '../support/python-stacks.js';
+} from '../support/checks/python-stacks.js';
+import { pythonOn } from '../support/programs/python.js';
 import { unpacked } from '../support/toolchain.js';
 
 /** It loads on any of their glibcs. */

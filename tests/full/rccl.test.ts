@@ -6,13 +6,13 @@ import { Hooking } from '../../src/capture/journal/layout.js';
 import { librariesIn } from '../../src/cli/doctor/probe.js';
 import { catalog } from '../../src/model/catalog/catalog.js';
 import { readRows } from '../../src/model/catalog/tsv.js';
-import { falseAmong, slotConditions } from '../support/abi.js';
 import { type CapturedCall, capturedCalls } from '../support/captured-calls.js';
-import { expectTruth, LIFELIKE, workOf } from '../support/gpu-work.js';
+import { falseAmong, slotConditions } from '../support/checks/abi.js';
+import { expectTruth, LIFELIKE, workOf } from '../support/checks/gpu-work.js';
+import { expectSameWork } from '../support/checks/same-work.js';
 import { keepingJournal, type Run, tempFolder, trace, untraced } from '../support/index.js';
-import { buildWithRccl, RCCL_ENV, rcclHeaders } from '../support/rccl.js';
+import { buildWithRccl, RCCL_ENV, rcclHeaders } from '../support/programs/rccl.js';
 import { duckdb } from '../support/readers/duckdb.js';
-import { expectSameWork } from '../support/same-work.js';
 import { reportOn, succeeding } from '../support/subcommands.js';
 import { manifestOf, WITH_MANIFEST } from '../support/verdict.js';
 

@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { TRACER_LIBRARY } from '../../src/base/paths';
 import { projectRoot } from '../setup/cache.mjs';
-import { workOf } from '../support/gpu-work.js';
+import { workOf } from '../support/checks/gpu-work.js';
 import {
   type BuildOptions,
   buildApp,
@@ -15,7 +15,7 @@ import {
   newestRuntime,
   trace,
 } from '../support/index.js';
-import { stressQueues } from '../support/queue-stress.js';
+import { stressQueues } from '../support/programs/queue-stress.js';
 
 const [THREADS, MARKS, KERNELS] = [8, 30_000, 50];
 

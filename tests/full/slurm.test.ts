@@ -5,8 +5,8 @@ import { setTimeout } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { downloaded } from '../setup/downloads.mjs';
 import { buildApp, type Run, rocprofTs, tempFolder } from '../support/index.js';
-import { MPI_ENV, mpiFlags } from '../support/mpirun.js';
 import { kernelsByPrefix, manifestIn, printedWords } from '../support/process-trees.js';
+import { MPI_ENV, mpiFlags } from '../support/programs/mpirun.js';
 import { type Cluster, startSlurm } from '../support/slurm/index.js';
 import { reportOn, succeeding } from '../support/subcommands.js';
 

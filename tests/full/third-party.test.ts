@@ -3,11 +3,11 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { downloaded } from '../setup/downloads.mjs';
-import { expectSameFlows, expectSameNesting, expectSameRecords } from '../support/agreement.js';
-import { FIVE_FORMATS, readFiveFormats } from '../support/five-formats.js';
-import { expectTruth, isKernel, LIFELIKE, workOf } from '../support/gpu-work.js';
+import { expectSameFlows, expectSameNesting, expectSameRecords } from '../support/checks/agreement.js';
+import { FIVE_FORMATS, readFiveFormats } from '../support/checks/five-formats.js';
+import { expectTruth, isKernel, LIFELIKE, workOf } from '../support/checks/gpu-work.js';
+import { expectSameWork } from '../support/checks/same-work.js';
 import { findRuntime, type Run, tempFolder, trace, untraced } from '../support/index.js';
-import { expectSameWork } from '../support/same-work.js';
 import { reportOn, succeeding } from '../support/subcommands.js';
 import { manifestOf, WITH_MANIFEST } from '../support/verdict.js';
 

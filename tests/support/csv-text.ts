@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { OutputFiles } from '../../src/base/files/output-files';
 import { type CsvOptions, writeCsv } from '../../src/formats/csv/write';
-import { memoryProcess, type PlainProcess } from './memory-trace';
+import { memoryProcess, type PlainProcess } from './made-up/memory-trace';
 import { tempFolder } from './temp';
 
 const prefix = `${tempFolder()}/run`;

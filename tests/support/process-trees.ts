@@ -1,7 +1,7 @@
 // For runs of several processes.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Fate } from '../../src/model/endings.js';
+import type { Fate } from '../../src/model/outcome/endings.js';
 import { type CsvRow, readCsv } from './csv.js';
 import type { Run } from './run.js';
 

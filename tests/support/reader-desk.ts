@@ -24,7 +24,7 @@ import {
   tempFolder,
 } from './index.js';
 import { kinetoFixture, unpacked } from './kineto.js';
-import { python } from './python.js';
+import { python } from './programs/python.js';
 
 export interface Desk {
   folder: string;

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect } from 'vitest';
 import { SCHEMAS } from '../../src/base/paths.js';
-import type { Fate } from '../../src/model/endings.js';
+import type { Fate } from '../../src/model/outcome/endings.js';
 import { type Run, rocprofTs, untraced } from './run.js';
 
 export const WITH_MANIFEST = ['-o', 'run', '--manifest', 'manifest.json'];

@@ -5,7 +5,7 @@
 
 #include "generated/operations.h"
 #include "tracer/hsa/allocations.h"
-#include "tracer/hsa/queues.h"
+#include "tracer/hsa/queues/queues.h"
 
 namespace rocprof_ts::hip {
 namespace {

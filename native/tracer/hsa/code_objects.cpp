@@ -6,7 +6,7 @@
 #include "tracer/core/mutex.h"
 #include "tracer/core/thread.h"
 #include "tracer/hsa/agents.h"
-#include "tracer/hsa/copy_kernels.h"
+#include "tracer/hsa/copies/copy_kernels.h"
 #include "tracer/hsa/kernel_table.h"
 #include "tracer/hsa/runtime.h"
 #include "tracer/stacks/graphs/graphs.h"

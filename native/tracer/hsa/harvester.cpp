@@ -8,12 +8,12 @@
 #include "tracer/core/session.h"
 #include "tracer/core/thread.h"
 #include "tracer/hip/outermost.h"
-#include "tracer/hsa/copies.h"
-#include "tracer/hsa/producers.h"
-#include "tracer/hsa/queues.h"
+#include "tracer/hsa/copies/copies.h"
+#include "tracer/hsa/queues/producers.h"
+#include "tracer/hsa/queues/queues.h"
+#include "tracer/hsa/queues/write_window.h"
 #include "tracer/hsa/runtime.h"
 #include "tracer/hsa/seen_ends.h"
-#include "tracer/hsa/write_window.h"
 
 namespace rocprof_ts::hsa::harvester {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "tracer/hsa/memory_record.h"
-#include "tracer/hsa/queue_registry.h"
+#include "tracer/hsa/queues/queue_registry.h"
 #include "tracer/hsa/runtime.h"
 
 namespace rocprof_ts::hsa::scratch {

@@ -1,9 +1,17 @@
 // Puts the hosts of each run on one clock: by what their ranks exchanged, and else by their wall clocks.
 import { groupBy } from '../../base/group-by';
-import { clocksOf, endOf, greatest, type HostClock, least, startOf, wallShiftsOf } from '../../model/clocks';
+import {
+  clocksOf,
+  endOf,
+  greatest,
+  type HostClock,
+  least,
+  startOf,
+  wallShiftsOf,
+} from '../../model/job/clocks';
+import { rankOf } from '../../model/job/rank';
+import { type Retiming, retimed, retimedNs, straight } from '../../model/job/retiming';
 import { partsOf } from '../../model/joined';
-import { rankOf } from '../../model/rank';
-import { type Retiming, retimed, retimedNs, straight } from '../../model/retiming';
 import { processesWithRecords, type Trace } from '../../model/trace';
 import { runsOf } from '../runs';
 import { exchangesOfEach } from '../shares/exchanges';

@@ -1,5 +1,5 @@
 // Moves the lines of all clocks, as little as it takes for every link to hold at once.
-import { straight, type Timescale, timeOn } from '../../model/retiming';
+import { straight, type Timescale, timeOn } from '../../model/job/retiming';
 import type { Lines } from './lines';
 import type { Link, Links } from './links';
 

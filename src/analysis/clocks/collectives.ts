@@ -1,7 +1,7 @@
 // Nobody leaves a collective that holds all its ranks before the last has arrived.
 import { groupBy } from '../../base/group-by';
 import { entryOf } from '../../base/memoized';
-import { timeOn } from '../../model/retiming';
+import { timeOn } from '../../model/job/retiming';
 import type { Shelf } from '../../store/shelf';
 import type { Exchanges } from '../job/exchanges';
 import type { Link, Sieve } from './links';

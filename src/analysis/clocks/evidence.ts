@@ -1,5 +1,5 @@
 // Gathers the exchanges of a run, process by process, and fits its clocks to them.
-import { straight, type Timescale, timeOn } from '../../model/retiming';
+import { straight, type Timescale, timeOn } from '../../model/job/retiming';
 import { Shelf } from '../../store/shelf';
 import type { Exchanges } from '../job/exchanges';
 import { bent, type Span } from './bends';

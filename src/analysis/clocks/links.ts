@@ -1,5 +1,5 @@
 // What is known of the order of events on two clocks. A clock is a number, and its times count from its first process.
-import { type Timescale, timeOn } from '../../model/retiming';
+import { type Timescale, timeOn } from '../../model/job/retiming';
 
 /** Each of `before`, on the clock `from`, came no later than that of `after` on the clock `to`. */
 export interface Link {

@@ -1,8 +1,9 @@
 // The stretches of a run that the page's timeline shows, and the processes that it shows in them.
-import type { JobPhase, Step } from '../job-phases';
+
+import { wholeOf } from '../gpu/parts';
+import type { JobPhase, Step } from '../job/phases';
 import type { Measures, ProcessMeasures } from '../measure';
-import { wholeOf } from '../parts';
-import { type Span, shifted } from '../steady';
+import { type Span, shifted } from '../steps/steady';
 import { numberOf } from '../steps/steps';
 import { excerptsOf, type ProcessExcerpt } from './lanes';
 

@@ -2,7 +2,7 @@
 import { type AnyBatch, type Batch, isUntimed } from '../../model/batch';
 import { type Domain, isApiCall } from '../../model/operation';
 import { BY_START, Sorter } from '../../store/sorter';
-import type { Span } from '../steady';
+import type { Span } from '../steps/steady';
 import type { Subject } from '../subjects';
 import { type Row, Rows, type Slice } from './rows';
 

@@ -2,13 +2,13 @@
 import { isUntimed } from '../../model/batch';
 import { isApiCall, isRange } from '../../model/operation';
 import { startedHip } from '../../model/trace';
-import { overlapOf } from '../gpu-time';
+import { overlapOf } from '../gpu/gpu-time';
 import { isCollective } from '../kernels/collective-names';
 import { Stakes } from '../lines/sites';
 import { timeBySite } from '../lines/span-time';
-import { commonName, patternOf } from '../name-groups';
-import type { Span } from '../steady';
+import type { Span } from '../steps/steady';
 import type { Subject } from '../subjects';
+import { commonName, patternOf } from '../totals/name-groups';
 import { ExchangeTables } from './exchange-tables';
 import { readMpi } from './mpi-exchanges';
 import { mpiTimeOf } from './waits';

@@ -1,7 +1,7 @@
 // What a late rank explains of each process's time, so that no other rule blames the process for it.
 import { firstFrom } from '../../base/first-from';
-import { HostTime } from '../idle-attribution';
-import type { Cause, IdleCauses } from '../idle-causes';
+import { HostTime } from '../idle/idle-attribution';
+import type { Cause, IdleCauses } from '../idle/idle-causes';
 import type { Comparison, Member } from './comparisons';
 
 export interface Excuse {

@@ -1,6 +1,6 @@
 // Which ranks can hold each other up: those that exchange something in the steady state, also by way of others.
 import { groupBy } from '../../base/group-by';
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 import type { Subject } from '../subjects';
 import type { Waits } from './waits';
 

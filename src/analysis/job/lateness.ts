@@ -1,6 +1,6 @@
 // Finds the ranks that held others up. docs/jobs.md gives the thresholds.
 import { groupBy } from '../../base/group-by';
-import { BEYOND_NOISE_NS } from '../slow-steps';
+import { BEYOND_NOISE_NS } from '../idle/slow-steps';
 import { medianOf } from '../steps/steps';
 import { byCollectives, byInferredSteps, bySteps, type Comparison, type Member } from './comparisons';
 import { type Excuse, excuse, excuseSlowSteps, noExcuse } from './excuses';

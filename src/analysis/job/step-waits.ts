@@ -1,5 +1,5 @@
 // Infers waits from the steps, where neither MPI nor RCCL was traced. It compares the ranks' clocks.
-import type { MeasuredPhase } from '../process-parts';
+import type { MeasuredPhase } from '../gpu/process-parts';
 import type { Subject } from '../subjects';
 import { newRounds, type Rounds } from './waits';
 

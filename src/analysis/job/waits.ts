@@ -1,7 +1,7 @@
 // How long one process waited for other ranks, in each round of its run. No clock is shared for that.
 import { firstFrom } from '../../base/first-from';
-import type { MeasuredPhase, ProcessParts } from '../process-parts';
-import type { Span } from '../steady';
+import type { MeasuredPhase, ProcessParts } from '../gpu/process-parts';
+import type { Span } from '../steps/steady';
 import type { Communicator, Exchanges } from './exchanges';
 
 /** Of more collectives than this, a sample stands for all. */

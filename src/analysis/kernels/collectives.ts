@@ -1,8 +1,8 @@
 // The table of collectives: what each sort took, moved and achieved.
 import type { Batch } from '../../model/batch';
-import { longestFirst } from '../durations';
 import type { CollectiveTime } from '../figures';
 import type { Subject } from '../subjects';
+import { longestFirst } from '../totals/durations';
 import { CollectiveLaunches, type Request } from './collective-launches';
 import { collectiveOf } from './collective-names';
 

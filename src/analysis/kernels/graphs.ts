@@ -1,9 +1,9 @@
 // The table of graphs: how often each was launched, its nodes, and their time.
 import { type Batch, isUntimed } from '../../model/batch';
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 import type { GraphTime } from '../figures';
-import { MOST_GROUPS } from '../name-groups';
 import type { Subject } from '../subjects';
+import { MOST_GROUPS } from '../totals/name-groups';
 
 /** In place of the ids of a process's graphs beyond the first `MOST_GROUPS`. */
 const OTHERS = 0;

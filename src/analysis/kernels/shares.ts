@@ -1,6 +1,7 @@
 // Each kernel's and each family's part of all kernels' time.
-import { longestFirst } from '../durations';
+
 import type { FamilyTime, GroupTiming, KernelTiming } from '../figures';
+import { longestFirst } from '../totals/durations';
 import { type Family, familyOf } from './families';
 import { shortNames } from './short-names';
 

@@ -1,7 +1,7 @@
 // Which lines' collectives and copies ran with no compute beside them.
-import { overlapOf } from '../gpu-time';
-import { Busy } from '../parts';
-import type { Span } from '../steady';
+import { overlapOf } from '../gpu/gpu-time';
+import { Busy } from '../gpu/parts';
+import type { Span } from '../steps/steady';
 import { type Site, Stakes } from './sites';
 
 interface Piece {

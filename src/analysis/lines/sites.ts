@@ -1,8 +1,8 @@
 // The user's own line in each call stack, and what is at stake on each line.
 import { basename } from 'node:path';
 import { memoized } from '../../base/memoized';
-import { authorOf, ownFrame } from '../../model/own-code';
-import type { Frame, Stacks } from '../../model/stacks';
+import { authorOf, ownFrame } from '../../model/stacks/own-code';
+import type { Frame, Stacks } from '../../model/stacks/stacks';
 
 /** A line of source or, where lines are unknown, a function. What is not known is null. */
 export interface Line {

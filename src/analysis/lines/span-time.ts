@@ -3,10 +3,10 @@
 import { memoized } from '../../base/memoized';
 import { isUntimed } from '../../model/batch';
 import { isCopyKernel } from '../../model/code';
-import { overlapOf } from '../gpu-time';
+import { overlapOf } from '../gpu/gpu-time';
+import type { Part } from '../gpu/parts';
 import { isCollective } from '../kernels/collective-names';
-import type { Part } from '../parts';
-import type { Span } from '../steady';
+import type { Span } from '../steps/steady';
 import type { Subject } from '../subjects';
 import { Stakes } from './sites';
 

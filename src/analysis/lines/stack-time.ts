@@ -2,9 +2,9 @@
 import { groupBy } from '../../base/group-by';
 import { entryOf } from '../../base/memoized';
 import type { Batch } from '../../model/batch';
-import { Amount } from '../amount';
-import { MOST_GROUPS, REST } from '../name-groups';
 import type { Subject } from '../subjects';
+import { Amount } from '../totals/amount';
+import { MOST_GROUPS, REST } from '../totals/name-groups';
 import type { Line, Site } from './sites';
 
 /** A kernel, or the copies of one direction. */

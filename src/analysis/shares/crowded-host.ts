@@ -2,10 +2,10 @@
 // first finds the GPUs' time and gaps: each share sorts its work, and one thread sweeps over all of it.
 
 import { recordCount } from '../../model/trace';
-import { GpuSweep, type Outline } from '../gpu-sweep';
-import { GpuWork } from '../gpu-work';
-import { takeIdleness } from '../idle-attribution';
-import { replayMemory } from '../memory';
+import { GpuSweep, type Outline } from '../gpu/gpu-sweep';
+import { GpuWork } from '../gpu/gpu-work';
+import { takeIdleness } from '../idle/idle-attribution';
+import { replayMemory } from '../memory/memory';
 import type { Subject, Subjects } from '../subjects';
 import { restore } from './flatten';
 import type { GpusOfShare, HostMeasures, Terms } from './measure-share';

@@ -1,25 +1,25 @@
 // A message between threads keeps no classes, and must not carry the processes. This takes both out of a share's
 // measures, and puts them back.
 
-import { Amount, SitedAmount } from '../amount';
-import { CallTotals, ProcessCalls } from '../calls';
-import { CopiesByDirection, CopyTotals } from '../copy-totals';
-import { Durations, NamedDurations } from '../durations';
-import { Gap, GapSample } from '../gaps';
-import { GpuTime, Occupancy } from '../gpu-time';
-import { HostTime } from '../idle-attribution';
+import { CallTotals, ProcessCalls } from '../calls/calls';
+import { CopiesByDirection, CopyTotals } from '../copies/copy-totals';
+import { SteadyCopies } from '../copies/steady-copies';
+import { GpuTime, Occupancy } from '../gpu/gpu-time';
+import { ProcessWork } from '../gpu/work';
+import { WorkTotals } from '../gpu/work-totals';
+import { Gap, GapSample } from '../idle/gaps';
+import { HostTime } from '../idle/idle-attribution';
 import { Collectives } from '../kernels/collectives';
 import { Graph, Graphs } from '../kernels/graphs';
 import { Exposure } from '../lines/exposure';
 import { Site, type Sites, Stakes } from '../lines/sites';
 import { StackTime, StackWork } from '../lines/stack-time';
-import { MemoryLevel } from '../memory';
-import { Group, NameGroups } from '../name-groups';
-import { Repeats } from '../repeats';
-import { SteadyCopies } from '../steady-copies';
+import { MemoryLevel } from '../memory/memory';
+import { Repeats } from '../noise/repeats';
 import type { Subject } from '../subjects';
-import { ProcessWork } from '../work';
-import { WorkTotals } from '../work-totals';
+import { Amount, SitedAmount } from '../totals/amount';
+import { Durations, NamedDurations } from '../totals/durations';
+import { Group, NameGroups } from '../totals/name-groups';
 
 /** Every class that the measures of a share may hold. */
 const PROTOTYPES: readonly object[] = [

@@ -1,6 +1,6 @@
 // Joins the measures of shares.
 
-import { mergedOperators } from '../operators';
+import { mergedOperators } from '../gpu/operators';
 import type { ShareMeasures } from './measure-share';
 
 /** The totals of each are added to those of the first as it comes, so memory holds them once. */

@@ -1,31 +1,31 @@
 // Measures a share of the processes: those of one host, or some of a crowded one.
 
-import { CallPass, type CallTotals } from '../calls';
-import { type Diagnosis, diagnosed } from '../diagnosis';
+import { CallPass, type CallTotals } from '../calls/calls';
 import type { Curves, OperatorTime, Utilisation } from '../figures';
-import { GpuSweep } from '../gpu-sweep';
-import type { GpuTime } from '../gpu-time';
-import { GpuWork } from '../gpu-work';
-import { type Idleness, takeIdleness } from '../idle-attribution';
+import { GpuSweep } from '../gpu/gpu-sweep';
+import type { GpuTime } from '../gpu/gpu-time';
+import { GpuWork } from '../gpu/gpu-work';
+import { operatorTimes } from '../gpu/operators';
+import type { Course } from '../gpu/process-parts';
+import { RangeTime } from '../gpu/range-time';
+import { type ProcessWork, WorkPass } from '../gpu/work';
+import { WorkTotals } from '../gpu/work-totals';
+import { type Diagnosis, diagnosed } from '../idle/diagnosis';
+import { type Idleness, takeIdleness } from '../idle/idle-attribution';
 import { exchangesOf } from '../job/exchanges';
 import { settledBy, waitsOf } from '../job/waits';
-import { leaksOf } from '../leaks';
+import { hasPyTorchKernels } from '../lines/ownership';
 import { StackTime } from '../lines/stack-time';
-import { type MemoryLevel, replayMemory } from '../memory';
-import { NameGroups } from '../name-groups';
-import { operatorTimes } from '../operators';
-import { hasPyTorchKernels } from '../ownership';
+import { leaksOf } from '../memory/leaks';
+import { type MemoryLevel, replayMemory } from '../memory/memory';
+import { Repeats } from '../noise/repeats';
 import type { ProcessMeasures } from '../process-measures';
-import type { Course } from '../process-parts';
-import { RangeTime } from '../range-time';
-import { Repeats } from '../repeats';
-import { type Span, shifted, steadySteps } from '../steady';
 import { findStepsIn } from '../steps/find';
 import { Launches } from '../steps/launches';
+import { type Span, shifted, steadySteps } from '../steps/steady';
 import type { StepChoice } from '../steps/steps';
 import type { Subject } from '../subjects';
-import { type ProcessWork, WorkPass } from '../work';
-import { WorkTotals } from '../work-totals';
+import { NameGroups } from '../totals/name-groups';
 
 /** Besides the choice of steps, what takes time and is not always shown. */
 export interface Asked extends StepChoice {

@@ -3,7 +3,7 @@
 import { entryOf } from '../../base/memoized';
 import { openCapture } from '../../capture/open';
 import { type ProcessSource, sourceOf } from '../../capture/packed/read';
-import { retimed } from '../../model/retiming';
+import { retimed } from '../../model/job/retiming';
 import type { Process, Trace } from '../../model/trace';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
 import type { Hardware, Subject } from '../subjects';

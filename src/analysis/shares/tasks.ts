@@ -1,7 +1,7 @@
 // The work that any thread can do on a share.
 
 import type { PackedRun } from '../../store/packed-runs';
-import type { Outline } from '../gpu-sweep';
+import type { Outline } from '../gpu/gpu-sweep';
 import { ProcessSites, Sites } from '../lines/sites';
 import type { Subject } from '../subjects';
 import { type Flat, flatten, restore } from './flatten';

@@ -2,7 +2,7 @@
 
 import { UserError } from '../../base/errors';
 import { firstFrom } from '../../base/first-from';
-import { patternOf } from '../name-groups';
+import { patternOf } from '../totals/name-groups';
 import type { RangeGroup } from './marks';
 import { MOST_STEPS, type Spans } from './steps';
 

@@ -2,8 +2,8 @@
 import type { Batch } from '../../model/batch';
 import { isRange } from '../../model/operation';
 import type { Process } from '../../model/trace';
-import { type Group, GroupFinder, NameGroups } from '../name-groups';
-import { Role, roleOf } from '../roles';
+import { Role, roleOf } from '../calls/roles';
+import { type Group, GroupFinder, NameGroups } from '../totals/name-groups';
 import { MOST_STEPS } from './steps';
 
 /** Beyond this many ranges in all, the commonest are dropped. Beyond as many waits, those tell nothing. */

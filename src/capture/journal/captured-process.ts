@@ -1,14 +1,14 @@
 import { type AnyBatch, BATCH_ROWS, type Batch, createBatch, type Table } from '../../model/batch';
-import type { Fate } from '../../model/endings';
 import { DOMAINS, type Domain, type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
+import type { Fate } from '../../model/outcome/endings';
 import type { Process } from '../../model/trace';
-import type { Machine } from './agent-facts';
 import type { CaptureFile } from './capture-file';
 import type { Clock } from './clock';
 import { DECODERS, type Decode } from './decoding';
 import type { Extents } from './extents';
+import type { Machine } from './facts/agent-facts';
+import { domainBits, type OperationTable } from './facts/operation-table';
 import { mergeWork } from './merge-work';
-import { domainBits, type OperationTable } from './operation-table';
 import type { ProcessIndex } from './process-index';
 import { RecordWalker } from './records';
 import type { DecodingContext } from './rows';

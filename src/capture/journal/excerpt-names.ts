@@ -1,7 +1,7 @@
 // Which facts an excerpt needs, and where in the journal they are.
 import type { Block } from './capture-file';
+import type { OperationTable } from './facts/operation-table';
 import { CallCell, FactCell, FactType, RecordType, stackCellsOf, WorkCell } from './layout';
-import type { OperationTable } from './operation-table';
 import { RecordWalker } from './records';
 
 type Records = Pick<Block, 'process' | 'payload'>;

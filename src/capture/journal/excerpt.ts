@@ -8,6 +8,7 @@ import { BlockFile, type Place } from '../../store/blocks';
 import { decodeLaunch, type EndBlock, encodeEnd } from '../metadata';
 import { type Block, CaptureFile } from './capture-file';
 import { FactIndex, type FactSpan, lastingFactsIn, UsedTexts } from './excerpt-names';
+import { OperationTable } from './facts/operation-table';
 import {
   BLOCK_HEADER_BYTES,
   BLOCK_MAGIC,
@@ -16,7 +17,6 @@ import {
   FILE_HEADER_BYTES,
   PAGE_HEADER_PAYLOAD_BYTES,
 } from './layout';
-import { OperationTable } from './operation-table';
 import { forgetLostEvents, isLater, type PageHeader, parsePageHeader } from './pages';
 
 /** Where the last excerpt ended, and how the next one finds what it needs from before that. */

@@ -4,13 +4,13 @@ import { NO_CODE } from '../../model/code';
 import type { Names } from '../../model/names';
 import type { Operation } from '../../model/operation';
 import type { ProcessView } from '../../model/process-view';
-import type { Stacks } from '../../model/stacks';
-import type { Machine } from './agent-facts';
+import type { Stacks } from '../../model/stacks/stacks';
 import type { Clock } from './clock';
-import { Fact } from './facts';
+import type { Machine } from './facts/agent-facts';
+import { Fact } from './facts/facts';
+import type { OperationTable } from './facts/operation-table';
+import type { ProcessFacts } from './facts/process-facts';
 import { detailOf, FactType, LaunchedCell, RecordType, wideAt } from './layout';
-import type { OperationTable } from './operation-table';
-import type { ProcessFacts } from './process-facts';
 import { RecordWalker } from './records';
 import { type DecodingContext, fillCall, fillCopy, fillDispatch, fillMemory } from './rows';
 

@@ -1,21 +1,22 @@
 // A journal is what the collector writes: the rings' bytes as they came. native/protocol/capture_file.h has its form.
 import { tmpdir } from 'node:os';
 import { UserError } from '../../base/errors';
-import { deathsIn } from '../../model/deaths';
-import { type Ending, type Fate, fateOf } from '../../model/endings';
-import { givenFlags, rangesText, SNAPSHOT } from '../../model/filters';
-import { strayProblems } from '../../model/strays';
+import { deathsIn } from '../../model/job/deaths';
+import { withStartersMarked } from '../../model/job/workers';
+import { type Ending, type Fate, fateOf } from '../../model/outcome/endings';
+import { givenFlags, rangesText, SNAPSHOT } from '../../model/outcome/filters';
+import { strayProblems } from '../../model/outcome/strays';
+import { runProblems } from '../../model/outcome/verdict';
 import type { Problem, Process, Trace } from '../../model/trace';
-import { runProblems } from '../../model/verdict';
-import { withStartersMarked } from '../../model/workers';
 import { BlockFile } from '../../store/blocks';
 import type { CaptureBytes } from '../header';
 import { decodeEnd, decodeLaunch, type EndBlock, type LaunchBlock, runOf } from '../metadata';
 import { findSymbols, type Wanted } from '../symbols/known';
-import { AgentFacts, type Machine } from './agent-facts';
 import { type Block, CaptureFile } from './capture-file';
 import { capturedProcess } from './captured-process';
 import { Clock } from './clock';
+import { AgentFacts, type Machine } from './facts/agent-facts';
+import { OperationTable } from './facts/operation-table';
 import {
   BLOCK_HEADER_BYTES,
   BlockType,
@@ -27,7 +28,6 @@ import {
   wideAt,
 } from './layout';
 import { killedBy, type NotedEnding, parseEnding, reapedFate, sightingOf } from './noted-ending';
-import { OperationTable } from './operation-table';
 import { isLater, type PageHeader, parsePageHeader } from './pages';
 import { captureProblems, processProblems, recorderProblems } from './problems';
 import { ProcessIndex } from './process-index';

@@ -1,7 +1,7 @@
 // What the other processes of a run noted of one's end: `Ending` in native/protocol/capture_file.h.
 import { constants } from 'node:os';
-import type { Sighting } from '../../model/deaths';
-import { type Fate, fateOf } from '../../model/endings';
+import type { Sighting } from '../../model/job/deaths';
+import { type Fate, fateOf } from '../../model/outcome/endings';
 import { cellsIn } from './layout';
 
 export interface NotedEnding {

@@ -3,9 +3,9 @@ import { timeText } from '../../base/text/units';
 import type { Problem } from '../../model/trace';
 import type { EndBlock } from '../metadata';
 import type { CaptureFile } from './capture-file';
+import type { LoadedLibrary } from './facts/process-facts';
 import { Hooking, Shortage, Unseen } from './layout';
 import type { PageHeader } from './pages';
-import type { LoadedLibrary } from './process-facts';
 import type { ProcessIndex } from './process-index';
 
 const WHY_UNHOOKED: Partial<Record<Hooking, string>> = {

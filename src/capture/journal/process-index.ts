@@ -4,13 +4,13 @@ import type { BlockFile } from '../../store/blocks';
 import type { Block } from './capture-file';
 import type { Clock } from './clock';
 import { Extents } from './extents';
-import type { Fact } from './facts';
+import type { Fact } from './facts/facts';
+import type { OperationTable } from './facts/operation-table';
+import { ProcessFacts } from './facts/process-facts';
 import { GpuTimes, LARGE_SHIFT_NS } from './gpu-times';
 import { CallCell, DispatchCell, detailOf, gpuEndAt, RecordType, WorkCell } from './layout';
-import type { OperationTable } from './operation-table';
 import { isWrittenBy } from './overwritten';
 import type { PageHeader } from './pages';
-import { ProcessFacts } from './process-facts';
 import { RecordWalker } from './records';
 import { Unfinished } from './unfinished';
 

@@ -1,6 +1,7 @@
 // The one walker of raw records. The program can overwrite its rings, so nothing in them is trusted until
 // `nextSound` has passed it.
-import { Fact } from './facts';
+import { Fact } from './facts/facts';
+import type { OperationTable } from './facts/operation-table';
 import {
   CallCell,
   cellsIn,
@@ -13,7 +14,6 @@ import {
   typeOf,
   WorkCell,
 } from './layout';
-import type { OperationTable } from './operation-table';
 
 /** By type, the cell that names a thread. A call has none: its thread is that of its ring. */
 const THREAD_CELLS = new Uint8Array(16);

@@ -1,7 +1,9 @@
 // Records as rows. Each function fills one row from one checked record.
 import type { Batch } from '../../model/batch';
-import type { Stacks } from '../../model/stacks';
+import type { Stacks } from '../../model/stacks/stacks';
 import type { Clock } from './clock';
+import type { JournalNames } from './facts/names';
+import type { OperationTable } from './facts/operation-table';
 import { GpuTimes } from './gpu-times';
 import {
   ancestorAt,
@@ -19,8 +21,6 @@ import {
   WorkCell,
   wideAt,
 } from './layout';
-import type { JournalNames } from './names';
-import type { OperationTable } from './operation-table';
 import type { RecordWalker } from './records';
 
 export interface DecodingContext {

@@ -1,6 +1,7 @@
 import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { UnfinishedCall } from '../../model/trace';
 import type { Clock } from './clock';
+import type { JournalNames } from './facts/names';
 import {
   CallCell,
   cellsIn,
@@ -13,7 +14,6 @@ import {
   WorkCell,
   wideAt,
 } from './layout';
-import type { JournalNames } from './names';
 import { UnpairedIds } from './unpaired-ids';
 
 export interface OpenSpan {

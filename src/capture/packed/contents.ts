@@ -1,8 +1,8 @@
 // The index of a capture of version 2, and the JSON of its blocks. docs/formats/capture.md specifies both.
 
 import { BATCH_ROWS, TABLES, type Table } from '../../model/batch';
-import type { Fate } from '../../model/endings';
 import { DOMAINS, type Domain } from '../../model/operation';
+import type { Fate } from '../../model/outcome/endings';
 import type { Death, Problem } from '../../model/trace';
 import type { Place } from '../../store/blocks';
 import type { RowBlock } from '../../store/tables';

@@ -13,7 +13,7 @@ import type { GivenNames } from '../../model/given-names';
 import type { Domain, Operation } from '../../model/operation';
 import type { Identity, Process, UnfinishedCall } from '../../model/trace';
 import { compress } from '../../store/blocks';
-import { maxLostIds } from '../journal/code-facts';
+import { maxLostIds } from '../journal/facts/code-facts';
 import { MAX_PID } from '../journal/layout';
 import { IDENTITY } from '../metadata';
 import { listOf, objectOf, oneOf, optional, type Shape, text, tupleOf, whole } from '../shape';

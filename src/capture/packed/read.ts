@@ -5,7 +5,7 @@ import { counted } from '../../base/text/text';
 import type { Agent } from '../../model/agent';
 import { TABLES, type Table } from '../../model/batch';
 import type { Domain, Operation } from '../../model/operation';
-import type { Frame, Stacks } from '../../model/stacks';
+import type { Frame, Stacks } from '../../model/stacks/stacks';
 import { Tallies, Tally } from '../../model/tallies';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { BlockReader, type Place } from '../../store/blocks';

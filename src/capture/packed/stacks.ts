@@ -1,6 +1,6 @@
 // A capture's call stacks. One block lists the frames of all processes, and a stack is the numbers of its frames.
 import { memoized } from '../../base/memoized';
-import { type Binary, CUT_FRAME, type Frame, GRAPH_FRAME, type Stacks } from '../../model/stacks';
+import { type Binary, CUT_FRAME, type Frame, GRAPH_FRAME, type Stacks } from '../../model/stacks/stacks';
 import type { BlockFile, BlockReader, Place } from '../../store/blocks';
 import { pageAt } from '../../store/names';
 import { cellsIn } from '../journal/layout';

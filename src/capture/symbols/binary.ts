@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { demangle } from '../../base/addon/demangle';
-import type { Binary, Frame } from '../../model/stacks';
+import type { Binary, Frame } from '../../model/stacks/stacks';
 import { openDebugFile } from './debug-file';
 import { ElfFile } from './elf';
 import { functionsAt, withoutSuffix } from './functions';

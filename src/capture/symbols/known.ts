@@ -1,6 +1,6 @@
 // The symbols that this thread knows. An address is looked up once, whichever process or journal has it, and the
 // run hands the result to its packer and to its other threads.
-import type { Frame } from '../../model/stacks';
+import type { Frame } from '../../model/stacks/stacks';
 import { findFrames, type Lack, type LoadedBinary } from './binary';
 import { findSymbolizers } from './symbolizers';
 

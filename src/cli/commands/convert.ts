@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { UsageError } from '../../base/errors';
 import { type OutputOptions, wantsSummary } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
-import { findInputs } from '../../formats/reading/find';
+import { findInputs } from '../../formats/reading/inputs/find';
 import type { Needs } from '../../formats/reading/reader';
 import { processesWithRecords } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';

@@ -2,8 +2,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { runsOf } from '../../analysis/runs';
 import { UsageError, UserError } from '../../base/errors';
-import { type Found, findInputs } from '../../formats/reading/find';
-import { verdictOf } from '../../model/verdict';
+import { type Found, findInputs } from '../../formats/reading/inputs/find';
+import { verdictOf } from '../../model/outcome/verdict';
 import { analyse } from '../../report/analyse';
 import { requireRepeats } from '../../report/diff/comparable';
 import { compare } from '../../report/diff/compare';

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { UsageError } from '../../base/errors';
 import type { Destination, OutputOptions } from '../../formats/output-options';
 import type { Opened } from '../../formats/read';
-import type { Input } from '../../formats/reading/find';
+import type { Input } from '../../formats/reading/inputs/find';
 import { chosenOutputs, formatsWith, REGISTRY } from '../../formats/registry';
 import { stemOf } from '../../formats/rocprofv3/stem';
 import type { Target } from '../../formats/write';

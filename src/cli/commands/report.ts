@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { runsOf } from '../../analysis/runs';
 import { UserError } from '../../base/errors';
 import { writeWholeFile } from '../../base/files/whole-file';
-import { type Found, findInputs } from '../../formats/reading/find';
+import { type Found, findInputs } from '../../formats/reading/inputs/find';
 import { processesWithRecords } from '../../model/trace';
 import { type Analysis, analyse } from '../../report/analyse';
 import { deviceNamer, reportDocument } from '../../report/of-report';

@@ -1,6 +1,6 @@
 // What `report` and `diff` make of files that have no timeline.
 import type { Command } from 'commander';
-import type { Found } from '../../formats/reading/find';
+import type { Found } from '../../formats/reading/inputs/find';
 import { openTotals } from '../../formats/totals';
 import { reportOfTotals, totalsByRun } from '../../report/of-totals';
 import type { Report } from '../../report/report';

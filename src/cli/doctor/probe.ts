@@ -3,8 +3,8 @@
 import { causeOf } from '../../base/errors';
 import { PROBE } from '../../base/paths';
 import { CaptureBytes } from '../../capture/header';
+import type { LoadedLibrary } from '../../capture/journal/facts/process-facts';
 import { Journal } from '../../capture/journal/journal';
-import type { LoadedLibrary } from '../../capture/journal/process-facts';
 import type { LaunchBlock } from '../../capture/metadata';
 import { catalog } from '../../model/catalog/catalog';
 import { edited, tracingEnvironment } from '../../record/launch/environment';

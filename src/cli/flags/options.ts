@@ -7,7 +7,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { version } from '../../../package.json';
 import { addon } from '../../base/addon/addon';
 import { UsageError } from '../../base/errors';
-import { CHOSEN_VARIABLE, type RankRanges } from '../../model/rank';
+import { CHOSEN_VARIABLE, type RankRanges } from '../../model/job/rank';
 import { DEFAULT_FILE } from '../results/output-names';
 import { SUBCOMMANDS } from '../subcommands';
 import type { Config } from './config';

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors';
 import type { Exported } from '../../formats/write';
-import { withFilters } from '../../model/filters';
+import { withFilters } from '../../model/outcome/filters';
 import type { Trace } from '../../model/trace';
 import { say } from '../console';
 import type { Reporting } from '../flags/reporting-flags';

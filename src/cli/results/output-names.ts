@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { ANY_RANK } from '../../formats/run-file/file';
-import { hasPeers, rankOf } from '../../model/rank';
+import { hasPeers, rankOf } from '../../model/job/rank';
 import type { Identity } from '../../model/trace';
 import { expandPlaceholders, namesRank, replaceRanks } from './placeholders';
 

@@ -1,7 +1,7 @@
 /** The placeholders of `-d` and `-o`. docs/formats.md lists them. */
 import { basename } from 'node:path';
 import { addon } from '../../base/addon/addon';
-import { holdsRank, RANK_VARIABLES, rankOf } from '../../model/rank';
+import { holdsRank, RANK_VARIABLES, rankOf } from '../../model/job/rank';
 import type { Identity } from '../../model/trace';
 
 interface Key {

@@ -23,13 +23,15 @@ import {
 } from '../../formats/run-file/file';
 import { absolutePrefix, folderOf, stemIn } from '../../formats/run-file/leftovers';
 import type { Exported, Target } from '../../formats/write';
-import { startOf } from '../../model/clocks';
 import { emptyProcess } from '../../model/empty-process';
-import { withFilters } from '../../model/filters';
-import { launcherPlace } from '../../model/jobs';
+import { startOf } from '../../model/job/clocks';
+import { launcherPlace } from '../../model/job/jobs';
+import { CHOSEN_VARIABLE, isChosenRank, JOB_VARIABLES, RANK_VARIABLES, rankOf } from '../../model/job/rank';
+import { runIdOf } from '../../model/job/run-id';
+import { namesakeOf } from '../../model/job/workers';
 import { partsOf, partWith } from '../../model/joined';
-import { CHOSEN_VARIABLE, isChosenRank, JOB_VARIABLES, RANK_VARIABLES, rankOf } from '../../model/rank';
-import { runIdOf } from '../../model/run-id';
+import { withFilters } from '../../model/outcome/filters';
+import { isLeftOut, verdictOf } from '../../model/outcome/verdict';
 import {
   type Identity,
   type Problem,
@@ -37,8 +39,6 @@ import {
   processesWithRecords,
   type Trace,
 } from '../../model/trace';
-import { isLeftOut, verdictOf } from '../../model/verdict';
-import { namesakeOf } from '../../model/workers';
 import { type OutputLocks, STARTED_AT_MS } from './output-locks';
 import { chosenName, isDefaultName, type OutputPattern, outputStream } from './output-names';
 import { lockPrefixes } from './outputs';

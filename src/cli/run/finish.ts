@@ -7,7 +7,7 @@ import type { EndBlock } from '../../capture/metadata';
 import { openCapture } from '../../capture/open';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Format } from '../../formats/registry';
-import { launcherPlace } from '../../model/jobs';
+import { launcherPlace } from '../../model/job/jobs';
 import type { Trace } from '../../model/trace';
 import type { Stub } from '../../record/launch/stub';
 import type { Recording } from '../../record/recording';

@@ -1,13 +1,14 @@
 // What the end of a run says of the trace's meaning.
-import { longestFirst } from '../../analysis/durations';
+
 import { shortNames } from '../../analysis/kernels/short-names';
-import { type Group, NameGroups } from '../../analysis/name-groups';
 import { computeStats, type NameStats } from '../../analysis/statistics';
+import { longestFirst } from '../../analysis/totals/durations';
+import { type Group, NameGroups } from '../../analysis/totals/name-groups';
 import { shortenNames } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
 import { COPY_KERNEL_PREFIX, isCopyKernel } from '../../model/code';
-import { launcherPlace } from '../../model/jobs';
+import { launcherPlace } from '../../model/job/jobs';
 import { type Process, recordCount, type Trace } from '../../model/trace';
 import { filterKernels } from '../../model/views/kernel-filter';
 import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';

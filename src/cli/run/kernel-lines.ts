@@ -1,6 +1,6 @@
 // Which of the user's lines launched a kernel, for the closing lines.
 import { type Line, ProcessSites, Sites } from '../../analysis/lines/sites';
-import type { Group } from '../../analysis/name-groups';
+import type { Group } from '../../analysis/totals/name-groups';
 import { Memo } from '../../base/memo';
 import { percentText } from '../../base/text/units';
 import type { Process } from '../../model/trace';

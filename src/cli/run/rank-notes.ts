@@ -2,8 +2,8 @@
 import { opendirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeWholeFile } from '../../base/files/whole-file';
-import type { IdleRank } from '../../model/jobs';
-import { wholeNumber } from '../../model/rank';
+import type { IdleRank } from '../../model/job/jobs';
+import { wholeNumber } from '../../model/job/rank';
 
 export interface Note extends IdleRank {
   /** Of the launcher. */

@@ -3,7 +3,7 @@ import { UserError } from '../../base/errors';
 import { HeldFile } from '../../base/files/held-file';
 import { isNeeded } from '../../formats/registry';
 import { SOURCES } from '../../model/domains';
-import { JOB_VARIABLES, RANK_VARIABLES } from '../../model/rank';
+import { JOB_VARIABLES, RANK_VARIABLES } from '../../model/job/rank';
 import { identityWithoutSecrets } from '../../model/views/without-secrets';
 import { kokkosEnvironment, tracingEnvironment } from '../../record/launch/environment';
 import { launcherIdentity, starterOf, thisSystem } from '../../record/launch/identity';

@@ -1,5 +1,5 @@
+import { TraceEvents } from '../reading/json/trace-events';
 import type { LegacyRow } from '../reading/legacy-rows';
-import { TraceEvents } from '../reading/trace-events';
 
 /** Of rocprof's columns, those that tell of a kernel, and those that tell of a call or copy. */
 const KERNEL_COLUMNS = 'queue-id grd wgr lds scr vgpr arch_vgpr accum_vgpr sgpr'.split(' ');

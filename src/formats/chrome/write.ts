@@ -1,6 +1,6 @@
-import { ArrowEnds, Arrows, joinArrows } from '../../analysis/arrows';
-import type { Lane } from '../../analysis/lanes';
-import { type Slices, Timeline } from '../../analysis/timeline';
+import { ArrowEnds, Arrows, joinArrows } from '../../analysis/timeline/arrows';
+import type { Lane } from '../../analysis/timeline/lanes';
+import { type Slices, Timeline } from '../../analysis/timeline/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { Memo } from '../../base/memo';
 import { BATCH_ROWS, type Batch } from '../../model/batch';

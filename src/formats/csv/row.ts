@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors';
 import { withoutGuard } from '../../base/text/csv-cell';
 import { decodeText } from '../../base/text/text';
-import { TextCache } from '../reading/text-cache';
+import { TextCache } from '../reading/json/text-cache';
 import { Timestamp } from '../reading/timestamp';
 import { OTHER_NAMES } from './columns';
 import { columnKey, type Header } from './dialect';

@@ -2,7 +2,7 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { Memo } from '../../base/memo';
 import { memoized } from '../../base/memoized';
-import { type Frame, frameText } from '../../model/stacks';
+import { type Frame, frameText } from '../../model/stacks/stacks';
 import type { Process } from '../../model/trace';
 import { alone, type MergeWriter, type Writer } from '../output-options';
 

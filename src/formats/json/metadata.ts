@@ -1,5 +1,5 @@
+import { verdictOf } from '../../model/outcome/verdict';
 import type { Process } from '../../model/trace';
-import { verdictOf } from '../../model/verdict';
 import type { WriteContext } from '../output-options';
 import type { JsonObject } from '../rocprofv3/json-text';
 import { configObject, nodeFields } from '../rocprofv3/objects';

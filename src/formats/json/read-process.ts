@@ -1,13 +1,13 @@
 import { UserError } from '../../base/errors';
 import type { Batch } from '../../model/batch';
 import { TABLE_OF_DOMAIN } from '../../model/operation';
-import type { Stacks } from '../../model/stacks';
+import type { Stacks } from '../../model/stacks/stacks';
 import type { Trace } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { PagedTable } from '../../store/paged-table';
 import { ProcessBuilder, type RecordType } from '../reading/builder';
-import { plain, setTimestamp } from '../reading/json-shapes';
-import type { JsonSource } from '../reading/json-source';
+import { plain, setTimestamp } from '../reading/json/json-shapes';
+import type { JsonSource } from '../reading/json/json-source';
 import { Operations } from '../reading/operations';
 import { NoTrace, type Reading } from '../reading/reader';
 import { Timestamp } from '../reading/timestamp';

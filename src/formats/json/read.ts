@@ -2,7 +2,7 @@
 import { at } from '../../base/errors';
 import { readText } from '../../base/files/read-text';
 import type { Trace } from '../../model/trace';
-import { JsonSource } from '../reading/json-source';
+import { JsonSource } from '../reading/json/json-source';
 import { NoTrace, type Reader, type TraceFingerprint } from '../reading/reader';
 import { bigintIn, numberIn, textIn } from '../rocprofv3/loose';
 import { ROOT_KEY } from './metadata';

@@ -1,8 +1,8 @@
 // `call_stacks` follows the records, and holds the stacks that they named.
 import { Memo } from '../../base/memo';
 import { memoized } from '../../base/memoized';
-import type { Frame, Stacks } from '../../model/stacks';
-import type { JsonSource } from '../reading/json-source';
+import type { Frame, Stacks } from '../../model/stacks/stacks';
+import type { JsonSource } from '../reading/json/json-source';
 import { frameObject, readFrame } from '../rocprofv3/frames';
 import { type Loose, listIn, numberIn, textIn } from '../rocprofv3/loose';
 import { array, type Lazy, object } from './stream';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { type Ends, NO_TRACK } from '../../analysis/lanes';
-import { Timeline } from '../../analysis/timeline';
+import { type Ends, NO_TRACK } from '../../analysis/timeline/lanes';
+import { Timeline } from '../../analysis/timeline/timeline';
 import { Memo } from '../../base/memo';
 import { type AnyBatch, BATCH_ROWS, type Batch, type Table } from '../../model/batch';
 import { PYTHON_FRAME } from '../../model/catalog/read-only';

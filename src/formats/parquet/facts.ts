@@ -1,9 +1,9 @@
 // The small tables: a process's steps, its agents, what it left unfinished, and the process itself.
 import type { ByteWriter } from '../../base/bytes/byte-writer';
-import { placeOf } from '../../model/jobs';
-import { runIdOf } from '../../model/run-id';
+import { placeOf } from '../../model/job/jobs';
+import { runIdOf } from '../../model/job/run-id';
+import { omissionLines, verdictOf } from '../../model/outcome/verdict';
 import { recordCount } from '../../model/trace';
-import { omissionLines, verdictOf } from '../../model/verdict';
 import { boolean, type Column, computed, fixedText, integer, NULL, text } from './columns';
 import { agentName, type RecordColumns } from './records';
 import { type Slice, writeList } from './table-file';

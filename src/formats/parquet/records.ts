@@ -6,9 +6,9 @@ import { memoized } from '../../base/memoized';
 import { type Agent, agentLabel } from '../../model/agent';
 import { type AnyBatch, BATCH_ROWS, type Batch, isUntimed } from '../../model/batch';
 import type { Kernel } from '../../model/code';
-import { placeOf } from '../../model/jobs';
-import { ownFrame } from '../../model/own-code';
-import { rankOf } from '../../model/rank';
+import { placeOf } from '../../model/job/jobs';
+import { rankOf } from '../../model/job/rank';
+import { ownFrame } from '../../model/stacks/own-code';
 import type { Process, Trace } from '../../model/trace';
 import {
   boolean,

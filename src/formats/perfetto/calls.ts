@@ -1,5 +1,5 @@
-import type { Arrows } from '../../analysis/arrows';
-import type { Slices } from '../../analysis/timeline';
+import type { Arrows } from '../../analysis/timeline/arrows';
+import type { Slices } from '../../analysis/timeline/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { argumentsOf } from '../../model/arguments';
 import { BATCH_ROWS, type Batch, createBatch } from '../../model/batch';

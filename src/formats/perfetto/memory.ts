@@ -1,5 +1,5 @@
-import { NO_TRACK } from '../../analysis/lanes';
-import type { Slices } from '../../analysis/timeline';
+import { NO_TRACK } from '../../analysis/timeline/lanes';
+import type { Slices } from '../../analysis/timeline/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { Memo } from '../../base/memo';
 import { isFree } from '../../model/operation';

@@ -1,5 +1,5 @@
-import type { Ends } from '../../analysis/lanes';
-import { type Layout, type Slices, Timeline } from '../../analysis/timeline';
+import type { Ends } from '../../analysis/timeline/lanes';
+import { type Layout, type Slices, Timeline } from '../../analysis/timeline/timeline';
 import type { Columns } from '../../store/sorter';
 import type { TrackDescriptor } from './messages';
 import type { ProcessTracks } from './process-tracks';

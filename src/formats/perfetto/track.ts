@@ -1,6 +1,6 @@
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import type { Names } from '../../model/names';
-import { frameText, type Stacks } from '../../model/stacks';
+import { frameText, type Stacks } from '../../model/stacks/stacks';
 import { putStack, STACK_KEY } from './annotations';
 import { annotationTextPacket } from './messages';
 import { patchLength, putShortVarint, putVarint, shortVarintBytes } from './wire';

@@ -1,5 +1,5 @@
-import type { Arrows } from '../../analysis/arrows';
-import type { Slices } from '../../analysis/timeline';
+import type { Arrows } from '../../analysis/timeline/arrows';
+import type { Slices } from '../../analysis/timeline/timeline';
 import { Phrase, PhraseCache } from '../../base/bytes/phrase';
 import { Memo } from '../../base/memo';
 import { BATCH_ROWS, type Batch } from '../../model/batch';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Arrows } from '../../analysis/arrows';
+import { Arrows } from '../../analysis/timeline/arrows';
 import type { Process } from '../../model/trace';
 import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { CallSlices } from './calls';

@@ -1,5 +1,5 @@
-import type { EventField } from '../reading/event-field';
-import type { TraceEvents } from '../reading/trace-events';
+import type { EventField } from '../reading/json/event-field';
+import type { TraceEvents } from '../reading/json/trace-events';
 
 const MEMBERS = ['ph', 'cat', 'name', 'pid', 'tid', 'ts', 'dur'] as const;
 

@@ -3,7 +3,7 @@ import type { Batch } from '../../model/batch';
 import { FILL } from '../../model/catalog/read-only';
 import type { Kernel } from '../../model/code';
 import type { ProcessBuilder, RecordType } from '../reading/builder';
-import type { EventField } from '../reading/event-field';
+import type { EventField } from '../reading/json/event-field';
 import { readKernel } from '../rocprofv3/read-objects';
 import { byText, type Fields, idIn } from './fields';
 import { type Launches, sizesIn } from './launches';

@@ -1,7 +1,7 @@
 // What a trace says beside its events: the devices, the host, the rank and the clock.
 import type { Agent } from '../../model/agent';
 import type { Problem, Process, Trace } from '../../model/trace';
-import type { EventFile } from '../reading/trace-events';
+import type { EventFile } from '../reading/json/trace-events';
 import { agentsOfDevices } from '../rocprofv3/agents';
 import { bigintIn, listIn, numberIn, textIn } from '../rocprofv3/loose';
 import { readSystem } from '../rocprofv3/read-objects';

@@ -11,7 +11,7 @@ import {
   type Operation,
   TABLE_OF_DOMAIN,
 } from '../../model/operation';
-import type { Stacks } from '../../model/stacks';
+import type { Stacks } from '../../model/stacks/stacks';
 import type { Identity, Process } from '../../model/trace';
 import { NameTable } from '../../store/names';
 import { readTable, type StoredTable } from '../../store/tables';

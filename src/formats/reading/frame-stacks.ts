@@ -5,7 +5,7 @@ import { memoized } from '../../base/memoized';
 import type { Batch, Table } from '../../model/batch';
 import type { Names } from '../../model/names';
 import { DOMAINS, isApiCall, type Operation } from '../../model/operation';
-import type { Frame } from '../../model/stacks';
+import type { Frame } from '../../model/stacks/stacks';
 import type { Process } from '../../model/trace';
 import { PagedTable } from '../../store/paged-table';
 import { sortBatches } from '../../store/sorter';

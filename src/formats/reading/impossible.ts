@@ -2,7 +2,7 @@
 import { counted } from '../../base/text/text';
 import { type Problem, recordCount, type Trace } from '../../model/trace';
 import { prefixOf } from '../rocprofv3/stem';
-import type { Input } from './find';
+import type { Input } from './inputs/find';
 import type { Impossible } from './reader';
 
 /** Other tracers write such a record now and then. */

@@ -1,5 +1,5 @@
 import { Memo } from '../../base/memo';
-import type { Frame, Stacks } from '../../model/stacks';
+import type { Frame, Stacks } from '../../model/stacks/stacks';
 
 /** The stacks that a reader finds. Each is a frame below another stack, so what they share is held once. */
 export class StackTree implements Stacks {

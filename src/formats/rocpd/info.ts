@@ -1,6 +1,6 @@
 // The rows that describe the machine, the process and its code.
 
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 import type { WriteContext } from '../output-options';
 import {
   agentObject,

@@ -2,8 +2,8 @@
 // events have theirs. Later ones name a row of `rocpd_string`, and the view `rocpd_event` puts that in its place.
 import { Memo } from '../../base/memo';
 import { memoized } from '../../base/memoized';
-import { ownFrame } from '../../model/own-code';
-import type { Stacks } from '../../model/stacks';
+import { ownFrame } from '../../model/stacks/own-code';
+import type { Stacks } from '../../model/stacks/stacks';
 import { StackTree } from '../reading/stack-tree';
 import { frameObject, programCounterObject, readFrame } from '../rocprofv3/frames';
 import { listIn, numberIn, parseOrNothing, textIn } from '../rocprofv3/loose';

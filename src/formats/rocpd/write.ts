@@ -1,5 +1,5 @@
+import { verdictOf } from '../../model/outcome/verdict';
 import { type Process, recordCount } from '../../model/trace';
-import { verdictOf } from '../../model/verdict';
 import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { jsonText } from '../rocprofv3/json-text';
 import { runObject } from '../rocprofv3/run';

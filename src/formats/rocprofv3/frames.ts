@@ -1,5 +1,5 @@
 // A frame as JSON and rocpd spell it: the `program_counter` that ROCm's readers know, and our own keys beside it.
-import type { Frame } from '../../model/stacks';
+import type { Frame } from '../../model/stacks/stacks';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, numberIn, textIn } from './loose';
 

@@ -1,9 +1,9 @@
 // What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
 
-import type { Fate } from '../../model/endings';
-import { notableHoldUp } from '../../model/held-up';
-import { placeIn, placeOf } from '../../model/jobs';
-import type { RankRanges } from '../../model/rank';
+import { placeIn, placeOf } from '../../model/job/jobs';
+import type { RankRanges } from '../../model/job/rank';
+import type { Fate } from '../../model/outcome/endings';
+import { notableHoldUp } from '../../model/outcome/held-up';
 import type { Death, JobPlace, Problem, Process, System, Trace } from '../../model/trace';
 import type { JsonObject } from './json-text';
 import { bigintIn, type Loose, listIn, numberIn, textIn } from './loose';

@@ -1,6 +1,6 @@
 // Which files an earlier run left under a name that a later one has used.
 import { basename, dirname, join, resolve } from 'node:path';
-import { hasPeers, jobOf, type Rank, rankOf } from '../../model/rank';
+import { hasPeers, jobOf, type Rank, rankOf } from '../../model/job/rank';
 import { isUnchanged, prefixesUnder, type RunFile, type Signature, sharesRun } from './file';
 
 /** Run files by their absolute prefixes. */

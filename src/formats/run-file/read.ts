@@ -2,9 +2,9 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { addon } from '../../base/addon/addon';
 import { readHead } from '../../base/files/read-text';
-import { endOf, startOf } from '../../model/clocks';
 import { emptyProcess } from '../../model/empty-process';
-import { filtersOf, SOME_FILES, withFilters } from '../../model/filters';
+import { endOf, startOf } from '../../model/job/clocks';
+import { filtersOf, SOME_FILES, withFilters } from '../../model/outcome/filters';
 import type { Problem, Process, Trace } from '../../model/trace';
 import { NOBODY } from '../reading/builder';
 import { readSystem } from '../rocprofv3/read-objects';

@@ -1,4 +1,4 @@
-import { givenFlags, rangesText } from '../../model/filters';
+import { givenFlags, rangesText } from '../../model/outcome/filters';
 import { processesWithRecords, type Trace } from '../../model/trace';
 import { recordBytes, withoutSmallDomains } from '../../model/views/minimum-data';
 import type { OutputOptions } from '../output-options';

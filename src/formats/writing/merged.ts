@@ -2,12 +2,12 @@
 
 import { alignTrace, clocksByPart, onClock } from '../../analysis/clocks/align';
 import { OutputFiles } from '../../base/files/output-files';
-import { withFilters } from '../../model/filters';
-import { foldedProblems, jobDeathOf } from '../../model/first-death';
+import { foldedProblems, jobDeathOf } from '../../model/job/first-death';
+import { rankOf } from '../../model/job/rank';
 import { partsOf } from '../../model/joined';
-import { rankOf } from '../../model/rank';
+import { withFilters } from '../../model/outcome/filters';
+import { omissionLines, verdictOf } from '../../model/outcome/verdict';
 import { type Process, processesWithRecords, recordCount, type Trace } from '../../model/trace';
-import { omissionLines, verdictOf } from '../../model/verdict';
 import type { Destination, Member } from '../output-options';
 import { MERGED_FORMATS, REGISTRY } from '../registry';
 import type { Progress } from '../write';

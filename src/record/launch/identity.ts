@@ -2,7 +2,7 @@
 import { hostname, machine, release, type, version } from 'node:os';
 import { causeOf, UserError } from '../../base/errors';
 import { processStatus, readOrEmpty } from '../../base/procfs';
-import { CHOSEN_VARIABLE, hasPeers, rankOf } from '../../model/rank';
+import { CHOSEN_VARIABLE, hasPeers, rankOf } from '../../model/job/rank';
 import type { Identity, System } from '../../model/trace';
 
 function workingFolder(): string {

@@ -1,7 +1,7 @@
 import { read, readFileSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { writeFully } from '../../base/files/write-fully';
-import type { Ending } from '../../model/endings';
+import type { Ending } from '../../model/outcome/endings';
 import { type EnvironmentEdit, spelled } from './environment';
 import { whyNotRunnable } from './program';
 

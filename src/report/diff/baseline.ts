@@ -4,11 +4,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020';
 import type { Timing } from '../../analysis/figures';
-import { MOST_GROUPS, NameGroups } from '../../analysis/name-groups';
+import { MOST_GROUPS, NameGroups } from '../../analysis/totals/name-groups';
 import { at, UserError } from '../../base/errors';
 import { readText } from '../../base/files/read-text';
 import { SCHEMAS } from '../../base/paths';
-import { endOfValue } from '../../formats/reading/json-source';
+import { endOfValue } from '../../formats/reading/json/json-source';
 import { REPORT_FORMAT, REPORT_VERSION, type Report } from '../report';
 
 const MAX_BYTES = 256 << 20;

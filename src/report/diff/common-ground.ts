@@ -1,8 +1,8 @@
 // Brings the reports of a comparison to what all of them hold: the same groups of names, and the same sorts of copy.
 
-import { UNKNOWN_DIRECTION } from '../../analysis/copy-kernels';
+import { UNKNOWN_DIRECTION } from '../../analysis/copies/copy-kernels';
 import type { GroupTiming } from '../../analysis/figures';
-import { patternOf } from '../../analysis/name-groups';
+import { patternOf } from '../../analysis/totals/name-groups';
 import { isCopyKernel } from '../../model/code';
 import type { Report } from '../report';
 import { regrouped } from './regroup';

@@ -1,7 +1,7 @@
 // A comparison's first lines: whether the program got slower, and where.
 
+import { PARTS, type Part } from '../../analysis/gpu/parts';
 import type { Line } from '../../analysis/lines/sites';
-import { PARTS, type Part } from '../../analysis/parts';
 import { brief } from '../../base/text/shorten-names';
 import { grouped } from '../../base/text/text';
 import { inUnitOf, percentText, timeText } from '../../base/text/units';

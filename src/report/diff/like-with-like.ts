@@ -1,7 +1,7 @@
 // Picks what to compare of one kernel: each rank with itself, on the grids that both sides launched.
 import type { KernelTiming, Series } from '../../analysis/figures';
-import { type Pair, type Sample, sampleOf } from '../../analysis/noise';
-import { keyOf, mergedSeries, pooled, timeOf } from '../../analysis/series';
+import { type Pair, type Sample, sampleOf } from '../../analysis/noise/noise';
+import { keyOf, mergedSeries, pooled, timeOf } from '../../analysis/noise/series';
 import { groupBy } from '../../base/group-by';
 
 /** The grids in common must hold this share of one side's time. Else the kernel is launched in another way now. */

@@ -2,7 +2,7 @@ import { shortName, shortNames } from '../../analysis/kernels/short-names';
 import { brief } from '../../base/text/shorten-names';
 import { capitalised, counted, grouped } from '../../base/text/text';
 import { bytesText, timeText } from '../../base/text/units';
-import { omissionLines } from '../../model/verdict';
+import { omissionLines } from '../../model/outcome/verdict';
 import { type Cell, type Document, figure, type Item, tableOf } from '../document';
 import { lineText } from '../lines';
 import {

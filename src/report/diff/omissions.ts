@@ -1,6 +1,6 @@
 // What the sides of a comparison lack because the user asked for that, or may lack without telling.
 import { UserError } from '../../base/errors';
-import { UNNAMED_FILTER } from '../../model/filters';
+import { UNNAMED_FILTER } from '../../model/outcome/filters';
 import type { Report } from '../report';
 
 export type Omissions = Pick<Report, 'complete' | 'filtered' | 'overwritten'>;

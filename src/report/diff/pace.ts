@@ -1,9 +1,10 @@
 // One run's time as a whole, with what tells how far to trust it.
-import { scaledTo } from '../../analysis/job-phases';
-import { patternOf } from '../../analysis/name-groups';
-import { ASSUMED_SPREAD } from '../../analysis/noise';
-import { mapParts } from '../../analysis/parts';
-import { drains, roleOf } from '../../analysis/roles';
+
+import { drains, roleOf } from '../../analysis/calls/roles';
+import { mapParts } from '../../analysis/gpu/parts';
+import { scaledTo } from '../../analysis/job/phases';
+import { ASSUMED_SPREAD } from '../../analysis/noise/noise';
+import { patternOf } from '../../analysis/totals/name-groups';
 import { partTimes } from '../of-steps';
 import type { Report, Steps } from '../report';
 import type { WholeFigures } from './comparison';

@@ -1,8 +1,9 @@
 // Reports can group the same names differently: one has `step 1` alone and another `step N`, and a baseline of the
 // first release lists every step. This gives the reports of a comparison the same groups.
-import { Durations } from '../../analysis/durations';
+
 import type { GroupTiming } from '../../analysis/figures';
-import { commonName, REST } from '../../analysis/name-groups';
+import { Durations } from '../../analysis/totals/durations';
+import { commonName, REST } from '../../analysis/totals/name-groups';
 import { NO_QUANTILES } from '../of-totals';
 
 type Rows = readonly GroupTiming[] | null;

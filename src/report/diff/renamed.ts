@@ -1,6 +1,6 @@
 // Libraries pick kernels by name, so a slower choice shows as one that vanished and one that appeared.
 import { type Family, familyOf } from '../../analysis/kernels/families';
-import { ASSUMED_SPREAD, judge, type Pair } from '../../analysis/noise';
+import { ASSUMED_SPREAD, judge, type Pair } from '../../analysis/noise/noise';
 import { groupBy } from '../../base/group-by';
 import { type PerStep, shareOf, statusOf } from './changes';
 import type { Change, FamilyChange } from './comparison';

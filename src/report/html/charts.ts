@@ -7,9 +7,9 @@ import {
   type Histogram,
   type Utilisation,
 } from '../../analysis/figures';
-import type { JobPhase } from '../../analysis/job-phases';
+import { PARTS, type Part } from '../../analysis/gpu/parts';
+import type { JobPhase } from '../../analysis/job/phases';
 import { shortNames } from '../../analysis/kernels/short-names';
-import { PARTS, type Part } from '../../analysis/parts';
 import { numberOf } from '../../analysis/steps/steps';
 import { brief } from '../../base/text/shorten-names';
 import { counted, grouped } from '../../base/text/text';

@@ -1,5 +1,5 @@
 // The names and details that a timeline's slices share, within a bound on their bytes.
-import { directionNamed } from '../../analysis/copy-totals';
+import { directionNamed } from '../../analysis/copies/copy-totals';
 import type { Slice } from '../../analysis/excerpts/rows';
 import { isCollective } from '../../analysis/kernels/collective-names';
 import { familyOf } from '../../analysis/kernels/families';

@@ -2,7 +2,7 @@
 import type { Subject } from '../../analysis/subjects';
 import { brief } from '../../base/text/shorten-names';
 import { printable } from '../../base/text/text';
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 
 const LONGEST_PARAGRAPH = 1000;
 

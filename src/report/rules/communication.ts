@@ -1,5 +1,5 @@
+import { wholeOf } from '../../analysis/gpu/parts';
 import type { ProcessMeasures } from '../../analysis/measure';
-import { wholeOf } from '../../analysis/parts';
 import { groupBy } from '../../base/group-by';
 import { percentText, timeText } from '../../base/text/units';
 import { blame } from '../lines';

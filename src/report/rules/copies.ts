@@ -1,9 +1,9 @@
-import type { Amount, SitedAmount } from '../../analysis/amount';
-import { MANY_SMALL } from '../../analysis/idle-causes';
+import { Role } from '../../analysis/calls/roles';
+import { SMALL_COPY_BYTES } from '../../analysis/copies/steady-copies';
+import { MANY_SMALL } from '../../analysis/idle/idle-causes';
 import { Stakes } from '../../analysis/lines/sites';
 import type { ProcessMeasures } from '../../analysis/measure';
-import { Role } from '../../analysis/roles';
-import { SMALL_COPY_BYTES } from '../../analysis/steady-copies';
+import type { Amount, SitedAmount } from '../../analysis/totals/amount';
 import { counted } from '../../base/text/text';
 import { bytesText, rateText, timeText } from '../../base/text/units';
 import { blame } from '../lines';

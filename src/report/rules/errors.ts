@@ -1,6 +1,6 @@
-import { longestFirst } from '../../analysis/durations';
+import { isExpected } from '../../analysis/calls/roles';
 import type { Measures } from '../../analysis/measure';
-import { isExpected } from '../../analysis/roles';
+import { longestFirst } from '../../analysis/totals/durations';
 import { counted } from '../../base/text/text';
 import { blame } from '../lines';
 import type { Failure } from '../report';

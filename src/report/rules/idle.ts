@@ -1,13 +1,13 @@
 // Why a GPU has nothing to do.
 
-import { WorkClass } from '../../analysis/gpu-time';
-import { HostTime, ranked } from '../../analysis/idle-attribution';
-import { mayLackWork } from '../../analysis/idle-causes';
+import { Role } from '../../analysis/calls/roles';
+import { WorkClass } from '../../analysis/gpu/gpu-time';
+import { HostTime, ranked } from '../../analysis/idle/idle-attribution';
+import { mayLackWork } from '../../analysis/idle/idle-causes';
 import type { ProcessMeasures } from '../../analysis/measure';
-import { Role } from '../../analysis/roles';
 import { counted } from '../../base/text/text';
 import { percentText, timeText } from '../../base/text/units';
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 import { blame } from '../lines';
 import { type Advice, callsOf, gpuRule, idleBy, inRanges, matters, processRule } from './rule';
 

@@ -1,5 +1,5 @@
 import type { Measures } from '../../analysis/measure';
-import { lacksKernels } from '../../model/filters';
+import { lacksKernels } from '../../model/outcome/filters';
 import type { Finding } from '../report';
 import { exposedCommunication } from './communication';
 import { blockingCopy, pageableCopy, smallCopies } from './copies';

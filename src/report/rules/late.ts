@@ -1,11 +1,12 @@
 // Which rank held the others up, and with what.
-import { HostTime } from '../../analysis/idle-attribution';
+
+import { drains, roleOf } from '../../analysis/calls/roles';
+import { HostTime } from '../../analysis/idle/idle-attribution';
 import { type Excess, gpuExcess, hostExcess, scaleOf } from '../../analysis/job/excess';
 import { rankNumberOf } from '../../analysis/job/groups';
 import type { Lateness } from '../../analysis/job/lateness';
 import { shortName } from '../../analysis/kernels/short-names';
 import type { Measures, ProcessMeasures } from '../../analysis/measure';
-import { drains, roleOf } from '../../analysis/roles';
 import { isTraced } from '../../analysis/traced';
 import { brief } from '../../base/text/shorten-names';
 import { capitalised, counted, grouped } from '../../base/text/text';

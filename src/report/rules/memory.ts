@@ -1,6 +1,6 @@
+import { Role } from '../../analysis/calls/roles';
+import { isLibraryKernel, runsPython } from '../../analysis/lines/ownership';
 import { Stakes } from '../../analysis/lines/sites';
-import { isLibraryKernel, runsPython } from '../../analysis/ownership';
-import { Role } from '../../analysis/roles';
 import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { bytesText, timeText } from '../../base/text/units';

@@ -2,7 +2,7 @@ import { Stakes } from '../../analysis/lines/sites';
 import { timeBySite } from '../../analysis/lines/span-time';
 import type { ProcessMeasures } from '../../analysis/measure';
 import { percentText, timeText } from '../../base/text/units';
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 import { blame } from '../lines';
 import { isLateOnGpu } from './late';
 import { matters, processName, type Rule } from './rule';

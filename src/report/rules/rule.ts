@@ -1,17 +1,17 @@
 // What the rules share. docs/report.md gives each one's thresholds.
 
-import { SitedAmount } from '../../analysis/amount';
+import type { Role } from '../../analysis/calls/roles';
 import type { Device } from '../../analysis/figures';
-import { HostTime, ranked } from '../../analysis/idle-attribution';
-import type { Cause } from '../../analysis/idle-causes';
+import { HostTime, ranked } from '../../analysis/idle/idle-attribution';
+import type { Cause } from '../../analysis/idle/idle-causes';
 import { unexcused } from '../../analysis/job/excuses';
 import type { Measures, ProcessMeasures } from '../../analysis/measure';
-import type { Role } from '../../analysis/roles';
+import { SitedAmount } from '../../analysis/totals/amount';
 import { groupBy } from '../../base/group-by';
 import { brief } from '../../base/text/shorten-names';
 import { counted } from '../../base/text/text';
 import { percentText } from '../../base/text/units';
-import { rankOf } from '../../model/rank';
+import { rankOf } from '../../model/job/rank';
 import type { Blame } from '../lines';
 import type { Finding } from '../report';
 

@@ -1,7 +1,7 @@
+import type { SlowStep } from '../../analysis/idle/slow-steps';
 import { Stakes } from '../../analysis/lines/sites';
 import { timeBySite } from '../../analysis/lines/span-time';
 import type { ProcessMeasures } from '../../analysis/measure';
-import type { SlowStep } from '../../analysis/slow-steps';
 import { brief } from '../../base/text/shorten-names';
 import { counted, grouped } from '../../base/text/text';
 import { timeText } from '../../base/text/units';

@@ -1,7 +1,7 @@
 // `report` and `diff` on a job of 1,024 ranks, beside one of 128.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { copyAsJob, GPUS_OF_A_HOST, traceHost } from '../../support/large-job.js';
+import { copyAsJob, GPUS_OF_A_HOST, traceHost } from '../../support/made-up/large-job.js';
 import { medianOf, timeCli, type Usage } from '../commands.js';
 import { expectRecords, type Group, inScratchFolder } from '../measure.js';
 import type { Row } from '../report.js';

@@ -6,7 +6,7 @@ import { openCapture } from '../../../src/capture/open.js';
 import { projectRoot } from '../../setup/cache.mjs';
 import { buildApp } from '../../support/apps.js';
 import { gpuEnvironment } from '../../support/machine.js';
-import { python } from '../../support/python.js';
+import { python } from '../../support/programs/python.js';
 import { expectRecords, type Group, interleave, median, medianTimes, type Times } from '../measure.js';
 import { underOurs } from '../tracers/ours.js';
 

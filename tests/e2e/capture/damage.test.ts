@@ -16,10 +16,10 @@ import {
   type RawBlock,
   rewrite,
   sampleCapture,
-} from '../../support/damage.js';
-import { fuzz } from '../../support/fuzz.js';
+} from '../../support/damage/damage.js';
+import { fuzz } from '../../support/damage/fuzz.js';
+import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../../support/damage/scribbling.js';
 import { rocprofTs, tempFolder, untraced } from '../../support/index.js';
-import { expectScribblingSurvived, SCRIBBLE_TARGETS } from '../../support/scribbling.js';
 
 let sample: string;
 beforeAll(async () => {

@@ -3,13 +3,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open';
-import { frameText } from '../../../src/model/stacks';
+import { frameText } from '../../../src/model/stacks/stacks';
 import { recordCount } from '../../../src/model/trace';
 import { projectRoot } from '../../setup/cache.mjs';
-import { damagingPacked } from '../../support/damage-packed.js';
-import { fuzz } from '../../support/fuzz.js';
+import { damagingPacked } from '../../support/damage/damage-packed.js';
+import { fuzz } from '../../support/damage/fuzz.js';
+import { unpack } from '../../support/damage/packed.js';
 import { buildApp, tempFolder, trace } from '../../support/index.js';
-import { unpack } from '../../support/packed.js';
 import { loggingSymbolizer, stacksIn } from '../../support/symbols.js';
 
 const STORED = join(projectRoot, 'tests/fixtures/capture-stacks/stacks_results.capture');

@@ -8,9 +8,11 @@ import { MAX_BLOCK_BYTES } from '../../../src/capture/packed/contents';
 import { writeCapture } from '../../../src/capture/packed/write';
 import { recordCount } from '../../../src/model/trace';
 import { projectRoot } from '../../setup/cache.mjs';
-import { sampleCapture } from '../../support/damage.js';
-import { damagingPacked } from '../../support/damage-packed.js';
-import { fuzz } from '../../support/fuzz.js';
+import { expectSameOutputs } from '../../support/checks/same-outputs.js';
+import { sampleCapture } from '../../support/damage/damage.js';
+import { damagingPacked } from '../../support/damage/damage-packed.js';
+import { fuzz } from '../../support/damage/fuzz.js';
+import { columnsIn, unpack } from '../../support/damage/packed.js';
 import {
   buildApp,
   keepingJournal,
@@ -20,8 +22,6 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
-import { columnsIn, unpack } from '../../support/packed.js';
-import { expectSameOutputs } from '../../support/same-outputs.js';
 
 const LAUNCHES = 8 * 600;
 

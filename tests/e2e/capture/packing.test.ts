@@ -9,6 +9,7 @@ import { openCapture } from '../../../src/capture/open';
 import { Packer } from '../../../src/capture/packer';
 import { CallsAhead } from '../../../src/formats/csv/ahead';
 import { writeCsv } from '../../../src/formats/csv/write';
+import { expectSameOutputs } from '../../support/checks/same-outputs.js';
 import {
   buildApp,
   keepingJournal,
@@ -20,8 +21,7 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
-import { expectSameOutputs } from '../../support/same-outputs.js';
-import { startServer } from '../../support/server.js';
+import { startServer } from '../../support/programs/server.js';
 import { ECHO_MS, withSlowDrafts } from '../../support/slow-drafts.js';
 import { reportOn } from '../../support/subcommands.js';
 

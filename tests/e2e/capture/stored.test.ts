@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 import { CAPTURE_VERSION } from '../../../src/capture/header';
 import { projectRoot } from '../../setup/cache.mjs';
 import { rocprofTs, tempFolder, untraced } from '../../support/index.js';
-import { lastMarks, marksIn } from '../../support/server.js';
+import { lastMarks, marksIn } from '../../support/programs/server.js';
 
 const versions = Array.from({ length: CAPTURE_VERSION }, (_, index) => index + 1);
 

@@ -9,7 +9,7 @@ import { openDebugFile } from '../../../src/capture/symbols/debug-file';
 import { ElfFile } from '../../../src/capture/symbols/elf';
 import { withoutSuffix } from '../../../src/capture/symbols/functions';
 import { findSymbolizers } from '../../../src/capture/symbols/symbolizers';
-import { CELLS } from '../../support/damage.js';
+import { CELLS } from '../../support/damage/damage.js';
 import { tempFolder } from '../../support/index.js';
 import { loadedNow, symbolizerStandIn } from '../../support/symbols.js';
 

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { execaSync } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { findFrames } from '../../../src/capture/symbols/binary';
-import type { Frame } from '../../../src/model/stacks';
+import type { Frame } from '../../../src/model/stacks/stacks';
 import { projectRoot } from '../../setup/cache.mjs';
 import {
   buildApp,

@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, rocprofTs, trace, untraced } from '../../support/index.js';
+import { startServer } from '../../support/programs/server.js';
 import { query } from '../../support/readers/rocpd.js';
-import { startServer } from '../../support/server.js';
 import { kindsOf, manifestOf, WITH_MANIFEST } from '../../support/verdict.js';
 
 const STRICT = ['-r', '--fail-on-incomplete', ...WITH_MANIFEST];

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openTrace } from '../../../src/library/index.js';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
-import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { PATIENCE_MS } from '../../support/patience.js';
 import { manifestIn } from '../../support/process-trees.js';
+import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/programs/mpirun.js';
 import { cli, refusal, reportOn, succeeding } from '../../support/subcommands.js';
 
 const HOW = { kill: 'was killed by SIGKILL', segv: 'was killed by SIGSEGV', exit: 'exited with status 5' };

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { downloaded } from '../../setup/downloads.mjs';
 import { hasDispatchTable } from '../../support/captured-calls.js';
-import { handshakeRuntime } from '../../support/handshake.js';
 import {
   buildApp,
   findRoctx,
@@ -16,6 +15,7 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
+import { handshakeRuntime } from '../../support/programs/handshake.js';
 
 const doctor = (words: string[], options?: RunOptions) => untraced([rocprofTs, 'doctor', ...words], options);
 

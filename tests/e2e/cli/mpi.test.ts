@@ -1,8 +1,8 @@
 // Real Open MPI and MPICH, on this host.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, trace, untraced } from '../../support/index.js';
-import { MPI_ENV as env, mpirun as launcherOf, type Mpi, mpiFlags } from '../../support/mpirun.js';
 import { kernelsByPrefix, manifestIn, printedWords, UNDER_ONE_NAME } from '../../support/process-trees.js';
+import { MPI_ENV as env, mpirun as launcherOf, type Mpi, mpiFlags } from '../../support/programs/mpirun.js';
 
 const FLAGS = ['--kernel-trace', ...UNDER_ONE_NAME];
 const ALL = { run_rank0: 1, run_rank1: 2, run_rank2: 3, run_rank3: 4 };

@@ -5,8 +5,8 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { BlockType } from '../../../src/capture/journal/layout.js';
 import { projectRoot } from '../../setup/cache.mjs';
-import { rewrite } from '../../support/damage.js';
-import { workOf } from '../../support/gpu-work.js';
+import { workOf } from '../../support/checks/gpu-work.js';
+import { rewrite } from '../../support/damage/damage.js';
 import {
   buildApp,
   keepingJournal,

@@ -3,12 +3,17 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TaskRunner } from '../../../src/formats/writing/task.js';
-import { expectSameFlows, expectSameNesting, expectSameRecords, only } from '../../support/agreement.js';
-import { LONG_KERNEL, MESSAGES, traceAwkward } from '../../support/awkward.js';
-import { FIVE_FORMATS, readFiveFormats, type Views } from '../../support/five-formats.js';
+import {
+  expectSameFlows,
+  expectSameNesting,
+  expectSameRecords,
+  only,
+} from '../../support/checks/agreement.js';
+import { FIVE_FORMATS, readFiveFormats, type Views } from '../../support/checks/five-formats.js';
 import { buildApp, type Run, tempFolder, trace } from '../../support/index.js';
-import { defaultOptions, writeContext } from '../../support/memory-context.js';
-import { memoryTrace, randomProcess, SEEDED } from '../../support/memory-trace.js';
+import { defaultOptions, writeContext } from '../../support/made-up/memory-context.js';
+import { memoryTrace, randomProcess, SEEDED } from '../../support/made-up/memory-trace.js';
+import { LONG_KERNEL, MESSAGES, traceAwkward } from '../../support/programs/awkward.js';
 
 async function agreeingViews(run: Run): Promise<Views> {
   expect(run.exitCode, run.stderr).toBe(0);

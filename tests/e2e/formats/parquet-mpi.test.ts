@@ -2,8 +2,8 @@
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
 import { readPage } from '../../support/manual.js';
-import { MPI_ENV, mpiFlags, mpirun } from '../../support/mpirun.js';
 import { printedWords } from '../../support/process-trees.js';
+import { MPI_ENV, mpiFlags, mpirun } from '../../support/programs/mpirun.js';
 import { duckdb } from '../../support/readers/duckdb.js';
 
 const RANKS = [0, 1, 2];

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { PARQUET_TABLES } from '../../../src/formats/registry.js';
 import { projectRoot } from '../../setup/cache.mjs';
-import { LONG_KERNEL, MESSAGES, traceAwkward } from '../../support/awkward.js';
-import { isKernel, TOLERANCE_NS } from '../../support/gpu-work.js';
+import { isKernel, TOLERANCE_NS } from '../../support/checks/gpu-work.js';
 import { buildApp, type Run, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
 import { kinetoFixture, parseKineto, unpacked } from '../../support/kineto.js';
 import { readPage } from '../../support/manual.js';
+import { LONG_KERNEL, MESSAGES, traceAwkward } from '../../support/programs/awkward.js';
 import { duckdb } from '../../support/readers/duckdb.js';
 import { cli, refusal, reportOn, succeeding } from '../../support/subcommands.js';
 

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { COPY_KERNEL, isKernel, LIFELIKE } from '../../support/gpu-work.js';
+import { COPY_KERNEL, isKernel, LIFELIKE } from '../../support/checks/gpu-work.js';
 import { buildApp, type Run, trace } from '../../support/index.js';
 import { type PerfettoTrace, queryPerfetto, readPerfetto } from '../../support/readers/perfetto.js';
 

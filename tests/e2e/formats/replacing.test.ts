@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { Folder } from '../../support/folder.js';
-import { ctl, newSession, startServer } from '../../support/server.js';
+import { ctl, newSession, startServer } from '../../support/programs/server.js';
 
 const CONTAINER = ['unshare', '--map-root-user', '--pid', '--fork', '--mount-proc'];
 

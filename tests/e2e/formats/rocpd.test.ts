@@ -1,6 +1,6 @@
 // The rocpd database of a real run, against the CSV files of the same run.
 import { beforeAll, expect, test } from 'vitest';
-import { COPY_KERNEL } from '../../support/gpu-work.js';
+import { COPY_KERNEL } from '../../support/checks/gpu-work.js';
 import { buildApp, type CsvRow, type Run, rocprofTs, trace, untraced } from '../../support/index.js';
 import { query, type Rocpd, readRocpd, type SqlRow } from '../../support/readers/rocpd.js';
 

@@ -1,9 +1,9 @@
 // What AMD's validators assert of rocprofv3's files, asserted of ours.
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { MESSAGES, traceAwkward } from '../../support/awkward.js';
-import { FIVE_FORMATS, readFiveFormats } from '../../support/five-formats.js';
+import { FIVE_FORMATS, readFiveFormats } from '../../support/checks/five-formats.js';
 import { buildApp, type Run, type RunOptions, rocprofTs, trace, untraced } from '../../support/index.js';
+import { MESSAGES, traceAwkward } from '../../support/programs/awkward.js';
 import { namedRecords, type Parsed, readResults } from '../../support/readers/json.js';
 
 function resultsOf(run: Run): Parsed {

@@ -5,11 +5,11 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { OutputFiles } from '../../../src/base/files/output-files.js';
 import type { SummaryOptions } from '../../../src/formats/output-options.js';
 import { writeSummary } from '../../../src/formats/summary/write.js';
-import { LONG_KERNEL, traceAwkward } from '../../support/awkward.js';
+import { inflated } from '../../support/damage/packed.js';
 import { LEAK_WARNING, type Run, rocprofTs, tempFolder, untraced } from '../../support/index.js';
-import { defaultOptions, writeContext } from '../../support/memory-context.js';
-import { memoryTrace, type PlainCall } from '../../support/memory-trace.js';
-import { inflated } from '../../support/packed.js';
+import { defaultOptions, writeContext } from '../../support/made-up/memory-context.js';
+import { memoryTrace, type PlainCall } from '../../support/made-up/memory-trace.js';
+import { LONG_KERNEL, traceAwkward } from '../../support/programs/awkward.js';
 import { readResults } from '../../support/readers/json.js';
 
 const titlesIn = (text: string): string[] => text.match(/ROCPROFV3.*/g) ?? [];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { projectRoot } from '../../setup/cache.mjs';
 import { tempFolder } from '../../support';
-import { traceAwkward } from '../../support/awkward';
+import { traceAwkward } from '../../support/programs/awkward';
 import { reportOn, succeeding } from '../../support/subcommands';
 
 test('a timeline has the records of its capture, and counts once beside it', async () => {

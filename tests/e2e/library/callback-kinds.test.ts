@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { TraceEvent } from '../../../src/library/index.js';
 import { buildApp, defaultRuntime, newestRuntime } from '../../support/index.js';
 import { around, eventsOf, newRun, steps } from '../../support/library.js';
-import { libraryCalls, newerRoctxStandIn } from '../../support/library-stand-ins.js';
+import { libraryCalls, newerRoctxStandIn } from '../../support/programs/library-stand-ins.js';
 
 const entries = (events: TraceEvent[]) =>
   events.flatMap((event) => (event.type === 'call' && event.phase === 'enter' ? event : []));

@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
 import { TABLES, type Table } from '../../../src/model/batch.js';
-import { ownFrame } from '../../../src/model/own-code.js';
-import type { Frame } from '../../../src/model/stacks.js';
-import { traceHsa } from '../../support/gpu-work.js';
+import { ownFrame } from '../../../src/model/stacks/own-code.js';
+import type { Frame } from '../../../src/model/stacks/stacks.js';
+import { traceHsa } from '../../support/checks/gpu-work.js';
 import {
   buildApp,
   defaultRuntime,
@@ -15,8 +15,8 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
-import { libraryCalls } from '../../support/library-stand-ins.js';
-import { ctl, newSession, startServer } from '../../support/server.js';
+import { libraryCalls } from '../../support/programs/library-stand-ins.js';
+import { ctl, newSession, startServer } from '../../support/programs/server.js';
 
 const withLines = (name: string, runtime = defaultRuntime) =>
   buildApp(name, { runtime, link: ['hip', 'roctx'], flags: ['-g'] });

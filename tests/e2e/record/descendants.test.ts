@@ -3,7 +3,7 @@ import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { TRACER_LIBRARY } from '../../../src/base/paths';
-import { expectTruth, workOf } from '../../support/gpu-work.js';
+import { expectTruth, workOf } from '../../support/checks/gpu-work.js';
 import { buildApp, gpuEnvironment, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
 import { manifestIn, rowsOf, UNDER_ONE_NAME } from '../../support/process-trees.js';
 

@@ -1,7 +1,7 @@
 // However a program ends, what it had done is in every format, and what it had not is named.
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { FIVE_FORMATS, readFiveFormats, type Span } from '../../support/five-formats.js';
+import { FIVE_FORMATS, readFiveFormats, type Span } from '../../support/checks/five-formats.js';
 import { buildApp, type Run, startTrace, trace } from '../../support/index.js';
 import { query } from '../../support/readers/rocpd.js';
 import { kindsOf, manifestOf, WITH_MANIFEST } from '../../support/verdict.js';

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { capturedCalls } from '../../support/captured-calls.js';
 import { rocprofTs, runtimes, trace, untraced } from '../../support/index.js';
-import { launches, traceScript } from '../../support/switches.js';
+import { launches, traceScript } from '../../support/programs/switches.js';
 
 test.each(runtimes)('an excluded call still gives its work a stream, on HIP $version', async (runtime) => {
   const flags = '-s --api-include-regex ^hip(Malloc|Free|Launch) --api-exclude-regex Launch';

@@ -7,8 +7,8 @@ import { openCapture } from '../../../src/capture/open.js';
 import { argumentsOf } from '../../../src/model/arguments.js';
 import { Folder } from '../../support/folder.js';
 import { buildApp, rocprofTs, trace, untraced } from '../../support/index.js';
-import { buildModule } from '../../support/modules.js';
-import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/server.js';
+import { buildModule } from '../../support/programs/modules.js';
+import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/programs/server.js';
 
 const LIMIT = ['--max-capture-size', '1M', '-o', 'run'];
 const MIB = 1 << 20;

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { buildApp, type Run, rocprofTs, trace, untraced } from '../../support/index.js';
-import { newSession } from '../../support/server.js';
+import { newSession } from '../../support/programs/server.js';
 import { followAdvice, kindsOf, lossOf, manifestOf, WITH_MANIFEST } from '../../support/verdict.js';
 
 const RANGES = 100_000;

@@ -10,7 +10,7 @@ import {
   rowsOf,
   UNDER_ONE_NAME,
 } from '../../support/process-trees.js';
-import { python } from '../../support/python.js';
+import { python } from '../../support/programs/python.js';
 
 let workers: string;
 let family: string;

@@ -1,7 +1,7 @@
 // The verdict of a random process tree is complete only if the trace has every call, and whenever nothing went wrong.
 import { beforeAll, test } from 'vitest';
 import { buildApp } from '../../support/index.js';
-import { checkTree } from '../../support/random-trees.js';
+import { checkTree } from '../../support/programs/random-trees.js';
 
 let tree: string;
 beforeAll(async () => {

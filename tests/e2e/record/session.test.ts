@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { PATIENCE_MS, rocprofTs, tempFolder, trace, untraced } from '../../support/index.js';
-import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/server.js';
+import { ctl, lastMarks, marksIn, newSession, rowsIn, startServer } from '../../support/programs/server.js';
 
 const childrenOf = (pid: number) =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number);

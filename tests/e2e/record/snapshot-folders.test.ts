@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { openTrace } from '../../../src/library/index.js';
 import { type Run, tempFolder } from '../../support/index.js';
-import { ctl, newSession, startServer } from '../../support/server.js';
+import { ctl, newSession, startServer } from '../../support/programs/server.js';
 import { refusal, reportOn, succeeding } from '../../support/subcommands.js';
 
 /** Each round fits in the flight recorder, and all of them do not. */

@@ -6,7 +6,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { projectRoot } from '../../setup/cache.mjs';
 import { buildApp, rocprofTs, startTrace, trace, untraced } from '../../support/index.js';
 import { manifestIn, printedWords, rowsOf, UNDER_ONE_NAME } from '../../support/process-trees.js';
-import { python } from '../../support/python.js';
+import { python } from '../../support/programs/python.js';
 
 const MARKERS = ['--marker-trace', ...UNDER_ONE_NAME];
 const stoppedBy = (signal: string) => ({ how: 'killed', signal, requested: true });

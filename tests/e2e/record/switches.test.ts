@@ -5,8 +5,8 @@ import { openCapture } from '../../../src/capture/open.js';
 import { capturedCalls } from '../../support/captured-calls.js';
 import { buildApp, defaultRuntime, newestRuntime, type Run, runtimes, trace } from '../../support/index.js';
 import { eventsOf } from '../../support/library.js';
-import { newerRoctxStandIn } from '../../support/library-stand-ins.js';
-import { launches, traceScript } from '../../support/switches.js';
+import { newerRoctxStandIn } from '../../support/programs/library-stand-ins.js';
+import { launches, traceScript } from '../../support/programs/switches.js';
 
 const COMPLETE = 'complete: no record was lost';
 const markers = (run: Run) => capturedCalls(run).filter(({ operation }) => operation.startsWith('roctx'));

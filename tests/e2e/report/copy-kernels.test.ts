@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Report } from '../../../src/report/report.js';
 import { projectRoot } from '../../setup/cache.mjs';
+import { accountOf, workOf } from '../../support/checks/gpu-work.js';
 import type { GpuOperation } from '../../support/gpu-log.js';
-import { accountOf, workOf } from '../../support/gpu-work.js';
 import { buildApp, defaultRuntime, newestRuntime, type Run, runtimes, trace } from '../../support/index.js';
 import { diffOf, refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
 

@@ -11,7 +11,7 @@ import { openTraces } from '../../../src/formats/read';
 import { analyse } from '../../../src/report/analyse';
 import { projectRoot } from '../../setup/cache.mjs';
 import { tempFolder } from '../../support/index.js';
-import { copyAsJob, traceHost } from '../../support/large-job.js';
+import { copyAsJob, traceHost } from '../../support/made-up/large-job.js';
 
 const NAMING = { mangled: false, truncate: false, rename: false };
 let host: string[];

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Finding } from '../../../src/report/report.js';
 import { buildApp, type Run, rocprofTs, untraced } from '../../support/index.js';
-import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/mpirun.js';
+import { MPI_ENV, type Mpi, mpiFlags, mpirun } from '../../support/programs/mpirun.js';
 import { reportOn } from '../../support/subcommands.js';
 
 const SOURCE = readFileSync(new URL('../../apps/late_rank.hip', import.meta.url), 'utf8').split('\n');

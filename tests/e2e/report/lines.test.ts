@@ -6,7 +6,7 @@ import { openCapture } from '../../../src/capture/open.js';
 import { analyse } from '../../../src/report/analyse.js';
 import { RULES } from '../../../src/report/rules/index.js';
 import { buildApp, tempFolder, trace } from '../../support/index.js';
-import { retimed } from '../../support/retimed.js';
+import { retimed } from '../../support/made-up/retimed.js';
 import { reportOn, succeeding } from '../../support/subcommands.js';
 
 const SOURCE = readFileSync(new URL('../../apps/faulty_lines.hip', import.meta.url), 'utf8').split('\n');

@@ -1,8 +1,8 @@
 // The report, beside the virtual GPU's log, and in each of its views.
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
-import { traceAwkward } from '../../support/awkward.js';
 import { buildApp, type Run, trace } from '../../support/index.js';
+import { traceAwkward } from '../../support/programs/awkward.js';
 import { cli, refusal, reportOn, saved, succeeding } from '../../support/subcommands.js';
 
 let run: Run;

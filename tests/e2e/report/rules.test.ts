@@ -6,7 +6,7 @@ import { openCapture } from '../../../src/capture/open.js';
 import { analyse } from '../../../src/report/analyse.js';
 import { RULES } from '../../../src/report/rules/index.js';
 import { buildApp, type Run, runtimes, tempFolder, trace } from '../../support/index.js';
-import { retimed } from '../../support/retimed.js';
+import { retimed } from '../../support/made-up/retimed.js';
 import { reportOn } from '../../support/subcommands.js';
 
 function findingsOf(run: Run, kernelNs: number) {

@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { analyse } from '../../../src/report/analyse.js';
 import { buildApp, tempFolder, trace } from '../../support/index.js';
-import { memoryTrace, type PlainCall } from '../../support/memory-trace.js';
-import type { PlainWork } from '../../support/memory-work.js';
+import { memoryTrace, type PlainCall } from '../../support/made-up/memory-trace.js';
+import type { PlainWork } from '../../support/made-up/memory-work.js';
 import { reportOn } from '../../support/subcommands.js';
 
 test('a backward pass has what its worker launched', async () => {

@@ -9,8 +9,8 @@ import { enumName } from '../../../src/model/catalog/enums.js';
 import { CALLBACK_RELEASES, callbackFunctions } from '../../../src/model/catalog/hip-callback.js';
 import { readRows } from '../../../src/model/catalog/tsv.js';
 import { projectRoot } from '../../setup/cache.mjs';
-import { falseAmong, slotConditions } from '../../support/abi.js';
-import { functionsDeclared, HIP_TABLES, HSA_TABLES, includeFolder } from '../../support/headers.js';
+import { falseAmong, slotConditions } from '../../support/checks/abi.js';
+import { functionsDeclared, HIP_TABLES, HSA_TABLES, includeFolder } from '../../support/checks/headers.js';
 
 describe("AMD's headers", () => {
   /** Each table's struct, and the offset of its first slot. */

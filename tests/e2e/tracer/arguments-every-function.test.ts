@@ -4,7 +4,7 @@ import { argumentLayout } from '../../../src/model/arguments.js';
 import type { ApiFunction } from '../../../src/model/catalog/catalog.js';
 import { callbackFunctions } from '../../../src/model/catalog/hip-callback.js';
 import { type CapturedCall, capturedCalls, hasDispatchTable } from '../../support/captured-calls.js';
-import { functionsDeclared, HIP_TABLES, includeFolder } from '../../support/headers.js';
+import { functionsDeclared, HIP_TABLES, includeFolder } from '../../support/checks/headers.js';
 import { buildApp, type Runtime, runtimesWithCallback, trace, untraced } from '../../support/index.js';
 
 const MANGLED = {

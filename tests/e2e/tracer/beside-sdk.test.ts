@@ -1,10 +1,10 @@
 // PyTorch carries a client of rocprofiler-sdk. That cannot be installed, so a stand-in takes its place.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expectTruth, isKernel, launchesOf, workOf } from '../../support/gpu-work.js';
-import { buildWithRegister } from '../../support/handshake.js';
+import { expectTruth, isKernel, launchesOf, workOf } from '../../support/checks/gpu-work.js';
 import { buildApp, newestRuntime, readGpuLog, tempFolder, trace } from '../../support/index.js';
-import { stressQueues } from '../../support/queue-stress.js';
+import { buildWithRegister } from '../../support/programs/handshake.js';
+import { stressQueues } from '../../support/programs/queue-stress.js';
 import type { Library } from '../../support/toolchain.js';
 
 const sdk = await buildWithRegister('stand-ins/rocprofiler-sdk_stand_in');

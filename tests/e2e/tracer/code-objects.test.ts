@@ -2,11 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { registersOf } from '../../../src/capture/journal/registers';
+import { registersOf } from '../../../src/capture/journal/facts/registers';
 import { openCapture } from '../../../src/capture/open';
 import { nameKernels } from '../../../src/model/views/kernel-names';
 import { buildApp, runtimes, trace } from '../../support/index.js';
-import { buildModule } from '../../support/modules.js';
+import { buildModule } from '../../support/programs/modules.js';
 
 let modules: Record<string, string>;
 beforeAll(async () => {

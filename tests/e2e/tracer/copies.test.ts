@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { accountOf, expectTruth, GPU_FLAGS, traceHip, traceHsa } from '../../support/gpu-work.js';
+import { accountOf, expectTruth, GPU_FLAGS, traceHip, traceHsa } from '../../support/checks/gpu-work.js';
 import { runtimes } from '../../support/index.js';
 
 /** What tests/apps/hsa_work.cpp prints. Agent 0 is the CPU. */

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open';
-import { accountOf, expectTruth, LIFELIKE, workOf } from '../../support/gpu-work.js';
+import { accountOf, expectTruth, LIFELIKE, workOf } from '../../support/checks/gpu-work.js';
 import {
   buildApp,
   newestRuntime,

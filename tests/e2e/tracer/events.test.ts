@@ -2,9 +2,9 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { FIVE_FORMATS, readFiveFormats, type Span } from '../../support/five-formats.js';
+import { FIVE_FORMATS, readFiveFormats, type Span } from '../../support/checks/five-formats.js';
 import { buildApp, runtimes, trace } from '../../support/index.js';
-import { buildModule } from '../../support/modules.js';
+import { buildModule } from '../../support/programs/modules.js';
 import { schemaErrors } from '../../support/readers/json-schema.js';
 import { readPerfetto } from '../../support/readers/perfetto.js';
 

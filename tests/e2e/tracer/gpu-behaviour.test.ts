@@ -1,8 +1,7 @@
 // A program behaves under GPU tracing as it does alone.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expectTruth, workOf } from '../../support/gpu-work.js';
-import { idleKernel } from '../../support/hsa-programs.js';
+import { expectTruth, workOf } from '../../support/checks/gpu-work.js';
 import {
   buildApp,
   type GpuOperation,
@@ -15,6 +14,7 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
+import { idleKernel } from '../../support/programs/hsa-programs.js';
 
 const KERNELS = '--kernel-trace';
 const COPIES = '--memory-copy-trace';

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
-import type { Frame } from '../../../src/model/stacks.js';
+import type { Frame } from '../../../src/model/stacks/stacks.js';
 import { projectRoot } from '../../setup/cache.mjs';
-import { accountOf, GPU_FLAGS, workOf } from '../../support/gpu-work.js';
+import { accountOf, GPU_FLAGS, workOf } from '../../support/checks/gpu-work.js';
 import { buildApp, newestRuntime, runtimes, trace } from '../../support/index.js';
 import { defaultRuntime, type Runtime } from '../../support/machine.js';
-import { python } from '../../support/python.js';
+import { python } from '../../support/programs/python.js';
 
 interface Printed {
   scenario: string;

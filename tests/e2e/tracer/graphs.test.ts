@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { expectTruth, GPU_FLAGS, traceHip } from '../../support/gpu-work.js';
+import { expectTruth, GPU_FLAGS, traceHip } from '../../support/checks/gpu-work.js';
 import { runtimes } from '../../support/index.js';
 
 const NODES = 128;

@@ -5,7 +5,6 @@ import { describe, expect, test } from 'vitest';
 import { catalog } from '../../../src/model/catalog/catalog.js';
 import { downloaded } from '../../setup/downloads.mjs';
 import { capturedCalls, hasDispatchTable } from '../../support/captured-calls.js';
-import { buildWithRegister, handshakeRuntime } from '../../support/handshake.js';
 import {
   buildApp,
   type Run,
@@ -15,6 +14,7 @@ import {
   trace,
   untraced,
 } from '../../support/index.js';
+import { buildWithRegister, handshakeRuntime } from '../../support/programs/handshake.js';
 
 const COMPLETE = 'complete: no record was lost';
 const HIP_ERROR_INVALID_DEVICE = 101;

@@ -1,6 +1,6 @@
 // What a program has waited for is in its trace, though it is killed in the next instant.
 import { describe, expect, test } from 'vitest';
-import { expectTruth, type GpuWork, launchesOf, traceHip, traceHsa } from '../../support/gpu-work.js';
+import { expectTruth, type GpuWork, launchesOf, traceHip, traceHsa } from '../../support/checks/gpu-work.js';
 import { defaultRuntime, isFull, runtimes } from '../../support/index.js';
 
 function expectAllKept(work: GpuWork, copies: number): void {

@@ -7,7 +7,7 @@ import {
   launchesOf,
   traceHip,
   traceHsa,
-} from '../../support/gpu-work.js';
+} from '../../support/checks/gpu-work.js';
 import { defaultRuntime, runtimes } from '../../support/index.js';
 
 function expectTrueLaunches(work: GpuWork, count: number): void {

@@ -1,8 +1,8 @@
 // ROCm after 7.2, through a stand-in over the real runtime; and the warning for work that we cannot see.
 import { describe, expect, test } from 'vitest';
-import { workOf } from '../../support/gpu-work.js';
-import { idleKernel } from '../../support/hsa-programs.js';
+import { workOf } from '../../support/checks/gpu-work.js';
 import { buildApp, type Run, runtimesWithCallback, trace } from '../../support/index.js';
+import { idleKernel } from '../../support/programs/hsa-programs.js';
 
 const COMPLETE = 'complete: no record was lost';
 /** What event_times launches. */

@@ -1,6 +1,6 @@
 // A GPU time that is missing or impossible is counted as missing, and never becomes a duration.
 import { describe, expect, test } from 'vitest';
-import { GPU_FLAGS, isKernel, workOf } from '../../support/gpu-work.js';
+import { GPU_FLAGS, isKernel, workOf } from '../../support/checks/gpu-work.js';
 import {
   buildApp,
   defaultRuntime,

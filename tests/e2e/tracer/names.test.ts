@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { buildApp, newestRuntime, type Run, trace } from '../../support/index.js';
-import { newerRoctxStandIn } from '../../support/library-stand-ins.js';
+import { newerRoctxStandIn } from '../../support/programs/library-stand-ins.js';
 import { namedRecords, readResults } from '../../support/readers/json.js';
 import { schemaErrors } from '../../support/readers/json-schema.js';
 import { readOtf2 } from '../../support/readers/otf2.js';

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
 import type { Table } from '../../../src/model/batch.js';
-import type { Frame } from '../../../src/model/stacks.js';
+import type { Frame } from '../../../src/model/stacks/stacks.js';
 import { buildApp, defaultRuntime, type Run, tempFolder, trace } from '../../support/index.js';
 import { compileCommand } from '../../support/toolchain.js';
 

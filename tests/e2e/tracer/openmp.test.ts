@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import type { TraceEvent } from '../../../src/library/index.js';
 import { catalog } from '../../../src/model/catalog/catalog.js';
 import { readRows } from '../../../src/model/catalog/tsv.js';
-import { FIVE_FORMATS, readFiveFormats } from '../../support/five-formats.js';
+import { FIVE_FORMATS, readFiveFormats } from '../../support/checks/five-formats.js';
 import { buildApp, type Run, trace, untraced } from '../../support/index.js';
 import { around, newRun, steps } from '../../support/library.js';
 import { readChrome } from '../../support/readers/chrome.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { accountOf, expectTruth, traceHip } from '../../support/gpu-work.js';
+import { accountOf, expectTruth, traceHip } from '../../support/checks/gpu-work.js';
 import { runtimes } from '../../support/index.js';
 
 describe.each(runtimes)('HIP $version', (runtime) => {

@@ -1,7 +1,7 @@
 // Python's frames in call stacks, on the system's Python. tests/full has the other builds.
 import { outputOf } from '../../setup/shell.mjs';
-import { python } from '../../support/python.js';
-import { testEmbeddedPython, testPythonStacks } from '../../support/python-stacks.js';
+import { testEmbeddedPython, testPythonStacks } from '../../support/checks/python-stacks.js';
+import { python } from '../../support/programs/python.js';
 
 const version = outputOf([python(), '-c', 'import sysconfig; print(sysconfig.get_python_version())']).trim();
 

@@ -1,9 +1,9 @@
 // Tracing sends packets through the runtime's intercept queue, which a program never meets untraced.
 import { describe, expect, test } from 'vitest';
-import { accountOf, expectTruth, traceHip, workOf } from '../../support/gpu-work.js';
-import { idleKernel } from '../../support/hsa-programs.js';
+import { accountOf, expectTruth, traceHip, workOf } from '../../support/checks/gpu-work.js';
 import { buildApp, isFull, type Run, runtimes, trace, untraced } from '../../support/index.js';
-import { stressQueues } from '../../support/queue-stress.js';
+import { idleKernel } from '../../support/programs/hsa-programs.js';
+import { stressQueues } from '../../support/programs/queue-stress.js';
 
 const SEEDS = Array.from({ length: isFull ? 24 : 3 }, (_, index) => index + 1);
 

@@ -12,7 +12,7 @@ import {
   tempFolder,
   trace,
 } from '../../support/index.js';
-import { libraryCalls, newerRoctxStandIn } from '../../support/library-stand-ins.js';
+import { libraryCalls, newerRoctxStandIn } from '../../support/programs/library-stand-ins.js';
 
 const patchelf = async (...args: string[]): Promise<string> => (await execa('patchelf', args)).stdout;
 

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { capturedCalls } from '../../support/captured-calls.js';
 import { buildApp, defaultRuntime, findRoctx, newestRuntime, trace, untraced } from '../../support/index.js';
-import { newerRoctxStandIn } from '../../support/library-stand-ins.js';
+import { newerRoctxStandIn } from '../../support/programs/library-stand-ins.js';
 
 const [MARK, PUSHED, STARTED] = ['roctxMarkA', 'roctxThreadRangeA', 'roctxProcessRangeA'];
 /** Operation, message and ancestor, in the order of their correlation ids. */

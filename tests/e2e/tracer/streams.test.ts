@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { expectTruth, launchesOf, traceHip } from '../../support/gpu-work.js';
+import { expectTruth, launchesOf, traceHip } from '../../support/checks/gpu-work.js';
 import { runtimesWithCallback } from '../../support/index.js';
 
 describe.each(runtimesWithCallback)('HIP $version', (runtime) => {

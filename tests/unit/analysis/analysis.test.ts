@@ -1,10 +1,10 @@
 // The report's figures, beside plain and slow ways to work them out.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Durations } from '../../../src/analysis/durations';
-import { Owners } from '../../../src/analysis/owners';
+import { Owners } from '../../../src/analysis/memory/owners';
 import { runsOf } from '../../../src/analysis/runs';
-import { JsonSource } from '../../../src/formats/reading/json-source';
+import { Durations } from '../../../src/analysis/totals/durations';
+import { JsonSource } from '../../../src/formats/reading/json/json-source';
 import { joinTraces } from '../../../src/model/joined';
 import type { Trace } from '../../../src/model/trace';
 import { analyse } from '../../../src/report/analyse';
@@ -15,7 +15,7 @@ import {
   type PlainProcess,
   randomProcess,
   SEEDED,
-} from '../../support/memory-trace';
+} from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const tmp = tempFolder();

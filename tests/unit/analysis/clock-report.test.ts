@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { runsOf } from '../../../src/analysis/runs';
 import { joinTraces } from '../../../src/model/joined';
 import { analyse } from '../../../src/report/analyse';
-import { CODE } from '../../support/memory-machine';
-import { memoryTrace } from '../../support/memory-trace';
+import { CODE } from '../../support/made-up/memory-machine';
+import { memoryTrace } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const [AHEAD_NS, WALL_ERROR_NS, DRIFT_PPM] = [-7e12, 40e6, 80];

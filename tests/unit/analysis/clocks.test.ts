@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Fit } from '../../../src/analysis/clocks/evidence';
-import { timeOn } from '../../../src/model/retiming';
-import { SEEDED } from '../../support/memory-trace';
-import { fitOf, type Job, LATENCY_NS, type Plan, simulate } from '../../support/simulated-job';
+import { timeOn } from '../../../src/model/job/retiming';
+import { SEEDED } from '../../support/made-up/memory-trace';
+import { fitOf, type Job, LATENCY_NS, type Plan, simulate } from '../../support/made-up/simulated-job';
 
 const USUAL: Plan = {
   ...{ hosts: 4, ranksPerHost: 2, steps: 400, stepNs: 5e6, seed: 7 },

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { runsOf } from '../../../src/analysis/runs';
 import { analyse } from '../../../src/report/analyse';
-import { memoryTrace, type PlainCall } from '../../support/memory-trace';
+import { memoryTrace, type PlainCall } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const GENERIC = 'ncclDevKernel_Generic';

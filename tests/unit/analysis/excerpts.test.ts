@@ -5,7 +5,7 @@ import { excerptsIn } from '../../../src/analysis/excerpts/excerpts.js';
 import { excerptsOf } from '../../../src/analysis/excerpts/lanes.js';
 import { measure } from '../../../src/analysis/measure.js';
 import { subjectsOf } from '../../../src/analysis/subjects.js';
-import { memoryTrace, type PlainProcess, SEEDED } from '../../support/memory-trace.js';
+import { memoryTrace, type PlainProcess, SEEDED } from '../../support/made-up/memory-trace.js';
 import { tempFolder } from '../../support/temp.js';
 
 const NAMING = { mangled: false, truncate: false, rename: false };

@@ -1,13 +1,13 @@
 // The first finding is the cause, and what is no fault of the user's gets none.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { GapSample } from '../../../src/analysis/gaps';
-import { isExpected } from '../../../src/analysis/roles';
+import { isExpected } from '../../../src/analysis/calls/roles';
+import { GapSample } from '../../../src/analysis/idle/gaps';
 import { runsOf } from '../../../src/analysis/runs';
 import { joinTraces } from '../../../src/model/joined';
 import type { Trace } from '../../../src/model/trace';
 import { analyse } from '../../../src/report/analyse';
-import { memoryTrace, type PlainCall, type PlainProcess, SEEDED } from '../../support/memory-trace';
+import { memoryTrace, type PlainCall, type PlainProcess, SEEDED } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const [US, MS] = [1e3, 1e6];

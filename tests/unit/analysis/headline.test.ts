@@ -5,7 +5,7 @@ import { joinTraces } from '../../../src/model/joined';
 import type { Trace } from '../../../src/model/trace';
 import { analyse } from '../../../src/report/analyse';
 import { headlineOf } from '../../../src/report/headline';
-import { memoryTrace, type PlainProcess } from '../../support/memory-trace';
+import { memoryTrace, type PlainProcess } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const MS = 1e6;

@@ -7,7 +7,7 @@ import { collectiveOf } from '../../../src/analysis/kernels/collective-names';
 import { familyOf } from '../../../src/analysis/kernels/families';
 import { shortName, shortNames } from '../../../src/analysis/kernels/short-names';
 import { projectRoot } from '../../setup/cache.mjs';
-import { SEEDED } from '../../support/memory-trace';
+import { SEEDED } from '../../support/made-up/memory-trace';
 
 const aten = (functor: string, kernel = 'vectorized_elementwise_kernel<4') =>
   `void at::native::${kernel}, at::native::${functor}, std::array<char*, 2ul> >(int, at::native::${functor})`;

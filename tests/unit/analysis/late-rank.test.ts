@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { runsOf } from '../../../src/analysis/runs';
 import { analyse } from '../../../src/report/analyse';
-import { IdealJob, type Rank } from '../../support/ideal-job';
-import { SEEDED } from '../../support/memory-trace';
+import { IdealJob, type Rank } from '../../support/made-up/ideal-job';
+import { SEEDED } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const MS = 1e6;

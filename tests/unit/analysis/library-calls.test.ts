@@ -4,7 +4,7 @@ import { runsOf } from '../../../src/analysis/runs';
 import { catalog } from '../../../src/model/catalog/catalog';
 import type { Domain } from '../../../src/model/operation';
 import { analyse } from '../../../src/report/analyse';
-import { memoryTrace, type PlainCall } from '../../support/memory-trace';
+import { memoryTrace, type PlainCall } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const MS = 1e6;

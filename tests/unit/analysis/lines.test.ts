@@ -1,15 +1,15 @@
 // GPU time by line and by stack, on made-up stacks.
 import { expect, test } from 'vitest';
+import { Busy } from '../../../src/analysis/gpu/parts';
 import { Exposure } from '../../../src/analysis/lines/exposure';
 import type { Site } from '../../../src/analysis/lines/sites';
-import { Busy } from '../../../src/analysis/parts';
-import type { Frame } from '../../../src/model/stacks';
+import type { Frame } from '../../../src/model/stacks/stacks';
 import { analyse } from '../../../src/report/analyse';
 import { compare } from '../../../src/report/diff/compare';
 import { flameOf, flameSection } from '../../../src/report/html/flame';
 import { reportDocument } from '../../../src/report/of-report';
 import { plainText } from '../../../src/report/text';
-import { memoryTrace } from '../../support/memory-trace';
+import { memoryTrace } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const frame = (file: string, line: number): Frame => ({ kind: 'python', function: 'f', file, line });

@@ -1,11 +1,11 @@
 // Ranges whose names differ only in numbers, in a report and in a comparison.
 import { expect, test } from 'vitest';
-import { MOST_GROUPS, REST } from '../../../src/analysis/name-groups';
 import { runsOf } from '../../../src/analysis/runs';
+import { MOST_GROUPS, REST } from '../../../src/analysis/totals/name-groups';
 import { analyse } from '../../../src/report/analyse';
 import { compare } from '../../../src/report/diff/compare';
 import type { Report } from '../../../src/report/report';
-import { memoryTrace, type PlainProcess } from '../../support/memory-trace';
+import { memoryTrace, type PlainProcess } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const tmp = tempFolder();

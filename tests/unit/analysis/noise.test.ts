@@ -1,8 +1,8 @@
 // How often the gate errs, on seeded runs.
 import { expect, test } from 'vitest';
-import { Durations } from '../../../src/analysis/durations';
-import { judge, type Pair, type Sample, sampleOf } from '../../../src/analysis/noise';
-import { pooled, seriesOf } from '../../../src/analysis/series';
+import { judge, type Pair, type Sample, sampleOf } from '../../../src/analysis/noise/noise';
+import { pooled, seriesOf } from '../../../src/analysis/noise/series';
+import { Durations } from '../../../src/analysis/totals/durations';
 
 const LIMIT = Math.log(1.05);
 

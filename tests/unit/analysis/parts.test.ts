@@ -1,11 +1,11 @@
 // Where steps and the steady state go, beside a count of every nanosecond.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { mapParts, PARTS, wholeOf } from '../../../src/analysis/gpu/parts';
 import { measure } from '../../../src/analysis/measure';
-import { mapParts, PARTS, wholeOf } from '../../../src/analysis/parts';
 import { runsOf } from '../../../src/analysis/runs';
 import { subjectsOf } from '../../../src/analysis/subjects';
-import { memoryTrace, type PlainProcess, SEEDED } from '../../support/memory-trace';
+import { memoryTrace, type PlainProcess, SEEDED } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const NAMING = { mangled: false, truncate: false, rename: false };

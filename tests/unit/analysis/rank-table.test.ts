@@ -6,7 +6,7 @@ import { markdown } from '../../../src/report/markdown';
 import { reportDocument } from '../../../src/report/of-report';
 import type { Report } from '../../../src/report/report';
 import { plainText } from '../../../src/report/text';
-import { IdealJob } from '../../support/ideal-job';
+import { IdealJob } from '../../support/made-up/ideal-job';
 import { tempFolder } from '../../support/temp';
 
 const MS = 1e6;

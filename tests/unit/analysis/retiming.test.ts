@@ -4,9 +4,9 @@ import { expect, test } from 'vitest';
 import { alignRuns, clocksByPart, onClock } from '../../../src/analysis/clocks/align';
 import { basisOf } from '../../../src/formats/writing/clock-basis';
 import { TABLES, type Table } from '../../../src/model/batch';
-import { ownTime, retimed, retimedNs } from '../../../src/model/retiming';
+import { ownTime, retimed, retimedNs } from '../../../src/model/job/retiming';
 import type { Process } from '../../../src/model/trace';
-import { memoryProcess, memoryTrace, randomProcess, SEEDED } from '../../support/memory-trace';
+import { memoryProcess, memoryTrace, randomProcess, SEEDED } from '../../support/made-up/memory-trace';
 
 function timesOf(process: Process): number[] {
   const times = [process.startNs, process.endNs];

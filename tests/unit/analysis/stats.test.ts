@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { computeStats, rowsByName } from '../../../src/analysis/statistics';
 import { fixed, scientific } from '../../../src/base/text/printf';
 import { Tallies, type Tally } from '../../../src/model/tallies';
-import { CODE } from '../../support/memory-machine';
-import { memoryProcess, randomProcess, SEEDED } from '../../support/memory-trace';
+import { CODE } from '../../support/made-up/memory-machine';
+import { memoryProcess, randomProcess, SEEDED } from '../../support/made-up/memory-trace';
 
 function tallyOf(durations: readonly number[]): Tally {
   const tallies = new Tallies();

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkChoice, findSteps } from '../../../src/analysis/steps/find';
+import { backward, forward, Program, WORKLOADS } from '../../support/made-up/workloads';
 import { tempFolder } from '../../support/temp';
-import { backward, forward, Program, WORKLOADS } from '../../support/workloads';
 
 const SEEDS = 12;
 const stepsOf = (program: Program, range?: string, skipped = 0) =>

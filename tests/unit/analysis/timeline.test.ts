@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ArrowEnds, Arrows, joinArrows } from '../../../src/analysis/arrows';
-import { type Ends, NO_TRACK, type Overlap } from '../../../src/analysis/lanes';
-import { Timeline } from '../../../src/analysis/timeline';
+import { ArrowEnds, Arrows, joinArrows } from '../../../src/analysis/timeline/arrows';
+import { type Ends, NO_TRACK, type Overlap } from '../../../src/analysis/timeline/lanes';
+import { Timeline } from '../../../src/analysis/timeline/timeline';
 import { Memo } from '../../../src/base/memo';
-import { SEEDED } from '../../support/memory-trace';
+import { SEEDED } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 type Span = [start: number, end: number, track?: number];

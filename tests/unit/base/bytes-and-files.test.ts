@@ -7,7 +7,7 @@ import { ByteWriter } from '../../../src/base/bytes/byte-writer';
 import { TimestampPrinter } from '../../../src/base/bytes/decimal';
 import { Phrase, PhraseCache } from '../../../src/base/bytes/phrase';
 import { OutputFiles } from '../../../src/base/files/output-files';
-import { awkwardText, SEEDED } from '../../support/memory-trace';
+import { awkwardText, SEEDED } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 const scratch = `${tempFolder()}/scratch`;

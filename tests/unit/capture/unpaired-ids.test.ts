@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UnpairedIds } from '../../../src/capture/journal/unpaired-ids';
-import { SEEDED } from '../../support/memory-trace';
+import { SEEDED } from '../../support/made-up/memory-trace';
 
 test('what is left is what a plain map would leave, also when keys share a slot', () => {
   const key = fc.tuple(fc.nat(2), fc.nat(4)).map(([low, high]) => low + high * 2 ** 31);

@@ -5,9 +5,9 @@ import { describe, expect, test } from 'vitest';
 import { addon } from '../../../src/base/addon/addon';
 import { outputPrefixes } from '../../../src/cli/results/output-names';
 import { expandPlaceholders, staticFolder, variablesNamedIn } from '../../../src/cli/results/placeholders';
-import { RANK_VARIABLES, rankOf } from '../../../src/model/rank';
+import { RANK_VARIABLES, rankOf } from '../../../src/model/job/rank';
 import type { Identity } from '../../../src/model/trace';
-import { identity, SEEDED } from '../../support/memory-trace';
+import { identity, SEEDED } from '../../support/made-up/memory-trace';
 
 const LAUNCH = new Date(2025, 7, 9, 6, 5, 4);
 

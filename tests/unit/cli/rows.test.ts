@@ -6,7 +6,7 @@ import { readRows } from '../../../src/model/catalog/tsv';
 import { SOURCES } from '../../../src/model/domains';
 import { emptyProcess } from '../../../src/model/empty-process';
 import { recordBytes } from '../../../src/model/views/minimum-data';
-import { identity } from '../../support/memory-trace';
+import { identity } from '../../support/made-up/memory-trace';
 
 test("each API table is turned on by a source of its own domain, but for OpenMP's categories", () => {
   const declared = readRows('tables.tsv').map(([table, , , domain]) => `${domain} ${table}`);

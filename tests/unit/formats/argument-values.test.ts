@@ -5,7 +5,7 @@ import { viewOf } from '../../../src/formats/rocprofv3/arguments.js';
 import { valuePrinter } from '../../../src/formats/rocprofv3/values.js';
 import { catalog } from '../../../src/model/catalog/catalog.js';
 import type { ValueKind, ValueType } from '../../../src/model/operation.js';
-import { SEEDED } from '../../support/memory-trace.js';
+import { SEEDED } from '../../support/made-up/memory-trace.js';
 
 function print(type: ValueType, stored: ArrayBufferView): string {
   const printer = valuePrinter(type);

@@ -2,7 +2,7 @@ import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { csvOf } from '../../support/csv-text';
-import { type PlainProcess, randomProcess, SEEDED } from '../../support/memory-trace';
+import { type PlainProcess, randomProcess, SEEDED } from '../../support/made-up/memory-trace';
 
 const shape = { workgroupX: 64, workgroupY: 2, workgroupZ: 1, gridX: 4096, gridY: 6, gridZ: 3 };
 const dispatch = { operation: 'KERNEL_DISPATCH_COMPLETE', queue: 3, stream: 5, ...shape };

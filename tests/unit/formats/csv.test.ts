@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { textCell } from '../../../src/base/text/csv-cell';
 import { csvOf } from '../../support/csv-text';
-import { type PlainProcess, randomProcess, SEEDED } from '../../support/memory-trace';
+import { type PlainProcess, randomProcess, SEEDED } from '../../support/made-up/memory-trace';
 
 const TRACE =
   '"Domain","Function","Process_Id","Thread_Id","Correlation_Id","Start_Timestamp","End_Timestamp"';

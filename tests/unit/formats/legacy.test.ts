@@ -6,9 +6,9 @@ import { OutputFiles } from '../../../src/base/files/output-files';
 import { writeChrome } from '../../../src/formats/chrome/write';
 import { writeLegacyStats } from '../../../src/formats/legacy-stats/write';
 import type { Writer } from '../../../src/formats/output-options';
-import { writeContext } from '../../support/memory-context';
-import { CODE } from '../../support/memory-machine';
-import { memoryTrace, type PlainProcess, randomProcess, SEEDED } from '../../support/memory-trace';
+import { writeContext } from '../../support/made-up/memory-context';
+import { CODE } from '../../support/made-up/memory-machine';
+import { memoryTrace, type PlainProcess, randomProcess, SEEDED } from '../../support/made-up/memory-trace';
 import { type ChromeSlice, readChrome } from '../../support/readers/chrome';
 import { tempFolder } from '../../support/temp';
 

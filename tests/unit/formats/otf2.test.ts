@@ -6,8 +6,8 @@ import { OutputFiles } from '../../../src/base/files/output-files';
 import { writeOtf2 } from '../../../src/formats/otf2/write';
 import type { OutputOptions } from '../../../src/formats/output-options';
 import type { Process } from '../../../src/model/trace';
-import { writeContext } from '../../support/memory-context';
-import { AGENTS, CODE } from '../../support/memory-machine';
+import { writeContext } from '../../support/made-up/memory-context';
+import { AGENTS, CODE } from '../../support/made-up/memory-machine';
 import {
   memoryProcess,
   memoryTrace,
@@ -15,7 +15,7 @@ import {
   type PlainProcess,
   randomProcess,
   SEEDED,
-} from '../../support/memory-trace';
+} from '../../support/made-up/memory-trace';
 import { printOtf2, readOtf2, readOtf2Archives } from '../../support/readers/otf2';
 import { tempFolder } from '../../support/temp';
 

@@ -5,7 +5,7 @@ import { OutputFiles } from '../../../src/base/files/output-files';
 import { GROUP_ROWS } from '../../../src/formats/parquet/chunk';
 import { boolean, type Columns, integer, text } from '../../../src/formats/parquet/columns';
 import { type Slice, writeList } from '../../../src/formats/parquet/table-file';
-import { SEEDED } from '../../support/memory-trace';
+import { SEEDED } from '../../support/made-up/memory-trace';
 import { duckdb } from '../../support/readers/duckdb';
 import { tempFolder } from '../../support/temp';
 

@@ -8,14 +8,14 @@ import { SCHEMAS } from '../../../src/base/paths';
 import type { OutputOptions } from '../../../src/formats/output-options';
 import { writePerfetto } from '../../../src/formats/perfetto/write';
 import type { Process } from '../../../src/model/trace';
-import { writeContext } from '../../support/memory-context';
+import { writeContext } from '../../support/made-up/memory-context';
 import {
   memoryProcess,
   memoryTrace,
   type PlainCall,
   randomProcess,
   SEEDED,
-} from '../../support/memory-trace';
+} from '../../support/made-up/memory-trace';
 import { type PerfettoTrace, readPerfetto, type Slice } from '../../support/readers/perfetto';
 import { tempFolder } from '../../support/temp';
 

@@ -8,8 +8,8 @@ import type { OutputOptions } from '../../../src/formats/output-options';
 import { Inserter } from '../../../src/formats/rocpd/inserter';
 import { mergeRocpd, writeRocpd } from '../../../src/formats/rocpd/write';
 import type { Process } from '../../../src/model/trace';
-import { writeContext } from '../../support/memory-context';
-import { AGENTS, CODE } from '../../support/memory-machine';
+import { writeContext } from '../../support/made-up/memory-context';
+import { AGENTS, CODE } from '../../support/made-up/memory-machine';
 import {
   awkwardText,
   memoryProcess,
@@ -17,7 +17,7 @@ import {
   type PlainProcess,
   randomProcess,
   SEEDED,
-} from '../../support/memory-trace';
+} from '../../support/made-up/memory-trace';
 import { query, queryAll, readRocpd } from '../../support/readers/rocpd';
 import { tempFolder } from '../../support/temp';
 

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
-import { findInputs } from '../../../src/formats/reading/find';
+import { findInputs } from '../../../src/formats/reading/inputs/find';
 import { readReport } from '../../../src/report/diff/baseline';
 import { REPORT_FORMAT } from '../../../src/report/report';
 import { saved } from '../../support/subcommands';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { jobDeathOf } from '../../../src/model/first-death';
+import { jobDeathOf } from '../../../src/model/job/first-death';
 import type { Death } from '../../../src/model/trace';
-import { memoryTrace } from '../../support/memory-trace';
+import { memoryTrace } from '../../support/made-up/memory-trace';
 
 const CRASH = { how: 'was killed by SIGABRT', cause: 'own' } as const;
 const STOP = { how: 'was killed by SIGTERM', cause: 'stopped' } as const;

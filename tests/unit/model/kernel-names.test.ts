@@ -5,7 +5,7 @@ import type { Kernel } from '../../../src/model/code';
 import { namesIn } from '../../../src/model/names';
 import type { Process } from '../../../src/model/trace';
 import { type KernelNaming, nameKernels } from '../../../src/model/views/kernel-names';
-import { memoryProcess } from '../../support/memory-trace';
+import { memoryProcess } from '../../support/made-up/memory-trace';
 
 afterEach(() => {
   vi.unstubAllEnvs();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { ownFrame, qualifiedName } from '../../../src/model/own-code';
-import { CUT_FRAME, type Frame, GRAPH_FRAME } from '../../../src/model/stacks';
+import { ownFrame, qualifiedName } from '../../../src/model/stacks/own-code';
+import { CUT_FRAME, type Frame, GRAPH_FRAME } from '../../../src/model/stacks/stacks';
 
 const native = (name: string, file = '', path = '/home/me/app'): Frame => ({
   kind: 'native',

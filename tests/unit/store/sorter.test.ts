@@ -4,7 +4,7 @@ import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { BY_START, type Columns, Sorter, sortBatches } from '../../../src/store/sorter';
-import { SEEDED } from '../../support/memory-trace';
+import { SEEDED } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 type Row = Record<string, number>;

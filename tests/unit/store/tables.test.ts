@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { BATCH_ROWS } from '../../../src/model/batch';
 import { BlockFile } from '../../../src/store/blocks';
 import { readTable, TableWriter } from '../../../src/store/tables';
-import { memoryProcess } from '../../support/memory-trace';
+import { memoryProcess } from '../../support/made-up/memory-trace';
 import { tempFolder } from '../../support/temp';
 
 test('a batch tells the earliest start that follows it, also where a long range ends blocks later', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LIFELIKE } from '../../support/gpu-work.js';
+import { LIFELIKE } from '../../support/checks/gpu-work.js';
 import { buildApp, type GpuOperation, untraced } from '../../support/index.js';
 
 /** The kernels of one queue, most of which wait behind another. */

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "tracer/hip/scope.h"
-#include "tracer/hsa/claims.h"
+#include "tracer/hsa/queues/claims.h"
 #include "tracer/stacks/graphs/functions.h"
 #include "tracer/stacks/graphs/graphs.h"
 #include "tracer/stacks/graphs/instances.h"

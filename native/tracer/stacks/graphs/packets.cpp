@@ -1,7 +1,7 @@
 // Says what a packet or copy of a graph's launch does, for it to be matched with its node.
 #include <cstring>
 
-#include "tracer/hsa/copy_kernels.h"
+#include "tracer/hsa/copies/copy_kernels.h"
 #include "tracer/hsa/kernel_table.h"
 #include "tracer/stacks/graphs/graphs.h"
 #include "tracer/stacks/graphs/instances.h"

@@ -1,0 +1,36 @@
+import type { Process, Trace } from '../trace';
+import { hostOf } from './clocks';
+
+/** 80 random bits. `node:crypto` would take a millisecond to load, and the id guards no secret. */
+export function newRunId(): string {
+  const half = (): string =>
+    Math.floor(Math.random() * 2 ** 40)
+      .toString(16)
+      .padStart(10, '0');
+  return half() + half();
+}
+
+/** Before runs had ids, the launcher and its time told them apart. Undefined for rocprofv3's files. */
+export function runIdOf(part: Trace): string | undefined {
+  const { runId, launcher, launchedAt } = part;
+  return runId ?? (launcher.pid ? [hostOf(part), launcher.pid, launchedAt.getTime()].join() : undefined);
+}
+
+/** The same for a process in each snapshot of its run. The command tells it from what it becomes by `exec`. */
+export function processIdOf(run: string, { pid, command }: Process): string {
+  return `${run} ${pid} ${command.join(' ')}`;
+}
+
+/** Gathers the items that are of one process, as its snapshots are. */
+export function byProcess<T extends { readonly part: Trace; readonly process: Process }>(
+  all: readonly T[],
+): T[][] {
+  const groups = new Map<string | T, T[]>();
+  for (const item of all) {
+    const { part, process } = item;
+    const run = part.isPartial && runIdOf(part);
+    const key = run ? processIdOf(run, process) : item;
+    groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return [...groups.values()];
+}
