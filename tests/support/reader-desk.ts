@@ -37,7 +37,7 @@ export interface Desk {
 }
 
 const built = Promise.all([
-  buildApp('../demo/pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] }),
+  buildApp('pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] }),
   buildApp('server', { link: ['hip', 'roctx'] }),
 ]);
 

@@ -98,7 +98,7 @@ test.each([
   [['--hip-runtime-trace=OFF', '--hip-trace', 'yes'], ['HIP_COMPILER_API_EXT']],
   [[], ['HIP_RUNTIME_API_EXT']],
 ])('%j traces %j', async (flags, kinds) => {
-  const run = await trace(flags, [await buildApp('../demo/pipeline', { link: ['hip', 'roctx'] })]);
+  const run = await trace(flags, [await buildApp('pipeline', { link: ['hip', 'roctx'] })]);
   expect([...new Set(run.csv('hip_api_trace').map((row) => row.Domain))].sort()).toEqual(kinds);
 });
 

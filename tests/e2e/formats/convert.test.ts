@@ -12,7 +12,7 @@ let pipeline: string;
 let loop: string;
 beforeAll(async () => {
   [pipeline, loop] = await Promise.all([
-    buildApp('../demo/pipeline', { link: ['hip', 'roctx'] }),
+    buildApp('pipeline', { link: ['hip', 'roctx'] }),
     buildApp('call_loop'),
   ]);
 });

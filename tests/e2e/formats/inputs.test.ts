@@ -26,7 +26,7 @@ const FLAGS = [
 let run: Run;
 
 beforeAll(async () => {
-  run = await trace(FLAGS, [await buildApp('../demo/pipeline', { link: ['hip', 'roctx'] })]);
+  run = await trace(FLAGS, [await buildApp('pipeline', { link: ['hip', 'roctx'] })]);
 });
 
 const csvFiles = ({ files, folder }: Run) =>

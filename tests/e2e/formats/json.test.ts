@@ -26,7 +26,7 @@ describe('a run with everything traced', () => {
   let run: Run;
   let json: Parsed;
   beforeAll(async () => {
-    const program = await buildApp('../demo/pipeline', { link: ['hip', 'roctx'] });
+    const program = await buildApp('pipeline', { link: ['hip', 'roctx'] });
     [run, json] = await traceJson(['-s', '--stats', '--output-config', '-o', '%pid%'], program);
   });
 

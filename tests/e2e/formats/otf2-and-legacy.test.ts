@@ -6,7 +6,7 @@ import { readOtf2 } from '../../support/readers/otf2.js';
 
 let run: Run;
 beforeAll(async () => {
-  const pipeline = await buildApp('../demo/pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] });
+  const pipeline = await buildApp('pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] });
   run = await trace(
     ['-s', '--kernel-rename', '-o', 'x', '-f', 'csv', 'otf2', 'chrome', 'legacy-stats'],
     [pipeline],

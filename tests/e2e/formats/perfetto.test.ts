@@ -15,8 +15,7 @@ const CSV_FILES = {
   memory_allocation: ['memory_allocation_trace', 'Operation'],
 };
 
-const demo = (): Promise<string> =>
-  buildApp('../demo/pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] });
+const demo = (): Promise<string> => buildApp('pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] });
 
 async function traced(flags: string[], ...command: string[]): Promise<[Run, PerfettoTrace]> {
   const run = await trace([...flags, '-f', 'csv', 'pftrace'], command, { env: LIFELIKE });

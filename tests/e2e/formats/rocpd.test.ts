@@ -8,7 +8,7 @@ let run: Run;
 let path: string;
 let database: Rocpd;
 beforeAll(async () => {
-  const pipeline = await buildApp('../demo/pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] });
+  const pipeline = await buildApp('pipeline', { link: ['hip', 'roctx'], flags: ['-DWITH_ROCTX'] });
   run = await trace(['-s', '-o', 'x', '-f', 'csv', 'rocpd', 'capture'], [pipeline]);
   expect(run.exitCode, run.stderr).toBe(0);
   path = run.file('x_results.db');
