@@ -38,7 +38,7 @@ async function rocprofTs(words: string): Promise<void> {
 function showLoop(source: string): void {
   const lines = source.split('\n').map((line, index) => `${String(index + 1).padStart(5)}${line}`);
   const first = lines.findIndex((line) => line.includes('hipMemset')) + 1;
-  const end = lines.findIndex((line) => line.includes('hipDeviceSynchronize'));
+  const end = lines.findIndex((line) => line.includes('hipFree(heat)'));
   console.log(`\n${lines.slice(first, end).join('\n')}`);
 }
 
