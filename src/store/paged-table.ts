@@ -4,6 +4,8 @@ const PAGE_ROWS = 256;
 /** Ids have gaps, so a page may hold only this many. */
 const SPARSE_PAGE_ROWS = 8;
 const MEMORY_BYTES = 8 << 20;
+/** A reader may count a second series of ids from here. It starts in the middle slot, out of the way of the first. */
+const HIGH_IDS = 2 ** 32;
 
 /**
  * A row of numbers for each id, at first all 0. Ids that are used together lie close together, so only some
@@ -36,7 +38,8 @@ export class PagedTable {
   /** Where in `cells` the row of a whole number from 0 begins. It holds until the next call. */
   rowOf(id: number): number {
     const page = Math.floor(id / PAGE_ROWS);
-    const slot = page & (this.loaded.length - 1);
+    const slots = this.loaded.length;
+    const slot = (id < HIGH_IDS ? page : page + (slots >> 1)) & (slots - 1);
     if (this.loaded[slot] !== page) this.swap(slot, page);
     return (slot * PAGE_ROWS + (id & (PAGE_ROWS - 1))) * this.width;
   }

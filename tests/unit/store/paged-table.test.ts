@@ -17,3 +17,14 @@ test('a page is written only when it has changed', () => {
   expect(values()).toEqual(ids.map(() => 0));
   table.close();
 });
+
+test('two series of ids that keep pace stay in memory', () => {
+  const table = new PagedTable(1, tempFolder());
+  const ids = Array.from({ length: 1000 }, (_, id) => [id, 2 ** 32 + id]).flat();
+  const write = vi.spyOn(ScratchFile.prototype, 'write');
+  for (const id of ids) table.cells[table.rowOf(id)] = id;
+  expect(ids.map((id) => table.cells[table.rowOf(id)])).toEqual(ids);
+  expect(write).not.toHaveBeenCalled();
+  write.mockRestore();
+  table.close();
+});
