@@ -43,8 +43,11 @@ interface Outcome<Result> {
   readonly result?: Result;
 }
 
-/** A thread that dies tells a synchronous caller nothing. After this long without a result, the caller does the task. */
-const PATIENCE_MS = 60_000;
+/**
+ * A thread that dies tells a synchronous caller nothing. The caller waits this long for a result, and twice the time of
+ * its own longest task. Then it does the task itself.
+ */
+const PATIENCE_MS = 1000;
 const YOUNG_HEAP_MIB = 8;
 
 /** The caller's thread works too. It repeats a task that failed on a helper, so any error is thrown as without helpers. */
@@ -66,6 +69,14 @@ export function* resultsOf<Result extends object>(
     }).on('error', () => {}),
   );
   const waiting = new Map<number, Result | undefined>();
+  let longestMs = 0;
+
+  function timedRun(task: number): Result {
+    const startMs = Date.now();
+    const result = run(task);
+    longestMs = Math.max(longestMs, Date.now() - startMs);
+    return result;
+  }
 
   function resultOf(task: number): Result | undefined {
     const limit = Math.min(tasks, task + 2 * (count + 1));
@@ -74,19 +85,21 @@ export function* resultsOf<Result extends object>(
     for (;;) {
       const posted = Atomics.load(cells, Cell.Posted);
       for (const { port1 } of channels)
-        for (const it of messagesAt<Outcome<Result>>(port1)) waiting.set(it.task, it.result);
+        for (const it of messagesAt<Outcome<Result>>(port1))
+          if (it.task >= task) waiting.set(it.task, it.result);
       if (waiting.has(task)) return waiting.get(task);
       const next = Atomics.load(cells, Cell.Next);
       if (next >= limit) {
-        if (Atomics.wait(cells, Cell.Posted, posted, PATIENCE_MS) === 'timed-out') return undefined;
+        if (Atomics.wait(cells, Cell.Posted, posted, PATIENCE_MS + 2 * longestMs) === 'timed-out')
+          return undefined;
       } else if (Atomics.compareExchange(cells, Cell.Next, next, next + 1) === next)
-        waiting.set(next, run(next));
+        waiting.set(next, timedRun(next));
     }
   }
 
   try {
     for (let task = 0; task < tasks; task++) {
-      yield resultOf(task) ?? run(task);
+      yield resultOf(task) ?? timedRun(task);
       waiting.delete(task);
     }
   } finally {
