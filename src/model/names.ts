@@ -22,9 +22,11 @@ export const namesIn = (list: readonly string[]): Names => ({
 /** The index of each of `wanted` that is among `names`. It reads them all. */
 export function indexesOf(names: Names, wanted: ReadonlySet<string>): Map<string, number> {
   const found = new Map<string, number>();
+  // The keys are the strings of `wanted`, so that memory holds no second copy.
+  const own = new Map(wanted.entries());
   for (let index = 0; index < names.length && found.size < wanted.size; index++) {
-    const name = names.at(index);
-    if (wanted.has(name)) found.set(name, index);
+    const name = own.get(names.at(index));
+    if (name !== undefined) found.set(name, index);
   }
   return found;
 }
@@ -35,6 +37,8 @@ export function including(names: Names, wanted: ReadonlySet<string>): [Names, Ma
   const added = [...wanted].filter((name) => !indexes.has(name));
   const { length } = names;
   for (const [offset, name] of added.entries()) indexes.set(name, length + offset);
-  const at = (index: number): string => (index < length ? names.at(index) : (added[index - length] ?? ''));
+  // These are in memory anyway, and all who ask get the same string.
+  const held = new Map(Array.from(indexes, ([name, index]) => [index, name]));
+  const at = (index: number): string => held.get(index) ?? (index < length ? names.at(index) : '');
   return [{ length: length + added.length, at }, indexes];
 }

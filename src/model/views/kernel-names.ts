@@ -85,7 +85,13 @@ export function namer(
     const plain = cppName ?? stem;
     const demangled = cppName ? cppName + (stem === symbol ? '' : ` [clone ${SYMBOL_SUFFIX}]`) : symbol;
     const formatted = truncate ? truncated(plain) : mangled ? symbol : plain;
-    return { formatted, demangled, truncated: truncated(demangled) };
+    return {
+      formatted,
+      demangled,
+      get truncated() {
+        return truncated(demangled);
+      },
+    };
   };
 }
 
