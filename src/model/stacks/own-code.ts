@@ -61,11 +61,13 @@ export function authorOf(frame: Frame): Author {
   return author;
 }
 
+const worthOfLine = (author: Author): number => 2 * author + 1;
+
 /** Of one author's frames, a line tells more than a function. A bare address tells least, whoever wrote it. */
 function worthOf(frame: Frame): number {
   const author = authorOf(frame);
   if (author === Author.Platform) return 0;
-  if ((frame.file && frame.line > 0) || AUTOGRAD_NODE.test(frame.function)) return 2 * author + 1;
+  if ((frame.file && frame.line > 0) || AUTOGRAD_NODE.test(frame.function)) return worthOfLine(author);
   return frame.function ? 2 * author : 1;
 }
 
@@ -74,10 +76,10 @@ function worthOf(frame: Frame): number {
  * theirs, it is that of an installed package, or else of a framework.
  */
 export function ownFrame(frames: readonly Frame[]): Frame | undefined {
-  let [best, most]: [Frame | undefined, number] = [undefined, 1];
-  for (const frame of frames) {
-    const worth = worthOf(frame);
-    if (worth >= most) [best, most] = [frame, worth];
+  let [best, most]: [Frame | undefined, number] = [undefined, 0];
+  for (let at = frames.length - 1; at >= 0 && most < worthOfLine(Author.User); at--) {
+    const worth = worthOf(frames[at]);
+    if (worth > most) [best, most] = [frames[at], worth];
   }
   return best;
 }

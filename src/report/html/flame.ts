@@ -4,7 +4,7 @@ import { shortName } from '../../analysis/kernels/short-names';
 import { lineOf } from '../../analysis/lines/sites';
 import type { StackWork } from '../../analysis/lines/stack-time';
 import { groupBy } from '../../base/group-by';
-import { memoized } from '../../base/memoized';
+import { entryOf, memoized } from '../../base/memoized';
 import { brief } from '../../base/text/shorten-names';
 import { timeText } from '../../base/text/units';
 import { Author, authorOf } from '../../model/stacks/own-code';
@@ -25,9 +25,10 @@ interface Step {
   texts(): readonly [short: string, whole: string];
 }
 
+/** Where `Paths.ids` has the steps of some work: outermost first, and the kernel last. */
 interface Path {
-  /** Outermost first, and the kernel last. */
-  readonly steps: readonly Step[];
+  readonly at: number;
+  readonly length: number;
   readonly work: StackWork;
 }
 
@@ -38,52 +39,91 @@ interface Branch {
   readonly depth: number;
   readonly paths: readonly Path[];
   readonly ns: number;
+  readonly launches: number;
 }
 
-const NO_STACK: Step = { kind: 'mark', texts: () => ['[no stack]', '[no stack]'] };
+/** A trace may have millions of steps on its paths, so they are kept as numbers. */
+class Paths {
+  readonly all: readonly Path[];
+  /** The distinct ones. */
+  readonly steps: Step[] = [];
+  /** Indexes into `steps`. */
+  private ids = new Int32Array(0);
+  private used = 0;
 
-function pathsOf(works: readonly StackWork[]): Path[] {
-  const steps = new Map<string, Step>();
-  const ofFrame = memoized((frame: Frame): Step => {
-    const whole = frameText(frame);
-    const isMark = frame.kind === 'cut' || frame.kind === 'graph';
-    const step = steps.get(whole) ?? {
-      kind: isMark ? 'mark' : frame.function || frame.file ? 'frame' : 'library',
-      author: authorOf(frame),
-      texts: () => [lineText(lineOf(frame)), whole],
-    };
-    steps.set(whole, step);
-    return step;
-  });
-  const ofKernel = memoized(
-    (name: string): Step => ({ kind: 'compute', texts: () => [shortName(name), name] }),
-  );
-  const ofCopies = memoized((name: string): Step => ({ kind: 'copies', texts: () => [name, name] }));
-  return works.map((work) => {
-    const { subject, stack, launched } = work;
-    const outer = (subject.process.stacks?.at(stack) ?? []).map((frame) => ofFrame(frame));
-    const last = (launched.isCopy ? ofCopies : ofKernel)(launched.name);
-    return { steps: [...(outer.length > 0 ? outer : [NO_STACK]), last], work };
-  });
+  constructor(works: readonly StackWork[]) {
+    const idOf = (step: Step): number => this.steps.push(step) - 1;
+    const byText = new Map<string, number>();
+    const ofFrame = memoized((frame: Frame) =>
+      entryOf(byText, frameText(frame), (whole) => idOf(stepOf(frame, whole))),
+    );
+    const ofKernel = memoized((name: string) =>
+      idOf({ kind: 'compute', texts: () => [shortName(name), name] }),
+    );
+    const ofCopies = memoized((name: string) => idOf({ kind: 'copies', texts: () => [name, name] }));
+    const noStack = idOf({ kind: 'mark', texts: () => ['[no stack]', '[no stack]'] });
+    this.all = works.map((work) => {
+      const { subject, stack, launched } = work;
+      const at = this.used;
+      for (const frame of subject.process.stacks?.at(stack) ?? []) this.add(ofFrame(frame));
+      if (this.used === at) this.add(noStack);
+      this.add((launched.isCopy ? ofCopies : ofKernel)(launched.name));
+      return { at, length: this.used - at, work };
+    });
+  }
+
+  /** Undefined past the path's end. */
+  stepAt({ at, length }: Path, depth: number): Step | undefined {
+    return depth < length ? this.steps[this.ids[at + depth]] : undefined;
+  }
+
+  /** The branches below one, whose box is `parent`. */
+  below(branch: Branch, parent: number): Branch[] {
+    const { paths } = branch;
+    const depth = branch.depth + 1;
+    const first = paths[0] && this.stepAt(paths[0], depth);
+    // Most frames have one callee.
+    if (first && paths.every((path) => this.stepAt(path, depth) === first))
+      return [{ ...branch, parent, depth }];
+    const groups = groupBy(paths, (path) => this.stepAt(path, depth));
+    groups.delete(undefined);
+    return Array.from(groups.values(), (paths) => branchOf(paths, parent, depth));
+  }
+
+  private add(id: number): void {
+    if (this.used === this.ids.length) {
+      const larger = new Int32Array(Math.max(1024, 2 * this.used));
+      larger.set(this.ids);
+      this.ids = larger;
+    }
+    this.ids[this.used++] = id;
+  }
 }
 
-function branchesOf(paths: readonly Path[], parent: number, depth: number): Branch[] {
-  const deeper = paths.filter(({ steps }) => depth < steps.length);
-  return Array.from(groupBy(deeper, ({ steps }) => steps[depth]).values(), (paths) => ({
-    parent,
-    depth,
-    paths,
-    ns: paths.reduce((sum, { work }) => sum + work.ns, 0),
-  }));
+function stepOf(frame: Frame, whole: string): Step {
+  const isMark = frame.kind === 'cut' || frame.kind === 'graph';
+  return {
+    kind: isMark ? 'mark' : frame.function || frame.file ? 'frame' : 'library',
+    author: authorOf(frame),
+    texts: () => [lineText(lineOf(frame)), whole],
+  };
 }
+
+const branchOf = (paths: readonly Path[], parent: number, depth: number): Branch => ({
+  parent,
+  depth,
+  paths,
+  ns: paths.reduce((sum, { work }) => sum + work.ns, 0),
+  launches: paths.reduce((sum, { work }) => sum + work.count, 0),
+});
 
 /** Takes the widest boxes first, so that those left out are the narrowest. */
 export function flameOf(works: readonly StackWork[]): PlottedFlame {
-  const paths = pathsOf(works.filter(({ ns }) => ns > 0));
+  const paths = new Paths(works.filter(({ ns }) => ns > 0));
   // A program that is installed whole has no frame of the user's, and then its own stand out.
   let ownAuthor = Author.Framework;
-  for (const { steps } of paths)
-    for (const { kind, author = 0 } of steps) if (kind === 'frame' && author > ownAuthor) ownAuthor = author;
+  for (const { kind, author = 0 } of paths.steps)
+    if (kind === 'frame' && author > ownAuthor) ownAuthor = author;
   const [labels, boxes, budget] = [[] as FlameLabel[], [] as FlameBox[], new Budget(LABEL_BYTES)];
   const labelOf = memoized(({ kind, author, texts }: Step): number => {
     const [short, whole] = texts().map((text) => visible(budget.fit(brief(text, LONGEST_NAME))));
@@ -96,7 +136,7 @@ export function flameOf(works: readonly StackWork[]): PlottedFlame {
     return labels.push(label) - 1;
   });
   const hasRoom = (): boolean => boxes.length < MOST_BOXES && !budget.isSpent;
-  let waiting = branchesOf(paths, -1, 0);
+  let waiting = paths.below(branchOf(paths.all, -1, -1), -1);
   const ns = waiting.reduce((sum, it) => sum + it.ns, 0);
   for (let leastNs = ns; waiting.length > 0 && hasRoom(); leastNs /= 2) {
     const narrower: Branch[] = [];
@@ -105,10 +145,9 @@ export function flameOf(works: readonly StackWork[]): PlottedFlame {
         narrower.push(branch);
         continue;
       }
-      const { parent, depth, paths } = branch;
-      const launches = paths.reduce((sum, { work }) => sum + work.count, 0);
-      const box = boxes.push([parent, labelOf(paths[0].steps[depth]), branch.ns, launches]) - 1;
-      for (const inner of branchesOf(paths, box, depth + 1)) waiting.push(inner);
+      const step = paths.stepAt(branch.paths[0], branch.depth) as Step;
+      const box = boxes.push([branch.parent, labelOf(step), branch.ns, branch.launches]) - 1;
+      for (const inner of paths.below(branch, box)) waiting.push(inner);
     }
     waiting = narrower;
   }
