@@ -103,7 +103,7 @@ export async function newDesk(): Promise<Desk> {
       const stem = join(projectRoot, 'build/manual-loop');
       writeFileSync(`${stem}.hip`, source);
       rmSync(join(folder, 'loop'), { force: true });
-      symlinkSync(await buildApp(stem), join(folder, 'loop'));
+      symlinkSync(await buildApp(stem, { flags: ['-g'] }), join(folder, 'loop'));
     },
     async leave() {
       closeSync(requests);

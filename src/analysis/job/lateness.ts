@@ -1,4 +1,4 @@
-// Finds the ranks that held others up. docs/jobs.md gives the thresholds.
+// Finds the ranks that held others up. docs/jobs-reference.md gives the thresholds.
 import { groupBy } from '../../base/group-by';
 import { BEYOND_NOISE_NS } from '../idle/slow-steps';
 import { medianOf } from '../steps/steps';

@@ -7,6 +7,7 @@ import { defineCommand } from '../../../src/cli/flags/options.js';
 import { definitionOf, SUBCOMMANDS } from '../../../src/cli/subcommands.js';
 import { projectRoot } from '../../setup/cache.mjs';
 import type { Run } from '../../support/index.js';
+import { retimedFindings } from '../../support/made-up/retimed-findings.js';
 import {
   anchorsOf,
   type Block,
@@ -22,7 +23,7 @@ import { newDesk } from '../../support/reader-desk.js';
 const NOT_RUN = [
   { command: /^(sudo )?(npm|npx|git|apt|apt-get|tar) /, why: 'it installs, builds or tests rocprof-ts' },
   { command: /^bash \.ci\/run$/, why: 'it runs these tests' },
-  { command: /^hipcc -o loop loop\.hip$/, why: 'the block of C++ before it is compiled in its place' },
+  { command: /^hipcc -g -o loop loop\.hip$/, why: 'the block of C++ before it is compiled in its place' },
   { command: /^srun /, why: 'it needs a Slurm cluster' },
 ];
 
@@ -52,8 +53,20 @@ function expectSuccess(command: string, { exitCode, stderr }: Run): void {
 const steadyLines = (text: string): string[] =>
   text.match(/^rocprof-ts: (Opened|records|complete).*/gm)?.map((it) => it.replace(/\d+/g, 'N')) ?? [];
 
-/** What the tutorial's story rests on, whatever the times: the finding, and the fall in calls. */
-const TUTORIAL_SHOWS = [/alloc-in-loop/, /hipFree +200 → 1 /];
+/** What the tutorial's output shows whatever the times: a line's launches, the fall in calls, and the gate's reason. */
+const TUTORIAL_SHOWS = [
+  /loop\.hip:10 main +200 /,
+  /hipFree +200 → 1 /,
+  /hipFree: Its count went from 1 to 200/,
+];
+
+function expectTutorialFinding(folder: string): void {
+  const findings = retimedFindings(join(folder, 'before/loop_results.capture'), { kernelNs: 20_000 });
+  expect(findings[0]).toMatchObject({
+    rule: 'alloc-in-loop',
+    evidence: expect.stringMatching(/loop\.hip:9\).*loop\.hip:12\)/),
+  });
+}
 
 const withCommands = pages.filter(({ blocks }) => blocks.flatMap(commandsToRun).length > 0);
 
@@ -68,26 +81,33 @@ test.each(withCommands)('the commands of $path run, in their order', async ({ pa
     for (const command of commands) {
       if (block.language !== 'python') expect(command).toMatch(KNOWN);
       const run = await desk.type(command);
-      if (run) expectSuccess(command, run);
+      if (/^Failed: /m.test(block.text)) expect(run?.exitCode, command).toBe(1);
+      else if (run) expectSuccess(command, run);
       printed += run?.stderr ?? '';
       if (path === 'docs/tutorial.md')
         for (const shown of TUTORIAL_SHOWS) if (shown.test(block.text)) expect(run?.stdout).toMatch(shown);
     }
     if (printed) expect(steadyLines(printed)).toEqual(expect.arrayContaining(steadyLines(block.text)));
   }
+  if (path === 'docs/tutorial.md') expectTutorialFinding(desk.folder);
   const server = await desk.leave();
   if (server) expectSuccess('rocprof-ts -- ./server', server);
 });
 
 test('every message that troubleshooting lists is in the source', () => {
-  const source = readdirSync(join(projectRoot, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => readFileSync(join(projectRoot, 'src', name), 'utf8'))
+  const source = ['src', 'native/stub']
+    .map((folder) => join(projectRoot, folder))
+    .flatMap((folder) =>
+      readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
+    )
+    .filter((path) => /\.(ts|cpp)$/.test(path))
+    .map((path) => readFileSync(path, 'utf8'))
     .join('\n');
   const firstCells = readPage('docs/troubleshooting.md').prose.match(/^\| `[^|]+/gm) ?? [];
   const messages = firstCells.flatMap((cell) => Array.from(cell.matchAll(/`([^`]+)`/g), ([, text]) => text));
   expect(messages.length).toBeGreaterThan(30);
-  expect(messages.filter((message) => !source.includes(message))).toEqual([]);
+  const fixedParts = messages.flatMap((message) => message.split('…').map((part) => part.trim()));
+  expect(fixedParts.filter((part) => !source.includes(part))).toEqual([]);
 });
 
 describe('flags', async () => {

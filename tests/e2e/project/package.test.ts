@@ -51,7 +51,7 @@ test("the manual's links lead to files of the package", () => {
       .filter((link) => !/^(\w+:|#)/.test(link))
       .map((link) => ({ from: page.path, to: join(dirname(page.path), link.split('#')[0]) })),
   );
-  expect(targets).toContainEqual({ from: 'README.md', to: 'docs/perfetto.png' });
+  expect(targets).toContainEqual({ from: 'README.md', to: 'docs/report-page.png' });
   expect(targets.filter(({ to }) => !existsSync(join(unpacked, to)))).toEqual([]);
 });
 

@@ -1,12 +1,9 @@
 // What the report says with call stacks, against the lines of the program's source.
 import { readFileSync } from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
-import { runsOf } from '../../../src/analysis/runs.js';
-import { openCapture } from '../../../src/capture/open.js';
-import { analyse } from '../../../src/report/analyse.js';
+import { expect, test } from 'vitest';
 import { RULES } from '../../../src/report/rules/index.js';
-import { buildApp, tempFolder, trace } from '../../support/index.js';
-import { retimed } from '../../support/made-up/retimed.js';
+import { buildApp, trace } from '../../support/index.js';
+import { retimedFindings } from '../../support/made-up/retimed-findings.js';
 import { reportOn, succeeding } from '../../support/subcommands.js';
 
 const SOURCE = readFileSync(new URL('../../apps/faulty_lines.hip', import.meta.url), 'utf8').split('\n');
@@ -33,15 +30,11 @@ const KERNEL_NS: Record<string, number> = {
 /** late-rank.test.ts has the line of a late rank, and jitter has none. */
 const WITH_LINES = Object.keys(RULES).filter((rule) => !['late-rank', 'rank-jitter'].includes(rule));
 
-// The rules weigh shares of time, which a busy host distorts, so they judge the records on an ideal clock.
 test.each([...WITH_LINES, 'slow-step computing', 'api-errors launching'])(
   '%s names its line',
   async (fault) => {
-    const capture = openCapture((await traced(fault)).file('.capture'));
-    onTestFinished(capture.close);
     const pace = { kernelNs: KERNEL_NS[fault] ?? 20_000, hostNs: { 'load batch': 150e6, checkpoint: 200e6 } };
-    const naming = { mangled: false, truncate: false, rename: false };
-    const { findings } = analyse(runsOf(retimed(capture, pace)), naming, tempFolder()).report;
+    const findings = retimedFindings((await traced(fault)).file('.capture'), pace);
     expect(findings.find(({ rule }) => fault.startsWith(rule))).toMatchObject({
       evidence: expect.stringContaining(`(faulty_lines.hip:${lineOf(fault)})`),
       line: { file: expect.stringMatching(/faulty_lines\.hip$/), line: lineOf(fault) },

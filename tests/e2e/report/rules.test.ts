@@ -1,20 +1,16 @@
-// Each rule, on a program that has its fault and on that program's repaired twin. The rules weigh shares of
-// time, which a busy host distorts, so they judge the real records on an ideal clock.
-import { expect, onTestFinished, test } from 'vitest';
-import { runsOf } from '../../../src/analysis/runs.js';
-import { openCapture } from '../../../src/capture/open.js';
-import { analyse } from '../../../src/report/analyse.js';
+// Each rule, on a program that has its fault and on that program's repaired twin.
+import { expect, test } from 'vitest';
 import { RULES } from '../../../src/report/rules/index.js';
-import { buildApp, type Run, runtimes, tempFolder, trace } from '../../support/index.js';
-import { retimed } from '../../support/made-up/retimed.js';
+import { buildApp, type Run, runtimes, trace } from '../../support/index.js';
+import { retimedFindings } from '../../support/made-up/retimed-findings.js';
 import { reportOn } from '../../support/subcommands.js';
 
 function findingsOf(run: Run, kernelNs: number) {
   expect(run.exitCode, run.stderr).toBe(0);
-  const capture = openCapture(run.file('.capture'));
-  onTestFinished(capture.close);
-  const runs = runsOf(retimed(capture, { kernelNs, hostNs: { 'load batch': 150e6, checkpoint: 200e6 } }));
-  return analyse(runs, { mangled: false, truncate: false, rename: false }, tempFolder()).report.findings;
+  return retimedFindings(run.file('.capture'), {
+    kernelNs,
+    hostNs: { 'load batch': 150e6, checkpoint: 200e6 },
+  });
 }
 
 const TWO_RANKS = ['sh', '-c', 'export WORLD_SIZE=2; RANK=0 "$@" & RANK=1 "$@" && wait $!', 'sh'];
