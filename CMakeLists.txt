@@ -1,15 +1,15 @@
 cmake_minimum_required(VERSION 3.16)
-project(rocprof-ts CXX ASM)
+project(rocprof-ts C CXX ASM)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_C_FLAGS_RELEASE -O2)
 set(CMAKE_CXX_FLAGS_RELEASE -O2)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 find_package(Threads REQUIRED)
 find_program(NODE node REQUIRED)
-execute_process(COMMAND ${NODE} -p process.execPath OUTPUT_VARIABLE build_node OUTPUT_STRIP_TRAILING_WHITESPACE)
 
 include_directories(native ${CMAKE_BINARY_DIR})
 add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections)
@@ -66,8 +66,6 @@ target_link_libraries(rocprof-ts-kokkos PRIVATE rocprof-ts-tracer)
 if(EXISTS ${CMAKE_SOURCE_DIR}/.git)
   execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
     OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-elseif(EXISTS ${CMAKE_SOURCE_DIR}/dist/revision)
-  file(STRINGS ${CMAKE_SOURCE_DIR}/dist/revision git_revision)
 endif()
 file(GLOB addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
 add_library(addon MODULE ${addon_sources})
@@ -78,11 +76,28 @@ set_source_files_properties(native/addon/addon.cpp PROPERTIES COMPILE_DEFINITION
   "NAPI_VERSION=8;NODE_ADDON_API_CPP_EXCEPTIONS;NODE_ADDON_API_CPP_EXCEPTIONS_ALL;GIT_REVISION=\"${git_revision}\";COMPILER_ID=\"${CMAKE_CXX_COMPILER_ID}\";COMPILER_VERSION=\"${CMAKE_CXX_COMPILER_VERSION}\"")
 target_link_libraries(addon PRIVATE Threads::Threads)
 
+# SQLite, with better-sqlite3's addon and options. Its own binaries need a newer Node and glibc than we do.
+set(sqlite ${CMAKE_SOURCE_DIR}/node_modules/better-sqlite3)
+file(READ ${sqlite}/deps/defines.gypi sqlite_options)
+string(REGEX MATCHALL "(HAVE|SQLITE)_[^']+" sqlite_options "${sqlite_options}")
+list(TRANSFORM sqlite_options REPLACE "USE_URI=0" "USE_URI=1")
+add_library(sqlite MODULE native/sqlite/binding.cpp ${sqlite}/deps/sqlite3/sqlite3.c)
+set_target_properties(sqlite PROPERTIES PREFIX "" SUFFIX .node CXX_STANDARD 20 C_VISIBILITY_PRESET hidden)
+target_include_directories(sqlite SYSTEM PRIVATE ${CMAKE_JS_INC} ${sqlite}/src ${sqlite}/deps/sqlite3)
+set_source_files_properties(${sqlite}/deps/sqlite3/sqlite3.c PROPERTIES
+  COMPILE_DEFINITIONS "${sqlite_options}" COMPILE_OPTIONS -w)
+set_source_files_properties(native/sqlite/binding.cpp PROPERTIES COMPILE_DEFINITIONS
+  "NDEBUG;NAPI_VERSION=8;NAPI_DISABLE_CPP_EXCEPTIONS;NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS")
+target_link_libraries(sqlite PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
 # The stub: the command itself.
 file(GLOB stub_sources CONFIGURE_DEPENDS native/stub/*.cpp)
 add_executable(rocprof-ts ${stub_sources})
-set_target_properties(rocprof-ts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)
-set_source_files_properties(native/stub/cli_process.cpp PROPERTIES COMPILE_DEFINITIONS BUILD_NODE="${build_node}")
+set(ROCPROF_TS_BIN ${CMAKE_SOURCE_DIR}/bin CACHE PATH "Where the command goes")
+set_target_properties(rocprof-ts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${ROCPROF_TS_BIN})
+# In a checkout, the command keeps to the Node that built it.
+execute_process(COMMAND ${NODE} -p process.execPath OUTPUT_VARIABLE build_node OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(CREATE_LINK ${build_node} ${CMAKE_BINARY_DIR}/node SYMBOLIC)
 
 # The probe: what `rocprof-ts doctor` traces.
 add_executable(rocprof-ts-probe native/probe/main.cpp)

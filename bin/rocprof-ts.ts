@@ -1,12 +1,19 @@
 // What bin/rocprof-ts, the native stub built from native/stub, runs in Node: it loads the command's bundle.
-// Compiling that would add over 20 ms to every run, so the build keeps its bytecode, which another version of Node
-// ignores. Node's own compile cache would do this, but Node 20 lacks it.
-import { existsSync, readFileSync } from 'node:fs';
-import { Script } from 'node:vm';
-import { CLI_BYTECODE, CLI_SCRIPT } from '../src/base/paths';
+// This file is built for Nodes that are too old as well, so that it can say so.
+import { engines } from '../package.json';
+import { compileCli } from './bytecode';
 
-const cachedData = existsSync(CLI_BYTECODE) ? readFileSync(CLI_BYTECODE) : undefined;
-const script = new Script(readFileSync(CLI_SCRIPT, 'ascii'), { filename: CLI_SCRIPT, cachedData });
+const oldest = engines.node.replace('>=', '');
+const rank = (version: string): number =>
+  version.split('.', 2).reduce((sum, it) => sum * 1000 + Number(it), 0);
+
+if (rank(process.versions.node) < rank(oldest)) {
+  console.error(
+    `rocprof-ts: error: ${process.execPath} is Node ${process.versions.node}, which is too old. Install rocprof-ts with Node ${oldest} or later, and put that on PATH.`,
+  );
+  process.exit(1);
+}
+
 const cli = { exports: {} as typeof import('../src/cli/start') };
-script.runInThisContext()(cli, require, import.meta.dirname);
+compileCli().runInThisContext()(cli, require, import.meta.dirname);
 cli.exports.start();

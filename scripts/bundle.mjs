@@ -1,64 +1,26 @@
-// node scripts/bundle.mjs NODE COMPILER: makes one archive that runs wherever it is unpacked.
-// Both arguments are conda-forge environments, whose binaries ask for an older glibc than this machine's.
-import {
-  copyFileSync,
-  cpSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+// Makes one archive that runs wherever it is unpacked: the npm package, and conda-forge's Node.
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, delimiter, join, resolve } from 'node:path';
-import { fail, keepOnly, outputOf, root, run } from './common.mjs';
-import { binariesIn, oldestGlibc } from './glibc.mjs';
+import { basename, join, resolve } from 'node:path';
+import { downloaded } from '../tests/setup/downloads.mjs';
+import { fail, outputOf, root, run } from './common.mjs';
+import { oldestGlibc } from './glibc.mjs';
 
-const [node, compiler] = process.argv.slice(2);
-if (!node || !compiler)
-  fail(
-    'the bundle takes Node and a compiler from conda-forge. Put micromamba, mamba or conda on PATH, and run `npm run bundle`.',
-  );
+const node = realpathSync(
+  (downloaded('portable-compiler') && downloaded('node-lts')) ??
+    fail(
+      'the bundle takes Node and a compiler from conda-forge. Put micromamba, mamba or conda on PATH, and run `npm run bundle`.',
+    ),
+);
 
-const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const name = `rocprof-ts-${version}-linux-x64`;
+const build = join(root, 'build');
+mkdirSync(build, { recursive: true });
+const tarball = outputOf(['npm', 'pack', '--silent', '--pack-destination', build]).trim();
+
+const name = `${basename(tarball, '.tgz')}-linux-x64`;
 const stage = mkdtempSync(join(tmpdir(), 'rocprof-ts-bundle-'));
 const folder = join(stage, name);
 process.on('exit', () => rmSync(stage, { recursive: true }));
-
-const env = {
-  ...process.env,
-  PATH: [join(node, 'bin'), process.env.PATH, join(compiler, 'bin')].join(delimiter),
-  CC: 'x86_64-conda-linux-gnu-gcc',
-  CXX: 'x86_64-conda-linux-gnu-g++',
-  npm_config_nodedir: node,
-  npm_config_build_from_source: 'true', // A downloaded better-sqlite3 may ask for a newer glibc.
-};
-
-function install() {
-  const tarball = outputOf(['npm', 'pack', '--silent', '--pack-destination', stage]).trim();
-  run(['npm', 'install', '--global', '--prefix', stage, join(stage, tarball)], { env });
-  renameSync(join(stage, 'lib/node_modules/rocprof-ts'), folder);
-}
-
-function removeBuildTools() {
-  const unused = ['dependencies.cmake-js', 'dependencies.node-addon-api', 'bundleDependencies'];
-  run(['npm', 'pkg', 'delete', 'scripts', 'devDependencies', ...unused], { cwd: folder, env });
-  run(['npm', 'prune', '--ignore-scripts', '--no-package-lock'], { cwd: folder, env });
-  for (const path of ['CMakeLists.txt', 'scripts']) rmSync(join(folder, path), { recursive: true });
-  // The protocol's headers specify version 1 of the capture, so the manual links to them.
-  keepOnly(join(folder, 'native'), ['protocol']);
-  keepOnly(join(folder, 'node_modules/better-sqlite3'), ['LICENSE', 'build', 'lib', 'package.json']);
-}
-
-/** The compiler adds its own folder to each binary's search path. */
-function forgetCompiler() {
-  for (const binary of binariesIn(folder)) {
-    const needsTracer = basename(binary) === 'librocprof-ts-kokkos.so';
-    run(['patchelf', ...(needsTracer ? ['--set-rpath', '$ORIGIN'] : ['--remove-rpath']), binary], { env });
-  }
-}
 
 /** Into node/, where the stub looks first, with the libraries that it finds beside itself. */
 function addNode() {
@@ -73,13 +35,13 @@ function addNode() {
   }
 }
 
-install();
-removeBuildTools();
-forgetCompiler();
+mkdirSync(folder);
+run(['tar', '-xzf', join(build, tarball), '-C', folder, '--strip-components=1']);
 addNode();
+// The first run keeps the bytecode, which a bundle's users may have no right to do.
+outputOf([join(folder, 'bin/rocprof-ts'), '--version']);
 
-const archive = join(root, 'build', `${name}.tar.gz`);
-mkdirSync(join(root, 'build'), { recursive: true });
+const archive = join(build, `${name}.tar.gz`);
 run(['tar', '--owner=0', '--group=0', '-czf', archive, '-C', stage, name]);
 const nodeVersion = outputOf([join(folder, 'node/bin/node'), '--version']).trim();
 const size = Math.round(statSync(archive).size / 2 ** 20);

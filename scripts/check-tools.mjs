@@ -1,11 +1,11 @@
 // Says what to install, before a compile fails less clearly and minutes later.
 import { spawnSync } from 'node:child_process';
-import { fail, isCheckout } from './common.mjs';
+import { fail } from './common.mjs';
 
 const CURE = `Install the build tools, and try again:
-  Debian, Ubuntu:  sudo apt-get install g++ cmake make python3
-  RHEL, Fedora:    sudo dnf install gcc-c++ libstdc++-static cmake make python3
-Or run \`npm run bundle\` on another machine: its archive needs no compiler.`;
+  Debian, Ubuntu:  sudo apt-get install g++ cmake make
+  RHEL, Fedora:    sudo dnf install gcc-c++ libstdc++-static cmake make
+Or run \`npm pack\` on another machine: its tarball needs no compiler.`;
 
 /** @param {string} command */
 const runs = (command) => spawnSync(command, ['--version']).status === 0;
@@ -25,4 +25,4 @@ function checkTools() {
   if (status !== 0) fail(`the compiler cannot link libstdc++ statically:\n${stderr}${CURE}`);
 }
 
-if (!isCheckout || process.env.npm_lifecycle_event !== 'preinstall') checkTools();
+checkTools();

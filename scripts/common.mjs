@@ -1,13 +1,9 @@
 // What the build scripts share. They use Node alone, since some run before any package is installed.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = resolve(fileURLToPath(import.meta.url), '../..');
-
-/** In a checkout, `npm run build` compiles and keeps the objects, so npm's install scripts do nothing. */
-export const isCheckout = existsSync(join(root, 'tsconfig.json'));
 
 /**
  * @param {string} message
@@ -36,14 +32,4 @@ export function run([command, ...args], options = {}) {
  */
 export function outputOf(words, options = {}) {
   return run(words, { ...options, stdio: ['ignore', 'pipe', 2] });
-}
-
-/**
- * @param {string} folder
- * @param {string[]} names
- */
-export function keepOnly(folder, names) {
-  for (const name of readdirSync(folder)) {
-    if (!names.includes(name)) rmSync(join(folder, name), { recursive: true });
-  }
 }

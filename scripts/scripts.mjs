@@ -1,7 +1,16 @@
 // Bundles the TypeScript, and the report page's files, into dist.
 
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { build, buildSync } from 'esbuild';
+
+/** Few runs need these packages, so each gets a file of its own. */
+const LAZY = Object.fromEntries(
+  ['ajv', 'ajv/dist/2020', 'better-sqlite3', 'encoding-japanese', 'execa', 'jsonc-parser', 'yaml'].map(
+    (name) => [name, `./${name.replaceAll('/', '-')}.cjs`],
+  ),
+);
 
 /** @type {import('esbuild').BuildOptions} */
 const COMMON = {
@@ -11,34 +20,28 @@ const COMMON = {
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   define: { 'import.meta.dirname': '__dirname' },
-  // Few runs need these.
-  external: [
-    'better-sqlite3',
-    'encoding-japanese',
-    'yaml',
-    'jsonc-parser',
-    'ajv',
-    'fastest-levenshtein',
-    './execa.cjs',
-  ],
-  alias: { execa: './execa.cjs' },
+  external: Object.values(LAZY),
+  alias: LAZY,
   logLevel: 'warning',
 };
 
-// execa is an ES module, which Node 20 cannot require. It gets a file of its own, which only its users load.
-buildSync({ ...COMMON, alias: {}, entryPoints: { execa: 'node_modules/execa/index.js' } });
+buildSync({
+  ...COMMON,
+  alias: {},
+  // The main file of jsonc-parser hides its imports from a bundler.
+  mainFields: ['module', 'main'],
+  entryPoints: Object.entries(LAZY).map(([name, file]) => ({ in: name, out: basename(file, '.cjs') })),
+});
 
 buildSync({
   ...COMMON,
   entryPoints: {
-    'rocprof-ts': 'bin/rocprof-ts.ts',
     worker: 'src/formats/writing/worker.ts',
     'analysis-worker': 'src/analysis/shares/worker.ts',
     'snapshot-worker': 'src/cli/run/snapshot-worker.ts',
     packer: 'src/cli/run/packing/packer-main.ts',
     generate: 'scripts/generate.ts',
     operations: 'scripts/operations.ts',
-    precompile: 'scripts/precompile.ts',
   },
 });
 
@@ -67,8 +70,7 @@ await build({
   entryPoints: { index: 'src/library/index.ts' },
 });
 
-// The command itself is one function, for bin/rocprof-ts.ts. V8 would not notice that its bytecode is out of date.
-rmSync('dist/cli.bytecode', { force: true });
+// The command itself is one function, for bin/rocprof-ts.ts.
 await build({
   ...COMMON,
   // Commander wants this for subcommands that are programs of their own. We have none, and it takes 4 ms to load.
@@ -82,7 +84,19 @@ await build({
 });
 // The script is read as ASCII, which saves 2 ms. esbuild escapes all but regular expressions.
 const escaped = (/** @type {string} */ it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`;
-writeFileSync('dist/cli.js', readFileSync('dist/cli.js', 'utf8').replace(/[\x80-\uffff]/g, escaped));
+const cli = readFileSync('dist/cli.js', 'utf8').replace(/[\x80-\uffff]/g, escaped);
+writeFileSync('dist/cli.js', cli);
+
+const hash = createHash('sha256').update(cli).digest('hex').slice(0, 16);
+for (const file of readdirSync('dist')) {
+  if (file.includes('.bytecode') && !file.includes(hash)) rmSync(`dist/${file}`);
+}
+buildSync({
+  ...COMMON,
+  target: 'node10',
+  define: { ...COMMON.define, CLI_HASH: JSON.stringify(hash) },
+  entryPoints: ['bin/rocprof-ts.ts'],
+});
 
 buildSync({
   entryPoints: ['src/report/page/page.ts', 'src/report/page/page.css'],

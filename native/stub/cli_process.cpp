@@ -77,10 +77,14 @@ void become_cli(char** arguments) {
     setenv("OPENSSL_CONF", "/dev/null", 1);
     execv(bundled_node.c_str(), command.data());
   }
-  // The Node that built the package matches its native modules, and batch jobs often have no other.
-  execv(BUILD_NODE, command.data());
+  // Batch jobs often have no Node on PATH. A checkout links to the one that built it, and npm's prefix
+  // usually holds the one that installed the package.
+  execv((root + "/build/node").c_str(), command.data());
+  if (const size_t prefix = root.rfind("/lib/node_modules/"); prefix != std::string::npos) {
+    execv((root.substr(0, prefix) + "/bin/node").c_str(), command.data());
+  }
   execvp("node", command.data());
-  fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20 or later on PATH.\n",
+  fprintf(stderr, "rocprof-ts: cannot start Node.js: %s. Put version 20.5 or later on PATH.\n",
           strerror(errno));
   _exit(1);
 }

@@ -15,8 +15,6 @@ const IGNORED = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGUSR2',
 
 export function start(): void {
   for (const signal of IGNORED) process.on(signal, () => {});
-  // Our worker threads cannot set this for themselves: see formats/sqlite/connect.ts. The program does not inherit it.
-  process.env.SQLITE_USE_URI = '1';
   void main(process.argv.slice(2)).then(addon.exitNow);
 }
 

@@ -1,9 +1,9 @@
 // Whether a command's output really holds the run. A command that left records out would look fast.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { execa } from 'execa';
 import protobuf from 'protobufjs';
+import { connect } from '../../src/formats/sqlite/connect.js';
 import { duckdb } from '../support/readers/duckdb.js';
 import { expectRecords } from './measure.js';
 
@@ -37,7 +37,7 @@ export const countingQuery = ({ sort, name }: Expected): string =>
     : 'SELECT count(*) AS count FROM regions_and_samples';
 
 function rowsIn(path: string, expected: Expected): number {
-  const database = new Database(path, { readonly: true });
+  const database = connect(path, { readonly: true });
   const count = database.prepare(countingQuery(expected)).pluck().get() as number;
   database.close();
   return count;

@@ -1,5 +1,5 @@
 // The first release, built from git, as the peer that no later one may be slower than.
-import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { cacheEntry, fill, projectRoot } from '../setup/cache.mjs';
 import { run, say } from '../setup/shell.mjs';
@@ -18,7 +18,7 @@ export function firstRelease({ isQuick }: Scale): string {
     const archive = join(folder, 'source.tar');
     run(['git', 'archive', '--output', archive, REVISION], { cwd: projectRoot });
     run(['tar', '-xf', archive, '-C', folder]);
-    symlinkSync(realpathSync(join(projectRoot, 'node_modules')), join(folder, 'node_modules'));
+    run(['npm', 'ci', '--include=dev', '--no-audit', '--no-fund'], { cwd: folder });
     run(['npm', 'run', '--silent', 'build'], { cwd: folder });
   });
   return join(folder, 'bin/rocprof-ts');

@@ -182,6 +182,14 @@ export const downloads = [
   // The oldest Node that we support, and the current long-term release, each with its own npm.
   { name: 'node-oldest', conda: ['nodejs=20'], goals: ['full'] },
   { name: 'node-lts', conda: ['nodejs=26'], goals: ['full', 'bundle'] },
+  // Runs no install scripts, and takes a git URL only when told to.
+  {
+    name: 'npm-12',
+    npm: 'npm@12.2.3',
+    sha256: 'fa0711dd513fa1386bbad3962a292cb813461cb57dedf07d6eb7efe76dffe897',
+    folder: 'package',
+    goals: ['full'],
+  },
   // What it links runs on the oldest glibc that Node itself does.
   {
     name: 'portable-compiler',

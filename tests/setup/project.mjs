@@ -26,7 +26,7 @@ function modulesMatchLockfile() {
 export function installModules() {
   withLock(checkout, () => {
     if (modulesMatchLockfile()) return;
-    say('Installing npm packages (minutes, if better-sqlite3 has to be compiled)');
+    say('Installing npm packages');
     run(['npm', 'ci', '--include=dev', '--no-audit', '--no-fund'], { cwd: projectRoot });
   });
 }

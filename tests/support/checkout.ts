@@ -1,7 +1,7 @@
 // Copies of the checkout to pack and install from. Packing the real one would rewrite dist/ under other tests.
-import { cpSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { cpSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { execa, execaSync } from 'execa';
+import { execa } from 'execa';
 import { cacheRoot, projectRoot } from '../setup/cache.mjs';
 import { downloaded } from '../setup/downloads.mjs';
 import { tempFolder } from './temp.js';
@@ -36,34 +36,22 @@ export function downloadFolder(name: string): string {
   return realpathSync(folder);
 }
 
-/** A stranger's variables, with the Node in the folder `node`, and with ccache for all that is below `base`. */
-export function installerEnvironment(node: string, base: string): Record<string, string | undefined> {
-  const compilers = join(tempFolder(), 'compilers');
-  mkdirSync(compilers);
-  const path = String(process.env.PATH).split(delimiter);
-  const ccache = execaSync`which ccache`.stdout;
-  for (const name of [
-    'cc',
-    'c++',
-    'gcc',
-    'g++',
-    'x86_64-conda-linux-gnu-gcc',
-    'x86_64-conda-linux-gnu-g++',
-  ]) {
-    symlinkSync(ccache, join(compilers, name));
-  }
+/** A stranger's variables, with the Node in the folder `node`, and with ccache. */
+export function installerEnvironment(node: string): Record<string, string | undefined> {
+  // `npm run` lends us the checkout's tools, which would hide one that the package lacks.
+  const path = String(process.env.PATH)
+    .split(delimiter)
+    .filter((at) => !at.includes('node_modules'));
   return {
-    // `npm run` lends us the checkout's tools, which would hide one that the package lacks.
-    PATH: [join(node, 'bin'), compilers, ...path.filter((at) => !at.includes('node_modules'))].join(
-      delimiter,
-    ),
+    PATH: [join(node, 'bin'), ...path].join(delimiter),
     npm_config_node_gyp: undefined,
     npm_config_nodedir: node,
     npm_config_prefer_offline: 'true',
     ROCPROF_TS_CACHE: realpathSync(cacheRoot),
+    CMAKE_C_COMPILER_LAUNCHER: 'ccache',
+    CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
     CCACHE_DIR: join(cacheRoot, 'ccache'),
-    CCACHE_BASEDIR: base,
+    CCACHE_BASEDIR: '/',
     CCACHE_NOHASHDIR: '1',
-    CFLAGS: '-O0', // Only SQLite is C, and optimising it takes minutes.
   };
 }

@@ -2,10 +2,9 @@
 // first tried in a process of its own, under limits.
 import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import type { Database } from 'better-sqlite3';
 import { PlacedError } from '../../base/errors';
-import { SCHEMAS } from '../../base/paths';
+import { SQLITE_ADDON, SQLITE_SCRIPT } from '../../base/paths';
 import { nameToRead } from '../sqlite/connect';
 import { schemaOf } from './needs';
 import { eventsWithStacks } from './stacks';
@@ -21,9 +20,9 @@ const EVENTS_SUFFIX = /rocpd_event(\w*) e$/;
 const FOR_RANK =
   /,\s+(json_extract\(p.extdata, '\$.rank'\) AS |v\.)?rank$|\nLEFT JOIN rocpd_info_process .*guid/gm;
 const LIMITED = 'ulimit -c 0; ulimit -t "$1"; ulimit -d "$2"; shift 2; exec "$@"';
-/** Its arguments are the library, the database and the SQL. It ends in 0 even if that fails: the query will say why. */
-const TRIAL = `const [, library, name, sql] = process.argv;
-  try { new (require(library))(name, { readonly: true }).prepare(sql).get(); }
+/** Its arguments are the library, its addon, the database and the SQL. It ends in 0 even if that fails: the query will say why. */
+const TRIAL = `const [, library, nativeBinding, name, sql] = process.argv;
+  try { new (require(library))(name, { nativeBinding, readonly: true }).prepare(sql).get(); }
   catch ({ code }) { process.exitCode = Number(code === 'SQLITE_NOMEM'); }`;
 
 interface View {
@@ -92,10 +91,9 @@ function isLinear(plan: readonly PlanStep[]): boolean {
 }
 
 function endsInTime(path: string, sql: string, seconds: number): boolean {
-  const library = createRequire(SCHEMAS).resolve('better-sqlite3');
   const limits = [`${seconds}`, `${MEMORY_MIB * 1024}`];
-  const command = [process.execPath, '-e', TRIAL, library, nameToRead(path), sql];
-  const options = { stdio: 'ignore', env: { ...process.env, SQLITE_USE_URI: '1' } } as const;
+  const command = [process.execPath, '-e', TRIAL, SQLITE_SCRIPT, SQLITE_ADDON, nameToRead(path), sql];
+  const options = { stdio: 'ignore' } as const;
   const { status, error } = spawnSync('/bin/sh', ['-c', LIMITED, 'sh', ...limits, ...command], options);
   if (error) throw error;
   return status === 0;

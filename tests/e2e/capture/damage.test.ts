@@ -1,12 +1,12 @@
 // Journals that are cut or corrupt, and programs that overwrite the tracer's memory.
 import { copyFileSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import { BLOCK_HEADER_BYTES, FILE_HEADER_BYTES } from '../../../src/capture/journal/layout';
 import type { LaunchBlock } from '../../../src/capture/metadata';
 import { openCapture } from '../../../src/capture/open';
+import { connect } from '../../../src/formats/sqlite/connect.js';
 import { recordCount } from '../../../src/model/trace';
 import {
   blocksIn,
@@ -104,7 +104,7 @@ test('the names of operations and parameters stay text', async () => {
     const parsed = JSON.parse(readFileSync(run.file(ending), 'utf8'));
     expect(JSON.stringify(parsed)).toContain(JSON.stringify(HOSTILE_TEXT));
   }
-  const database = new Database(run.file('.db'), { readonly: true });
+  const database = connect(run.file('.db'), { readonly: true });
   const count = (view: string) =>
     database.prepare(`SELECT count(*) FROM ${view} WHERE name = ?`).pluck().get(HOSTILE_TEXT);
   expect([count('regions'), count('rocpd_arg')]).toEqual([8, 16]);

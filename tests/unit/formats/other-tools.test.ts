@@ -1,8 +1,8 @@
 // The databases and timelines of rpd, legacy rocprof and rocprofv2, built from their schemas.
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
+import { connect } from '../../../src/formats/sqlite/connect';
 import { agentLabel } from '../../../src/model/agent';
 import type { Table } from '../../../src/model/batch';
 import type { Process } from '../../../src/model/trace';
@@ -13,7 +13,7 @@ import { tempFolder } from '../../support/temp';
 const T = 9_055_015_439_953_001n;
 
 function database(name: string, sql: string, folder = tempFolder()): string {
-  const sqlite = new Sqlite(join(folder, name));
+  const sqlite = connect(join(folder, name));
   sqlite.exec(`BEGIN; ${sql.replace(/@(\d+)/g, (_, ns) => `${T + BigInt(ns)}`)}; COMMIT`).close();
   return join(folder, name);
 }

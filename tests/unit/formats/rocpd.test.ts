@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { OutputFiles } from '../../../src/base/files/output-files';
 import type { OutputOptions } from '../../../src/formats/output-options';
 import { Inserter } from '../../../src/formats/rocpd/inserter';
 import { mergeRocpd, writeRocpd } from '../../../src/formats/rocpd/write';
+import { connect } from '../../../src/formats/sqlite/connect';
 import type { Process } from '../../../src/model/trace';
 import { writeContext } from '../../support/made-up/memory-context';
 import { AGENTS, CODE } from '../../support/made-up/memory-machine';
@@ -260,7 +260,7 @@ test('a value that is the same for many rows, and then changes, is right in ever
   );
   const runs = fc.array(fc.tuple(value, value, fc.integer({ min: 1, max: 100 })), { maxLength: 5 });
   const property = fc.property(runs, (runs) => {
-    const sqlite = new Sqlite(':memory:').exec('CREATE TABLE t (label, value)');
+    const sqlite = connect(':memory:').exec('CREATE TABLE t (label, value)');
     const inserter = new Inserter(sqlite, 't', [
       { label: "'why?'", value: '?' },
       { label: 2, value: '?' },
@@ -276,7 +276,7 @@ test('a value that is the same for many rows, and then changes, is right in ever
 });
 
 test('ids stay as given, in order or not, also once the statements have grown', () => {
-  const sqlite = new Sqlite(':memory:').exec('CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT, place)');
+  const sqlite = connect(':memory:').exec('CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT, place)');
   const inserter = new Inserter(sqlite, 't', [{ id: '?', place: '?' }]);
   // As a range does, every hundredth ends after those that follow it.
   const ids = Array.from({ length: 9000 }, (_, place) => (place % 100 === 99 ? place - 98 : place + 2));

@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { openTraces } from '../../../src/formats/read';
 import { findInputs } from '../../../src/formats/reading/inputs/find';
+import { connect } from '../../../src/formats/sqlite/connect';
 import { readReport } from '../../../src/report/diff/baseline';
 import { REPORT_FORMAT } from '../../../src/report/report';
 import { saved } from '../../support/subcommands';
@@ -42,7 +42,7 @@ function folderOf(files: Record<string, string | Buffer>): string {
 
 function database(sql: string): Buffer {
   const path = join(tempFolder(), 'a.db');
-  new Sqlite(path).exec(sql).close();
+  connect(path).exec(sql).close();
   return readFileSync(path);
 }
 
