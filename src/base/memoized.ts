@@ -17,3 +17,8 @@ export function entryOf<Key, Value>(
   }
   return value;
 }
+
+/** Numbers the keys from 0, in the order in which they are first asked for. */
+export function serialOf<Key>(serials: Map<Key, number>, key: Key): number {
+  return entryOf(serials, key, () => serials.size);
+}

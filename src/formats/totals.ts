@@ -1,5 +1,7 @@
 // Opens the files that have totals and no timeline.
+
 import { basename } from 'node:path';
+import { groupBy } from '../base/group-by';
 import type { Totals } from '../model/totals';
 import { readTotals } from './csv/read-totals';
 import { statsNameOf } from './csv/stats-name';
@@ -7,11 +9,7 @@ import { runOfTotals } from './run-file/read';
 
 /** One for each prefix. */
 export async function openTotals(paths: readonly string[], note: (text: string) => void): Promise<Totals[]> {
-  const byPrefix = new Map<string, string[]>();
-  for (const path of paths) {
-    const prefix = path.slice(0, -basename(path).length) + statsNameOf(path).stem;
-    byPrefix.set(prefix, [...(byPrefix.get(prefix) ?? []), path]);
-  }
+  const byPrefix = groupBy(paths, (path) => path.slice(0, -basename(path).length) + statsNameOf(path).stem);
   const all: Totals[] = [];
   for (const [prefix, files] of byPrefix)
     all.push({ rows: await readTotals(files, note), run: await runOfTotals(prefix, files) });

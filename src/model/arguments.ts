@@ -71,3 +71,22 @@ export function argumentsOf(
     return { parameter, value, result: readValue(bytes, at + WORD, parameter.output) };
   });
 }
+
+/** Where a value lies among a call's arguments. One that the function lacks has no bytes. */
+export interface ArgumentPlace {
+  readonly offset: number;
+  readonly bytes: number;
+}
+
+export function argumentPlace(operation: Operation, value: string): ArgumentPlace {
+  const index = operation.parameters.findIndex(({ name }) => name === value);
+  const offset = argumentLayout(operation).offsets[index] ?? 0;
+  return { offset, bytes: operation.parameters[index]?.type.bytes ?? 0 };
+}
+
+/** `at` is where the call's arguments start. */
+export function integerAt(all: Buffer, at: number, { offset, bytes }: ArgumentPlace): number {
+  if (bytes === 0) return Number.NaN;
+  if (bytes === 4) return all.readInt32LE(at + offset);
+  return all.readUInt32LE(at + offset) + all.readInt32LE(at + offset + 4) * 2 ** 32;
+}

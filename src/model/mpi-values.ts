@@ -1,5 +1,5 @@
 // The values of MPI's calls, for a timeline. Nearly every call has its own, so they go through the sort as columns.
-import { argumentLayout, wordAt } from './arguments';
+import { type ArgumentPlace, argumentLayout, argumentPlace, integerAt } from './arguments';
 import type { Batch } from './batch';
 import type { Process } from './trace';
 
@@ -12,11 +12,9 @@ export const MPI_VALUES = [
 export type ValueColumn = `value${number}`;
 type ValueColumns = Readonly<Record<ValueColumn, Float64Array>>;
 
-interface Place {
+interface Place extends ArgumentPlace {
   /** An index into `MPI_VALUES`. */
   readonly which: number;
-  readonly offset: number;
-  readonly isInt: boolean;
 }
 
 export class MpiValues {
@@ -29,11 +27,10 @@ export class MpiValues {
   constructor({ operations, counts }: Process) {
     this.layouts = operations.map((operation) => {
       if (operation.domain !== 'MPI_API' || !counts.has('MPI_API')) return { size: 0, places: [] };
-      const { offsets, size } = argumentLayout(operation);
-      const places = operation.parameters.map(({ name, type }, index) => ({
+      const { size } = argumentLayout(operation);
+      const places = operation.parameters.map(({ name }) => ({
         which: (MPI_VALUES as string[]).indexOf(name),
-        offset: offsets[index],
-        isInt: type.bytes === 4,
+        ...argumentPlace(operation, name),
       }));
       return { size, places: places.filter(({ which }) => which >= 0) };
     });
@@ -52,10 +49,8 @@ export class MpiValues {
       const { size, places } = layouts[operation[row] | 0];
       // A call that failed has no values.
       if (argumentsSize[row] !== size) continue;
-      for (let index = 0; index < places.length; index++) {
-        const at = argumentsAt[row] + places[index].offset;
-        cells[index][row] = places[index].isInt ? bytes.readInt32LE(at) : wordAt(bytes, at);
-      }
+      for (let index = 0; index < places.length; index++)
+        cells[index][row] = integerAt(bytes, argumentsAt[row], places[index]);
     }
     return Object.fromEntries(this.columns.map((name, index) => [name, cells[index]]));
   }

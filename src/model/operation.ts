@@ -46,6 +46,11 @@ export function isRange({ name }: Operation): boolean {
   return name === 'roctxThreadRangeA' || name === 'roctxProcessRangeA';
 }
 
+/** Whether it is a kernel or a copy. */
+export function isGpuWork({ domain }: Operation): boolean {
+  return domain === 'KERNEL_DISPATCH' || domain === 'MEMORY_COPY';
+}
+
 /** Whether it is HIP, or CUDA, whose calls play the same roles. */
 export function isRuntime(domain: Domain): boolean {
   return domain === 'HIP_API' || domain === 'CUDA_API';

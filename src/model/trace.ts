@@ -3,7 +3,7 @@ import type { Batch, Table } from './batch';
 import type { Code } from './code';
 import { TRACED_DOMAINS } from './domains';
 import type { GivenNames } from './given-names';
-import type { RankRanges } from './job/rank';
+import type { RankRanges } from './job/rank-ranges';
 import type { KeptSteps } from './kept-steps';
 import type { Names } from './names';
 import type { Domain, Operation } from './operation';
@@ -201,6 +201,11 @@ export interface Problem {
 
 export function recordCount({ counts }: Process): number {
   return [...counts.values()].reduce((sum, count) => sum + count, 0);
+}
+
+/** Whether it has a record, even one that never finished. */
+export function hasWorked({ counts, unfinished }: Process): boolean {
+  return counts.size > 0 || unfinished.length > 0;
 }
 
 export function processesWithRecords({ processes }: Trace): Process[] {

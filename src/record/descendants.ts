@@ -24,14 +24,14 @@ const NAP_MS = 10;
 const MAX_SURVIVORS = 32;
 
 /** A process chooses its own name, and ours are printed. */
-const printable = (name: string): string => name.replace(/\p{C}/gu, '?');
+const withoutControls = (name: string): string => name.replace(/\p{C}/gu, '?');
 
 /** Stops listening for them. */
 export function straysOf(collector: Collector): Stray[] {
   return collector.strays().map(({ obstacle, pid, name }) => ({
     obstacle: OBSTACLES[obstacle],
     pid: pid || undefined,
-    name: printable(name),
+    name: withoutControls(name),
   }));
 }
 
@@ -60,7 +60,7 @@ function judge(pid: number): Stray | 'ended' | 'harmless' {
   try {
     const path = readlinkSync(`${folder}/exe`);
     const program = basename(path).replace(/ \(deleted\)$/, '');
-    const name = printable(readOrEmpty(`${folder}/comm`).trimEnd());
+    const name = withoutControls(readOrEmpty(`${folder}/comm`).trimEnd());
     // Busybox is whatever its name says.
     const runsAnything = RUNS_ANYTHING.test(program === 'busybox' ? name : program);
     if (runsAnything || ['maps', 'exe'].some((file) => addon.namesRocm(`${folder}/${file}`)))

@@ -4,7 +4,8 @@ import { type ExchangeTime, exchangeTimesOf } from '../analysis/job/rank-times';
 import type { Measures, ProcessMeasures } from '../analysis/measure';
 import type { Subject } from '../analysis/subjects';
 import { groupBy } from '../base/group-by';
-import { placeOf, ranksIn } from '../model/job/jobs';
+import { placeOf } from '../model/job/jobs';
+import { ranksIn } from '../model/job/rank-ranges';
 import type { RankFigures } from './report';
 
 /** In the order of runs and ranks. Undefined unless some run has several. `indexOf` finds a subject among the report's processes. */

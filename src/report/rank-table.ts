@@ -1,6 +1,7 @@
 // The table of ranks: all of a small job, and of a large one the median and those that differ most from it.
-import { medianOf } from '../analysis/steps/steps';
+
 import { groupBy } from '../base/group-by';
+import { upperMedian } from '../base/median';
 import { grouped } from '../base/text/text';
 import { share, time } from './cells';
 import { type Listing, tableOf } from './document';
@@ -52,7 +53,7 @@ function outliersOf(
 function medianTimes(ranks: readonly RankFigures[]): Times {
   const medians = (['span_ns', ...PARTS] as const).map((key) => {
     const known = ranks.flatMap((it) => it[key] ?? []);
-    return [key, known.length > 0 ? medianOf(known) : null];
+    return [key, known.length > 0 ? upperMedian(known) : null];
   });
   return Object.fromEntries(medians) as Times;
 }

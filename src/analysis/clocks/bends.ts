@@ -1,5 +1,7 @@
 // Moves the lines of all clocks, as little as it takes for every link to hold at once.
+
 import { straight, type Timescale, timeOn } from '../../model/job/retiming';
+import type { Span } from '../steps/steady';
 import type { Lines } from './lines';
 import type { Link, Links } from './links';
 
@@ -11,11 +13,6 @@ const STEEPEST = 0.01;
 const CLEAR_NS = 5000;
 const MOST_PIECES = 1 << 14;
 const MOST_BENDS = 1 << 20;
-
-export interface Span {
-  readonly fromNs: number;
-  readonly toNs: number;
-}
 
 /** The clock that a link leaves may move forward by at most its `sparesNs` more than the one that it enters. */
 interface Rooms {

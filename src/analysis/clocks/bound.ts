@@ -1,7 +1,7 @@
 // How far the chosen scales can be from the truth, at any time of the run. Nothing here is estimated.
 import { firstFrom } from '../../base/first-from';
 import { readingAt, type Timescale, timeOn } from '../../model/job/retiming';
-import type { Span } from './bends';
+import type { Span } from '../steps/steady';
 import { type Corridor, corridorOf, MOST_RATE } from './corridor';
 import type { Link, Links } from './links';
 

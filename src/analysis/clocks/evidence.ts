@@ -2,7 +2,8 @@
 import { straight, type Timescale, timeOn } from '../../model/job/retiming';
 import { Shelf } from '../../store/shelf';
 import type { Exchanges } from '../job/exchanges';
-import { bent, type Span } from './bends';
+import type { Span } from '../steps/steady';
+import { bent } from './bends';
 import { type Bound, boundOf } from './bound';
 import { SharedCollectives } from './collectives';
 import { type Lines, linesOf } from './lines';

@@ -1,6 +1,7 @@
 // A first line for each clock: the likeliest that its links with one neighbour allow.
+
+import { median } from '../../base/median';
 import { straight, type Timescale } from '../../model/job/retiming';
-import { median } from '../noise/noise';
 import { type Corridor, corridorOf, MOST_RATE } from './corridor';
 import type { Links } from './links';
 

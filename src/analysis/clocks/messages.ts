@@ -1,5 +1,6 @@
 // No receive ends before its send began.
 
+import { serialOf } from '../../base/memoized';
 import type { Shelf } from '../../store/shelf';
 import type { Exchanges, MessageRows } from '../job/exchanges';
 import type { Sieve } from './links';
@@ -38,10 +39,7 @@ export class SharedMessages {
   }
 
   add(witness: Witness, { communicators, sends, receives }: Exchanges): void {
-    const numbers = communicators.map(({ key }) => {
-      if (!this.communicators.has(key)) this.communicators.set(key, this.communicators.size);
-      return this.communicators.get(key) as number;
-    });
+    const numbers = communicators.map(({ key }) => serialOf(this.communicators, key));
     // A missing send would pair each later receive with a send that came after its own. A missing receive does no harm.
     if (witness.isWhole) this.addSide(witness, sends, numbers, true);
     this.addSide(witness, receives, numbers, false);

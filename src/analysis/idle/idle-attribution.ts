@@ -1,6 +1,7 @@
 // Lays the calls and ranges of a process against the idle gaps that its work ended.
 
 import { groupBy } from '../../base/group-by';
+import { entryOf } from '../../base/memoized';
 import type { LibraryCalls } from '../calls/library-calls';
 import { drains, Role } from '../calls/roles';
 import { type GpuTime, overlapOf } from '../gpu/gpu-time';
@@ -93,7 +94,7 @@ export function gapsByThread(
     libraryCalls.callerOf(thread % 2 ** 32) ?? (thread % 2 ** 32 || (main ?? 0));
   const byThread = new Map<number, ThreadGaps[]>();
   function add(thread: number, gaps: readonly Gap[], isOwn: boolean): void {
-    byThread.set(thread, [...(byThread.get(thread) ?? []), new ThreadGaps(gaps, isOwn)]);
+    entryOf(byThread, thread, () => []).push(new ThreadGaps(gaps, isOwn));
   }
   for (const { gaps } of idleness) {
     for (const [thread, own] of groupBy(gaps, ownerOf)) add(thread, own, true);

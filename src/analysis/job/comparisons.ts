@@ -1,7 +1,7 @@
 // The ways to lay a group of ranks side by side: by their steps, or by the collectives of each communicator.
 import { groupBy } from '../../base/group-by';
+import { upperMedian } from '../../base/median';
 import type { ProcessMeasures } from '../process-measures';
-import { medianOf } from '../steps/steps';
 import { type Race, type Runner, raceOf } from './race';
 import { waitsFromSteps } from './step-waits';
 import type { Rounds } from './waits';
@@ -40,7 +40,7 @@ function compared(
 export function bySteps(group: readonly Member[]): Comparison[] {
   const stepping = group.filter(({ waits }) => waits?.steps);
   const countOf = ({ phases }: Member): number => phases[0].starts.length;
-  const usual = medianOf(stepping.map(countOf));
+  const usual = upperMedian(stepping.map(countOf));
   const members = stepping.filter((it) => Math.abs(countOf(it) - usual) <= 1);
   const rounds = members.map(({ waits }) => waits?.steps as Rounds);
   return compared('steps', group, members, rounds);

@@ -1,7 +1,7 @@
 // Finds the ranks that held others up. docs/jobs-reference.md gives the thresholds.
 import { groupBy } from '../../base/group-by';
+import { upperMedian } from '../../base/median';
 import { BEYOND_NOISE_NS } from '../idle/slow-steps';
-import { medianOf } from '../steps/steps';
 import { byCollectives, byInferredSteps, bySteps, type Comparison, type Member } from './comparisons';
 import { type Excuse, excuse, excuseSlowSteps, noExcuse } from './excuses';
 import { groupsOf, rankNumberOf } from './groups';
@@ -123,7 +123,7 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
     members[typical].waits?.totalNs ?? Number.POSITIVE_INFINITY,
   );
   const lags = lastByNs.filter((_, round) => (isJitter ? last[round] >= 0 : late.includes(last[round])));
-  const [lateRounds, medianNs] = [isJitter ? lags.length : lastIn[first], medianOf(lags)];
+  const [lateRounds, medianNs] = [isJitter ? lags.length : lastIn[first], upperMedian(lags)];
   const spanNs = weight * race.tookNs[typical];
   const isSteady =
     lateRounds >= Math.max(STEADILY.rounds, STEADILY.share * rounds) &&

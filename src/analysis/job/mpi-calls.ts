@@ -1,5 +1,5 @@
 // What each of MPI's functions does for an exchange, and where its values lie.
-import { argumentLayout } from '../../model/arguments';
+import { type ArgumentPlace, argumentLayout, argumentPlace } from '../../model/arguments';
 import type { Operation } from '../../model/operation';
 
 export enum Role {
@@ -32,13 +32,7 @@ const VALUES = [
   ...['source', 'receive_tag', 'received_bytes'],
 ] as const;
 
-/** Where a value lies among a call's arguments. One that the function lacks has no bytes. */
-export interface Place {
-  readonly offset: number;
-  readonly bytes: number;
-}
-
-export interface MpiCall extends Readonly<Record<(typeof VALUES)[number], Place>> {
+export interface MpiCall extends Readonly<Record<(typeof VALUES)[number], ArgumentPlace>> {
   readonly role: Role;
   /** False for the rows that tell what a call did to each of its requests. */
   readonly isCall: boolean;
@@ -46,19 +40,12 @@ export interface MpiCall extends Readonly<Record<(typeof VALUES)[number], Place>
   readonly argumentsSize: number;
 }
 
-export function placeIn(operation: Operation, value: string): Place {
-  const index = operation.parameters.findIndex(({ name }) => name === value);
-  const offset = argumentLayout(operation).offsets[index] ?? 0;
-  return { offset, bytes: operation.parameters[index]?.type.bytes ?? 0 };
-}
-
 export function mpiCallOf(operation: Operation): MpiCall {
   const { name } = operation;
   const { size } = argumentLayout(operation);
-  const places = Object.fromEntries(VALUES.map((value) => [value, placeIn(operation, value)])) as Record<
-    (typeof VALUES)[number],
-    Place
-  >;
+  const places = Object.fromEntries(
+    VALUES.map((value) => [value, argumentPlace(operation, value)]),
+  ) as Record<(typeof VALUES)[number], ArgumentPlace>;
   const named = ROLES.find(([pattern]) => pattern.test(name))?.[1];
   const role = named ?? (places.sequence.bytes > 0 ? Role.Collective : Role.Other);
   return {
@@ -68,11 +55,4 @@ export function mpiCallOf(operation: Operation): MpiCall {
     argumentsSize: size,
     ...places,
   };
-}
-
-/** `at` is where the call's arguments start. */
-export function valueAt(all: Buffer, at: number, { offset, bytes }: Place): number {
-  if (bytes === 0) return Number.NaN;
-  if (bytes === 4) return all.readInt32LE(at + offset);
-  return all.readUInt32LE(at + offset) + all.readInt32LE(at + offset + 4) * 2 ** 32;
 }

@@ -1,9 +1,10 @@
 // Reads the exchanges of one process from MPI's calls. A thread's calls come in the order of time.
 import { memoized } from '../../base/memoized';
+import { type ArgumentPlace, integerAt } from '../../model/arguments';
 import type { Batch } from '../../model/batch';
 import type { Process } from '../../model/trace';
 import type { ExchangeTables } from './exchange-tables';
-import { type MpiCall, mpiCallOf, type Place, Role, valueAt } from './mpi-calls';
+import { type MpiCall, mpiCallOf, Role } from './mpi-calls';
 
 /** A row of one of the three tables, as one number. */
 const TABLES = ['collectives', 'sends', 'receives'] as const;
@@ -63,8 +64,8 @@ class MpiReader {
     }
   }
 
-  private value(place: Place): number {
-    return valueAt(this.bytes, this.at, place);
+  private value(place: ArgumentPlace): number {
+    return integerAt(this.bytes, this.at, place);
   }
 
   private addSpan(role: Role, thread: Thread, batch: Batch<'calls'>, row: number): void {
@@ -139,16 +140,22 @@ class MpiReader {
     call: MpiCall,
     batch: Batch<'calls'>,
     row: number,
-    peer: Place,
-    tag: Place,
-    bytes: Place,
+    peer: ArgumentPlace,
+    tag: ArgumentPlace,
+    bytes: ArgumentPlace,
   ): number {
     const at = this.addExchange(table, call, batch, row);
     this.setMessage(table, at, peer, tag, bytes);
     return at;
   }
 
-  private setMessage(table: Table, row: number, peer: Place, tag: Place, bytes: Place): void {
+  private setMessage(
+    table: Table,
+    row: number,
+    peer: ArgumentPlace,
+    tag: ArgumentPlace,
+    bytes: ArgumentPlace,
+  ): void {
     const { columns } = table === Table.Sends ? this.tables.sends : this.tables.receives;
     const rank = this.value(peer);
     columns.peer[row] = rank >= 0 ? rank : Number.NaN;

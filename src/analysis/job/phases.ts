@@ -1,5 +1,6 @@
 // The phases of all ranks and runs together. Those of different processes are one if the same ranges mark them.
 
+import { entryOf } from '../../base/memoized';
 import { mapParts, PARTS, type Parts, wholeOf } from '../gpu/parts';
 import type { MeasuredPhase } from '../gpu/process-parts';
 import type { ProcessMeasures } from '../process-measures';
@@ -95,8 +96,7 @@ export function jobPhasesOf(processes: readonly ProcessMeasures[]): JobPhase[] {
       // One name may mark several phases, as when a server calls both prefill and decoding a step.
       const place = process.phases.filter(({ range }) => range === phase.range).indexOf(phase);
       const key = JSON.stringify([phase.range, place]);
-      if (!members.has(key)) members.set(key, []);
-      members.get(key)?.push({ process, phase });
+      entryOf(members, key, () => []).push({ process, phase });
     }
   }
   const isMain = ({ members }: JobPhase): number =>

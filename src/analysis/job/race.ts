@@ -1,6 +1,6 @@
 // Compares ranks round by round. They take a round equally long, so the one with the most work of its own is last.
 // A rank that arrives late because it waited for another has no such work, and so is not.
-import { medianOf } from '../steps/steps';
+import { upperMedian } from '../../base/median';
 import type { Rounds } from './waits';
 
 /** A rank is behind in a round if that holds the others up for this share of it. */
@@ -59,7 +59,7 @@ export function raceOf(runners: readonly Runner[], leftOut?: ReadonlySet<number>
       leastNs = Math.min(leastNs, rounds.waitNs[next[i]]);
     }
     leastWaitNs += leastNs;
-    const lengthNs = medianOf(lengths);
+    const lengthNs = upperMedian(lengths);
     spanNs += lengthNs;
     median.excessOf(ownNs, lead);
     let latest = 0;

@@ -1,5 +1,6 @@
 // Whether a change in a time is more than chance. docs/diff.md explains the method.
 // All changes and spreads here are logarithms of ratios, which add up.
+import { median } from '../../base/median';
 import type { Timing } from '../figures';
 
 /** Of one kernel, range or function in one run. */
@@ -36,11 +37,6 @@ const QUARTILES = 1.349;
 const THIRD = 0.861;
 /** A median varies this much more than a mean. */
 const MEDIAN_ERROR = 1.2533;
-
-export function median(values: readonly number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 const log = (ns: number): number => Math.log(Math.max(1, ns));
 const clamp = (value: number, limit: number): number => Math.min(Math.max(value, -limit), limit);

@@ -2,6 +2,7 @@
 // same work. Those are the launches at one place in the step, or without steps those a period apart.
 import { firstFrom } from '../../base/first-from';
 import { groupBy } from '../../base/group-by';
+import { upperMedian } from '../../base/median';
 import { rankOf } from '../../model/job/rank';
 import type { Process } from '../../model/trace';
 import type { KernelTiming, Series } from '../figures';
@@ -16,7 +17,7 @@ import {
   symbolIn,
   withoutGraph,
 } from '../steps/launches';
-import { medianOf, type Phase } from '../steps/steps';
+import type { Phase } from '../steps/steps';
 import { ASSUMED_SPREAD } from './noise';
 import { mergedSeries, periodOf, seriesOf, timeOf } from './series';
 
@@ -48,7 +49,7 @@ class Sampled {
   /** Steps with another number of launches than most have other places. */
   series(rank: number | null, grid: number): Series {
     const { steps, others } = this;
-    const places = medianOf(steps.map(({ length }) => length));
+    const places = upperMedian(steps.map(({ length }) => length));
     const usual = steps.filter(({ length }) => length === places);
     if (usual.length >= Math.max(LEAST_STEPS, steps.length / 2))
       return seriesOf(rank, grid, usual.flat(), places);

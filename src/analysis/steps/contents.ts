@@ -1,5 +1,7 @@
 // What was launched in each step: which kernels, and when the work ended.
+
 import { firstFrom } from '../../base/first-from';
+import { serialOf } from '../../base/memoized';
 import { Hint, hintsOf } from './hints';
 import { type LaunchBlock, type Launches, NO_SYMBOL, symbolIn } from './launches';
 import type { Spans } from './steps';
@@ -35,10 +37,7 @@ export class Contents {
     this.hasOptimiser = new Uint8Array(rows);
     this.sets = new Int32Array(rows * WORDS);
     const ids = new Map<string, number>();
-    this.bits = Uint8Array.from(launches.names.map(withoutSizes), (name) => {
-      if (!ids.has(name)) ids.set(name, ids.size);
-      return ids.get(name) as number;
-    });
+    this.bits = Uint8Array.from(launches.names.map(withoutSizes), (name) => serialOf(ids, name));
     this.isOptimiser = Uint8Array.from(launches.names, (name) => hintsOf(name) & Hint.Optimiser);
     for (const block of launches.inAnyOrder()) this.add(block, spans);
   }

@@ -1,8 +1,9 @@
 // Gives steps their times, sorts them into phases, and finds each phase's warm-up.
 import { groupBy } from '../../base/group-by';
+import { upperMedian } from '../../base/median';
 import { Contents } from './contents';
 import type { Launches } from './launches';
-import { medianOf, type Phase, type Spans } from './steps';
+import type { Phase, Spans } from './steps';
 
 /** A step that lacks this share of a phase's kernels is of another phase. */
 const LACKING = 0.18;
@@ -16,7 +17,7 @@ export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): 
   const contents = new Contents(launches, spans);
   const { kernels, workEnds, workStarts } = contents;
   const rows = Array.from(spans.ends.keys(), (step) => step + 1);
-  const usualKernels = medianOf(kernels.subarray(1));
+  const usualKernels = upperMedian(kernels.subarray(1));
   // PyTorch's profiler opens one more step as it stops.
   if (usualKernels > 0 && workEnds[rows.length] === 0 && spans.ranges?.at(-1)?.startsWith('ProfilerStep'))
     rows.pop();
@@ -62,7 +63,7 @@ export function phasesOf(launches: Launches, spans: Spans, areChosen: boolean): 
           column((row) => kernels[row]),
         ),
       };
-      return { phase, repeats: Number(members.length > 2), ns: medianOf(lengths) * members.length };
+      return { phase, repeats: Number(members.length > 2), ns: upperMedian(lengths) * members.length };
     });
   return phases.sort((a, b) => b.repeats - a.repeats || b.ns - a.ns).map(({ phase }) => phase);
 }
@@ -97,8 +98,8 @@ function warmUpOf(lengths: Float64Array, kernels: Float64Array): number {
   const half = lengths.length >> 1;
   const limitOf = (values: Float64Array, least: number): number => {
     const later = values.subarray(half);
-    const median = medianOf(later);
-    return median + Math.max(least * median, 5 * medianOf(later.map((it) => Math.abs(it - median))));
+    const median = upperMedian(later);
+    return median + Math.max(least * median, 5 * upperMedian(later.map((it) => Math.abs(it - median))));
   };
   const [slow, many] = [limitOf(lengths, 0.2), limitOf(kernels, 0.2)];
   let count = 0;

@@ -37,6 +37,3 @@ export interface Spans {
   /** For steps from ranges, the group of each. */
   readonly ranges?: string[];
 }
-
-export const medianOf = (values: ArrayLike<number>): number =>
-  Float64Array.from(values).sort()[values.length >> 1];

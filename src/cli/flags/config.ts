@@ -1,5 +1,5 @@
 import type { OutputOptions } from '../../formats/output-options';
-import type { RankRanges } from '../../model/job/rank';
+import type { RankRanges } from '../../model/job/rank-ranges';
 import type { Choices } from '../../record/choices';
 import type { LogLevel, Reporting } from './reporting-flags';
 import type { SessionOptions } from './session-flags';

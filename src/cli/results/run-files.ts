@@ -25,8 +25,10 @@ import { absolutePrefix, folderOf, stemIn } from '../../formats/run-file/leftove
 import type { Exported, Target } from '../../formats/write';
 import { emptyProcess } from '../../model/empty-process';
 import { startOf } from '../../model/job/clocks';
+import { JOB_VARIABLES } from '../../model/job/job-id';
 import { launcherPlace } from '../../model/job/jobs';
-import { CHOSEN_VARIABLE, isChosenRank, JOB_VARIABLES, RANK_VARIABLES, rankOf } from '../../model/job/rank';
+import { CHOSEN_VARIABLE, RANK_VARIABLES, rankOf } from '../../model/job/rank';
+import { isChosenRank } from '../../model/job/rank-ranges';
 import { runIdOf } from '../../model/job/run-id';
 import { namesakeOf } from '../../model/job/workers';
 import { partsOf, partWith } from '../../model/joined';

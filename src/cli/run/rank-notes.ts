@@ -2,7 +2,7 @@
 import { opendirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeWholeFile } from '../../base/files/whole-file';
-import type { IdleRank } from '../../model/job/jobs';
+import type { IdleRank } from '../../model/job/judge-jobs';
 import { wholeNumber } from '../../model/job/rank';
 
 export interface Note extends IdleRank {

@@ -1,5 +1,7 @@
 // Tools write the same dispatches into several CSV files. This chooses the files that are read, so that they count once.
+
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { groupBy } from '../../base/group-by';
 import { counted } from '../../base/text/text';
 import { stemOf } from '../rocprofv3/stem';
 import { countersNote, hasCounters, numbersGpus, yieldsToKernelTrace } from './columns';
@@ -112,11 +114,7 @@ function besideKernelTrace({ paths }: Files, headers: Headers, notes: string[]):
 /** Tells whether a file of statistics sums up records that `inputs` hold. */
 function coverOf(inputs: readonly Files[]): (path: string, header: Header) => boolean {
   const prefixIn = (path: string, stem: string): string => resolve(dirname(path), `${stem}_`);
-  const byPrefix = new Map<string, Files[]>();
-  for (const input of inputs) {
-    const prefix = prefixIn(input.paths[0], stemOf(input.paths[0]));
-    byPrefix.set(prefix, [...(byPrefix.get(prefix) ?? []), input]);
-  }
+  const byPrefix = groupBy(inputs, ({ paths: [path] }) => prefixIn(path, stemOf(path)));
   return (path, { sort }) => {
     const { stem, domain } = statsNameOf(path);
     const holds = (file: string): boolean => {

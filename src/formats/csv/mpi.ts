@@ -1,6 +1,6 @@
 // The columns that MPI's file has after those of a call. A function fills those of its own parameters.
 import { memoized } from '../../base/memoized';
-import { argumentLayout, wordAt } from '../../model/arguments';
+import { argumentLayout, argumentPlace, integerAt } from '../../model/arguments';
 import { MPI_VALUES } from '../../model/mpi-values';
 import type { Process } from '../../model/trace';
 import type { Spelled } from '../rocprofv3/record-printer';
@@ -10,15 +10,10 @@ export const MPI_COLUMNS = MPI_VALUES.map((name) => name.replace(/(?<=^|_)./g, (
 const [COMMA, MINUS] = Buffer.from(',-');
 
 export function mpiCells({ operations }: Process): Spelled<'calls'> {
-  const layoutOf = memoized((id: number) => {
-    const { parameters } = operations[id];
-    const { offsets, size } = argumentLayout(operations[id]);
-    const places = MPI_COLUMNS.map((column) => {
-      const index = parameters.findIndex(({ name }) => name === column.toLowerCase());
-      return index < 0 ? undefined : { offset: offsets[index], isInt: parameters[index].type.bytes === 4 };
-    });
-    return { size, places };
-  });
+  const layoutOf = memoized((id: number) => ({
+    size: argumentLayout(operations[id]).size,
+    places: MPI_VALUES.map((name) => argumentPlace(operations[id], name)),
+  }));
   return {
     columns: ['operation', 'argumentsSize'],
     write(out, { operation, argumentsAt, argumentsSize, bytes }, row) {
@@ -27,9 +22,8 @@ export function mpiCells({ operations }: Process): Spelled<'calls'> {
         if (column > 0) out.byte(COMMA);
         const place = places[column];
         // A call that failed has no values.
-        if (!place || argumentsSize[row] !== size) continue;
-        const at = argumentsAt[row] + place.offset;
-        const value = place.isInt ? bytes.readInt32LE(at) : wordAt(bytes, at);
+        if (place.bytes === 0 || argumentsSize[row] !== size) continue;
+        const value = integerAt(bytes, argumentsAt[row], place);
         if (value < 0) out.byte(MINUS);
         out.integer(Math.abs(value));
       }

@@ -1,4 +1,5 @@
 // Writes one column of one row group: a page of data, after the dictionary of a column of text.
+
 import { ByteWriter as PageBuffer } from 'hyparquet-writer/src/bytewriter.js';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
@@ -7,6 +8,7 @@ import { writePlain } from 'hyparquet-writer/src/plain.js';
 import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
 import type { ByteWriter } from '../../base/bytes/byte-writer';
 import { Memo } from '../../base/memo';
+import { serialOf } from '../../base/memoized';
 import type { ColumnType } from './columns';
 import { WIDEST_SPAN, writeDeltas, writeRepeated } from './delta';
 
@@ -90,9 +92,7 @@ function indexTexts(cells: Float64Array, textOf: (cell: number) => string | unde
   const indexes = new Map<string, number>();
   const indexOf = new Memo((cell) => {
     const text = Number.isNaN(cell) ? undefined : textOf(cell);
-    if (!text) return -1;
-    if (!indexes.has(text)) indexes.set(text, indexes.size);
-    return indexes.get(text) as number;
+    return text ? serialOf(indexes, text) : -1;
   });
   replaceCells(cells, indexOf);
   return [...indexes.keys()];

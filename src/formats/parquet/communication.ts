@@ -1,7 +1,7 @@
 // The columns that the arguments of MPI's and RCCL's calls give.
-import { type Place, placeIn, valueAt } from '../../analysis/job/mpi-calls';
+
 import { RcclCalls } from '../../analysis/kernels/rccl-calls';
-import { argumentLayout } from '../../model/arguments';
+import { type ArgumentPlace, argumentLayout, argumentPlace, integerAt } from '../../model/arguments';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
 import type { Domain } from '../../model/operation';
 import type { Process } from '../../model/trace';
@@ -22,7 +22,7 @@ const HASH_DIGITS = 13;
 interface Layout {
   readonly isRccl: boolean;
   readonly size: number;
-  readonly places: readonly Place[];
+  readonly places: readonly ArgumentPlace[];
 }
 
 export class CallValues {
@@ -47,7 +47,7 @@ export class CallValues {
       const { isRccl, size, places } = this.layoutOf(operation[row] | 0);
       const isKept = argumentsSize[row] === size;
       for (let index = 0; index < places.length; index++) {
-        const value = isKept ? valueAt(bytes, argumentsAt[row], places[index]) : NULL;
+        const value = isKept ? integerAt(bytes, argumentsAt[row], places[index]) : NULL;
         // No peer, any tag and the like are negative.
         cells[index][row] = value >= 0 ? value : NULL;
       }
@@ -68,7 +68,7 @@ export class CallValues {
     this.layouts[id] ??= {
       isRccl: operation.domain === 'RCCL_API',
       size: argumentLayout(operation).size,
-      places: VALUES.map((name) => placeIn(operation, name)),
+      places: VALUES.map((name) => argumentPlace(operation, name)),
     };
     return this.layouts[id];
   }

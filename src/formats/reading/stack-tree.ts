@@ -1,4 +1,5 @@
 import { Memo } from '../../base/memo';
+import { entryOf } from '../../base/memoized';
 import type { Frame, Stacks } from '../../model/stacks/stacks';
 
 /** The stacks that a reader finds. Each is a frame below another stack, so what they share is held once. */
@@ -23,9 +24,7 @@ export class StackTree implements Stacks {
 
   /** Equal frames get the same id. */
   idOf(frame: Frame): number {
-    const key = JSON.stringify(frame);
-    if (!this.frameIds.has(key)) this.frameIds.set(key, this.frames.push(frame) - 1);
-    return this.frameIds.get(key) as number;
+    return entryOf(this.frameIds, JSON.stringify(frame), () => this.frames.push(frame) - 1);
   }
 
   /** The stack in which the stack `caller`, or none, goes on to a frame. */

@@ -1,7 +1,7 @@
 // What our JSON and rocpd files say of their run, beyond rocprofv3's: the `verdict` and `run` of their metadata.
 
 import { placeIn, placeOf } from '../../model/job/jobs';
-import type { RankRanges } from '../../model/job/rank';
+import type { RankRanges } from '../../model/job/rank-ranges';
 import type { Fate } from '../../model/outcome/endings';
 import { notableHoldUp } from '../../model/outcome/held-up';
 import type { Death, JobPlace, Problem, Process, System, Trace } from '../../model/trace';

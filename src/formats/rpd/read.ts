@@ -1,5 +1,5 @@
 // Reads the database of rocmProfileData's tracer, in schemas 1 to 3. It goes by the tables and columns that are there.
-import { memoized } from '../../base/memoized';
+import { memoized, serialOf } from '../../base/memoized';
 import { OPERATOR } from '../../model/catalog/read-only';
 import { isCopyKernel } from '../../model/code';
 import {
@@ -207,9 +207,7 @@ class RpdRecords {
   /** Streams are numbered as they turn up. The null stream is 0. */
   private streamOf(process: NamedProcess, handle: unknown): number {
     if (typeof handle !== 'string' || !handle.startsWith('0x')) return Number.NaN;
-    const streams = this.streamsOf(process);
-    if (!streams.has(handle)) streams.set(handle, streams.size);
-    return streams.get(handle) as number;
+    return serialOf(this.streamsOf(process), handle);
   }
 }
 

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { addon } from '../../base/addon/addon';
 import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } from '../../capture/shape';
-import type { RankRanges } from '../../model/job/rank';
+import type { RankRanges } from '../../model/job/rank-ranges';
 import type { Loose } from '../rocprofv3/loose';
 
 export const RUN_FILE = '_run.info';

@@ -1,6 +1,9 @@
 // Which files an earlier run left under a name that a later one has used.
+
 import { basename, dirname, join, resolve } from 'node:path';
-import { hasPeers, jobOf, type Rank, rankOf } from '../../model/job/rank';
+import { entryOf } from '../../base/memoized';
+import { jobOf } from '../../model/job/job-id';
+import { hasPeers, type Rank, rankOf } from '../../model/job/rank';
 import { isUnchanged, prefixesUnder, type RunFile, type Signature, sharesRun } from './file';
 
 /** Run files by their absolute prefixes. */
@@ -28,7 +31,7 @@ export class Leftovers {
       for (const use of earlierOf(uses)) for (const prefix of use.prefixes) this.outdated.add(prefix);
     this.addConverted(runFiles);
     const leave = (path: string, signature: Signature): unknown =>
-      this.left.set(path, [...(this.left.get(path) ?? []), signature]);
+      entryOf(this.left, path, () => []).push(signature);
     for (const [prefix, { files, leftovers }] of runFiles) {
       for (const [name, signature] of Object.entries(leftovers))
         leave(join(folderOf(prefix), name), signature);

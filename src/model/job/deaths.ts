@@ -4,6 +4,7 @@ import { groupBy } from '../../base/group-by';
 import { type Fate, STOPPED_STATUSES } from '../outcome/endings';
 import { activityOf } from '../outcome/unfinished-lines';
 import type { Death, Process, Trace, UnfinishedCall } from '../trace';
+import { hasWorked } from '../trace';
 import { launcherPlace, placeIn } from './jobs';
 import { runIdOf } from './run-id';
 
@@ -77,8 +78,6 @@ function lastActivity(process: Process): string | undefined {
   );
   return activityOf({ ...process, unfinished });
 }
-
-const hasWorked = ({ counts, unfinished }: Process): boolean => counts.size > 0 || unfinished.length > 0;
 
 /** Of the processes that have one rank's variables, the last program that did work, and not one of its workers. */
 function mainOf(processes: readonly Process[]): Process {

@@ -6,8 +6,8 @@ import { partsOf } from '../joined';
 import { NOTHING_LOST } from '../outcome/endings';
 import type { Death, Problem, Trace } from '../trace';
 import { byJob } from './jobs';
-import { ranksText } from './missing-ranks';
 import { rankOf } from './rank';
+import { ranksText } from './rank-ranges';
 
 export interface JobDeath {
   /** The rank that died first, with its host and pid. Null if several died too close together to tell. */

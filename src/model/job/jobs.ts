@@ -1,25 +1,19 @@
-// Which traces are the ranks of one job, and which of its ranks are not among them.
+// Which traces are the ranks of one job.
 
 import {
   type Identity,
   type JobMember,
   type JobPlace,
-  type Problem,
   type Process,
   processesWithRecords,
   type Trace,
 } from '../trace';
 import { endOf, hostOf } from './clocks';
-import { ranksText, ranksWhere } from './missing-ranks';
-import { hasPeers, isChosenRank, isNamedJob, jobOf, type RankRanges, rangesOf, rankOf } from './rank';
+import { isNamedJob, jobOf } from './job-id';
+import { hasPeers, rankOf } from './rank';
+import { isChosenRank, rangesOf } from './rank-ranges';
 import { runIdOf } from './run-id';
 import { workersOf } from './workers';
-
-/** A rank that ran and recorded nothing. */
-export interface IdleRank extends JobMember {
-  readonly problems: readonly Problem[];
-  readonly deaths?: Trace['deaths'];
-}
 
 /** Hosts start their ranks at different moments, and their wall clocks differ. */
 const HOST_SKEW_MS = 60_000;
@@ -56,10 +50,7 @@ export function placeOf(trace: Trace, process: Process): JobPlace | undefined {
   const [ofLauncher, own] = [withWorkers(trace, owner), rankOf(process.environment)];
   if (ofLauncher || !own || own.size <= 1) return ofLauncher;
   // A filter may leave a rank without a file.
-  const peers = (trace.isPartial ? [process] : processesWithRecords(trace)).flatMap(({ environment }) => {
-    const place = rankOf(environment);
-    return place?.size === own.size ? place.rank : [];
-  });
+  const peers = ranksAmong(trace.isPartial ? [process] : processesWithRecords(trace), own.size);
   const idle = idleRanksBelow(trace, own.size);
   return {
     id: runIdOf(trace) ?? '',
@@ -71,14 +62,17 @@ export function placeOf(trace: Trace, process: Process): JobPlace | undefined {
 
 /** The chosen ranks of a job of `size` that were started below the launcher, and recorded nothing. */
 export function idleRanksBelow(trace: Trace, size: number): number[] {
-  const ranksOf = (processes: readonly Process[]): number[] =>
-    processes.flatMap(({ environment }) => {
-      const place = rankOf(environment);
-      return place?.size === size ? place.rank : [];
-    });
-  const recorded = new Set(ranksOf(processesWithRecords(trace)));
+  const recorded = new Set(ranksAmong(processesWithRecords(trace), size));
   const isIdle = (rank: number): boolean => !recorded.has(rank) && isChosenRank(rank, trace.settings.ranks);
-  return [...new Set(ranksOf(trace.processes))].filter(isIdle);
+  return [...new Set(ranksAmong(trace.processes, size))].filter(isIdle);
+}
+
+/** The ranks of the processes that belong to a job of `size` ranks. */
+function ranksAmong(processes: readonly Process[], size: number): number[] {
+  return processes.flatMap(({ environment }) => {
+    const place = rankOf(environment);
+    return place?.size === size ? place.rank : [];
+  });
 }
 
 export function memberOf(part: Trace): JobMember | undefined {
@@ -126,83 +120,4 @@ export function membersOf(parts: readonly Trace[]): (JobMember & { readonly part
     const member = memberOf(part);
     return member ? [{ ...member, part }] : [];
   });
-}
-
-/** The same parts in the same order, each with what its job lacks in place of what an earlier reader found. */
-export function judgeJobs(
-  parts: readonly Trace[],
-  idle: readonly IdleRank[],
-  note: (text: string) => void,
-): Trace[] {
-  const judged = new Map<Trace, Trace>();
-  for (const job of byJob<JobMember & Partial<IdleRank & { part: Trace }>>([...membersOf(parts), ...idle])) {
-    const traced = job.filter(({ part }) => part);
-    if (traced.length === 0) continue;
-    const told = traced.flatMap(({ expected }) => (expected ? [expected] : []));
-    const { size, ranksOf, unseen } = rollOf(job);
-    const isExpected = (rank: number): boolean => told.every((ranges) => isChosenRank(rank, ranges));
-    const absent = unseen.filter(isExpected);
-    const lack = `no trace came from ${ranksText(absent)} of the job${size ? `'s ${size}` : ''}.`;
-    const isUnverified = absent.length > 0 && told.length === 0;
-    if (isUnverified) note(`${lack} The files do not tell whether that was meant.`);
-    // That a rank had no work for a GPU is no problem of the job.
-    const problems = job.flatMap(({ problems = [] }) => problems.filter(({ kind }) => kind !== 'untraced'));
-    if (absent.length > 0 && !isUnverified)
-      problems.push({
-        kind: 'absent',
-        message: `${lack} Give the files of all ranks, or those of one by name.`,
-      });
-    // What is written from these parts must not ask for the idle ranks again.
-    const withFiles = traced.length < job.length && rangesOf([...traced.flatMap(ranksOf), ...absent]);
-    // A task with files may still have workers without.
-    const withoutFiles = job.flatMap((it) =>
-      it.part ? ranksIn((it.workers && it.idle) ?? []) : ranksOf(it),
-    );
-    const idleRanks = rangesOf(withoutFiles.filter(isExpected));
-    const idleDeaths = job.flatMap(({ deaths = [] }) => deaths);
-    for (const member of traced as (JobMember & { part: Trace })[]) {
-      const { part, id, rank, workers, starter, expected } = member;
-      const idle = idleRanks.length > 0 ? idleRanks : member.idle;
-      judged.set(part, {
-        ...part,
-        job: {
-          id,
-          rank,
-          size: member.size,
-          ...(workers && { workers }),
-          starter,
-          expected: expected && (withFiles || expected),
-          ...(idle && { idle }),
-        },
-        ...(idleDeaths.length > 0 &&
-          part === traced[0].part && { deaths: [...(part.deaths ?? []), ...idleDeaths] }),
-        problems: [...problems, ...part.problems.filter(({ kind }) => kind !== 'absent')],
-        isUnverified: part.isUnverified || isUnverified,
-      });
-    }
-  }
-  return parts.map((part) => judged.get(part) ?? part);
-}
-
-/** The job's size, the ranks that a member answers for, and those that none does. */
-function rollOf(job: readonly JobPlace[]): {
-  size: number;
-  ranksOf: (member: JobPlace) => number[];
-  unseen: number[];
-} {
-  const ofWorkers = job.find(({ workers }) => workers)?.workers?.size;
-  const size = ofWorkers ?? job[0].size;
-  const ranksOf = ({ rank, workers }: JobPlace): number[] =>
-    ofWorkers ? ranksIn(workers?.ranks ?? []) : [rank];
-  const seen = new Set(job.flatMap(ranksOf));
-  // A task whose workers never loaded a traced library cannot tell their ranks.
-  const tasks = new Set(job.map(({ rank }) => rank));
-  if (ofWorkers && tasks.size >= job[0].size && job.some(({ workers }) => !workers))
-    return { size, ranksOf, unseen: [] };
-  const count = size || [...seen].reduce((most, rank) => Math.max(most, rank + 1), 0);
-  return { size, ranksOf, unseen: ranksWhere(0, count, (rank) => !seen.has(rank)) };
-}
-
-export function ranksIn(ranges: RankRanges): number[] {
-  return ranges.flatMap(([first, last]) => ranksWhere(first, last - first + 1, () => true));
 }

@@ -1,13 +1,13 @@
+import { entryOf } from '../../base/memoized';
 import { counted } from '../../base/text/text';
 import type { Identity, Problem, Trace } from '../trace';
-import { isChosenRank, localRanks, rankOf } from './rank';
+import { localRanks, rankOf } from './rank';
+import { isChosenRank, rankList, ranksWhere } from './rank-ranges';
 
 export const LAUNCHER_FIRST = 'put the launcher first, as in srun rocprof-ts … -- ./app';
 const ELSEWHERE = `Ranks on other hosts cannot reach us: ${LAUNCHER_FIRST}`;
 const NEVER_LOADED =
   'Such a worker of this host never loaded ROCm, or ended before it did. If that is meant, choose the others with --profile-mpi-ranks.';
-const MAX_RANKS = 1 << 20;
-const LISTED_RANKS = 8;
 
 /** Ranks that were started together. */
 interface MpiWorld {
@@ -35,35 +35,19 @@ function worldOf({ environment }: Identity, launcher: Identity): MpiWorld | unde
     : { first: 0, count: place.size, step };
 }
 
-/** Those of `count` ranks from `first` on that pass. */
-export function ranksWhere(first: number, count: number, passes: (rank: number) => boolean): number[] {
-  return Array.from({ length: Math.min(count, MAX_RANKS) }, (_, index) => first + index).filter(passes);
-}
-
-function listed(ranks: readonly number[]): string {
-  return ranks.slice(0, LISTED_RANKS).join(', ') + (ranks.length > LISTED_RANKS ? ', …' : '');
-}
-
-/** Such as `rank 2`, or `3 ranks (0, 2, 5)`. */
-export function ranksText(ranks: readonly number[]): string {
-  return ranks.length === 1 ? `rank ${ranks[0]}` : `${counted(ranks.length, 'rank')} (${listed(ranks)})`;
-}
-
 /** A problem for each job that was started below the launcher, and of which ranks never turned up. */
 export function* missingRanks({ processes, launcher, settings }: Trace): Generator<Problem> {
   const worlds = new Map<string, MpiWorld & { readonly seen: Set<number | undefined> }>();
   for (const process of processes) {
     const world = worldOf(process, launcher);
     if (!world) continue;
-    const key = JSON.stringify(world);
-    const known = worlds.get(key) ?? { ...world, seen: new Set() };
+    const known = entryOf(worlds, JSON.stringify(world), () => ({ ...world, seen: new Set<number>() }));
     known.seen.add(rankOf(process.environment)?.rank);
-    worlds.set(key, known);
   }
   for (const { first, count, seen, isLocal } of worlds.values()) {
     const missing = ranksWhere(first, count, (rank) => !seen.has(rank) && isChosenRank(rank, settings.ranks));
     if (missing.length === 0) continue;
-    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${listed(missing)}). ${isLocal ? NEVER_LOADED : ELSEWHERE}`;
+    const message = `no trace came from ${counted(missing.length, 'rank')} of ${count} (${rankList(missing)}). ${isLocal ? NEVER_LOADED : ELSEWHERE}`;
     yield { kind: 'ranks', message };
   }
 }

@@ -1,3 +1,6 @@
+// Finds a process's rank in the variables that its launcher sets.
+import type { RankRanges } from './rank-ranges';
+
 export interface Rank {
   readonly rank: number;
   /** 1 if the launcher does not tell. */
@@ -16,7 +19,7 @@ interface Launcher {
 }
 
 const TORCHRUN = 'TORCHELASTIC_RUN_ID=';
-const SLURMS_PMIX = 'PMIX_NAMESPACE=slurm.pmix.';
+export const SLURMS_PMIX = 'PMIX_NAMESPACE=slurm.pmix.';
 const SLURM = { rank: 'SLURM_PROCID', sizes: ['SLURM_STEP_NUM_TASKS', 'SLURM_NTASKS'] };
 /** The shell of salloc, under Slurm's `use_interactive_step`. */
 const INTERACTIVE_STEP = 'SLURM_STEP_ID=4294967290';
@@ -63,7 +66,7 @@ export const RANK_VARIABLES: readonly string[] = [
   STARTS_RANKS,
 ];
 
-type Environment = Readonly<Record<string, string | undefined>>;
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A process's place in a parallel job. */
 export function rankOf(environment: Environment): Rank | undefined {
@@ -90,7 +93,7 @@ function variableOf(condition: string): string {
   return condition.slice(0, condition.indexOf('='));
 }
 
-function meets(environment: Environment, condition: string): boolean {
+export function meets(environment: Environment, condition: string): boolean {
   const name = variableOf(condition);
   return environment[name]?.startsWith(condition.slice(name.length + 1)) ?? false;
 }
@@ -120,74 +123,10 @@ export function rankRules(environment: Environment): readonly string[] {
   return chosen ? [chosen, ...rules] : rules;
 }
 
-/** `--profile-mpi-ranks`: the first and last rank of each part. None means all. */
-export type RankRanges = readonly (readonly [first: number, last: number])[];
-
-export function rangesOf(ranks: readonly number[]): RankRanges {
-  const ranges: [number, number][] = [];
-  for (const rank of ranks.toSorted((a, b) => a - b)) {
-    const last = ranges.at(-1);
-    if (last && rank <= last[1] + 1) last[1] = rank;
-    else ranges.push([rank, rank]);
-  }
-  return ranges;
-}
-
-/** A process without a rank is always traced. */
-export function isChosenRank(rank: number | undefined, ranges: RankRanges): boolean {
-  return (
-    rank === undefined || ranges.length === 0 || ranges.some(([first, last]) => rank >= first && rank <= last)
-  );
-}
-
 /** How many ranks of a launcher's job are traced. */
 export function tracedRanks(environment: Environment, ranges: RankRanges): number {
   const chosen = ranges.reduce((sum, [first, last]) => sum + last - first + 1, 0);
   return Math.min(rankOf(environment)?.size ?? 1, chosen || Infinity);
-}
-
-/** What tells one job from the next, under the launchers that have such a thing. */
-export const JOB_VARIABLES = [
-  'SLURM_JOB_ID',
-  'SLURM_STEP_ID',
-  'PMIX_NAMESPACE',
-  'OMPI_MCA_ess_base_jobid',
-  'TORCHELASTIC_RUN_ID',
-  'FLUX_JOB_ID',
-  'PALS_APID',
-];
-
-/** Saved files hold ids with at least so many fields. */
-const FIRST_JOB_FIELDS = 5;
-
-/** The same for all ranks of a job. */
-export function jobOf(environment: Environment): string {
-  const shared = spansSteps(environment) ? { ...environment, SLURM_STEP_ID: undefined } : environment;
-  const fields = JOB_VARIABLES.map((name) => shared[name]);
-  return fields.filter((field, index) => field || index < FIRST_JOB_FIELDS).join();
-}
-
-/**
- * Whether the job's ranks may be in different steps of Slurm, or in none. Open MPI starts those of its own host
- * itself, and the others through srun. A script may start one torchrun on each host, with an srun for each.
- */
-function spansSteps(environment: Environment): boolean {
-  const { PMIX_NAMESPACE, OMPI_MCA_ess_base_jobid, SLURM_STEP_NUM_TASKS } = environment;
-  if (OMPI_MCA_ess_base_jobid || (PMIX_NAMESPACE && !meets(environment, SLURMS_PMIX))) return true;
-  return SLURM_STEP_NUM_TASKS === '1' && hasPeers(rankOf(environment));
-}
-
-/** Whether no other job has the same `jobOf`. Slurm's step and Flux's job name only the ranks that they started. */
-export function isNamedJob(environment: Environment): boolean {
-  const { PMIX_NAMESPACE, OMPI_MCA_ess_base_jobid, PALS_APID, SLURM_STEP_ID, FLUX_JOB_ID } = environment;
-  const isWhole = (size: string): boolean => wholeNumber(environment[size]) === rankOf(environment)?.size;
-  return Boolean(
-    PMIX_NAMESPACE ||
-      OMPI_MCA_ess_base_jobid ||
-      PALS_APID ||
-      (SLURM_STEP_ID && isWhole('SLURM_STEP_NUM_TASKS')) ||
-      (FLUX_JOB_ID && isWhole('FLUX_JOB_SIZE')),
-  );
 }
 
 /** torchrun is started once on each host, and tells its workers which ranks run there. */

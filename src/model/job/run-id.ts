@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by';
 import type { Process, Trace } from '../trace';
 import { hostOf } from './clocks';
 
@@ -25,12 +26,9 @@ export function processIdOf(run: string, { pid, command }: Process): string {
 export function byProcess<T extends { readonly part: Trace; readonly process: Process }>(
   all: readonly T[],
 ): T[][] {
-  const groups = new Map<string | T, T[]>();
-  for (const item of all) {
-    const { part, process } = item;
-    const run = part.isPartial && runIdOf(part);
-    const key = run ? processIdOf(run, process) : item;
-    groups.set(key, [...(groups.get(key) ?? []), item]);
-  }
+  const groups = groupBy(all, (item) => {
+    const run = item.part.isPartial && runIdOf(item.part);
+    return run ? processIdOf(run, item.process) : item;
+  });
   return [...groups.values()];
 }

@@ -1,8 +1,8 @@
 // Where a launcher is one task of a job, and the real ranks are started below it: `srun rocprof-ts -- torchrun …`.
 
 import { type Identity, type Process, processesWithRecords, type Trace, type Workers } from '../trace';
-import { ranksWhere } from './missing-ranks';
-import { hasPeers, isChosenRank, localRanks, type Rank, rangesOf, rankOf, STARTS_RANKS } from './rank';
+import { hasPeers, localRanks, type Rank, rankOf, STARTS_RANKS } from './rank';
+import { isChosenRank, rangesOf, ranksWhere } from './rank-ranges';
 
 /** The processes that are ranks of a larger job than the launcher's, by rank. */
 function workersBelow(launcher: Identity, processes: readonly Process[]): (Rank & { process: Process })[] {

@@ -1,5 +1,6 @@
 import { groupBy } from '../../base/group-by';
 import { counted } from '../../base/text/text';
+import { isGpuWork } from '../operation';
 import { ownFrame } from '../stacks/own-code';
 import { frameText } from '../stacks/stacks';
 import type { Process, UnfinishedCall } from '../trace';
@@ -54,8 +55,7 @@ function unfinishedIn(process: Process): Unfinished {
     const frame = stack && stacks && ownFrame(stacks.at(stack));
     return frame ? ` from ${frameText({ ...frame, function: shortened(frame.function) })}` : '';
   };
-  const isWork = ({ operation: { domain } }: UnfinishedCall): boolean =>
-    domain === 'KERNEL_DISPATCH' || domain === 'MEMORY_COPY';
+  const isWork = ({ operation }: UnfinishedCall): boolean => isGpuWork(operation);
   const open = [
     ...groupBy(
       unfinished.filter((call) => !isWork(call)),

@@ -2,9 +2,11 @@ import { entryOf } from '../../base/memoized';
 import { counted, sizeText } from '../../base/text/text';
 import { type JobDeath, jobDeathOf, toldPids } from '../job/first-death';
 import { missingRanks } from '../job/missing-ranks';
-import { hasPeers, isChosenRank, rankOf } from '../job/rank';
+import { hasPeers, rankOf } from '../job/rank';
+import { isChosenRank } from '../job/rank-ranges';
 import { partsOf } from '../joined';
-import { type Problem, type Process, processesWithRecords, type Trace } from '../trace';
+import { isGpuWork } from '../operation';
+import { hasWorked, type Problem, type Process, processesWithRecords, type Trace } from '../trace';
 import { NOTHING_LOST, STOPPED_STATUSES } from './endings';
 import { filtersOf, SNAPSHOT } from './filters';
 
@@ -117,8 +119,8 @@ export function isLeftOut(trace: Trace): boolean {
 }
 
 /** A wrapper or parent that only loaded a runtime had nothing to lose. One that still runs may be starting. */
-export function isPartOfTrace({ counts, unfinished, fate }: Process): boolean {
-  return counts.size > 0 || unfinished.length > 0 || fate.how === 'running';
+export function isPartOfTrace(process: Process): boolean {
+  return hasWorked(process) || process.fate.how === 'running';
 }
 
 function* endingProblems(process: Process, hasAll: boolean): Generator<Problem> {
@@ -132,9 +134,7 @@ function* endingProblems(process: Process, hasAll: boolean): Generator<Problem> 
     const message = `process ${pid} is still running, and is no longer traced. To trace all of it, have the program wait for it.`;
     yield { kind: 'running', pid, message };
   }
-  const work = unfinished.filter(
-    ({ operation: { domain } }) => domain === 'KERNEL_DISPATCH' || domain === 'MEMORY_COPY',
-  );
+  const work = unfinished.filter(({ operation }) => isGpuWork(operation));
   if (work.length > 0) {
     const what = counted(work.length, 'kernel or copy', 'kernels or copies');
     const cure =

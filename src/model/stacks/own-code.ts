@@ -1,5 +1,7 @@
 // Which frame of a stack to show a user: the one that they can change.
+
 import { normalize } from 'node:path';
+import { entryOf } from '../../base/memoized';
 import * as foreign from './foreign-code';
 import type { Frame } from './stacks';
 
@@ -56,9 +58,7 @@ function findAuthor({ kind, function: name, file, binary }: Frame): Author {
 }
 
 export function authorOf(frame: Frame): Author {
-  const author = authors.get(frame) ?? findAuthor(frame);
-  authors.set(frame, author);
-  return author;
+  return entryOf(authors, frame, findAuthor);
 }
 
 const worthOfLine = (author: Author): number => 2 * author + 1;

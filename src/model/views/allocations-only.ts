@@ -2,6 +2,7 @@ import { type Batch, createBatch, TABLES, type Table } from '../batch';
 import { including } from '../names';
 import { type Domain, isFree, type Operation } from '../operation';
 import type { Process } from '../trace';
+import { recounted } from './kept-rows';
 
 const DOMAIN: Domain = 'MEMORY_ALLOCATION';
 
@@ -48,16 +49,11 @@ export function allocationsOnly(process: Process): Process {
     for (const batch of batches) yield { ...batch, operation: batch.operation.map((id) => renumbered[id]) };
   }
 
-  let count = 0;
-  for (const { length } of memory([DOMAIN])) count += length;
-  const counts = new Map(process.counts).set(DOMAIN, count);
-  if (count === 0) counts.delete(DOMAIN);
   return {
     ...process,
     operations,
     names,
-    counts,
+    ...recounted(process, DOMAIN, memory([DOMAIN])),
     read,
-    talliesOf: (domain) => (domain === DOMAIN ? undefined : process.talliesOf?.(domain)),
   };
 }

@@ -1,4 +1,6 @@
-import { type Batch, type Column, createBatch, TABLES, type Table } from '../batch';
+import { type AnyBatch, type Batch, type Column, createBatch, TABLES, type Table } from '../batch';
+import type { Domain } from '../operation';
+import type { Process } from '../trace';
 
 /** Copies the rows that stay, so that the reader's own batch is left as it was. */
 export function* keptRows<T extends Table>(
@@ -19,4 +21,17 @@ export function* keptRows<T extends Table>(
     if (table === 'calls') kept.bytes = batch.bytes;
     if (kept.length > 0) yield kept;
   }
+}
+
+/** The counts and tallies of a view of `process` that has only the rows of `batches` in `domain`. */
+export function recounted(
+  process: Process,
+  domain: Domain,
+  batches: Iterable<AnyBatch>,
+): Pick<Process, 'counts' | 'talliesOf'> {
+  let count = 0;
+  for (const { length } of batches) count += length;
+  const counts = new Map(process.counts).set(domain, count);
+  if (count === 0) counts.delete(domain);
+  return { counts, talliesOf: (asked) => (asked === domain ? undefined : process.talliesOf?.(asked)) };
 }

@@ -1,7 +1,8 @@
+import { memoized } from '../../base/memoized';
 import type { Batch, Table } from '../batch';
 import type { Domain } from '../operation';
 import type { Process } from '../trace';
-import { keptRows } from './kept-rows';
+import { keptRows, recounted } from './kept-rows';
 import { nameFilter } from './name-filter';
 
 const DOMAIN: Domain = 'KERNEL_DISPATCH';
@@ -18,14 +19,10 @@ export interface KernelFilter {
 /** The same process with only the chosen kernels. Its kernels must be named already. */
 export function filterKernels(process: Process, { include, exclude, iterations }: KernelFilter): Process {
   const passes = nameFilter(include, exclude);
-  const verdicts = new Map<number, boolean>();
-  function isNamed(kernel: number): boolean {
-    if (!verdicts.has(kernel)) {
-      const symbol = process.kernels.get(kernel)?.symbol;
-      verdicts.set(kernel, passes(symbol ? process.namesOf(symbol).formatted : ''));
-    }
-    return verdicts.get(kernel) as boolean;
-  }
+  const isNamed = memoized((kernel: number) => {
+    const symbol = process.kernels.get(kernel)?.symbol;
+    return passes(symbol ? process.namesOf(symbol).formatted : '');
+  });
   const chosenIds = iterations && idsOfIterations(process, iterations, isNamed);
   const isChosen = (kernel: number, id: number): boolean =>
     chosenIds ? isWithin(chosenIds.get(kernel) ?? [], id) : isNamed(kernel);
@@ -35,14 +32,9 @@ export function filterKernels(process: Process, { include, exclude, iterations }
       isChosen(kernel[row], id[row]),
     );
 
-  let count = 0;
-  for (const { length } of dispatches()) count += length;
-  const counts = new Map(process.counts).set(DOMAIN, count);
-  if (count === 0) counts.delete(DOMAIN);
   return {
     ...process,
-    counts,
-    talliesOf: (domain) => (domain === DOMAIN ? undefined : process.talliesOf?.(domain)),
+    ...recounted(process, DOMAIN, dispatches()),
     read: <T extends Table>(table: T, domains?: readonly Domain[]) =>
       (table === 'dispatches' ? dispatches(domains) : process.read(table, domains)) as Iterable<Batch<T>>,
   };

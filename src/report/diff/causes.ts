@@ -1,8 +1,8 @@
 // What explains a change besides the times of kernels and ranges: operators, lines, and findings that are new.
 
 import type { Line } from '../../analysis/lines/sites';
-import { median } from '../../analysis/noise/noise';
 import { groupBy } from '../../base/group-by';
+import { median } from '../../base/median';
 import type { Finding, Report } from '../report';
 import type { PerStep } from './changes';
 import type { Change, OperatorChange } from './comparison';

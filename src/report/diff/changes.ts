@@ -1,8 +1,9 @@
 // How each kernel, range, function and copy changed.
 import type { KernelTiming } from '../../analysis/figures';
 import { isCollective } from '../../analysis/kernels/collective-names';
-import { type Judgement, judge, median } from '../../analysis/noise/noise';
+import { type Judgement, judge } from '../../analysis/noise/noise';
 import { groupBy } from '../../base/group-by';
+import { median } from '../../base/median';
 import type { Compared } from './common-ground';
 import type { Change, Figures, Section } from './comparison';
 import { matchesOf } from './like-with-like';

@@ -1,7 +1,7 @@
 // The reasons for which two sides cannot be compared. A gate that has nothing true to hold must not pass.
 
-import { median } from '../../analysis/noise/noise';
 import { UserError } from '../../base/errors';
+import { median } from '../../base/median';
 import { counted, grouped } from '../../base/text/text';
 import type { Report } from '../report';
 import type { Compared } from './common-ground';

@@ -1,5 +1,5 @@
 // Compares the reports of two sides, and holds the result to the limits.
-import { median } from '../../analysis/noise/noise';
+import { median } from '../../base/median';
 import type { Report } from '../report';
 import { newFindings, operatorChanges, withLines } from './causes';
 import { changesIn, type PerStep } from './changes';

@@ -1,6 +1,6 @@
 // Whether the program as a whole got slower: its median step, or without steps its steady span.
 // The GPU times its kernels well. All else depends on the host, which may be busy with others.
-import { median } from '../../analysis/noise/noise';
+import { median } from '../../base/median';
 import { makesHoles } from '../../model/outcome/filters';
 import type { Report } from '../report';
 import { shareOf, statusOf } from './changes';

@@ -3,7 +3,8 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { jobOf, rankOf } from '../../../src/model/job/rank.js';
+import { jobOf } from '../../../src/model/job/job-id.js';
+import { rankOf } from '../../../src/model/job/rank.js';
 import { buildApp, type Run, tempFolder, trace } from '../../support/index.js';
 import { kernelsByPrefix, manifestIn } from '../../support/process-trees.js';
 import { reportOn, succeeding } from '../../support/subcommands.js';

@@ -1,7 +1,8 @@
 // Holds the traces that were opened against their jobs.
 import { statSync } from 'node:fs';
-import { type IdleRank, judgeJobs, memberOf, membersOf, ranksIn } from '../../../model/job/jobs';
-import { ranksText } from '../../../model/job/missing-ranks';
+import { memberOf, membersOf } from '../../../model/job/jobs';
+import { type IdleRank, judgeJobs } from '../../../model/job/judge-jobs';
+import { ranksIn, ranksText } from '../../../model/job/rank-ranges';
 import type { Trace } from '../../../model/trace';
 import { type RunFile, runFilesBeside } from '../../run-file/file';
 import { emptyRunOf } from '../../run-file/read';

@@ -9,9 +9,9 @@ import type { Input } from './find';
 
 const NUMBER = /_snapshot\d{6,}/;
 
-const prefixOf = ({ paths: [path] }: Input): string => `${dirname(path)}/${stemOf(path)}`;
-const finalPrefixOf = (input: Input): string => prefixOf(input).replace(NUMBER, '');
-const isNamedAsSnapshot = (input: Input): boolean => NUMBER.test(prefixOf(input));
+const prefixOfInput = ({ paths: [path] }: Input): string => `${dirname(path)}/${stemOf(path)}`;
+const finalPrefixOf = (input: Input): string => prefixOfInput(input).replace(NUMBER, '');
+const isNamedAsSnapshot = (input: Input): boolean => NUMBER.test(prefixOfInput(input));
 
 function isSnapshot(part: Trace, from: Input): boolean {
   return isNamedAsSnapshot(from) || filtersOf(part).includes(SNAPSHOT);
@@ -27,7 +27,7 @@ export function finalsFirst(inputs: readonly Input[]): Input[] {
 
 /** Whether `input` repeats `part` if it has one of its moments. Of a stretch, only its other formats do. */
 export function mayRepeat(input: Input, part: Trace, from: Input): boolean {
-  if (prefixOf(input) === prefixOf(from)) return true;
+  if (prefixOfInput(input) === prefixOfInput(from)) return true;
   // CSV files name no command, so `withoutOverlap` could not match them with another format.
   return !isNamedAsSnapshot(input) && (input.format === 'csv' || !isStretch(part, from));
 }
@@ -42,7 +42,7 @@ export function isInFinal(
   const prefix = finalPrefixOf(input);
   const isWhole = ({ overwritten, problems, isUnverified }: Trace): boolean =>
     !overwritten && !isUnverified && problems.length === 0;
-  const isHeld = [...inputOf].some(([part, from]) => isWhole(part) && prefixOf(from) === prefix);
+  const isHeld = [...inputOf].some(([part, from]) => isWhole(part) && prefixOfInput(from) === prefix);
   if (isHeld) note(`the snapshots of ${prefix} are passed over, as its final files are there.`);
   return isHeld;
 }
