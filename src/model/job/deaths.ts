@@ -2,7 +2,7 @@
 
 import { groupBy } from '../../base/group-by';
 import { type Fate, STOPPED_STATUSES } from '../outcome/endings';
-import { activityOf } from '../outcome/unfinished-lines';
+import { activityOf, originText } from '../outcome/unfinished-lines';
 import type { Death, Process, Trace, UnfinishedCall } from '../trace';
 import { hasWorked } from '../trace';
 import { launcherPlace, placeIn } from './jobs';
@@ -69,13 +69,11 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
 const abortOf = ({ unfinished }: Process): UnfinishedCall | undefined =>
   unfinished.find(({ name }) => name === ABORT);
 
-/** What a rank was in when it aborted, and not what it ran on to. The abort itself adds only its line. */
+/** What was open when the rank died. `MPI_Abort` may return, so calls that began after it are left out. */
 function lastActivity(process: Process): string | undefined {
   const abort = abortOf(process);
   if (!abort) return activityOf(process);
-  const unfinished = process.unfinished.filter((it) =>
-    it === abort ? it.stack : it.startNs <= abort.startNs,
-  );
+  const unfinished = process.unfinished.filter((it) => it !== abort && it.startNs <= abort.startNs);
   return activityOf({ ...process, unfinished });
 }
 
@@ -93,8 +91,9 @@ function verdictOn(
   isKilledByPeer = false,
   process?: Process,
 ): Pick<Death, 'how' | 'cause'> | undefined {
+  const abort = process && abortOf(process);
   // MPICH's launcher kills the rank that aborts along with the others.
-  if (process && abortOf(process)) return { how: `called ${ABORT}`, cause: 'own' };
+  if (abort) return { how: `called ${ABORT}${originText(process, abort)}`, cause: 'own' };
   if (fate.how === 'exited') {
     const cause = STOPPED_STATUSES.includes(fate.status) ? 'stopped' : 'own';
     return fate.status === 0 ? undefined : { how: `exited with status ${fate.status}`, cause };

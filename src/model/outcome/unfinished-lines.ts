@@ -49,12 +49,15 @@ export function activityOf(process: Process): string | undefined {
   return calls && work ? `${calls}, with ${work} unfinished on the GPU` : (calls ?? `${work} on the GPU`);
 }
 
+/** Such as ` from main (app.hip:12)`: the user's line that made `call`. Empty if the call has no stack. */
+export function originText({ stacks }: Process, { stack }: UnfinishedCall): string {
+  const frame = stack && stacks && ownFrame(stacks.at(stack));
+  return frame ? ` from ${frameText({ ...frame, function: shortened(frame.function) })}` : '';
+}
+
 function unfinishedIn(process: Process): Unfinished {
-  const { unfinished, stacks } = nameKernels(process, DEMANGLED);
-  const from = ({ stack }: UnfinishedCall): string => {
-    const frame = stack && stacks && ownFrame(stacks.at(stack));
-    return frame ? ` from ${frameText({ ...frame, function: shortened(frame.function) })}` : '';
-  };
+  const { unfinished } = nameKernels(process, DEMANGLED);
+  const from = (call: UnfinishedCall): string => originText(process, call);
   const isWork = ({ operation }: UnfinishedCall): boolean => isGpuWork(operation);
   const open = [
     ...groupBy(

@@ -51,6 +51,12 @@ describe.each(['openmpi', 'mpich'] as Mpi[])('%s', (mpi) => {
     expect((await reportOn(run.folder)).died?.rank).toBe(2);
   });
 
+  test('with --call-stacks, MPI_Abort is named once, with its caller', async () => {
+    const run = await job('inside', 'abort', '--mpi-trace', '--call-stacks');
+    expect(run.stderr).toMatch(first('called MPI_Abort from .*odd_rank.*'));
+    expect(run.stderr).not.toMatch(/(in|>) MPI_Abort/);
+  });
+
   test('with --mpi-trace, a rank without GPU work has its times, and the GPU keeps its name', async () => {
     const { ranks = [], gpus } = await reportOn((await job('outside', 'idle', '--mpi-trace')).folder);
     expect(ranks[2]).toMatchObject({ rank: 2, gpus: 0, compute_ns: 0 });
