@@ -36,7 +36,7 @@ export function cutParts(trace: Trace, cut: Cut, tmpFolder: string): Map<Trace, 
     const stepped = cut.steps
       ? cutSteps([...retimings.keys()], cut.steps, cut, tmpFolder)
       : new Map<Process, Process>();
-    // A process without steps, such as a loader of data, keeps the time of the others'.
+    // A process without steps, such as a data loader, is cut to the time that the others' steps cover.
     const [fromNs, toNs] = cut.steps ? envelopeOf(stepped, retimings) : [cut.fromNs, cut.toNs];
     const cutOne = (process: Process): Process => {
       const retiming = retimings.get(process) as Retiming;
@@ -74,7 +74,10 @@ function envelopeOf(
   return [times[0], times[times.length - 1]];
 }
 
-/** Its steps are the whole ones inside. Found anew, they would pair a host that runs ahead with earlier steps' work. */
+/**
+ * Cuts a process by time, and keeps the whole steps inside. Finding steps again after the cut would go wrong where the
+ * host runs ahead of the GPU.
+ */
 function cutTime(process: Process, window: Window, choice: StepChoice, tmpFolder: string): Process {
   const [phase] = findSteps(process, choice, tmpFolder);
   if (!phase) return windowOf(process, window);
@@ -122,7 +125,7 @@ function someOf(phase: Phase, from: number, to: number): KeptSteps {
     ...stepTimes((name) => phase[name].slice(from, to)),
     skipped: (phase.skipped ?? 0) + from,
     range: phase.range,
-    // Steps that all warm up are judged as they are.
+    // If all the kept steps are warm-up, none is treated as such.
     warmUp: warmUp < to - from ? warmUp : 0,
   };
 }

@@ -11,7 +11,7 @@ export interface Timing {
   readonly p99_ns: number;
 }
 
-/** Of a range or kernel, or of several whose names differ only in numbers. */
+/** The timing of a range or kernel, or of several whose names differ only in numbers. */
 export interface GroupTiming extends Timing {
   /** Set on a kernel that goes by the name of its range. */
   readonly renamed?: true;
@@ -32,13 +32,13 @@ export type Series = readonly [
   spread: number,
 ];
 
-/** Baselines of the first release have none of these. */
+/** A kernel's timing. Baselines of the first release lack all the fields below. */
 export interface KernelTiming extends GroupTiming {
   readonly short_name?: string;
   readonly family?: string;
-  /** Of all kernels' time, from 0 to 1. */
+  /** Its share of all kernels' time, from 0 to 1. */
   readonly share?: number;
-  /** For `diff`: see repeats.ts. */
+  /** For `diff`: see noise/repeats.ts. */
   readonly series?: readonly Series[];
 }
 
@@ -46,7 +46,7 @@ export interface FamilyTime {
   readonly name: string;
   readonly calls: number;
   readonly total_ns: number;
-  /** Of all kernels' time, collectives included. */
+  /** Its share of all kernels' time, collectives included. */
   readonly share: number;
 }
 
@@ -84,7 +84,7 @@ export interface OperatorTime {
   readonly name: string;
   /** JSON, with a list of sizes for each input. Null if shapes were not recorded. */
   readonly input_shapes: string | null;
-  /** Those that launched any. */
+  /** How many calls of the operator launched any work. */
   readonly calls: number;
   /** Kernels, copies and fills. */
   readonly launches: number;

@@ -14,12 +14,12 @@ import { largestKernels, largestRanges } from './totals/largest-groups';
 export type { Asked, ProcessMeasures };
 
 export interface Measures extends ShareMeasures, JobLateness {
-  /** The main one is first. */
+  /** The main phase is first. */
   readonly phases: readonly JobPhase[];
   readonly clocks: Clocks;
 }
 
-/** A report has no output buffers to make room for. Several shares may be sorted at once. */
+/** The memory for sorting. A lone share gets much, as a report has no output buffers, but several may sort at once. */
 const SORT_BYTES = { alone: 96 << 20, shared: 16 << 20 };
 
 export function measure(all: Subjects, tmpFolder: string, asked: Asked = {}): Measures {

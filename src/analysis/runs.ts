@@ -52,7 +52,10 @@ function memberOf(part: Trace, isAnchored: boolean): Member {
   };
 }
 
-/** A run has each rank once. Processes without a rank are of one run if they lived at the same time. */
+/**
+ * Whether `member` can be of `run`. A run has each rank once, and processes without a rank must have lived at the same
+ * time.
+ */
 function fits(member: Member, run: readonly Member[]): boolean {
   const { host, ranks, ids, from, to, isAnchored } = member;
   if (ranks.length > 0 && run.some((other) => other.ranks.length > 0))

@@ -21,7 +21,10 @@ export interface DomainStats extends NamedStats {
   readonly rows: Iterable<NameStats>;
 }
 
-/** Those of `domains` that have records, in the order of `DOMAINS`. A capture's index spares the pass. */
+/**
+ * The statistics of the `domains` that have records, in the order of `DOMAINS`. A capture's index makes a pass
+ * needless.
+ */
 export function computeStats(process: Process, domains: readonly Domain[] = DOMAINS): DomainStats[] {
   const collector = new StatsCollector(process, domains);
   for (const table of collector.unknown.length > 0 ? (Object.keys(TABLES) as Table[]) : []) {
@@ -89,8 +92,8 @@ export function rowsOf(
 const RUN_NAMES = 1 << 15;
 
 /**
- * In the order of their names. Those wait on disk, where a plain sort would fetch two for each comparison. So
- * neighbours are sorted in runs, and the runs are merged.
+ * The rows by name. Names are on disk, where a plain sort would fetch two for each comparison, so they are sorted in
+ * runs and merged.
  */
 export function* rowsByName(tallies: Tallies, names: Names): Generator<NamedStats> {
   const nameOf = (row: number): string => names.at(tallies.nameAt(row));

@@ -18,7 +18,7 @@ export interface Hardware extends Device {
 
 export interface Subject {
   readonly index: number;
-  /** Its times have had `retiming`, so they run at the rate of all others'. */
+  /** The process after `retiming`, so its clock runs at the same rate as all others. */
   readonly process: Process;
   readonly retiming: Retiming;
   /** The same number for the subjects of a run whose times compare exactly. */
@@ -27,9 +27,9 @@ export interface Subject {
   readonly run: number;
   /** Whether its kernels go by the names of their ranges. */
   readonly isRenamed: boolean;
-  /** Whether they go by their symbols. */
+  /** Whether its kernels go by their mangled names. */
   readonly isMangled: boolean;
-  /** Turns its times into those of the analysis, in which the runs follow one another from 0. */
+  /** What to add to its times to get those of the analysis, in which the runs follow one another from 0. */
   readonly shiftNs: number;
   /** By index into `Process.agents`. */
   readonly hardware: readonly Hardware[];

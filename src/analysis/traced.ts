@@ -14,7 +14,7 @@ const DOMAINS_OF = {
 export type Activity = keyof typeof DOMAINS_OF;
 export const ACTIVITIES = Object.keys(DOMAINS_OF) as Activity[];
 
-/** No records mean that nothing happened only if they were asked for. */
+/** Whether an activity was traced. Only then does a lack of records mean that it did not happen. */
 export function isTraced(parts: readonly Trace[], activity: Activity): boolean {
   const domains: readonly Domain[] = DOMAINS_OF[activity];
   const sources = SOURCES.filter(({ domain }) => domains.includes(domain));

@@ -6,7 +6,7 @@ export class UserError extends Error {}
 /** The command line itself is wrong. */
 export class UsageError extends UserError {}
 
-/** Words for an errno or a failed system call. Node's own name the call and our temporary files. */
+/** Describes an errno or a failed system call. Node's own message would name the call and our temporary files. */
 export function causeOf(error: unknown): string {
   const errno = typeof error === 'number' ? -error : (error as NodeJS.ErrnoException).errno;
   const known = getSystemErrorMap().get(errno ?? 0);
@@ -14,7 +14,7 @@ export function causeOf(error: unknown): string {
   return error instanceof Error ? error.message : `error ${error}`;
 }
 
-/** The same error, saying where it arose. Only what the user can mend has a place. */
+/** Prefixes a `UserError` with the place where it arose. Any other error is returned as it is. */
 export function at(place: string, error: unknown): unknown {
   if (!(error instanceof UserError) || error instanceof PlacedError) return error;
   return new PlacedError(`${place}: ${error.message}`, { cause: error });

@@ -1,4 +1,5 @@
-// A module of its own, so that only a large trace pays for loading `node:v8` and `node:inspector`.
+// Tunes V8's memory. This is a module of its own, so that only a large trace pays for loading `node:v8` and
+// `node:inspector`.
 import { Session } from 'node:inspector/promises';
 import { setFlagsFromString } from 'node:v8';
 import { addon } from './addon/addon';
@@ -21,7 +22,7 @@ export function compileLess(): void {
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=400 --no-turbo-loop-peeling --no-use-osr');
 }
 
-/** For work on several threads, each of which would keep its dead buffers. Those that start from now on have `gc`. */
+/** Lets worker threads free their dead buffers promptly. Threads that start from now on can call `gc`. */
 export function keepThreadsSmall(): void {
   setFlagsFromString('--expose-gc');
   addon.mapLargeBuffers();

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 
-// This runs from its own folder in the tests, and else from a bundle.
+// The package's root. This file runs from src/base in the tests, and otherwise from a bundle in dist.
 const root = import.meta.dirname.replace(/\/(src\/base|dist)$/, '');
 
 export const SCHEMAS = join(root, 'schemas');

@@ -8,7 +8,7 @@ import {
   workerData,
 } from 'node:worker_threads';
 
-/** It takes milliseconds to load, and a small trace has no helpers. */
+/** Loaded on demand, since that takes milliseconds and a small trace needs no helper threads. */
 const v8 = (): typeof import('node:v8') => createRequire('/')('node:v8');
 
 /** The threads beside the caller's. Their script calls `takeTasks`, which gets a copy of `data`. */
@@ -44,7 +44,7 @@ interface Outcome<Result> {
 }
 
 /**
- * A thread that dies tells a synchronous caller nothing. The caller waits this long for a result, and twice the time of
+ * A synchronous caller cannot see a thread die. So it waits this long for a result, and twice the time of
  * its own longest task. Then it does the task itself.
  */
 const PATIENCE_MS = 1000;
@@ -64,7 +64,7 @@ export function* resultsOf<Result extends object>(
       workerData: { data, orders, cells, port } satisfies Briefing,
       transferList: [port],
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MIB },
-      // With streams of its own, a worker leaves ours untouched.
+      // Gives the worker its own streams, so that Node does not touch our stdout and stderr.
       ...{ stdout: true, stderr: true },
     }).on('error', () => {}),
   );

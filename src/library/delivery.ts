@@ -13,7 +13,7 @@ export interface Subscription {
 }
 
 const POLL_MS = 10;
-/** The host's own timers and sockets get a turn at least this often. */
+/** The event loop of the calling program gets a turn at least this often. */
 const TURN_MS = 10;
 
 /** Hands a growing capture's events to their callbacks, one at a time. The collector never waits for this. */

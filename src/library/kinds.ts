@@ -6,7 +6,7 @@ import { TracingError } from './errors';
 import { callbackKind } from './sources';
 import type { Kind, Operation } from './types';
 
-/** AMD's enums begin with one. No event has it. */
+/** The placeholder with which AMD's enums begin. No event has it. */
 const PLACEHOLDER = /(^|_)NONE$/;
 const TAKES_MESSAGE = /^roctx(Mark|RangePush|RangeStart|ThreadRange|ProcessRange)A$/;
 const MESSAGE = { name: 'message', type: 'const char*' };
@@ -33,7 +33,7 @@ export function getKind(kind: string | number): Kind {
   throw new TracingError('UNKNOWN_KIND', `there is no tracing kind '${kind}'. ${cure}`);
 }
 
-/** Likewise, within a kind. */
+/** An operation of a kind, by number or by name in any case. */
 export function getOperation(kind: string | number, operation: string | number): Operation {
   const { name, operations } = getKind(kind);
   const found = find(operations, operation);

@@ -29,7 +29,7 @@ interface RecordTemplate {
   readonly values: CallValues;
 }
 
-/** The processes of one capture share their operations, and so these. */
+/** Cached by operation, since the processes of one capture share their operations. */
 const templates = new WeakMap<Operation, RecordTemplate>();
 
 function templateOf(operation: Operation): RecordTemplate {
@@ -123,7 +123,7 @@ export class Records {
     };
   }
 
-  /** Undefined if that has not happened to it. */
+  /** The record of a code object's load or unload. Undefined if that has not happened. */
   codeObject(codeObjectId: number, action: 'load' | 'unload'): CodeObjectRecord | undefined {
     const object = this.process.codeObjects.get(codeObjectId);
     const time = action === 'load' ? object?.loadedNs : object?.unloadedNs;

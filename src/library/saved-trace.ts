@@ -57,7 +57,7 @@ export async function openTrace(path: string): Promise<SavedTrace> {
     }),
   );
 
-  // The descriptor's number may be another file's by now.
+  // Throws once the trace is closed, since its descriptor may belong to another file by then.
   function requireOpen(): void {
     if (!isOpen) throw new TracingError('CANNOT_READ', `${path} was closed. Read its records first.`);
   }

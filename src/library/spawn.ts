@@ -22,7 +22,7 @@ export class TracedProgram {
     { cwd, env = process.env, stdio = 'inherit' }: RunOptions,
     collector: Readonly<Record<string, string>>,
   ) {
-    // Its errno would be taken for the program's.
+    // Checked first, since `spawn` gives the same errno for a missing folder as for a missing program.
     if (cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
       throw new UserError(`${cwd} is not a folder. Check the option cwd.`);
     const words = command.map(String);

@@ -4,7 +4,7 @@ import type { Process } from './trace';
 
 export const WORD = 8;
 
-/** Exact below 2^53, as sizes and addresses are. */
+/** Reads an unsigned 64-bit word. It is exact below 2^53, which sizes and addresses are. */
 export const wordAt = (bytes: Buffer, at: number): number =>
   bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
 
@@ -84,7 +84,7 @@ export function argumentPlace(operation: Operation, value: string): ArgumentPlac
   return { offset, bytes: operation.parameters[index]?.type.bytes ?? 0 };
 }
 
-/** `at` is where the call's arguments start. */
+/** Reads an integer argument, or NaN if the function has none such. `at` is where the call's arguments start. */
 export function integerAt(all: Buffer, at: number, { offset, bytes }: ArgumentPlace): number {
   if (bytes === 0) return Number.NaN;
   if (bytes === 4) return all.readInt32LE(at + offset);

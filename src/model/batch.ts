@@ -86,7 +86,7 @@ export type Batch<T extends Table> = AnyBatch & Readonly<Record<Column<T>, Float
 export type AnyBatch = Readonly<Record<(typeof COMMON)[number], Float64Array>> & {
   length: number;
   bytes: Buffer;
-  /** Where an index tells: no row of a later batch starts before this. */
+  /** If it is set, no row of a later batch starts before this. */
   laterStart?: number;
 };
 
@@ -98,7 +98,7 @@ export const BATCH_ROWS = 4096;
 
 const NO_BYTES = Buffer.alloc(0);
 
-/** All batches share these accessors. With its own, V8 would keep each as a dictionary, which is slow to read. */
+/** All batches share these accessors. If each had its own, V8 would store it as a dictionary, which is slow to read. */
 const BYTES: PropertyDescriptor & ThisType<{ source: Buffer | (() => Buffer) }> = {
   enumerable: true,
   get(): Buffer {

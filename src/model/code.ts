@@ -1,10 +1,10 @@
 /** What a kernel's symbol has after the function's name. */
 export const SYMBOL_SUFFIX = '.kd';
 
-/** Of the kernels with which HIP copies: buffers, rectangles, batches or images. */
+/** How the names of HIP's copy kernels begin. They copy buffers, rectangles, batches or images. */
 export const COPY_KERNEL_PREFIX = '__amd_rocclr_copy';
 
-/** `name` may be a symbol. */
+/** `name` may be mangled or not. */
 export function isCopyKernel(name: string): boolean {
   return name.startsWith(COPY_KERNEL_PREFIX);
 }

@@ -1,7 +1,7 @@
 import { filtersOf } from './outcome/filters';
 import type { Process, Trace } from './trace';
 
-/** One trace with the processes of all. What is said of the launch is the first one's. */
+/** One trace with the processes of all. The facts of the launch come from the first. */
 export function joinTraces(parts: readonly Trace[]): Trace {
   if (parts.length === 1) return parts[0];
   // Each file of a run repeats the problems of the whole run.

@@ -18,7 +18,7 @@ interface Place extends ArgumentPlace {
 }
 
 export class MpiValues {
-  /** The nth holds each call's nth value. A process without MPI has none, since every column makes the sort slower. */
+  /** The nth column holds each call's nth value. A process without MPI has none, since each column slows the sort. */
   readonly columns: readonly ValueColumn[];
   /** By operation. Only MPI's have places. */
   private readonly layouts: readonly { readonly size: number; readonly places: readonly Place[] }[];
@@ -38,7 +38,7 @@ export class MpiValues {
     this.columns = Array.from({ length }, (_, index) => `value${index}` as const);
   }
 
-  /** They last until the next batch. */
+  /** The values of a batch's calls. The next call overwrites them. */
   read(batch: Batch<'calls'>): ValueColumns {
     if (this.columns.length === 0) return {};
     const { length, operation, argumentsAt, argumentsSize, bytes } = batch;

@@ -119,19 +119,19 @@ export class Tallies {
     );
   }
 
-  /** For ordering: it is rounded beyond 104 days. */
+  /** A row's total as a double, for sorting. It is rounded beyond 104 days. */
   totalAt(row: number): number {
     return this.cells[row * CELLS + Cell.Total] + Number(this.carried.get(row)?.total ?? 0);
   }
 
-  /** The same under other names. Those that get one name become one row. */
+  /** A copy under other names. Rows that get the same name are merged. */
   renamed(nameOf: (name: number) => number): Tallies {
     const tallies = new Tallies();
     for (let row = 0; row < this.size; row++) tallies.merge(nameOf(this.nameAt(row)), this.tallyAt(row));
     return tallies;
   }
 
-  /** Of all names together. There must be one. */
+  /** The tally of all names together. There must be at least one name. */
   whole(): Tally {
     return this.renamed(() => 0).tallyAt(0);
   }

@@ -11,7 +11,7 @@ export interface Total {
   readonly totalNs: number;
 }
 
-/** What the files of one prefix hold that have no timeline. */
+/** The contents of the files under one prefix that have totals but no timeline. */
 export interface Totals {
   readonly rows: readonly Total[];
   /** What a run file says of their run. It has no records. */

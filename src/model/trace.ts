@@ -13,7 +13,7 @@ import type { Tallies } from './tallies';
 
 /** What every reader gives and every writer takes. It can be read any number of times. */
 export interface Trace {
-  /** The same in every file of one launcher's run. `runIdOf` also answers for files from before runs had one. */
+  /** The same in every file of one run. Files of the first release have none, so use `runIdOf`. */
   readonly runId?: string;
   /** The rocprof-ts that took the trace, with the command that it ran. */
   readonly launcher: Identity;
@@ -26,13 +26,13 @@ export interface Trace {
   readonly processes: readonly Process[];
   /** Why the trace is not complete; empty if it is. */
   readonly problems: readonly Problem[];
-  /** The ranks of this run that ended badly. `deathsOf` gives those of all parts. */
+  /** The ranks of this run that ended badly. `jobDeathOf` joins those of all parts. */
   readonly deaths?: readonly Death[];
   /** Set if a flight recorder dropped its oldest events: those that ended by `untilNs`. */
   readonly overwritten?: { readonly maxCaptureBytes: number; readonly untilNs: bigint };
   /** Recording was off for some of the run, or filtered: what the trace lacks may still have happened. */
   readonly isPartial?: boolean;
-  /** What left records out on purpose. Files of the first release do not tell: see `filtersOf`. */
+  /** The filters that left records out. Files of the first release do not list them, so use `filtersOf`. */
   readonly filters?: readonly string[];
   /** The input does not tell whether records were lost, so there may be more than `problems`. */
   readonly isUnverified?: boolean;
@@ -44,9 +44,9 @@ export interface Trace {
   readonly clockId?: string;
   /** The traces that were joined into this one. */
   readonly parts?: readonly Trace[];
-  /** What it was cut from, which tells more of its clock. */
+  /** The whole trace that this one was cut from. Clocks are aligned by that, as it has more exchanges. */
   readonly uncut?: Trace;
-  /** Null if it is no rank's. Absent in a capture, whose launcher tells: see `memberOf`. */
+  /** The trace's place in a job, or null if it is not a rank's. Absent in a capture, where `memberOf` works it out. */
   readonly job?: JobPlace | null;
   close(): void;
 }
@@ -66,7 +66,7 @@ export interface RunSettings {
 
 /** The real ranks below one task of a job. */
 export interface Workers {
-  /** Of all the tasks' workers. */
+  /** How many workers the whole job has. */
   readonly size: number;
   readonly ranks: RankRanges;
 }
@@ -76,11 +76,11 @@ export interface JobPlace {
   readonly rank: number;
   /** 0 if the launcher does not tell. */
   readonly size: number;
-  /** If it has them, `rank` and `size` count tasks, and `expected` is about workers. */
+  /** Set if this is a task that starts the real ranks. `rank` and `size` then count tasks, and `expected` workers. */
   readonly workers?: Workers;
-  /** The same for all ranks of the job. Jobs that no variable names share one. */
+  /** The job's id, which all its ranks share. Jobs whose launcher sets no id all have the same one. */
   readonly id: string;
-  /** As in `RunSettings`, and only for such a job. */
+  /** The pid that started the ranks on this host. It is set only where `id` cannot tell jobs apart. */
   readonly starter?: number;
   /** The ranks that should have a trace. Absent if the file does not tell. */
   readonly expected?: RankRanges;
@@ -97,7 +97,7 @@ export interface JobMember extends JobPlace {
   readonly toMs: number;
 }
 
-/** `toMs` is when it died. Its `id` tells the jobs below one launcher apart. */
+/** A rank that ended badly, at the time `toMs`. Two jobs that ran below one rocprof-ts have different `id`s. */
 export interface Death extends Omit<JobMember, 'expected' | 'idle' | 'workers'> {
   /** 0 if no process of the rank was traced. */
   readonly pid: number;
@@ -158,9 +158,9 @@ export interface Process extends Identity, Code {
   readonly newerFunctions?: readonly { readonly domain: Domain; readonly count: number }[];
   /** Calls, ranges, kernels and copies that never ended, by thread and then oldest first. No table holds them. */
   readonly unfinished: readonly UnfinishedCall[];
-  /** Set if it was cut, and had steps. The records that are left do not tell their times. */
+  /** The steps of a process that was cut. They are stored because the remaining records would give other times. */
   readonly keptSteps?: KeptSteps;
-  /** The statistics of a domain, where an index has them. A view that changes its records must answer for them. */
+  /** The statistics of a domain, if an index has them. A view that changes the records must override this. */
   talliesOf?(domain: Domain): Tallies | undefined;
   /** A table's records, or only those of `domains`. In a capture, those of one thread come as they ended. */
   read<T extends Table>(table: T, domains?: readonly Domain[]): Iterable<Batch<T>>;
@@ -217,7 +217,7 @@ export function hasReadOnlyDomains({ counts }: Process): boolean {
   return [...counts.keys()].some((domain) => !TRACED_DOMAINS.includes(domain));
 }
 
-/** Where HIP's calls are not traced, the code that it loads tells. */
+/** Whether the process used HIP. If HIP's calls were not traced, the code that HIP loads shows it. */
 export function startedHip({ counts, hostFunctions, kernels }: Process): boolean {
   if (counts.has('HIP_API') || hostFunctions.size > 0) return true;
   return [...kernels.values()].some(({ symbol }) => symbol.startsWith('__amd_rocclr_'));

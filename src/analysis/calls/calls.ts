@@ -66,7 +66,7 @@ interface Callee extends HostCall {
   readonly sizeOffset: number;
   readonly argumentBytes: number;
   readonly canFail: boolean;
-  /** Whether it is HIP that calls it: HSA's calls lie inside HIP's, where there are any. */
+  /** Whether HIP makes this call, as it does all of HSA's in a program that uses HIP. */
   readonly isInsideHip: boolean;
 }
 
@@ -87,7 +87,7 @@ interface ProcessPass {
 /** The calls of many processes, summed up. */
 export class CallTotals {
   readonly calls = new Map<Domain, NamedDurations>();
-  /** By error, and then by function. Their stakes are counts. */
+  /** By error, and then by function. The figures for each line are counts, not times. */
   readonly failures = new Map<string, Map<string, SitedAmount>>();
   /** Whether any call's result is known. */
   sawResults = false;
@@ -168,7 +168,8 @@ export class CallPass {
       const site = sites?.at(stack[row]);
       if (callee.canFail && !Number.isNaN(result[row])) {
         this.totals.sawResults = true;
-        // Libraries and HIP probe what lies below them. A failure that matters fails their own call too.
+        // Only the program's own failures count. Libraries probe what lies below them, and a real failure fails their
+        // own call too.
         if (result[row] !== 0 && isProgramsOwn) this.addFailure(callee, batch, row, site);
       }
       if (callee.amount) addToRoles(pass, callee, batch, row, isProgramsOwn, site);

@@ -13,7 +13,7 @@ interface Call {
 export class LibraryCalls {
   /** A thread's calls are in the order of time, and do not overlap. */
   private readonly byThread = new Map<number, Call[]>();
-  /** For each thread, the others in whose library calls all its own calls lie. */
+  /** For each thread, the other threads whose library calls enclose all of its own calls. */
   private readonly served = new Map<number, number[]>();
 
   constructor(process: Process) {
@@ -23,7 +23,7 @@ export class LibraryCalls {
     this.findHelpers(process.read('calls', [...domains, 'HIP_API']));
   }
 
-  /** Whether a call lies inside one of them. Times decide, since not every input names a call's ancestor. */
+  /** Whether a library made this call. Times decide, since not every input names a call's ancestor. */
   made(thread: number, start: number, end: number, correlation: number): boolean {
     const around = this.byThread.size > 0 && this.around(thread, start, end);
     if (!around) return false;

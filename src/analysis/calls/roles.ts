@@ -13,7 +13,10 @@ export enum Role {
   Library,
 }
 
-/** Stream-ordered allocations come from a pool, which is the cure for both faults of allocating. */
+/**
+ * The names of each role's functions. Stream-ordered allocations have no role, since their pool is the cure that the
+ * rules advise.
+ */
 const PATTERNS: readonly (readonly [Role, RegExp])[] = [
   [Role.BlockingCopy, /^(hip(Drv)?|cuda|cu)Memcpy(?!.*Async)/],
   [Role.AsyncCopy, /^(hip(Drv)?|cuda|cu)Memcpy/],
@@ -53,7 +56,7 @@ export function canFail({ name, returns }: Operation): boolean {
   return returns.kind === 'enum' && !/^hip(Ext)?(GetLastError|PeekAtLastError)$/.test(name);
 }
 
-/** Answers that are no failures. */
+/** Error codes that are ordinary answers, not failures. */
 export const NOT_ERRORS: ReadonlySet<string> = new Set([
   'hipErrorNotReady',
   // HIP has no call that asks whether access is on, so RCCL and PyTorch turn it on again.
@@ -65,7 +68,7 @@ export const NOT_ERRORS: ReadonlySet<string> = new Set([
 /** Frameworks, RCCL, MIOpen and MPI call these to learn whether something exists, or what an address is. */
 const PROBE =
   /^hip((Drv)?PointerGetAttributes?|ModuleGet(Function|Global)|(Device|Func|MemRange)GetAttributes?|Get(ProcAddress|DeviceCount|FuncBySymbol)|MemGet(AddressRange|HandleForAddressRange)|MemPtrGetInfo|MemRetainAllocationHandle|HostGet(DevicePointer|Flags)|CtxGet\w+|(Event|Stream)Query|Stream(IsCapturing|GetCaptureInfo\w*))$/;
-/** How a probe says no. Any other error of one, such as an illegal address, is a fault that came to light there. */
+/** The errors by which a probe answers no. Any other, such as an illegal address, is a real fault. */
 const NO =
   /^hipError(InvalidValue|NotFound|NotSupported|NoDevice|Invalid(Context|DevicePointer|DeviceFunction|Symbol)|CapturedEvent|StreamCaptureImplicit)$/;
 const ALREADY_SO = /^hipError(HostMemoryAlreadyRegistered|PeerAccessNotEnabled)$/;

@@ -24,9 +24,9 @@ export interface AlignedClock {
   readonly hostname: string;
   readonly parts: readonly Trace[];
   readonly retiming: Retiming;
-  /** What ties it to its run's reference. */
+  /** How it was aligned with the run's reference clock. */
   readonly by: 'reference' | 'exchanges' | 'wall clock' | 'start';
-  /** Against that reference, at any time of the run. Absent if nothing bounds it. */
+  /** The most that it can differ from the reference at any time of the run. Absent if nothing bounds that. */
   readonly errorNs?: number;
   /** What turns its new times into Unix time. */
   readonly unixOffsetNs?: bigint;
@@ -35,11 +35,11 @@ export interface AlignedClock {
 export interface AlignedRun {
   /** The reference is first. */
   readonly clocks: readonly AlignedClock[];
-  /** Absent if they share nothing. */
+  /** Absent if the hosts exchanged nothing. */
   readonly fit?: Fit;
 }
 
-/** Each part must have a process. The runs are laid against each other by the wall clock, and no time is negative. */
+/** Aligns the hosts of each run, and places the runs by the wall clock. Each part must have a process. */
 export function alignRuns(runs: readonly (readonly Trace[])[], tmpFolder: string): AlignedRun[] {
   const hosts = clocksOf(runs.flat());
   const shifts = wallShiftsOf(hosts);
@@ -61,7 +61,7 @@ export function alignRuns(runs: readonly (readonly Trace[])[], tmpFolder: string
   return lifted(aligned);
 }
 
-/** The parts of `trace` that have records. */
+/** Aligns the parts of `trace` that have records. */
 export function alignTrace(trace: Trace, tmpFolder: string): AlignedRun[] {
   const parts = partsOf(trace).filter((part) => processesWithRecords(part).length > 0);
   if (parts.length === 0) return [];
@@ -77,7 +77,7 @@ export function runClockOf(parts: readonly Trace[], tmpFolder: string): AlignedR
 
 interface RunClock extends HostClock {
   readonly host: number;
-  /** By the wall clock. */
+  /** What aligns it according to the wall clock alone. */
   readonly shiftNs: bigint;
   readonly startNs: bigint;
 }
@@ -144,7 +144,7 @@ function isWhole({ isPartial, overwritten, problems }: Trace): boolean {
   return !isPartial && !overwritten && !problems.some(({ kind }) => kind === 'dropped' || kind === 'damaged');
 }
 
-/** A host whose wall clock is wrong may have begun before the reference was booted. */
+/** Moves all runs later if any time is negative, as it can be when a host's wall clock is wrong. */
 function lifted(runs: AlignedRun[]): AlignedRun[] {
   const firstOrigin = ({ processes }: Trace): bigint => least(processes.map(({ originNs }) => originNs));
   const firstNs = least(runs.flatMap((run) => timesIn(run, firstOrigin)));
@@ -183,12 +183,12 @@ export function leastExact(runs: readonly AlignedRun[]): AlignedRun {
   return runs.reduce((a, b) => (errorNs(b) > errorNs(a) ? b : a));
 }
 
-/** What is added to its times when its first process begins. */
+/** How far the alignment moves the start of the clock's first process. */
 export function shiftOf({ retiming }: AlignedClock): bigint {
   return retimedNs(retiming, retiming.fromNs) - retiming.fromNs;
 }
 
-/** What a file says of its clock must hold for the times in it. */
+/** `part` on its aligned clock. The clock's id and Unix offset change too, so that they fit the new times. */
 export function onClock(part: Trace, clock: AlignedClock): Trace {
   const [{ overwritten, processes, clockId }, { retiming, unixOffsetNs }] = [part, clock];
   const shiftNs = shiftOf(clock);

@@ -1,20 +1,21 @@
-// Moves the lines of all clocks, as little as it takes for every link to hold at once.
+// Adjusts each clock's line as little as possible, so that every link holds. Where shifting is not enough, it bends the
+// line.
 
 import { straight, type Timescale, timeOn } from '../../model/job/retiming';
 import type { Span } from '../steps/steady';
 import type { Lines } from './lines';
 import type { Link, Links } from './links';
 
-/** Times are rounded to whole nanoseconds afterwards. */
+/** Each link keeps this much to spare, since times are rounded to whole nanoseconds afterwards. */
 const MARGIN_NS = 4;
 /** No clock changes its rate by this much. It also keeps every scale rising. */
 const STEEPEST = 0.01;
-/** About the latency of a network. */
+/** How far `keepClear` tries to stay from a limit: about the latency of a network. */
 const CLEAR_NS = 5000;
 const MOST_PIECES = 1 << 14;
 const MOST_BENDS = 1 << 20;
 
-/** The clock that a link leaves may move forward by at most its `sparesNs` more than the one that it enters. */
+/** The slack of each link: its `from` clock may move forward by at most `sparesNs` more than its `to` clock. */
 interface Rooms {
   readonly links: Link[];
   readonly sparesNs: number[];
@@ -50,7 +51,9 @@ export function bent(
   return undefined;
 }
 
-/** What holds at both ends of a straight piece holds along it, so each bend is a problem of its own. */
+/**
+ * Solves each bend by itself. That is enough, since a link that holds at both ends of a straight piece holds along it.
+ */
 function inPieces(rooms: readonly Rooms[], { scales, roots }: Lines, span: Span): Timescale[] | undefined {
   const stepNs = (span.toNs - span.fromNs) / (rooms.length - 1);
   const bends = scales.map(() => new Float64Array(rooms.length));
@@ -119,7 +122,10 @@ function keepClear({ links, sparesNs }: Rooms, moves: Float64Array): void {
   }
 }
 
-/** Midway between the nearest solutions that only hold clocks back and only push them on. */
+/**
+ * How far to move each clock: midway between the solution that only moves clocks back and the one that only moves them
+ * forward.
+ */
 function movesFor({ links, sparesNs }: Rooms, start: Float64Array): Float64Array | undefined {
   const [back, on] = [start.slice(), start.slice()];
   // This is Bellman and Ford's method: what has not settled after a sweep for each clock never will.

@@ -1,20 +1,23 @@
-// How far the chosen scales can be from the truth, at any time of the run. Nothing here is estimated.
+// How far the chosen scales can be from the truth, at any time of the run. These are bounds, not estimates.
 import { firstFrom } from '../../base/first-from';
 import { readingAt, type Timescale, timeOn } from '../../model/job/retiming';
 import type { Span } from '../steps/steady';
 import { type Corridor, corridorOf, MOST_RATE } from './corridor';
 import type { Link, Links } from './links';
 
-/** Between two exchanges only this limits a clock: by how much its rate against another's varies during a run. */
+/**
+ * By how much one clock's rate against another's may vary during a run. Between exchanges, nothing else bounds the
+ * error.
+ */
 const WANDER = 5e-6;
 const MOST_WANDER = 0.01;
 
 export interface Bound {
   /** The wander that it allows for: `WANDER`, or more if the links show more. */
   readonly wander: number;
-  /** Of each clock against clock 0. Infinite if links do not lead there and back. */
+  /** Each clock's greatest error against clock 0. It is infinite unless links lead both ways between them. */
   readonly errorsNs: readonly number[];
-  /** Between any two. */
+  /** The greatest error between any two clocks. */
   readonly errorNs: number;
 }
 
@@ -26,7 +29,7 @@ export function boundOf(links: Links, scales: readonly Timescale[], span: Span):
     wander *= 2;
     aheadBy = allAhead(links, scales, span, wander);
   }
-  // Links show only averages of a rate, so what they just allow is too little.
+  // Links show only a rate's averages, so the true wander exceeds the least that fits them.
   if (aheadBy && wander > WANDER) {
     wander *= 4;
     aheadBy = allAhead(links, scales, span, wander);
@@ -62,7 +65,7 @@ function allAhead(
       return undefined;
     const [from, to] = [scales[link.from], scales[link.to]];
     const { bends, fromNs, stepNs } = from.bends.length > 0 ? from : to;
-    // All is straight between these, so the most is at one of them.
+    // Every function here is linear between these points, so the maximum is at one of them.
     const corners = [
       ...roof.corners(),
       ...[span.fromNs, span.toNs].map((ns) => readingAt(from, ns)),

@@ -1,4 +1,4 @@
-// Nobody leaves a collective that holds all its ranks before the last has arrived.
+// Orders clocks by collectives such as an all-reduce, which no rank leaves before the last has arrived.
 import { groupBy } from '../../base/group-by';
 import { entryOf } from '../../base/memoized';
 import { timeOn } from '../../model/job/retiming';
@@ -9,13 +9,13 @@ import { picked, rowsBy } from './rows';
 import type { Witness } from './witness';
 
 const DEPARTURES = 64;
-/** Fewer than this of a guessed communicator could fit by chance. */
+/** A guessed communicator needs this many collectives, since fewer could match by chance. */
 const CONVINCING = 8;
 
 interface Member {
   readonly clock: number;
   readonly count: number;
-  /** These wait on disk. */
+  /** These three columns are kept on disk. */
   readonly sequence: Float64Array;
   readonly arrival: Float64Array;
   readonly departure: Float64Array;
@@ -64,8 +64,8 @@ export class SharedCollectives {
   }
 
   /**
-   * Links each clock of a group with its first, which takes time in proportion to their number. Once they are
-   * `aligned`, two others are linked too, wherever one leaves before the other arrives.
+   * Links each clock of a group with the first one, as linking all pairs would take quadratic time. Once they
+   * `areAligned`, it also links any two where one seems to leave before the other arrives.
    */
   sift(group: readonly Member[][], sieve: Sieve, areAligned: boolean): void {
     const sequences = group[0][0].sequence;
@@ -144,7 +144,10 @@ class LastArrivals {
     return this.arrivals.some((arrival, i) => arrival > this.firstDepartures[i]);
   }
 
-  /** Links the clock with the last to arrive, where it left earliest before that one. */
+  /**
+   * Adds links for the collectives that this clock seems to leave before the last arrival, but only for the worst of
+   * each stretch.
+   */
   hold({ clock, departures }: Stay): void {
     const scale = this.sieve.scales[clock];
     const parts = Math.max(DEPARTURES, scale.bends.length);

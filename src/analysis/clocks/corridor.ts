@@ -1,4 +1,4 @@
-// What two clocks' links leave open of the lead of one over the other.
+// The range in which one clock's lead over another must lie, given the links between them.
 import type { Link } from './links';
 
 /** Linux steers a clock by at most 500 ppm, so two differ by at most this. */

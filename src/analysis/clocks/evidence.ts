@@ -11,12 +11,12 @@ import { Links, Sieve } from './links';
 import { SharedMessages } from './messages';
 import type { Witness } from './witness';
 
-/** About this many orders are in memory after each round. */
+/** About this many pairs of ordered events are in memory after each round. */
 const SAMPLE = 1 << 18;
 const MOST_STRETCHES = 1024;
 const MOST_ROUNDS = 32;
 
-/** A clock's processes, in time. */
+/** The time that the processes on one clock cover. */
 export interface Extent {
   /** When the first began, by the wall clock. */
   readonly wallStartNs: number;
@@ -26,7 +26,7 @@ export interface Extent {
 export interface Fit extends Lines {
   /** Absent if the exchanges contradict each other. The scales are then only the likeliest lines. */
   readonly bound?: Bound;
-  /** It rests on communicators that the trace does not name. */
+  /** Whether the fit rests on communicators that the trace does not name. */
   readonly isGuessed: boolean;
 }
 
@@ -49,7 +49,10 @@ export class Evidence {
     this.messages.add(witness, exchanges);
   }
 
-  /** Undefined if the clocks share nothing. A guess counts only where nothing is sure, and only if it fits. */
+  /**
+   * Undefined if the hosts exchanged nothing. Guessed communicators are used only as a last resort, and only if they
+   * fit.
+   */
   fit(): Fit | undefined {
     const sure = this.fitTo(false);
     if (sure) return sure;
@@ -80,7 +83,7 @@ export class Evidence {
     for (let round = 0; round < MOST_ROUNDS; round++) {
       scales = bent(links, lines, scales, this.spanOf(scales));
       if (!scales) break;
-      // Drift misled the first sample, so the second is a whole one too.
+      // The first sample was picked before drift was known, so round 0 samples every stretch again.
       const sieve =
         round === 0
           ? new Sieve(links, scales, stretchNs, Number.POSITIVE_INFINITY)

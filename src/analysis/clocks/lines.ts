@@ -5,11 +5,13 @@ import { straight, type Timescale } from '../../model/job/retiming';
 import { type Corridor, corridorOf, MOST_RATE } from './corridor';
 import type { Links } from './links';
 
-/** Fewer slopes than this may agree by chance. */
+/** A drift needs this many slopes that agree, since fewer may agree by chance. */
 const CONVINCING = 8;
 
 export interface Lines {
-  /** For each clock, the first one that it is linked with, however indirectly. Its scale leads to that one's time. */
+  /**
+   * For each clock, the first clock that it is linked with, however indirectly. `scales` convert to that one's time.
+   */
   readonly roots: readonly number[];
   readonly scales: readonly Timescale[];
 }
@@ -59,7 +61,7 @@ function leadOf(corridor: Corridor, departures: Departures, wallLeadNs?: number)
   const rate = rateOf(corridor, departures);
   const most = corridor.ceilings.reduce((ns, it) => Math.min(ns, it.leadNs - rate * it.ns), Infinity);
   const least = corridor.floors.reduce((ns, it) => Math.max(ns, it.leadNs - rate * it.ns), -Infinity);
-  // The middle would halve the lateness of a rank that is always late.
+  // Departures are preferred: the corridor's middle would hide half the lateness of a rank that is always late.
   const likeliest =
     departures.length > 0
       ? median(departures.map(([first, second]) => second - first - rate * first))
@@ -69,7 +71,7 @@ function leadOf(corridor: Corridor, departures: Departures, wallLeadNs?: number)
   return straight(least <= most ? Math.min(Math.max(likeliest, least), most) : likeliest, rate);
 }
 
-/** A rate changes durations, so it is 0 unless the exchanges show one. */
+/** The drift. It would change durations, so it is 0 unless the exchanges clearly show one. */
 function rateOf({ leastRate, mostRate }: Corridor, departures: Departures): number {
   const slopes = slopesOf(departures);
   const eighth = slopes.length >> 3;
@@ -81,7 +83,7 @@ function rateOf({ leastRate, mostRate }: Corridor, departures: Departures): numb
   return [slope, (leastRate + mostRate) / 2].find((rate) => Math.abs(rate) <= 10 * MOST_RATE) ?? 0;
 }
 
-/** Between each departure of the first half and its like in the second, ascending. */
+/** The drift between each departure of the first half and the matching one of the second, in ascending order. */
 function slopesOf(departures: Departures): number[] {
   const sorted = departures.toSorted(([a], [b]) => a - b);
   const half = Math.ceil(sorted.length / 2);

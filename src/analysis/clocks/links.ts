@@ -1,7 +1,7 @@
 // What is known of the order of events on two clocks. A clock is a number, and its times count from its first process.
 import { type Timescale, timeOn } from '../../model/job/retiming';
 
-/** Each of `before`, on the clock `from`, came no later than that of `after` on the clock `to`. */
+/** Pairs of ordered events: `before[i]` on the clock `from` came no later than `after[i]` on the clock `to`. */
 export interface Link {
   readonly from: number;
   readonly to: number;
@@ -57,7 +57,9 @@ export class Links {
   }
 }
 
-/** Of the orders in each stretch of time, keeps the one that the scales come nearest to breaking. */
+/**
+ * Samples pairs of ordered events. In each stretch of time it keeps the pair that `scales` come nearest to reversing.
+ */
 export class Sieve {
   /** Whether the scales put any effect before its cause. */
   isBroken = false;
@@ -66,11 +68,11 @@ export class Sieve {
     readonly links: Links,
     readonly scales: readonly Timescale[],
     private readonly stretchNs: number,
-    /** An order with this much time to spare is not kept. */
+    /** A pair with this much time to spare is not kept. */
     private readonly enoughNs: number,
   ) {}
 
-  /** `before` ascends, and NaN is no order. */
+  /** `before` must ascend. A pair with NaN is skipped. */
   add(from: number, to: number, before: Float64Array, after: Float64Array): void {
     const [sender, receiver] = [this.scales[from], this.scales[to]];
     let [untilNs, tightest, leastNs] = [Number.NEGATIVE_INFINITY, -1, this.enoughNs];

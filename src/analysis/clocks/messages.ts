@@ -1,4 +1,4 @@
-// No receive ends before its send began.
+// Orders clocks by messages: no receive ends before its send began.
 
 import { serialOf } from '../../base/memoized';
 import type { Shelf } from '../../store/shelf';
@@ -80,7 +80,9 @@ export class SharedMessages {
     }
   }
 
-  /** On one channel, which is a communicator and a tag, messages do not overtake each other. */
+  /**
+   * Pairs sends with receives. On one channel, which is a communicator and a tag, messages do not overtake each other.
+   */
   private addFlow(
     from: number,
     to: number,

@@ -1,10 +1,12 @@
-/** A process whose exchanges tell of its clock. */
+/** A process whose exchanges help to align its clock. */
 export interface Witness {
   readonly clock: number;
-  /** Turns its times into those of its clock. */
+  /** What to add to its times to get those of its clock. */
   readonly sinceNs: number;
   readonly rank?: number;
-  /** From 0, for a rank that runs several programs in turn. Each numbers its exchanges anew. */
+  /**
+   * Which of the rank's programs it is, from 0. A rank may run several in turn, and each numbers its exchanges anew.
+   */
   readonly program: number;
   /** Whether it has every record from its start on, so that counting them gives their numbers. */
   readonly isWhole: boolean;

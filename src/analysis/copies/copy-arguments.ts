@@ -2,7 +2,10 @@
 import { argumentLayout } from '../../model/arguments';
 import type { Operation } from '../../model/operation';
 
-/** An end of a copy is an index into `Process.agents`, or one of these if only so much is known, or NaN. */
+/**
+ * A copy's source or destination is an index into `Process.agents`. If the agent is unknown, it is one of these, or
+ * NaN.
+ */
 export enum Side {
   Host = -1,
   Device = -2,

@@ -1,4 +1,4 @@
-// The copies that HIP makes with kernels. The tracer notes what each moves. Of other inputs, only the call that
+// The copies that HIP makes with kernels. The tracer notes what each moves. In other tools' traces, only the call that
 // caused the kernel can tell.
 
 import type { Batch } from '../../model/batch';
@@ -13,7 +13,7 @@ export const UNKNOWN_DIRECTION = 'unknown direction';
 /** These give a program GPU memory that has no allocation record. */
 const IMPORTS = /^hip(IpcOpenMem|MemImport|MemPoolImport|ExternalMemoryGet|GraphicsResourceGet)/;
 
-/** Of a call: the bytes that no record has yet been given, and the kernels that are to share them. */
+/** What is kept for each call: the bytes that no record accounts for yet, and how many kernels will share them. */
 enum Field {
   Source,
   Destination,
@@ -94,7 +94,7 @@ export class CopyKernels {
     const { process } = this.subject;
     const table = new PagedTable(Field.Kernels + 1, this.tmpFolder);
     if (!this.addCalls(table)) return table;
-    // One call can become several kernels, and copies of an engine's beside them.
+    // One call can become several kernels, as well as copies by a DMA engine.
     const count = (batch: Queued, row: number, bytes: number, kernels: number): void => {
       const at = callOf(table, batch, row);
       if (at < 0) return;

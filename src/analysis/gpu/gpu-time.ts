@@ -21,14 +21,14 @@ const SUCCESSORS: Readonly<Record<WorkClass, Successor>> = {
   [WorkClass.GraphKernel]: 'other',
 };
 
-/** Negative for spans that lie apart. */
+/** For how long two spans overlap. Negative if they lie apart. */
 export const overlapOf = (start: number, end: number, from: number, to: number): number =>
   Math.min(end, to) - Math.max(start, from);
 
 export class Occupancy {
   spanNs = 0;
   busyNs = 0;
-  /** By `WorkClass`, each a union of its own. */
+  /** By `WorkClass`, the time in which any work of that class ran. */
   readonly timeOf = new Float64Array(SORTS);
 
   get idleNs(): number {
@@ -36,9 +36,9 @@ export class Occupancy {
   }
 }
 
-/** Its own figures are of the steady state: the time in which any of the GPU's processes was in its own. */
+/** One GPU's time. The inherited figures cover the time in which any of its processes was in its steady state. */
 export class GpuTime extends Occupancy {
-  /** From the first work to the last. */
+  /** The same figures for the whole run, from the first work to the last. */
   readonly whole = new Occupancy();
   private busyUntil = 0;
   private readonly until = new Float64Array(SORTS).fill(Number.NEGATIVE_INFINITY);
@@ -50,7 +50,7 @@ export class GpuTime extends Occupancy {
 
   constructor(
     readonly hardware: Hardware,
-    /** In order, and apart. */
+    /** The steady states, which are in order and do not overlap. */
     readonly steady: readonly Span[],
     readonly gaps: GapSample,
   ) {

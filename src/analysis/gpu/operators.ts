@@ -11,12 +11,12 @@ import { BY_START, Sorter, sortBatches } from '../../store/sorter';
 import type { OperatorTime } from '../figures';
 import { MOST_GROUPS, REST } from '../totals/name-groups';
 
-/** In place of an index into `Process.names`. */
+/** Stands for no operator, in place of an index into `Process.names`. */
 const NO_OPERATOR = -1;
 const NO_SHAPES = 0;
 const SHAPES_AT = argumentLayout(OPERATOR).offsets[1] + WORD;
 
-/** Of the operator that a call was made in: its correlation id, and two indexes into `Process.names`. */
+/** What is kept of the operator around a call: its correlation id, and two indexes into `Process.names`. */
 enum Field {
   Id,
   Name,

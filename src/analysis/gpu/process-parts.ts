@@ -25,7 +25,10 @@ export interface ProcessParts {
   readonly steady: Span & { readonly parts: Parts };
 }
 
-/** A GPU with less than this share of the kernel time of the process's busiest is only touched, as by a peer copy. */
+/**
+ * A process works on the GPUs that have this share of its busiest GPU's kernel time. Others are only touched, as by a
+ * peer copy.
+ */
 const WORKED_ON = 0.01;
 
 export class ProcessSplitter {

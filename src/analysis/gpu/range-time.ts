@@ -15,13 +15,13 @@ enum Event {
   Close,
 }
 
-/** Even for a range's work, and one more for the range itself. */
+/** A sort key that puts a range's work just before the range itself. */
 const orderOf = (correlation: number, isRange: boolean): number => 2 * correlation + Number(isRange);
 
 /** Each thread has a running total of GPU time. A range has what was added to it between its two ends. */
 export class RangeTime {
   private readonly events: Sorter<'time' | 'event' | 'thread' | 'value'>;
-  /** Work of which only the innermost range is known, and after each range's work that range: see `orderOf`. */
+  /** Sorts the work of which only the innermost range is known, together with the ranges: see `orderOf`. */
   private inner?: Sorter<'thread' | 'order' | 'value' | 'start'>;
   /** By the id of a range's group. */
   private readonly totals = new Float64Array(MOST_GROUPS + 1);
@@ -37,13 +37,13 @@ export class RangeTime {
     this.add(submitted, Event.Work, thread, ns);
   }
 
-  /** For work of which only the innermost range is known. */
+  /** Adds work of which only the innermost range is known, and not the time of launch. */
   credit(thread: number, correlation: number, id: number, ns: number): void {
     this.totals[id] += ns;
     this.addInner(thread, orderOf(correlation, false), ns, 0);
   }
 
-  /** All work comes before the first range. */
+  /** All work must have been added before the first range. */
   addRange(thread: number, correlation: number, id: number, start: number, end: number): void {
     if (this.inner) this.addInner(thread, orderOf(correlation, true), id, start);
     this.add(start, Event.Open, thread, id);

@@ -14,7 +14,7 @@ import type { Group, NameGroups } from '../totals/name-groups';
 /** What the launches of one row of the kernels' table share. */
 export interface KernelEntry {
   readonly group: Group;
-  /** Its copy kernels, and under --kernel-rename the other kernels of their range too. */
+  /** The durations of its copy kernels. Under --kernel-rename, they include the other kernels of the same range. */
   readonly withCopies: Durations;
   hasCopies: boolean;
 }

@@ -26,7 +26,9 @@ export class ProcessWork {
   readonly kernels = new Amount();
   readonly collectives = new Amount();
   readonly gpus = new Set<Hardware>();
-  /** Whether any of it tells when, or in which range, it was submitted. Only looked for where there are ranges. */
+  /**
+   * Whether any of its work tells when, or in which range, it was submitted. This is checked only if there are ranges.
+   */
   hasOrigin = false;
 
   constructor(readonly copies: SteadyCopies) {}

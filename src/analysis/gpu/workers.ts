@@ -1,5 +1,5 @@
-// Which threads launch work for another that waits in a range, as PyTorch's autograd threads do in a backward pass.
-// A wait for a thread is no traced call, so it is told from how the two take turns over the whole trace.
+// Which threads launch work for another that waits in a range, as PyTorch's autograd threads do in a backward pass. A
+// wait for a thread is no traced call, so it is inferred from how the two take turns over the whole trace.
 
 /** A thread with this share of its launches in its own ranges does a job of its own. */
 const OWN_SHARE = 0.9;
@@ -13,11 +13,14 @@ class Loan {
   interruptions = 0;
   /** By the id of a range's group. */
   readonly totals = new Map<number, number>();
-  /** What came since the owner last launched, opened or closed. */
+  /** The GPU time that was launched since the owner last launched, or opened or closed a range. */
   pendingNs = 0;
   /** The launches since the owner's last one. */
   turn = 0;
-  /** When the range opened in which the owner launched before this turn, else 0; and the same for the last turn. */
+  /**
+   * `within` is when the range of the owner's launch before this turn opened, or 0. The other is the same for the last
+   * turn.
+   */
   within = 0;
   interrupted = 0;
 
@@ -61,7 +64,7 @@ export class Thread {
   /** The loan of its latest work, and all of them by owner. */
   loan?: Loan;
   loans?: Map<Thread, Loan>;
-  /** The loans to it that have work since its last launch. */
+  /** The loans to this thread that have gained work since its last launch. */
   readonly borrowed: Loan[] = [];
 
   /** `inRanges` are the threads of its process that have a range open. */

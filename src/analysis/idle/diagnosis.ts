@@ -6,10 +6,10 @@ import { causesOf, type Doings, type Habits, habitsOf, type IdleCauses } from '.
 import { type SlowStep, type Stepping, slowStepsOf } from './slow-steps';
 
 export interface Diagnosis {
-  /** Only the first, which is the slowest, keeps its gaps. */
+  /** The slow steps, from the slowest. Only that one keeps its gaps. */
   readonly slowSteps: readonly SlowStep[];
   readonly habits: Habits;
-  /** One for each GPU that the process ended a gap of. */
+  /** The causes of idle time, for each GPU on which this process's work ended a gap. */
   readonly causes: readonly IdleCauses[];
   /** The idle time of the steady state that is spread evenly over its launches. */
   readonly evenIdleNs: number;
@@ -17,10 +17,10 @@ export interface Diagnosis {
   readonly idlenessOfSlowest: readonly Idleness[];
 }
 
-/** Fewer have no typical gap. */
+/** With fewer launches, no gap between them can be called typical. */
 const LEAST_LAUNCHES = 10;
 
-/** The result is without most gaps, which would not fit in memory for a large job. */
+/** Adds each process's diagnosis, and drops most of its gaps, which would not fit in memory for a large job. */
 export function diagnosed<Process extends Doings & Stepping & ProcessParts>(
   processes: readonly Process[],
 ): (Omit<Process, 'idleness'> & Diagnosis)[] {

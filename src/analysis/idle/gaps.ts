@@ -17,7 +17,7 @@ export interface HostCall {
 /** The host's time in one function during a gap. */
 export interface CallTime {
   ns: number;
-  /** In the order of the calls. */
+  /** The lines that made the calls, in the order of the calls. */
   stakes?: Stakes;
 }
 
@@ -25,7 +25,7 @@ export interface CallTime {
 export type Successor = 'kernel' | 'copy' | 'other';
 
 export class Gap {
-  /** The host's time in each function meanwhile. A call that only drained the GPU has none. */
+  /** The host's time in each function during the gap. A call that only drained the GPU has none. */
   calls?: Map<HostCall, CallTime>;
   /** Whether the work that ended it had been launched before it began, so that the host is not to blame. */
   wasQueued = false;
@@ -43,7 +43,7 @@ export class Gap {
     readonly copyNs: number,
     /** How many gaps it stands for. */
     public weight: number,
-    /** Of the launch that ended it. */
+    /** The line of the launch that ended it. */
     readonly site?: Site,
   ) {}
 

@@ -1,4 +1,4 @@
-// Lays the calls and ranges of a process against the idle gaps that its work ended.
+// Finds which calls and ranges a process was in during the idle gaps that its work ended.
 
 import { groupBy } from '../../base/group-by';
 import { entryOf } from '../../base/memoized';
@@ -37,7 +37,7 @@ export class ThreadGaps {
 
   constructor(
     private readonly gaps: readonly Gap[],
-    /** Whether the thread ended them. Else it is the main thread, and a worker did. */
+    /** Whether this thread's work ended the gaps. If not, it is the main thread, and a worker's did. */
     private readonly isOwn: boolean,
   ) {}
 
@@ -110,7 +110,10 @@ const POLLING: HostCall = {
   durations: { count: Number.POSITIVE_INFINITY },
 };
 
-/** The host also waits between the tests of such a loop. The tests' own time is counted under their names. */
+/**
+ * Counts the time between the tests of an MPI polling loop as waiting. The tests' own time is counted under their
+ * names.
+ */
 export function addPolling(
   gaps: ReadonlyMap<number, readonly ThreadGaps[]>,
   { length, start, end, thread, calledNs }: SpanRows,
@@ -124,7 +127,10 @@ export function addPolling(
   }
 }
 
-/** For a process whose launches were traced: a long gap without any call ended with work from before it. */
+/**
+ * Marks the long gaps without any call: the work that ended them was queued before. The process's launches must be
+ * traced.
+ */
 export function markQueued(idleness: readonly Idleness[]): void {
   for (const gap of idleness.flatMap(({ gaps }) => gaps)) {
     if (gap.calls || gap.ns < LONG_GAP_NS) continue;
@@ -136,13 +142,13 @@ export function markQueued(idleness: readonly Idleness[]): void {
 /** Some idle time, and where the host spent it. */
 export class HostTime {
   ns = 0;
-  /** Of gaps. */
+  /** The number of gaps. */
   count = 0;
   readonly inCalls = new Map<HostCall, number>();
   readonly inRanges = new Map<Group, number>();
-  /** By the launches that ended the gaps. */
+  /** The time by the line of the launch that ended each gap. */
   readonly endedBy = new Stakes();
-  /** By the calls that are to blame, which `causesOf` tells. */
+  /** The time by the line of the call that `causesOf` blames. */
   readonly calledAt = new Stakes();
 
   add({ range, site }: Gap, ns: number, call?: HostCall): void {

@@ -33,7 +33,7 @@ export interface IdleCauses extends Readonly<Record<Cause, HostTime>> {
   readonly blockedOnNs: number;
 }
 
-/** What a process does often enough to be a cause. Done now and then, each of these is ordinary. */
+/** What a process does often enough to be a cause. Done only now and then, each of these is ordinary. */
 export interface Habits {
   readonly syncs: boolean;
   /** Whether its blocking copies are in effect waits, as those of PyTorch's `.item()` on ROCm. */
@@ -102,7 +102,9 @@ export function habitsOf({ subject, calls, work, phases, idleness, usesPyTorch }
   };
 }
 
-/** What slow steps idled beyond the usual is theirs, and is left out. */
+/**
+ * Divides idle time among its causes. The extra idle time of slow steps is left out, as those have their own finding.
+ */
 export function causesOf(
   { gpu, gaps }: Idleness,
   habits: Habits,
@@ -120,7 +122,7 @@ export function causesOf(
     const weight = gap.weight * (left.get(gap) ?? 1);
     const causes = new Map([...(gap.calls?.keys() ?? [])].map((it) => [it, causeOf(it.role, gap, habits)]));
     const called = new Set(causes.values());
-    // With nothing to wait for, a GPU that is slow to start its work is only a busy machine's doing.
+    // If the GPU has nothing to wait for, a short delay in starting its work is only noise from a busy machine.
     const isNoise = !habits.hasDependencies && gap.ns < BEYOND_NOISE_NS && !has(gap, Role.Library);
     const counts = (cause: Cause): boolean => !isNoise || (cause !== 'waiting' && cause !== 'queued');
     let restNs = gap.ns;
@@ -159,7 +161,7 @@ export function causesOf(
   return { ...times, gpu, blockedOnNs };
 }
 
-/** Of the calls with some cause, the first to return. A later one found the GPU idle already. */
+/** When the first of the calls with this cause returned. A later one found the GPU idle already. */
 function drainedAt(
   { calls }: Gap,
   causes: ReadonlyMap<HostCall, Cause | undefined>,
@@ -170,7 +172,7 @@ function drainedAt(
   return undefined;
 }
 
-/** Of the time inside a call. Undefined if that is like the rest of the gap. */
+/** The cause of a gap's time inside a call. Undefined if it is that of the rest of the gap. */
 function causeOf(role: Role, gap: Gap, habits: Habits): Cause | undefined {
   const waiting = gap.ns >= LONG_GAP_NS ? 'waiting' : undefined;
   switch (role) {
@@ -194,7 +196,9 @@ function causeOf(role: Role, gap: Gap, habits: Habits): Cause | undefined {
   }
 }
 
-/** Of the time outside such calls. Undefined for the moment that a GPU needs between two pieces of work. */
+/**
+ * The cause of a gap's time outside such calls. Undefined for the moment that a GPU needs between two pieces of work.
+ */
 function causeOfRest(
   gap: Gap,
   restNs: number,

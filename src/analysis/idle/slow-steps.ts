@@ -14,7 +14,7 @@ import { HostTime, type Idleness, ranked } from './idle-attribution';
 
 export interface Stepping {
   readonly subject: Subject;
-  /** The main one is first. */
+  /** The main phase is first. */
   readonly phases: readonly MeasuredPhase[];
   readonly idleness: readonly Idleness[];
 }
@@ -27,12 +27,12 @@ export interface HoldUp {
   readonly call?: HostCall;
   readonly callNs: number;
   readonly gaps: readonly Gap[];
-  /** By the launches that ended the gaps. */
+  /** The idle time by the line of the launch that ended each gap. */
   readonly endedBy: Stakes;
 }
 
 export interface SlowStep extends HoldUp {
-  /** In the main phase, as users count. */
+  /** The step's number in the main phase, from 1. */
   readonly number: number;
   /** In the process's own time. */
   readonly span: Span;
@@ -48,12 +48,12 @@ const LEAST_STEPS = 3;
 const SLOWER_BY = 0.5;
 /** A busy machine's scheduler can stall any step for tens of milliseconds. */
 export const BEYOND_NOISE_NS = 100_000_000;
-/** In interquartile ranges. */
+/** How far above the others a slow step lies, in interquartile ranges. */
 const BEYOND_SPREAD = 10;
-/** For a step that spent the time in a range or call that most steps do not have. */
+/** A smaller excess counts too, down to this, if it was spent in a range or call that most steps lack. */
 const LEAST_EXPLAINED_NS = 2_000_000;
 
-/** Of a step, counted from 0. With several GPUs, it is that of the one that idled longest. */
+/** What held up a step, which is counted from 0. With several GPUs, the one that idled longest decides. */
 export function holdUpOf(
   { subject, idleness }: Stepping,
   { starts, ends }: MeasuredPhase,

@@ -16,7 +16,7 @@ export interface Comparison {
   readonly members: readonly Member[];
   readonly runners: readonly Runner[];
   readonly race: Race;
-  /** How many rounds each of the race's stands for. */
+  /** How many real rounds each round of `race` stands for. It is above 1 if they are a sample. */
   readonly weight: number;
 }
 
@@ -46,7 +46,10 @@ export function bySteps(group: readonly Member[]): Comparison[] {
   return compared('steps', group, members, rounds);
 }
 
-/** Ranks that use RCCL may also meet in a library that was not traced. */
+/**
+ * Compares ranks by waits that are inferred from their steps. Even ranks that use RCCL may also meet in an untraced
+ * library.
+ */
 export function byInferredSteps(group: readonly Member[]): Comparison[] {
   if (group.some(({ phases, waits }) => phases.length === 0 || waits?.libraries.includes('MPI'))) return [];
   const members = group.map((it) => ({ ...it, waits: undefined }));
@@ -57,15 +60,18 @@ export function byInferredSteps(group: readonly Member[]): Comparison[] {
   });
 }
 
-/** Collectives also show a rank without steps, and ranks that are late in different parts of a step. */
+/**
+ * Compares ranks by collectives. This also finds a late rank without steps, and ranks that are late in different parts
+ * of a step.
+ */
 export function byCollectives(group: readonly Member[]): Comparison[] {
   const all = group.flatMap((member) => (member.waits?.collectives ?? []).map((it) => ({ member, ...it })));
-  // RCCL's kernels may run beside compute, which steps allow for.
+  // RCCL's kernels may overlap compute. Only the comparison by steps allows for that, so it is preferred.
   const hasSteps = group.every(({ waits }) => waits?.steps);
   const usable = all.filter(({ communicator }) => communicator.library === 'MPI' || !hasSteps);
   return [...groupBy(usable, ({ communicator }) => communicator.key).values()].flatMap((sides) => {
     const [{ communicator, collectives }] = sides;
-    // RCCL's collectives are numbered by their place in the trace.
+    // RCCL's collectives are numbered by counting them, so they match only if all ranks have equally many.
     if (communicator.library === 'RCCL' && sides.some((it) => it.collectives !== collectives)) return [];
     const count = sides.reduce((least, it) => Math.min(least, it.count), Number.POSITIVE_INFINITY);
     const members = sides.map(({ member }) => member);

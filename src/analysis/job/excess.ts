@@ -1,4 +1,5 @@
-// Where a late rank spent the time that a typical one did not. Few reports need it, so both are read again.
+// Where a late rank spent the time that a typical one did not. Few reports need this, so it reads both ranks again on
+// demand.
 import { isUntimed } from '../../model/batch';
 import { isApiCall, isRange } from '../../model/operation';
 import { startedHip } from '../../model/trace';
@@ -52,7 +53,7 @@ class Times {
     time.count++;
   }
 
-  /** The largest excess first. */
+  /** By how much each name's time exceeds `scale` times that in `other`, from the largest. */
   beyond(other: Times, scale: number): Excess[] {
     return Array.from(this.byKey, ([key, { name, ns, count }]) => ({
       name,
@@ -65,7 +66,7 @@ class Times {
 
 const MOST_REMEMBERED = 65_536;
 
-/** What makes the typical rank's times those of a span as long as the late one's. */
+/** The factor that scales the typical rank's times to the length of the late rank's steady state. */
 export const scaleOf = (late: Reading, typical: Reading): number =>
   (late.steady.toNs - late.steady.fromNs) / (typical.steady.toNs - typical.steady.fromNs) || 1;
 
@@ -77,7 +78,7 @@ export interface HostExcess {
   readonly beforeCalls: Stakes;
 }
 
-/** Time in MPI is left out. */
+/** The late rank's excess on the host, without its time in MPI. */
 export function hostExcess(late: Reading, typical: Reading): HostExcess {
   const [own, usual, scale] = [hostTimes(late), hostTimes(typical), scaleOf(late, typical)];
   return {
@@ -127,7 +128,7 @@ function hostTimes({ subject, steady: { fromNs, toNs } }: Reading): {
 
 export interface GpuExcess {
   readonly kernels: readonly Excess[];
-  /** That they were launched in. */
+  /** The ranges that the kernels were launched in. */
   readonly ranges: readonly Excess[];
   readonly launches: Stakes;
 }

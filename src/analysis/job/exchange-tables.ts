@@ -8,7 +8,7 @@ const EXCHANGE = [
   'arrival',
   /** When it was seen to be complete. NaN if it never was. */
   'departure',
-  /** Since when the rank did nothing but wait for it: later than `arrival` if the call does not block. */
+  /** When the rank began to do nothing but wait for it. That is after `arrival` if the call does not block. */
   'waitStart',
   'thread',
 ] as const;

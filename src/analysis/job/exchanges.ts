@@ -1,4 +1,4 @@
-// Lists the collectives and messages of one process, by which its time can be laid against other ranks'.
+// Lists the collectives and messages of one process, so that it can be compared with other ranks.
 import type { Process } from '../../model/trace';
 import { type Exchanges, ExchangeTables } from './exchange-tables';
 import { readMpi } from './mpi-exchanges';

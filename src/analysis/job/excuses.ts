@@ -1,4 +1,4 @@
-// What a late rank explains of each process's time, so that no other rule blames the process for it.
+// The part of each process's time that a late rank explains. Other rules must not blame the process for that part.
 import { firstFrom } from '../../base/first-from';
 import { HostTime } from '../idle/idle-attribution';
 import type { Cause, IdleCauses } from '../idle/idle-causes';
@@ -10,7 +10,7 @@ export interface Excuse {
   idleNs: number;
   /** Its own work while others waited for it. */
   behindNs: number;
-  /** For each of its slow steps that only waited, by number, the subject that it waited for. */
+  /** The slow steps in which it only waited: from the step's number to the index of the subject that it waited for. */
   readonly waitedFor: Map<number, number>;
 }
 
@@ -29,7 +29,7 @@ export function excuse(
   excuses: readonly Excuse[],
 ): void {
   const lateOnes = new Set(late.map(({ subject }) => subject));
-  // A late rank without steps is in no comparison by steps, which would have excused the others' slow ones.
+  // A late rank without steps was never compared by steps, so the others' slow steps are excused here.
   const isStepless = group.some(({ subject, phases }) => subject.index === late[0].subject && !phases[0]);
   for (const member of group) {
     const { subject, steady, waits, slowSteps } = member;
@@ -38,7 +38,8 @@ export function excuse(
     const seen = basis === 'inferred steps' ? undefined : waits;
     const waitedNs = Math.min(stakeNs, seen?.totalNs ?? stakeNs);
     excuse.communicationNs = seen ? Math.min(waitedNs, steady.parts.communication) : 0;
-    // An inferred wait is only the least that it can have been. What idles all ranks alike shows on the late one.
+    // An inferred wait is a lower bound, so all idle time is excused. A cause that all ranks share still shows on the
+    // late rank.
     const isOpenEnded = basis === 'inferred steps' && !isJitter;
     excuse.idleNs = isOpenEnded ? Number.POSITIVE_INFINITY : waitedNs - excuse.communicationNs;
     for (const { number, ns, medianNs } of isStepless ? slowSteps : [])
@@ -48,7 +49,7 @@ export function excuse(
     if (lateOnes.has(subject.index)) excuses[subject.index].behindNs = weight * race.behindNs[i];
 }
 
-/** -1 if there is none of that number. */
+/** The index of the round with this number, or -1. */
 function roundOf(numbers: Uint32Array, number: number): number {
   const at = firstFrom(numbers, number);
   return numbers[at] === number ? at : -1;
@@ -57,7 +58,7 @@ function roundOf(numbers: Uint32Array, number: number): number {
 const waitInStep = ({ waits }: Member, number: number): number =>
   waits?.steps?.waitNs[roundOf(waits.steps.numbers, number - 1)] ?? 0;
 
-/** A wait may fall into the step after the one that caused it. */
+/** Excuses the slow steps that only waited for another rank. The wait may come one step after its cause. */
 export function excuseSlowSteps({ members, race }: Comparison, excuses: readonly Excuse[]): void {
   for (const [i, member] of members.entries()) {
     for (const { number, ns, medianNs } of member.slowSteps) {
@@ -72,7 +73,9 @@ export function excuseSlowSteps({ members, race }: Comparison, excuses: readonly
   }
 }
 
-/** A wait that was not traced shows as the host's own work, or as its pace of launching. */
+/**
+ * The causes under which a wait for another rank can appear. An untraced wait looks like host work or slow launching.
+ */
 const WAITS: readonly Cause[] = ['waiting', 'queued', 'host', 'launch'];
 
 /** The idle time that is left for other rules. */

@@ -1,4 +1,4 @@
-// Which ranks can hold each other up: those that exchange something in the steady state, also by way of others.
+// Which ranks can hold each other up: those that exchange something in the steady state, directly or through others.
 import { groupBy } from '../../base/group-by';
 import { rankOf } from '../../model/job/rank';
 import type { Subject } from '../subjects';
@@ -12,7 +12,7 @@ interface Linked {
 export const rankNumberOf = ({ subject }: Linked): number | undefined =>
   rankOf(subject.process.environment)?.rank;
 
-/** Of the processes of one run that have `waits`. */
+/** Groups the processes of one run. Those without `waits`, and groups of one, are left out. */
 export function groupsOf<T extends Linked>(processes: readonly T[]): T[][] {
   const parents = new Map<string, string>();
   function rootOf(link: string): string {
@@ -25,7 +25,7 @@ export function groupsOf<T extends Linked>(processes: readonly T[]): T[][] {
   const members = processes.filter(({ waits }) => waits);
   for (const member of members) {
     const { communicators, peers, libraries } = member.waits as Waits;
-    // RCCL's sends tell no rank, so any of its users may wait for any other.
+    // RCCL's sends do not name their peer, so any rank that uses RCCL may wait for any other.
     const rccl = libraries.includes('RCCL') ? ['RCCL'] : [];
     for (const link of [...communicators, ...peers.map((peer) => `rank ${peer}`), ...rccl]) {
       const [own, other] = [rootOf(ownLink(member)), rootOf(link)];

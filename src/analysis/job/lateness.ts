@@ -9,11 +9,11 @@ import { raceOf } from './race';
 
 const STRAGGLER_SHARE = 0.1;
 const JITTER_SHARE = 0.15;
-/** A late rank has this share of the time by which any rank was last. With less, the ranks take turns. */
+/** One rank is to blame if it caused this share of all the delay. With less, the ranks take turns at being late. */
 const DOMINANT = 0.6;
-/** Noise alone can give that much to a rank that is last in less than half of the rounds. */
+/** A rank that is last in under half of the rounds needs this share, since noise alone can reach `DOMINANT`. */
 const DOMINANT_IF_SELDOM = 0.8;
-/** No accident of scheduling makes one rank this late this often, so it counts in a short run too. */
+/** Lateness that is this regular is not noise, so it is reported even in a short run. */
 const STEADILY = { share: 0.9, rounds: 3, eachNs: 2_000_000, allNs: 20_000_000 };
 const JITTER = { share: 0.5, rounds: 8 };
 
@@ -26,15 +26,15 @@ export interface Lateness {
   readonly late: readonly { readonly subject: number; readonly lastIn: number }[];
   /** Whether the late ranks take turns. */
   readonly isJitter: boolean;
-  /** One that was not late, and waited as long as most. */
+  /** A rank that was not late, and whose wait was the median. */
   readonly typical: number;
-  /** How many ranks waited, if most did not. `typical` is then one of these. */
+  /** How many ranks the delay reached, if it did not reach most. `typical` is then one of them. */
   readonly reached?: number;
   readonly rounds: number;
   /** The rounds in which the first of `late` was last, or with jitter any rank; and by how much at the median. */
   readonly lateRounds: number;
   readonly medianNs: number;
-  /** What a typical rank lost, and of how much. */
+  /** The time that the typical rank lost, out of `spanNs`. */
   readonly stakeNs: number;
   readonly spanNs: number;
 }
@@ -44,7 +44,7 @@ export interface JobLateness {
   readonly lateness: readonly Lateness[];
   /** By subject. */
   readonly excuses: readonly Excuse[];
-  /** All that measured waits, and those that inferred waits for a late rank. */
+  /** Every comparison of measured waits, and those of inferred waits that found a late rank. */
   readonly comparisons: readonly Comparison[];
 }
 
@@ -60,7 +60,7 @@ export function latenessOf(processes: readonly Member[]): JobLateness {
   return { lateness: lateness.sort((a, b) => b.stakeNs - a.stakeNs), excuses, comparisons: made };
 }
 
-/** The first way of comparing that finds something decides. `made` gains those that `JobLateness` keeps. */
+/** Tries each way of comparing until one finds lateness. It adds to `made` the comparisons that `JobLateness` keeps. */
 function latenessIn(group: readonly Member[], excuses: Excuse[], made: Comparison[]): Lateness[] {
   for (const compare of [bySteps, byCollectives, byInferredSteps]) {
     const judged = compare(group).flatMap((comparison) => {
@@ -82,14 +82,20 @@ function latenessIn(group: readonly Member[], excuses: Excuse[], made: Compariso
 const ownSlowSteps = ({ subject, slowSteps }: Member, excuses: readonly Excuse[]): Member['slowSteps'] =>
   slowSteps.filter(({ number }) => !excuses[subject.index].waitedFor.has(number));
 
-/** Slow steps have their own finding. Left in, one rank's checkpoint would hide another that is late in every step. */
+/**
+ * Leaves out slow steps, which have their own finding. Otherwise one rank's checkpoint would hide a rank that is always
+ * late.
+ */
 function withoutSlowSteps(comparison: Comparison, excuses: readonly Excuse[]): Comparison {
   const slow = comparison.members.flatMap((it) => ownSlowSteps(it, excuses).map(({ number }) => number - 1));
   if (comparison.basis === 'collectives' || slow.length === 0) return comparison;
   return { ...comparison, race: raceOf(comparison.runners, new Set(slow)) };
 }
 
-/** rocprofv3's JSON and CSV files do not tell ranks, so there each process is taken as one. */
+/**
+ * The ranks to compare in a run without exchanges. rocprofv3's JSON and CSV files name no ranks, so there each process
+ * is one.
+ */
 function steppersIn(run: readonly Member[]): Member[][] {
   const working = run.filter(({ gpus, phases }) => gpus.length > 0 && phases.length > 0);
   const ranked = working.filter((it) => rankNumberOf(it) !== undefined);
@@ -111,7 +117,7 @@ function judge(comparison: Comparison, group: readonly Member[], excuses: Excuse
   const others = order.filter((i) => isJitter || !late.includes(i));
   const withGpus = others.filter((i) => members[i].gpus.length > 0);
   const counted = withGpus.length > 0 ? withGpus : others;
-  // Along a chain, a delay reaches only the ranks behind it, and one more in each step.
+  // In a pipeline, a delay reaches only the ranks downstream, one more in each step.
   const reached = counted.filter((i) => waitNs[i] - waitNs[first] >= netNs[first] / 2);
   const isLocal = !isJitter && basis === 'steps' && reached.length > 0 && sparedNs[first] < netNs[first] / 2;
   const byWait = (isLocal ? reached : counted).sort((a, b) => waitNs[a] - waitNs[b]);

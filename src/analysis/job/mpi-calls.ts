@@ -24,7 +24,10 @@ const ROLES: readonly (readonly [RegExp, Role])[] = [
   [/^(MPI_I?m?recv|receive_started)$/i, Role.Receive],
 ];
 
-/** Each rank's result needs every other rank's part. The `v` and `w` forms may leave ranks out, with a count of 0. */
+/**
+ * The collectives that no rank can leave before all have arrived. Each rank's result needs every other rank's part. The
+ * `v` and `w` forms may leave ranks out, with a count of 0.
+ */
 const HOLDS_ALL = /^MPI_I?(barrier|allreduce|allgather|alltoall|reduce_scatter_block)$/i;
 
 const VALUES = [

@@ -6,7 +6,7 @@ import type { Process } from '../../model/trace';
 import type { ExchangeTables } from './exchange-tables';
 import { type MpiCall, mpiCallOf, Role } from './mpi-calls';
 
-/** A row of one of the three tables, as one number. */
+/** The tables of exchanges. `referenceTo` packs a table and a row into one number. */
 const TABLES = ['collectives', 'sends', 'receives'] as const;
 enum Table {
   Collectives,
@@ -70,7 +70,8 @@ class MpiReader {
 
   private addSpan(role: Role, thread: Thread, batch: Batch<'calls'>, row: number): void {
     const { inMpi } = this.tables;
-    // Tests that lead to nothing only keep MPI going, and the time between them is the program's work.
+    // A run of `MPI_Test` that completes nothing only drives MPI's progress. The time between its calls is the
+    // program's own work.
     if (thread.isPolling && role !== Role.Poll && role !== Role.Receive)
       inMpi.columns.end[thread.span] = inMpi.columns.start[thread.span] + inMpi.columns.calledNs[thread.span];
     if (!(role === Role.Poll && thread.isPolling)) {

@@ -21,11 +21,11 @@ export interface Step extends Member {
 
 export const partsOfStep = ({ phase, index }: Step): Parts => mapParts((part) => phase.parts[part][index]);
 
-/** Its figures are of the steps after warm-up, of all its members alike. */
+/** One phase across all processes. Its figures cover every member's steps after warm-up. */
 export class JobPhase {
-  /** The most of any member, warm-up steps too. */
+  /** The most steps that any member has, including warm-up. */
   readonly count: number;
-  /** From the shortest. */
+  /** The steps' durations, from the shortest. */
   readonly times: Float64Array;
   readonly totalNs: number;
 
@@ -45,7 +45,7 @@ export class JobPhase {
     return this.members[0].phase.range;
   }
 
-  /** The shorter of two that are in the middle, so that it is a step that can be shown. */
+  /** The median step. Of two in the middle it is the shorter, so that it is a real step that can be shown. */
   get median(): Step {
     return this.firstOf(this.times[(this.times.length - 1) >> 1]);
   }
@@ -54,7 +54,7 @@ export class JobPhase {
     return this.firstOf(this.times[this.times.length - 1]);
   }
 
-  /** The median's time, shared out as in the steps near it. One step alone could be of an unusual rank. */
+  /** Divides the median step's time as the steps near it divide theirs. That step alone could be of an unusual rank. */
   typicalParts(): Parts {
     const medianNs = this.median.ns;
     const sums = mapParts((part) => {
@@ -78,7 +78,7 @@ export class JobPhase {
   }
 }
 
-/** The same shares of another whole, in whole nanoseconds that add up to it. */
+/** Scales `parts` to `wholeNs`, in whole nanoseconds that add up to it. */
 export function scaledTo(parts: Parts, wholeNs: number): Parts {
   const scale = wholeNs / wholeOf(parts) || 0;
   const upTo = (count: number): number =>
@@ -86,7 +86,7 @@ export function scaledTo(parts: Parts, wholeNs: number): Parts {
   return mapParts((_, index) => upTo(index + 1) - upTo(index));
 }
 
-/** The main one is first: of the processes' own main phases, the one with the most time. */
+/** The job's phases. The first is the longest of those that are some process's main phase. */
 export function jobPhasesOf(processes: readonly ProcessMeasures[]): JobPhase[] {
   // A data loader's workers may have steps of their own, and no GPU.
   const hasGpus = processes.some(({ gpus }) => gpus.length > 0);

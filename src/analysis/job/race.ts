@@ -1,11 +1,11 @@
-// Compares ranks round by round. They take a round equally long, so the one with the most work of its own is last.
-// A rank that arrives late because it waited for another has no such work, and so is not.
+// Compares ranks round by round. A round takes all ranks equally long, so the rank with the most work of its own holds
+// the others up. A rank that arrives late only because it waited for another is not blamed.
 import { upperMedian } from '../../base/median';
 import type { Rounds } from './waits';
 
 /** A rank is behind in a round if that holds the others up for this share of it. */
 const BEHIND = 0.05;
-/** Ranks that are behind by this share of the last one's time come last with it. */
+/** A rank also counts as last if it is behind by this share of the last rank's delay. */
 const AS_LATE = 0.75;
 
 export interface Runner {
@@ -14,9 +14,12 @@ export interface Runner {
   readonly counts: boolean;
 }
 
-/** By runner, unless said otherwise. Each rank is measured against the median of the others that count. */
+/**
+ * The arrays are indexed by runner, unless said otherwise. Each rank is measured against the median of the others that
+ * count.
+ */
 export interface Race {
-  /** Of the rounds that all have. */
+  /** The numbers of the rounds that all runners have. */
   readonly numbers: Uint32Array;
   readonly spanNs: number;
   /** The sum of each round's shortest wait. */
@@ -26,7 +29,9 @@ export interface Race {
   readonly lastByNs: Float64Array;
   /** In how many rounds it was last. */
   readonly lastIn: Uint32Array;
-  /** Its own work beyond the others'. In `netNs`, rounds with less make up for those with more. */
+  /**
+   * Its own work beyond the others'. `behindNs` sums only the rounds with more, and `netNs` subtracts those with less.
+   */
   readonly behindNs: Float64Array;
   readonly netNs: Float64Array;
   readonly waitNs: Float64Array;
@@ -98,7 +103,7 @@ class MedianOfOthers {
     this.sorted = new Float64Array(this.counted.length);
   }
 
-  /** Puts into `excess` by how much each value exceeds it. Of two in the middle, the larger is taken. */
+  /** Fills `excess` with how far each value lies above the upper median of the others. */
   excessOf(values: Float64Array, excess: Float64Array): void {
     const { runners, counted, sorted } = this;
     for (let at = 0; at < counted.length; at++) sorted[at] = values[counted[at]];

@@ -1,10 +1,10 @@
-// Divides each rank's time in exchanges. In a round, the rank that spends the least in them waits for nobody.
-// That much is communication for all, and the rest is waiting.
+// Divides each rank's time in exchanges into communication and waiting. In each round, the shortest time of any rank
+// counts as communication for all, and the rest is waiting.
 import { groupBy } from '../../base/group-by';
 import type { Comparison, Member } from './comparisons';
 import { groupsOf } from './groups';
 
-/** Of the steady state. Null is unknown. */
+/** Both times are of the steady state, and null if they are unknown. */
 export interface ExchangeTime {
   readonly communicationNs: number | null;
   readonly waitingNs: number | null;
@@ -43,7 +43,10 @@ export function exchangeTimesOf(
 const exchangeNs = ({ waits }: Member): number => waits?.totalNs ?? 0;
 const coverOf = ({ race, weight }: Comparison): number => weight * race.spanNs;
 
-/** Each way to cut the steady state into rounds gives a bound, and so does taking it as one round. */
+/**
+ * The group's time in communication. Each comparison gives an upper bound, as does each rank's total, and the least is
+ * taken.
+ */
 function leastIn(group: readonly Member[], comparisons: readonly Comparison[]): number {
   const spanNs = comparisons.reduce((most, it) => Math.max(most, coverOf(it)), 0);
   const byRounds = comparisons

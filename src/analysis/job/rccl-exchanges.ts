@@ -54,7 +54,7 @@ export function readRccl(process: Process, tables: ExchangeTables, tmpFolder: st
   }
 }
 
-/** Those that `names` has, by id. */
+/** The timed dispatches of the kernels whose ids are in `names`. */
 function kernelsOf(process: Process, names: readonly string[]): GrowingColumns<(typeof KERNEL)[number]> {
   const found = new GrowingColumns(KERNEL);
   for (const batch of process.read('dispatches')) {

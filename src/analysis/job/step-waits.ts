@@ -20,15 +20,15 @@ interface Stepper {
 const WINDOW_CELLS = 1 << 18;
 type Window = Record<'starts' | 'ends' | 'workStarts' | 'workEnds', Float64Array>;
 
-/** With the step after, whose work tells when the rank went on. */
+/** Copies the steps `from` to `to`. That is one extra step, whose first work tells when the rank went on. */
 function windowOf({ starts, ends, workStarts, workEnds }: MeasuredPhase, from: number, to: number): Window {
   const cut = (column?: Float64Array): Float64Array => (column as Float64Array).slice(from, to + 1);
   return { starts: cut(starts), ends: cut(ends), workStarts: cut(workStarts), workEnds: cut(workEnds) };
 }
 
 /**
- * Ranks that meet in each step show it: those that are done stand still until the last is, and then go on at once
- * or together with it. Returns the rounds of each, or undefined if they do not keep step.
+ * Ranks that synchronise in each step show a pattern: those that are done stand still until the last is, and then go on
+ * at once or together with it. Returns the rounds of each, or undefined if they do not keep step.
  *
  * `doneAt` is the moment at which they are taken to meet. `errorNs` bounds the error between any two clocks.
  */

@@ -1,10 +1,10 @@
-// How long one process waited for other ranks, in each round of its run. No clock is shared for that.
+// How long one process waited for other ranks, in each round of its run. This needs no common clock.
 import { firstFrom } from '../../base/first-from';
 import type { MeasuredPhase, ProcessParts } from '../gpu/process-parts';
 import type { Span } from '../steps/steady';
 import type { Communicator, Exchanges } from './exchanges';
 
-/** Of more collectives than this, a sample stands for all. */
+/** With more collectives than this, only a sample is kept. */
 const MOST_ROUNDS = 2048;
 
 /** The steps of a process, or the stretches from the end of one collective to that of its communicator's next. */
@@ -12,25 +12,27 @@ export interface Rounds {
   /** Ascending. Ranks have the same round under the same number. */
   readonly numbers: Uint32Array;
   readonly lengthNs: Float32Array;
-  /** For any other rank, also through other communicators. The rest of a round is the rank's own work. */
+  /** The time spent waiting for other ranks, through any communicator. The rest of a round is the rank's own work. */
   readonly waitNs: Float32Array;
 }
 
 export interface CollectiveRounds extends Rounds {
   readonly communicator: Communicator;
-  /** Of all its rounds in the steady state, and of all its collectives in the trace. */
+  /**
+   * `count` is the number of its rounds in the steady state, and `collectives` that of its collectives in the trace.
+   */
   readonly count: number;
   readonly collectives: number;
 }
 
-/** All of it is of the steady state. */
+/** How a process waited for other ranks in its steady state. */
 export interface Waits {
   /** MPI comes first. */
   readonly libraries: readonly Communicator['library'][];
   /** The keys of the communicators of its collectives, and the ranks that it received from. */
   readonly communicators: readonly string[];
   readonly peers: readonly number[];
-  /** Without the time in which its GPU computed meanwhile. */
+  /** The whole wait, without the time in which its GPU was computing. */
   readonly totalNs: number;
   readonly steps?: Rounds;
   readonly collectives: readonly CollectiveRounds[];
@@ -79,7 +81,7 @@ export function settledBy(exchanges: Exchanges, parts: ProcessParts, hasGpuWork:
 }
 
 /** The time that some spans cover. */
-export class Cover {
+class Cover {
   private readonly starts: number[] = [];
   private readonly ends: number[] = [];
   private readonly before: number[] = [];
@@ -106,7 +108,7 @@ export class Cover {
   }
 }
 
-/** Of the thread with the most exchanges. Another that listens for messages all along holds nothing up. */
+/** When the thread with the most exchanges was in MPI. A thread that only listens for messages holds nothing up. */
 export function mpiTimeOf({ communicators, collectives, sends, inMpi }: Exchanges): Cover {
   const counts = new Map<number, number>();
   for (const { length, thread, communicator } of [collectives, sends]) {
@@ -122,7 +124,10 @@ export function mpiTimeOf({ communicators, collectives, sends, inMpi }: Exchange
   return cover;
 }
 
-/** A wait costs nothing for as long as the rank's GPU computes. */
+/**
+ * One round for each step. Time in MPI counts only up to the GPU's idle time, since a wait beside compute costs
+ * nothing.
+ */
 function stepRounds({ starts, ends, parts, warmUp, skipped = 0 }: MeasuredPhase, inMpi: Cover): Rounds {
   const rounds = newRounds(starts.length - warmUp);
   for (let step = warmUp; step < starts.length; step++) {
@@ -175,5 +180,8 @@ function collectiveRounds(exchanges: Exchanges, { fromNs, toNs }: Span): Collect
     });
 }
 
-/** From 0 to 1. Multiples of the golden ratio fall evenly on all places of a loop, and alike on all ranks. */
+/**
+ * A number from 0 to 1 for sampling, the same on all ranks. The golden ratio spreads it evenly over any loop of
+ * collectives.
+ */
 const lotOf = (sequence: number): number => (sequence * 0.618_033_988_749_895) % 1;

@@ -11,7 +11,7 @@ interface Piece {
   readonly end: number;
 }
 
-/** Of one process, in its steady state. Takes its work by start. */
+/** The exposed time of one process in its steady state. Work must be added in the order of its start. */
 export class Exposure {
   readonly collectives = new Stakes();
   readonly copies = new Stakes();

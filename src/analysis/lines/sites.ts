@@ -23,7 +23,10 @@ export function lineOf({ function: name, file, line, binary, address = 0 }: Fram
   };
 }
 
-/** A line as one caller reaches it. Programs wrap their launches and waits, and then the caller tells which is meant. */
+/**
+ * A line together with its caller. Programs wrap their launches and waits, and then only the caller tells which is
+ * meant.
+ */
 export class Site {
   constructor(
     readonly line: Line,
@@ -83,7 +86,7 @@ export class Stakes extends Map<Site, number> {
     if (site) this.set(site, (this.get(site) ?? 0) + amount);
   }
 
-  /** Of the sites that `other` has too. */
+  /** A copy with only the sites that `other` has too. */
   within(other: Stakes): Stakes {
     return new Stakes([...this].filter(([site]) => other.has(site)));
   }

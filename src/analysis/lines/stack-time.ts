@@ -17,7 +17,7 @@ export interface Launched {
 export class StackWork extends Amount {
   constructor(
     readonly subject: Subject,
-    /** 0 for none. */
+    /** An index into `Process.stacks`, or 0 for none. */
     readonly stack: number,
     readonly site: Site | undefined,
     public launched: Launched,
@@ -43,7 +43,7 @@ const OTHER_LINES: Line = { ...NO_LINE, function: REST };
 export class StackTime {
   readonly all: StackWork[] = [];
   private readonly directions = new Map<string, Launched>();
-  /** Of the process that was added last, by what was launched and then by stack. */
+  /** The work of the process that was added last, by what was launched and then by stack. */
   private latest?: { readonly subject: Subject; readonly works: Map<Launched, Map<number, StackWork>> };
 
   copiesOf(direction: string): Launched {
@@ -53,7 +53,7 @@ export class StackTime {
     }));
   }
 
-  /** `kernels` has the kernel here for each of the other's. */
+  /** `kernels` maps each of `other`'s kernels to the same kernel here. */
   merge(other: StackTime, kernels: ReadonlyMap<Launched, Launched>): void {
     const copies = new Map(Array.from(other.directions, ([direction, it]) => [it, this.copiesOf(direction)]));
     for (const work of other.all) {
@@ -82,7 +82,7 @@ export class StackTime {
     return work.site;
   }
 
-  /** The most time is first. With the work that has no line, they add up to all kernels and copies. */
+  /** Each line's GPU time, from the largest. With the work that has no line, they add up to all kernels and copies. */
   lineTimes(): LineTime[] {
     const allNs = sumOf(this.all).gpu_ns;
     const lines = ranked(groupBy(this.all, ({ site }) => site?.line ?? NO_LINE));

@@ -10,7 +10,7 @@ const ORDER = {
   by: ['time', 'correlation'],
   keep: ['subject', 'address', 'size', 'agent', 'call', 'thread', 'stack'],
 } as const;
-/** In place of a size. */
+/** Marks a free, in place of a size. */
 const FREE = -1;
 const PROCESS_ENDS = -2;
 

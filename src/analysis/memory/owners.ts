@@ -1,9 +1,9 @@
-// Whose memory an address was at some time, by a process's allocations and its loaded code.
+// Finds which agent's memory an address was in at a given time, from a process's allocations and its loaded code.
 import { isFree } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { Sorter } from '../../store/sorter';
 
-/** In place of an agent. */
+/** These mark a free and a question, in place of an agent. */
 const FREE = -1;
 const QUESTION = -2;
 

@@ -9,7 +9,7 @@ import type { Leak, MemoryHistory } from './memory';
 
 const TAKES = /^hipMalloc(FromPool)?Async$/;
 const RETURNS = /^hip(Free(Async)?|(Drv)?GraphAddMemFreeNode)$/;
-/** In place of a size. */
+/** Marks a free, in place of a size. */
 const FREE = -1;
 
 type Changes = Sorter<'time' | 'call' | 'address' | 'bytes' | 'operation' | 'stack'>;
@@ -33,7 +33,7 @@ export function poolLeaks(
     if (untold) return untold.taken > untold.returned ? undefined : [];
     const levelOfCall = new Map(unfreed[index].map(({ call, level }) => [call, level]));
     const held = new Map<number, Leak>();
-    // A call that its pool had room for allocates nothing, and is taken to be for the GPU of the one before.
+    // A call that its pool had room for has no allocation record, so its GPU is taken to be that of the call before.
     let level = levels.find((it) => it.hardware.agent.type === 'GPU' && hardware.includes(it.hardware));
     for (const { length, call, address, bytes, operation, stack } of changes.sorted()) {
       for (let row = 0; row < length; row++) {
@@ -62,7 +62,10 @@ export function poolLeaks(
   }
 }
 
-/** If the arguments do not tell what was freed, it returns how many calls took from a pool and returned to one. */
+/**
+ * Adds the pool's allocations and frees to `changes`. If the arguments do not tell what was freed, it returns their
+ * counts instead.
+ */
 function addChanges(process: Process, changes: Changes): { taken: number; returned: number } | undefined {
   const layouts = process.operations.map((it) => (concernsPool(it) ? layoutOf(it) : undefined));
   let [taken, returned, isUntold] = [0, 0, false];

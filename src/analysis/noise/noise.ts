@@ -3,7 +3,7 @@
 import { median } from '../../base/median';
 import type { Timing } from '../figures';
 
-/** Of one kernel, range or function in one run. */
+/** The time of one kernel, range or function in one run. */
 export interface Sample {
   readonly calls: number;
   readonly ns: number;
@@ -32,7 +32,7 @@ const ITEMS_FOR_COMMON_DRIFT = 10;
 const ITEMS_FOR_SCATTER = 30;
 const CALLS_FOR_SPREAD = 30;
 export const ASSUMED_SPREAD = 0.05;
-/** Of a normal distribution, in deviations: its interquartile range and its densest third. */
+/** The widths of a normal distribution's interquartile range and of its densest third, in standard deviations. */
 const QUARTILES = 1.349;
 const THIRD = 0.861;
 /** A median varies this much more than a mean. */
@@ -41,7 +41,7 @@ const MEDIAN_ERROR = 1.2533;
 const log = (ns: number): number => Math.log(Math.max(1, ns));
 const clamp = (value: number, limit: number): number => Math.min(Math.max(value, -limit), limit);
 
-/** For where only quantiles are known. The quartiles of a few calls lie closer together than those of many. */
+/** Makes a sample from quantiles alone. The quartiles of a few calls lie closer together than those of many. */
 export function sampleOf({
   calls,
   p25_ns,
@@ -91,7 +91,9 @@ function sideOf(runs: readonly Sample[], typical: number): { centre: number; err
   return { centre, error, drift: median(times.map((value) => Math.abs(value - centre))) };
 }
 
-/** The deviation of the unchanged ones, from the third that lie closest together. Most may have changed. */
+/**
+ * Estimates the deviation of the unchanged items from the third that lie closest together, since most may have changed.
+ */
 function scatterOf(changes: readonly number[]): number {
   const sorted = changes.toSorted((a, b) => a - b);
   const reach = Math.ceil(sorted.length / 3);

@@ -25,7 +25,7 @@ import { mergedSeries, periodOf, seriesOf, timeOf } from './series';
 const SAMPLED = 16_384;
 const LEAST_SAMPLED_STEPS = 24;
 const LEAST_STEPS = 3;
-/** These keep a baseline small. */
+/** Limits that keep a baseline small. */
 const MOST_SERIES = 8000;
 const MOST_GRIDS = 16;
 
@@ -46,7 +46,10 @@ class Sampled {
     (step >= 0 ? this.steps[this.steps.length - 1] : this.others).push(ns);
   }
 
-  /** Steps with another number of launches than most have other places. */
+  /**
+   * Sums up the launches by their place in the step. Steps with an unusual number of launches are kept apart, as their
+   * places differ.
+   */
   series(rank: number | null, grid: number): Series {
     const { steps, others } = this;
     const places = upperMedian(steps.map(({ length }) => length));

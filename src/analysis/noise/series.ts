@@ -3,10 +3,10 @@ import { groupBy } from '../../base/group-by';
 import type { Series } from '../figures';
 import { ASSUMED_SPREAD } from './noise';
 
-/** At each place, this share of the slowest launches, and at least one, counts as the next slowest. */
+/** At each place in the step, this share of the slowest launches, and at least one, is clipped to the next slowest. */
 const CLIPPED = 0.02;
 const LEAST_REPEATS = 3;
-/** Places whose times lie further apart than this have problems of different sizes. */
+/** Two places whose times differ by more than this factor work on inputs of different sizes. */
 const SAME_SHAPE = 1.25;
 const LONGEST_PERIOD = 128;
 const SEARCHED = 512;
@@ -14,7 +14,7 @@ const SEARCHED = 512;
 export const timeOf = ([, , , launches, meanNs]: Series): number => launches * meanNs;
 export const keyOf = ([, grid, shapes]: Series): string => `${grid} ${shapes}`;
 
-/** The shortest distance at which durations are about as alike as at any. */
+/** The period of `durations`: the shortest distance at which they are about as alike as at any other. */
 export function periodOf(durations: readonly number[]): number {
   const count = Math.min(durations.length, SEARCHED);
   const longest = Math.max(1, Math.min(LONGEST_PERIOD, Math.floor(count / LEAST_REPEATS)));
@@ -27,7 +27,7 @@ export function periodOf(durations: readonly number[]): number {
   return 1 + misfits.findIndex((misfit) => misfit <= 2 * least);
 }
 
-/** `durations` go through `places` places in turn. */
+/** Sums up `durations`, which cycle through `places` places of the step. */
 export function seriesOf(
   rank: number | null,
   grid: number,
@@ -63,7 +63,7 @@ function repeatsAt(
     sum += repeats[at];
     if (at > 0) squares += (repeats[at] - repeats[at - 1]) ** 2;
   }
-  // The clipped ones look steadier than they are.
+  // Clipping hides some of the scatter, so it is scaled up again.
   return { count, sum, squares: squares * (count / (count - clipped)) ** 2 };
 }
 

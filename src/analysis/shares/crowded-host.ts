@@ -1,5 +1,5 @@
-// A host with many processes is divided into shares too. Those have GPUs and memory in common, so a pass of its own
-// first finds the GPUs' time and gaps: each share sorts its work, and one thread sweeps over all of it.
+// A host with many processes is divided into shares too. They use the same GPUs and memory, so an extra pass first
+// finds each GPU's busy time and gaps: each share sorts its work, and one thread sweeps over all of it.
 
 import { recordCount } from '../../model/trace';
 import { GpuSweep, type Outline } from '../gpu/gpu-sweep';
@@ -16,7 +16,7 @@ const SHARE_RECORDS = 800_000;
 const LEAST_SHARES = 4;
 const FEW_PROCESSES = 16;
 
-/** A single share, unless the host is crowded. That does not depend on the machine, so neither does the report. */
+/** Divides a host's processes. The result does not depend on the number of cores, so neither does the report. */
 export function sharesOf(host: readonly Subject[], shareRecords: number = SHARE_RECORDS): Subject[][] {
   const shares: Subject[][] = [];
   let records = Number.POSITIVE_INFINITY;

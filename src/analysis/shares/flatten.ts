@@ -1,5 +1,5 @@
-// A message between threads keeps no classes, and must not carry the processes. This takes both out of a share's
-// measures, and puts them back.
+// Prepares a share's measures to be sent to another thread, and restores them there. A message loses its objects'
+// classes, and must not carry whole processes.
 
 import { CallTotals, ProcessCalls } from '../calls/calls';
 import { CopiesByDirection, CopyTotals } from '../copies/copy-totals';
@@ -37,7 +37,7 @@ export interface Flat<T> {
   readonly standIns: readonly object[];
 }
 
-/** What the thread that gets the measures has too. */
+/** The objects that the receiving thread has already, and that are therefore not sent. */
 function outsideOf(subjects: readonly Subject[], gpus: readonly GpuTime[]): object[] {
   return [...subjects.flatMap((it) => [it, ...it.hardware]), ...gpus];
 }

@@ -3,7 +3,7 @@
 import { mergedOperators } from '../gpu/operators';
 import type { ShareMeasures } from './measure-share';
 
-/** The totals of each are added to those of the first as it comes, so memory holds them once. */
+/** Adds each share's totals to the first one's as it arrives, so that memory holds only one set. */
 export function folded(shares: Iterable<ShareMeasures>): ShareMeasures {
   const lists: Pick<ShareMeasures, 'processes' | 'gpus' | 'utilisation' | 'memory'>[] = [];
   let sum: ShareMeasures | undefined;

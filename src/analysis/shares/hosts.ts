@@ -9,12 +9,17 @@ import { forEachShare } from './parallel';
 
 interface Plan {
   readonly share: readonly Subject[];
-  /** Both are set for a share of a crowded host. Only its first share tells of the host. */
+  /**
+   * Both are set for a share of a crowded host. Only the first share carries the host's measures, so that they count
+   * once.
+   */
   readonly known?: GpusOfShare;
   readonly host?: HostMeasures;
 }
 
-/** `hosts` has the shares of each. No host knows when the others work, so their curves cover the whole run. */
+/**
+ * `hosts` lists the shares of each host. With several hosts, every curve covers the whole run, so that they line up.
+ */
 export function* measuresOf(
   hosts: readonly (readonly Subject[][])[],
   all: Subjects,

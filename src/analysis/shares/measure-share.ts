@@ -27,29 +27,29 @@ import type { StepChoice } from '../steps/steps';
 import type { Subject } from '../subjects';
 import { NameGroups } from '../totals/name-groups';
 
-/** Besides the choice of steps, what takes time and is not always shown. */
+/** The choice of steps, and the costly measures that are taken only on request. */
 export interface Asked extends StepChoice {
   readonly curves?: boolean;
   readonly series?: boolean;
-  /** In place of as many as pay. */
+  /** Overrides the number of threads. */
   readonly threads?: number;
-  /** In place of the usual size of a crowded host's shares. */
+  /** Overrides the size of a crowded host's shares. */
   readonly shareRecords?: number;
 }
 
-/** What all shares must agree on. */
+/** The settings that every share is measured with. */
 export interface Terms {
   readonly asked: Asked;
   readonly tmpFolder: string;
   readonly hasStacks: boolean;
   /** The budget of a thread's two large sorts. */
   readonly sortBytes: number;
-  /** For `NameGroups`. */
+  /** The groups of kernels and of ranges that `NameGroups` must keep. */
   readonly largestKernels: ReadonlySet<number>;
   readonly largestRanges: ReadonlySet<number>;
   /** When the last process ended. */
   readonly lastNs: number;
-  /** Of the GPUs' curves. The default is that of the share's work. */
+  /** The span that the GPUs' curves cover. By default it is that of the share's work. */
   readonly curveSpan?: Span;
 }
 
@@ -112,8 +112,8 @@ export function readWork(subjects: readonly Subject[], terms: Terms, rangeTime?:
 }
 
 /**
- * Each subject's index is its place in `subjects`. The work comes first, since the calls are judged by what the GPU
- * did meanwhile. A share of a crowded host is told that in `known`, and its `HostMeasures` count for nothing.
+ * Each subject's index is its place in `subjects`. The work comes first, since the calls are judged by what the GPU did
+ * meanwhile. A share of a crowded host gets the GPUs' time from `known`, and its own `HostMeasures` are ignored.
  */
 export function measureShare(subjects: readonly Subject[], terms: Terms, known?: GpusOfShare): ShareMeasures {
   const { asked, tmpFolder } = terms;

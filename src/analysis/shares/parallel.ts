@@ -1,4 +1,4 @@
-// Does a task on each share, on as many threads as pay and as memory allows.
+// Runs a task for each share, on several threads.
 
 import { ANALYSIS_WORKER } from '../../base/paths';
 import { resultsOf } from '../../base/threads';

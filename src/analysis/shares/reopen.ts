@@ -9,7 +9,7 @@ import { type KernelNaming, nameKernels } from '../../model/views/kernel-names';
 import type { Hardware, Subject } from '../subjects';
 
 export interface Directions extends Omit<Subject, 'process' | 'part' | 'hardware' | 'sites'> {
-  /** As it was judged beside the other files. */
+  /** The trace's facts as the main thread has them, including the problems that only other files reveal. */
   readonly part: Omit<Trace, 'processes' | 'parts' | 'uncut' | 'close'>;
   readonly hardware: readonly Omit<Hardware, 'agent'>[];
 }
@@ -40,7 +40,7 @@ export function reopenedProcesses(
   });
 }
 
-/** The subjects have no sites. */
+/** Opens the subjects in this thread. They have no `sites` yet. */
 export function reopened(all: readonly Directions[], naming: KernelNaming): Subject[] {
   const known = new Map<number, Hardware>();
   return reopenedProcesses(all.map(({ source }) => source)).map(({ trace, process }, place) => {

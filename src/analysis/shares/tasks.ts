@@ -7,7 +7,10 @@ import type { Subject } from '../subjects';
 import { type Flat, flatten, restore } from './flatten';
 import { type GpusOfShare, measureShare, readWork, type ShareMeasures, type Terms } from './measure-share';
 
-/** With sites of its own, a result is the same whatever the thread has measured before. */
+/**
+ * Numbers a share's subjects and gives them fresh sites, so that a result does not depend on the thread's earlier
+ * tasks.
+ */
 function numbered(share: readonly Subject[], sites: Sites, first = 0): Subject[] {
   return share.map((subject, place) => {
     const { stacks } = subject.process;
@@ -15,7 +18,7 @@ function numbered(share: readonly Subject[], sites: Sites, first = 0): Subject[]
   });
 }
 
-/** Each takes subjects, the terms of all shares, and an input of this one. Those and its result are plain data. */
+/** Each task takes subjects, the common terms, and its own input. The last two and the result are plain data. */
 export const TASKS = {
   measure(
     share: readonly Subject[],

@@ -1,11 +1,11 @@
-// How many threads pay, and how many memory allows.
+// Chooses the number of threads: as many as save time and fit in memory.
 
 import { availableParallelism } from 'node:os';
 import { type Process, recordCount } from '../../model/trace';
 
 /** A thread takes about as long to start and to warm up as this many records take to measure. */
 const RECORDS_PER_THREAD = 1_500_000;
-/** A thread takes some 55 MiB, and the measures of a large job need the room of one. */
+/** Each thread takes some 55 MiB. A large job has one thread fewer, to make room for its measures. */
 const mostThreads = (processes: number): number => (processes > 512 ? 3 : 4);
 
 /** `tasks` has the processes that each task reads. */

@@ -8,7 +8,7 @@ import type { Spans } from './steps';
 
 /** A step's kernels are a set of this many times 32 bits. */
 const WORDS = 8;
-/** No queue holds more. */
+/** The most kernels that can have been queued before the trace began. */
 const MOST_INHERITED = 1 << 20;
 
 /** Libraries pick a tile size to suit each batch. Such variants count as one kernel. */
@@ -42,7 +42,7 @@ export class Contents {
     for (const block of launches.inAnyOrder()) this.add(block, spans);
   }
 
-  /** The same for rows with the same kernels. */
+  /** A key that is the same for rows with the same kernels. */
   keyOf(row: number): number {
     let key = 0;
     for (let word = 0; word < WORDS; word++)

@@ -45,7 +45,7 @@ export function cutsOf(sequence: Sequence, loop: Loop): number[] {
   const least = loop.variesInLength ? 0.1 : 0.5;
   let first = 0;
   while (first < cuts.length - 2 && !isStep(first, least)) first++;
-  // What comes back among the steps is no set-up, but another phase, such as prefill.
+  // If the kernels before the first step recur later, they are not set-up but another phase, such as prefill.
   if (first > 0 && lengthOf(stepAt(first - 1)) >= least * lengthOf(usual)) {
     const opening = stepAt(first - 1);
     const later = cuts.slice(first + 1, first + LOOK_AHEAD).map((_, index) => stepAt(first + index));
@@ -68,7 +68,10 @@ function endOf(
   return end;
 }
 
-/** From where a step begins up to its anchor. It begins after the optimiser, or else as the whole loop ends. */
+/**
+ * The stretch from a step's beginning to its anchor. A step begins after the optimiser, or else where the whole loop
+ * ends.
+ */
 function leadOf(sequence: Sequence, loop: Loop, kernels: ReadonlySet<number>): Stretch {
   const { symbols } = sequence;
   const round = roundWithOptimiser(sequence, loop) ?? loop.usual;

@@ -6,7 +6,7 @@ import { type Loop, lengthOf, loopsIn, wholeRounds } from './loops';
 import { Sequence, type Stretch } from './sequence';
 import type { Spans } from './steps';
 
-/** No network is deeper. */
+/** A loop with more rounds than this cannot be a network's layers. */
 const MOST_LAYERS = 200;
 /** A loop without a network's kernels may yet be layers, if it has no more rounds than this. */
 const MOST_PLAIN_LAYERS = 48;
@@ -35,7 +35,7 @@ export function stepsFromKernels(launches: Launches, waits: Float64Array): Kerne
   return {};
 }
 
-/** Of the anchors that mark the same loop as `main`. */
+/** The best of the loops that differ from `main` only in their anchor. */
 function bestAnchored(sequence: Sequence, main: Loop, loops: readonly Loop[]): Loop {
   const isSame = ({ usual }: Loop): boolean => Math.abs(lengthOf(usual) / lengthOf(main.usual) - 1) < 0.1;
   const same = loops.slice(loops.indexOf(main)).filter(isSame).slice(0, MOST_ANCHORS);
@@ -60,7 +60,7 @@ function isSurelyMain({ hints, isNested, rounds }: Loop, loops: readonly Loop[])
 
 const hasAll = (hints: number, wanted: number): boolean => (hints & wanted) === wanted;
 
-/** For a loop with none around it. Layers lead from kernels of one sort to kernels of another. */
+/** Whether an outermost loop is a network's layers, which have kernels of one sort before them and of another after. */
 function isLayers(sequence: Sequence, { hints, isNested, rounds, first, last, usual }: Loop): boolean {
   if (rounds > MOST_LAYERS) return false;
   const inside = sequence.kernelsIn({ from: usual.from, to: last });

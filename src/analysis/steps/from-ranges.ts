@@ -132,7 +132,7 @@ function holds(outer: Spans, inner: Spans): boolean {
   });
 }
 
-/** As a range for each prompt holds those for its tokens. */
+/** Whether `outer` holds the steps of a phase, as a range for each prompt holds those for its tokens. */
 function holdsPhase(outer: Candidate, all: readonly Candidate[]): boolean {
   return all.some(
     (it) =>
@@ -151,7 +151,7 @@ function withOtherPhases(main: Candidate, candidates: readonly Candidate[]): Can
     const count = other.starts.length;
     const weight = other.share / count / (main.share / main.starts.length);
     const isNamed = STEP.test(other.words) || PHASE.test(other.words);
-    // As many as there are steps are parts of them, such as `forward` and `backward`.
+    // Ranges that come once for each step are parts of the steps, such as `forward` and `backward`.
     const alternates = other.starts[0] < main.starts[1] && main.starts[0] < other.starts[1];
     const isPart = alternates && Math.abs(count - main.starts.length) <= 1;
     if (!(isNamed ? other.share > 0 : count > 1 && !isPart && weight > 0.25)) continue;

@@ -10,7 +10,7 @@ export enum Hint {
   Backward = 8,
   Optimiser = 16,
   Product = 32,
-  /** Of an iteration that runs until it converges. */
+  /** It belongs to a solver, which iterates until it converges. */
   Solver = 64,
 }
 

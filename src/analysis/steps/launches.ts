@@ -27,7 +27,7 @@ export class Launches {
   readonly kernelsOn = new Float64Array(64);
   count = 0;
   hasSeveralGrids = false;
-  /** When some of the work, spread evenly, was launched. */
+  /** The launch times of an even sample of the work. */
   readonly sample: number[] = [];
   private readonly file: ScratchFile;
   private readonly lengths: number[] = [];
@@ -53,7 +53,7 @@ export class Launches {
     this.stride = ((counts.get('KERNEL_DISPATCH') ?? 0) + (counts.get('MEMORY_COPY') ?? 0)) / SAMPLES;
   }
 
-  /** After the last `add`. */
+  /** Call this after the last `add`. */
   finish(): void {
     this.flush();
     this.sample.sort((a, b) => a - b);
@@ -77,7 +77,7 @@ export class Launches {
     }
   }
 
-  /** Those with a symbol come in the order of their launch. */
+  /** The launches that have a symbol, in the order of launch. */
   inOrder(): Iterable<LaunchBlock> {
     if (this.isInOrder) return this.inAnyOrder();
     const sorter = new Sorter({ by: ['launch'], keep: ['start', 'end', 'tag'] }, this.tmpFolder);
@@ -110,7 +110,7 @@ export class Launches {
         if (launch < this.lastLaunch) this.isInOrder = false;
         this.lastLaunch = launch;
       }
-      // The stride wavers, so that it cannot keep pace with a loop.
+      // The stride varies, so that the sample does not always fall on the same place in a loop.
       if (this.count++ >= (sample.length + ((sample.length * 0.618) % 1)) * stride) sample.push(launch);
       block.launch[block.length] = enqueued[row];
       block.start[block.length] = start[row];
@@ -120,7 +120,7 @@ export class Launches {
     }
   }
 
-  /** For a caller that has no other use for the process's work. */
+  /** Reads and adds all the process's work, for a caller that has no other use for it. */
   addAll(): void {
     for (const batch of this.process.read('dispatches')) this.add(batch);
     for (const batch of this.process.read('copies')) this.add(batch);

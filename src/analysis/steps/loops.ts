@@ -8,7 +8,7 @@ const FEWEST_ROUNDS = 3;
 /** A loop is judged by this many pairs of rounds. */
 const SAMPLES = 16;
 const ALIKE = 0.6;
-/** Anchors with as many rounds mostly mark the same loop. */
+/** How many anchors with the same number of rounds are tried. They mostly mark the same loop. */
 const TRIES_FOR_A_COUNT = 3;
 const MOST_TRIES = 200;
 /** How far into a round to look for a loop inside it. */
@@ -16,7 +16,7 @@ const INNER_REACH = 4096;
 
 export interface Anchor {
   readonly symbol: number;
-  /** It begins a round only if it was absent for this many positions. */
+  /** The symbol begins a round only if it was absent for this many positions. */
   readonly pause: number;
   readonly rounds: number;
   readonly first: number;
@@ -26,7 +26,7 @@ export interface Anchor {
 export interface Loop extends Anchor {
   /** A round of the usual length, from anchor to anchor. */
   readonly usual: Stretch;
-  /** What nearly all rounds have. */
+  /** The hints that nearly all rounds have. */
   readonly hints: number;
   /** Whether nearly all rounds have a loop inside them, as a step has its layers. */
   readonly isNested: boolean;
@@ -137,7 +137,7 @@ function loopAt(sequence: Sequence, anchor: Anchor): Loop | undefined {
   };
 }
 
-/** They have mostly the same kernels, or are as long and differ in few launches. */
+/** Whether two rounds have mostly the same kernels, or are equally long and differ in few launches. */
 export function areAlike(sequence: Sequence, first: Stretch, second: Stretch): boolean {
   const kernels = sequence.kernelsIn(first);
   if (likeness(kernels, sequence.kernelsIn(second)) >= ALIKE) return true;
@@ -146,7 +146,10 @@ export function areAlike(sequence: Sequence, first: Stretch, second: Stretch): b
   return shared.length >= 0.85 * lengthOf(second);
 }
 
-/** An anchor may also come in each layer of another phase. It loses for each scrap that it cuts off there. */
+/**
+ * Scores an anchor by its whole rounds. It may also come in each layer of another phase, and those short pieces count
+ * against it.
+ */
 export function wholeRounds(sequence: Sequence, loop: Loop): number {
   const bounds = loop.hints & (Hint.Break | Hint.Edge);
   let score = roundsOf(loop);

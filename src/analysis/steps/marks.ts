@@ -6,7 +6,9 @@ import { Role, roleOf } from '../calls/roles';
 import { type Group, GroupFinder, NameGroups } from '../totals/name-groups';
 import { MOST_STEPS } from './steps';
 
-/** Beyond this many ranges in all, the commonest are dropped. Beyond as many waits, those tell nothing. */
+/**
+ * The most ranges and the most waits that are kept. Beyond it, the commonest ranges are dropped, and waits are ignored.
+ */
 const MOST_KEPT = 2 * MOST_STEPS;
 
 /** The ranges of one group, in any order. The arrays are empty if there were too many. */

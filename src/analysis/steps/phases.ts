@@ -7,9 +7,11 @@ import type { Phase, Spans } from './steps';
 
 /** A step that lacks this share of a phase's kernels is of another phase. */
 const LACKING = 0.18;
-/** So are recurring steps of which this share is new, and those with half of both. */
+/**
+ * Recurring steps are of another phase if this share of their kernels is new, or if they reach half of both thresholds.
+ */
 const ADDING = 0.45;
-/** With more sorts of steps than this, their kernels just vary. */
+/** With more sorts of steps than this, the kernels just vary, and there is only one phase. */
 const MOST_PHASES = 4;
 
 /** The main phase comes first. Ranges that the user chose are one phase, whatever they launch. */

@@ -6,7 +6,7 @@ export interface Span {
   readonly toNs: number;
 }
 
-/** `phases` has the main one first. What the first step does before the sustained work, or else before any, is set-up. */
+/** `phases` has the main one first. What the first step does before the sustained work begins counts as set-up. */
 export function steadySteps(phases: readonly Phase[], firstWorkNs: number, sustainedNs: number): Span {
   const firsts = phases.map(({ starts, warmUp }) => starts[warmUp]);
   const fromNs = phases[0].warmUp > 0 ? firsts[0] : Math.min(...firsts);
@@ -42,7 +42,7 @@ export class Opening {
       this.keepEarliest();
   }
 
-  /** From the end of the last unusual pause that little work precedes. Undefined without work. */
+  /** The steady state, which begins after the last unusual pause with little work before it. Undefined without work. */
   steady(): Span | undefined {
     const { earliest, all, lastNs } = this;
     if (all.count === 0) return undefined;
@@ -72,7 +72,7 @@ export function shifted({ fromNs, toNs }: Span, byNs: number): Span {
   return { fromNs: fromNs + byNs, toNs: toNs + byNs };
 }
 
-/** In order, and apart. */
+/** Merges spans that overlap, and sorts them. */
 export function unionOf(spans: readonly Span[]): Span[] {
   const union: Span[] = [];
   for (const span of spans.toSorted((a, b) => a.fromNs - b.fromNs)) {

@@ -17,7 +17,7 @@ export class StepIndex {
   readonly ends: Float64Array;
   readonly launchStarts: Float64Array;
   readonly launchEnds: Float64Array;
-  /** The main one is first. */
+  /** The main phase is first. */
   readonly allPhases: readonly Phase[];
   private readonly launches: Launches;
 

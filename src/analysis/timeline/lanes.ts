@@ -75,8 +75,8 @@ export class Lanes {
   }
 
   /**
-   * Takes rows in the order `BY_START`, and fills in `lane` and `endsBefore`: see `Slices`. Nothing follows the loop,
-   * as V8 compiles it before it has ever ended, and would leave the compiled code at the end of every batch.
+   * Takes rows in the order `BY_START`, and fills in `lane` and `endsBefore`: see `Slices`. Keep the loop last: V8
+   * compiles it before it has ever ended, so code after it would deoptimise each batch.
    */
   place(
     length: number,

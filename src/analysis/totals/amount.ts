@@ -1,6 +1,6 @@
 import { Stakes } from '../lines/sites';
 
-/** So many of something, with the time that they took and the bytes that they moved. */
+/** A count of calls, kernels or copies, with the time that they took and the bytes that they moved. */
 export class Amount {
   count = 0;
   ns = 0;

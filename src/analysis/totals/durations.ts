@@ -1,6 +1,6 @@
 import type { Histogram, Timing } from '../figures';
 
-/** Up to this many are kept as they are. The buckets take as much room. */
+/** Up to this many durations are kept exactly. Beyond it they go into buckets, which take the same room. */
 const EXACT_COUNT = 4096;
 /** A bucket is the upper half of a float: its exponent and 7 bits of its fraction, so it is under 0.8% wide. */
 const FIRST_BUCKET = 126 << 7;

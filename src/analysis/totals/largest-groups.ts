@@ -45,7 +45,10 @@ function namesIn({ process }: Subject, domain: Domain): number[] {
 const kernelsOf = (subject: Subject): number[] => namesIn(subject, 'KERNEL_DISPATCH');
 const rangesOf = (subject: Subject): number[] => namesIn(subject, 'MARKER_API');
 
-/** The ranks of a job have much the same names, and most names of a long run differ only in a step's number. */
+/**
+ * Whether all groups fit in a table. They mostly do, since ranks share their names and most names differ only in a
+ * number.
+ */
 function haveFewGroups(
   subjects: readonly Subject[],
   namesOf: (subject: Subject) => readonly number[],

@@ -20,7 +20,7 @@ const NUMBER = new RegExp(
 /** What the names of one group share: `layer 3, step 12` gives `layer N, step N`. */
 export const patternOf = (name: string): string => name.replace(NUMBER, ANY_NUMBER);
 
-/** For two names of one pattern. The numbers that they agree in stay, as in `conv2d, step N`. */
+/** The name for two names of one pattern. The numbers in which they agree stay, as in `conv2d, step N`. */
 export function commonName(first: string, second: string): string {
   const numbers = second.match(NUMBER) ?? [];
   let index = 0;

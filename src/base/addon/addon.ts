@@ -26,7 +26,10 @@ export interface Collector {
   setDiskLimit(maxBytes: number, sureBytes: number, leastFreeBytes: number): void;
   flush(): Refusals & { readonly position: number };
   pids(): number[];
-  /** Closes the mailbox, and gives what it heard of. A program has the pid 0. */
+  /**
+   * Closes the mailbox, and returns the untraceable processes that it was told of. One that had not started yet has the
+   * pid 0.
+   */
   strays(): { obstacle: number; pid: number; name: string }[];
   stop(): Refusals & { readonly heldUpNs: number };
 }
@@ -53,7 +56,7 @@ interface Addon {
   spawn(command: string[], environment: string[], folder: string, descriptors: number[]): number;
   /** How a child of `spawn` ended, or undefined while it runs. */
   reap(pid: number): { status: number } | { signal: number } | undefined;
-  /** Has a thread, and those that it starts, run only on a core that nothing else wants. There is no way back. */
+  /** Lets a thread and its future threads run only on idle cores. This cannot be undone. */
   makeIdle(threadId: number): void;
   dieWithParent(): void;
   /** From now on, a large buffer takes memory only where it is written, and gives all of it back when it is freed. */

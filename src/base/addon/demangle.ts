@@ -6,7 +6,7 @@ import { addon } from './addon';
 const MANGLED = /^_Z[\w.$]+$/;
 const SIZED_FLOAT = /DF\d+[_bx]/;
 
-/** Binutils comes with the compiler that built us. LLVM's knows newer forms, and words a few differently. */
+/** The demanglers to try. LLVM's knows newer forms, and words a few differently. */
 const programs = (): string[][] => [
   ['c++filt', '--no-recurse-limit', '--no-verbose'],
   [`${process.env.ROCM_PATH || '/opt/rocm'}/llvm/bin/llvm-cxxfilt`],
@@ -24,7 +24,7 @@ export function demangle(symbols: Iterable<string>): Map<string, string> {
   for (const symbol of mangled) if (!SIZED_FLOAT.test(symbol)) keep(symbol, addon.demangle(symbol));
   for (const [program, ...flags] of programs()) {
     for (const group of groupsOf(mangled.filter((symbol) => !names.has(symbol)))) {
-      // Few traces get here, and loading it takes 4 ms.
+      // Loaded only now, since that takes 4 ms and few traces need it.
       const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
       const { stdout } = spawnSync(program, [...flags, ...group], {
         encoding: 'utf8',

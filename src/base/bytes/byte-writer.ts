@@ -3,7 +3,7 @@ import { writeFully } from '../files/write-fully';
 import { NUMBER_BYTES, putInteger, type TimestampPrinter } from './decimal';
 import type { Phrase } from './phrase';
 
-/** Few system calls, yet the kernel copies the bytes out of the L2 cache. */
+/** Large enough to need few system calls, and small enough to stay in the L2 cache. */
 const CAPACITY = 256 * 1024;
 /** A `put` stores whole words, so the last one of a record may overshoot. */
 const SLACK = 8;

@@ -96,7 +96,7 @@ export function temporaryIn(folder: string): string {
   return `${draftPrefix(folder)}${Math.random().toString(36).slice(2)}.tmp`;
 }
 
-/** All of the file `from`, to where `to` stands. */
+/** Copies all of the file `from` to the current position of `to`. */
 export function copy(from: number, to: number): void {
   const chunk = Buffer.allocUnsafe(256 * 1024);
   for (let position = 0; ; ) {

@@ -18,7 +18,7 @@ export class PooledFile {
     this.inode = this.open();
   }
 
-  /** It holds until another file is opened. */
+  /** The descriptor, which is valid only until another file is opened. */
   get fd(): number {
     if (!descriptors.has(this) && this.open() !== this.inode) {
       this.close();

@@ -101,7 +101,7 @@ async function* chunksOf(path: string): AsyncGenerator<Buffer> {
     const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
     for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) {
       yield buffer.subarray(0, size);
-      // A program that uses the library keeps its event loop.
+      // Yields, so that the event loop of a program that uses the library keeps running.
       await setImmediate();
     }
   } finally {

@@ -34,13 +34,13 @@ export async function withinRooms<T>(rooms: readonly Room[], write: () => Promis
 
 function roomOf(fd: number): CountedRoom | undefined {
   const rooms = getEnvironmentData(KEY) as readonly CountedRoom[] | undefined;
-  // Where the standard streams lead is the user's matter.
+  // The standard streams are not limited, since the user chose where they go.
   if (!rooms?.length || fd <= 2) return undefined;
   const { dev } = fstatSync(fd);
   return rooms.find(({ device }) => device === dev);
 }
 
-/** The count holds files that are deleted by now, so the disk has the last word. */
+/** How many more bytes may be written. Our own count includes deleted files, so the disk's free space decides. */
 const spareOn = (fd: number, room: Room): number =>
   freeBytesOf(statfsSync(`/proc/self/fd/${fd}`)) - room.leastFreeBytes;
 

@@ -71,7 +71,7 @@ export const isFate = objectOf<{ how: string; status?: number; signal?: string; 
   requested: optional(oneOf([true])),
 });
 
-export const isDeath = objectOf<Death>({
+const isDeath = objectOf<Death>({
   ...{ id: text, rank: whole(), size: whole(), starter: optional(whole()), run: optional(text) },
   ...{ host: text, pid: whole(), fromMs: Number.isFinite, toMs: Number.isFinite },
   ...{ how: text, cause: text, activity: optional(text) },

@@ -60,7 +60,7 @@ export async function act(parser: Command, stub: Stub): Promise<ExitStatus> {
 const NO_STACKS =
   "the trace has no call stacks, so each folded line is a kernel alone. Record with --call-stacks, or in PyTorch's profiler with_stack=True.";
 
-/** A summary shows only names and times. */
+/** What the readers must load for these formats. A summary needs only names and times. */
 function needsOf({ formats, merge, kernelNames }: OutputOptions): Needs {
   return formats.size > 0 || merge ? {} : { argumentsOf: () => false, causes: kernelNames.rename };
 }
@@ -92,7 +92,7 @@ export async function writeFromSaved(
   const writing = { tmpFolder, quiet: reporting.quiet, merged };
   const exported = await writeOutputs(
     trace,
-    // Other threads would open the whole capture.
+    // A cut trace is written on one thread, since others would open the whole capture.
     capture === undefined || cutOf(parser) ? undefined : { path: capture },
     targets,
     options,

@@ -77,12 +77,15 @@ export async function act(command: Command): Promise<DiffStatus> {
     printView(command, comparison, (rows) => comparisonDocument(comparison, [basePath, newPath], rows));
     return comparison.passed ? DiffStatus.WithinLimits : DiffStatus.Regression;
   } catch (error) {
-    // Whatever went wrong, it must not look like a regression.
+    // Any failure must give another exit status than a regression does.
     throw new UsageError(`could not compare: ${(error as Error).message}`);
   }
 }
 
-/** One disturbed run in three is outvoted. The latest runs in a folder that earlier jobs filled must not be. */
+/**
+ * Refuses a folder in which earlier runs outvote the latest. The median ignores one bad run in three, which would hide
+ * a new regression.
+ */
 function refuseOutvoting(
   path: string,
   base: readonly Report[],
@@ -104,7 +107,7 @@ function refuseOutvoting(
     );
 }
 
-/** One for each run, from the earliest, and each of them whole. */
+/** A report for each run, from the earliest. Each run must be complete. */
 async function reportsOf(path: string, found: Found, command: Command): Promise<Report[]> {
   const reports: Report[] = [];
   for (const file of found.inputs.length > 0 ? [] : found.otherJson) {

@@ -49,7 +49,7 @@ export async function openInputs(
   needs?: Needs,
 ): Promise<Opened> {
   const cut = cutOf(command);
-  // Only its causes tell when a kernel was launched.
+  // Only a kernel's cause tells when it was launched.
   const whole = await openTraces(
     paths,
     tmpFolderOf(command),
@@ -75,7 +75,7 @@ async function cutOpened(opened: Opened, cut: Cut, tmpFolder: string): Promise<O
   return { ...opened, trace: { ...joinTraces(parts), parts, close: trace.close }, inputOf: new Map(entries) };
 }
 
-/** With fewer, V8 has no time to optimise anything. */
+/** With fewer records, V8 has no time to optimise anything. */
 const MANY_RECORDS = 50_000;
 const FEW_PROCESSES = 16;
 

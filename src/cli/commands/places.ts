@@ -18,7 +18,10 @@ import { refuseOverwriting } from './inputs';
 
 const CURE = 'Choose another place with -d or -o.';
 
-/** A default name gives way to a file that must be kept. One that the user chose is refused. */
+/**
+ * Chooses the outputs' names. If a file that must be kept is in the way, a default name changes and a chosen one is
+ * refused.
+ */
 export async function placeOutputs(
   opened: Opened,
   options: OutputOptions,
@@ -65,7 +68,7 @@ export async function placeOutputs(
   return { targets, merged };
 }
 
-/** An input may come from anywhere, so it does not get to choose a folder. */
+/** The `-o` that an input was written under, without its folders: an untrusted file must not choose where we write. */
 export function patternOf({ settings }: Trace, { paths }: Input): string {
   return basename(settings.file || stemOf(paths[0]) || 'out').replace(/%cwd%|\{cwd\}/g, 'cwd');
 }

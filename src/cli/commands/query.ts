@@ -25,7 +25,9 @@ import { INPUT_HELP, openInputs, tmpDirOption, tmpFolderOf } from './inputs';
 import { csvRows, jsonRows, tableRows } from './query-rows';
 import { toStdout } from './view-flags';
 
-/** SQLite takes 50 KB for the definitions of each process's tables, so the heap makes room for those of so many. */
+/**
+ * From this many processes on, the heap is shrunk first. SQLite takes 50 KB for the definitions of each one's tables.
+ */
 const MANY_PROCESSES = 1000;
 
 export function define(command: Command): Command {

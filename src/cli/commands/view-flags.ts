@@ -50,7 +50,7 @@ export function printView(command: Command, data: object, documentOf: (rows: num
   toStdout(() => blaming('to stdout', () => writeFully(1, Buffer.from(text))));
 }
 
-/** A reader that has seen enough, as `head` does, is no failure. */
+/** Writes to stdout. It is no failure if the reader closes the pipe early, as `head` does. */
 export function toStdout(write: () => void): void {
   try {
     write();

@@ -16,7 +16,7 @@ export interface Config {
   readonly callStacks: boolean;
   readonly recordEnvironment: boolean;
   readonly ranks: RankRanges;
-  /** Tell every process which variables hold its rank and the world size, if the user chose some. */
+  /** The variables that tell every process where to find its rank and the world size, if the user chose that. */
   readonly rankVariables: Readonly<Record<string, string>>;
   /** Libraries that go first in the program's LD_PRELOAD. */
   readonly preload: readonly string[];

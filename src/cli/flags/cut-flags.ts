@@ -79,7 +79,7 @@ export function cutOf(command: Command): Cut | undefined {
   return filters.length > 0 ? { filters, fromNs, toNs, steps, choice: stepChoiceOf(command) } : undefined;
 }
 
-/** For an input without a timeline. It passes if it is `filtered` by the same cut already. */
+/** Refuses to cut an input that has no timeline, unless it is `filtered` by the same cut already. */
 export function refuseCut(
   command: Command,
   what: string,

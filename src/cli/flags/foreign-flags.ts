@@ -1,4 +1,5 @@
-// The flags of rocprofv3 and rocprof that are not ours: other names, those with nothing to do, and the refused.
+// The flags of rocprofv3 and rocprof that are not ours: aliases of ours, those that we ignore, and those that we
+// refuse.
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../base/errors';
 import { addFlags, type Flag, parsePath, parseWholeNumber, switchOption } from './flags';
@@ -46,7 +47,7 @@ interface Refusal {
   readonly switches?: readonly string[];
   /** Refused whatever follows, unless one of `masters` is turned off. */
   readonly others?: readonly string[];
-  /** The switches without which the other flags are idle settings. */
+  /** The switches that turn the feature on. Without them, the other flags have no effect. */
   readonly masters?: readonly string[];
 }
 

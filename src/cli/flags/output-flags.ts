@@ -73,7 +73,7 @@ const NAME_FLAGS: readonly Flag[] = [
   { spelling: '--roctx-rename', help: 'the older name of --kernel-rename' },
 ];
 
-/** Where the files go, and which. Whoever suggests a `convert` command chooses these anew. */
+/** The flags that say which files to write, and where. `convertCommand` does not repeat them. */
 function placeFlags(wording: Wording, choices: readonly Format[]): Flag[] {
   function addFormats(text: string, earlier: Format[] = []): Format[] {
     const formats = text.toLowerCase().split(FORMAT_SEPARATOR) as Format[];

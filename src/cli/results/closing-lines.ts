@@ -16,7 +16,7 @@ import { kernelFilterLines } from './selection-lines';
 const JOB_LAUNCHER = /(^|\/)(srun|mpirun|mpiexec|aprun|jsrun|flux)(\.\w+)?$/;
 const CONTAINER_LAUNCHER = /(^|\/)(docker|podman|podman-hpc|apptainer|singularity|enroot|shifter|ch-run)$/;
 
-/** A hundred ranks with the same trouble need not fill the screen. */
+/** The most lines of one sort, so that a hundred ranks with the same trouble do not fill the screen. */
 const MAX_LINES = 8;
 
 function atMost(lines: readonly string[], what: string): string[] {
@@ -24,7 +24,7 @@ function atMost(lines: readonly string[], what: string): string[] {
   return [...lines.slice(0, MAX_LINES), `and ${counted(lines.length - MAX_LINES, `more ${what}`)}`];
 }
 
-/** One of each kind comes first, so that many of one do not hide another. */
+/** Lists problems. One of each kind comes first, so that many of one kind do not hide another. */
 export function problemLines(problems: readonly Problem[]): string[] {
   const firsts = new Map(problems.toReversed().map((problem) => [problem.kind, problem]));
   const ordered = [...problems.filter((problem) => firsts.get(problem.kind) === problem), ...problems];
@@ -41,7 +41,7 @@ export function lossLines(problems: readonly Problem[]): string[] {
   return problemLines(problems.filter(({ kind }) => kind !== 'killed' && kind !== 'untraced'));
 }
 
-/** To tell what a journal's stacks lack, all their symbols are looked up. */
+/** Says what the call stacks lack. For a journal, this looks up all their symbols. */
 function stackNoteLines({ processes }: Trace): string[] {
   const notes = new Set(processes.flatMap(({ stacks }) => stacks?.notes ?? []));
   return atMost(

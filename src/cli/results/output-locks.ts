@@ -53,7 +53,10 @@ export class OutputLocks {
     return !files.some((file) => (changedAt(file) ?? -Infinity) >= startedAt);
   }
 
-  /** A file server stamps files by its own clock. `lock` shows how it goes: we made it after `beforeMs`. */
+  /**
+   * This process's start by the file server's clock, which stamps the files. We made `lock` just after `beforeMs`, so
+   * its stamp gives the difference.
+   */
   private startByClockOf(lock: string, beforeMs: number): number {
     const stamp = changedAt(lock);
     if (stamp === undefined) return this.startedAtMs;

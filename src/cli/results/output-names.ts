@@ -8,7 +8,7 @@ import { expandPlaceholders, namesRank, replaceRanks } from './placeholders';
 export interface OutputPattern {
   readonly directory: string;
   readonly file: string;
-  /** We added to the name, so the user has not asked for an earlier run's files of that name to be replaced. */
+  /** Whether we extended the user's name. If so, an earlier run's files of that name are not replaced. */
   readonly isExtended?: boolean;
 }
 

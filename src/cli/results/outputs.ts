@@ -11,7 +11,7 @@ import { isDefaultName, type OutputPattern, outputPrefixes, outputStream } from 
 import { expandPlaceholders, staticFolder } from './placeholders';
 import { progressBar } from './progress';
 
-/** The files by which an earlier writer of a prefix can be told, whatever formats it chose. */
+/** The endings that show that a prefix is in use, whatever formats its writer chose. */
 const TELLTALES = Object.values(OUTPUTS).flatMap(({ endings }) => endings);
 
 /** A prefix for each owner that no other launcher is using. */
@@ -22,7 +22,7 @@ export function lockPrefixes(
   locks?: Pick<OutputLocks, 'take'>,
 ): string[] {
   const keepsEarlier = pattern.isExtended || isDefaultName(pattern);
-  // The run file of a launcher that wrote nothing must not cost another the name that its user chose.
+  // A run file alone does not block a name that the user chose, since its launcher wrote nothing.
   const endings = keepsEarlier ? [...TELLTALES, RUN_FILE] : TELLTALES;
   const claim = (prefix: string): boolean =>
     locks?.take(

@@ -6,7 +6,7 @@ const REDRAW_MS = 100;
 const WIDTH = 30;
 const CLEAR_LINE = '\r\x1b[K';
 
-/** Only a long export asks, and so pays the 3 ms that loading this takes. */
+/** Loads `node:tty` on demand. That takes 3 ms, and only a long export asks. */
 function isatty(fd: number): boolean {
   return require('node:tty').isatty(fd);
 }

@@ -94,7 +94,7 @@ async function mayReplace(plan: Plan, ending: string, runFile?: RunFile): Promis
 
 /** Statistics, summaries and the list of agents are judged by the traces beside them. */
 async function goesWithRocprofv3s(plan: Plan, ending: string, runFile?: RunFile): Promise<boolean> {
-  // A run of ours may have replaced those since.
+  // A later run of ours may have replaced rocprofv3's traces.
   if (runFile && (changedAt(plan.prefix + ending) ?? 0) < runFile.began_at_ms) return true;
   for (const other of ALL_ENDINGS)
     if (isUnlisted(plan, other, runFile) && (await mayBeRocprofv3s(plan.prefix + other, plan))) return true;

@@ -67,16 +67,18 @@ const TRACE_FILE = /(_trace\.csv|_results\.(capture|db|json))(\.gz)?$/;
 const MAX_EARLIER_RUNS = 16;
 const UNWRITTEN: Problem = { kind: 'cut', message: 'some of the CSV files could not be written.' };
 
-/** A failure is added to `exported`, unless that has one which will have the same cause. */
+/**
+ * Writes the run files. A failure is added to `exported`, unless that has one already, which will have the same cause.
+ */
 export function writeRunFiles(writer: Writer, targets: readonly Target[], exported: Exported): void {
   const { trace, options, locks } = writer;
   if (outputStream(options) !== undefined) return;
   const chosen = writer.chosen && !isDefaultName(writer.chosen) ? writer.chosen : undefined;
   const groups = groupsOf(trace, targets, exported);
-  // A run without files must still disown those that an earlier one left under its name.
-  // A rank without files must not be taken for one that is absent.
+  // A run that wrote nothing still needs a run file in two cases: to mark an earlier run's files under its name as
+  // outdated, and to show that its rank was not absent.
   const isRank = launcherPlace(trace) !== undefined && !isLeftOut(trace);
-  // A task that is left out though its number is chosen has workers, and its name is another task's worker's.
+  // A task that was left out though its rank was chosen has workers. Its name then belongs to another task's worker.
   const isOthersName =
     isLeftOut(trace) && isChosenRank(rankOf(trace.launcher.environment)?.rank, trace.settings.ranks);
   if (groups.length === 0 && (chosen || isRank) && !isOthersName && locks)
@@ -181,7 +183,7 @@ function describe(
   };
 }
 
-/** Neither the command nor other variables, which may hold secrets. */
+/** The identity that a run file stores. It omits the command and most variables, which may hold secrets. */
 function whoIs({ hostname, pid, environment }: Identity): Who {
   const chosen = Object.values(CHOSEN_VARIABLE).map((holder) => environment[holder]);
   const names = [...RANK_VARIABLES, ...JOB_VARIABLES, 'LOCAL_RANK', 'LOCAL_WORLD_SIZE', ...chosen];
@@ -205,7 +207,7 @@ function unchanged<T extends Signature>(
   return Object.fromEntries(Object.entries(known).filter(([key, it]) => isUnchanged(pathOf(key), it)));
 }
 
-/** What is still there of the files that the prefix's last run file knew, but for those of the same run. */
+/** The files that the prefix's last run file lists and that still exist, except those of the same run. */
 function leftBy({ files, leftovers }: RunFile, prefix: string, isSameRun: boolean): Record<string, Leftover> {
   const its = Object.entries(isSameRun ? {} : files).map(([ending, { bytes, checksum }]) => [
     stemIn(prefix) + ending,
@@ -228,7 +230,7 @@ function unlisted(prefix: string, others: RegExp | undefined): string[] {
     const names = readdirSync(folder).filter((name) => TRACE_FILE.test(name));
     return names.map((name) => join(folder, name)).filter(isEarlier);
   } catch {
-    // A folder that is not there yet has none, and one that cannot be listed shows a reader none.
+    // A folder that is missing or cannot be listed has no traces that a reader would find.
     return [];
   }
 }

@@ -48,12 +48,14 @@ export function finishingCommand(
   return `${convertCommand(path, formats, ofOneCapture(output, meeting))} ${shellCommand(places)}`;
 }
 
-/** To merge one rank's capture would put it in the place of all the ranks' file. */
+/**
+ * The options for converting one capture. They drop `--merge` for a rank, whose file would replace that of all ranks.
+ */
 function ofOneCapture(output: Config['output'], meeting?: RankMeeting): Config['output'] {
   return meeting ? { ...output, merge: false } : output;
 }
 
-/** The other ranks' launchers need this one's capture. */
+/** The outputs to write. Under `--merge` a rank also keeps its capture, which the last launcher needs. */
 export function outputOf({ output }: Config, meeting?: RankMeeting): Config['output'] {
   return meeting ? { ...output, formats: new Set([...output.formats, 'capture' as const]) } : output;
 }

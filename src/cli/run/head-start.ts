@@ -10,7 +10,7 @@ import type { EndBlock, LaunchBlock } from '../../capture/metadata';
 import type { Trace } from '../../model/trace';
 
 const MOST_BYTES = 1 << 20;
-/** A program that ends sooner has used no GPU. */
+/** The wait before the first look at the journal. A program that ends sooner has used no GPU. */
 const LOOK_MS = 10;
 
 export class HeadStart {
@@ -18,7 +18,7 @@ export class HeadStart {
   private timer = setTimeout(() => this.look(), LOOK_MS);
   private journal?: Journal;
 
-  /** Not for a flight recorder, which overwrites its journal as it goes. */
+  /** Must not be used with a flight recorder, which overwrites its journal as it goes. */
   constructor(
     private readonly file: HeldFile,
     private readonly launch: LaunchBlock,

@@ -18,14 +18,14 @@ const KERNELS = 3;
 /** A finding takes a pass over all records. With more, that would make the end of a run noticeably longer. */
 const MOST_ANALYSED = 50_000;
 
-/** One rank alone cannot tell these from waits for another. */
+/** The findings that one rank's trace cannot tell from waits for another rank. */
 const MAY_BE_WAITS = ['gpu-idle', 'slow-step', 'exposed-communication'];
 
 export function isQuicklyAnalysed({ processes }: Trace): boolean {
   return processes.reduce((sum, process) => sum + recordCount(process), 0) <= MOST_ANALYSED;
 }
 
-/** As the report ranks and groups them. They come from the index, if the trace has one. */
+/** The kernels with the most time, grouped as in the report. They come from the index, if the trace has one. */
 export function topKernels({ processes }: Trace, naming: KernelNaming): string[] {
   const groups = new NameGroups();
   const totals = new Map<Group, { calls: number; ns: number }>();

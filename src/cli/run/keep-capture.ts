@@ -37,7 +37,7 @@ export async function settleCapture(
     return undefined;
   }
   if (!isWanted) return path;
-  // It holds every process, so it takes a process's name only if there is just one.
+  // The capture holds every process, so it is named after a process only if there is just one.
   const owner = processes.length === 1 ? processes[0] : namesakeOf(trace);
   const pattern = outputStream(options) === undefined ? options : { ...options, directory: '.' };
   const target = `${lockPrefixes([owner], trace, pattern, locks)[0]}_results.capture`;

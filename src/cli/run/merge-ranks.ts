@@ -20,13 +20,16 @@ import { progressBar } from '../results/progress';
 import { writeRunFiles } from '../results/run-files';
 import { type Note, RankNotes } from './rank-notes';
 
-/** A short program can end before another rank has started. So long after its own launch, it waits for that. */
+/**
+ * A short program can end before another rank has started. A launcher waits for that rank until this long after its own
+ * launch.
+ */
 const LATE_START_MS = 3000;
 const POLL_MS = 50;
 
 export class RankMeeting {
   private readonly notes: RankNotes;
-  /** How many launchers the job has: no end of them, if that is not known. */
+  /** How many launchers the job has: infinitely many, if that is not known. */
   private readonly expected: number;
 
   private constructor(
@@ -105,7 +108,7 @@ export class RankMeeting {
   /** The notes of this job's ranks, unless one of them still runs. */
   private finished(): Note[] | undefined {
     const { notes, own } = this;
-    // Whether a launcher on another host was killed cannot be seen from here.
+    // A launcher on another host counts as alive, since we cannot see whether it was killed.
     const isAlive = ({ host, pid }: Note): boolean => host !== own.host || processStatus(pid).groupId > 0;
     const isAnyRunning = (): boolean => {
       for (const note of notes.all('running')) if (arePeers(own, note) && isAlive(note)) return true;
@@ -119,7 +122,7 @@ export class RankMeeting {
 
 export interface Merging {
   readonly lines: readonly string[];
-  /** That ranks are absent, which no other launcher of the job will say. */
+  /** The problem of absent ranks, which no other launcher of the job will report. */
   readonly absent: readonly Problem[];
   /** The problems of the ranks that were merged. */
   readonly ofRanks: readonly Problem[];

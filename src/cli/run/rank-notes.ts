@@ -8,7 +8,7 @@ import { wholeNumber } from '../../model/job/rank';
 export interface Note extends IdleRank {
   /** Of the launcher. */
   readonly pid: number;
-  /** From the folder that holds the notes' folder. Absent if the rank recorded nothing, or still runs. */
+  /** The capture's path, relative to the merged file's folder. Absent if the rank recorded nothing, or still runs. */
   readonly capture?: string;
 }
 

@@ -60,7 +60,7 @@ export class Session {
     };
   }
 
-  /** Its end is fixed at once, though it may have to wait for an earlier one. */
+  /** Takes a snapshot that ends now. Writing it may have to wait for an earlier snapshot. */
   private async snapshot(): Promise<Reply> {
     if (outputStream(this.config.output) !== undefined)
       return { error: 'writes to standard output, so it has no place for a snapshot. Give -d a folder.' };
@@ -82,7 +82,7 @@ export class Session {
     return reply;
   }
 
-  /** On a thread of its own, so that we go on answering. */
+  /** Writes on another thread, so that this one keeps answering requests. */
   private write(workerData: SnapshotOrder): Promise<Reply> {
     return new Promise((resolve) => {
       let reply: Reply = { error: 'could not write the snapshot.' };

@@ -17,7 +17,9 @@ type ChunkFacts = NonNullable<RowGroup['columns'][number]['meta_data']>;
 type PageHeader = Parameters<typeof writePageHeader>[1];
 type Encoding = ChunkFacts['encodings'][number];
 
-/** The most rows of a row group. Readers share their work out by groups, and we hold one group of a table. */
+/**
+ * The most rows of a row group. Readers share their work out by groups, and we hold one group of each table in memory.
+ */
 export const GROUP_ROWS = 65_536;
 
 export const PHYSICAL_TYPES = { integer: 'INT64', boolean: 'BOOLEAN', text: 'BYTE_ARRAY' } as const;
@@ -31,7 +33,9 @@ interface Values {
   readonly all: Float64Array;
 }
 
-/** So much of a page of integers is compressed, to see whether that saves a third. With times it does not. */
+/**
+ * This much of a page is compressed as a test, and the page only if that saves a third. Times seldom shrink so much.
+ */
 const SAMPLE_BYTES = 4096;
 
 const dictionary = new PageBuffer();
@@ -87,7 +91,10 @@ export function writeChunk(
   };
 }
 
-/** Turns each cell into an index into the result, or into NaN. Arrow needs each text to stand there once. */
+/**
+ * Returns the distinct texts, and turns each cell into an index of them or NaN. Arrow refuses a dictionary with
+ * repeats.
+ */
 function indexTexts(cells: Float64Array, textOf: (cell: number) => string | undefined): string[] {
   const indexes = new Map<string, number>();
   const indexOf = new Memo((cell) => {
@@ -112,7 +119,7 @@ function valuesOf(cells: Float64Array): Values {
   return { least: 0, most: 0, ...boundsOf(all), count: all.length, all };
 }
 
-/** Undefined unless all are integers. */
+/** The least and the greatest cell. Undefined unless all are integers. */
 function boundsOf(cells: Float64Array): Pick<Values, 'least' | 'most'> | undefined {
   let least = Number.POSITIVE_INFINITY;
   let most = Number.NEGATIVE_INFINITY;
@@ -195,7 +202,7 @@ function shrinks(plain: Uint8Array): boolean {
   return snappyCompress(sample).length < (2 / 3) * sample.length;
 }
 
-/** Returns what it would have taken without compression. */
+/** Writes a page, and returns its size before compression. */
 function writePage(
   out: ByteWriter,
   contents: PageBuffer,

@@ -7,7 +7,7 @@ export interface Rows {
   readonly length: number;
 }
 
-/** One number for all rows of the table, or what gives those of a batch. */
+/** One number for all rows of the table, or a function that gives a batch's numbers. */
 export type Cells<B> = number | ((batch: B) => Float64Array);
 
 export type ColumnType =
@@ -47,7 +47,7 @@ export function computed<B>(fill: (batch: B, cells: Float64Array) => void): (bat
   };
 }
 
-/** The number that belongs to each row's id. It is looked up once for an id. */
+/** A column that maps each row's id to a number. `numberOf` is called once for each id. */
 export function lookedUp<B extends Rows>(
   idsOf: (batch: B) => Float64Array,
   numberOf: (id: number) => number | null | undefined,

@@ -9,14 +9,14 @@ import { type Columns, integer, NULL } from './columns';
 
 export const COMMUNICATING: readonly Domain[] = ['MPI_API', 'RCCL_API'];
 
-/** Each is named as MPI's argument is. */
+/** The columns, which are named after the parameters in schemas/api/mpi.tsv. */
 const VALUES = [
   ...['comm', 'comm_size', 'sequence', 'peer', 'root', 'tag', 'bytes', 'request'],
   ...['source', 'receive_tag', 'received_bytes'],
 ] as const;
 const [COMM, COMM_SIZE, BYTES] = (['comm', 'comm_size', 'bytes'] as const).map((it) => VALUES.indexOf(it));
 
-/** So many digits of the hash that names one of RCCL's communicators make a number that a double holds. */
+/** A communicator of RCCL's is named by a hash. This many of its hexadecimal digits fit a double. */
 const HASH_DIGITS = 13;
 
 interface Layout {
@@ -30,7 +30,7 @@ export class CallValues {
   private readonly layouts: (Layout | undefined)[] = [];
   private readonly rccl: RcclCalls;
 
-  /** They have the values of the rows that were last read. */
+  /** The columns, which hold the values of the rows that were last read. */
   readonly columns: Columns<unknown> = Object.fromEntries(
     VALUES.map((name, index) => [name, integer(() => this.cells[index])]),
   );

@@ -5,7 +5,7 @@ import type { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 const MINIBLOCK = 32;
 const MINIBLOCKS = 4;
 const BLOCK = MINIBLOCK * MINIBLOCKS;
-/** Deltas are packed in pieces of so many bits. With the 15 that may be waiting, one fits in an integer. */
+/** Deltas are packed this many bits at a time. A piece and the 15 bits that may be left over fit a 32-bit integer. */
 const PIECE_BITS = 16;
 
 /** If the values lie closer together than this, doubles hold the differences of their deltas exactly. */

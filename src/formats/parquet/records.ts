@@ -30,7 +30,9 @@ type Work = Batch<'dispatches'> | Batch<'copies'>;
 export const agentName = (agent: Agent | undefined): string | undefined =>
   agent && agentLabel(agent, 'type-relative').join(' ');
 
-/** The columns of one process's tables. Those of a step are right once `placeCalls` or `placeWork` has had the batch. */
+/**
+ * The columns of one process's tables. Call `placeCalls` or `placeWork` on each batch first, for `step` and `phase`.
+ */
 export class RecordColumns {
   private readonly places = new Int32Array(BATCH_ROWS);
   private readonly lineOf = memoized((stack: number) => {
@@ -213,7 +215,7 @@ const DURATION = computed(({ length, start, end }: AnyBatch, cells) => {
   for (let row = 0; row < length; row++) cells[row] = end[row] - start[row];
 });
 
-/** Work whose times are missing must not pull a mean down. */
+/** Null for work whose times are missing, which would otherwise pull a mean down. */
 const WORK_DURATION = computed((batch: Work, cells) => {
   const { length, start, end } = batch;
   for (let row = 0; row < length; row++) cells[row] = isUntimed(batch, row) ? NULL : end[row] - start[row];

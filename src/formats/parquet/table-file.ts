@@ -12,7 +12,7 @@ const STRING = { converted_type: 'UTF8', logical_type: { type: 'STRING' } } as c
 
 export class TableFile<B extends Rows> {
   private readonly groups: RowGroup[] = [];
-  /** By column. One that has the same in all rows keeps only that number. */
+  /** The cells of the next row group, by column. A constant column keeps only its number. */
   private readonly waiting: (Float64Array | number)[];
   private rows = 0;
 
@@ -60,7 +60,10 @@ export class TableFile<B extends Rows> {
     this.out.text(MAGIC);
   }
 
-  /** A table of one batch takes only what it needs, as a run may have thousands. */
+  /**
+   * Grows a column to hold `rows`. The first batch gets only the room that it needs, as a run may have thousands of
+   * tables.
+   */
   private roomIn(column: number, rows: number): Float64Array {
     const cells = this.waiting[column] as Float64Array;
     if (rows <= cells.length) return cells;

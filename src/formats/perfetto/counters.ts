@@ -7,7 +7,7 @@ import type { Track } from './track';
 const UNIT_BYTES = 1024;
 
 /** A number of bytes over time. Its samples may be announced ahead, and in any order. */
-export class Counter {
+class Counter {
   /** A binary heap by time, of the samples that are not yet written. */
   private readonly times: number[] = [];
   private readonly changes: number[] = [];

@@ -4,10 +4,12 @@ import type { Trace } from '../trace';
 
 /** Offsets that differ by more than this are of different boots. NTP and leap seconds move them by less. */
 const SAME_BOOT_NS = 2e9;
-/** Two readings of one offset differ by less. */
+/** Two readings of the same offset between boot time and Unix time differ by less than this. */
 const SAME_OFFSET_NS = 100_000;
 
-/** Containers may share one under several names, or each have their own under one name. */
+/**
+ * One clock, and the traces on it. Containers may share a clock under several host names, or have several under one.
+ */
 export interface HostClock {
   readonly hostname: string;
   readonly parts: Trace[];
@@ -46,7 +48,7 @@ export function clocksOf(parts: readonly Trace[]): HostClock[] {
   return [...clocks];
 }
 
-/** `clock` has the host name or the id of `part`. */
+/** Whether `part` was recorded on `clock`, which is known to have its host name or its clock id. */
 function isOn(clock: HostClock, part: Trace): boolean {
   const apartNs =
     part.unixOffsetNs === undefined || clock.unixOffsetNs === undefined

@@ -8,7 +8,7 @@ import { hasWorked } from '../trace';
 import { launcherPlace, placeIn } from './jobs';
 import { runIdOf } from './run-id';
 
-/** What the collector saw of an end. */
+/** What the collector saw of a process's end. */
 export interface Sighting {
   /** When the process was first found gone, on the clock of its records. */
   readonly goneNs?: number;
@@ -31,7 +31,8 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
     const place = placeIn(process.environment);
     if (!place || process.fate.how === 'exec') return [];
     const isOwn = place.rank === own?.rank && place.size === own.size;
-    // The ranks that a launcher on each node starts are one job, and those of two jobs below one rocprof-ts are not.
+    // With one rocprof-ts on each node, all their ranks are one job. Two jobs below one rocprof-ts must get different
+    // ids.
     const id = isOwn ? own.id : own ? place.id : `${run} ${place.id}`;
     const { rank, size } = place;
     return [
@@ -52,7 +53,7 @@ export function deathsIn(trace: Trace, sightings: readonly Sighting[], lastNs: b
     const verdict = verdictOn(fate, isCut, isKilledByPeer, process);
     if (!verdict) return [];
     const { originNs, endNs, pid } = process;
-    // An exit is stamped by the process itself.
+    // A process stamps its own exit. Any other end is known only from when the collector found it gone.
     const seenNs = fate.how === 'exited' ? endNs : (goneNs ?? Number(lastNs - originNs));
     // A rank that aborts may outlive those that the launcher kills for it.
     const diedNs = abortOf(process)?.startNs ?? Math.max(endNs, seenNs);
@@ -77,14 +78,14 @@ function lastActivity(process: Process): string | undefined {
   return activityOf({ ...process, unfinished });
 }
 
-/** Of the processes that have one rank's variables, the last program that did work, and not one of its workers. */
+/** Children inherit a rank's variables. The rank itself is the last process that did work and whose parent did none. */
 function mainOf(processes: readonly Process[]): Process {
   const working = processes.some(hasWorked) ? processes.filter(hasWorked) : processes;
   const pids = new Set(working.map(({ pid }) => pid));
   return working.findLast(({ parentPid }) => !pids.has(parentPid)) ?? working[0];
 }
 
-/** Undefined for a rank that ended well, or lives on. */
+/** How and why a rank died. Undefined for one that ended well, or lives on. */
 function verdictOn(
   fate: Fate,
   isCut: boolean,

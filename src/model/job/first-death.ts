@@ -22,19 +22,22 @@ export interface JobDeath {
 
 /** The collector looks at least every 16 ms, and the wall clocks of hosts differ by a little. */
 const RESOLUTION_MS = 20;
-/** A collector that is killed has noted the time up to a second before. A launcher's SIGKILL is as little to go by. */
+/**
+ * How much later than its recorded time a rank may have died, if rocprof-ts was killed too or the launcher sent
+ * SIGKILL. A collector notes the time only once a second.
+ */
 const UNSEEN_MS = 1000;
 /** Ranks that are stopped together, as at a time limit, go in no particular order. */
 const STOPPING_MS = 2000;
 const MOST_GROUPS = 3;
 
-/** Each file of a run repeats the deaths of the whole run. */
-export function deathsOf(trace: Trace): Death[] {
+/** The deaths in all parts of a trace, each once. Every file of a run lists the deaths of the whole run. */
+function deathsOf(trace: Trace): Death[] {
   const all = partsOf(trace).flatMap(({ deaths = [] }) => deaths);
   return [...new Map(all.map((it) => [`${it.run} ${it.host} ${it.rank} ${it.pid}`, it])).values()];
 }
 
-/** Of the earliest job that lost a rank. Undefined for the trace of one rank, which cannot tell who was first. */
+/** Who died first in the earliest job that lost a rank. Undefined for the trace of one rank, which cannot tell. */
 export function jobDeathOf(trace: Trace): JobDeath | undefined {
   const all = deathsOf(trace);
   if (all.length === 0) return undefined;
@@ -57,7 +60,10 @@ export function jobDeathOf(trace: Trace): JobDeath | undefined {
   };
 }
 
-/** Of those that may have been the earliest, the ones that nobody stopped. `deaths` are in the order of time. */
+/**
+ * The ranks that may have died first. Those that failed by themselves go before those that were stopped. `deaths` are
+ * in the order of time.
+ */
 function firstsOf(deaths: readonly Death[]): Death[] {
   const latestMs = ({ toMs, cause }: Death): number =>
     toMs + (cause === 'with-tracer' || cause === 'killed' ? UNSEEN_MS : 0);
@@ -88,7 +94,7 @@ function othersLine(deaths: readonly Death[], first: Death): string {
   return `then${isTimed ? `, within ${timeText(lastMs * 1e6)},` : ''} ${folded(deaths)}.`;
 }
 
-/** Ranks that ended alike are named together. The fewest come first, since they are the ones to look at. */
+/** Ranks that ended alike are named together. The smallest groups come first, since they are the ones to look at. */
 function folded(deaths: readonly Death[]): string {
   const byActivity = groupBy(deaths, doing);
   const groups = [...(byActivity.size > MOST_GROUPS ? groupBy(deaths, ({ how }) => how) : byActivity)];
@@ -108,7 +114,7 @@ export function toldPids(trace: Trace): ReadonlySet<number | undefined> {
   return new Set(jobDeathOf(trace) ? byJob(deathsOf(trace))[0].map(({ pid }) => pid) : []);
 }
 
-/** The problems for people: those of the ranks that were killed, as one. */
+/** The trace's problems, with those of all killed ranks joined into one. */
 export function foldedProblems(trace: Trace): readonly Problem[] {
   const { problems } = trace;
   const pids = toldPids(trace);

@@ -12,10 +12,10 @@ export const JOB_VARIABLES = [
   'PALS_APID',
 ];
 
-/** Saved files hold ids with at least so many fields. */
+/** Stored ids always have this many fields, even empty ones. Later fields appear only when they are set. */
 const FIRST_JOB_FIELDS = 5;
 
-/** The same for all ranks of a job. */
+/** An id that is the same for all ranks of a job. */
 export function jobOf(environment: Environment): string {
   const shared = spansSteps(environment) ? { ...environment, SLURM_STEP_ID: undefined } : environment;
   const fields = JOB_VARIABLES.map((name) => shared[name]);

@@ -29,7 +29,7 @@ export function launcherPlace({
   return { ...place, ...(starter && { starter }), expected: settings.ranks };
 }
 
-/** What the variables alone tell of one of several ranks. */
+/** The place that a process's variables give it. Undefined unless it is one of several ranks. */
 export function placeIn(environment: Identity['environment']): JobPlace | undefined {
   const place = rankOf(environment);
   if (!place || !hasPeers(place)) return undefined;
@@ -61,7 +61,7 @@ export function placeOf(trace: Trace, process: Process): JobPlace | undefined {
 }
 
 /** The chosen ranks of a job of `size` that were started below the launcher, and recorded nothing. */
-export function idleRanksBelow(trace: Trace, size: number): number[] {
+function idleRanksBelow(trace: Trace, size: number): number[] {
   const recorded = new Set(ranksAmong(processesWithRecords(trace), size));
   const isIdle = (rank: number): boolean => !recorded.has(rank) && isChosenRank(rank, trace.settings.ranks);
   return [...new Set(ranksAmong(trace.processes, size))].filter(isIdle);
@@ -85,7 +85,7 @@ export function memberOf(part: Trace): JobMember | undefined {
   return { ...place, run: runIdOf(part), host: hostOf(part), fromMs, toMs };
 }
 
-/** Where no variable names the job, its ranks were started by one process, or ran at the same time. */
+/** Whether two ranks may be of one job. Without a job id, they must share a starter or have run at the same time. */
 export function arePeers(a: JobMember, b: JobMember): boolean {
   if (a.id !== b.id || a.size !== b.size) return false;
   if (!a.starter || !b.starter || (a.host === b.host && a.starter === b.starter)) return true;
@@ -93,7 +93,7 @@ export function arePeers(a: JobMember, b: JobMember): boolean {
   return a.fromMs <= b.toMs + skewMs && b.fromMs <= a.toMs + skewMs;
 }
 
-/** A job has each rank once, though in any number of files. */
+/** Groups ranks into jobs. A job has each rank once, though that rank may have any number of files. */
 export function byJob<T extends JobMember>(members: readonly T[]): T[][] {
   const jobs: { members: T[]; runs: Map<number, string | undefined> }[] = [];
   for (const member of members.toSorted((a, b) => a.fromMs - b.fromMs)) {

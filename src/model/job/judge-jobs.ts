@@ -9,7 +9,7 @@ export interface IdleRank extends JobMember {
   readonly deaths?: Trace['deaths'];
 }
 
-/** The same parts in the same order, each with what its job lacks in place of what an earlier reader found. */
+/** Returns `parts` in their order, each with the problems of its job. Earlier findings of absent ranks are replaced. */
 export function judgeJobs(
   parts: readonly Trace[],
   idle: readonly IdleRank[],

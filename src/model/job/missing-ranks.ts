@@ -1,3 +1,4 @@
+// Finds the ranks that were started below one rocprof-ts and never reached it.
 import { entryOf } from '../../base/memoized';
 import { counted } from '../../base/text/text';
 import type { Identity, Problem, Trace } from '../trace';

@@ -12,7 +12,7 @@ export interface Rank {
 /** How a launcher tells a process its place. A condition is the beginning of an entry of the environment. */
 interface Launcher {
   readonly rank: string;
-  /** The first that is set counts. */
+  /** The variables that may hold the job's size. The first that is set counts. */
   readonly sizes: readonly string[];
   readonly given?: readonly string[];
   readonly unless?: readonly string[];
@@ -44,13 +44,13 @@ const LAUNCHERS: readonly Launcher[] = [
   { ...SLURM, unless: ['SLURM_STEP_ID=', 'ENVIRONMENT=BATCH'] },
 ];
 
-/** These hold the names of the variables that the user chose for the rank and the size. */
+/** Our own variables, whose values name the variables that the user chose for the rank and the size. */
 export const CHOSEN_VARIABLE = {
   rank: 'ROCPROF_TS_RANK_VARIABLE',
   size: 'ROCPROF_TS_SIZE_VARIABLE',
 } as const;
 
-/** We record this for a process, such as torchrun, whose rank is only that of the task in which it starts the real ones. */
+/** Marks a process such as torchrun, which has a task's rank but only starts the real ranks. */
 export const STARTS_RANKS = 'ROCPROF_TS_STARTS_RANKS';
 
 /** Every variable that `rankOf` reads, but for the chosen ones. */
@@ -112,7 +112,7 @@ export function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 }
 
-/** How the tracer finds the rank that `rankOf` does. `Control::ranks` describes the form. */
+/** The rules by which the tracer finds the same rank as `rankOf`. `Control::ranks` describes their form. */
 export function rankRules(environment: Environment): readonly string[] {
   const chosen = environment[CHOSEN_VARIABLE.rank];
   const rules = LAUNCHERS.flatMap(({ rank, given = [], unless = [] }) => [

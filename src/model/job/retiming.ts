@@ -1,12 +1,12 @@
-// How the readings of one clock turn into those of another, and a process seen that way.
+// Converts times from one clock to another, and gives a view of a process on the new clock.
 import { type Batch, type Column, createBatch, TABLES, type Table } from '../batch';
 import { stepTimes } from '../kept-steps';
 import type { Process } from '../trace';
 
-/** A rising line, which bends where one rate does not fit the whole run. */
+/** Maps old times to new ones: a rising line, with bends where one rate does not fit the whole run. */
 export interface Timescale {
   readonly offsetNs: number;
-  /** What it gains in each nanosecond. */
+  /** The drift: how many nanoseconds are added for each old one. */
   readonly rate: number;
   /** What is added to the line at the new time `fromNs`, and every `stepNs` from there. None, or at least two. */
   readonly bends: Float64Array;
@@ -60,7 +60,7 @@ export function ownTime({ originNs }: Process, { fromNs, toNs, scale }: Retiming
   return Math.round(readingAt(scale, ns - Number(toNs))) - Number(originNs - fromNs);
 }
 
-/** Times keep their order, so what was nested stays nested, and none becomes negative. */
+/** The process on the new clock. Times keep their order, so what was nested stays nested, and none becomes negative. */
 export function retimed(process: Process, retiming: Retiming): Process {
   const { scale } = retiming;
   const originNs = retimedNs(retiming, process.originNs);

@@ -11,13 +11,15 @@ export function newRunId(): string {
   return half() + half();
 }
 
-/** Before runs had ids, the launcher and its time told them apart. Undefined for rocprofv3's files. */
+/**
+ * The run's id. For files without one it is made from the launcher and its time, and for rocprofv3's it is undefined.
+ */
 export function runIdOf(part: Trace): string | undefined {
   const { runId, launcher, launchedAt } = part;
   return runId ?? (launcher.pid ? [hostOf(part), launcher.pid, launchedAt.getTime()].join() : undefined);
 }
 
-/** The same for a process in each snapshot of its run. The command tells it from what it becomes by `exec`. */
+/** An id that a process has in every snapshot of its run. It includes the command, since `exec` keeps the pid. */
 export function processIdOf(run: string, { pid, command }: Process): string {
   return `${run} ${pid} ${command.join(' ')}`;
 }

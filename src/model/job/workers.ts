@@ -1,4 +1,5 @@
-// Where a launcher is one task of a job, and the real ranks are started below it: `srun rocprof-ts -- torchrun …`.
+// Handles `srun rocprof-ts -- torchrun …`, where rocprof-ts is one task of a job and the real ranks are workers below
+// it.
 
 import { type Identity, type Process, processesWithRecords, type Trace, type Workers } from '../trace';
 import { hasPeers, localRanks, type Rank, rankOf, STARTS_RANKS } from './rank';
@@ -40,14 +41,19 @@ export function workersOf(trace: Trace, owner?: Process): Workers | undefined {
   return { size, ranks: rangesOf([...all]) };
 }
 
-/** Whose name a file of all the trace's processes takes. A task's own rank would be that of another task's worker. */
+/**
+ * The identity that names a file of all processes. It has the first worker's rank, since the task's own rank may be
+ * that of another task's worker.
+ */
 export function namesakeOf(trace: Trace): Identity {
   const { launcher, processes } = trace;
   if (!workersOf(trace)) return launcher;
   return { ...launcher, environment: workersBelow(launcher, processes)[0].process.environment };
 }
 
-/** Beside workers, traced or left out, a process that only inherited the task's rank is no rank. */
+/**
+ * If a task has workers, marks the processes that only inherited the task's rank, so that they do not count as ranks.
+ */
 export function withStartersMarked(
   { launcher, settings }: Pick<Trace, 'launcher' | 'settings'>,
   processes: readonly Process[],

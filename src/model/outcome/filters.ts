@@ -42,7 +42,7 @@ const MISCOUNTED: Problem = {
     '--kernel-iteration-range chose other launches than it names, as earlier ones are not in this part of the run. Convert a capture of the whole run, or drop the flag.',
 };
 
-/** A process numbers its dispatches from 1. */
+/** Whether earlier launches are missing. Dispatch ids count from 1, so an id above the count shows it. */
 function lacksEarlierLaunches(process: Process): boolean {
   const count = process.counts.get('KERNEL_DISPATCH') ?? 0;
   for (const { length, id } of process.read('dispatches'))

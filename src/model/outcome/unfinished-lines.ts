@@ -14,7 +14,10 @@ function shortened(name: string): string {
   return name.length > MAX_NAME ? `${name.slice(0, MAX_NAME).toWellFormed()}…` : name;
 }
 
-/** The start and the end of a long list say the most: the outermost range, and the call that hangs. */
+/**
+ * Joins names, and leaves out the middle of a long list. Its ends matter most: the outermost range, and the call that
+ * hangs.
+ */
 function joined(names: readonly string[], separator: string): string {
   const half = MAX_NAMES / 2;
   const middle = `(${names.length - MAX_NAMES} more)`;
@@ -70,7 +73,7 @@ function unfinishedIn(process: Process): Unfinished {
     );
     return [thread, joined(names, ' > ') + (calls.map(from).findLast(Boolean) ?? '')] as const;
   });
-  // Thousands can wait behind one that hangs, but they have few stacks.
+  // Thousands of kernels can wait behind one that hangs. Grouping them first looks up each stack only once.
   const alike = groupBy(unfinished.filter(isWork), ({ name, stack }) => `${stack} ${name}`);
   const work = [...groupBy([...alike.values()], ([first]) => first.name + from(first)).values()].map(
     (groups) => {

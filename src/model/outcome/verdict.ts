@@ -10,7 +10,7 @@ import { hasWorked, type Problem, type Process, processesWithRecords, type Trace
 import { NOTHING_LOST, STOPPED_STATUSES } from './endings';
 import { filtersOf, SNAPSHOT } from './filters';
 
-/** As the manifest, the JSON and the database hold it. */
+/** Whether a trace is complete, in the form that the manifest, the JSON and the database store. */
 export interface Verdict {
   /** Null if the input does not tell. */
   readonly complete: boolean | null;
@@ -25,7 +25,7 @@ export interface Verdict {
 
 const verdicts = new WeakMap<Trace, Verdict>();
 
-/** A verdict looks at every process, and writers ask for it once for each. */
+/** Cached, since a verdict looks at every process and writers ask for it once for each. */
 export const verdictOf = (trace: Trace): Verdict => entryOf(verdicts, trace, judge);
 
 function judge(trace: Trace): Verdict {
@@ -94,7 +94,10 @@ export function* runProblems(trace: Trace, leftOutRank = false): Generator<Probl
     yield { kind: 'untraced', message: 'no process made a traced call.' };
 }
 
-/** A sentence for each program or worker that exited with an error, but for a job's dead ranks. Its trace is complete, but its work may not be. */
+/**
+ * A sentence for each program or worker that exited with an error, except a job's dead ranks. Such a trace is complete,
+ * but the program's work may not be.
+ */
 export function failuresOf(trace: Trace): string[] {
   const told = toldPids(trace);
   const failures = partsOf(trace).flatMap(({ fate, launcher, processes, deaths }) => {
@@ -118,7 +121,7 @@ export function isLeftOut(trace: Trace): boolean {
   );
 }
 
-/** A wrapper or parent that only loaded a runtime had nothing to lose. One that still runs may be starting. */
+/** Whether a process can have lost records. One that only loaded a runtime cannot, unless it still runs. */
 export function isPartOfTrace(process: Process): boolean {
   return hasWorked(process) || process.fate.how === 'running';
 }

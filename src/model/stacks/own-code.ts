@@ -5,7 +5,7 @@ import { entryOf } from '../../base/memoized';
 import * as foreign from './foreign-code';
 import type { Frame } from './stacks';
 
-/** Whose code a frame is, from the least telling to the most. */
+/** Whose code a frame is, from the least useful to show to the most. */
 export enum Author {
   Platform,
   Framework,
@@ -63,7 +63,7 @@ export function authorOf(frame: Frame): Author {
 
 const worthOfLine = (author: Author): number => 2 * author + 1;
 
-/** Of one author's frames, a line tells more than a function. A bare address tells least, whoever wrote it. */
+/** How useful a frame is to show. Its author counts most, then whether it has a line. A bare address counts least. */
 function worthOf(frame: Frame): number {
   const author = authorOf(frame);
   if (author === Author.Platform) return 0;

@@ -99,7 +99,7 @@ function withoutSuffix(symbol: string): string {
   return symbol.endsWith(SYMBOL_SUFFIX) ? symbol.slice(0, -SYMBOL_SUFFIX.length) : symbol;
 }
 
-/** The angles of these are no brackets. */
+/** Operators whose `<` and `>` must not be taken for template brackets. */
 const ANGLED_OPERATOR = /\boperator(<=>|<<=?|>>=?|[<>]=?|->\*?)(?=[(<[ ])/g;
 
 /** A function's own identifier: `void ns::scale<float>(float*)` gives `scale`. */

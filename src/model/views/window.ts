@@ -84,7 +84,7 @@ export function windowOf(process: Process, { fromNs, toNs, gpu }: Window): Proce
   };
 }
 
-/** In a trace that tells of no launch, the start stands in for it. */
+/** Tests whether work was launched in the window. If the trace has no launch times, the start is used. */
 function launchedIn(
   process: Process,
   gpu: NonNullable<Window['gpu']>,

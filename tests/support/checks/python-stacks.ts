@@ -15,7 +15,7 @@ export interface PythonBuild extends RunOptions {
 
 type Place = [name: string, file: string, line: number];
 
-export const appFile = (name: string) => join(projectRoot, 'tests/apps', name);
+const appFile = (name: string) => join(projectRoot, 'tests/apps', name);
 
 /** Runs a script that takes the library of python_callbacks.c. */
 export async function traceScript(program: string, script: string, options?: RunOptions): Promise<Run> {

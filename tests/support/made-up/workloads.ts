@@ -135,12 +135,12 @@ export function backward(p: Program, { layers }: Network) {
   });
 }
 
-export function setUp(p: Program) {
+function setUp(p: Program) {
   p.range('set-up', () => p.repeat(p.random(0, 30), () => p.launch('fill', 'random_normal')));
   p.wait();
 }
 
-export function networkOf(p: Program): Network {
+function networkOf(p: Program): Network {
   return { layers: p.random(2, 16), experts: p.random(0, 1) * 4, hybrid: p.random(0, 2) ? 0 : 4 };
 }
 

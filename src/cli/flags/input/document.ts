@@ -11,7 +11,7 @@ const MAX_DEPTH = 16;
 const MAX_ALIASES = 1000;
 const TOO_DEEP = `it is nested more than ${MAX_DEPTH} deep. A job holds only values and lists of them.`;
 
-/** Its errors do not name the file. */
+/** Reads and parses a file. The caller must add the file's name to any error. */
 export function readDocument(path: string): unknown {
   const extension = extname(path).toLowerCase();
   if (extension === '.txt')

@@ -37,7 +37,7 @@ export function readJobs(path: string): Job[] {
     const ajv = new Ajv({ strict: false, validateSchema: false, allErrors: true, verbose: true });
     if (ajv.validate<{ jobs: Mapping[] }>(inputSchema(command), document))
       return document.jobs.map((settings, index) => ({ place: `${path}: job ${index + 1}`, settings }));
-    // A misspelt key says more than the missing one that it causes.
+    // A misspelt key is reported in preference to the missing key that it causes.
     const errors = ajv.errors ?? [];
     throw new UserError(
       explain(errors.find(({ keyword }) => keyword === 'additionalProperties') ?? errors[0], options),
@@ -49,7 +49,7 @@ export function readJobs(path: string): Job[] {
 export function applyJob({ place, settings }: Job, parser: Command): void {
   const job = defineCommand();
   const options = jobOptions(job);
-  // What is off comes first, since it makes its own settings harmless.
+  // Switches that are off are applied first, so that the settings of a feature that is off are not refused.
   const entries = Object.entries(settings).sort(([, a], [, b]) => Number(b === false) - Number(a === false));
   for (const [key, value] of entries) {
     blamingFlags(`${place}: ${key}`, () => {

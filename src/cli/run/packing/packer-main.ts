@@ -23,7 +23,7 @@ function lowerSession(): boolean {
     writeFileSync('/proc/self/autogroup', '19');
     return true;
   } catch (error) {
-    // The whole machine may do this only ten times a second.
+    // Linux allows this change only ten times a second on the whole machine.
     return (error as NodeJS.ErrnoException).code !== 'EAGAIN';
   }
 }

@@ -18,12 +18,12 @@ export interface PackerJob {
   readonly end?: EndBlock;
 }
 
-/** How much of the journal it has read. Or the symbols that it waits for. Or that the capture is whole, and what it printed of each process. */
+/** What the packer tells its parent: its progress, the symbols that it needs, or that the capture is whole. */
 export type PackerMessage =
   number | { readonly wanted: Wanted } | { readonly printed: readonly (PrintedRanges | undefined)[] };
 
 const LOOK_MS = 200;
-/** Nobody waits for a packer that wants a core and gets less than this share of one. */
+/** A packer that is ready to run but gets less than this share of a core is given up. */
 const LEAST_SHARE = 0.25;
 
 export class PackerProcess {
@@ -94,7 +94,7 @@ export class PackerProcess {
     this.stop();
   }
 
-  /** A process needs a core even to die, so this does not wait for that. */
+  /** Kills the packer without waiting, since a process needs a core even to die. */
   private stop(): void {
     this.child.kill('SIGKILL');
     if (this.child.connected) this.child.disconnect();

@@ -23,7 +23,7 @@ export class Packing {
   private readonly path: string;
   private readonly journal: number;
   private timer?: NodeJS.Timeout;
-  /** Undefined once settled if there is none, for whatever reason. */
+  /** Resolves to undefined if no packer could be started. */
   private packer?: Promise<PackerProcess | undefined>;
 
   constructor(
@@ -36,7 +36,10 @@ export class Packing {
     this.journal = openSync(alias, 'r');
   }
 
-  /** Not for a flight recorder, which overwrites its journal as it goes. */
+  /**
+   * Watches the journal, and starts a packer once it is large. Must not be used with a flight recorder, which
+   * overwrites its journal.
+   */
   follow(): void {
     this.timer = setInterval(() => this.look(), LOOK_MS).unref();
   }
