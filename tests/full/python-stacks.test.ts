@@ -9,7 +9,7 @@ import {
   testPythonStacks,
   traceScript,
 } from '../support/checks/python-stacks.js';
-import { pythonOn } from '../support/programs/python.js';
+import { onGlibc } from '../support/programs/other-glibc.js';
 import { unpacked } from '../support/toolchain.js';
 
 /** It loads on any of their glibcs. */
@@ -36,7 +36,7 @@ describe.each(['trixie', 'forky'])("Debian %s's Python", (suite) => {
     const name = basename(readlinkSync(join(prefix, 'bin/python3')));
     return {
       runtime,
-      program: pythonOn(join(libraries, 'ld-linux-x86-64.so.2'), libraries, join(prefix, 'bin', name)),
+      program: onGlibc(join(libraries, 'ld-linux-x86-64.so.2'), libraries, join(prefix, 'bin', name)),
       libpython: join(libraries, `lib${name}.so`),
       includes: [join(prefix, 'include', name), join(prefix, 'include')],
       env: { PYTHONHOME: prefix },

@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { cacheEntry, fill, isWhole } from './cache.mjs';
 import { createEnvironment } from './conda.mjs';
 import { debianMirror, unpack } from './debian.mjs';
-import { downloads } from './needs.mjs';
+import { downloads, substitutes } from './needs.mjs';
 import { unpackFromNpm } from './npm.mjs';
 import { isPresent, say } from './shell.mjs';
+
+const conda = ['micromamba', 'mamba', 'conda'].find(isPresent);
 
 /** @param {string} name */
 function lookUp(name) {
@@ -22,6 +24,14 @@ function lookUp(name) {
 export function downloaded(name) {
   const { folder } = lookUp(name);
   return isWhole(folder) ? folder : undefined;
+}
+
+/**
+ * The download itself if it is in the cache or can be fetched, and else its substitute.
+ * @param {string} name
+ */
+export function orSubstitute(name) {
+  return conda || downloaded(name) ? name : (substitutes[name] ?? name);
 }
 
 /**
@@ -47,7 +57,6 @@ export function download(name) {
   const { row, folder } = lookUp(name);
   if (isWhole(folder)) return;
   if ('conda' in row) {
-    const conda = ['micromamba', 'mamba', 'conda'].find(isPresent);
     if (!conda) return say(`No ${name}: it takes micromamba, mamba or conda on PATH`);
     fill(folder, () => {
       say(`Fetching ${row.conda.join(', ')} from conda-forge`);

@@ -1,6 +1,6 @@
 // node tests/setup/main.mjs GOAL: makes a fresh clone ready for one of the npm scripts.
 import { installMissing } from './debian.mjs';
-import { download, versionsOf } from './downloads.mjs';
+import { download, orSubstitute, versionsOf } from './downloads.mjs';
 import { downloads, systemPackages } from './needs.mjs';
 import { wantsPhysicalGpu } from './physical-gpu.mjs';
 import { build, installModules } from './project.mjs';
@@ -30,8 +30,9 @@ function setUp(goal) {
  */
 function downloadFor(goal, physicalGpu) {
   const hasOwnHip = physicalGpu && installedRuntime;
-  for (const { name, goals } of downloads) {
-    if (!goals.includes(goal) || (hasOwnHip && name.startsWith('hip-'))) continue;
+  const names = downloads.filter(({ goals }) => goals.includes(goal)).map(({ name }) => orSubstitute(name));
+  for (const name of new Set(names)) {
+    if (hasOwnHip && name.startsWith('hip-')) continue;
     download(name);
     for (const version of versionsOf(name)) say(`${name}: ${version}`);
   }

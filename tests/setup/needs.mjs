@@ -43,7 +43,8 @@ export const systemPackages = [
   { apt: 'python3-six', provides: '/usr/lib/python3/dist-packages/six.py', goals: TESTS }, // python3-otf2 imports it
   { apt: 'libpython3-dev', provides: '/usr/bin/x86_64-linux-gnu-python3-config', goals: TESTS },
   { apt: 'sqlite3', provides: 'sqlite3', goals: BENCH },
-  { apt: 'chromium', provides: 'chromium', goals: TESTS },
+  // The whole browser would bring systemd and D-Bus with it.
+  { apt: 'chromium-headless-shell', provides: 'chromium-headless-shell', goals: TESTS },
   { apt: 'valgrind', provides: '/usr/include/valgrind/callgrind.h', goals: BENCH },
   { apt: 'patchelf', provides: 'patchelf', goals: TESTS },
   { apt: 'zsh', provides: 'zsh', goals: TESTS },
@@ -197,3 +198,10 @@ export const downloads = [
     goals: ['full', 'bundle'],
   },
 ];
+
+/**
+ * What takes the place of conda-forge's runtimes on a machine without a conda client. As with those, the first has
+ * a dispatch table and the second has none.
+ * @type {Record<string, string>}
+ */
+export const substitutes = { 'hip-6.3.3': 'hip-forky', 'hip-6.0.2': 'hip-trixie' };

@@ -1,4 +1,5 @@
 // The GPU and the HIP runtimes that tests run on.
+import { downloaded, orSubstitute } from '../setup/downloads.mjs';
 import { physicalArchitectures, wantsPhysicalGpu } from '../setup/physical-gpu.mjs';
 import { availableRuntimes, preferredRuntime, type Runtime } from '../setup/rocm.mjs';
 import { virtualGpuLibrary } from '../setup/virtual-gpu.mjs';
@@ -17,20 +18,19 @@ const available = isPhysicalGpu ? [defaultRuntime] : availableRuntimes();
 /** Only this one has librocprofiler-register. */
 export const newestRuntime = available[0];
 
-/** The newest that a program can load on the system's glibc, as `doctor` must when it is given no program. */
-export const nativeRuntime = available.find(({ loader }) => !loader);
-
-/** The default runtime and, unless ROCPROF_TS_HIP chose it, these others. `test:full` takes all. */
-function withOthers(...versions: string[]): Runtime[] {
+/** The default runtime and, unless ROCPROF_TS_HIP chose it, those of these downloads. `test:full` takes all. */
+function withOthers(...downloads: string[]): Runtime[] {
   if (process.env.ROCPROF_TS_HIP) return [defaultRuntime];
-  const others = available.slice(1).filter(({ version }) => isFull || versions.includes(version));
+  const folders = downloads.flatMap((name) => downloaded(orSubstitute(name)) ?? []);
+  const isChosen = ({ prefix }: Runtime) => isFull || folders.some((folder) => prefix.startsWith(folder));
+  const others = available.slice(1).filter(isChosen);
   return [defaultRuntime, ...others];
 }
 
 /** For `describe.each(runtimes)('HIP $version', …)`. On a physical GPU, only the installed ROCm. */
-export const runtimes = withOthers('6.3.3');
+export const runtimes = withOthers('hip-6.3.3');
 /** For tests of what differs when HIP has no dispatch table, and is traced through its callback. */
-export const runtimesWithCallback = withOthers('6.3.3', '6.0.2');
+export const runtimesWithCallback = withOthers('hip-6.3.3', 'hip-6.0.2');
 
 /** A runtime, or its version. A test that names one that is not here fails. */
 export type RuntimeChoice = Runtime | string;

@@ -13,17 +13,9 @@ import {
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { projectRoot } from '../setup/cache.mjs';
-import {
-  buildApp,
-  findRoctx,
-  nativeRuntime,
-  type Run,
-  type Running,
-  rocprofTs,
-  start,
-  tempFolder,
-} from './index.js';
+import { buildApp, findRoctx, type Run, type Running, rocprofTs, start, tempFolder } from './index.js';
 import { kinetoFixture, unpacked } from './kineto.js';
+import { installedPrefix, withFittingProbe } from './programs/other-glibc.js';
 import { python } from './programs/python.js';
 
 export interface Desk {
@@ -68,7 +60,7 @@ export async function newDesk(): Promise<Desk> {
   const env = {
     PATH: `${join(folder, 'bin')}:${process.env.PATH}`,
     ZDOTDIR: folder,
-    ROCM_PATH: nativeRuntime?.prefix,
+    ROCM_PATH: installedPrefix,
     GITHUB_STEP_SUMMARY: join(folder, 'summary.md'),
     ROCTX_LIBRARY: `${findRoctx()?.libraries}/libroctx64.so`,
   };
@@ -85,7 +77,11 @@ export async function newDesk(): Promise<Desk> {
         ? ['zsh', '-f']
         : ['bash', '--norc', '-e', '-o', 'pipefail'];
       const line = command.replace(/(--session|ctl) \w+/, `$&-${suffix}`);
-      const running = start([...shell, '-c', line], { cwd: folder, env });
+      const words = [...shell, '-c', line];
+      const running = start(command.includes('doctor') ? withFittingProbe(words) : words, {
+        cwd: folder,
+        env,
+      });
       if (command.endsWith('-- ./server')) {
         server = running;
         await server.printed('served 0\n');

@@ -6,8 +6,6 @@ import { downloaded } from '../../setup/downloads.mjs';
 import { hasDispatchTable } from '../../support/captured-calls.js';
 import {
   buildApp,
-  findRoctx,
-  nativeRuntime,
   type RunOptions,
   rocprofTs,
   runtimesWithCallback,
@@ -16,6 +14,8 @@ import {
   untraced,
 } from '../../support/index.js';
 import { handshakeRuntime } from '../../support/programs/handshake.js';
+import { installedPrefix, withFittingProbe } from '../../support/programs/other-glibc.js';
+import { unpacked } from '../../support/toolchain.js';
 
 const doctor = (words: string[], options?: RunOptions) => untraced([rocprofTs, 'doctor', ...words], options);
 
@@ -52,9 +52,10 @@ test('without a program it searches, and one runtime that works is enough', asyn
   for (const folder of [join(rocm, 'lib'), join(python, 'torch/lib')]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(rocm, 'lib/libamdhip64.so.6'), 'cut short');
   writeFileSync(join(python, 'torch/__init__.py'), 'raise SystemExit');
-  symlinkSync(String(findRoctx(nativeRuntime)?.library), join(python, 'torch/lib/libroctx64.so'));
-  const env = { ROCM_PATH: rocm, CONDA_PREFIX: nativeRuntime?.prefix, PYTHONPATH: python };
-  const run = await doctor([], { env });
+  const roctx = join(unpacked('roctx'), 'lib/x86_64-linux-gnu/libroctx64.so.4');
+  symlinkSync(roctx, join(python, 'torch/lib/libroctx64.so'));
+  const env = { ROCM_PATH: rocm, CONDA_PREFIX: installedPrefix, PYTHONPATH: python };
+  const run = await untraced(withFittingProbe([rocprofTs, 'doctor']), { env });
   expect(run.exitCode, run.stdout + run.stderr).toBe(0);
   expect(run.stdout).toMatch(/HIP from ROCM_PATH\n +FAULT .* cannot be loaded: .*too short/);
   expect(run.stdout).toMatch(/HIP from CONDA_PREFIX\n +ok/);

@@ -16,7 +16,7 @@ let browser: Browser;
 
 beforeAll(async () => {
   const quiet = ['--disable-background-networking', '--disable-component-update'];
-  browser = await chromium.launch({ executablePath: locate('chromium'), args: quiet });
+  browser = await chromium.launch({ executablePath: locate('chromium-headless-shell'), args: quiet });
 });
 afterAll(() => browser.close());
 

@@ -1,7 +1,7 @@
 // Each rule, on a program that has its fault and on that program's repaired twin.
 import { expect, test } from 'vitest';
 import { RULES } from '../../../src/report/rules/index.js';
-import { buildApp, type Run, runtimes, trace } from '../../support/index.js';
+import { buildApp, newestRuntime, type Run, runtimes, trace } from '../../support/index.js';
 import { retimedFindings } from '../../support/made-up/retimed-findings.js';
 import { reportOn } from '../../support/subcommands.js';
 
@@ -97,7 +97,7 @@ test('leaks are unknown where a free may have gone unrecorded', async () => {
 });
 
 test('small and pageable copies are found without HIP calls when kernels make them', async () => {
-  const app = await buildApp('faults', { runtime: '7.2', link: ['hip', 'roctx'] });
+  const app = await buildApp('faults', { runtime: newestRuntime, link: ['hip', 'roctx'] });
   async function evidenceOf(twin: string) {
     const run = await trace(['--kernel-trace', '--memory-copy-trace'], [app, 'small-pageable-copies', twin]);
     expect(run.gpuLog().filter((it) => 'name' in it && it.name.includes('copyBuffer'))).toHaveLength(400);
