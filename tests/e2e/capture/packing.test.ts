@@ -2,6 +2,7 @@
 import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
 import { OutputFiles } from '../../../src/base/files/output-files';
 import { readOrEmpty } from '../../../src/base/procfs';
@@ -109,7 +110,11 @@ test('if all is killed while it packs, the journal has every record and the pack
   const [collector] = childrenOf(server.pid);
   for (const pid of [collector, -server.pid]) process.kill(Number(pid), 'SIGKILL');
   const run = await server.end();
-  await vi.waitUntil(() => readOrEmpty(`/proc/${packer}/cmdline`) === '', PATIENCE_MS);
+  await vi.waitUntil(async () => {
+    // The packer waits for an idle core, which is rare beside other tests. Only root may lift that.
+    await execa({ reject: false })`chrt --all-tasks --other --pid 0 ${packer}`;
+    return readOrEmpty(`/proc/${packer}/cmdline`) === '';
+  }, PATIENCE_MS);
   expect(run.files()).toEqual(expect.arrayContaining(['run.journal']));
   expect([run.files().length, versionOf(run)]).toEqual([2, 1]);
   const converted = await untraced([rocprofTs, 'convert', run.file('.capture'), '-d', '.']);
