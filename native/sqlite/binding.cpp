@@ -39,4 +39,14 @@ napi_status get_reference_value(napi_env env, napi_ref reference, napi_value* re
 // The addon reads one variable, SQLITE_USE_URI, which could turn off the URIs that we open databases by.
 #define getenv(name) nullptr
 
-#include <better_sqlite3.cpp>
+// The binder asks Node five questions about each argument. Nearly all of ours are numbers, for which one is
+// enough. CMakeLists.txt puts this at the head of its loop.
+#define BIND_IF_NUMBER(value)                                                            \
+  if (double number; napi_get_value_double(env, value, &number) == napi_ok &&            \
+                     sqlite3_bind_parameter_name(handle, anon_index + 1) == nullptr &&   \
+                     sqlite3_bind_double(handle, anon_index + 1, number) == SQLITE_OK) { \
+    anon_index++, count++;                                                               \
+    continue;                                                                            \
+  }
+
+#include <sqlite/better_sqlite3.cpp>
