@@ -19,7 +19,9 @@ const LARGE = 0.1;
 /** More noise than this share is not worth a figure. */
 const MOST_NOISE = 10;
 
-export const signed = (share: number): string => `${share > 0 ? '+' : ''}${percentText(share)}`;
+/** A change too small to print has no sign. */
+export const signed = (share: number): string =>
+  Math.abs(share) < 0.0005 ? '0%' : `${share > 0 ? '+' : ''}${percentText(share)}`;
 export const added = (ns: number): string => `${ns < 0 ? '-' : ns > 0 ? '+' : ''}${timeText(Math.abs(ns))}`;
 export const wholeTitle = ({ name }: Whole): string => (name === 'step' ? 'The median step' : 'The span');
 

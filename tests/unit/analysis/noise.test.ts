@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { judge, type Pair, type Sample, sampleOf } from '../../../src/analysis/noise/noise';
 import { pooled, seriesOf } from '../../../src/analysis/noise/series';
 import { Durations } from '../../../src/analysis/totals/durations';
+import { signed } from '../../../src/report/diff/first-lines';
 
 const LIMIT = Math.log(1.05);
 
@@ -96,4 +97,9 @@ test.each<Trial>([
   { drift: 'the whole run by up to 2%', slowed: 1, runs: 3 },
 ])('a slowdown of 10% is caught 99% of the time: %o', (trial) => {
   expect(failures(400, trial)).toBeGreaterThanOrEqual(0.99);
+});
+
+test('a change that rounds to nothing is printed without a sign', () => {
+  const changes = [-0.001, -0.0004, 0, 0.0004, 0.001];
+  expect(changes.map(signed)).toEqual(['-0.1%', '0%', '0%', '0%', '+0.1%']);
 });
