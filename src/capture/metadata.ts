@@ -6,6 +6,7 @@ import { kindRows } from '../model/catalog/kinds';
 import {
   DOMAINS,
   type Domain,
+  MAX_OPERATIONS,
   type Operation,
   type Parameter,
   type ValueKind,
@@ -116,7 +117,6 @@ const SIZES: Readonly<Record<ValueKind, (bytes: number) => boolean>> = {
   enum: (bytes) => bytes === 4,
   struct: (bytes) => bytes > 0,
 };
-const MAX_OPERATIONS = 4096;
 const MAX_PARAMETERS = 64;
 const MAX_VALUE_BYTES = 1024;
 const MAX_NAME_LENGTH = 256;
@@ -132,7 +132,7 @@ const returned: Shape = (value) => {
 const stored: Shape = (value) => returned(value) && (value as ValueType).bytes > 0;
 const word: Shape = (value) => stored(value) && (value as ValueType).bytes <= 8;
 
-/** One that the outputs have a number for. */
+/** A kind that the outputs have a number for. */
 const isKind: Shape = (value) => kindRows().some(({ kind }) => kind === value);
 
 export const IDENTITY: Readonly<Record<keyof Identity, Shape>> = {
@@ -226,7 +226,7 @@ interface KnownOperations {
 
 /** What ends `encodeOperations`. */
 const SYNC_FLUSH = Buffer.from([0, 0, 0xff, 0xff]);
-/** Of the last capture from another release. The ranks of a job share them, since they take a megabyte. */
+/** The operations of the last capture from another release. A job's ranks share them, since they take a megabyte. */
 let others: KnownOperations | undefined;
 
 function launchAfter({ encoded, operations }: KnownOperations, payload: Buffer): LaunchBlock | undefined {
@@ -235,7 +235,7 @@ function launchAfter({ encoded, operations }: KnownOperations, payload: Buffer):
   return run && { ...run, operations: operations() };
 }
 
-/** To check the operations takes longer than the rest of a summary, and those of this very release need none. */
+/** Checking the operations takes longer than the rest of a summary, so those of this very release are not checked. */
 export function decodeLaunch(payload: Buffer): LaunchBlock | undefined {
   const ours = { encoded: readFileSync(ENCODED_OPERATIONS), operations: catalog };
   const known = launchAfter(ours, payload) ?? (others && launchAfter(others, payload));

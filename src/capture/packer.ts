@@ -8,7 +8,7 @@ import { type KnownSymbols, learnSymbols, type Wanted } from './symbols/known';
 
 /** A process waits until it has this much, so that its blocks are full. */
 const WORTHWHILE_BYTES = 1 << 20;
-/** So much is read at a time, so that the packer soon hears that the program has ended. */
+/** Only this much is read at a time, so that the packer soon hears that the program has ended. */
 const STRETCH_BYTES = 4 << 20;
 
 export class Packer {

@@ -1,4 +1,4 @@
-// Whether rocprofv3 may have written a file that no run file lists. Those of 0.1.0 have none either.
+// Whether rocprofv3 may have written a file that no run file lists. Our own release 0.1.0 wrote no run files either.
 import { statSync } from 'node:fs';
 import { UserError } from '../base/errors';
 import { readHead } from '../base/files/read-text';

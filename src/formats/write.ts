@@ -14,7 +14,7 @@ export interface Exported {
   readonly filesOf: Map<number | undefined, string[]>;
   /** One message for each output that could not be written. */
   readonly failures: string[];
-  /** The outputs that those are of. */
+  /** The outputs that failed. */
   readonly failed?: Set<string>;
   /** The indexes of the processes that have less than `--minimum-output-data`. */
   readonly tooSmall: Set<number | undefined>;
@@ -30,7 +30,7 @@ export interface Exported {
 
 export interface Progress {
   show(fraction: number): void;
-  /** Before anything else is printed. */
+  /** Hides the bar. Call it before printing anything else. */
   hide(): void;
 }
 

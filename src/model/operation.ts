@@ -19,6 +19,9 @@ export interface Parameter {
   readonly output?: ValueType;
 }
 
+/** The most operations that a trace may have, since a record has 12 bits for its own. */
+export const MAX_OPERATIONS = 4096;
+
 /** A traced function, or a sort of marker or of GPU work. */
 export interface Operation {
   readonly name: string;

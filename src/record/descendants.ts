@@ -23,10 +23,10 @@ const MAX_CHASE_MS = 1000;
 const NAP_MS = 10;
 const MAX_SURVIVORS = 32;
 
-/** A process chooses its own name, and ours are printed. */
+/** A process chooses its own name, which must not reach the terminal with control characters. */
 const withoutControls = (name: string): string => name.replace(/\p{C}/gu, '?');
 
-/** Stops listening for them. */
+/** The processes that reported that they cannot be traced. This closes the mailbox. */
 export function straysOf(collector: Collector): Stray[] {
   return collector.strays().map(({ obstacle, pid, name }) => ({
     obstacle: OBSTACLES[obstacle],

@@ -3,9 +3,11 @@ import { readdirSync, statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { freeBytesOf, type Room } from '../base/files/write-limit';
 
-/** So many ranks divide the half in advance, as on a node of eight GPUs. More may not all share one disk. */
+/**
+ * Up to this many ranks divide the half in advance, as on a node of eight GPUs. More ranks may not all share one disk.
+ */
 const MOST_SHARERS = 8;
-/** Of a share, the rest is for packing the journal. */
+/** The part of a share that may be filled. The rest is for packing the journal. */
 const FILLED = 7 / 8;
 
 interface Disk {

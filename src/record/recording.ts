@@ -54,7 +54,7 @@ export class Recording {
   /** The flight recorder's size, which is less than was asked for if the disk is short. */
   readonly maxBytes?: number;
   private readonly wantedBytes?: number;
-  /** Of the journal, once it is finished. */
+  /** The journal's size, once it is finished. */
   private finalBytes?: number;
   private readonly fd: number;
   private readonly tracesKernels: boolean;
@@ -127,7 +127,7 @@ export class Recording {
     return this.share.rooms((this.finalBytes ?? this.maxBytes ?? fstatSync(this.fd).size) + packerBytes);
   }
 
-  /** The journal has so much less room from now on. */
+  /** Counts a snapshot's files against the journal's room. */
   addSnapshot(files: readonly string[]): void {
     this.share.addSnapshot(files);
     this.collector.setDiskLimit(...this.share.journalLimit);

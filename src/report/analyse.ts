@@ -167,7 +167,10 @@ function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Tra
   };
 }
 
-/** Without the calls that submitted it, work cannot be told to lie outside every range. */
+/**
+ * Whether the trace tells each kernel's range. Without the calls that submitted it, work cannot be said to lie in no
+ * range.
+ */
 function tellsRangeOfWork({ subject, work }: ProcessMeasures): boolean {
   return !subject.process.counts.has('MARKER_API') || work.firstNs > work.lastNs || work.hasOrigin;
 }

@@ -27,7 +27,7 @@ const timeOf = (parts: PartTimes, part: Part): number => parts[`${part}_ns`];
 const sumOf = (parts: PartTimes): number => PARTS.reduce((sum, part) => sum + timeOf(parts, part), 0);
 const largestFirst = (size: (part: Part) => number): Part[] => PARTS.toSorted((a, b) => size(b) - size(a));
 
-/** The first line, if there is any, stands for the whole. */
+/** The report's opening lines. The first one must make sense alone. */
 export function headlineOf(report: Report): string[] {
   return [limitLine, courseLine, partsLine, familiesLine, slowestLine, phasesLine].flatMap(
     (lineOf) => lineOf(report) ?? [],
@@ -81,7 +81,7 @@ function lateWords({ findings: [first] }: Report, spanNs: number): string | unde
   return first.rank === null ? 'a late rank' : `rank ${first.rank}, which comes late`;
 }
 
-/** Of the process with the most kernel time. An interpreter goes by its script or module. */
+/** The program of the process with the most kernel time. An interpreter goes by its script or module. */
 function programOf({ processes }: Report): string | undefined {
   const { command } = processes.reduce((a, b) => ((b.kernel_ns ?? 0) > (a.kernel_ns ?? 0) ? b : a));
   if (!command) return undefined;

@@ -22,11 +22,11 @@ function wholeText({ function: name, file, line, binary }: Line): string {
   return name && place ? `${name} (${place})` : (name ?? place ?? '(no line)');
 }
 
-/** Without its types. */
+/** The function's name, without its types. */
 const functionText = ({ function: name, binary }: Line): string | null =>
   name && brief((binary && qualifiedName(name)) || name, FUNCTION_WIDTH);
 
-/** Without folders or types. */
+/** The line, without folders or types. */
 export function lineText(line: Line): string {
   const [file, binary] = [line.file, line.binary].map((path) => path && basename(path));
   return wholeText({ function: functionText(line), file, line: line.line, binary });
@@ -35,7 +35,7 @@ export function lineText(line: Line): string {
 export function linesTable(lines: readonly LineTime[] | undefined, most: number): Listing[] {
   const paths = new Set(lines?.flatMap(({ file }) => file ?? []));
   const namesakes = groupBy(paths, (path) => basename(path));
-  /** As many folders as tell it from other files of its name. */
+  /** A path with as many folders as are needed to tell it from other files of its name. */
   function pathText(path: string): string {
     const parts = path.split('/');
     const others = namesakes.get(basename(path))?.filter((other) => other !== path) ?? [];
@@ -67,7 +67,7 @@ export function linesTable(lines: readonly LineTime[] | undefined, most: number)
 
 /** What a finding says of the line at fault. */
 export interface Blame {
-  /** With a space before it. Empty without a line. */
+  /** A sentence with a space before it. Empty without a line. */
   readonly words: string;
   readonly line?: Line & { readonly caller?: Line };
 }

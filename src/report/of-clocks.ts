@@ -22,7 +22,7 @@ export function clocksIn({ runs, errorNs }: Clocks): Pick<Report, 'clocks'> {
     })),
   );
   const wander_ppm = Number.isFinite(wander) ? Math.round(wander * 1e6) : null;
-  // Each run is on a clock of its own here, so the least exact one speaks for all.
+  // Each run has its own common clock, so the least exact one is reported.
   return { clocks: { basis: basisOf([leastExact(spread)]), error_ns: errorNs ?? null, wander_ppm, hosts } };
 }
 
@@ -33,7 +33,7 @@ function ranksOn({ parts }: AlignedClock): number[] {
   return [...new Set(ranks)].sort((a, b) => a - b);
 }
 
-/** On average, over the life of its processes. */
+/** A clock's mean drift over the life of its processes. */
 function driftOf({ parts, retiming: { fromNs, scale } }: AlignedClock): number {
   const lengthNs = Math.max(1, Number(greatest(parts.map(endOf)) - fromNs));
   return Math.round(1e9 * (lengthNs / (timeOn(scale, lengthNs) - timeOn(scale, 0)) - 1)) / 1000 || 0;

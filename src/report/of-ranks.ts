@@ -34,7 +34,10 @@ export function rankFiguresIn(
   return runs.some((rows) => rows.some(({ rank }) => rank !== rows[0].rank)) ? runs.flat() : undefined;
 }
 
-/** A rank's helpers, such as loaders of data, inherit its variables. They run no kernel and exchange nothing. */
+/**
+ * Leaves out a rank's helpers, such as data loaders. They inherit its variables, but run no kernel and exchange
+ * nothing.
+ */
 function mainOf(all: readonly ProcessMeasures[]): readonly ProcessMeasures[] {
   const working = all.filter(({ work, waits }) => work.kernels.count > 0 || waits);
   return working.length > 0 ? working : all.slice(0, 1);

@@ -22,7 +22,7 @@ export function findingTitle({ rule, at_stake_ns }: Finding): string {
   return at_stake_ns === null ? rule : `${rule}, up to ${timeText(at_stake_ns)}`;
 }
 
-/** `most` rows of each table, and of the GPUs a whole node's. */
+/** The report for people, with `most` rows in each table. The table of GPUs always has room for a whole node. */
 export function reportDocument(report: Report, most: number): Document {
   const nameOf = deviceNamer(report);
   const name = ({ name }: { name: string }): string => name;

@@ -98,7 +98,7 @@ function hostWaits(workers: readonly ProcessMeasures[]): boolean {
   return timeOf('waiting') > CAUSES.reduce((sum, cause) => sum + timeOf(cause), 0) / 2;
 }
 
-/** Whether two of them were in their steady states on one GPU at once. */
+/** Whether two processes were in their steady states on one GPU at once. */
 function shareGpus(workers: readonly ProcessMeasures[]): boolean {
   const busyUntil = new Map<unknown, number>();
   const from = ({ steady, subject }: ProcessMeasures): number => steady.fromNs + subject.shiftNs;

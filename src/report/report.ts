@@ -44,7 +44,7 @@ export interface Failure {
   readonly name: string;
   readonly calls: number;
   readonly total_ns: number;
-  /** The one that failed most often is first. */
+  /** The functions that failed, from the most frequent. */
   readonly functions: readonly string[];
 }
 
@@ -60,7 +60,7 @@ export interface Finding {
   readonly line?: Line & { readonly caller?: Line };
 }
 
-/** They add up to the whole. Copies that were not traced count as idle. */
+/** The four parts of a time, which add up to it. Copies that were not traced count as idle. */
 export type PartTimes = { readonly [P in Part as `${P}_ns`]: number };
 
 /** One step of one process. */
@@ -76,7 +76,7 @@ export interface StepFigures {
 export interface PhaseFigures {
   /** Null if its steps were found from the kernels. */
   readonly range: string | null;
-  /** The most of any one process, warm-up steps too. */
+  /** The most steps of any one process, including warm-up. */
   readonly count: number;
   /** This and all other times are of the steps after warm-up, of all the processes that have the phase. */
   readonly median_ns: number;
@@ -90,7 +90,7 @@ export interface Steps extends PhaseFigures {
   readonly max_ns: number;
   /** How many of the first steps are warm-up. */
   readonly warm_up: number;
-  /** Of a typical step. They add up to `median_ns`. Null if the GPUs' busy time is unknown. */
+  /** The parts of a typical step, which add up to `median_ns`. Null if the GPUs' busy time is unknown. */
   readonly parts: PartTimes | null;
   readonly slowest: StepFigures & {
     readonly held_by: string | null;
@@ -127,11 +127,14 @@ export interface RankFigures {
   readonly run: number;
   /** Which of `Report.processes` it is. Null if it ran and recorded nothing. */
   readonly process: number | null;
-  /** How many it gave work to. */
+  /** How many GPUs it gave work to. */
   readonly gpus: number | null;
   readonly span_ns: number | null;
   readonly compute_ns: number | null;
-  /** Its time in MPI and RCCL with no compute beside it: what the quickest rank spent there too, and the rest. */
+  /**
+   * Its time in MPI and RCCL with no compute beside it. What the quickest rank spent there too is communication, and
+   * the rest is waiting.
+   */
   readonly communication_ns: number | null;
   readonly waiting_ns: number | null;
   /** Copies, the host's own work, and the parts that are unknown. */
@@ -169,10 +172,10 @@ export interface Report {
     readonly command: readonly string[] | null;
     readonly kernel_ns: number | null;
   }[];
-  /** Only for a job of several. */
+  /** Only for a job of several ranks. */
   readonly ranks?: readonly RankFigures[];
   readonly gpus: readonly GpuUse[] | null;
-  /** Of the main phase. Null without steps. The first release lacks these two. */
+  /** The main phase's steps, or null without any. The first release lacks this field and the next. */
   readonly steps?: Steps | null;
   readonly steady?: SteadyState | null;
   /** Each list of timings has the largest total first. */
@@ -204,7 +207,7 @@ export interface Charts {
   readonly steps?: JobPhase;
   readonly utilisation: Utilisation;
   readonly excerpts: readonly Excerpt[];
-  /** Of the whole input. The excerpts may show fewer. */
+  /** The processes in the whole input. The excerpts may show fewer. */
   readonly processCount: number;
   readonly memory: Curves;
   /** Only with call stacks. */
@@ -227,7 +230,7 @@ export interface ClockReport {
     /** How far its clock was ahead of the reference when its first process began, and how much faster it ran. */
     readonly offset_ns: number;
     readonly drift_ppm: number;
-    /** Against the reference. */
+    /** The most that it can differ from the reference. */
     readonly error_ns: number | null;
   }[];
 }

@@ -105,7 +105,7 @@ function isConstant(values: Float64Array, rows: number): boolean {
   return bytes.compare(bytes, DOUBLES, bytes.length, 0, bytes.length - DOUBLES) === 0;
 }
 
-/** NaN has many spellings. */
+/** Whether all values are NaN. Comparing bytes cannot tell, since NaN has many bit patterns. */
 function isUnknown(values: Float64Array, rows: number): boolean {
   let row = 1;
   while (row < rows && Number.isNaN(values[row])) row++;

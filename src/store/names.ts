@@ -4,7 +4,7 @@ import type { BlockFile, BlockReader, Place } from './blocks';
 
 /** Small, so that a name whose page is not in memory costs microseconds. */
 export const PAGE_NAMES = 256;
-/** Pages that leave the cache wait for a full collection, so it costs about twice this. */
+/** The cache's size. It costs about twice this, since dropped pages wait for a full garbage collection. */
 const CACHE_BYTES = 8 << 20;
 /** This many strings are kept ready, by the low bits of their index. */
 const READY_NAMES = 4096;

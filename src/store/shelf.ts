@@ -34,7 +34,7 @@ export class Shelf {
   }
 
   private fetch(slot: Slot): Float64Array {
-    // A loop over one long phase reads several columns by turns.
+    // Keeps at least 16 columns of this length, since a loop over one long phase reads several by turns.
     if (this.readyBytes > Math.max(READY_BYTES, 128 * slot.length)) {
       for (const it of this.ready) it.values = undefined;
       [this.ready, this.readyBytes] = [[], 0];

@@ -7,7 +7,10 @@ import { Cells, countBelow, mergeRuns, type Run, sortRows } from './sorted-runs'
 /** For the rows of all the sorters of a thread. Each takes at most a quarter of what the others have left. */
 const BUDGET_BYTES = 32 << 20;
 let takenBytes = 0;
-/** Outside the budget. Small, since a job may have thousands of processes with a few rows each. */
+/**
+ * The first capacity, which is outside the budget. It is small, since a job may have thousands of processes with few
+ * rows.
+ */
 const FIRST_ROWS = 1 << 6;
 const SMALL_RUN_ROWS = 1 << 12;
 /** A merge holds one such block of every run. */
@@ -40,7 +43,7 @@ function release(held: Held): void {
   held.file = undefined;
 }
 
-/** An error may leave a sorter open, in a program that goes on. */
+/** Releases a sorter that an error left open, in a program that goes on running. */
 const abandoned = new FinalizationRegistry(release);
 
 export class Sorter<const C extends string> {
@@ -93,8 +96,8 @@ export class Sorter<const C extends string> {
   }
 
   /**
-   * For when no row still to come has an ascending first key below `limit`. It yields the rows that do, or keeps them
-   * for later if that is cheaper. Rows that leave this way never wait on disk.
+   * Yields the rows whose first key, which must ascend, is below `limit`, or keeps them for later if that is cheaper.
+   * No later row may lie below `limit`. Rows that leave this way never wait on disk.
    */
   *sortedBelow(limit: number): Generator<Columns<C>> {
     const { rows } = this;

@@ -16,7 +16,7 @@ import { decodeColumns, encodeColumns, mostEncodedBytes, Predictor, roomFor } fr
 export interface RowBlock {
   readonly rows: number;
   readonly counts: Readonly<Partial<Record<Domain, number>>>;
-  /** The lowest and the highest, or none if no row has one. */
+  /** The lowest and the highest thread, or nothing if no row has one. */
   readonly threads: readonly number[];
   readonly times: readonly number[];
   readonly columns: Place;
@@ -171,7 +171,7 @@ export interface StoredTable<T extends Table> {
   readonly file: BlockReader;
   readonly blocks: readonly RowBlock[];
   readonly operations: readonly Operation[];
-  /** As the blocks have them, if that may differ from `storedColumns`. A column that they lack is unknown. */
+  /** The columns that the blocks have, if those may differ from `storedColumns`. A column that they lack is unknown. */
   readonly columns?: readonly string[];
   /** Whether decoded rows can be trusted. For a file that we did not just write ourselves. */
   readonly isSound?: (batch: Batch<T>, constants: ReadonlySet<Float64Array>) => boolean;

@@ -14,7 +14,7 @@ const MOST_STEPS_AHEAD = 3;
 
 export interface ShownStep {
   readonly role: 'Only' | 'Median' | 'Slowest';
-  /** From 1. */
+  /** The step's number, from 1. */
   readonly number: number;
   readonly span: Span;
   /** How long before the step the host began to launch it. */
@@ -23,7 +23,7 @@ export interface ShownStep {
 
 /** In the time of the analysis. */
 interface Stretch extends Span {
-  /** Whose step or steady state it is. */
+  /** The process whose step or steady state it is. */
   readonly of: ProcessMeasures;
   /** Absent for the steady state of a run without steps. */
   readonly step?: ShownStep;
@@ -34,7 +34,7 @@ export interface Excerpt extends Stretch {
   readonly processes: readonly ProcessExcerpt[];
 }
 
-/** Of the main phase's median step and its slowest, or else of the busiest process's steady state. */
+/** Excerpts of the main phase's median and slowest steps, or without steps of the busiest process's steady state. */
 export function excerptsIn({ processes, phases: [main] }: Measures, tmpFolder: string): Excerpt[] {
   const stretches = main ? stepsToShow(main) : [steadyStateOf(processes)];
   const runs = new Set(stretches.map(({ of }) => of.subject.run));
@@ -77,7 +77,7 @@ function stretchesOf({ process: of, phase, index }: Step, role: ShownStep['role'
   ];
 }
 
-/** Of many, `wanted` and others that range from the least compute to the most, since the odd ones are at the ends. */
+/** Picks `wanted`, and other processes from the least compute to the most, since unusual ones lie at either end. */
 function processesToShow(
   processes: readonly ProcessMeasures[],
   wanted: ReadonlySet<ProcessMeasures>,

@@ -15,7 +15,7 @@ enum Kind {
   Stream,
   Queue,
 }
-/** Of a process's threads, and again of its streams. Those that were busy for longest are kept. */
+/** The most threads of a process that are shown, and the most streams. The busiest are kept. */
 const MOST_LANES = 12;
 const MOST_ROWS = 8;
 
@@ -32,7 +32,7 @@ export interface ExcerptLane {
 export interface ProcessExcerpt {
   readonly subject: Subject;
   readonly lanes: readonly ExcerptLane[];
-  /** The records on further lanes and deeper rows. */
+  /** How many records were left out, on further lanes and deeper rows. */
   readonly leftOut: number;
 }
 
@@ -126,7 +126,7 @@ class Gathering {
     return { subject: this.subject, lanes, leftOut };
   }
 
-  /** The threads', and then the GPUs'. */
+  /** The threads' lanes, and then the GPUs'. */
   private busiestLanes(): FoundLane[] {
     const all = [...this.lanes.values()].sort((a, b) => b.busyNs - a.busyNs);
     const busiest = (onHost: boolean): FoundLane[] =>

@@ -1,6 +1,9 @@
 // The rows of a timeline that holds a fixed number of slices, however many records it is given.
 
-/** One record, or several short ones that follow one another. Then all but the first four fields are of the longest. */
+/**
+ * One record, or several short ones that follow one another. In that case all but the first four fields describe the
+ * longest.
+ */
 export interface Slice {
   start: number;
   end: number;
@@ -56,7 +59,7 @@ export class Row {
   }
 }
 
-/** Rows that share a number of slices. The fullest gives way, so that sparse rows stay exact. */
+/** Rows that share a number of slices. The fullest row is coarsened first, so that sparse rows stay exact. */
 export class Rows {
   private readonly all: Row[] = [];
   private slices = 0;

@@ -18,8 +18,8 @@ class Loan {
   /** The launches since the owner's last one. */
   turn = 0;
   /**
-   * `within` is when the range of the owner's launch before this turn opened, or 0. The other is the same for the last
-   * turn.
+   * The range, known by when it opened, in which the owner launched before this turn, else 0. `interrupted` is the same
+   * for the last turn.
    */
   within = 0;
   interrupted = 0;

@@ -12,7 +12,9 @@ import { collectiveOfCall, type Message, RcclCalls } from './rccl-calls';
 const DOMAINS: readonly Domain[] = ['RCCL_API', 'OPERATOR', 'MARKER_API'];
 const UNTOLD: Message = { bytes: Number.NaN, ranks: Number.NaN };
 
-/** What a row of the sort is. Of those around a launch, a later one in this list knows better. */
+/**
+ * The sorts of row that are sorted together. If several enclose a launch, the latest in this list describes it best.
+ */
 enum Sort {
   Kernel,
   Label,
@@ -64,7 +66,7 @@ export class CollectiveLaunches {
     return DOMAINS.some((domain) => counts.has(domain));
   }
 
-  /** `finish` gives `amount` back. */
+  /** `amount` is any number of the caller's, which `finish` hands back with the kernel's request. */
   addKernel(collective: string, thread: number, enqueued: number, amount: number): void {
     this.add(Sort.Kernel, thread, enqueued, Number.NEGATIVE_INFINITY, collective, amount, Number.NaN);
   }
@@ -149,7 +151,7 @@ export class CollectiveLaunches {
     );
     const collective = collectiveNamed(String(values.collective));
     const [bytes, ranks] = [values.bytes, values.group_size].map((it) => Number(it) || Number.NaN);
-    // Names are counted in each process, so only the ranks tell the groups of one name apart.
+    // Each process numbers its groups by itself, so groups of one name are told apart by their ranks.
     const group = values.group || values.group_ranks ? `${values.group} ${values.group_ranks}` : '';
     if (collective)
       this.add(

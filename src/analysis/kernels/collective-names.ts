@@ -4,7 +4,7 @@ import { partsOf, wordsOf } from './name-parts';
 /** For a kernel such as `ncclDevKernel_Generic`, which runs any collective. */
 export const UNKNOWN_COLLECTIVE = 'unknown collective';
 
-/** Spares most names the parsing. */
+/** A quick test, which spares most names the parsing. */
 const MAY_COMMUNICATE =
   /ccl|all_?(reduce|gather|to_?all|2all)|reduce_?scatter|cross_device|quick_?reduce|shmem|deep_ep|mori|pplx|ar_ll/i;
 /** All their kernels communicate: RCCL, NCCL, MSCCL, MSCCL++, the SHMEMs, and those for expert parallelism. */

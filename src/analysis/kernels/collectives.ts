@@ -16,7 +16,7 @@ function busFactor(collective: string, ranks: number): number {
 export class Collectives {
   private readonly sums = new Map<string, { request: Request; calls: number; ns: number; bytes: number }>();
 
-  /** Those of unknown size have a row of their own, which keeps the others' bandwidth true. */
+  /** Collectives of unknown size have a row of their own, so that they do not distort the others' bandwidth. */
   add(request: Request, ns: number, calls = 1): void {
     const key = `${request.collective} ${request.ranks} ${request.bytes >= 0}`;
     const sum = this.sums.get(key) ?? { request, calls: 0, ns: 0, bytes: 0 };
@@ -60,7 +60,7 @@ export class CollectiveKernels {
     private readonly tmpFolder: string,
   ) {}
 
-  /** Returns whether the kernel is one. */
+  /** Returns whether the kernel is a collective. */
   take(batch: Batch<'dispatches'>, row: number): boolean {
     const collective = this.collectiveAt(batch, row);
     if (collective === '') return false;

@@ -20,7 +20,7 @@ const PLUMBING =
 const TYPE =
   /^(void|bool|char|short|int|long|signed|unsigned|float|double|complex|_*(hip_|nv_)?(half|b?float\d+(_t|_e\d\w*)?|bf16))$/i;
 const PORTABILITY_LAYER = /^(Kokkos|RAJA|camp|thrust|amrex|alpaka|hipsycl|rocprim|hipcub|cub|cuda|std)::/;
-/** Of a layer's own names, those that say what is done. */
+/** The names within a library such as rocPRIM that say what a kernel does. */
 const ALGORITHM =
   /(Functor|_functor|_config|Agent|_f|::(ViewFill|ViewCopy|plus|minus|multiplies|divides|negate|maximum|minimum))$/;
 

@@ -7,12 +7,12 @@ import { collectiveNamed } from './collective-names';
 
 /** By `ncclDataType_t`. */
 const ELEMENT_BYTES = [1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1];
-/** Their counts are of one rank's part of the buffer. */
+/** The functions whose count is of one rank's part of the buffer. */
 const COUNTS_PARTS = /^nccl(AllGather|ReduceScatter|All[Tt]oAll|Gather|Scatter)$/;
 
 /** NaN is unknown. */
 export interface Message {
-  /** Of the larger buffer, as rccl-tests count. */
+  /** The size of the larger buffer, as rccl-tests count it. */
   readonly bytes: number;
   readonly ranks: number;
   /** Names the communicator alike on all its ranks. */
@@ -26,7 +26,10 @@ export class RcclCalls {
   /** By handle. */
   private readonly ranksOf = new Map<unknown, number>();
   private readonly groupOf = new Map<unknown, string>();
-  /** Of all communicators. A trace lacks the handles that `ncclCommInitAll` gives, and the size of a split. */
+  /**
+   * The sizes of all communicators, for calls whose own is unknown: a trace lacks `ncclCommInitAll`'s handles, and a
+   * split's size.
+   */
   private readonly sizes = new Set<number>();
 
   constructor(private readonly process: Process) {}

@@ -4,7 +4,7 @@ import { partsOf, unqualified } from './name-parts';
 
 /** A name of this length needs no shortening. */
 const SHORT = 48;
-/** How many differences a name may show to stand apart from its like, before it is numbered. */
+/** How many differences a name may show to stand apart from similar ones, before it is numbered. */
 const MOST_MARKS = 2;
 
 /** Tensile's names begin with the operands' layouts and types, and have the macro tile among some 100 settings. */
@@ -20,7 +20,7 @@ const TYPES: Readonly<Record<string, RegExp>> = {
 };
 const FIRST_TYPE = /\b(\w*(?:[Ff]loat(?:16|8)|bf16|_fp8)\w*|_*[Hh]alf(?:_t)?|float|double|long|bool)\b/;
 
-/** Names may coincide. For a table, see `shortNames`. */
+/** A short name, which other kernels may share. `shortNames` gives distinct ones. */
 export function shortName(kernel: string): string {
   if (kernel.length <= SHORT) return kernel;
   const tensile = TENSILE.exec(kernel);

@@ -47,7 +47,7 @@ class Sampled {
   }
 
   /**
-   * Sums up the launches by their place in the step. Steps with an unusual number of launches are kept apart, as their
+   * Sums up the launches by their place in the step. Steps with an unusual number of launches are left out, as their
    * places differ.
    */
   series(rank: number | null, grid: number): Series {

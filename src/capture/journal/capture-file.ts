@@ -62,7 +62,7 @@ export class CaptureFile {
   refresh(): void {
     this.source.refresh();
     this.buffered = { from: 0, to: 0 };
-    // A block that was half written counted as one.
+    // A block that was still being written was counted as a false start.
     this.falseStarts = 0;
   }
 

@@ -71,7 +71,7 @@ export class Clock {
   }
 }
 
-/** A scribbled stamp can be anything. */
+/** Clamps a time, since the program may have overwritten its stamp with anything. */
 function bounded(ns: number): number {
   return Math.min(Math.max(ns, 0), Number.MAX_SAFE_INTEGER);
 }

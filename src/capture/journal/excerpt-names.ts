@@ -1,4 +1,7 @@
 // Which facts an excerpt needs, and where in the journal they are.
+
+import { entryOf } from '../../base/memoized';
+import { NumberSet } from '../../base/number-set';
 import type { Block } from './capture-file';
 import type { OperationTable } from './facts/operation-table';
 import { CallCell, FactCell, FactType, RecordType, stackCellsOf, WorkCell } from './layout';
@@ -21,7 +24,9 @@ export interface FactSpan {
   describes: boolean;
 }
 
-/** Unseen work belongs to its own time, as an event does. */
+/**
+ * Whether a record is a fact that later excerpts need too. A fact of unseen work is not: it belongs to its own time.
+ */
 const isLasting = ({ type, detail }: RecordWalker): boolean =>
   type === RecordType.Fact && detail !== FactType.UnseenWork;
 
@@ -58,40 +63,15 @@ export class FactIndex {
   }
 }
 
-/** Ids count up from 1, so 32 neighbours share one number as their bits. */
-class IdSet {
-  private readonly words = new Map<number, number>();
-
-  add(id: number): void {
-    this.words.set(id >>> 5, (this.words.get(id >>> 5) ?? 0) | (1 << id));
-  }
-
-  /** Returns whether it was there. */
-  delete(id: number): boolean {
-    const word = this.words.get(id >>> 5) ?? 0;
-    if (word & (1 << id)) this.words.set(id >>> 5, word & ~(1 << id));
-    return (word & (1 << id)) !== 0;
-  }
-
-  /** May also count the neighbours of the two ends. */
-  hasAnyOf(lowest: number, highest: number): boolean {
-    const [first, last] = [lowest >>> 5, highest >>> 5];
-    if (last - first > this.words.size) return [...this.words.keys()].some((at) => at >= first && at <= last);
-    for (let at = first; at <= last; at++) if (this.words.has(at)) return true;
-    return false;
-  }
-}
-
 /** The texts that an excerpt's records use, and that it does not hold yet. */
 export class UsedTexts {
-  private readonly byProcess = new Map<number, IdSet>();
+  private readonly byProcess = new Map<number, NumberSet>();
 
   constructor(private readonly operations: OperationTable) {}
 
   /** What has only begun is left to a later excerpt, and so is its text. */
   addUses({ process, payload }: Records): void {
-    const ids = this.byProcess.get(process) ?? new IdSet();
-    this.byProcess.set(process, ids);
+    const ids = entryOf(this.byProcess, process, () => new NumberSet());
     for (const record = RecordWalker.of(payload); record.next(); ) {
       const { cells, at, type, detail, size } = record;
       if (type === RecordType.Marker) ids.add(cells[at + CallCell.Value]);
@@ -108,7 +88,9 @@ export class UsedTexts {
   }
 
   needs({ texts, describes }: FactSpan): boolean {
-    return describes || [...texts].some(([process, ids]) => this.byProcess.get(process)?.hasAnyOf(...ids));
+    return (
+      describes || [...texts].some(([process, ids]) => this.byProcess.get(process)?.mayHaveAnyOf(...ids))
+    );
   }
 
   /** A block's records without the texts that are not in use, or were given before. Changes the block. */

@@ -31,7 +31,10 @@ export const START: Bookmark = { position: 0, facts: [], anchors: [] };
 export interface Stretch {
   readonly from: Bookmark;
   readonly to: number;
-  /** A later position. A record's name can come from another thread, which is collected after it. */
+  /**
+   * How far to read for names. That is later than the end, since a name can come from a thread that is collected
+   * afterwards.
+   */
   readonly namesTo: number;
 }
 
@@ -40,7 +43,7 @@ type Content = Omit<Block, 'offset' | 'position'>;
 /** A block that waits in the spool until all the texts in use are known. */
 interface Spooled extends Omit<Content, 'payload'> {
   readonly place: Place;
-  /** If not, only its facts are wanted. */
+  /** Whether the block lies in the stretch. If not, only its facts are wanted. */
   readonly isInside: boolean;
 }
 

@@ -36,7 +36,7 @@ export class Extents {
     this.bufferBytes = Math.max(this.bufferBytes, bytes);
   }
 
-  /** Of those that begin before `offset`. */
+  /** The bytes of the extents that begin before `offset`. */
   bytesBefore(offset: number): number {
     let bytes = 0;
     for (let at = 0; at < this.used && this.table[at + Field.Offset] < offset; at += FIELDS)
@@ -49,7 +49,7 @@ export class Extents {
     return false;
   }
 
-  /** Moves those that begin before `offset` to the result. */
+  /** Moves the extents that begin before `offset` to the result. */
   takeBefore(offset: number): Extents {
     const taken = new Extents();
     while (taken.used < this.used && this.table[taken.used + Field.Offset] < offset) taken.used += FIELDS;

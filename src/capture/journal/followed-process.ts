@@ -74,7 +74,7 @@ export class FollowedProcess implements ProcessView {
   hostFunctions = NO_CODE.hostFunctions;
 
   private context: DecodingContext;
-  /** Of the facts, when the agents and the code were last made. */
+  /** The facts' revision when the agents and the code were last made. */
   private revision = 0;
 
   constructor(

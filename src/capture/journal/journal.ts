@@ -34,7 +34,7 @@ import { ProcessIndex } from './process-index';
 
 const ANCHOR_BYTES = 16;
 const LOSS_BYTES = 16;
-/** Days of nothing but drops: a larger count comes from a counter that was overwritten. */
+/** The most records that can really be lost. A larger count comes from a counter that was overwritten. */
 const MAX_LOSS = 2 ** 44;
 const FROM_RINGS = [BlockType.Records, BlockType.Frames, BlockType.Unfinished, BlockType.Alive];
 
@@ -42,10 +42,13 @@ const hasOwner = ({ process, pid, thread }: Block): boolean =>
   process > 0 && pid <= MAX_PID && thread <= MAX_PID;
 
 export interface JournalOptions {
-  /** From the journal's writer: its last block may not have fitted, and its first is slow to decode. */
+  /**
+   * The run that wrote the journal passes these blocks in: the last may not have fitted on disk, and the first is slow
+   * to decode.
+   */
   readonly end?: EndBlock;
   readonly launch?: LaunchBlock;
-  /** For the names, if they are many. */
+  /** Where names wait, if there are many. */
   readonly tmpFolder?: string;
   /** Whether this run wrote it, as `launch` implies. No other journal gets to say where a symbolizer lies. */
   readonly isOwn?: boolean;
@@ -86,7 +89,7 @@ export class Journal {
   private readonly endings = new Map<number, NotedEnding>();
   /** Records of threads that got no ring, by the cause. */
   private readonly ringless = new Map<Shortage, number>();
-  /** Stray writes that cannot be laid to one process. */
+  /** Stray writes of the program's that cannot be traced to one process. */
   private scribbles = 0;
 
   constructor(
@@ -135,7 +138,7 @@ export class Journal {
     }
   }
 
-  /** As far as the processes have told. */
+  /** The machine, as far as the processes have described it yet. */
   machine(): Machine {
     return AgentFacts.machineOf(this.inOrder().map(({ facts }) => facts.agents));
   }
@@ -307,7 +310,7 @@ function traceOf(
 const fateOfProgram = (ending: Ending, noted: NotedEnding | undefined): Fate =>
   'signal' in ending ? killedBy(ending.signal, noted) : fateOf(ending);
 
-/** A process says goodbye unless it is killed. Whoever waited for it knows more. */
+/** A process records its own exit unless it is killed. The parent that waited for it may know more. */
 function fateOfProcess(
   index: ProcessIndex,
   noted: NotedEnding | undefined,

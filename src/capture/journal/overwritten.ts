@@ -13,8 +13,8 @@ const STAMP_CELLS: Partial<Record<RecordType, number>> = {
 };
 
 /**
- * Whether the record at `at` is no later than `stamp`. Threads are collected in turn, so one can leave records
- * of a time from which another's are overwritten.
+ * Whether the record at `at` is no later than `stamp`. Threads are collected in turn, so one thread's records may
+ * survive from a time whose other records are overwritten.
  */
 export function isWrittenBy(stamp: Uint32Array, cells: Uint32Array, at: number): boolean {
   const cell = STAMP_CELLS[typeOf(cells[at])];

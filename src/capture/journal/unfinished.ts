@@ -31,7 +31,7 @@ export interface OpenSpan {
 
 /** What began and never ended: calls and pushed ranges from the stacks, the rest by pairing records. */
 export class Unfinished {
-  /** A flight recorder can hold one twice. */
+  /** Keyed so that each counts once, since a flight recorder can hold a frame twice. */
   private readonly frames = new Map<string, OpenSpan>();
   /**
    * An end, from another thread's ring, can come before its beginning. Ranges, dispatches and copies each number

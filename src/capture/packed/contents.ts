@@ -11,7 +11,7 @@ import { listOf, mapOf, objectOf, oneOf, optional, type Shape, text, whole } fro
 
 /** After the file's header: the index's bytes, its plain bytes and its checksum, 32 bits each, and then 0. */
 export const INDEX_AT = FILE_HEADER_BYTES + 16;
-/** When inflated. The index of a billion records takes a quarter of this. */
+/** The most bytes of an inflated block. The index of a billion records takes a quarter of this. */
 export const MAX_BLOCK_BYTES = 256 << 20;
 const MAX_COLUMNS = 255;
 
@@ -28,7 +28,7 @@ export interface Contents {
   /** The columns of each table's blocks, in their order. */
   readonly columns: Readonly<Record<Table, readonly string[]>>;
   readonly processes: readonly ProcessContents[];
-  /** Those of all call stacks. */
+  /** The frames of all call stacks. */
   readonly frames?: Place;
 }
 

@@ -155,7 +155,7 @@ type Topology = Pick<Agent, (typeof TOPOLOGY)[number]>;
 
 /** A GPU has hundreds of caches, each rank of a job tells of every GPU, and only exports look at them. */
 function topologiesIn(compressed: Buffer): (agent: number) => Topology {
-  // The buffer is a small part of a large one.
+  // A copy, so that this small part does not keep its large buffer alive.
   const kept = compressed.toString('latin1');
   let all: Topology[] | undefined;
   return (agent) => {

@@ -1,4 +1,4 @@
-// A checksum only rules out accidents. These are the rules that every writer relies on.
+// Checks a capture's rows, since a checksum only rules out accidents. These are the rules that every writer relies on.
 import { argumentLayout } from '../../model/arguments';
 import { type AnyBatch, BATCH_ROWS, type Batch, type Column, TABLES, type Table } from '../../model/batch';
 import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';

@@ -1,5 +1,5 @@
 // A capture's call stacks. One block lists the frames of all processes, and a stack is the numbers of its frames.
-import { memoized } from '../../base/memoized';
+import { memoized, serialOf } from '../../base/memoized';
 import { type Binary, CUT_FRAME, type Frame, GRAPH_FRAME, type Stacks } from '../../model/stacks/stacks';
 import type { BlockFile, BlockReader, Place } from '../../store/blocks';
 import { pageAt } from '../../store/names';
@@ -21,15 +21,10 @@ interface StoredFrames {
   readonly frames: readonly StoredFrame[];
 }
 
-/** Numbers the distinct values from 0. */
-function numberIn<T>(numbers: Map<T, number>, value: T): number {
-  return numbers.get(value) ?? numbers.set(value, numbers.size).size - 1;
-}
-
 export class StackWriter {
   /** Most frames are known again by their object. Equal ones of other processes are known by their JSON. */
   private readonly numberOf = memoized((frame: Frame) =>
-    numberIn(this.frames, JSON.stringify(this.stored(frame))),
+    serialOf(this.frames, JSON.stringify(this.stored(frame))),
   );
   private readonly frames = new Map<string, number>();
   private readonly texts = new Map<string, number>();
@@ -60,10 +55,10 @@ export class StackWriter {
   private stored({ kind, function: name, file, line, binary, address, isInlined }: Frame): StoredFrame {
     return [
       isInlined ? 'inlined' : kind,
-      numberIn(this.texts, name),
-      numberIn(this.texts, file),
+      serialOf(this.texts, name),
+      serialOf(this.texts, file),
       line,
-      binary ? numberIn(this.binaries, binary) : null,
+      binary ? serialOf(this.binaries, binary) : null,
       address ?? null,
     ];
   }

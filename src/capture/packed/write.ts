@@ -55,7 +55,7 @@ export class CaptureWriter {
   private readonly front: BlockFile;
   private readonly rows: BlockFile;
   private readonly stacks: StackWriter;
-  /** A process that is still growing is known again by its names. */
+  /** By the process's `names`, which stay the same object while the process grows. */
   private readonly packed = new Map<Names, Packed>();
   /** The last block of agents and of code, which the next process often has too. */
   private readonly recent = new Map<string, { json: string; place: Place }>();

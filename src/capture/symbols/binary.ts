@@ -37,7 +37,7 @@ interface Symbols {
 }
 
 const NO_LINE: SourceLine = { symbol: '', file: '', line: 0 };
-/** Nobody is to rebuild Python, or a library that also runs as a program. */
+/** The binaries that we never advise rebuilding: Python, and libraries that also run as programs. */
 const NOT_THE_USERS = /^python[\d.]*[a-z]?$|\.so\b/;
 
 /** `addresses` ascend. */

@@ -8,7 +8,9 @@ interface Tails {
   readonly ids: Map<number, number>;
   /** For a microsecond in which several calls begin: how many, and how many arrows and calls have had an id. */
   readonly crowds: Map<number, { size: number; arrows: number; calls: number }>;
-  /** rocprof begins no arrow after its head, so with a GPU clock that is behind, these may lie before their calls. */
+  /**
+   * The tails that rocprof moved back to their heads. With a GPU clock that is behind, they may lie before their calls.
+   */
   readonly clamped: Set<number>;
   lastCallUs?: number;
   /** The microseconds, ascending. Made when the first call asks. */

@@ -38,7 +38,7 @@ export const chromeReader: Reader = {
       await slice.events.scan(path, () => {
         if (slice.phase.text() !== 'X' || (slice.isDispatch && atNs !== undefined)) return;
         atNs = bigintIn(slice.times().start);
-        // A dispatch may be the one of two that is passed over.
+        // The search goes on after a dispatch, since that may be a duplicate which the reader passes over.
         if (!slice.isDispatch) throw found;
       });
     } catch (error) {
@@ -198,7 +198,7 @@ class Timeline {
     return { start, end, thread, correlation, stream: slice.stream.number() };
   }
 
-  /** Its lane is no thread. */
+  /** The span of GPU work. Its `tid` is a lane, and not a thread. */
   private workSpan(): Span {
     const { slice } = this;
     const id = this.isVersion2

@@ -15,7 +15,7 @@ import { printerOf } from './layouts';
 const LEAST_FREE_BYTES = 1 << 30;
 
 export class CallsAhead {
-  /** A process that is still growing is known again by its names. */
+  /** By the process's `names`, which stay the same object while the process grows. */
   private readonly printed = new Map<Names, Partial<Record<Domain, [number, number][]>>>();
   private out?: ByteWriter;
 

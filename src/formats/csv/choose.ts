@@ -50,7 +50,7 @@ export async function chooseCsv<T extends Files>(all: readonly T[]): Promise<Cho
   const timed = without(once, new Set(totals));
   const csv = timed.filter(({ format }) => format === 'csv').sort((a, b) => yields(a) - yields(b));
   const inputs = timed.map((input) => (input.format === 'csv' ? (csv.shift() as T) : input));
-  // They are said here, as a file that repeats another is never read.
+  // These notes are made here, since a file that repeats another is never read.
   for (const path of inputs.flatMap(({ paths }) => paths))
     if (hasCounters(headers.get(path)?.columns ?? [])) notes.push(countersNote(path));
   if (inputs.length === 0) return { inputs, totals, notes };

@@ -3,7 +3,7 @@ import { UserError } from '../../base/errors';
 import { isCounter, numbersGpus } from './columns';
 
 const SEPARATORS = [',', ';', '\t', '|'];
-/** Titles and empty rows may come before it. */
+/** The header must lie within this many lines. Titles and empty rows may come before it. */
 const HEADER_WITHIN_LINES = 50;
 
 /** `untimed` is dispatches without timestamps. */

@@ -16,7 +16,7 @@ import { CsvProcess, type TraceColumns, traceColumnsOf } from './read-rows';
 import { CsvRow } from './row';
 import { headerOf, readCsvRows } from './table';
 
-/** Calls tell which process a thread is of, and kernels and copies which agents are GPUs. */
+/** The order of reading: calls tell which process a thread is of, and kernels and copies which agents are GPUs. */
 const ORDER: readonly Sort[] = ['agents', 'calls', 'dispatches', 'copies', 'memory'];
 const SPREADSHEET_ROWS = 1 << 20;
 const STRAY_NS = 1e9;
@@ -105,7 +105,10 @@ export const csvReader: Reader = {
   },
 };
 
-/** A run leaves alone the files of an earlier one, of the domains that it did not trace. */
+/**
+ * Notes files whose times lie apart. A run leaves an earlier one's files in place for the domains that it did not
+ * trace.
+ */
 function noteStrays(spans: readonly FileSpan[], { note }: Reading): void {
   const [first, ...later] = spans.toSorted((a, b) => a.span[0].since(b.span[0]));
   let last = first;

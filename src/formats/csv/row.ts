@@ -106,7 +106,7 @@ export class CsvRow {
   private readonly cells: Cells;
   private readonly separator: number;
   private readonly startIndex: number;
-  /** Of the timestamps that are longer than a spreadsheet keeps. */
+  /** What is known of the timestamps that have more digits than a spreadsheet keeps. */
   private readonly long = { count: 0, areRound: true, areCoarse: true };
 
   constructor(readonly header: Header) {
@@ -115,7 +115,7 @@ export class CsvRow {
     this.startIndex = this.column('Start_Timestamp').index;
   }
 
-  /** Keep the result: it serves every row. */
+  /** The column of this name. Keep the result, which serves every row. */
   column(name: string): Column {
     const key = columnKey(name);
     const indexes = [key, ...(OTHER_NAMES[key] ?? [])].map((it) => this.header.columns.indexOf(it));

@@ -52,7 +52,7 @@ export async function readCsvRows(path: string, row: CsvRow, visit: Visit): Prom
   }
 }
 
-/** Its methods return true once `visit` has. */
+/** Splits text into lines and rows. Its methods return true once `visit` has asked to stop. */
 class Lines {
   count = 0;
   /** The line on which the current row begins. */

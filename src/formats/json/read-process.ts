@@ -26,7 +26,7 @@ const textOf = (member: Loose): string => textIn(plain(member));
 
 /** One process of a `results.json`, member by member. */
 export class JsonProcess {
-  /** They came before what they refer to. */
+  /** Whether records were skipped, because they came before the tables that they refer to. */
   skippedRecords = false;
   private readonly seen = new Set<string>();
   private readonly lists: Record<string, Loose[]> = Object.fromEntries(LISTS.map((key) => [key, []]));

@@ -54,7 +54,7 @@ class Arena {
   }
 }
 
-/** Processes are written one after the other, so they share it. Pages that are never used take no memory. */
+/** One arena for all processes, which are written one after the other. Pages that are never used take no memory. */
 export const arena = new Arena();
 const { view } = arena;
 

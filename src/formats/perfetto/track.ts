@@ -35,7 +35,7 @@ const RECENT_NAMES = 256;
  */
 export class Track {
   private readonly interned = new Set<number>();
-  /** Some of those, each plus one, by their low bits. It is quicker to ask than the set. */
+  /** A cache of interned names, each plus one, by their low bits. It is quicker to ask than the set. */
   private readonly recent = new Int32Array(RECENT_NAMES);
   private readonly internedStacks = new Set<number>();
   /** Of the begin event that is being laid: where its two lengths go, and how wide they are. */

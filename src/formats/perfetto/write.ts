@@ -39,7 +39,7 @@ export const mergePerfetto: MergeWriter = (all, files, context, basis) => {
 
 export const writePerfetto: Writer = alone(mergePerfetto);
 
-/** Unlikely to be another's, so that files can be joined with `cat`. */
+/** The first id of a process's tracks. It is unlikely to be another's, so that files can be joined with `cat`. */
 function firstIdOf({ hostname, pid, originNs, startNs }: Process): number {
   return (
     1 +

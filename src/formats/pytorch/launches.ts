@@ -35,7 +35,7 @@ export const sizesIn = byText((text) => {
 
 export class Launches {
   private readonly table: PagedTable;
-  /** Likewise a kernel's grid and then its block, if any call has them. */
+  /** By correlation id, a kernel's grid and then its block, if any call has them. */
   private sizes?: PagedTable;
   /** By signature. */
   private readonly graphs = new Map<number, number>();

@@ -13,7 +13,7 @@ import { StackTree } from './stack-tree';
 
 const API_DOMAINS = DOMAINS.filter((domain) => isApiCall({ domain }));
 const PYTHON_FUNCTION = /^(.*)\((\d+)\): (.*)$/s;
-/** It differs from run to run, and from rank to rank. */
+/** An object's address in a frame's name. It is dropped, since it differs from run to run and from rank to rank. */
 const OBJECT_ADDRESS = / at 0x[\da-f]+(?=>$)/i;
 const RUNS_BACKWARD = '<built-in method run_backward of ';
 const BACKWARD_NODE = 'autograd::engine::evaluate_function: ';

@@ -8,7 +8,10 @@ import type { Impossible } from './reader';
 /** Other tracers write such a record now and then. */
 const TOLERATED_SHARE = 0.001;
 
-/** Notes them. They are a problem if they are many, or if the file has a verdict: rocprof-ts writes none. */
+/**
+ * Notes the records that were left out. They are a problem if they are many, or if the file is ours, since we never
+ * write any.
+ */
 export function judgeImpossible(
   impossible: readonly Impossible[],
   { paths }: Input,

@@ -3,9 +3,7 @@ import { memoized } from '../../base/memoized';
 import type { Table } from '../../model/batch';
 import { catalog } from '../../model/catalog/catalog';
 import { READ_ONLY_KINDS, READ_ONLY_OPERATIONS } from '../../model/catalog/read-only';
-import { type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
-
-const MAX_OPERATIONS = 4096;
+import { MAX_OPERATIONS, type Operation, TABLE_OF_DOMAIN } from '../../model/operation';
 
 /** Before ROCm 7, a range went by the call that opened or closed it. */
 const OLDER_NAMES = new Map([

@@ -1,5 +1,5 @@
-// The readers turn JSON, CSV and rocpd files into traces. `find.ts` sorts files by format, each format's `Reader`
-// parses them, and a `ProcessBuilder` puts their records into the store.
+// The readers turn JSON, CSV and rocpd files into traces. `inputs/find.ts` sorts files by format, each format's
+// `Reader` parses them, and a `ProcessBuilder` puts their records into the store.
 import { UserError } from '../../base/errors';
 import type { Operation } from '../../model/operation';
 import type { Trace } from '../../model/trace';

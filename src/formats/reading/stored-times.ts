@@ -8,7 +8,10 @@ import { Timestamp } from './timestamp';
 
 type Rows = DomainRows<Table>;
 
-/** The rows that count from one base. A record far from it begins a new one, since either may prove to be the stray. */
+/**
+ * The rows that count from one base. A record far from the base begins a new epoch, since either side may prove to be
+ * wrong.
+ */
 interface Epoch {
   readonly base: Timestamp;
   /** Where it begins in each domain that had rows then. */

@@ -51,7 +51,7 @@ export function createFile(
   const keeper = areMany && !needs.ownTables ? new CommonTables(names) : new OwnTables(names);
 
   for (const [place, process] of processes.entries()) {
-    // A connection for each, as only closing one frees its statements at once.
+    // Each process gets its own connection, as only closing one frees its statements at once.
     const sqlite = openDraft(path);
     try {
       // Otherwise the journal silently stays on, and the schema cannot be edited.
@@ -90,10 +90,13 @@ interface TableKeeper {
 
 type SchemaRow = [type: string, name: string, table: string, rootPage: number, sql: string | null];
 
-/** rocpd's own keeper. A process's rows in `sqlite_master` are taken out, and put back at the end. */
+/**
+ * Keeps each process's own tables, as rocpd has them. Their rows in `sqlite_master` are taken out, and put back at the
+ * end.
+ */
 class OwnTables implements TableKeeper {
   private readonly done: { readonly process: ProcessRows; readonly rootPages: readonly number[] }[] = [];
-  /** The first process's. Those of the others differ only in the guid and the pages. */
+  /** The first process's rows. Those of the others differ only in the guid and the pages. */
   private rows?: readonly SchemaRow[];
 
   constructor(private readonly names: readonly string[]) {}
@@ -130,7 +133,10 @@ class OwnTables implements TableKeeper {
   }
 }
 
-/** For one statement, which then needs neither the definitions of all those tables, nor a cursor on each. */
+/**
+ * Keeps all processes in common tables, for `query`. Its one statement then needs no definition or cursor for each
+ * process.
+ */
 class CommonTables implements TableKeeper {
   private areMade = false;
 

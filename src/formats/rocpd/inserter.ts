@@ -27,7 +27,7 @@ interface Prepared {
  *     let at = inserter.reserve();
  *     values[at++] = …; // once for each `?`
  *
- * Binding is what JavaScript pays more for than C, and many values never change: a thread, a queue, a grid's
+ * Binding a value is costly from JavaScript, and many values never change: a thread, a queue, a grid's
  * depth. So a value is written into the SQL until a record differs in it, and is bound from then on.
  */
 export class Inserter {

@@ -11,7 +11,7 @@ import type { RocpdDatabase } from './database';
 import type { References } from './references';
 import type { Tables } from './tables';
 
-/** Of the stacks that stand in their events, for a whole file. */
+/** The most bytes of stacks that stand in the events themselves, for a whole file. */
 export const MOST_INLINE_BYTES: number = 4 << 20;
 /** The row of `rocpd_metadata` that a process with stacks has. It holds their notes. */
 const TAG = 'call_stacks';

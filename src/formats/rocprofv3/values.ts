@@ -59,7 +59,10 @@ function pointer(ifNull: Phrase): ValuePrinter {
 
 let enumRows: string[][] | undefined;
 
-/** Each without the words that all of the type's enumerators begin with. Of two with one value, the first is last. */
+/**
+ * A type's enumerators, without the words that they all begin with. Of two with one value, the first declared comes
+ * last.
+ */
 export function shortEnumerators(type: string): [name: string, value: number][] {
   enumRows ??= readRows('enums.tsv');
   const rows = enumRows.filter(([owner]) => owner === type).reverse();

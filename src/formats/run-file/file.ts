@@ -80,7 +80,10 @@ const isRunFile = objectOf<RunFile>({
   leftovers: mapOf(objectOf<Leftover>({ ...signature, ours: flag }), fileName),
 });
 
-/** It covers the values, so it outlasts the line ends, blanks and order of keys that an editor or git gives the file. */
+/**
+ * The checksum covers values and not text, so it survives changes to line ends, blanks and key order by an editor or
+ * git.
+ */
 function checksumOf(content: object): number {
   const sorted = (_: string, value: unknown): unknown =>
     value?.constructor === Object ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;

@@ -101,7 +101,7 @@ function usesOfNames(runFiles: RunFiles): Use[][] {
   return [...names.values()].map((uses) => [...uses.values()]);
 }
 
-/** Those that had ended when another began, unless the two are ranks of one job. */
+/** The uses that had ended when another began, unless the two are ranks of one job. */
 function earlierOf(uses: readonly Use[]): Use[] {
   const lastTurn = uses.reduce((most, { turn }) => Math.max(most, turn), 0);
   const latest = uses.filter(({ turn }) => turn === lastTurn);

@@ -29,7 +29,7 @@ export async function withRunFile(
     const known = file.files[endingOf(path)];
     if (await (path.endsWith('.gz') ? unpacksTo(path, known) : isUnchanged(path, known))) continue;
     if (known) note(`${path} has changed since ${prefix}${RUN_FILE} was written, so it may lack records.`);
-    // No edit brings back what the run lost or left out.
+    // Even if the files were edited, what the run lost or left out is still missing.
     return liesInRun(told, file) ? withFilters(withProblems(trace, told.problems), filtersOf(told)) : trace;
   }
   const endings = traces.map(endingOf);
@@ -38,7 +38,7 @@ export async function withRunFile(
   const areAll = Object.keys(file.files).every((it) => !it.endsWith('_trace.csv') || endings.includes(it));
   return {
     ...told,
-    // Of a domain whose file is not among them, they do not show that it had no records.
+    // Without all the files, a missing domain does not show that it had no records.
     settings: areAll ? told.settings : { ...told.settings, sources: [] },
     filters: areAll ? told.filters : [...filtersOf(told), SOME_FILES],
   };

@@ -73,7 +73,7 @@ function byExchanges({ clocks, fit }: AlignedRun): string {
 
 const nameOf = ({ hostname }: AlignedClock): string => hostname || 'an unnamed host';
 
-/** To the three digits that are shown, since a bound that is rounded down is none. */
+/** Rounds up to the three digits that are shown. Rounded down, it would no longer be a bound. */
 function roundedUp(ns: number): number {
   const unit = 10 ** Math.max(0, Math.floor(Math.log10(ns)) - 2);
   return Math.ceil(ns / unit) * unit;

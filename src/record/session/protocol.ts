@@ -36,7 +36,7 @@ export interface Reply {
 export interface Listener {
   readonly address: string;
   readonly session: string;
-  /** Of the command that the user started. */
+  /** The pid of the command that the user started. */
   readonly pid: number;
 }
 

@@ -9,7 +9,7 @@ import type { Change, OperatorChange } from './comparison';
 
 const MAIN_LINE = 0.8;
 
-/** By name alone, since a change often changes shapes too. The largest change first. */
+/** The operators' changes, from the largest. They go by name alone, since a change often alters shapes too. */
 export function operatorChanges(
   base: readonly Report[],
   next: readonly Report[],
@@ -49,7 +49,7 @@ export function withLines(kernels: readonly Change[], [{ lines = [], runs }]: re
 }
 
 export function newFindings(base: readonly Report[], next: readonly Report[], perStep: PerStep): Finding[] {
-  // The first release had other rules.
+  // A baseline of the first release had other rules, so its findings do not compare.
   if (base.some(({ steady }) => steady === undefined)) return [];
   const stakeIn = (side: readonly Report[], rule: string): number =>
     median(

@@ -83,7 +83,7 @@ export function changesIn(
     .sort((a, b) => (Math.abs(b.added_ns) || 0) - (Math.abs(a.added_ns) || 0));
 }
 
-/** A rank that is slower says more than one that is faster, and that more than one that is the same. */
+/** Orders judgements: a slower rank counts before a faster one, and that before one that is the same. */
 const severityOf = ({ change, isReal }: Judgement): number => (isReal ? (change > 0 ? 2 : 1) : 0);
 
 const medianChange = (from: Figures, to: Figures): number =>

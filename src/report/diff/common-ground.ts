@@ -76,7 +76,9 @@ function commonCopies(
   };
 }
 
-/** Its reports list copy kernels among the kernels, and only the engines' work as copies. */
+/**
+ * A report as the first release would give it: copy kernels among the kernels, and only the engines' work as copies.
+ */
 function asFirstRelease(report: Report): Report {
   const { kernels, copy_kernels, engine_copies = null } = report;
   if (!copy_kernels) return report;

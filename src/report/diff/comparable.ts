@@ -1,4 +1,4 @@
-// The reasons for which two sides cannot be compared. A gate that has nothing true to hold must not pass.
+// The reasons for which two sides cannot be compared. A gate must not pass when it has nothing valid to compare.
 
 import { UserError } from '../../base/errors';
 import { median } from '../../base/median';
@@ -12,7 +12,7 @@ import { ACROSS } from './renamed';
 
 /** A run with less than this share of another's work was cut short. */
 const SHORT = 0.5;
-/** Programs also grow, so BASE was cut short only with less than this share of NEW's steps. */
+/** BASE counts as cut short only with less than this share of NEW's steps, since programs also grow. */
 const SHORT_BASE = 0.05;
 /** Repeats may differ by this share in their number of launches, and by this in which kernels those are. */
 const [OTHER_COUNT, OTHER_MIX] = [0.25, 0.1];
@@ -91,7 +91,10 @@ export function requireLongBase(whole: Whole | null, base: readonly Report[]): v
     );
 }
 
-/** An optimisation leaves as many steps, or some kernel as frequent, or as much work in fewer launches. */
+/**
+ * Refuses a run that was cut short. A real optimisation keeps the steps, or some kernel's count, or the work in fewer
+ * launches.
+ */
 function requireNotShort(base: readonly Report[], next: readonly Report[]): void {
   const all = [...next, ...base];
   const middle = (reports: readonly Report[], of: (report: Report) => number): number =>
@@ -117,7 +120,7 @@ function requireNotShort(base: readonly Report[], next: readonly Report[]): void
 const callsIn = ({ kernels, runs }: Report): Map<string, number> =>
   new Map(kernels?.map(({ name, calls }) => [name, calls / runs]));
 
-/** The runs of a side outvote each other, which is fair only among repeats of one program. */
+/** Refuses a side whose runs are not repeats of one program, since their median would then mean nothing. */
 export function requireRepeats(path: string, side: readonly Report[]): void {
   const runs = side.filter((run) => isWholeRun(run) && run.kernels);
   if (runs.length < 2) return;

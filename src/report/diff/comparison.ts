@@ -17,7 +17,7 @@ export interface Limits {
   readonly slowdown_of: readonly Timed[];
 }
 
-/** Of one run: the median over a side's runs. A time that is not known is NaN, or null in JSON. */
+/** The figures of one run, as the median over a side's runs. A time that is not known is NaN, or null in JSON. */
 export interface Figures {
   readonly calls: number;
   readonly total_ns: number;
@@ -35,12 +35,12 @@ export interface Judged {
   readonly noise: number | null;
 }
 
-/** `change` is of like with like for a kernel, and else of the median. */
+/** For a kernel, `change` compares the same ranks and grids. For anything else, it compares medians. */
 export interface Change extends Judged {
   readonly base: Figures | null;
   readonly new: Figures | null;
   readonly median_change: number | null;
-  /** To a step if the sides have the same steps, and else to a run. NaN if a total is not known. */
+  /** The time added to a step if the sides have the same steps, and else to a run. NaN if a total is not known. */
   readonly added_ns: number;
   /** The rank that changed most, which `change` is of. */
   readonly rank?: number;
@@ -96,7 +96,9 @@ export interface Comparison extends Changes {
   readonly left_out: { readonly base: Omissions; readonly new: Omissions };
   readonly regressions: readonly Regression[];
   readonly whole: Whole | null;
-  /** Those of most runs of NEW that most runs of BASE lack, or have with under half the time at stake. */
+  /**
+   * The findings that most runs of NEW have, and that most runs of BASE lack or have with under half the time at stake.
+   */
   readonly new_findings: readonly Finding[];
   readonly families: readonly FamilyChange[];
   /** Null unless every run has operators. */

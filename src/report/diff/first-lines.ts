@@ -13,7 +13,7 @@ const MOST_NAMED = 3;
 const MOST_FINDINGS = 2;
 /** What adds less than this share of the change does not explain it. */
 const EXPLAINS = 0.1;
-/** A kernel with this share of the kernels' time is missed. */
+/** A kernel with this share of the kernels' time is worth naming if it vanishes. */
 const LARGE = 0.1;
 
 /** More noise than this share is not worth a figure. */

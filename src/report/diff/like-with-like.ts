@@ -6,7 +6,9 @@ import { groupBy } from '../../base/group-by';
 
 /** The grids in common must hold this share of one side's time. Else the kernel is launched in another way now. */
 const ENOUGH = 0.9;
-/** So many in common will do too. A server has more grids than a baseline keeps, and other ones in each run. */
+/**
+ * This many grids in common are enough too. A server has more grids than a baseline keeps, and other ones in each run.
+ */
 const MANY_GRIDS = 4;
 
 export interface Match {

@@ -13,7 +13,7 @@ import type { WholeFigures } from './comparison';
 const ALIKE = 1.25;
 /** Fewer steps say no more than a span does. */
 const LEAST_STEPS = 3;
-/** A busy host may disturb every one of fewer steps, so that their fastest tells nothing. */
+/** With fewer steps than this, a busy host may disturb all of them, so the fastest tells nothing. */
 const MANY_STEPS = 10;
 /** What a busy host may add to a steady span, and to one that has the program's start-up in it. */
 const [STALL_NS, START_UP_NS] = [250e6, 2e9];

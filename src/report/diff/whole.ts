@@ -52,7 +52,7 @@ export function wholeOf(base: readonly Report[], next: readonly Report[]): Whole
   };
 }
 
-/** Of two in the middle the faster, as a host's noise only ever adds time. */
+/** The median run. Of two in the middle it is the faster, as a host's noise only ever adds time. */
 const middleOf = (runs: readonly Pace[]): Pace =>
   runs.toSorted((a, b) => a.ns - b.ns)[(runs.length - 1) >> 1];
 

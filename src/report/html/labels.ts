@@ -25,7 +25,7 @@ export class Labels {
   readonly labels: Label[] = [];
   readonly details: string[] = [''];
   readonly budget = new Budget(BYTES);
-  /** Of both lists, by their entries' JSON. */
+  /** The indexes into both lists, by their entries' JSON. */
   private readonly indexes = new Map<string, number>();
   /** By `Process`, and then by name and operation. */
   private readonly known = new Map<Process, Map<string, number>>();

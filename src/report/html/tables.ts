@@ -6,7 +6,7 @@ import { escaped, hint } from './markup';
 
 const BYTES = 1_200_000;
 
-/** The shortest are written first, so that the longest get the bytes that those leave. */
+/** The shortest tables are written first, so that the longest get the bytes that are left. */
 export function tableSections(listings: readonly Listing[]): string[] {
   const sections = new Map<Listing, string>();
   let bytes = BYTES;

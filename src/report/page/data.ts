@@ -33,7 +33,7 @@ export interface PlottedSteps {
 /** Also the name of its colour in page.css. */
 export type SliceKind = 'range' | 'operator' | 'call' | 'compute' | 'communication' | 'copies';
 
-/** What slices share. */
+/** What the slices of one name share. */
 export type Label = readonly [kind: SliceKind, name: string, short?: string, family?: string];
 
 /**
@@ -85,6 +85,6 @@ export interface PlottedFlame {
   readonly launches: number;
   readonly labels: readonly FlameLabel[];
   readonly boxes: readonly FlameBox[];
-  /** Of the widest box that there was no room for, or 0. */
+  /** The time of the widest box that there was no room for, or 0. */
   readonly leftOutNs: number;
 }

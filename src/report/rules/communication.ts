@@ -14,7 +14,7 @@ const ADVICE = {
 
 /** A rank that comes early waits inside its collectives, so the rank with the least tells what they really cost. */
 export const exposedCommunication: Rule = ({ processes, excuses }) => {
-  // What a slow step or a late rank adds is for those rules to tell.
+  // The exposed communication, less what a slow step or a late rank adds: those have their own rules.
   function exposedIn({ subject, steady, slowSteps }: ProcessMeasures): number {
     const slowNs = slowSteps.reduce((ns, { excess }) => ns + excess.communication, 0);
     return steady.parts.communication - Math.max(slowNs, excuses[subject.index].communicationNs);

@@ -12,7 +12,7 @@ import { blame } from '../lines';
 import { type Advice, callsOf, gpuRule, idleBy, inRanges, matters, processRule } from './rule';
 
 const IDLE_SHARE = 0.25;
-/** For the host's work in most steps, which no accident of scheduling explains. */
+/** The lower threshold for host work that recurs in most steps, which cannot be noise. */
 const RECURRING_SHARE = 0.1;
 const LEAST_NAMED = 0.02;
 const MANY_LAUNCHES = 32;

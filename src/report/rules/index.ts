@@ -11,7 +11,7 @@ import { rankImbalance } from './ranks';
 import type { Rule } from './rule';
 import { slowStep } from './steps';
 
-/** Of two with the same time at stake, the earlier names the cause more closely. */
+/** Every rule. If two findings have the same time at stake, the earlier rule goes first, as it is the more specific. */
 export const RULES: Readonly<Record<string, Rule>> = {
   'slow-step': slowStep,
   'alloc-in-loop': allocInLoop,
@@ -30,7 +30,7 @@ export const RULES: Readonly<Record<string, Rule>> = {
   'memory-leak': memoryLeak,
 };
 
-/** These would take a kernel that a filter left out for idle time, or for less work. */
+/** The rules that are skipped if a filter left kernels out. They would take those for idle time, or for less work. */
 const NEED_ALL_KERNELS: readonly Rule[] = [
   slowStep,
   allocInLoop,

@@ -83,7 +83,7 @@ function costOf(found: Lateness, whom: string, { processes }: Measures): string 
 }
 
 interface Where {
-  /** With a space before it. */
+  /** A sentence with a space before it. */
   readonly words: string;
   readonly advice: Advice;
   readonly blame: Blame;

@@ -41,7 +41,7 @@ function excessBySite(
   return stakes;
 }
 
-/** Collectives are left out, as a fast rank spends in them what it saved. */
+/** Collectives are left out, since a fast rank spends the time that it saved waiting in them. */
 export const rankImbalance: Rule = ({ processes, lateness }) => {
   const hasRank = ({ subject }: ProcessMeasures): boolean =>
     rankOf(subject.process.environment) !== undefined;

@@ -15,7 +15,7 @@ import { rankOf } from '../../model/job/rank';
 import type { Blame } from '../lines';
 import type { Finding } from '../report';
 
-/** Says nothing if the fault is not there, or if the trace cannot tell. */
+/** Looks for one fault. It finds nothing if the fault is not there, or if the trace cannot tell. */
 export type Rule = (
   measures: Measures,
 ) => (Omit<Finding, 'rule' | 'line'> & { readonly blame: Blame }) | undefined;
@@ -31,13 +31,13 @@ export interface Case {
   readonly stakeNs: number;
   readonly evidence: string;
   readonly blame: Blame;
-  /** In place of the rule's usual one. */
+  /** Overrides the rule's usual advice. */
   readonly advice?: Advice;
 }
 
 const LEAST_NS = 1_000_000;
 const LEAST_SHARE = 0.05;
-/** A range with less of some time does not tell where it went. */
+/** A range is named only if it holds this share of the time in question. */
 const TELLING_SHARE = 0.25;
 
 /** Whether so much of a span of time is worth a user's attention. */

@@ -46,10 +46,6 @@ export class Program {
       this.calls.push({ name: 'hipDeviceSynchronize', start, end: this.hostNs });
   }
 
-  sleep(ns: number) {
-    this.hostNs += ns;
-  }
-
   range(name: string, body: () => void) {
     const [start, thread] = [++this.hostNs, this.thread];
     body();

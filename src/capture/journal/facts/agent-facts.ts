@@ -59,7 +59,7 @@ export class AgentFacts {
     const hipGpus = chosenByHip(this.gpus, this.hipChoice);
     const nodeIds = new Set<number>();
     const agents = devices.map((device, logicalId): Agent => {
-      // Outputs use it as a key, and an agent that the topology lacks may have the number of one that it has.
+      // Outputs use the node id as a key, so an agent that the topology lacks must not repeat another's.
       let { nodeId } = device;
       while (nodeIds.has(nodeId)) nodeId++;
       nodeIds.add(nodeId);
@@ -90,7 +90,10 @@ function isSame(a: Device, b: Device): boolean {
   return ours.domain === theirs.domain && ours.location_id === theirs.location_id;
 }
 
-/** Only a runtime knows a GPU's product and family. One that none saw takes them from another of its chip. */
+/**
+ * Only a runtime knows a GPU's product and family. A GPU that no runtime saw takes them from another with the same
+ * chip.
+ */
 function withProduct(device: Device, reported: readonly Device[]): Device {
   if (device.type === 'CPU') return device;
   const known =

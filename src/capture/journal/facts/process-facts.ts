@@ -15,7 +15,7 @@ export interface LoadedLibrary {
   readonly name: string;
   readonly path: string;
   readonly hooking: Hooking;
-  /** It may have been called before it was hooked. */
+  /** Whether the library may have been called before it was hooked. */
   readonly late: boolean;
 }
 
@@ -36,7 +36,7 @@ export class ProcessFacts {
     [Unseen.Stream]: 0,
     [Unseen.Cause]: 0,
   };
-  /** How many, by the first operation of their table. */
+  /** How many functions each table has beyond those that we know, by the table's first operation. */
   readonly newerFunctions = new Map<number, number>();
   start?: Uint32Array;
   exit?: { readonly stamp: Uint32Array; readonly fate: Fate };
@@ -66,7 +66,7 @@ export class ProcessFacts {
         this.identity = identityIn(fact, this.identity.pid);
         break;
       case FactType.Library:
-        // A flight recorder repeats it.
+        // A flight recorder may repeat this fact.
         if (
           this.libraries.some(
             ({ name, path, hooking }) =>

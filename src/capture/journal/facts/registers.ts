@@ -16,7 +16,7 @@ export function registersOf(
 ): Pick<Kernel, 'sgprs' | 'vgprs' | 'accumVgprs'> {
   const vectorBlocks = (rsrc1 & 63) + 1;
   const sgprs = /^gfx\w{4}/.test(target) ? 128 : (((rsrc1 >> 7) & 7) + 1) * 16;
-  // These split one file between both sorts of vector register.
+  // These targets divide one register file between both sorts of vector register.
   if (/^gfx9(0a|[45])/.test(target)) {
     const vgprs = ((rsrc3 & 63) + 1) * 4;
     return { sgprs, vgprs, accumVgprs: Math.max(0, vectorBlocks * 8 - vgprs) };

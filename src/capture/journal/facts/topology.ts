@@ -120,7 +120,7 @@ function targetName(version: number): string {
   return version ? `gfx${major}${minor.toString(16)}${step.toString(16)}` : '';
 }
 
-/** The other way round. */
+/** The inverse of `targetName`. */
 export function targetVersion(name: string): bigint {
   const [, major = '0', minor = '0', step = '0'] = /^gfx(\d+)([\da-f])([\da-f])$/.exec(name) ?? [];
   return BigInt(major) * 10_000n + BigInt(`0x${minor}`) * 100n + BigInt(`0x${step}`);

@@ -11,7 +11,10 @@ export interface Sample {
 }
 
 interface Recogniser {
-  /** Of the files in a folder that are worth looking at, without `.gz`. A file that is named may have any ending. */
+  /**
+   * The endings, without `.gz`, of the files in a folder that are worth a look. A file that the user names may have
+   * any.
+   */
   readonly endings: readonly string[];
   /** Its reader seeks in the file, which therefore cannot be gzipped. */
   readonly isReadInPlace?: true;

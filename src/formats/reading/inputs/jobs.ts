@@ -1,4 +1,4 @@
-// Holds the traces that were opened against their jobs.
+// Checks the traces that were opened for ranks that are missing from their jobs.
 import { statSync } from 'node:fs';
 import { memberOf, membersOf } from '../../../model/job/jobs';
 import { type IdleRank, judgeJobs } from '../../../model/job/judge-jobs';
@@ -8,7 +8,10 @@ import { type RunFile, runFilesBeside } from '../../run-file/file';
 import { emptyRunOf } from '../../run-file/read';
 import { findInputs } from './find';
 
-/** The same parts, with the ranks that their jobs lack. Whoever names the files of one rank means that rank alone. */
+/**
+ * The same parts, with the ranks that their jobs lack. A user who names only one rank's files is not told of the
+ * others.
+ */
 export async function withJobs(
   parts: readonly Trace[],
   paths: readonly string[],

@@ -25,7 +25,10 @@ export function finalsFirst(inputs: readonly Input[]): Input[] {
   return inputs.toSorted((a, b) => Number(isNamedAsSnapshot(a)) - Number(isNamedAsSnapshot(b)));
 }
 
-/** Whether `input` repeats `part` if it has one of its moments. Of a stretch, only its other formats do. */
+/**
+ * Whether sharing a moment with `part` would make `input` a repeat. For a stretch of a run, only its other formats are
+ * repeats.
+ */
 export function mayRepeat(input: Input, part: Trace, from: Input): boolean {
   if (prefixOfInput(input) === prefixOfInput(from)) return true;
   // CSV files name no command, so `withoutOverlap` could not match them with another format.

@@ -68,7 +68,7 @@ export class EventField {
     return Number.isSafeInteger(whole);
   }
 
-  /** The whole ones. Digits are added up on each side of the point, as one double cannot hold them all. */
+  /** The whole microseconds. Digits are added up on each side of the point, as one double cannot hold them all. */
   private microseconds(): number {
     if (!this.isPresent || this.from === this.to) return Number.NaN;
     const { bytes } = this.scanned;

@@ -90,7 +90,7 @@ class Slot {
     return to;
   }
 
-  /** The child that is so, which is added if it is new. Undefined if there are too many. */
+  /** The child with this text and value, which is added if it is new. Undefined if there are too many. */
   branch(fixed: string, holds: Holds): Slot | undefined {
     let count = 0;
     let last: Slot | undefined;
@@ -119,7 +119,7 @@ export function setTimestamp(timestamp: Timestamp, member: unknown): void {
 }
 
 export class Shapes {
-  /** Of the record that was matched last. */
+  /** Where the record that was matched last ends. */
   end = 0;
   private readonly root = new Slot('', Holds.Nothing);
   private lessons = 0;

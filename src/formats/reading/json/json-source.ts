@@ -3,7 +3,7 @@ import { ChunkJoiner } from '../../../base/files/read-text';
 import { type Loose, parseExactly } from '../../rocprofv3/loose';
 import { Shapes } from './json-shapes';
 
-/** Of one record, name or description. */
+/** The most bytes of one record, name or description. */
 const MAX_VALUE_BYTES = 64 << 20;
 const MAX_DEPTH = 64;
 const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = Buffer.from('"\\,: ');
@@ -22,7 +22,7 @@ export class CutShort extends UserError {}
 export class JsonSource {
   private bytes: Buffer = Buffer.alloc(0);
   private at = 0;
-  /** Of the text before `bytes`. */
+  /** How many bytes of the text came before `bytes`. */
   private passed = 0;
   private readonly shapes = new Shapes();
   private readonly joiner = new ChunkJoiner();

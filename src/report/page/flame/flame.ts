@@ -5,7 +5,7 @@ import { element, placeTooltip } from '../dom';
 import { type Box, timeOf, treeOf } from './tree';
 
 const ROW_PIXELS = 22;
-/** Of the width. A narrower box shows once the graph is zoomed. */
+/** The least share of the width that is drawn. A narrower box shows once the graph is zoomed. */
 const LEAST_SHARE = 0.001;
 
 interface Placed {

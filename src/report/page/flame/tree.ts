@@ -11,7 +11,10 @@ export interface Box {
 
 const ALL: FlameLabel = ['mark', 'All GPU work', 'All GPU work'];
 
-/** With `folds`, what a library's frame called hangs from the frame above it, and joins its like there. */
+/**
+ * With `folds`, libraries' frames are left out. What they called hangs from the frame above, merged with equal boxes
+ * there.
+ */
 export function treeOf({ ns, launches, labels, boxes }: PlottedFlame, folds: boolean): Box {
   const root: Box = { label: ALL, children: new Map(), ns, launches };
   const made: Box[] = [];
