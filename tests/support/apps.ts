@@ -12,7 +12,7 @@ export interface BuildOptions {
   runtime?: RuntimeChoice;
   /** More compiler and linker arguments. Relative paths start at the project's root. */
   flags?: string[];
-  /** Those that would disturb the listing of headers. */
+  /** Arguments for the linker alone, which would disturb the compiler's listing of headers. */
   linkFlags?: string[];
   /** In place of the language's usual compiler and its flags. */
   compiler?: string[];
@@ -59,7 +59,7 @@ export async function buildApp(name: string, options: BuildOptions = {}): Promis
   return output;
 }
 
-/** What keeps a program from ROCr 6.1's own hang. Debian's HIP 5.7 runs on that ROCr too. */
+/** What to link so that a program avoids ROCr 6.1's own hang. Debian's HIP 5.7 runs on that ROCr too. */
 async function mends(runtime: Runtime, shared: boolean): Promise<string[]> {
   if (shared || !['6.1.0', '5.7'].includes(runtime.version)) return [];
   const library = await buildApp('keep_destroyed_locks', { runtime, shared: true });

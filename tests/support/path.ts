@@ -1,4 +1,4 @@
-// Machines that lack commands.
+// Simulates a machine that lacks some commands.
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';

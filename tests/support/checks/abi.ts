@@ -1,4 +1,4 @@
-// Has a compiler hold the tables under schemas/api against AMD's real headers.
+// Has a compiler check the tables under schemas/api against AMD's real headers.
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';

@@ -1,4 +1,4 @@
-// Holds the five formats of one process against each other.
+// Checks that the five formats of one process agree.
 import { expect } from 'vitest';
 import { CALL_CATEGORIES, type Span, type Views } from './five-formats.js';
 
@@ -10,7 +10,7 @@ const FORMULA_GUARD = /^'(?=[\s\p{Cc}]*[=+\-@])/u;
 const key = ({ category, name, start, end }: Span): string =>
   `${start} ${end} ${category} ${JSON.stringify(name)}`;
 
-/** Comparable whatever the order. */
+/** Spans as lines of text, which compare equal in any order. */
 const lines = (spans: readonly Span[], ...details: Detail[]): string[] =>
   spans.map((span) => [key(span), ...details.map((detail) => span[detail])].join(' ')).sort();
 

@@ -1,4 +1,4 @@
-// Reads a run's kernels and copies, and holds them against the virtual GPU's log.
+// Reads a run's kernels and copies, and compares them with the virtual GPU's log.
 import { expect } from 'vitest';
 import { openCapture } from '../../../src/capture/open.js';
 import { type Column, TABLES, type Table } from '../../../src/model/batch.js';
@@ -52,7 +52,7 @@ export function rowsOf<T extends Table>(process: Process, table: T): Row<T>[] {
   return rows;
 }
 
-/** Of the first process, or of the one with this id. */
+/** The GPU work of the first process, or of the one with this id. */
 export function workOf(run: Run, pid?: number): GpuWork {
   const capture = openCapture(run.file('.capture'));
   try {
@@ -160,7 +160,7 @@ function expectTrueDispatches(work: GpuWork, log: GpuOperation[]): void {
 function expectTrueCopies(work: GpuWork, log: GpuOperation[]): void {
   const unclaimed = new Set(log.filter((real) => !isKernel(real)));
   const invented = work.copies.filter((copy) => {
-    // The CPU makes these.
+    // The CPU makes these copies, so the GPU's log has none.
     if (copy.direction.endsWith('HOST_TO_HOST')) return false;
     const real = [...unclaimed].find((it) => it.bytes === copy.size && isOnTime(work, copy, it));
     return !real || !unclaimed.delete(real);

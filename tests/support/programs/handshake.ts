@@ -7,7 +7,10 @@ import { type BuildOptions, buildApp } from '../apps.js';
 import { newestRuntime, type Runtime } from '../machine.js';
 
 const GUARD = '__cxa_guard_release';
-/** As long as the name that it overwrites, and one for each library, so that two can be in one process. */
+/**
+ * Our guard's name. It is as long as the name that it overwrites, and differs by library, so that two can be in one
+ * process.
+ */
 const ourGuardIn = (library: string) => `offer_${library}`.padEnd(GUARD.length, '_');
 
 /** Each library's tables, each with a number of slots that no release falls below. */

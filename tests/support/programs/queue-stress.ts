@@ -1,4 +1,4 @@
-// Runs tests/apps/queue_stress.cpp, and holds its trace against the GPU's log and the program's account.
+// Runs tests/apps/queue_stress.cpp, and compares its trace with the GPU's log and the program's account.
 import { expect } from 'vitest';
 import { expectTruth, launchesOf, workOf } from '../checks/gpu-work.js';
 import { type Run, trace } from '../run.js';
