@@ -105,6 +105,8 @@ export const downloads = [
   { name: 'device-libs', suite: 'trixie', debs: ['rocm-device-libs-17'], goals: RUNS },
   // For the runtimes before 7, which come without one.
   { name: 'roctx', suite: 'trixie', debs: ['libroctx64-4', 'libroctx-dev'], goals: BENCH },
+  // Debian 13's own, 0.18, makes segments overlap in a program that is not position-independent, such as Python.
+  { name: 'patchelf', suite: 'bookworm', debs: ['patchelf'], goals: TESTS },
   // Kokkos 3.4, as part of Trilinos: the only one that Debian has.
   {
     name: 'kokkos',

@@ -5,15 +5,17 @@ import { PROBE } from '../../../src/base/paths.js';
 import { cacheEntry, fill } from '../../setup/cache.mjs';
 import { run } from '../../setup/shell.mjs';
 import { defaultRuntime } from '../machine.js';
+import { unpacked } from '../toolchain.js';
 
 /** A copy of a program that starts on another glibc. */
 export function onGlibc(loader: string, libraries: string, original: string): string {
   const folder = cacheEntry('other-glibc', [loader, original, statSync(original).mtimeMs]);
   const copy = join(folder, basename(original));
   fill(folder, () => {
+    const patchelf = join(unpacked('patchelf'), 'bin/patchelf');
     mkdirSync(folder);
-    run(['patchelf', '--set-interpreter', loader, '--output', copy, original]);
-    run(['patchelf', '--force-rpath', '--set-rpath', libraries, copy]);
+    run([patchelf, '--set-interpreter', loader, '--output', copy, original]);
+    run([patchelf, '--force-rpath', '--set-rpath', libraries, copy]);
   });
   return copy;
 }
