@@ -16,6 +16,8 @@ export type PerStep = readonly [base: number, next: number];
 
 /** Launches that differ by more than this share in number, and in their grids too, do other work. */
 const SAME_COUNT = 0.02;
+/** A function that keeps less than this share of its calls has left a loop. Its few calls are not like the many. */
+const FEW_LEFT = 0.1;
 
 export const shareOf = (logarithm: number): number => Number(Math.expm1(Math.min(logarithm, 100)).toFixed(6));
 
@@ -63,7 +65,8 @@ export function changesIn(
       const worst = ranks.toSorted((a, b) => severityOf(b) - severityOf(a) || b.change - a.change)[0];
       const addedNs = (to?.total_ns ?? 0) * perStep[1] - (from?.total_ns ?? 0) * perStep[0];
       const launchRatio = (Number(to?.calls) * perStep[1]) / (Number(from?.calls) * perStep[0]);
-      const doesOtherWork = worst?.isPooled && Math.abs(launchRatio - 1) > SAME_COUNT;
+      const hasLeftLoop = section === 'calls' && launchRatio < FEW_LEFT && addedNs < 0;
+      const doesOtherWork = hasLeftLoop || (worst?.isPooled && Math.abs(launchRatio - 1) > SAME_COUNT);
       const waits =
         section === 'kernels' && isCollective(name) && entries.flat().some(({ series }) => !series);
       return {

@@ -44,7 +44,10 @@ export interface Change extends Judged {
   readonly added_ns: number;
   /** The rank that changed most, which `change` is of. */
   readonly rank?: number;
-  /** Set on a kernel whose launches differ in both number and sizes. It is held to the limit with its family. */
+  /**
+   * Set where the medians cannot be compared: on a kernel whose launches differ in both number and sizes, which is held
+   * to the limit with its family, and on a function that lost most of its calls and takes less time in all.
+   */
   readonly other_work?: true;
   /** Set on a collective whose time includes its wait for other ranks. No limit holds it. */
   readonly waits_for_peers?: true;

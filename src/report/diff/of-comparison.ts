@@ -14,6 +14,7 @@ import {
   type Limits,
   type Regression,
   SECTIONS,
+  type Section,
   type Whole,
 } from './comparison';
 import { added, changeText, firstLines, signed, wholeTitle } from './first-lines';
@@ -37,9 +38,9 @@ function fromTo(
 const column = (key: keyof Figures, spell: (value: number) => string) => (change: Change) =>
   fromTo(change.base?.[key], change.new?.[key], spell);
 
-function verdictOf(it: Change): Cell {
+function verdictOf(it: Change, section: Section): Cell {
   const { status, base, new: next, rank, waits_for_peers, other_work } = it;
-  if (other_work) return { text: 'other work', value: 0 };
+  if (other_work) return { text: section === 'calls' ? 'fewer calls' : 'other work', value: 0 };
   const ofMean = base && next ? next.total_ns / next.calls / (base.total_ns / base.calls) - 1 : Number.NaN;
   if (status === 'unknown' && Number.isFinite(ofMean))
     return { text: `${signed(ofMean)} in the mean`, value: ofMean };
@@ -72,7 +73,7 @@ export function comparisonDocument(
           ? { Bytes: column('bytes', bytesText) }
           : { Median: column('median_ns', timeText) }),
         Adds,
-        Change: verdictOf,
+        Change: (it) => verdictOf(it, section),
       },
     ),
   );

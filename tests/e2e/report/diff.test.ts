@@ -69,6 +69,23 @@ test('more calls fail the count gate alone', async () => {
   });
 });
 
+test('a function that left a loop is not slower, though its one call takes longer', async () => {
+  const withFrees = (calls, ns) => {
+    const report = JSON.parse(baseline);
+    const times = { median_ns: ns, min_ns: ns, max_ns: ns, p99_ns: ns, total_ns: calls * ns };
+    const like = report.calls.find(({ name }) => name === 'hipLaunchKernel');
+    const spelt = Object.entries(like).map(([key, it]) => [key, key.endsWith('_ns') ? ns : it]);
+    report.calls = [{ ...Object.fromEntries(spelt), ...times, name: 'hipFree', calls }];
+    return saved('report.json', JSON.stringify(report));
+  };
+  const gate = ['--max-slowdown', '5%', '--slowdown-of', 'calls'];
+  const inLoop = withFrees(2000, 1e5);
+  expect((await succeeding('diff', inLoop, withFrees(20, 1e6), ...gate)).stdout).toMatch(
+    /hipFree .* fewer calls/,
+  );
+  expect(await diffOf(inLoop, withFrees(20, 1e8), ...gate)).toMatchObject({ exitCode: 1 });
+});
+
 test('it shows what appeared and vanished, bytes and peak memory', async () => {
   const copying = await runOf('blocking-copy repaired');
   const { copies, memory } = await diffOf(copying, await runOf('memory-leak faulty'));
