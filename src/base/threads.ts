@@ -133,7 +133,7 @@ export function takeTasks<Data, Order>(run: (data: Data, order: Order) => object
     }
     Atomics.add(cells, Cell.Posted, 1);
     Atomics.notify(cells, Cell.Posted);
-    // Left alone, V8 lets 64 MiB of dead buffers pile up.
-    globalThis.gc?.();
+    // Left alone, V8 lets 64 MiB of dead buffers pile up. A full collection here would also drop the compiled code.
+    globalThis.gc?.({ type: 'minor' });
   }
 }
