@@ -20,7 +20,7 @@ export class LibraryCalls {
     const domains = [...process.counts.keys()].filter(isLibrary);
     if (domains.length === 0) return;
     this.gather(process.read('calls', domains));
-    this.findHelpers(process.read('calls', [...domains, 'HIP_API']));
+    if (process.threads.length > 1) this.findHelpers(process.read('calls', [...domains, 'HIP_API']));
   }
 
   /** Whether a library made this call. Times decide, since not every input names a call's ancestor. */

@@ -1,4 +1,5 @@
 // Reads the exchanges of one process from MPI's calls. A thread's calls come in the order of time.
+import { Memo } from '../../base/memo';
 import { memoized } from '../../base/memoized';
 import { type ArgumentPlace, integerAt } from '../../model/arguments';
 import type { Batch } from '../../model/batch';
@@ -25,11 +26,10 @@ class Thread {
 
 export function readMpi(process: Process, tables: ExchangeTables): void {
   if (!process.counts.has('MPI_API')) return;
-  const calls = process.operations.map((it) => (it.domain === 'MPI_API' ? mpiCallOf(it) : undefined));
+  const calls = new Memo((id) => mpiCallOf(process.operations[id]));
   const reader = new MpiReader(tables);
   for (const batch of process.read('calls', ['MPI_API']))
-    for (let row = 0; row < batch.length; row++)
-      reader.read(calls[batch.operation[row] | 0] as MpiCall, batch, row);
+    for (let row = 0; row < batch.length; row++) reader.read(calls.get(batch.operation[row]), batch, row);
 }
 
 class MpiReader {
