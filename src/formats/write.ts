@@ -46,9 +46,17 @@ const NAME_BYTES = 100;
 const descriptionBytes = ({ processes }: Trace): number =>
   processes.reduce((sum, { names }) => sum + PROCESS_BYTES + NAME_BYTES * names.length, 0);
 
-/** V8 lets garbage grow to several times what is alive. That is too much beside thousands of processes or millions of names. */
+/** The symbols of C++ templates can take kilobytes each. */
+function symbolBytes({ processes }: Trace): number {
+  let bytes = 0;
+  for (const { kernels } of processes) for (const { symbol } of kernels.values()) bytes += symbol.length;
+  return bytes;
+}
+
+/** V8 lets garbage grow to several times what is alive. That is too much beside thousands of processes or many names. */
 export async function boundGarbage(trace: Trace): Promise<void> {
-  if (descriptionBytes(trace) > DESCRIPTION_BYTES / 4) (await import('../base/heap')).growHeapSlowly();
+  if (descriptionBytes(trace) + symbolBytes(trace) > DESCRIPTION_BYTES / 4)
+    (await import('../base/heap')).growHeapSlowly();
 }
 
 /** Writes every chosen output of every target, on several threads if there is a `source` for them and that pays. */
