@@ -45,7 +45,11 @@ function before() {
   if (!existsSync(join(root, 'node_modules/esbuild'))) {
     fail('building takes the devDependencies. Run `npm ci --include=dev` in the checkout first.');
   }
-  download('portable-compiler');
+  try {
+    download('portable-compiler');
+  } catch (error) {
+    fail(`cannot fetch conda-forge's compiler. To use this machine's, take the conda client off PATH.\n${error}`);
+  }
   const compiler = downloaded('portable-compiler');
   run(['npm', 'run', '--silent', 'build:dist']);
   const folder = compile(compiler);
