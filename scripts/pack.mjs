@@ -48,7 +48,9 @@ function before() {
   try {
     download('portable-compiler');
   } catch (error) {
-    fail(`cannot fetch conda-forge's compiler. To use this machine's, take the conda client off PATH.\n${error}`);
+    fail(
+      `cannot fetch conda-forge's compiler. To use this machine's, take the conda client off PATH.\n${error}`,
+    );
   }
   const compiler = downloaded('portable-compiler');
   run(['npm', 'run', '--silent', 'build:dist']);

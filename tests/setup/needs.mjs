@@ -25,7 +25,7 @@ export const systemPackages = [
   { apt: 'g++', provides: 'g++', goals: BUILDS },
   { apt: 'make', provides: 'make', goals: BUILDS },
   { apt: 'cmake', provides: 'cmake', goals: BUILDS },
-  { apt: 'python3', provides: 'python3', goals: BUILDS }, // node-gyp, when npm compiles better-sqlite3
+  { apt: 'python3', provides: 'python3', goals: BENCH },
   { apt: 'libdrm-dev', provides: '/usr/include/libdrm/amdgpu.h', goals: RUNS, unless: 'physicalGpu' },
   { apt: 'clang-19', provides: 'clang++-19', goals: RUNS, unless: 'rocmClang' },
   { apt: 'clang-tools-19', provides: 'clang-offload-bundler-19', goals: RUNS, unless: 'rocmClang' },

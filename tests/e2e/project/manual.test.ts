@@ -95,7 +95,7 @@ test.each(withCommands)('the commands of $path run, in their order', async ({ pa
 });
 
 test('every message that troubleshooting lists is in the source', () => {
-  const source = ['src', 'native/stub']
+  const source = ['bin', 'src', 'native/stub']
     .map((folder) => join(projectRoot, folder))
     .flatMap((folder) =>
       readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
