@@ -7,7 +7,6 @@ import { commandWithoutSecrets } from '../model/views/without-secrets';
 import { Stub } from '../record/launch/stub';
 import { say } from './console';
 import { ExitStatus } from './exit-status';
-import { runPasses } from './run/passes';
 import { runSubcommand, subcommandNamed } from './subcommands';
 
 /** The stub has us ignore these signals. The handlers are for where it cannot: see native/stub/ignore_signals.h. */
@@ -24,7 +23,7 @@ async function main(words: readonly string[]): Promise<number> {
   try {
     const stub = new Stub();
     if (subcommand) return await runSubcommand(subcommand, words.slice(1), stub);
-    return await runPasses(words, stub);
+    return await (await import('./run/passes')).runPasses(words, stub);
   } catch (error) {
     if (error instanceof CommanderError) {
       if (error.exitCode === 0) return ExitStatus.Success;

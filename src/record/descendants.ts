@@ -23,6 +23,9 @@ const MAX_CHASE_MS = 1000;
 const NAP_MS = 10;
 const MAX_SURVIVORS = 32;
 
+/** `performance` would take a millisecond to load. */
+const nowMs = (): number => 1000 * process.uptime();
+
 /** A process chooses its own name, which must not reach the terminal with control characters. */
 const withoutControls = (name: string): string => name.replace(/\p{C}/gu, '?');
 
@@ -40,12 +43,12 @@ export function straysOf(collector: Collector): Stray[] {
  * in the meantime is traced. It waits for traced processes too, since one may start another before it ends.
  */
 export function survivorsOf(collector: Collector): Stray[] {
-  const deadline = performance.now() + DYING_MS;
+  const deadline = nowMs() + DYING_MS;
   for (;;) {
     const judged = addon.processesStartedWith(collector.environment().ROCPROF_TS_COLLECTOR).map(judge);
     const survivors = judged.filter((survivor) => typeof survivor === 'object');
     // One that has just ended may have left a child, which only another look finds.
-    const isLate = performance.now() >= (survivors.length > 0 ? deadline : deadline + MAX_CHASE_MS);
+    const isLate = nowMs() >= (survivors.length > 0 ? deadline : deadline + MAX_CHASE_MS);
     if (isLate || judged.every((survivor) => survivor === 'harmless'))
       return survivors.slice(0, MAX_SURVIVORS);
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, NAP_MS);

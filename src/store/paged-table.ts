@@ -14,7 +14,7 @@ const HIGH_IDS = 2 ** 32;
 export class PagedTable {
   readonly cells: Float64Array;
   /** The bytes of `cells` as each page was loaded. A page that was only read need not be written. */
-  private readonly unchanged: Buffer;
+  private unchanged?: Buffer;
   /** The page in each slot. */
   private readonly loaded: Float64Array;
   /** For each page in the file, where it is. */
@@ -30,7 +30,6 @@ export class PagedTable {
     const mostPages = Math.min(MEMORY_BYTES / 8 / PAGE_ROWS / width, 2 + rows / SPARSE_PAGE_ROWS);
     const slots = 2 ** Math.floor(Math.log2(mostPages));
     this.cells = new Float64Array(slots * PAGE_ROWS * width);
-    this.unchanged = Buffer.alloc(this.cells.byteLength);
     this.loaded = new Float64Array(slots).fill(-1);
     this.file = new ScratchFile(tmpFolder);
   }
@@ -55,6 +54,7 @@ export class PagedTable {
     this.loaded[slot] = page;
     if (leaving < 0) return;
     const bytes = new Uint8Array(cells.buffer, cells.byteOffset, cells.byteLength);
+    this.unchanged ??= Buffer.alloc(this.cells.byteLength);
     const unchanged = this.unchanged.subarray(cells.byteOffset, cells.byteOffset + cells.byteLength);
     if (!unchanged.equals(bytes)) stored.set(leaving, file.write(cells, stored.get(leaving)));
     const offset = stored.get(page);

@@ -4,11 +4,15 @@ import { Sorter } from '../../store/sorter';
 
 /** How many arrows each cause has. They are counted first, so that a tail knows of its heads. */
 export class Arrows {
-  /** Only there if there are arrows, as it is large and a job may have thousands of processes. */
+  /** Only there if there are arrows, as a job may have thousands of processes. */
   private counts?: PagedTable;
   private lastCause = 0;
 
-  constructor(private readonly tmpFolder: string) {}
+  /** `ids` is about how many correlation ids there are. */
+  constructor(
+    private readonly tmpFolder: string,
+    private readonly ids?: number,
+  ) {}
 
   /** A cause that is 0 or unknown has no arrow. */
   count(causes: Float64Array, length: number): void {
@@ -16,7 +20,7 @@ export class Arrows {
       const cause = causes[row];
       if (!(cause > 0)) continue;
       if (cause > this.lastCause) this.lastCause = cause;
-      this.counts ??= new PagedTable(1, this.tmpFolder);
+      this.counts ??= new PagedTable(1, this.tmpFolder, this.ids);
       this.counts.cells[this.counts.rowOf(cause)]++;
     }
   }

@@ -5,6 +5,8 @@ import type { Phrase } from './phrase';
 
 /** Large enough to need few system calls, and small enough to stay in the L2 cache. */
 const CAPACITY = 256 * 1024;
+/** Thousands of files may have only a few rows each. */
+const FIRST_CAPACITY = 4096;
 /** A `put` stores whole words, so the last one of a record may overshoot. */
 const SLACK = 8;
 
@@ -108,9 +110,9 @@ export class ByteWriter extends ByteBuffer {
   constructor(
     private readonly fd: number,
     private readonly path: string,
-    capacity: number = CAPACITY,
+    private readonly capacity: number = CAPACITY,
   ) {
-    super(capacity);
+    super(Math.min(capacity, FIRST_CAPACITY));
   }
 
   override get size(): number {
@@ -124,7 +126,7 @@ export class ByteWriter extends ByteBuffer {
   }
 
   protected override makeRoom(bytes: number): void {
-    this.flush();
-    if (bytes > this.buffer.length) super.makeRoom(bytes);
+    if (this.used + bytes > this.capacity) this.flush();
+    if (this.used + bytes > this.buffer.length) super.makeRoom(bytes);
   }
 }

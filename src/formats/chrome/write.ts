@@ -4,7 +4,7 @@ import { type Slices, Timeline } from '../../analysis/timeline/timeline';
 import { Phrase } from '../../base/bytes/phrase';
 import { Memo } from '../../base/memo';
 import { BATCH_ROWS, type Batch } from '../../model/batch';
-import type { Process } from '../../model/trace';
+import { type Process, recordCount } from '../../model/trace';
 import type { Writer } from '../output-options';
 import { viewOf } from '../rocprofv3/arguments';
 import { ArgumentsMember } from './arguments';
@@ -56,7 +56,7 @@ class SliceWriter {
     private readonly events: Events,
     tmpFolder: string,
   ) {
-    this.arrows = new Arrows(tmpFolder);
+    this.arrows = new Arrows(tmpFolder, recordCount(process));
     this.tails = new ArrowEnds(tmpFolder);
     this.heads = new ArrowEnds(tmpFolder);
     this.markers = new Timeline(

@@ -19,6 +19,9 @@ const [COMM, COMM_SIZE, BYTES] = (['comm', 'comm_size', 'bytes'] as const).map((
 /** A communicator of RCCL's is named by a hash. This many of its hexadecimal digits fit a double. */
 const HASH_DIGITS = 13;
 
+/** Processes are written one after the other, so they can share these. */
+const cells = VALUES.map(() => new Float64Array(BATCH_ROWS));
+
 interface Layout {
   readonly isRccl: boolean;
   readonly size: number;
@@ -26,13 +29,12 @@ interface Layout {
 }
 
 export class CallValues {
-  private readonly cells = VALUES.map(() => new Float64Array(BATCH_ROWS));
   private readonly layouts: (Layout | undefined)[] = [];
   private readonly rccl: RcclCalls;
 
   /** The columns, which hold the values of the rows that were last read. */
   readonly columns: Columns<unknown> = Object.fromEntries(
-    VALUES.map((name, index) => [name, integer(() => this.cells[index])]),
+    VALUES.map((name, index) => [name, integer(() => cells[index])]),
   );
 
   constructor(private readonly process: Process) {
@@ -41,7 +43,6 @@ export class CallValues {
 
   read(batch: Batch<'calls'>, rows: Int32Array): void {
     if (rows.length === 0) return;
-    const { cells } = this;
     const { bytes, operation, argumentsAt, argumentsSize } = batch;
     for (const row of rows) {
       const { isRccl, size, places } = this.layoutOf(operation[row] | 0);
@@ -57,10 +58,10 @@ export class CallValues {
 
   private readRccl(batch: Batch<'calls'>, row: number): void {
     const { bytes, ranks, group } = this.rccl.read(batch, row);
-    const hasComm = this.cells[COMM][row] >= 0;
-    this.cells[COMM][row] = group ? Number.parseInt(group.slice(0, HASH_DIGITS), 16) : NULL;
-    this.cells[COMM_SIZE][row] = hasComm || group ? ranks : NULL;
-    this.cells[BYTES][row] = bytes;
+    const hasComm = cells[COMM][row] >= 0;
+    cells[COMM][row] = group ? Number.parseInt(group.slice(0, HASH_DIGITS), 16) : NULL;
+    cells[COMM_SIZE][row] = hasComm || group ? ranks : NULL;
+    cells[BYTES][row] = bytes;
   }
 
   private layoutOf(id: number): Layout {

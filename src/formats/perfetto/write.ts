@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Arrows } from '../../analysis/timeline/arrows';
-import type { Process } from '../../model/trace';
+import { type Process, recordCount } from '../../model/trace';
 import { alone, type MergeWriter, type WriteContext, type Writer } from '../output-options';
 import { CallSlices } from './calls';
 import { MemorySlices } from './memory';
@@ -48,7 +48,7 @@ function firstIdOf({ hostname, pid, originNs, startNs }: Process): number {
 }
 
 function writeProcess(parent: ProcessTracks, { options, tmpFolder }: WriteContext): void {
-  const arrows = new Arrows(tmpFolder);
+  const arrows = new Arrows(tmpFolder, recordCount(parent.process));
   const calls = new CallSlices(parent, arrows);
   const work = new WorkSlices(parent, arrows, options.groupByQueue);
   const frames = parent.process.counts.has('PYTHON_FRAME') ? [new CallSlices(parent, arrows, 'frames')] : [];

@@ -12,6 +12,8 @@ export const RUN_FILE_VERSION = 1;
 /** In a `name`, it stands for any rank. */
 export const ANY_RANK = '<rank>';
 export const SIGNED_BYTES = 64 << 10;
+/** One buffer for the beginnings of all files. */
+const head = Buffer.allocUnsafe(SIGNED_BYTES);
 
 /** Tells a file from one that has taken its name. The checksum is of its first `SIGNED_BYTES`. */
 export interface Signature {
@@ -123,7 +125,6 @@ export function signatureOf(path: string): Signature | undefined {
   let fd: number | undefined;
   try {
     fd = openSync(path, 'r');
-    const head = Buffer.allocUnsafe(SIGNED_BYTES);
     return { bytes: fstatSync(fd).size, checksum: addon.checksum(head.subarray(0, readSync(fd, head))) };
   } catch {
     return undefined;
