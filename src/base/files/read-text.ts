@@ -1,5 +1,4 @@
 import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { TextDecoder } from 'node:util';
@@ -25,7 +24,7 @@ export async function* readText(path: string, { mayBeCut = false } = {}): AsyncG
   let decoder: TextDecoder | false | undefined;
   let blanks = 0;
   try {
-    for await (const chunk of (await isGzipped(path)) ? gunzipped(path, mayBeCut) : chunksOf(path)) {
+    for await (const chunk of isGzipped(path) ? gunzipped(path, mayBeCut) : chunksOf(path)) {
       blanks = chunk.every((byte) => byte <= SPACE) ? blanks + chunk.length : 0;
       if (blanks > MAX_BLANK_BYTES)
         throw new PlacedError(
@@ -72,10 +71,15 @@ export class ChunkJoiner {
   }
 }
 
-export async function isGzipped(path: string): Promise<boolean> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
-  return buffer.readUInt16BE() === GZIP;
+export function isGzipped(path: string): boolean {
+  const magic = Buffer.alloc(2);
+  const fd = openSync(path, 'r');
+  try {
+    readSync(fd, magic, 0, magic.length, 0);
+  } finally {
+    closeSync(fd);
+  }
+  return magic.readUInt16BE() === GZIP;
 }
 
 async function* gunzipped(path: string, mayBeCut: boolean): AsyncGenerator<Buffer> {

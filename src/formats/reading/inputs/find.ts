@@ -127,7 +127,7 @@ async function recognise(path: string): Promise<Content> {
     if (NAMED_AS_TRACE.test(path)) return { path, message: known.message };
     return { path, message: known.message, sort: known.isOutput ? 'output' : undefined };
   }
-  if (RECOGNISERS[format].isReadInPlace && (await isGzipped(path)))
+  if (RECOGNISERS[format].isReadInPlace && isGzipped(path))
     throw new UserError(`${path} is read in place, so it must be unpacked: gunzip it first.`);
   return format === 'csv' && (await headerOf(path))?.sort === 'agents' ? 'agents' : format;
 }
