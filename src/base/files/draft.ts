@@ -19,6 +19,7 @@ export function draftFile(path: string): Draft & { readonly temporary: string } 
   const temporary = temporaryIn(dirname(path));
   const fd = openSync(temporary, 'wx');
   let open = true;
+  let published = false;
   return {
     fd,
     temporary,
@@ -27,9 +28,10 @@ export function draftFile(path: string): Draft & { readonly temporary: string } 
       open = false;
       closeSync(fd);
       renameSync(temporary, path);
+      published = true;
     },
     release() {
-      rmSync(temporary, { force: true });
+      if (!published) rmSync(temporary, { force: true });
       if (open) closeSync(fd);
     },
   };

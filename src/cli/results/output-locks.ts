@@ -73,9 +73,10 @@ export class OutputLocks {
   }
 }
 
-function changedAt(path: string): number | undefined {
+/** Most of the paths are absent, and to throw for each would take longer than to look. */
+export function changedAt(path: string): number | undefined {
   try {
-    return lstatSync(path).ctimeMs;
+    return lstatSync(path, { throwIfNoEntry: false })?.ctimeMs;
   } catch {
     return undefined;
   }

@@ -1,8 +1,10 @@
 // Leaves a run file beside the outputs of each prefix.
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
 import { UserError } from '../../base/errors';
 import { writeWholeFile } from '../../base/files/whole-file';
+import { groupBy } from '../../base/group-by';
+import { memoized } from '../../base/memoized';
 import type { OutputOptions } from '../../formats/output-options';
 import type { Loose } from '../../formats/rocprofv3/loose';
 import { runObject } from '../../formats/rocprofv3/run';
@@ -41,7 +43,7 @@ import {
   processesWithRecords,
   type Trace,
 } from '../../model/trace';
-import { type OutputLocks, STARTED_AT_MS } from './output-locks';
+import { changedAt, type OutputLocks, STARTED_AT_MS } from './output-locks';
 import { chosenName, isDefaultName, type OutputPattern, outputStream } from './output-names';
 import { lockPrefixes } from './outputs';
 
@@ -84,6 +86,9 @@ export function writeRunFiles(writer: Writer, targets: readonly Target[], export
   if (groups.length === 0 && (chosen || isRank) && !isOthersName && locks)
     groups.push({ prefix: lockPrefixes([namesakeOf(trace)], trace, options, locks)[0], paths: [] });
   const searched = new Set<string>();
+  const written = new Set(exported.files.map((path) => resolve(path)));
+  // Thousands of processes may share a folder.
+  const tracesOf = memoized((folder: string) => tracesIn(folder, written));
   try {
     for (const group of groups) {
       const { prefix, process, paths } = group;
@@ -103,7 +108,9 @@ export function writeRunFiles(writer: Writer, targets: readonly Target[], export
         // Of many ranks and processes, only the first looks at the files of the others.
         const isFirst = !searched.has(place) && !rankOf(trace.launcher.environment)?.rank;
         searched.add(place);
-        for (const path of unlisted(prefix, isFirst ? prefixesUnder(name) : undefined))
+        const own = absolutePrefix(prefix);
+        const others = isFirst ? prefixesUnder(name) : undefined;
+        for (const path of unlisted(tracesOf(folderOf(own)), own, others))
           leftovers[basename(path)] ??= signatureOf(path) ?? { bytes: 0, checksum: 0 };
       }
       for (const ending of Object.keys(files)) delete leftovers[stemIn(prefix) + ending];
@@ -218,19 +225,24 @@ function leftBy({ files, leftovers }: RunFile, prefix: string, isSameRun: boolea
   );
 }
 
-/** The traces from before this run, under `prefix` or under one of `others` that has no run file. */
-function unlisted(prefix: string, others: RegExp | undefined): string[] {
-  const [own, folder] = [absolutePrefix(prefix), folderOf(absolutePrefix(prefix))];
-  const isEarlier = (path: string): boolean => {
-    const its = prefixOf(path);
-    if (its !== own && (!others?.test(its) || existsSync(its + RUN_FILE))) return false;
-    return (lstatSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) < STARTED_AT_MS;
-  };
+/** The paths of the traces in `folder`, but for `written`, by prefix. */
+function tracesIn(folder: string, written: ReadonlySet<string>): Map<string, string[]> {
   try {
     const names = readdirSync(folder).filter((name) => TRACE_FILE.test(name));
-    return names.map((name) => join(folder, name)).filter(isEarlier);
+    const paths = names.map((name) => join(folder, name)).filter((path) => !written.has(path));
+    return groupBy(paths, prefixOf);
   } catch {
     // A folder that is missing or cannot be listed has no traces that a reader would find.
-    return [];
+    return new Map();
   }
+}
+
+/** The `traces` from before this run, under `own` or under one of `others` that has no run file. */
+function unlisted(traces: ReadonlyMap<string, string[]>, own: string, others: RegExp | undefined): string[] {
+  const isOrphan = (prefix: string): boolean =>
+    Boolean(others?.test(prefix)) && !existsSync(prefix + RUN_FILE);
+  const prefixes = others ? [...traces.keys()].filter((it) => it === own || isOrphan(it)) : [own];
+  return prefixes
+    .flatMap((prefix) => traces.get(prefix) ?? [])
+    .filter((path) => (changedAt(path) ?? Infinity) < STARTED_AT_MS);
 }

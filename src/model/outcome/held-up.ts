@@ -1,3 +1,4 @@
+import { entryOf } from '../../base/memoized';
 import { timeText } from '../../base/text/units';
 import type { Trace } from '../trace';
 
@@ -5,9 +6,15 @@ import type { Trace } from '../trace';
 const LEAST_NS = 100e6;
 const LEAST_SHARE = 0.01;
 
+/** Cached, since writers ask once for each process. */
+const longestRuns = new WeakMap<Trace['processes'], number>();
+
+const longestRunNs = (processes: Trace['processes']): number =>
+  processes.reduce((longest, { startNs, endNs }) => Math.max(longest, endNs - startNs), 0);
+
 /** For how long the program waited for the collector, if that is enough to matter. */
 export function notableHoldUp({ heldUpNs = 0, processes }: Trace): number | undefined {
-  const runNs = processes.reduce((longest, { startNs, endNs }) => Math.max(longest, endNs - startNs), 0);
+  const runNs = entryOf(longestRuns, processes, longestRunNs);
   return heldUpNs >= Math.max(LEAST_NS, LEAST_SHARE * runNs) ? heldUpNs : undefined;
 }
 
