@@ -16,8 +16,8 @@ export function stringTables(
   renames?: ExternalIds,
 ): Members {
   return {
-    callback_records: callbackKinds(process),
-    buffer_records: bufferKinds(process),
+    callback_records: (out) => out.text(JSON.stringify(callbackKinds(process))),
+    buffer_records: (out) => out.text(JSON.stringify(bufferKinds(process))),
     // Renaming alone follows ranges too, but does not record them.
     marker_api:
       sources.includes('marker') || process.counts.has('MARKER_API')

@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by';
 import { catalog } from '../../model/catalog/catalog';
 import { kindRows } from '../../model/catalog/kinds';
 import type { Operation } from '../../model/operation';
@@ -31,25 +32,28 @@ export function callbackKinds(process: Process): Kind[] {
 }
 
 function kindsBy(numbering: 'buffer' | 'callback', process: Process): Kind[] {
+  const [own, known] = [process.operations, catalog()].map(byKind);
   return kindRows()
     .filter((row) => row[numbering] !== undefined)
     .sort((a, b) => Number(a[numbering]) - Number(b[numbering]))
     .map(({ kind }) => ({
       kind,
-      operations: namesIn(process.operations, kind) ?? namesIn(catalog(), kind) ?? untracedNames(kind),
+      operations: namesOf(own.get(withoutExt(kind)) ?? known.get(withoutExt(kind))) ?? untracedNames(kind),
     }));
 }
 
 /** `X_EXT` is `X` with arguments, and has the same operations. */
 function withoutExt(kind: string): string {
-  return kind.replace(/_EXT$/, '');
+  return kind.endsWith('_EXT') ? kind.slice(0, -'_EXT'.length) : kind;
 }
 
-function namesIn(operations: readonly Operation[], kind: string): string[] | undefined {
-  const kinds = [withoutExt(kind), `${withoutExt(kind)}_EXT`];
+function byKind(operations: readonly Operation[]): Map<string, Operation[]> {
+  return groupBy(operations, ({ kind }) => withoutExt(kind));
+}
+
+function namesOf(operations: readonly Operation[] = []): string[] | undefined {
   const names: string[] = [];
-  for (const operation of operations)
-    if (kinds.includes(operation.kind)) names[operation.index] = operation.name;
+  for (const { index, name } of operations) names[index] = name;
   return names.length > 0 ? Array.from(names, (name) => name ?? '') : undefined;
 }
 
