@@ -37,7 +37,8 @@ Anchor take_anchor(bool use_tsc) {
     sample.ns = boottime_ns();
     sample.width = ordered_ticks() - sample.before;
   }
-  // The narrowest brackets were not interrupted. Their mean evens out a counter that moves in steps.
+  // How many of the quickest readings are averaged. Those were not interrupted, and their mean evens out a
+  // counter that moves in steps.
   constexpr int kKept = 16;
   const Sample first = samples[0];
   std::nth_element(samples, samples + kKept, std::end(samples),

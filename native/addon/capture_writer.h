@@ -22,7 +22,7 @@ class CaptureWriter {
 
   bool is_limited() const { return recorder_.has_value(); }
 
-  // From the first records that go past it, all are refused. It does not bind a flight recorder.
+  // Once records would pass `limit`, they and all later ones are refused. A flight recorder ignores it.
   void set_disk_limit(DiskLimit limit);
   // The largest payload that it would still take.
   uint64_t room();

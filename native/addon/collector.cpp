@@ -22,8 +22,8 @@ constexpr uint64_t kBusyBytes = kRingBytes / 16;
 
 // Frequent at first, for short runs, and at least every second, as NTP keeps adjusting the clock.
 constexpr uint64_t kMinAnchorIntervalNs = 2'000'000, kMaxAnchorIntervalNs = 1'000'000'000;
-// The library's callbacks and the packer hold a record back until two anchors follow it. The first must not
-// wait long, and the second must not be left with much.
+// The library's callbacks and the packer hold a record back until two anchors follow it. So anchors come
+// often in time, for the callbacks, and often in bytes, for the packer.
 constexpr uint64_t kFollowedAnchorIntervalNs = 10'000'000, kBytesPerAnchor = 256 << 10;
 
 // How far the order in a capture of limited size may stray from that of time: half of its smallest page.
@@ -34,7 +34,8 @@ constexpr size_t kSpareRings = kRingsPerSegment / 2;
 constexpr uint64_t kDyingNs = 200'000'000;
 constexpr uint64_t kSweepIntervalNs = 1'000'000'000;
 
-// A pid alone does not tell: it outlasts an exec, is given out again, and may be another PID namespace's.
+// Whether the process has this segment. A pid alone does not tell: it outlasts an exec, is reused, and may be
+// of another PID namespace.
 bool has_attached(uint32_t pid, int segment_id) {
   std::ifstream maps("/proc/" + std::to_string(pid) + "/maps");
   for (std::string line; std::getline(maps, line);) {
@@ -117,7 +118,7 @@ void Collector::stop() {
   stopping_ = true;
   ring_bell(control_->doorbell);
   thread_.join();
-  // Far more than the whole run comes from a stray write.
+  // A wait that is far longer than the whole run can only come from a stray write.
   if (const uint64_t held = control_->held_up_ns; held <= 2 * (boottime_ns() - started_ns_))
     held_up_ns_ = held;
   // A program that uses us as a library lives on, and may never collect this object.
@@ -199,7 +200,7 @@ void Collector::let_dying_processes_end() {
   }
 }
 
-// A server may start processes without end.
+// Keeps the set of pids bounded, since a server may start processes without end.
 void Collector::forget_ended_processes() {
   const std::map<uint32_t, uint32_t> holders = ring_holders();
   std::vector<uint32_t> ended;
@@ -218,7 +219,7 @@ void Collector::keep_only_survivors() {
   for (auto process = pids_.begin(); process != pids_.end();) {
     process = has_attached(process->second, control_.id()) ? std::next(process) : pids_.erase(process);
   }
-  // Of a process that we cannot look into, the rings tell.
+  // For a process that we cannot look into, holding a ring shows that it lives.
   pids_.merge(ring_holders());
 }
 
@@ -269,7 +270,8 @@ uint64_t Collector::drain_rings(bool last) {
   return largest;
 }
 
-// Or one thread's old records would overwrite another's new ones. Leaves at most a step's worth.
+// Drains the rings in the order of time, or one thread's old records would overwrite another's new ones. It
+// leaves at most a step's worth.
 void Collector::drain_in_time_order(const std::vector<RingReader*>& busy) {
   const uint64_t share = std::max(kStepBytes / busy.size(), kMinShareBytes);
   for (uint64_t moved = 1; moved > 0; control_->heartbeat++) {

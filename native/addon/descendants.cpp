@@ -33,7 +33,7 @@ Status status_of(const std::string& folder) {
   return status;
 }
 
-// It reads as empty in the middle of an exec.
+// A process's environment. The file reads as empty in the middle of an exec.
 std::string environment_of(const std::string& folder) {
   constexpr int kNapUs = 1000, kMaxNaps = 1000;
   for (int naps = 0;; naps++) {

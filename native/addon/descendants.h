@@ -9,7 +9,7 @@
 
 namespace rocprof_ts {
 
-// Those that began after this process, and with `text` in their environment.
+// The processes that began after this one, and have `text` in their environment.
 std::vector<pid_t> processes_started_with(const std::string& text);
 
 // Whether a program, or a process's list of mappings, names one of ROCm's runtimes or the GPU's driver.

@@ -19,7 +19,7 @@ struct DiskLimit {
     if (fstatvfs(fd, &disk) != 0) return true;
     const uint64_t free_bytes = uint64_t{disk.f_bavail} * disk.f_frsize;
     if (free_bytes < least_free_bytes + bytes) return false;
-    // To ask is slow on a network, so the answer holds for a small part of what is left.
+    // Asking is slow on a network file system, so one answer is trusted for a small part of the free space.
     sure_bytes = size + (free_bytes - least_free_bytes) / 256;
     return true;
   }

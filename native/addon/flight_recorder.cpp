@@ -93,7 +93,7 @@ void FlightRecorder::repeat_unfinished() {
   }
 }
 
-// Of an idle time only the last anchor is written, or a paused server's would push its events out.
+// Only the last anchor of an idle time is written, or a paused server's anchors would push its events out.
 bool FlightRecorder::add_anchor(std::string_view anchor) {
   const bool is_origin = anchor_.empty();
   anchor_ = anchor;
@@ -242,7 +242,7 @@ bool FlightRecorder::turn_event_page() {
   const auto page = take_page(false);
   if (!page) return false;
   events_.push_back(*page);
-  // Any page may come to be the oldest.
+  // Every page begins with an anchor, since any page may come to be the oldest.
   if (!anchor_.empty()) put(events_.back(), BlockType::kAnchor, anchor_, {});
   return true;
 }

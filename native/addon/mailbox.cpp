@@ -10,7 +10,8 @@
 namespace rocprof_ts {
 namespace {
 
-// One is enough for the verdict, and a server may start them without end.
+// The most untraced processes that are kept. One is enough for the verdict, and a server may start them
+// without end.
 constexpr size_t kMaxStrays = 32;
 
 }  // namespace

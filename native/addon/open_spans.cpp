@@ -9,7 +9,7 @@
 namespace rocprof_ts {
 namespace {
 
-// A server may end threads inside a range without end.
+// A bound, since a server may keep ending threads inside a range.
 constexpr size_t kMaxFrames = 1024;
 
 // Ranges, dispatches and copies each number from 1.

@@ -51,7 +51,7 @@ std::string_view fitting(std::string_view records, uint64_t room) {
 }  // namespace
 
 uint64_t RingReader::look(CaptureWriter& capture) {
-  // First, since what a thread wrote is all there once it has ended.
+  // This is read first: once a thread has ended, all that it wrote is there.
   finished_ = producer_ended();
   const uint64_t head = ring_.header.head.load(std::memory_order_acquire);
   uint64_t backlog = head - tail_;
@@ -96,13 +96,13 @@ uint64_t RingReader::drain(CaptureWriter& capture, uint64_t until) {
   return end - start;
 }
 
-// As many as lie together.
+// The ring's bytes from `position`, as far as they are contiguous.
 std::string_view RingReader::bytes_at(uint64_t position, uint64_t end) const {
   const uint64_t offset = position % kRingBytes;
   return {ring_.data + offset, std::min(end - position, kRingBytes - offset)};
 }
 
-// One whose size makes no sense takes the rest with it.
+// The record at `position`. If its size makes no sense, it takes in all the bytes that follow.
 std::string_view RingReader::record_at(uint64_t position) const {
   const std::string_view rest = bytes_at(position, end_);
   const size_t bytes = read<RecordHeader>(rest).words * size_t{8};

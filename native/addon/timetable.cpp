@@ -11,7 +11,7 @@
 namespace rocprof_ts {
 namespace {
 
-// Or a timetable in nanoseconds would take a whole core.
+// Without a shortest wait, a timetable in nanoseconds would take a whole core.
 constexpr uint64_t kShortestWaitNs = 50'000;
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace detail {
 using Text = std::string_view;
 constexpr size_t kNowhere = Text::npos;
 
-// It has no character that a shell, a URL or a file's name would mind.
+// What takes a secret's place. It is safe in a shell, a URL and a file's name.
 constexpr Text kReplacement = "REDACTED";
 
 constexpr Text kSpaces = " \t\r\n", kQuotes = "\"'";
@@ -70,7 +70,7 @@ inline bool names_secret(Text name) {
       "password passwords passwd passphrase secret secrets credential credentials apikey apikeys accesskey "
       "secretkey privatekey authkey apitoken apitokens authtoken accesstoken hftoken";
   constexpr Text kAtEnd = "pwd pw pat auth authorization cookie creds bearer jwt";
-  // A name that ends so only tells of a secret.
+  // A name with one of these endings is about a secret, and holds none.
   constexpr Text kAbout =
       "file files path dir name id env var stdin length len size type url header prompt mode ttl timeout";
   // Each is harmless only before its own noun: a job's key is a table's, but a job's token is a secret.
@@ -165,7 +165,7 @@ inline Span value_at(Text text, size_t from, Text ends) {
       to += text[to] == '\\' && !is_in(kQuotes, at(text, to + 1)) ? 2 : 1;
     return {from, std::min(to, text.size())};
   }
-  // Within other quotes, both of its own have backslashes.
+  // Inside other quotes, both of the value's own quotes are escaped with backslashes.
   const Text mark = text.substr(from, quote + 1 - from);
   size_t to = text.find(mark, quote + 1);
   while (to != kNowhere && (text[to - 1] == '\\' || starts_with(text.substr(to + 1), "\\''")))

@@ -69,7 +69,7 @@ class Lifeline {
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&mutex_, &attributes);
   }
-  // From a fresh start, since glibc may abort on a mutex that was scribbled on.
+  // Initialises the mutex anew before locking it, since glibc may abort on one that was scribbled on.
   void hold() {
     reset();
     pthread_mutex_trylock(&mutex_);
@@ -95,14 +95,14 @@ class Lifeline {
   pthread_mutex_t mutex_;
 };
 
-// The switches that each process works for itself.
+// The switches that each process operates by itself.
 struct SwitchRules {
   bool starts_paused, counts_resumes, obeys_roctracer;
   uint64_t first, last;  // which occurrences of the range are recorded
   char range[1024];      // empty if the run records outside ranges too
 };
 
-// What the processes did with them, to explain an empty trace.
+// What the processes did with those switches, to explain an empty trace.
 struct SwitchTally {
   std::atomic<uint8_t> paused, resumed;
   std::atomic<uint8_t> left_out_rank;  // a process ran untraced for its rank

@@ -19,12 +19,12 @@
 namespace rocprof_ts {
 namespace {
 
-// These are meant for the program. They would slow Node down, or break it.
+// These variables are meant for the program. They would slow Node down, or break it.
 constexpr const char* kProgramOnly[] = {
     "LD_PRELOAD",        "LD_AUDIT",        "NODE_OPTIONS",  "NODE_EXTRA_CA_CERTS", "NODE_DEBUG",
     "NODE_DEBUG_NATIVE", "NODE_CHANNEL_FD", "NODE_ICU_DATA", "NODE_V8_COVERAGE",    "OPENSSL_CONF"};
 
-// So is a soft limit on memory: Node reserves far more than it uses.
+// A soft limit on memory is meant for the program too. Node reserves far more than it uses.
 void lift_memory_limits() {
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit;
@@ -73,7 +73,8 @@ void become_cli(char** arguments) {
 
   const std::string bundled_node = root + "/node/bin/node";
   if (access(bundled_node.c_str(), X_OK) == 0) {
-    // It would look for this file where the bundle was made, and give up if it may not enter there.
+    // Node's OpenSSL would look for its configuration where the bundle was made, and give up if it may not
+    // enter there.
     setenv("OPENSSL_CONF", "/dev/null", 1);
     execv(bundled_node.c_str(), command.data());
   }

@@ -25,15 +25,15 @@ inline void close_from(int first) {
   });
 }
 
-// All but stderr. Our own descriptors are the ones that close on exec.
+// Closes the descriptors that we inherited, except stderr. Our own are the ones that close on exec.
 inline void release_inherited_descriptors() {
   each_descriptor([](int fd) {
     if (fd != STDERR_FILENO && !(fcntl(fd, F_GETFD) & FD_CLOEXEC)) close(fd);
   });
 }
 
-// MPICH's launcher kills every rank, and us, as soon as one's socket closes. Makes it ours, and returns it,
-// or -1.
+// MPICH's launcher kills every rank, and us, as soon as one's socket closes. So this keeps that socket open,
+// and returns it, or -1.
 inline int keep_launcher_socket() {
   const char* number = getenv("PMI_FD");
   const int fd = number ? atoi(number) : -1;

@@ -14,7 +14,8 @@
 namespace rocprof_ts {
 namespace {
 
-// A batch system signals a job's processes one after another.
+// How long to wait for a signal to reach the probe too, since a batch system signals processes one after
+// another.
 constexpr timespec kStraggle{0, 20'000'000};
 
 // `pkill rocprof-ts` means the stub alone, so the probe must not answer to that name.
@@ -71,7 +72,8 @@ void GroupSignalProbe::stop() {
 
 bool GroupSignalProbe::saw(int signal) const {
   if (!ask(signal)) return false;
-  // Two that came close together may be one to the probe and two to us. Real-time signals never merge.
+  // Two signals that came close together may have merged for the probe and not for us. Real-time signals
+  // never merge.
   if (signal < SIGRTMIN) forget_pending(signal);
   return true;
 }

@@ -31,7 +31,7 @@ pid_t start_program(char** command, const std::vector<std::string>& edits, const
   const pid_t pid = fork();
   int error = pid < 0 ? errno : 0;
   if (pid == 0) {
-    // It was meant for a run around this one.
+    // The variable was meant for an outer rocprof-ts, and must not stop this one from tracing.
     unsetenv(kUntracedVariable);
     for (const std::string& edit : edits) apply(edit);
     sigaction(SIGCHLD, &signals.on_child, nullptr);

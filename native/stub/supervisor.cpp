@@ -158,7 +158,8 @@ void Supervisor::on_signal(const signalfd_siginfo& info) {
     // What the program sends to its parent must not come back to it.
     if (pid_t(info.ssi_pid) != program_) pass_on(info);
   } else if (const pid_t group = getpgid(program_); group != getpgrp()) {
-    // In our place it would have led this group already, and its children would have stayed in it.
+    // The program has left our group. Without us it would have led this one, with its children, so they get
+    // the signal too.
     kill(group == program_ ? -group : program_, signal);
   }
   if (is_stop_request(signal) || signal == SIGCONT) asked_to_stop_ = signal != SIGCONT;

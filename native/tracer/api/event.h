@@ -1,4 +1,5 @@
-// Something that happened, and is no call: a record of no length, whose arguments are its substance.
+// Records an event that is no call, such as the load of a code object. It has no length, and its arguments
+// say what happened.
 #pragma once
 
 #include "tracer/api/values.h"

@@ -99,7 +99,8 @@ struct Recorder {
   }
 };
 
-// An integer takes a whole register or stack word either way. Taken as one, half as many signatures are left.
+// An integer takes a whole register or stack word, whatever its width. Treating all as words halves the
+// number of signatures.
 template <class T>
 using Widened = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 

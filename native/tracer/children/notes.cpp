@@ -9,10 +9,10 @@
 namespace rocprof_ts {
 namespace {
 
-// As long as a full ring waits for a collector that is stopped.
+// How long to wait for a stopped collector: as long as a full ring does.
 constexpr timeval kPatience{1, 0};
 
-// By system calls, since libc's are points at which a thread can be cancelled.
+// Uses raw system calls, since libc's wrappers are points at which a thread can be cancelled.
 void send(uint64_t mailbox, Note& note, int program) {
   sockaddr_un address = mailbox_address(mailbox);
   iovec content{&note, sizeof note};

@@ -154,7 +154,7 @@ bool Program::examine() const {
   if (!file) return true;
   const KeepErrno keep_errno;
   const Executable executable(folder, file, lookup);
-  // Another user may have no access to it, and another root may not hold it.
+  // After a change of user or of root folder, the tracer's library may be out of reach.
   const bool is_readable = !tracer_path || syscall(SYS_access, tracer_path, R_OK) == 0;
   const std::optional<Obstacle> obstacle = is_readable ? executable.obstacle() : Obstacle::kTracerUnreadable;
   if (!obstacle) return true;

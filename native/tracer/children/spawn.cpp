@@ -16,7 +16,8 @@ namespace {
 
 using environment::List;
 
-// By its version: before glibc 2.36, dlsym gives the older function, which hands unknown files to the shell.
+// Looks the function up by version: before glibc 2.36, dlsym gives the older one, which hands unknown files
+// to the shell.
 decltype(&posix_spawn) real_spawn(Program::Lookup lookup) {
   static void* found[2];
   if (!found[lookup])
@@ -33,7 +34,7 @@ void* real_shell_function(ShellFunction function) {
   return found[function];
 }
 
-// Ahead of need, as dlsym is not safe in the child of a program with threads.
+// Looks them up at start, as dlsym is not safe in the child of a program with threads.
 [[gnu::constructor]] void find_real_functions() {
   real_spawn(Program::kAsGiven), real_spawn(Program::kOnPath);
   real_shell_function(kSystem), real_shell_function(kPopen);

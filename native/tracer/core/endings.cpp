@@ -32,7 +32,7 @@ Result call_real(Function function, Arguments... arguments) {
   return reinterpret_cast<Result (*)(Arguments...)>(found[function])(arguments...);
 }
 
-// Ahead of need, as dlsym is not safe in a signal handler.
+// Looks them up at start, as dlsym is not safe in a signal handler.
 [[gnu::constructor]] void find_real_functions() {
   for (int function = 0; function < kFunctions; function++)
     found[function] = dlsym(RTLD_NEXT, kNames[function]);
@@ -89,10 +89,11 @@ void note_request(pid_t target, int signal) {
     const bool is_meant = target > 0 ? pid == target : target == -1 ? pid != getpid() : getpgid(pid) == group;
     return is_meant && call_real(kKill, pid, 0) == 0;
   };
-  // To signal just oneself is no request: that is also how a handler of Ctrl-C ends.
+  // A signal to oneself is no request to stop: a handler of Ctrl-C ends that way too.
   const bool is_self = target == getpid();
   note_where(is_reached, [&](EndingSlot& slot) {
-    // A launcher kills all ranks when one dies. That one has given up its memory by then.
+    // A launcher kills all ranks when one dies. The rank that died has no memory left by then, which tells it
+    // from the others.
     if (signal == SIGKILL && !ProcFields("/proc/", int(slot.pid), "/status").value("\nVmSize:")) return;
     if (!is_self) slot.requests |= 1u << signal;
     if (!slot.fatal_signal && would_die_of(pid_t(slot.pid), signal, is_self))
@@ -104,11 +105,11 @@ bool asks_to_stop(int signal) { return signal == SIGTERM || signal == SIGINT || 
 
 template <class Send>
 auto send(pid_t target, int signal, Send real) {
-  // Before, since the signal may end the sender too.
+  // Noted before sending, since the signal may end the sender too.
   if (asks_to_stop(signal) || signal == SIGKILL) note_request(target, signal);
   if (!asks_to_stop(signal)) return real();
   const auto result = real();
-  // And after, for one that began to trace meanwhile.
+  // Noted again after sending, for a process that began to trace meanwhile.
   const auto is_new = [&](pid_t pid) {
     return pid != getpid() && (pid == target || getpgid(pid) == -target);
   };
@@ -116,7 +117,7 @@ auto send(pid_t target, int signal, Send real) {
   return result;
 }
 
-// As kill would name it, or 0.
+// The target of a pidfd, as kill would name it, or 0.
 pid_t target_of_pidfd(int fd, unsigned flags) {
   const KeepErrno keep_errno;
   const ProcFields fields("/proc/self/fdinfo/", fd, "");

@@ -1,5 +1,5 @@
-// What one process of the run knows of another's end: that it asked it to stop, and what its wait returned.
-// A handler of ours in the process that ends would be seen by the program, so the others tell instead.
+// Notes what one process of the run knows of another's end: that it asked it to stop, and what its wait
+// returned. The process cannot note that itself, since the program would see a signal handler of ours.
 #pragma once
 
 #include <cstdint>

@@ -16,7 +16,7 @@ enum Renewal : uint8_t { kDue = 0, kUnderWay = 1, kDone = 2 };
 
 bool is_followed = false;
 
-// Whichever thread of the child comes first does it.
+// Gives a forked child its own state. Whichever of its threads comes first does that.
 void renew_process() {
   if (page.renewal == kDone) return;
   // A handler that made a traced call would wait for the thread that it interrupted.
@@ -66,7 +66,7 @@ extern "C" [[gnu::used]] void settle() {
 
 void follow() {
   if (madvise(&page, sizeof page, MADV_WIPEONFORK) != 0) pthread_atfork(nullptr, nullptr, wipe);
-  // At once where we can, since the fork may have come from inside a traced call.
+  // After a plain fork we notice at once, since the fork may have come from inside a traced call.
   pthread_atfork(nullptr, nullptr, notice);
   page.renewal = kDone;
   is_followed = true;

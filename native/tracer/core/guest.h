@@ -1,4 +1,4 @@
-// Manners for code that lives in someone else's process.
+// Helpers for code that runs inside someone else's process, and must leave no mark there.
 #pragma once
 
 #include <atomic>

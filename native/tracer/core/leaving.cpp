@@ -1,5 +1,5 @@
-// The ways in which a process can go. Without these hooks, a worker that ends by _exit, as Python's do,
-// could not be told from one that was killed.
+// Hooks on exit and exec. Without these hooks, a worker that ends by _exit, as Python's do, could not be told
+// from one that was killed.
 #include <alloca.h>
 #include <dlfcn.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ void* real_function(int way) {
   return found[way] ? found[way] : found[way] = dlsym(RTLD_NEXT, kNames[way]);
 }
 
-// Ahead of need: these are called from signal handlers and after vfork, where dlsym is not safe.
+// Looks them up at start: they are called from signal handlers and after vfork, where dlsym is not safe.
 [[gnu::constructor]] void find_real_functions() {
   for (int way = 0; way < kWays; way++) real_function(way);
 }

@@ -23,8 +23,8 @@ class Mutex {
     if (UNLIKELY(waiters_ > 0)) ring_bell(bell_);
   }
 
-  // Spares a locked instruction, and leaves a waiter to end its nap: for a lock that is hardly ever waited
-  // for.
+  // For a lock that is hardly ever waited for. It saves a locked instruction, and a waiter wakes only when
+  // its nap ends.
   void unlock_quietly() { owner_.store(nullptr, std::memory_order_release); }
 
  private:

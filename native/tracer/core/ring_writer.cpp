@@ -16,7 +16,8 @@ using session::control;
 // How often a producer reads the collector's position, whose cache line is another core's.
 constexpr uint64_t kStrideBytes = 64 << 10;
 
-// For the threads that a process starts after it has become another user.
+// How many rings are mapped in advance, for the threads that a process starts after it has become another
+// user.
 constexpr uint32_t kRingsAhead = 256;
 
 // A forked child inherits the mappings, so this table stays true in it.
@@ -110,7 +111,7 @@ void RingWriter::map_ahead() {
 void RingWriter::open(Ring& ring) {
   header_ = &ring.header;
   const auto thread = uint32_t(syscall(SYS_gettid));
-  // First, or a thread that is killed in here would seem to run on.
+  // This comes first, or a thread that is killed in here would seem to run on.
   hold(header_->producer, thread);
   data_ = ring.data;
   head_ = limit_ = as_position(ring.header.head);

@@ -49,7 +49,7 @@ const Address& first_address() {
   return address;
 }
 
-// A shell or a handler of signals is no place for getenv.
+// Reads the variable at start, since getenv cannot be relied on later in a shell or a signal handler.
 [[gnu::constructor]] void read_address_at_start() { first_address(); }
 
 Control* open_control(const Address& address) {

@@ -65,7 +65,7 @@ class Thread {
   // Null if no ring is to be had, in which case the caller's record counts as dropped.
   static Thread* current() { return UNLIKELY(!current_) ? adopt() : current_; }
   static Thread* existing() { return current_; }
-  // Null also where the counter is not the clock.
+  // The thread's state, or null if it has none or the time-stamp counter is not the clock.
   static Thread* existing_on_tsc() { return on_tsc_; }
   // For the one thread of a forked child.
   static void abandon_parent();

@@ -1,5 +1,5 @@
-// A server may start as root and then become another user, who cannot map our rings. Those that it has mapped
-// by then stay its own.
+// A server may start as root and then become another user, who cannot map our rings. So we map some rings
+// before the change, which stay usable.
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -13,7 +13,7 @@ Function* next(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
-// Ahead of need: these are called after vfork, where dlsym is not safe.
+// Looked up at start: they are called after vfork, where dlsym is not safe.
 struct Real {
   decltype(::setuid)* setuid = next<decltype(::setuid)>("setuid");
   decltype(::seteuid)* seteuid = next<decltype(::seteuid)>("seteuid");

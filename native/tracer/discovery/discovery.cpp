@@ -44,7 +44,7 @@ struct HooksInProgress {
   std::atomic<bool> given_up{false};
 };
 
-// Not a lock: from a constructor, the caller holds the loader's, which the hooking thread needs.
+// Waits without a lock: in a constructor the caller holds the loader's lock, which the hooking thread needs.
 void await_other_threads() {
   constexpr int kNapUs = 1000, kMaxNaps = 1000;
   const KeepErrno keep_errno;

@@ -22,7 +22,7 @@ struct Traceable {
   void (*hook)(Library& library, Moment moment);
   // Takes the tables of a register handshake, if `name` is one of its own. Null if it has none.
   void (*take_tables)(const char* name, DispatchTable** tables, uint64_t count, Library& library);
-  // Hooking calls it, and its constructors must have run by then.
+  // Whether hooking calls into the library, so that its constructors must have run by then.
   bool needs_constructors = false;
 };
 

@@ -209,7 +209,7 @@ int on_call(uint32_t domain, uint32_t id, void* block) {
   // HIP reads a correlation id from here, to stamp its own commands with.
   *static_cast<uint64_t*>(block) = 0;
   auto* phases = reinterpret_cast<Phases*>(static_cast<char*>(block) + copy.phases_offset);
-  // Without it, HIP fills in no arguments.
+  // HIP fills in the arguments only if this is set.
   phases->enter =
       (mode & (kTrack | kEntry)) || affects_graphs || ((mode & kArguments) && function.layout->count)
           ? on_enter

@@ -58,7 +58,8 @@ bool wanted() { return session::attach() && (api::hip.wanted() || api::hip_compi
 void hook(Library& library, Moment moment) {
   if (!wanted()) return;
   const bool late = moment == Moment::kRuntimeStart;
-  // New in 6.1, as the tables are. On those releases the callback's data has a layout we do not know.
+  // This function came in 6.1, as the tables did. From then on, the callback's data has a layout that we do
+  // not know.
   if (!library.symbol("hipDrvGraphAddMemsetNode")) {
     if (library.claim()) library.report(kName, hook_by_callback(library), late);
     return;

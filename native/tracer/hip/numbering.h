@@ -12,13 +12,13 @@ namespace rocprof_ts::hip {
 template <class Kind>
 class Numbering {
  public:
-  // Threads that launch must not meet at the lock.
+  // A number that was used lately is found without the lock, so that launching threads do not contend for it.
   static uint32_t id_of(uint64_t handle) {
     const Recent& known = recent(handle);
     return LIKELY(known.handle == handle && known.version == version()) ? known.id : look_up(handle);
   }
 
-  // Its last owner may have gone unannounced, as streams do in hipDeviceReset.
+  // Gives the handle a new number. Its last owner may have gone unannounced, as streams do in hipDeviceReset.
   static void created(uint64_t handle) {
     forget(handle);
     id_of(handle);

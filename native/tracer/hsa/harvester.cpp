@@ -121,7 +121,7 @@ struct Waits {
 RARE void start_thread(Timer& timer) {
   const std::lock_guard lock(timer.mutex);
   if (timer.running.exchange(true)) return;
-  // The program's signals are not for this thread.
+  // This thread must not receive the program's POSIX signals.
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -72,8 +72,8 @@ Status shut_down() {
   return status;
 }
 
-// Below other tools, where we see work as the GPU gets it. Above one that moves a kernel's signal to a
-// barrier, as rocprofiler-sdk does, we would time the barrier.
+// These hooks go below other tools', and see work as the GPU gets it. Above a tool that moves a kernel's
+// signal to a barrier, as rocprofiler-sdk does, we would time the barrier.
 void hook_below_tools(const Library& library) {
   openings = 1;
   intercept(op::hsa_init, init);
@@ -94,7 +94,7 @@ void hook_below_tools(const Library& library) {
     });
 }
 
-// Above other tools, where we see the program's calls and not theirs.
+// These hooks go above other tools', and see the program's calls and not theirs.
 void hook_above_tools() {
   if (wanted(op::KERNEL_DISPATCH_COMPLETE)) producers::hook();
   if (wanted(op::SCRATCH_MEMORY_ALLOC)) scratch::hook();

@@ -26,7 +26,7 @@ struct MpichStatus {
   int source, tag, error;
 };
 
-// Room for either.
+// Large enough for either library's status.
 using Status = OpenMpiStatus;
 
 // In both, the ranks and tags that stand for "none" and "any" are negative, and so is MPI_UNDEFINED.
@@ -54,7 +54,7 @@ struct Abi {
     return {it.source, it.tag, uint64_t{it.bytes_high} << 32 | it.bytes_low};
   }
 
-  // Only for a completed request: MPICH's probes leave this as they find it.
+  // Valid only for a completed request: MPICH's probes do not set this field.
   bool is_cancelled_at(Word statuses, int index) const {
     return is_open_mpi ? reinterpret_cast<const OpenMpiStatus*>(statuses)[index].cancelled
                        : reinterpret_cast<const MpichStatus*>(statuses)[index].cancelled;

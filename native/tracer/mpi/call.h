@@ -10,7 +10,7 @@
 
 namespace rocprof_ts::mpi {
 
-// As most calls are: recorded, timed by the counter, inside no other, and without a stack.
+// The quick path, for most calls: recorded, timed by the counter, inside no other, and without a stack.
 class PlainCall {
  public:
   // Null if the call is not plain.
@@ -33,7 +33,7 @@ class PlainCall {
     return result;
   }
 
-  // A row of no length and no id within the call, for one of its requests.
+  // Records what the call did to one of its requests, as a row with no length and no correlation id.
   template <class... Values>
   [[gnu::always_inline]] void add_instant(Operation operation, uint64_t time, Values... values) {
     if (UNLIKELY(!(session::chosen_mode(operation) & kRecord))) return;
@@ -47,7 +47,7 @@ class PlainCall {
   uint64_t end_ = 0;
 };
 
-// The same for any call, with little code in each hook.
+// The general path. It is out of line, so that each hook stays small.
 class AnyCall {
  public:
   [[gnu::noinline]] explicit AnyCall(Operation operation);
@@ -60,7 +60,7 @@ class AnyCall {
     return finish_words(result, {first_word(values)...});
   }
 
-  // It is recorded even if the call is not, so that leaving out a loop's tests loses no completion.
+  // The row is recorded even if the call is not, so that filtering out MPI_Test loses no completion.
   template <class... Values>
   void add_instant(Operation operation, uint64_t time, Values... values) {
     add_instant_words(operation, time, {first_word(values)...});

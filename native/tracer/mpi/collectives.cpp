@@ -17,7 +17,8 @@ bool is_in_place(const Arguments& given) {
   return given.words[0] == abi.in_place;
 }
 
-// Each of these finds the bytes among the parameters, by their positions in MPI's C functions.
+// Each struct below finds a collective's bytes. The numbers are the positions of parameters in MPI's C
+// functions.
 
 struct NoData {};
 
@@ -107,7 +108,7 @@ struct Collective {
     if constexpr (std::is_same_v<Data, NoData>) {
       return finish(0);
     } else if constexpr (kHasRoot) {
-      // On the root's side of an intercommunicator, it says MPI_ROOT and the others take no part.
+      // In an intercommunicator the root passes MPI_ROOT, and the other ranks on its side take no part.
       const int named = given.integer(kCommunicator - 1);
       const bool is_root = named == (members.has_two_sides() ? abi.root : members.own_rank);
       const uint64_t bytes = is_root || named >= 0 ? Data::bytes(given, *comm, is_root) : 0;

@@ -6,7 +6,7 @@
 namespace rocprof_ts::mpi {
 namespace {
 
-// It is never held during a call of MPI's.
+// This lock is never held during a call into MPI.
 Mutex mutex;
 
 struct Seen {
@@ -14,7 +14,7 @@ struct Seen {
   std::map<uint64_t, uint64_t> counts;  // by origin and members
 };
 
-// Fits a double, and is never the world's 0.
+// An id that fits a double. It is never 0, which is the id of MPI_COMM_WORLD.
 uint64_t id_from(uint64_t hash) { return std::max<uint64_t>(hash >> 11, 1); }
 
 uint64_t child_id(const Communicator& parent, uint64_t sequence, const Members& members) {
@@ -118,7 +118,7 @@ Communicator* Communicators::add_counted(Handle handle, uint64_t origin) {
   return add(handle, counted_id(origin, *members), members);
 }
 
-// It is predefined, or was made by a function that we do not trace.
+// Adds a communicator at its first use: it is predefined, or was made by a function that we do not trace.
 Communicator* Communicators::adopt(Handle handle) {
   const Members* members = members_of(handle);
   if (!members) return nullptr;

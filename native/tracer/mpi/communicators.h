@@ -13,7 +13,7 @@ struct Members {
   uint64_t hash;  // the same on both sides of an intercommunicator
   int size;       // of both sides
   int local_size, own_rank, own_world_rank;
-  // The world's ranks of those whom a rank can name: in an intercommunicator, the other side.
+  // The world rank of each peer that a call can name. In an intercommunicator, the peers are the other side.
   uint32_t peer_count;
   const int* peers;
 
@@ -36,7 +36,7 @@ struct Communicator {
 // Looking one up takes no lock. Every handle must be one that a call has just accepted or returned.
 class Communicators {
  public:
-  // Null in a program that has only sessions, and so no world to number ranks by.
+  // Null in a program that uses only MPI's sessions, and so has no MPI_COMM_WORLD to number ranks by.
   Communicator* of(Handle handle) {
     Communicator* known = find(handle);
     return LIKELY(known) ? known : adopt(handle);
@@ -48,11 +48,12 @@ class Communicators {
     return it;
   }
 
-  // For one that was made by the collective `sequence` of `parent`. Null for MPI_COMM_NULL.
+  // Adds a communicator that the collective number `sequence` of `parent` made. Null for MPI_COMM_NULL.
   Communicator* add_child(Handle handle, const Communicator& parent, uint64_t sequence);
-  // The same for a duplicate, which may not be ready for questions yet.
+  // The same for a duplicate, which MPI_Comm_idup may not have finished. So it asks MPI nothing.
   Communicator* add_duplicate(Handle handle, const Communicator& parent, uint64_t sequence);
-  // For one that no common parent's collective made. Those of one `origin` and the same members are counted.
+  // Adds a communicator that no collective of a common parent made. Its id comes from counting those with the
+  // same `origin` and members.
   Communicator* add_counted(Handle handle, uint64_t origin);
 
   // Another thread may have been given the handle again by now, so `id` tells which is meant.

@@ -5,7 +5,7 @@
 namespace rocprof_ts::mpi {
 namespace {
 
-// Room that lies on the stack, unless much is needed.
+// An array that lies on the stack, unless it is long.
 template <class T>
 class Room {
  public:

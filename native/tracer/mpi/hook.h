@@ -1,5 +1,5 @@
-// Makes a function that can stand in for one of MPI's from a hook: a type with `kParameters`, and a `handle`
-// that is given the call and its arguments.
+// Turns a hook into a function that replaces one of MPI's. A hook is a type with `kParameters`, and a
+// `handle` that is given the call and its arguments.
 #pragma once
 
 #include <utility>
@@ -26,11 +26,11 @@ struct Arguments {
   Count count_at(int index, int element) const {
     return reinterpret_cast<const Count*>(words[index])[element];
   }
-  // Of a count that is followed by its datatype.
+  // The bytes of a count that is followed by its datatype.
   uint64_t bytes(int index) const { return type_sizes.bytes(count(index), handle(index + 1)); }
   Communicator* communicator(int index) const { return communicators.of(handle(index)); }
 
-  // We need the status even if the program does not.
+  // Passes `spare` in place of MPI_STATUS_IGNORE, since we need the status even if the program does not.
   void want_status(int index, void* spare) {
     if (words[index] == abi.status_ignore) words[index] = Word(spare);
   }

@@ -10,8 +10,8 @@ namespace rocprof_ts::mpi {
 
 inline Abi abi;
 
-// Each is the library's PMPI_ function of that name, so no other tool sees our calls. Handles that it stores
-// go into a Handle that was 0.
+// Each is the library's PMPI_ function of that name, so no other tool sees our calls. A Handle that one fills
+// in must be 0 before, since MPICH writes only half of it.
 struct Queries {
   int (*Initialized)(int*);
   int (*Query_thread)(int*);
@@ -34,7 +34,7 @@ inline Queries ask;
 // Sets `abi` and `ask`. False if the library's interface is none that we know.
 bool recognize(const DynamicSection& library);
 
-// `number` is one of Abi's.
+// `number` is Abi::world or Abi::no_communicator.
 inline Handle predefined_communicator(int number) {
   return abi.is_open_mpi ? ask.Comm_f2c(number) : Handle(number);
 }
@@ -55,7 +55,7 @@ class LockIfConcurrent {
   Mutex* const held_;
 };
 
-// Its high bits are the best.
+// Use the high bits of the result, which are mixed best.
 constexpr uint32_t hash_of_handle(Handle handle) { return uint32_t(handle) * 0x9e3779b1; }
 // One of 2^bits places in a table of handles.
 constexpr uint32_t place_of(Handle handle, int bits) { return hash_of_handle(handle) >> (32 - bits); }

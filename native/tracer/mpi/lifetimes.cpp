@@ -30,9 +30,9 @@ struct Finalize {
   }
 };
 
-// MPICH 5's returns once it has asked the launcher to end the job, and the program runs on until it is
-// killed. The call stays open, as in an MPI where it never returns, since that is how the rank that aborted
-// is known.
+// MPICH 5's MPI_Abort returns once it has asked the launcher to end the job, and the program runs on until it
+// is killed. We leave the call open, as in an MPI where it never returns, since that shows which rank
+// aborted.
 struct Abort {
   static constexpr int kParameters = 2;
 
@@ -77,7 +77,7 @@ struct Create {
     if (kMaking == kChild) return communicators.add_child(handle, parent, sequence);
     if (kMaking == kOfGroup)
       return communicators.add_counted(handle, mixed(parent.id, given.integer(kMade - 1)));
-    // Its two sides have different parents, and only their leaders' tags need agree.
+    // An intercommunicator's two sides have different parents, and only their leaders' tags need agree.
     if (kMaking == kBetweenGroups) return communicators.add_counted(handle, 1);
     return communicators.add_duplicate(handle, parent, sequence);
   }
@@ -101,7 +101,7 @@ struct Free {
 
 void* real_type_free;
 
-// It is not recorded. The next datatype may get this handle.
+// MPI_Type_free is not recorded. It only drops the cached size, since the next datatype may get this handle.
 int free_type(Word variable) {
   if (variable) type_sizes.forget(abi.handle_at(variable));
   return reinterpret_cast<int (*)(Word)>(real_type_free)(variable);

@@ -90,7 +90,7 @@ struct ReceiveMatched {
   }
 };
 
-// It begins as a send does, and ends with the communicator and the status.
+// The parameters begin as those of a send do, and end with the communicator and the status.
 template <int kStatus>
 struct SendReceive {
   static constexpr int kParameters = kStatus + 1;

@@ -5,7 +5,8 @@
 namespace rocprof_ts::mpi {
 namespace {
 
-// A process that only has MPI is no part of a run that does not trace it, so this does not attach.
+// Whether the run traces MPI. It asks without attaching, since otherwise a process that has only MPI is no
+// part of the run.
 bool is_wanted() {
   bool wanted = false;
   session::visit_control([&](Control& run) { wanted = run.modes[op::MPI_Init] & kHook; });
@@ -16,7 +17,7 @@ Hooking hook(Library& library) {
   static bool has_one = false;
   if (has_one) return Hooking::kTooManyCopies;
   if (!recognize(library.dynamic_section())) return Hooking::kUnknownAbi;
-  // The program itself cannot be opened, and calls what is linked into it directly.
+  // An MPI that is linked into the program cannot be pinned, and the program calls it directly.
   if (!library.pin()) return Hooking::kNotInterposed;
   has_one = true;
   Interposer interposer(library);

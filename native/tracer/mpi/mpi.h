@@ -6,7 +6,7 @@
 
 namespace rocprof_ts::mpi {
 
-// Tools define MPI_Init too, and leave this to the library.
+// The symbol that marks an MPI library. Tools define MPI_Init too, but not this.
 constexpr char kSignature[] = "PMPI_Init";
 
 // Hooks the first library with an interface that we know, and reports any other.

@@ -5,8 +5,8 @@
 namespace rocprof_ts::mpi {
 
 Requests::Entry** Requests::search(Handle handle, Word variable) {
-  // A program that copies its handles never has the same variable, and must not pay for all of them each
-  // time.
+  // Bounds the search. A program that copies its handles never matches a variable, and would scan them all
+  // each time.
   constexpr int kMostCandidates = 64;
   Entry **oldest = nullptr, **own = nullptr;
   int candidates = 0;
@@ -20,7 +20,7 @@ Requests::Entry** Requests::search(Handle handle, Word variable) {
   return own ? own : oldest;
 }
 
-// Doubles the chains, and adds an entry for every fourth.
+// Doubles the number of chains, and allocates one spare entry for every four of them.
 void Requests::grow() {
   constexpr int kFirstPlaceBits = 8;
   const size_t old_count = chains_ ? size_t{1} << (32 - spare_bits_) : 0;

@@ -19,7 +19,8 @@ struct Request {
 // in the same variable is meant, or else the thread's oldest, or else the oldest.
 class Requests {
  public:
-  // Both take the address of the program's variable. This returns the request's number.
+  // `variable` is the address of the program's MPI_Request, here and in `visit`. Returns the request's
+  // number.
   uint64_t add(Word variable, const Request& request) {
     const LockIfConcurrent lock(mutex_);
     if (UNLIKELY(!spare_)) grow();
@@ -30,7 +31,7 @@ class Requests {
     return entry->request.number = request.persists ? 0 : ++last_number_;
   }
 
-  // Has `use` see the request, if it is known, and forgets it if that returns true.
+  // Calls `use` with the request, if it is known, and forgets the request if `use` returns true.
   template <class Use>
   void visit(Handle handle, Word variable, Use use) {
     const LockIfConcurrent lock(mutex_);
@@ -84,7 +85,7 @@ class Requests {
 };
 
 inline Requests requests;
-// Those that a matching probe has found, and that are yet to be received.
+// The messages that a matching probe has found, and that are yet to be received.
 inline Requests messages;
 
 }  // namespace rocprof_ts::mpi

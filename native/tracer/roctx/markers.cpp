@@ -104,7 +104,7 @@ void write_range(char* at, const Thread& thread, const Span& span, uint64_t end)
              thread.id);
 }
 
-// Apart from push and pop, so that those stay a few instructions while tracing is paused.
+// Kept out of push and pop, so that those stay a few instructions while tracing is paused.
 HOT_PATH [[gnu::noinline]] void open_range(const char* message, uint8_t mode) {
   const Recording thread(true);
   if (!thread) return;

@@ -14,8 +14,8 @@ INTERNAL std::atomic<uint64_t> generation;
 
 void follow();
 
-// Call as a library starts, and after dlclose. Either would nearly do, but a library can lack the usual
-// start-up code, and one opened with RTLD_DEEPBIND calls libc's dlclose directly.
+// Call as a library starts, and after dlclose. Both are needed: a library can lack the usual start-up code,
+// and one opened with RTLD_DEEPBIND calls libc's dlclose directly.
 void notice_change();
 
 }  // namespace rocprof_ts::stacks::loader

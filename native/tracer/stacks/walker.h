@@ -58,7 +58,7 @@ class Walker {
   uint64_t generation_ = 0;
   Cache<Rule, 1 << 15> rules_;
   Cache<Row, 1 << 10> rows_;
-  // These would take much of a small stack.
+  // These are members, since they would take much of a small stack.
   Row row_;
   Registers registers_;
   python::NativeFrame frames_[kMaxFrames];

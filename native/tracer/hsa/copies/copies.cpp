@@ -107,8 +107,8 @@ HOT_PATH Status copy_linear(void* to, Handle to_agent, const void* from, Handle 
   });
 }
 
-// Such a tool gives us its own signals, which it reuses or destroys without a look that we would see. The
-// runtime may load one after us, so only the table at the time of a copy tells.
+// A tool that swaps signals gives us its own signals, which it reuses or destroys without a look that we
+// would see. The runtime may load one after us, so only the table at the time of a copy tells.
 bool another_tool_swaps_signals() {
   constexpr Operation kCopy = op::hsa_amd_memory_async_copy;
   void* const wrapper = api::hsa_amd.slots[kCopy - api::hsa_amd.first_operation].wrapper(0);

@@ -18,7 +18,7 @@ Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
     }
   }
   if (!copy) {
-    // One that interrupts: the program may be waiting, and polling would keep it longer.
+    // The signal must raise an interrupt: the program may be waiting, and polling would delay it.
     Handle signal;
     if (call(op::hsa_signal_create, int64_t{1}, 0u, nullptr, &signal) != kSuccess) return nullptr;
     copy = new Copy{};
@@ -32,10 +32,12 @@ Copy* PendingCopies::take(Handle program_signal, bool may_borrow) {
   return copy;
 }
 
-// Not behind a copy that has a hop to make, whose signal would then fire out of turn.
+// No signal is borrowed behind a copy on a signal of ours, whose program's signal would then fire out of
+// turn.
 bool PendingCopies::can_borrow(Handle program_signal) {
   if (!hopping_.empty() || Signal::at(program_signal).value != 1) return false;
-  // It counts just this copy, so any earlier one on it has ended, and its times are about to be overwritten.
+  // The signal counts just this copy, so any earlier copy on it has ended, and its times are about to be
+  // overwritten.
   if (Copy* earlier = borrowed_.find(program_signal)) complete(*earlier);
   return true;
 }

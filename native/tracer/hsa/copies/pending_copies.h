@@ -19,7 +19,7 @@ class PendingCopies {
  public:
   // Null if no signal can be made.
   Copy* take(Handle program_signal, bool may_borrow);
-  // One of these follows, by whether the runtime took the copy.
+  // After `take`, call one of these two, by whether the runtime accepted the copy.
   void submitted(Copy& copy);
   void give_back(Copy& copy);
 

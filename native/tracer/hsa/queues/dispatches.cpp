@@ -92,7 +92,7 @@ bool Dispatches::prepare(Dispatch& dispatch) {
   return true;
 }
 
-// The chain needs a spare one behind each that is launched.
+// Adds spare dispatches, since the chain needs one behind each that is launched.
 [[gnu::noinline]] bool Dispatches::replenish(Dispatch& dispatch) {
   if (!dispatch.signal && !(dispatch.signal = make_signal())) return false;
   if (!dispatch.next) dispatch.next = recycled_.exchange(nullptr, std::memory_order_acquire);
@@ -204,8 +204,8 @@ void Dispatches::recycle(Dispatch& first, Dispatch& last) {
   while (!recycled_.compare_exchange_weak(last.next, &first)) continue;
 }
 
-// Only once their records are out and their signals free, so that a thread that comes meanwhile waits for
-// that.
+// Call this only once their records are out and their signals free, so that a thread that comes meanwhile
+// waits for that.
 void Dispatches::count_finished(uint64_t count) {
   finished_count_.store(finished_count_.load(std::memory_order_relaxed) + count, std::memory_order_release);
   per_process<All>().finished_count += count;

@@ -33,7 +33,7 @@ class Dispatches {
   // The one that the next kernel gets. Its record has the agent and the queue, and the handler writes the
   // rest.
   Dispatch& next() { return *next_.load(std::memory_order_relaxed); }
-  // Gives it its id. False if no signal can be made for it; else `launched` must follow.
+  // Gives `dispatch` its id. False if no signal can be made for it; else `launched` must follow.
   bool prepare(Dispatch& dispatch);
   // `may_overtake`: its packet does not wait for those before it.
   void launched(Dispatch& dispatch, bool may_overtake);

@@ -1,5 +1,5 @@
-// The times of traced work land on our signals, and we keep timing on whatever the program asks for.
-// This gives a program that asks its own signals the answers that it would get without us.
+// Traced work leaves its times on our signals, and we keep timing on whatever the program asks for. This file
+// lets a program that asks its own signals for times get the answers that it would get without us.
 #pragma once
 
 #include "tracer/discovery/library.h"
