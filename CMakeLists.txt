@@ -67,7 +67,7 @@ if(EXISTS ${CMAKE_SOURCE_DIR}/.git)
   execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
     OUTPUT_VARIABLE git_revision OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
-file(GLOB addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
+file(GLOB_RECURSE addon_sources CONFIGURE_DEPENDS native/addon/*.cpp)
 add_library(addon MODULE ${addon_sources})
 add_dependencies(addon generate)
 set_target_properties(addon PROPERTIES PREFIX "" SUFFIX .node)

@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "addon/checksum.h"
-#include "addon/collector.h"
+#include "addon/collector/collector.h"
 #include "addon/demangle.h"
 #include "addon/descendants.h"
 #include "addon/js_switches.h"
@@ -207,7 +207,8 @@ void make_idle(const Napi::CallbackInfo& call) {
 
 void die_with_parent(const Napi::CallbackInfo&) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
-// This is glibc's first threshold. Unless it is set, glibc raises it to the size of each buffer that is freed.
+// This is glibc's first threshold. Unless it is set, glibc raises it to the size of each buffer that is
+// freed.
 void map_large_buffers(const Napi::CallbackInfo&) { mallopt(M_MMAP_THRESHOLD, 128 << 10); }
 
 Napi::Value js_unix_offset_ns(const Napi::CallbackInfo& call) {

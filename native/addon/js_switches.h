@@ -3,7 +3,7 @@
 
 #include <napi.h>
 
-#include "addon/timetable.h"
+#include "addon/collector/timetable.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {

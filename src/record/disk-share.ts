@@ -16,7 +16,7 @@ interface Disk {
   readonly freeAtStart: number;
 }
 
-/** native/addon/disk_limit.h explains these. */
+/** native/addon/journal/disk_limit.h explains these. */
 type JournalLimit = [maxBytes: number, sureBytes: number, leastFreeBytes: number];
 
 export class DiskShare {

@@ -8,7 +8,7 @@ export interface Refusals {
   readonly isPastDiskLimit: boolean;
 }
 
-/** native/addon/collector.h explains these. */
+/** native/addon/collector/collector.h explains these. */
 export interface Collector {
   /** The variables by which a tracer finds this collector. */
   environment(): Record<string, string>;

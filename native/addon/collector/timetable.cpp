@@ -1,4 +1,4 @@
-#include "addon/timetable.h"
+#include "addon/collector/timetable.h"
 
 #include <pthread.h>
 

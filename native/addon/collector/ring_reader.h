@@ -1,7 +1,7 @@
 // The collector's end of a ring.
 #pragma once
 
-#include "addon/capture_writer.h"
+#include "addon/journal/capture_writer.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {

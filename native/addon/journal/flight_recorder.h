@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
-#include "addon/anchor.h"
-#include "addon/block_file.h"
-#include "addon/live_names.h"
-#include "addon/open_spans.h"
+#include "addon/collector/anchor.h"
+#include "addon/journal/block_file.h"
+#include "addon/journal/live_names.h"
+#include "addon/journal/open_spans.h"
 
 namespace rocprof_ts {
 

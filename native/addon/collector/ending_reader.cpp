@@ -1,4 +1,4 @@
-#include "addon/ending_reader.h"
+#include "addon/collector/ending_reader.h"
 
 #include <signal.h>
 

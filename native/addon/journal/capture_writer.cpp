@@ -1,4 +1,4 @@
-#include "addon/capture_writer.h"
+#include "addon/journal/capture_writer.h"
 
 namespace rocprof_ts {
 

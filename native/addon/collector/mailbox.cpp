@@ -1,4 +1,4 @@
-#include "addon/mailbox.h"
+#include "addon/collector/mailbox.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

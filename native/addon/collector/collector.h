@@ -9,11 +9,11 @@
 #include <thread>
 #include <vector>
 
-#include "addon/control_guard.h"
-#include "addon/ending_reader.h"
-#include "addon/mailbox.h"
-#include "addon/ring_reader.h"
-#include "addon/shared_segment.h"
+#include "addon/collector/control_guard.h"
+#include "addon/collector/ending_reader.h"
+#include "addon/collector/mailbox.h"
+#include "addon/collector/ring_reader.h"
+#include "addon/collector/shared_segment.h"
 
 namespace rocprof_ts {
 

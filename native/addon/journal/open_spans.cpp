@@ -1,4 +1,4 @@
-#include "addon/open_spans.h"
+#include "addon/journal/open_spans.h"
 
 #include <utility>
 

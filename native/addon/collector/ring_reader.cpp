@@ -1,4 +1,4 @@
-#include "addon/ring_reader.h"
+#include "addon/collector/ring_reader.h"
 
 #include <sys/mman.h>
 

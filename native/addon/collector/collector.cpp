@@ -1,4 +1,4 @@
-#include "addon/collector.h"
+#include "addon/collector/collector.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -9,7 +9,7 @@
 #include <random>
 #include <stdexcept>
 
-#include "addon/anchor.h"
+#include "addon/collector/anchor.h"
 #include "protocol/futex.h"
 
 namespace rocprof_ts {

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "addon/capture_writer.h"
+#include "addon/journal/capture_writer.h"
 #include "protocol/shared_memory.h"
 
 namespace rocprof_ts {

@@ -1,4 +1,4 @@
-#include "addon/live_names.h"
+#include "addon/journal/live_names.h"
 
 #include "addon/record_bytes.h"
 #include "generated/operations.h"

@@ -1,4 +1,4 @@
-#include "addon/block_file.h"
+#include "addon/journal/block_file.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "addon/flight_recorder.h"
+#include "addon/journal/flight_recorder.h"
 
 #include <algorithm>
 

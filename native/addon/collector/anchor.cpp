@@ -1,4 +1,4 @@
-#include "addon/anchor.h"
+#include "addon/collector/anchor.h"
 
 #include <x86intrin.h>
 

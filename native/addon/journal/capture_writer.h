@@ -4,8 +4,8 @@
 #include <mutex>
 #include <optional>
 
-#include "addon/disk_limit.h"
-#include "addon/flight_recorder.h"
+#include "addon/journal/disk_limit.h"
+#include "addon/journal/flight_recorder.h"
 
 namespace rocprof_ts {
 
