@@ -1,5 +1,5 @@
-// tree NODE: does the steps on that line of the file "plan", which tests/support/random-trees.ts writes. Each
-// mark goes to the file "log" once its call has returned.
+// tree NODE: does the steps on that line of the file "plan", which tests/support/programs/random-trees.ts
+// writes. Each mark goes to the file "log" once its call has returned.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <roctracer/roctx.h>

@@ -70,10 +70,10 @@ test('more calls fail the count gate alone', async () => {
 });
 
 test('a function that left a loop is not slower, though its one call takes longer', async () => {
-  const withFrees = (calls, ns) => {
+  const withFrees = (calls: number, ns: number) => {
     const report = JSON.parse(baseline);
     const times = { median_ns: ns, min_ns: ns, max_ns: ns, p99_ns: ns, total_ns: calls * ns };
-    const like = report.calls.find(({ name }) => name === 'hipLaunchKernel');
+    const like = report.calls.find(({ name }: { name: string }) => name === 'hipLaunchKernel');
     const spelt = Object.entries(like).map(([key, it]) => [key, key.endsWith('_ns') ? ns : it]);
     report.calls = [{ ...Object.fromEntries(spelt), ...times, name: 'hipFree', calls }];
     return saved('report.json', JSON.stringify(report));
