@@ -65,6 +65,7 @@ int Events::set(uint32_t id) {
   event.signaled = !event.auto_reset || event.waiters.empty();
   for (Waiter* waiter : event.waiters) {
     waiter->fired.insert(id);
+    waiter->set_busy(true);
     waiter->wake.notify_one();
   }
   return 0;
@@ -102,10 +103,12 @@ int Events::wait(kfd_ioctl_wait_events_args& args) {
   auto ready = [&] {
     return waiter.event_destroyed || waiter.fired.size() >= (args.wait_for_all ? ids.size() : 1);
   };
+  waiter.set_busy(ready());
   if (args.timeout == kWaitForever)
     waiter.wake.wait(lock, ready);
   else
     waiter.wake.wait_for(lock, std::chrono::milliseconds(args.timeout), ready);
+  waiter.set_busy(true);
 
   const bool complete = ready();
   for (uint32_t i = 0; i < args.num_events; i++) {

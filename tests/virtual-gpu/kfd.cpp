@@ -154,6 +154,7 @@ Driver& Driver::get() {
     // Only reached while opening the device, which the runtime does under its own lock.
     Driver* none = nullptr;
     instance.compare_exchange_strong(none, new Driver);
+    await_handlers_at_exit();
   }
   return *instance;
 }

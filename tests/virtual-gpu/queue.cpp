@@ -95,11 +95,14 @@ void Scheduler::run() {
   prctl(PR_SET_TIMERSLACK, 1);
   std::unique_lock lock(mutex_);
   uint64_t last_progress = now_ns();
+  Busy stepping;  // a signal changes before its interrupt is raised
   for (;;) {
     wake_.wait(lock, [this] { return !queues_.empty() && contenders_ == 0; });
     uint64_t next = Queue::kWaiting;
+    stepping.set(true);
     for (auto& [id, queue] : queues_)
       if (queue->active) next = std::min(next, queue->step());
+    stepping.set(false);
 
     const uint64_t now = now_ns();
     if (next < now + kMinSleepNs) {

@@ -25,6 +25,12 @@ describe.each(runtimes)('HIP $version', (runtime) => {
   });
 });
 
+test("an exit waits for HIP's late handlers", async () => {
+  const env = { LD_PRELOAD: await build('late_handlers', { shared: true }) };
+  const run = await untraced([await buildApp('event_times')], { env });
+  expect(run, run.stderr).toMatchObject({ exitCode: 0, signal: undefined });
+});
+
 test('serves a pure HSA program', async () => {
   const run = await untraced([await build('hsa_smoke', { link: ['hsa'] })]);
   expect(run.exitCode, run.stderr).toBe(0);

@@ -1,0 +1,55 @@
+#include "handlers.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+namespace vgpu {
+namespace {
+
+// A handler may never return.
+constexpr int kNapUs = 1000, kMostNaps = 2000;
+
+std::atomic<int> busy_threads{0};
+thread_local Busy* handler_thread = nullptr;
+
+void* run_watched(void* data) {
+  const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(data));
+  Busy busy;
+  busy.set(true);
+  handler_thread = &busy;
+  return start->routine(start->argument);
+}
+
+// This takes no lock, since a signal handler may exit. As a destructor it runs after the program's own exit
+// handlers, which wait for its last work, and before those of a HIP that the program is linked to.
+[[gnu::destructor]] void await_handlers() {
+  static int naps = 0;
+  while (busy_threads > 0 && naps++ < kMostNaps) usleep(kNapUs);
+}
+
+}  // namespace
+
+void Busy::set(bool is_busy) { busy_threads += is_busy - std::exchange(is_busy_, is_busy); }
+
+ThreadStart watched(ThreadStart start) {
+  Dl_info owner;
+  const bool is_rocr =
+      dladdr(reinterpret_cast<void*>(start.routine), &owner) && strstr(owner.dli_fname, "libhsa-runtime64");
+  return is_rocr ? ThreadStart{run_watched, new ThreadStart(start)} : start;
+}
+
+Busy* this_handler_thread() { return handler_thread; }
+
+void await_handlers_at_exit() {
+  pthread_atfork(nullptr, nullptr, [] { busy_threads = 0; });
+  atexit(await_handlers);  // a HIP from dlopen ends before any destructor
+}
+
+}  // namespace vgpu
