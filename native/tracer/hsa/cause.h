@@ -12,15 +12,15 @@ inline uint64_t outermost_call(Thread& thread) {
 
 // The correlation id is 0 if nothing is open, and the graph node and the stack are left to the caller.
 inline void note_cause(Thread& thread, Cause& cause) {
+  cause.graph = thread.hip.graph;
+  cause.in_hip = hip::outermost.open;
+  cause.stack = 0;
   cause.stream = hip::current_stream(thread);
   cause.correlation = thread.innermost();
   cause.call = outermost_call(thread);
   cause.range = thread.pushed->span.correlation;
   cause.range_text = thread.pushed->span.text;
   cause.thread = thread.id;
-  cause.graph = thread.hip.graph;
-  cause.in_hip = hip::outermost.open;
-  cause.stack = 0;
 }
 
 inline bool takes_stack(Operation work) { return UNLIKELY(session::chosen_mode(work) & kStack); }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "tracer/core/guest.h"
@@ -13,8 +14,8 @@ class KernelTable {
  public:
   // 0 if there is none.
   uint32_t find(uint64_t address) const {
-    const Slot& slot = slot_for(*slots_.load(std::memory_order_acquire), address);
-    return LIKELY(slot.address.load(std::memory_order_acquire) == address) ? slot.id.load() : 0;
+    const auto [slot, held] = search(*slots_.load(std::memory_order_acquire), address);
+    return LIKELY(held == address) ? slot->id.load() : 0;
   }
 
   // An id of 0 removes the kernel. Its address keeps the slot, so that no search is cut short.
@@ -35,20 +36,21 @@ class KernelTable {
     std::vector<Slot> slots;
   };
 
-  // The address's own slot, or the empty one that it would take.
-  static Slot& slot_for(Slots& slots, uint64_t address) {
+  // The address's own slot, or the empty one that it would take; and the address that it held.
+  static std::pair<Slot*, uint64_t> search(Slots& slots, uint64_t address) {
     for (size_t index = address * 0x9e37'79b9'7f4a'7c15 >> 32;; index++) {
       Slot& slot = slots.slots[index & slots.mask];
       const uint64_t held = slot.address.load(std::memory_order_acquire);
-      if (LIKELY(held == address) || held == 0) return slot;
+      if (LIKELY(held == address)) return {&slot, address};
+      if (held == 0) return {&slot, 0};
     }
   }
 
   void put(Slots& slots, uint64_t address, uint32_t id) {
-    Slot& slot = slot_for(slots, address);
-    if (!slot.address) used_++;
-    slot.id = id;
-    slot.address = address;
+    const auto [slot, held] = search(slots, address);
+    if (!held) used_++;
+    slot->id = id;
+    slot->address = address;
   }
 
   // A reader may still be in the old slots, so they stay. Together they are smaller than the new ones.

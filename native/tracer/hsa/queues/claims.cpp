@@ -31,17 +31,33 @@ Claims::Claims(const Queue& queue)
 
 void Claims::add(Thread& thread, uint64_t first, uint64_t count) {
   const uint32_t node = thread.hip.graph ? next_node(thread) : 0;
-  thread.hip.queue = this;
-  thread.hip.first_packet = first;
-  thread.hip.packets = count;
-  if (UNLIKELY(first + count - 1 > next_.load(std::memory_order_acquire) + slot_mask_))
-    return add_far(thread, first, count, node);
+  note_reservation(thread, first, count);
+  if (UNLIKELY(is_far(first + count - 1))) return add_far(thread, first, count, node);
   Slot& reserved = slot(first);
-  // A large queue's slots do not stay in the cache for a lap.
-  __builtin_prefetch(&reserved + 2, 1);
   reserved.recorded = claim_on(thread, node, reserved.cause);
   if (UNLIKELY(count > 1)) repeat(first, count);
   reserved.open(first);
+}
+
+bool Claims::try_add_plain(uint64_t index) {
+  const uint8_t mode = session::chosen_mode(op::KERNEL_DISPATCH_COMPLETE);
+  if (UNLIKELY((mode & (kRecord | kStack)) != kRecord || is_far(index))) return false;
+  Thread* thread = Thread::existing();
+  const hip::Outermost& call = hip::outermost;
+  if (UNLIKELY(!thread || thread->hip.graph || !call.open || call.unnumbered || call.paused)) return false;
+  Slot& reserved = slot(index);
+  reserved.recorded = true;
+  reserved.cause.node = 0;
+  note_cause(*thread, reserved.cause);
+  note_reservation(*thread, index, 1);
+  reserved.open(index);
+  return true;
+}
+
+void Claims::note_reservation(Thread& thread, uint64_t first, uint64_t count) {
+  thread.hip.queue = this;
+  thread.hip.first_packet = first;
+  thread.hip.packets = count;
 }
 
 // Gives the rest of a reservation the claim of its first slot.
@@ -111,14 +127,20 @@ bool Claims::take_kernel(const Packet& kernel, Thread& handler, Cause& cause) {
     recorded = far_claim(index, handler, cause);
   }
   step(claimed, index, Content::kKernel);
-  const uint64_t innermost = handler.innermost();
-  if (UNLIKELY(innermost != cause.correlation) && cause.thread == handler.id && handler.hip.queue == this &&
-      index >= handler.hip.first_packet) {
-    // As a rule this is the thread's own doorbell call, which rocprofv3 gives as the kernel's cause.
-    cause.correlation = innermost;
-    cause.call = outermost_call(handler);
-  }
+  // A call that both reserves the slot and rings the doorbell stays the cause.
+  if (UNLIKELY(!cause.correlation || cause.correlation != handler.open_call))
+    follow_doorbell(index, handler, cause);
   return recorded;
+}
+
+// As a rule the handler runs in the thread's own doorbell call, which rocprofv3 gives as the kernel's cause.
+void Claims::follow_doorbell(uint64_t index, Thread& handler, Cause& cause) const {
+  const uint64_t innermost = handler.innermost();
+  if (innermost == cause.correlation || cause.thread != handler.id || handler.hip.queue != this ||
+      index < handler.hip.first_packet)
+    return;
+  cause.correlation = innermost;
+  cause.call = outermost_call(handler);
 }
 
 // Moves on to the ring's next kernel, and returns whether it is this one.

@@ -22,6 +22,8 @@ class Claims {
 
   // For producers. `count` is at least 1.
   void add(Thread& thread, uint64_t first, uint64_t count);
+  // The same for one slot, if it is for a HIP call that records its work, with no graph and no stack.
+  bool try_add_plain(uint64_t index);
   // The place of the next kernel or copy in the graph that `thread` is launching.
   static uint32_t next_node(Thread& thread);
 
@@ -43,6 +45,7 @@ class Claims {
     std::atomic<Content> content;  // once it is handled
 
     void open(uint64_t index) {
+      __builtin_prefetch(this + 2, 1);  // a large queue's slots do not stay in the cache for a lap
       content.store(Content::kUnknown, std::memory_order_relaxed);
       tag.store(index + 1, std::memory_order_release);
     }
@@ -55,10 +58,13 @@ class Claims {
 
   Slot& slot(uint64_t index) const { return slots_[index & slot_mask_]; }
   const Packet& packet(uint64_t index) const { return ring_[index & ring_mask_]; }
+  bool is_far(uint64_t index) const { return index > next_.load(std::memory_order_acquire) + slot_mask_; }
+  void note_reservation(Thread& thread, uint64_t first, uint64_t count);
   Content in_ring(uint64_t index) const;
   Content next_content() const;
   bool holds_kernel(uint64_t index) const;
   void step(Slot& handled, uint64_t index, Content content);
+  void follow_doorbell(uint64_t index, Thread& handler, Cause& cause) const;
   bool skip_to(const Packet& kernel);
   void repeat(uint64_t first, uint64_t count);
   void add_far(Thread& thread, uint64_t first, uint64_t count, uint32_t node);

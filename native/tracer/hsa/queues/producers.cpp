@@ -22,20 +22,28 @@ uint64_t load_write_index(const Queue* queue) {
   return ours ? ours->window.load() : call<uint64_t>(kOperation, queue);
 }
 
-uint64_t reserve(TracedQueue& queue, uint64_t count) {
-  const uint64_t first = queue.window.update([count](uint64_t index) { return index + count; });
+// Returns `first`.
+HOT_PATH [[gnu::noinline]] uint64_t claimed(TracedQueue& queue, uint64_t first, uint64_t count) {
   claim(queue, first, count);
   return first;
 }
 
-[[gnu::noinline]] uint64_t reserve_many(TracedQueue& queue, uint64_t count) { return reserve(queue, count); }
-
-// A launch reserves one slot, for which much of the code falls away.
 template <Operation kOperation>
-HOT_PATH uint64_t add_write_index(const Queue* queue, uint64_t count) {
+[[gnu::noinline]] uint64_t add_any(const Queue* queue, uint64_t count) {
   TracedQueue* ours = registry().traced(queue);
   if (UNLIKELY(!ours)) return call<uint64_t>(kOperation, queue, count);
-  return LIKELY(count == 1) ? reserve(*ours, 1) : reserve_many(*ours, count);
+  return claimed(*ours, ours->window.update([count](uint64_t index) { return index + count; }), count);
+}
+
+// A plain launch reserves one slot. Its path calls no function, and so has no registers to save.
+template <Operation kOperation>
+HOT_PATH uint64_t add_write_index(const Queue* queue, uint64_t count) {
+  TracedQueue* ours = QueueRegistry::recall(queue);
+  uint64_t first;
+  if (UNLIKELY(count != 1 || !ours ||
+               !ours->window.try_update([](uint64_t index) { return index + 1; }, first)))
+    return add_any<kOperation>(queue, count);
+  return LIKELY(ours->claims.try_add_plain(first)) ? first : claimed(*ours, first, 1);
 }
 
 template <Operation kOperation>

@@ -23,13 +23,19 @@ class QueueRegistry {
 
   // Null unless we intercept the queue. Safe while the program holds it.
   TracedQueue* traced(const Queue* queue) {
-    std::atomic<const Entry*>& hint = hints_[uintptr_t(queue) * 0x9e37'79b9'7f4a'7c15 >> (64 - kHintBits)];
-    const Entry* entry = hint.load(std::memory_order_relaxed);
-    if (UNLIKELY(!entry || entry->queue.load(std::memory_order_acquire) != queue)) {
+    const Entry* entry = hinted(queue);
+    if (UNLIKELY(!entry)) {
       if (!(entry = find(&Entry::queue, queue))) return nullptr;
-      hint.store(entry, std::memory_order_relaxed);
+      hint(queue).store(entry, std::memory_order_relaxed);
     }
     return entry->traced.load(std::memory_order_relaxed);
+  }
+
+  // The same for this process's registry, but null also where it would take a search.
+  static TracedQueue* recall(const Queue* queue) {
+    auto* self = static_cast<QueueRegistry*>(PerProcess::instance<QueueRegistry>.load());
+    const Entry* entry = LIKELY(self) ? self->hinted(queue) : nullptr;
+    return LIKELY(entry) ? entry->traced.load(std::memory_order_relaxed) : nullptr;
   }
 
   // ROCr 7 unmaps an intercept queue, and then names it in the event that frees its scratch.
@@ -92,6 +98,15 @@ class QueueRegistry {
 
  private:
   static constexpr int kHintBits = 10;
+
+  std::atomic<const Entry*>& hint(const Queue* queue) {
+    return hints_[uintptr_t(queue) * 0x9e37'79b9'7f4a'7c15 >> (64 - kHintBits)];
+  }
+
+  const Entry* hinted(const Queue* queue) {
+    const Entry* entry = hint(queue).load(std::memory_order_relaxed);
+    return LIKELY(entry && entry->queue.load(std::memory_order_acquire) == queue) ? entry : nullptr;
+  }
 
   [[gnu::noinline]] Entry* find(std::atomic<const Queue*> Entry::* key, const Queue* queue) {
     Entry* entry = entries_;

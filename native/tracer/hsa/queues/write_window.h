@@ -30,12 +30,19 @@ class WriteWindow {
   // Atomically replaces the program's write index with `next` of it, and returns the old one.
   template <class Next>
   uint64_t update(Next next) {
+    uint64_t old;
+    return LIKELY(try_update(next, old)) ? old : update_at_limit(next);
+  }
+
+  // The same, but it does nothing at the window's end.
+  template <class Next>
+  bool try_update(Next next, uint64_t& old) {
     const uint64_t limit = limit_.load(std::memory_order_acquire);
     std::atomic<uint64_t>& index = shown_;
-    for (uint64_t shown = index.load(); LIKELY(shown < limit && next(shown) < limit);) {
-      if (LIKELY(index.compare_exchange_weak(shown, next(shown)))) return shown;
+    for (old = index.load(); LIKELY(old < limit && next(old) < limit);) {
+      if (LIKELY(index.compare_exchange_weak(old, next(old)))) return true;
     }
-    return update_at_limit(next);
+    return false;
   }
 
   // Rings the doorbell until the runtime has all that is held, or has no room for more.
