@@ -5,7 +5,7 @@ import { Memo } from '../../base/memo';
 import { type AnyBatch, BATCH_ROWS, type Batch, type Table } from '../../model/batch';
 import { PYTHON_FRAME } from '../../model/catalog/read-only';
 import { MpiValues } from '../../model/mpi-values';
-import { isFree } from '../../model/operation';
+import { isFree, TABLE_OF_DOMAIN } from '../../model/operation';
 import type { Process } from '../../model/trace';
 import { chunkHeader, END_OF_FILE } from './encoding';
 import { arena, EventFile } from './event-file';
@@ -17,6 +17,7 @@ const TABLE_ORDER: readonly Table[] = ['calls', 'copies', 'memory', 'dispatches'
 /** A record's `subject` is its region, with its category in these low bits: fewer columns sort faster. */
 const CATEGORY_BITS = Math.ceil(Math.log2(CATEGORIES.length));
 const CATEGORY_MASK = (1 << CATEGORY_BITS) - 1;
+const CATEGORY_OF = new Map(CATEGORIES.map(({ domain }, index) => [domain, index]));
 const NO_DEFINITIONS = Uint8Array.from([...chunkHeader(), ...END_OF_FILE]);
 
 type Records = AnyBatch & { readonly agent?: Float64Array; readonly queue?: Float64Array };
@@ -57,7 +58,8 @@ export class EventArchive {
 
     arena.clear();
     this.regions.beginProcess(process.names);
-    for (const table of TABLE_ORDER)
+    const recorded = Array.from(process.counts.keys(), (domain) => TABLE_OF_DOMAIN[domain]);
+    for (const table of TABLE_ORDER.filter((it) => recorded.includes(it)))
       this.writeTable(
         process,
         table,
@@ -106,7 +108,7 @@ export class EventArchive {
   private *read(process: Process, table: Table, tracks: Memo<Track>, mpi?: MpiValues) {
     const { track, subject, regions } = this;
     const categories = Int8Array.from(process.operations, ({ domain, name }) =>
-      name === 'roctxMarkA' ? NONE : CATEGORIES.findIndex((category) => category.domain === domain),
+      name === 'roctxMarkA' ? NONE : (CATEGORY_OF.get(domain) ?? NONE),
     );
     const frees = process.operations.map(isFree);
     const frame = process.operations.indexOf(PYTHON_FRAME);

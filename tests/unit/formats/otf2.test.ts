@@ -194,7 +194,9 @@ test('thousands of locations hold no descriptors', () => {
     if (table === 'dispatches') midway = descriptors();
     return process.read(table);
   };
-  const anchor = write({ ...process, read });
+  // Only a table that is counted is read.
+  const counts = new Map(process.counts).set('KERNEL_DISPATCH', 1);
+  const anchor = write({ ...process, counts, read });
   expect(midway - before).toBeLessThan(10);
   expect(readdirSync(anchor.replace(/\.otf2$/, '')).length).toBe(6000);
 });
