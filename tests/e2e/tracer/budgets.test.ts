@@ -6,7 +6,7 @@ import { countMpiInstructions } from '../../bench/mpi-steps.js';
 import { isPhysicalGpu } from '../../support/machine.js';
 
 /** A little above what each takes. A round takes an eighth more on HIP 6.3.3 than on 7.2. */
-const BUDGETS = { device: 108, copy: 162, range: 162, launch: 618, event: 430, round: 2460 };
+const BUDGETS = { device: 108, copy: 162, range: 162, launch: 595, event: 430, round: 2460 };
 
 /** For a harvest that finds nothing. One instruction for each copy or kernel that waits would be 3,000. */
 const HARVEST = 200;
