@@ -59,15 +59,12 @@ const Members* members_of(Handle communicator) {
   Members& members = per_process<Seen>().members[hash];
   if (members.peers) return &members;
   const std::vector<int>& peers = has_two_sides ? remote : local;
-  int* kept = new int[peers.size()];
+  const auto peer_count = uint32_t(peers.size());
+  int* kept = new int[peer_count];
   std::copy(peers.begin(), peers.end(), kept);
-  members = {hash,
-             int(local.size() + remote.size()),
-             int(local.size()),
-             rank,
-             local[size_t(rank)],
-             uint32_t(peers.size()),
-             kept};
+  members = {
+      hash, int(local.size() + remote.size()), int(local.size()), rank, local[size_t(rank)], peer_count,
+      kept};
   return &members;
 }
 
