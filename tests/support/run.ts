@@ -90,6 +90,8 @@ export function start([program, ...args]: string[], options: RunOptions = {}): R
     cwd: folder,
     env: {
       VGPU_LOG: log,
+      // HIP 5.2.3 and 6.0.2 ask for an executable stack, which `dlopen` otherwise refuses from glibc 2.41 on.
+      GLIBC_TUNABLES: 'glibc.rtld.execstack=2',
       HIP_LIBRARY: findRuntime(options.runtime).hipLibrary,
       ...options.env,
       ...gpuEnvironment(options.env?.LD_PRELOAD),

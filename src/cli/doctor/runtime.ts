@@ -35,7 +35,10 @@ export function examine(candidate: Candidate, environment: NodeJS.ProcessEnv): E
   const { loadError, hsaPath, finished } = probed.said;
   const files = [path, hsaPath ?? path].map((file) => realpathSync(file));
   if (loadError) {
-    const text = `${name} (${path}) cannot be loaded: ${loadError}. Add what it needs to LD_LIBRARY_PATH, or reinstall it.`;
+    const cure = loadError.includes('executable stack')
+      ? 'A program that is linked to it still works. For one that loads it later, such as Python, set GLIBC_TUNABLES=glibc.rtld.execstack=2.'
+      : 'Add what it needs to LD_LIBRARY_PATH, or reinstall it.';
+    const text = `${name} (${path}) cannot be loaded: ${loadError}. ${cure}`;
     return { ...candidate, files, diagnoses: [fault(text)] };
   }
   const diagnoses = [hookingOf(name, path, probed)];

@@ -2,10 +2,10 @@
 import { chmodSync, copyFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { downloaded } from '../../setup/downloads.mjs';
 import { hasDispatchTable } from '../../support/captured-calls.js';
 import {
   buildApp,
+  newestRuntime,
   type RunOptions,
   rocprofTs,
   runtimesWithCallback,
@@ -32,10 +32,17 @@ test.each(runtimesWithCallback)('a program on HIP $version', async (runtime) => 
   expect((await trace(['--fail-on-incomplete'], [app])).exitCode).toBe(0);
 });
 
+const oldHip = join(unpacked('too-old-5.2'), 'lib/x86_64-linux-gnu/libamdhip64.so.5');
+
+test('a HIP that asks for an executable stack, on a glibc that refuses it', async () => {
+  const env = { LD_LIBRARY_PATH: join(oldHip, '..'), GLIBC_TUNABLES: undefined };
+  const run = await untraced(withFittingProbe([rocprofTs, 'doctor', oldHip], newestRuntime), { env });
+  expect(run.stdout).toMatch(/FAULT +HIP .* executable stack .* set GLIBC_TUNABLES=/);
+});
+
 test('HIP 5.2.3 is too old', async () => {
-  const library = join(String(downloaded('too-old-5.2')), 'usr/lib/x86_64-linux-gnu/libamdhip64.so.5');
-  const env = { LD_LIBRARY_PATH: join(library, '..'), HIP_VISIBLE_DEVICES: '-1' };
-  const run = await doctor([library], { env });
+  const env = { LD_LIBRARY_PATH: join(oldHip, '..'), HIP_VISIBLE_DEVICES: '-1' };
+  const run = await doctor([oldHip], { env });
   expect(run.exitCode, run.stderr).toBe(1);
   expect(run.stdout).toMatch(/FAULT +HIP 5\.2\.\d+ .* is older than ROCm 5\.4.*Use a newer ROCm/);
 });

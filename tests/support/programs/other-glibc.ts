@@ -20,9 +20,8 @@ export function onGlibc(loader: string, libraries: string, original: string): st
   return copy;
 }
 
-/** The program, or a copy of it, that can load the default runtime. */
-export function forDefaultRuntime(program: string): string {
-  const { loader, libraries } = defaultRuntime;
+/** The program, or a copy of it, that can load the runtime. */
+export function forRuntime(program: string, { loader, libraries } = defaultRuntime): string {
   return loader ? onGlibc(loader, libraries, program) : program;
 }
 
@@ -31,8 +30,8 @@ export const installedPrefix = defaultRuntime.loader
   ? dirname(defaultRuntime.libraries)
   : defaultRuntime.prefix;
 
-/** Without a program, `doctor` loads runtimes on its probe's glibc. In this command, that is the default runtime's. */
-export function withFittingProbe(command: string[]): string[] {
+/** Without a program, `doctor` loads runtimes on its probe's glibc. In this command, that is the runtime's. */
+export function withFittingProbe(command: string[], runtime = defaultRuntime): string[] {
   const script = 'mount --bind "$0" "$1" && shift && exec "$@"';
   return [
     'unshare',
@@ -41,7 +40,7 @@ export function withFittingProbe(command: string[]): string[] {
     'sh',
     '-c',
     script,
-    forDefaultRuntime(PROBE),
+    forRuntime(PROBE, runtime),
     PROBE,
     ...command,
   ];

@@ -1,4 +1,4 @@
-import { forDefaultRuntime } from './other-glibc.js';
+import { forRuntime } from './other-glibc.js';
 
 /** A Python that can load the default runtime, as can the Pythons that it spawns. */
-export const python = (): string => forDefaultRuntime('/usr/bin/python3');
+export const python = (): string => forRuntime('/usr/bin/python3');
