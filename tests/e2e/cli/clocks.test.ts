@@ -36,17 +36,20 @@ beforeAll(async () => {
     buildApp('stand-ins/host_clocks_stand_in', { shared: true }),
   ]);
   const rocprofTs = withPreloadedNode(standIn);
-  const ranks = HOSTS.map(({ name, bootSeconds, wallSeconds, gainsOneIn }) => [
-    ...['unshare', '--map-current-user', '--keep-caps', '--uts', '--fork', '--time'],
-    ...['--boottime', `${bootSeconds}`, 'sh', '-ec', `hostname ${name}; exec "$@"`, 'sh'],
-    ...['env', `LD_PRELOAD=${standIn}`, `WALL_SECONDS=${wallSeconds}`, `GAINS_ONE_IN=${gainsOneIn}`],
+  // A script gives each rank its host, since Debian 13's mpirun crashes on commands that are joined with colons.
+  const cases = HOSTS.map(
+    ({ name, bootSeconds, wallSeconds, gainsOneIn }, rank) =>
+      `${rank}) export WALL_SECONDS=${wallSeconds} GAINS_ONE_IN=${gainsOneIn}
+        exec unshare --map-current-user --keep-caps --uts --fork --time --boottime ${bootSeconds} \\
+          sh -ec 'hostname ${name}; exec "$@"' sh "$@";;`,
+  );
+  const command = [
+    ...mpirun('openmpi', HOSTS.length),
+    ...['sh', '-c', `case $OMPI_COMM_WORLD_RANK in ${cases.join(' ')} esac`, 'sh'],
+    ...['env', `LD_PRELOAD=${standIn}`],
     ...[rocprofTs, '--mpi-trace', '--merge', '-o', 'run', '-f', 'csv', 'pftrace', 'otf2', 'rocpd'],
     ...['--', app, `${STEPS}`],
-  ]);
-  const command = ranks.flatMap((words, rank) => [
-    ...(rank ? [':', '-n', '1'] : mpirun('openmpi', 1)),
-    ...words,
-  ]);
+  ];
   // One user namespace may not read another's memory.
   const env = {
     ...MPI_ENV,
