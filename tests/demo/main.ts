@@ -15,6 +15,8 @@ const { compileCommand, linkFlags } = await import('../support/toolchain.js');
 
 const folder = resolve(projectRoot, process.argv[2] ?? 'build/demo');
 const inFolder = execa({ cwd: folder, stdio: 'inherit', reject: false });
+// Allocations are cheap on the virtual GPU, so its kernels must be short for the fault to stand out on any host.
+const environment = { ...gpuEnvironment(), VGPU_KERNEL_NS: '5000' };
 
 /** A command that fails has said why, so the demo ends without a stack. */
 async function run([command, ...args]: string[], env: Record<string, string> = {}): Promise<void> {
@@ -32,7 +34,7 @@ async function compile(source: string): Promise<void> {
 
 async function rocprofTs(words: string): Promise<void> {
   console.log(`\n$ rocprof-ts ${words}`);
-  await run([join(projectRoot, 'bin/rocprof-ts'), ...words.split(' ')], gpuEnvironment());
+  await run([join(projectRoot, 'bin/rocprof-ts'), ...words.split(' ')], environment);
 }
 
 function showLoop(source: string): void {
