@@ -103,6 +103,7 @@ int Events::wait(kfd_ioctl_wait_events_args& args) {
   auto ready = [&] {
     return waiter.event_destroyed || waiter.fired.size() >= (args.wait_for_all ? ids.size() : 1);
   };
+  count_pass();
   waiter.set_busy(ready());
   if (args.timeout == kWaitForever)
     waiter.wake.wait(lock, ready);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -15,8 +16,11 @@ namespace {
 
 // A handler may never return.
 constexpr int kNapUs = 1000, kMostNaps = 2000;
+// ROCr 7.2's thread may spin through its wait and never sleep. After this many passes it has run what was due.
+constexpr uint64_t kEnoughPasses = 100;
 
 std::atomic<int> busy_threads{0};
+std::atomic<uint64_t> passes{0};
 thread_local Busy* handler_thread = nullptr;
 
 void* run_watched(void* data) {
@@ -31,7 +35,8 @@ void* run_watched(void* data) {
 // handlers, which wait for its last work, and before those of a HIP that the program is linked to.
 [[gnu::destructor]] void await_handlers() {
   static int naps = 0;
-  while (busy_threads > 0 && naps++ < kMostNaps) usleep(kNapUs);
+  const uint64_t enough = passes + kEnoughPasses;
+  while (busy_threads > 0 && passes < enough && naps++ < kMostNaps) usleep(kNapUs);
 }
 
 }  // namespace
@@ -46,6 +51,8 @@ ThreadStart watched(ThreadStart start) {
 }
 
 Busy* this_handler_thread() { return handler_thread; }
+
+void count_pass() { passes += handler_thread != nullptr; }
 
 void await_handlers_at_exit() {
   pthread_atfork(nullptr, nullptr, [] { busy_threads = 0; });

@@ -29,6 +29,9 @@ ThreadStart watched(ThreadStart start);
 // Null on a thread that ROCr did not start.
 Busy* this_handler_thread();
 
+// For each wait for events. ROCr's thread looks for due handlers between two waits.
+void count_pass();
+
 // For when the runtime opens the driver.
 void await_handlers_at_exit();
 
