@@ -16,7 +16,8 @@ namespace {
 
 // A handler may never return.
 constexpr int kNapUs = 1000, kMostNaps = 2000;
-// ROCr 7.2's thread may spin through its wait and never sleep. After this many passes it has run what was due.
+// ROCr 7.2's thread may spin through its wait and never sleep. After this many passes it has run what was
+// due.
 constexpr uint64_t kEnoughPasses = 100;
 
 std::atomic<int> busy_threads{0};

@@ -39,6 +39,12 @@ const aloneAndTraced = (flags: string[], command: string[], options: RunOptions)
 describe.each(runtimes)('ROCm $version', (runtime) => {
   const buildHsa = (name: string) => buildApp(name, { runtime, link: ['hsa'] });
 
+  // The virtual GPU's own polling takes up to 5% of a core. Load only lowers the figure.
+  test.each(['1', '6'])('no thread spins while a program with %s streams sleeps', async (streams) => {
+    const run = await succeeded(trace(['-r'], [await buildApp('goes_idle', { runtime }), streams]));
+    expect(Number.parseFloat(run.stdout)).toBeLessThan(0.3);
+  });
+
   test.each([[[KERNELS, COPIES]], [[COPIES]]])('signals and profiling calls, with %s', async (flags) => {
     const env = { ...idleKernel, ...LONG_KERNELS };
     const [alone, traced] = await aloneAndTraced(flags, [await buildHsa('own_signals')], { env });
