@@ -1,7 +1,7 @@
 // Readers take only stored rows. A view or a computed column could be endless, and SQLite cannot be interrupted.
 import type { Database, Statement } from 'better-sqlite3';
 import { at, UserError } from '../../base/errors';
-import { memoized } from '../../base/memoized';
+import { entryOf, memoized } from '../../base/memoized';
 import { withSqlite } from './open';
 
 export type Row = Readonly<Record<string, unknown>>;
@@ -31,9 +31,7 @@ const computedOf = new WeakMap<Database, ReadonlySet<unknown>>();
 /** The views and virtual tables, in lower case. */
 function computedIn(sqlite: Database): ReadonlySet<unknown> {
   const sql = "SELECT lower(name) FROM sqlite_master WHERE type != 'trigger' AND coalesce(rootpage, 0) = 0";
-  const names = computedOf.get(sqlite) ?? new Set(sqlite.prepare(sql).pluck().all());
-  computedOf.set(sqlite, names);
-  return names;
+  return entryOf(computedOf, sqlite, () => new Set(sqlite.prepare(sql).pluck().all()));
 }
 
 /** The tables of a database. In SQL, `{name}` is the table that `nameOf` makes of that name. */
