@@ -3,7 +3,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FIVE_FORMATS, readFiveFormats, type Span } from '../../support/checks/five-formats.js';
-import { buildApp, runtimes, trace } from '../../support/index.js';
+import { buildApp, type Run, runtimes, trace } from '../../support/index.js';
 import { buildModule } from '../../support/programs/modules.js';
 import { schemaErrors } from '../../support/readers/json-schema.js';
 import { readPerfetto } from '../../support/readers/perfetto.js';
@@ -13,6 +13,11 @@ const BOTH = ['--runtime-init-trace', '--code-object-trace'];
 async function twoModules(runtime = runtimes[0]): Promise<string[]> {
   const app = await buildApp('module_cycles', { runtime });
   return [app, await buildModule('left'), 'left', await buildModule('right'), 'right'];
+}
+
+/** In time order, which the file is not: HIP's handler thread unloads a module if it held the last reference. */
+function loadsAndUnloads(run: Run) {
+  return run.csv('code_object_trace').sort((a, b) => Number(a.Start_Timestamp - b.Start_Timestamp));
 }
 
 test.for(runtimes)(
@@ -30,7 +35,7 @@ test.for(runtimes)(
     expect(starts[0].Version).toBe(hip.split('.so.')[1]);
 
     // The GPU ran each kernel from a code object that was loaded before, and unloaded after.
-    const rows = run.csv('code_object_trace');
+    const rows = loadsAndUnloads(run);
     const kernels = run
       .gpuLog()
       .flatMap((it) => (it.op === 'dispatch' && /^(left|right)/.test(it.name) ? it : []));
@@ -63,7 +68,7 @@ test('events are in every format and in the statistics, and only if named', asyn
       .sort();
   for (const format of FIVE_FORMATS) expect(events(views[format]), format).toEqual(events(views.csv));
   expect(schemaErrors(readFileSync(run.file('results.json'), 'utf8'))).toEqual([]);
-  const rows = run.csv('code_object_trace');
+  const rows = loadsAndUnloads(run);
   expect(run.csv('code_object_stats').reduce((sum, row) => sum + Number(row.Calls), 0)).toBe(rows.length);
   const { slices } = await readPerfetto(run.file('.pftrace'));
   expect(
