@@ -1,5 +1,5 @@
-// goes_idle STREAMS: runs a kernel and a copy on each stream, then sleeps. Prints the share of a core that it
-// used asleep.
+// goes_idle STREAMS [scratch]: runs a kernel and a copy on each stream, then sleeps. Prints the share of a
+// core that it used asleep. A kernel that needs scratch fires the event that all queues share.
 #include <hip/hip_runtime.h>
 #include <unistd.h>
 
@@ -7,15 +7,18 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "spilling.h"
+
 __global__ void nothing(int*) {}
 
-int main(int, char** argv) {
+int main(int argc, char** argv) {
   int *memory, host;
   if (hipMalloc(&memory, sizeof host) != hipSuccess) return 1;
   hipStream_t stream = nullptr;
   for (int i = 0; i < atoi(argv[1]); i++) {
     if (i > 0 && hipStreamCreate(&stream) != hipSuccess) return 1;
     nothing<<<1, 64, 0, stream>>>(memory);
+    if (argc > 2) spilling<<<1, 64, 0, stream>>>(memory, 1);
     if (hipMemcpyAsync(&host, memory, sizeof host, hipMemcpyDeviceToHost, stream) != hipSuccess) return 1;
   }
   if (hipDeviceSynchronize() != hipSuccess) return 1;

@@ -11,6 +11,7 @@
 #include "tracer/hsa/code_objects.h"
 #include "tracer/hsa/copies/copies.h"
 #include "tracer/hsa/harvester.h"
+#include "tracer/hsa/queues/event_ages.h"
 #include "tracer/hsa/queues/producers.h"
 #include "tracer/hsa/queues/profiling.h"
 #include "tracer/hsa/queues/queues.h"
@@ -81,6 +82,7 @@ void hook_below_tools(const Library& library) {
   const bool kernels = wanted(op::KERNEL_DISPATCH_COMPLETE), copying = wanted(op::MEMORY_COPY_HOST_TO_DEVICE);
   if (kernels || copying) profiling::hook(library, copying);
   if (kernels || copying || wanted(op::SCRATCH_MEMORY_ALLOC)) queues::hook(kernels, copying);
+  if (kernels) event_ages::hook(library);
   if (kernels || wanted(op::CODE_OBJECT_LOAD)) code_objects::hook();
   if (kernels || copying) harvester::hook_waits();
   if (copying) copies::hook();

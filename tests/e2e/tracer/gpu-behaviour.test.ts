@@ -40,8 +40,9 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
   const buildHsa = (name: string) => buildApp(name, { runtime, link: ['hsa'] });
 
   // The virtual GPU's own polling takes up to 5% of a core. Load only lowers the figure.
-  test.each(['1', '6'])('no thread spins while a program with %s streams sleeps', async (streams) => {
-    const run = await succeeded(trace(['-r'], [await buildApp('goes_idle', { runtime }), streams]));
+  test.each(['1', '6', '6 scratch'])('no thread spins while goes_idle %s sleeps', async (words) => {
+    const app = await buildApp('goes_idle', { runtime });
+    const run = await succeeded(trace(['-r'], [app, ...words.split(' ')]));
     expect(Number.parseFloat(run.stdout)).toBeLessThan(0.3);
   });
 

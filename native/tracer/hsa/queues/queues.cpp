@@ -4,6 +4,7 @@
 
 #include "tracer/hsa/cause.h"
 #include "tracer/hsa/harvester.h"
+#include "tracer/hsa/queues/event_ages.h"
 #include "tracer/hsa/queues/queue_registry.h"
 #include "tracer/hsa/runtime.h"
 
@@ -11,8 +12,6 @@ namespace rocprof_ts::hsa::queues {
 namespace {
 
 constexpr uint32_t kUsualOvertaking = 4;
-// More events than ROCr's pool usually holds when a queue is made.
-constexpr size_t kMostPooledEvents = 32;
 
 // The parameters of hsa_queue_create.
 struct Request {
@@ -58,18 +57,8 @@ bool join_other_tool(const Request& request, Queue** queue) {
   return false;
 }
 
-// An intercept queue's doorbell takes the top event of ROCr's pool, and ROCr's handler thread waits for it.
-// That thread forgets an event's age when two queues precede it in its list. If the event has ever fired, the
-// wait then returns at once, and the thread spins for the rest of the run. So we put a new event on top.
-void offer_unfired_event() {
-  Handle signals[kMostPooledEvents] = {};
-  for (Handle& signal : signals) call(op::hsa_signal_create, int64_t{1}, 0u, nullptr, &signal);
-  for (const Handle signal : signals)
-    if (signal) call(op::hsa_signal_destroy, signal);
-}
-
 Status make_intercepted(const Request& request, Queue** queue) {
-  offer_unfired_event();
+  event_ages::follow_handler_thread();
   const Status status = request.make(op::hsa_amd_queue_intercept_create, queue);
   if (status == kSuccess) attach(*queue, request.agent, false);
   return status;
