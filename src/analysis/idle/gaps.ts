@@ -17,6 +17,8 @@ export interface HostCall {
 /** The host's time in one function during a gap. */
 export interface CallTime {
   ns: number;
+  /** The part of it in frees that outlasted the gap. They only waited for work that was already queued. */
+  waitedNs: number;
   /** The lines that made the calls, in the order of the calls. */
   stakes?: Stakes;
 }
@@ -55,7 +57,7 @@ export class Gap {
     this.calls ??= new Map();
     let time = this.calls.get(call);
     if (!time) {
-      time = { ns: 0 };
+      time = { ns: 0, waitedNs: 0 };
       this.calls.set(call, time);
     }
     return time;

@@ -50,6 +50,7 @@ export class ThreadGaps {
       if (ns === 0 && !drains(call.role)) continue;
       const time = gap.timeIn(call);
       time.ns += ns;
+      if (call.role === Role.Free && end > gap.end) time.waitedNs += ns;
       // A wait that outlasts a gap is not what kept the host from ending it.
       if (!site || (call.role === Role.Wait && end > gap.end)) continue;
       time.stakes ??= new Stakes();

@@ -94,6 +94,12 @@ export function holdUpOf(
   };
 }
 
+/** The call's time, less that in which it only waited for the GPU. */
+function workInCallNs({ call, callNs, gaps }: HoldUp): number {
+  if (!call || call.role === Role.Wait) return 0;
+  return gaps.reduce((ns, gap) => ns - (gap.calls?.get(call)?.waitedNs ?? 0), callNs);
+}
+
 /** The slowest first. `allSteps` counts those of all processes, as the counts of ranges and calls do. */
 export function slowStepsOf(process: Stepping, allSteps: number): SlowStep[] {
   if (process.phases.length === 0) return [];
@@ -114,7 +120,7 @@ export function slowStepsOf(process: Stepping, allSteps: number): SlowStep[] {
     const held = holdUpOf(process, process.phases[0], index, medianNs);
     const isExplained =
       (isRare(held.range) && held.rangeNs >= extraNs / 2) ||
-      (isRare(held.call) && held.call?.role !== Role.Wait && held.callNs >= extraNs / 2);
+      (isRare(held.call) && workInCallNs(held) >= extraNs / 2);
     if (!isExplained && extraNs < Math.max(BEYOND_NOISE_NS, BEYOND_SPREAD * (highNs - lowNs))) continue;
     usual ??= mapParts((part) => quartiles(parts[part])[1]);
     const medians = usual;

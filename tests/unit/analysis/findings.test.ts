@@ -86,6 +86,17 @@ test('a stall that the scheduler could cause is no slow step, unless its own ran
   );
 });
 
+test('a free explains a slow step by its own time, and not by waiting for a GPU that stalled', () => {
+  const waiting = stalling((it) => {
+    it.launch(MS, { delayNs: 40 * MS });
+    it.wait('hipFree');
+  });
+  expect(findingsOf(waiting)).toEqual([]);
+  expect(findingsOf(stalling((it) => it.wait('hipFree', 40 * MS)))).toMatchObject(
+    only('slow-step', /^Step 8 .* in hipFree/),
+  );
+});
+
 test("the main thread's range names a gap that a worker ends", () => {
   const process = loop((it) => {
     it.range('input', () => it.range('decode', () => it.work(5 * MS)));
