@@ -4,6 +4,7 @@ import { normalize } from 'node:path';
 import { counted } from '../../base/text/text';
 import { Hooking } from '../../capture/journal/layout';
 import { libraryProblem } from '../../capture/journal/problems';
+import { edited } from '../../record/launch/environment';
 import { type Probed, probe } from './probe';
 import type { Candidate, RuntimeName } from './search';
 
@@ -29,14 +30,18 @@ export interface Examined extends Candidate {
   readonly files: readonly string[];
 }
 
+/** From glibc 2.41 on, a library that asks for an executable stack gets it at a program's start, or else with this. */
+const EXECUTABLE_STACK = { how: 'append', name: 'GLIBC_TUNABLES', value: 'glibc.rtld.execstack=2' } as const;
+
 export function examine(candidate: Candidate, environment: NodeJS.ProcessEnv): Examined {
-  const { name, path } = candidate;
-  const probed = probe(path, environment, candidate.loader);
+  const { name, path, loader } = candidate;
+  // The probe loads late what a program that is linked to it has from its start.
+  const probed = probe(path, edited(environment, loader ? [EXECUTABLE_STACK] : []), loader);
   const { loadError, hsaPath, finished } = probed.said;
   const files = [path, hsaPath ?? path].map((file) => realpathSync(file));
   if (loadError) {
     const cure = loadError.includes('executable stack')
-      ? 'A program that is linked to it still works. For one that loads it later, such as Python, set GLIBC_TUNABLES=glibc.rtld.execstack=2.'
+      ? `A program that is linked to it still works. For one that loads it later, such as Python, set ${EXECUTABLE_STACK.name}=${EXECUTABLE_STACK.value}.`
       : 'Add what it needs to LD_LIBRARY_PATH, or reinstall it.';
     const text = `${name} (${path}) cannot be loaded: ${loadError}. ${cure}`;
     return { ...candidate, files, diagnoses: [fault(text)] };

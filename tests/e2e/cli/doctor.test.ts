@@ -40,6 +40,15 @@ test('a HIP that asks for an executable stack, on a glibc that refuses it', asyn
   expect(run.stdout).toMatch(/FAULT +HIP .* executable stack .* set GLIBC_TUNABLES=/);
 });
 
+test('a program that is linked to such a HIP gets its stack, so the doctor does not blame that', async () => {
+  const linkFlags = ['-Wl,--no-as-needed,--allow-shlib-undefined', oldHip];
+  const app = await buildApp('roctx_calls', { runtime: newestRuntime, link: ['roctx'], linkFlags });
+  const env = { LD_LIBRARY_PATH: join(oldHip, '..'), HIP_VISIBLE_DEVICES: '-1', GLIBC_TUNABLES: undefined };
+  const run = await doctor([app], { env });
+  expect(run.stdout).toMatch(/FAULT +HIP 5\.2\.\d+ /);
+  expect(run.stdout).not.toContain('executable stack');
+});
+
 test('HIP 5.2.3 is too old', async () => {
   const env = { LD_LIBRARY_PATH: join(oldHip, '..'), HIP_VISIBLE_DEVICES: '-1' };
   const run = await doctor([oldHip], { env });
