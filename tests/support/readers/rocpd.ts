@@ -5,22 +5,23 @@ import { execFileSync } from 'node:child_process';
 export type SqlValue = bigint | number | string | null;
 export type SqlRow = Record<string, SqlValue>;
 
-/** A string, or else a number, in JSON. */
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/g;
-const SEPARATOR = '#';
+/** A value as SQL spells it, and what follows it. Debian 13's `sqlite3 -json` misspells control characters. */
+const CELL = /('[^']*(?:''[^']*)*'|[^,\n]+)([,\n])/g;
+const END_OF_RESULT = '#';
 
 /** The rows of each query, from one run of `sqlite3`. */
 export function queryAll<Name extends string>(
   path: string,
   queries: Record<Name, string>,
 ): Record<Name, SqlRow[]> {
-  const input = Object.values(queries).join(`;\n.print "${SEPARATOR}"\n`);
-  const output = execFileSync('sqlite3', ['-readonly', '-bail', '-json', '-init', '/dev/null', path], {
-    input: `${input};\n`,
+  const input = Object.values(queries).map((sql) => `${sql};\n.print "${END_OF_RESULT}"\n`);
+  const flags = ['-readonly', '-bail', '-quote', '-header', '-init', '/dev/null'];
+  const output = execFileSync('sqlite3', [...flags, path], {
+    input: input.join(''),
     encoding: 'utf8',
     maxBuffer: 2 ** 30,
   });
-  const results = output.split(new RegExp(`(?<=^|\n)${SEPARATOR}\n`)).map(parseRows);
+  const results = [...resultsIn(output)];
   return Object.fromEntries(Object.keys(queries).map((name, i) => [name, results[i]])) as Record<
     Name,
     SqlRow[]
@@ -31,15 +32,27 @@ export function query(path: string, sql: string): SqlRow[] {
   return queryAll(path, { sql }).sql;
 }
 
-/** `JSON.parse` would round 64-bit integers, so they pass through it as text in an array. */
-function parseRows(json: string): SqlRow[] {
-  const exact = json.replace(TOKEN, (token) => (/^-?\d+$/.test(token) ? `["${token}"]` : token));
-  const rows: Record<string, SqlValue | [string]>[] = JSON.parse(exact || '[]');
-  return rows.map((row) =>
-    Object.fromEntries(
-      Object.entries(row).map(([key, value]) => [key, Array.isArray(value) ? BigInt(value[0]) : value]),
-    ),
-  );
+function* resultsIn(output: string): Generator<SqlRow[]> {
+  let lines: SqlValue[][] = [];
+  let line: SqlValue[] = [];
+  for (const [, literal, next] of output.matchAll(CELL)) {
+    if (literal === END_OF_RESULT) {
+      const [header, ...rows] = lines;
+      yield rows.map((row) => Object.fromEntries(row.map((value, column) => [header[column], value])));
+      lines = [];
+      continue;
+    }
+    line.push(parseLiteral(literal));
+    if (next === ',') continue;
+    lines.push(line);
+    line = [];
+  }
+}
+
+function parseLiteral(literal: string): SqlValue {
+  if (literal.startsWith("'")) return literal.slice(1, -1).replaceAll("''", "'");
+  if (literal === 'NULL') return null;
+  return /^-?\d+$/.test(literal) ? BigInt(literal) : Number(literal);
 }
 
 export type Rocpd = Record<'calls' | 'kernels' | 'copies' | 'allocations' | 'scratch', SqlRow[]>;
