@@ -85,8 +85,9 @@ test('renaming leaves the real names, and kernels that show alike share one name
   ]);
 });
 
-function longKernel(name: string, parameters: number) {
-  const types = Array.from({ length: parameters }, (_, index) => `Type${1e5 + index}`);
+/** It has 400 parameters, since c++filt gives up at about a thousand. */
+function longKernel(name: string, typeLength = 10) {
+  const types = Array.from({ length: 400 }, (_, index) => `Type${index}`.padEnd(typeLength, '_'));
   return {
     symbol: `_Z${name.length}${name}${types.map((type) => type.length + type).join('')}.kd`,
     expected: `${name}(${types.join(', ')})`,
@@ -94,14 +95,14 @@ function longKernel(name: string, parameters: number) {
 }
 
 test('long names are demangled, more than one command line holds', () => {
-  const kernels = Array.from({ length: 600 }, (_, index) => longKernel(`gemm${index}`, index ? 400 : 5000));
+  const kernels = Array.from({ length: 600 }, (_, index) => longKernel(`gemm${index}`, index ? 10 : 150));
   expect(shown(named(kernels))).toEqual(kernels.map(({ expected }) => expected));
 });
 
 test('with no program to demangle it, a long name stays mangled', () => {
   vi.stubEnv('PATH', '/nonexistent');
   vi.stubEnv('ROCM_PATH', '/nonexistent');
-  const { symbol } = longKernel('gemm', 400);
+  const { symbol } = longKernel('gemm');
   expect(shown(named([{ symbol }, { symbol: '_Z1fv.kd' }]))).toEqual([symbol.slice(0, -3), 'f()']);
 });
 
