@@ -4,7 +4,7 @@ import { UserError } from '../../base/errors';
 import type { OutputOptions } from '../../formats/output-options';
 import { print } from '../console';
 
-export const SEPARATOR_HINT = 'Put -- before the program: rocprof-ts --hip-trace -- ./app';
+export const SEPARATOR_HINT = 'Put -- before the program: rocprof-ts -d trace -- ./app';
 
 /** Throws commander's own error after `--help`, and for a flag that it refuses. */
 export function newCommand(name: string): Command {
