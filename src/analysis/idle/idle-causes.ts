@@ -120,7 +120,7 @@ export function causesOf(
   let blockedOnNs = 0;
   for (const gap of gaps) {
     const weight = gap.weight * (left.get(gap) ?? 1);
-    const causes = new Map([...(gap.calls?.keys() ?? [])].map((it) => [it, causeOf(it.role, gap, habits)]));
+    const causes = new Map([...(gap.calls?.keys() ?? [])].map((it) => [it, causeOf(it, gap, habits)]));
     const called = new Set(causes.values());
     // If the GPU has nothing to wait for, a short delay in starting its work is only noise from a busy machine.
     const isNoise = !habits.hasDependencies && gap.ns < BEYOND_NOISE_NS && !has(gap, Role.Library);
@@ -173,9 +173,9 @@ function drainedAt(
 }
 
 /** The cause of a gap's time inside a call. Undefined if it is that of the rest of the gap. */
-function causeOf(role: Role, gap: Gap, habits: Habits): Cause | undefined {
+function causeOf(call: HostCall, gap: Gap, habits: Habits): Cause | undefined {
   const waiting = gap.ns >= LONG_GAP_NS ? 'waiting' : undefined;
-  switch (role) {
+  switch (call.role) {
     case Role.Wait:
       return habits.syncs ? 'sync' : waiting;
     case Role.BlockingCopy:
@@ -188,7 +188,8 @@ function causeOf(role: Role, gap: Gap, habits: Habits): Cause | undefined {
       return habits.copiesPageable ? 'pageable' : undefined;
     case Role.Allocation:
     case Role.Free:
-      return habits.allocates ? 'allocation' : undefined;
+      if (habits.allocates) return 'allocation';
+      return gap.calls?.get(call)?.waitedNs ? waiting : undefined;
     case Role.Library:
       return waiting;
     default:

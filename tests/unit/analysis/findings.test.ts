@@ -116,10 +116,10 @@ test("a wait for an idle GPU is not the host's work, nor is a delay of work that
   expect(findingsOf(queued)).toMatchObject(only('gpu-idle', /^(?!.*own code).* already queued/));
 });
 
-test('with all work traced and one GPU, its short delays are no finding', () => {
+test.each(['hipStreamSynchronize', 'hipFree'])('short delays of the only GPU during %s are no finding', (wait) => {
   const process = loop((it) => {
     it.launch(MS, { delayNs: 2 * MS });
-    it.wait('hipStreamSynchronize', 2 * MS);
+    it.wait(wait, wait === 'hipFree' ? US : 2 * MS);
   });
   const trace = memoryTrace(process);
   const whole = {
