@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { machine, release, type } from 'node:os';
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
+import { distance } from 'fastest-levenshtein';
 import { version } from '../../../package.json';
 import { addon } from '../../base/addon/addon';
 import { UsageError } from '../../base/errors';
@@ -166,9 +167,16 @@ export function programOf(words: readonly string[]): string[] {
 export function parseFlags(words: readonly string[]): Command {
   const parser = parseWords(defineCommand(), words.slice(0, separatorIn(words)));
   refuseForeignFlags(parser);
-  if (parser.args.length > 0) throw new UsageError(`'${parser.args[0]}' is not an option. ${SEPARATOR_HINT}`);
-  return parser;
+  const [stray] = parser.args;
+  if (stray === undefined) return parser;
+  const meant = stray === words[0] && SUBCOMMANDS.find(({ name }) => isTypoOf(name, stray));
+  throw new UsageError(
+    `'${stray}' is not an option. ${meant ? `Did you mean ${meant.name}?` : SEPARATOR_HINT}`,
+  );
 }
+
+/** A short name allows fewer wrong letters, or `ls` would pass for `list`. */
+const isTypoOf = (name: string, word: string): boolean => distance(name, word) <= (name.length > 4 ? 2 : 1);
 
 /** `amend` may add to the flags, as a job does. */
 export function parseCommandLine(

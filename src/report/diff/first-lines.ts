@@ -19,9 +19,13 @@ const LARGE = 0.1;
 /** More noise than this share is not worth a figure. */
 const MOST_NOISE = 10;
 
-/** A change too small to print has no sign. */
-export const signed = (share: number): string =>
-  Math.abs(share) < 0.0005 ? '0%' : `${share > 0 ? '+' : ''}${percentText(share)}`;
+/** A change too small to print has no sign, and a time that is not gone has not fallen by 100%. */
+export function signed(share: number): string {
+  if (Math.abs(share) < 0.0005) return '0%';
+  if (share > -1 && share <= -0.995) return `${Math.max(-99.9, 100 * share).toFixed(1)}%`;
+  return `${share > 0 ? '+' : ''}${percentText(share)}`;
+}
+
 export const added = (ns: number): string => `${ns < 0 ? '-' : ns > 0 ? '+' : ''}${timeText(Math.abs(ns))}`;
 export const wholeTitle = ({ name }: Whole): string => (name === 'step' ? 'The median step' : 'The span');
 

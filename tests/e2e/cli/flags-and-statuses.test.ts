@@ -149,6 +149,7 @@ describe('refuses, before anything runs,', () => {
     ['a switch with another value', ['--stats=maybe', ...marks], 2, /'maybe'.*yes or no/],
     ['a program without --', ['-o', 'x', 'touch', 'ran'], 2, /program: rocprof-ts -d trace -- /],
     ['the same after -f', ['-f', 'csv', 'touch', 'ran'], 2, /Put -- before the program/],
+    ['a misspelt subcommand', ['reprot', 'x'], 2, /'reprot' is not an option. Did you mean report\?/],
     ['a flag in place of a folder', ['-d', '--stats', ...marks], 2, /'--stats'.*looks like a flag/],
     ['no program', ['--hip-trace', '--'], 2, /no program to run/],
     ['a missing program', ['-d', 'a/b', '--', './nope'], 1, /\.\/nope does not exist/],

@@ -116,19 +116,22 @@ test("a wait for an idle GPU is not the host's work, nor is a delay of work that
   expect(findingsOf(queued)).toMatchObject(only('gpu-idle', /^(?!.*own code).* already queued/));
 });
 
-test.each(['hipStreamSynchronize', 'hipFree'])('short delays of the only GPU during %s are no finding', (wait) => {
-  const process = loop((it) => {
-    it.launch(MS, { delayNs: 2 * MS });
-    it.wait(wait, wait === 'hipFree' ? US : 2 * MS);
-  });
-  const trace = memoryTrace(process);
-  const whole = {
-    ...trace,
-    settings: { ...trace.settings, sources: [...trace.settings.sources, 'memory-copy' as const] },
-  };
-  expect(findingsOf(process)).toMatchObject(only('gpu-idle', /is waiting/));
-  expect(findingsIn(whole)).toEqual([]);
-});
+test.each(['hipStreamSynchronize', 'hipFree'])(
+  'short delays of the only GPU during %s are no finding',
+  (wait) => {
+    const process = loop((it) => {
+      it.launch(MS, { delayNs: 2 * MS });
+      it.wait(wait, wait === 'hipFree' ? US : 2 * MS);
+    });
+    const trace = memoryTrace(process);
+    const whole = {
+      ...trace,
+      settings: { ...trace.settings, sources: [...trace.settings.sources, 'memory-copy' as const] },
+    };
+    expect(findingsOf(process)).toMatchObject(only('gpu-idle', /is waiting/));
+    expect(findingsIn(whole)).toEqual([]);
+  },
+);
 
 test("kernels that were trimmed from another tool's file are no idle time", () => {
   const { calls, dispatches = [] } = loop((it) => {

@@ -103,3 +103,7 @@ test('a change that rounds to nothing is printed without a sign', () => {
   const changes = [-0.001, -0.0004, 0, 0.0004, 0.001];
   expect(changes.map(signed)).toEqual(['-0.1%', '0%', '0%', '0%', '+0.1%']);
 });
+
+test('only a time that is gone has fallen by 100%', () => {
+  expect([-0.99, -0.998, -0.99999, -1].map(signed)).toEqual(['-99%', '-99.8%', '-99.9%', '-100%']);
+});
