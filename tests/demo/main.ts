@@ -70,7 +70,7 @@ await compile(repaired);
 await rocprofTs('--call-stacks --quiet -o after -f capture -- ./heat');
 
 console.log('\n== 4. Compare the two runs.');
-await rocprofTs('diff before_results.capture after_results.capture --top 1');
+await rocprofTs('diff before_results.capture after_results.capture --top 3');
 
 const page = pathToFileURL(join(folder, 'report.html'));
 console.log(`\nFor the slow run's charts, timeline and flame graph, open ${page}`);

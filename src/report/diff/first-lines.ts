@@ -11,6 +11,8 @@ import type { Comparison, Judged, Whole } from './comparison';
 
 const MOST_NAMED = 3;
 const MOST_FINDINGS = 2;
+/** A larger growth is easier to read as a factor than in percent. */
+const AS_FACTOR = 99;
 /** What adds less than this share of the change does not explain it. */
 const EXPLAINS = 0.1;
 /** A kernel with this share of the kernels' time is worth naming if it vanishes. */
@@ -32,9 +34,8 @@ export const wholeTitle = ({ name }: Whole): string => (name === 'step' ? 'The m
 export function changeText({ status, change, noise }: Judged): string {
   if (change === null || noise === null) return status;
   if (status === 'same' && noise > MOST_NOISE) return `${signed(change)} (too uneven)`;
-  return status === 'same'
-    ? `${signed(change)} (noise ${percentText(noise)})`
-    : `${signed(change)} ${status}`;
+  if (status === 'same') return `${signed(change)} (noise ${percentText(noise)})`;
+  return `${change >= AS_FACTOR ? `${grouped(Math.round(1 + change))}x` : signed(change)} ${status}`;
 }
 
 export function firstLines(comparison: Comparison, shortOf: (kernel: string) => string): string[] {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { judge, type Pair, type Sample, sampleOf } from '../../../src/analysis/noise/noise';
 import { pooled, seriesOf } from '../../../src/analysis/noise/series';
 import { Durations } from '../../../src/analysis/totals/durations';
-import { signed } from '../../../src/report/diff/first-lines';
+import { changeText, signed } from '../../../src/report/diff/first-lines';
 
 const LIMIT = Math.log(1.05);
 
@@ -106,4 +106,9 @@ test('a change that rounds to nothing is printed without a sign', () => {
 
 test('only a time that is gone has fallen by 100%', () => {
   expect([-0.99, -0.998, -0.99999, -1].map(signed)).toEqual(['-99%', '-99.8%', '-99.9%', '-100%']);
+});
+
+test('a hundredfold growth is printed as a factor', () => {
+  const texts = [9, 4099.64].map((change) => changeText({ name: 'f', status: 'slower', change, noise: 0.1 }));
+  expect(texts).toEqual(['+900% slower', '4,101x slower']);
 });
