@@ -1,6 +1,7 @@
 #include "handlers.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -45,9 +46,10 @@ void* run_watched(void* data) {
 void Busy::set(bool is_busy) { busy_threads += is_busy - std::exchange(is_busy_, is_busy); }
 
 ThreadStart watched(ThreadStart start) {
-  Dl_info owner;
-  const bool is_rocr =
-      dladdr(reinterpret_cast<void*>(start.routine), &owner) && strstr(owner.dli_fname, "libhsa-runtime64");
+  // dladdr would wait for the loader's lock, which the program may hold until this thread has run.
+  dl_find_object owner;
+  const bool is_rocr = _dl_find_object(reinterpret_cast<void*>(start.routine), &owner) == 0 &&
+                       strstr(owner.dlfo_link_map->l_name, "libhsa-runtime64");
   return is_rocr ? ThreadStart{run_watched, new ThreadStart(start)} : start;
 }
 

@@ -51,7 +51,8 @@ describe.each([
     const program = await buildApp('native_stacks', {
       compiler: [compiler, ...compileFlags],
       flags,
-      linkFlags: ['-rdynamic', ...linkFlags],
+      // conda-forge's libgcc, which comes with its runtimes, takes the loader's lock to unwind.
+      linkFlags: ['-rdynamic', '-static-libgcc', ...linkFlags],
       link: ['hsa'],
     });
     const run = await trace(
