@@ -1,4 +1,4 @@
-// work_in_flight exit|shut-down|destroy-queue running|stuck: ends something while the GPU has work.
+// work_in_flight exit|shut-down|destroy-queue running|stuck|done: ends something while the GPU has work.
 #include <string>
 
 #include "hsa_program.h"
@@ -18,6 +18,7 @@ int main(int, char** argv) {
     if (ending == "exit") return 0;
     // The runtime frees a copy engine's ring under it.
     await(copies);
+    if (work == "done") await(kernels);
     if (ending == "destroy-queue") {
       OK(hsa_queue_destroy(queue));
       for (hsa_signal_t signal : {gate, kernels, copies}) OK(hsa_signal_destroy(signal));

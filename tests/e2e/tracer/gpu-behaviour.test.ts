@@ -101,8 +101,13 @@ describe.each(runtimes)('ROCm $version', (runtime) => {
     ['destroy-queue', 'stuck'],
   ])('%s while work is %s leaves no more signals than alone', async (...words) => {
     const env = { ...idleKernel, HSA_TOOLS_LIB: await buildApp('signal_counter', { runtime, shared: true }) };
-    const command = [await buildHsa('work_in_flight'), ...words];
-    const [alone, traced] = await aloneAndTraced([KERNELS, COPIES], command, { env });
+    const app = await buildHsa('work_in_flight');
+    // Untraced, nothing waits for the kernels at a shut-down, and they may fault on the memory that it frees.
+    const safeWords = words[0] === 'shut-down' ? ['shut-down', 'done'] : words;
+    const [alone, traced] = await Promise.all([
+      succeeded(untraced([app, ...safeWords], { env })),
+      succeeded(trace([KERNELS, COPIES], [app, ...words], { env })),
+    ]);
     expect(traced.stdout).toBe(alone.stdout);
     if (words[0] === 'destroy-queue') expect(traced.stdout).toBe('0 signals left\n'.repeat(2));
     expect(traced.stderr.search(LEAK_WARNING) < 0).toBe(alone.stderr.search(LEAK_WARNING) < 0);
