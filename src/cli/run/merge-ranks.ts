@@ -91,11 +91,12 @@ export class RankMeeting {
         await setTimeout(POLL_MS);
         continue;
       }
-      step(() => notes.put(own, 'running'));
+      step(() => notes.move(own.rank, 'running'));
       try {
+        if (step(() => this.isOutdated(done))) continue;
         yield done;
       } finally {
-        step(() => notes.put(own, 'done'));
+        step(() => notes.move(own.rank, 'done'));
       }
       merged = done.length;
     }
@@ -105,7 +106,7 @@ export class RankMeeting {
     return join(dirname(this.notes.folder), capture);
   }
 
-  /** The notes of this job's ranks, unless one of them still runs. */
+  /** The notes of this job's ranks, unless one of them still runs, or took the notes while we read them. */
   private finished(): Note[] | undefined {
     const { notes, own } = this;
     // A launcher on another host counts as alive, since we cannot see whether it was killed.
@@ -115,8 +116,18 @@ export class RankMeeting {
       return false;
     };
     if (isAnyRunning()) return undefined;
-    const done = [...notes.all('done')].filter((note) => arePeers(own, note));
-    return isAnyRunning() ? undefined : done;
+    const done = this.done();
+    return isAnyRunning() || !notes.get(own.rank, 'done') ? undefined : done;
+  }
+
+  /** Whether another rank finished between the listing and our claim to merge it. That rank may be merging now. */
+  private isOutdated(listed: readonly Note[]): boolean {
+    const ranks = new Set(listed.map(({ rank }) => rank));
+    return this.done().some(({ rank }) => !ranks.has(rank)) || !this.notes.get(this.own.rank, 'running');
+  }
+
+  private done(): Note[] {
+    return [...this.notes.all('done')].filter((note) => arePeers(this.own, note));
   }
 }
 

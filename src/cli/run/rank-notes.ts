@@ -14,6 +14,8 @@ export interface Note extends IdleRank {
 
 type State = 'running' | 'done';
 
+const otherThan = (state: State): State => (state === 'done' ? 'running' : 'done');
+
 /** Each state has a folder, so that a rank that is not the last reads one note, however large the job. */
 export class RankNotes {
   constructor(readonly folder: string) {}
@@ -21,7 +23,12 @@ export class RankNotes {
   /** At any moment, the rank has a note in at least one state. */
   put(note: Note, state: State): void {
     writeWholeFile(this.pathOf(note.rank, state), JSON.stringify(note));
-    this.remove(note.rank, state === 'done' ? 'running' : 'done');
+    this.remove(note.rank, otherThan(state));
+  }
+
+  /** Unlike `put`, it does not bring back a note that was taken. */
+  move(rank: number, to: State): void {
+    unlessGone(() => renameSync(this.pathOf(rank, otherThan(to)), this.pathOf(rank, to)));
   }
 
   remove(rank: number, state: State): void {

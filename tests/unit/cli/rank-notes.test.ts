@@ -1,14 +1,14 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { RankMeeting } from '../../../src/cli/run/merge-ranks.js';
+import { RankNotes } from '../../../src/cli/run/rank-notes.js';
 import { tempFolder } from '../../support/index.js';
 
 vi.mock('node:fs', { spy: true });
 
-test('of 1,024 ranks only the last merges, and all together read a few notes for each', async () => {
-  const [size, directory] = [1024, tempFolder()];
-  const meetings = Array.from({ length: size }, (_, rank) => {
+function meetingsOf(size: number, directory: string) {
+  return Array.from({ length: size }, (_, rank) => {
     const environment = { SLURM_STEP_ID: '0', SLURM_STEP_NUM_TASKS: `${size}`, SLURM_PROCID: `${rank}` };
     const run = {
       launcher: { hostname: `node${rank}`, pid: process.pid, environment },
@@ -16,6 +16,11 @@ test('of 1,024 ranks only the last merges, and all together read a few notes for
     };
     return RankMeeting.of(run as never, { directory, file: 'run' } as never) as RankMeeting;
   });
+}
+
+test('of 1,024 ranks only the last merges, and all together read a few notes for each', async () => {
+  const [size, directory] = [1024, tempFolder()];
+  const meetings = meetingsOf(size, directory);
   const entries = vi.spyOn(fs.Dir.prototype, 'readSync');
   vi.clearAllMocks();
   for (const meeting of meetings) meeting.enter();
@@ -31,4 +36,46 @@ test('of 1,024 ranks only the last merges, and all together read a few notes for
     expect(read.mock.calls.length).toBeLessThan(4 * size);
   }
   expect(fs.readdirSync(directory)).toEqual([]);
+});
+
+// The last rank runs from start to end between two steps of the one before, at each place in turn.
+test('no rank merges a part of the job after another has merged the whole', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  let beforeStep = () => {};
+  for (const name of ['get', 'put', 'move', 'take'] as const) {
+    const real = RankNotes.prototype[name] as (...words: unknown[]) => never;
+    vi.spyOn(RankNotes.prototype, name).mockImplementation(function (this: RankNotes, ...words: unknown[]) {
+      beforeStep();
+      return real.apply(this, words);
+    });
+  }
+
+  for (let place = 0; ; place++) {
+    const directory = tempFolder();
+    const [first, second, last] = meetingsOf(3, directory);
+    const arrive = (meeting: RankMeeting) => meeting.arrive(join(directory, 'capture'), []);
+    for (const meeting of [first, second]) meeting.enter();
+    vi.advanceTimersByTime(60_000);
+    await arrive(first).next();
+
+    const merges: Promise<number | undefined>[] = [];
+    let steps = 0;
+    beforeStep = () => {
+      if (steps++ !== place) return;
+      last.enter();
+      merges.push(
+        arrive(last)
+          .next()
+          .then(({ value }) => value?.length),
+      );
+    };
+    for await (const notes of arrive(second)) merges.push(Promise.resolve(notes.length));
+    beforeStep = () => {};
+    if (steps <= place) break;
+
+    const sizes = (await Promise.all(merges)).filter(Boolean);
+    expect([[3], [2, 3]], `at step ${place}`).toContainEqual(sizes);
+    expect(fs.readdirSync(directory)).toEqual([]);
+  }
 });
