@@ -38,10 +38,14 @@ test('a whole capture has every call, and only the variables that are meant to b
 });
 
 test('a cut capture gives its whole blocks, and says so', () => {
-  const { ids, problems } = read(whole.subarray(0, (whole.length >> 1) + 3));
-  expect(problems).toEqual(['cut']);
-  expect(ids.length).toBeGreaterThan(CALLS / 4);
-  expect(ids.every((id, index) => id === index + 1)).toBe(true);
+  // A block's size depends on how much its times varied, so half of the file is not half of the calls.
+  const [half, most] = [0.5, 0.9].map((share) => read(whole.subarray(0, Math.floor(share * whole.length))));
+  for (const { ids, problems } of [half, most]) {
+    expect(problems).toEqual(['cut']);
+    expect(ids.every((id, index) => id === index + 1)).toBe(true);
+  }
+  expect(half.ids.length).toBeGreaterThan(0);
+  expect(most.ids.length).toBeGreaterThan(half.ids.length);
 });
 
 test('one flipped bit costs its block and no other, and is reported', () => {
