@@ -20,7 +20,7 @@ import type { KernelNaming } from '../model/views/kernel-names';
 import { clocksIn } from './of-clocks';
 import { rankFiguresIn } from './of-ranks';
 import { steadyStateIn, stepsIn } from './of-steps';
-import { type Charts, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
+import { type Charts, type Finding, REPORT_FORMAT, REPORT_VERSION, type Report } from './report';
 import { failuresIn } from './rules/errors';
 import { findingsIn } from './rules/index';
 
@@ -65,6 +65,10 @@ export function analyse(
   });
   return { report, charts };
 }
+
+/** For a caller that needs none of the report's tables. */
+export const findingsOf = (trace: Trace, naming: KernelNaming, tmpFolder: string): Finding[] =>
+  findingsIn(measure(subjectsOf([[trace]], naming, tmpFolder), tmpFolder, {}));
 
 function reportOf(measures: Measures, trace: Trace, runs: readonly (readonly Trace[])[]): Report {
   const { processes, gpus, work, calls, ranges, gpuTimeOfRanges } = measures;

@@ -25,23 +25,19 @@ export function capturedProcess(
   const { names } = facts;
   const { agents, agentOfNode } = facts.agents.finish(machine);
   const code = facts.code.finish(clock, agentOfNode);
-  const operationNames = Uint32Array.from(operations.list, ({ name }, id) =>
-    index.counts[id] ? names.intern(name) : 0,
-  );
+  const usedNames = index.usedOperations().map((id) => [id, names.intern(operations.list[id].name)]);
   const { kernelNames } = index;
   for (const id of index.dispatchedKernels) {
     const kernel = !kernelNames.has(id) && code.kernels.get(id);
     if (kernel) kernelNames.set(id, names.intern(kernel.symbol));
   }
-  const context: DecodingContext = {
-    clock,
-    names,
-    stacks: facts.stacks,
-    operations,
-    operationNames,
-    kernelNames,
-    agentOfNode,
-  };
+
+  /** Made for each read, since the names' table takes 10 KB and a job can have thousands of processes. */
+  function newContext(): DecodingContext {
+    const operationNames = new Uint32Array(operations.list.length);
+    for (const [id, name] of usedNames) operationNames[id] = name;
+    return { clock, names, stacks: facts.stacks, operations, operationNames, kernelNames, agentOfNode };
+  }
 
   const counts = index.countsByDomain();
 
@@ -54,6 +50,7 @@ export function capturedProcess(
     const capacity = Math.min(rows, BATCH_ROWS);
     const bytes = Buffer.allocUnsafeSlow(places.bufferBytes);
     const extents = places.read(file, bytes, wanted);
+    const context = newContext();
     if (table === 'dispatches' || table === 'copies') {
       return yield* mergeWork(context, table, extents, capacity) as Iterable<AnyBatch> as Iterable<Batch<T>>;
     }

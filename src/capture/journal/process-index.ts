@@ -139,10 +139,18 @@ export class ProcessIndex {
     }
   }
 
+  /** The ids of those that have records. */
+  usedOperations(): number[] {
+    const used: number[] = [];
+    for (let id = 0; id < this.counts.length; id++) if (this.counts[id]) used.push(id);
+    return used;
+  }
+
   countsByDomain(): Map<Domain, number> {
     const byDomain = new Map<Domain, number>();
-    for (const [id, { domain }] of this.operations.list.entries()) {
-      if (this.counts[id]) byDomain.set(domain, (byDomain.get(domain) ?? 0) + this.counts[id]);
+    for (const id of this.usedOperations()) {
+      const { domain } = this.operations.list[id];
+      byDomain.set(domain, (byDomain.get(domain) ?? 0) + this.counts[id]);
     }
     return byDomain;
   }

@@ -66,11 +66,11 @@ const kernelRows = (process: Process): Iterable<NameStats> =>
   computeStats(process, ['KERNEL_DISPATCH'])[0]?.rows ?? [];
 
 export async function topFinding(trace: Trace, naming: KernelNaming, tmpFolder: string): Promise<string[]> {
-  const [{ analyse }, { findingTitle }] = await Promise.all([
+  const [{ findingsOf }, { findingTitle }] = await Promise.all([
     import('../../report/analyse'),
     import('../../report/of-report'),
   ]);
-  const { findings } = analyse([[trace]], naming, tmpFolder).report;
+  const findings = findingsOf(trace, naming, tmpFolder);
   const isRank = launcherPlace(trace) !== undefined;
   return findings
     .filter(({ rule }) => !(isRank && MAY_BE_WAITS.includes(rule)))
