@@ -41,6 +41,8 @@ const column = (key: keyof Figures, spell: (value: number) => string) => (change
 function verdictOf(it: Change, section: Section): Cell {
   const { status, base, new: next, rank, waits_for_peers, other_work } = it;
   if (other_work) return { text: section === 'calls' ? 'fewer calls' : 'other work', value: 0 };
+  const costsMore = it.added_ns > 0 && Number(next?.calls) > Number(base?.calls);
+  if (section === 'calls' && status === 'faster' && costsMore) return { text: 'more calls', value: 0 };
   const ofMean = base && next ? next.total_ns / next.calls / (base.total_ns / base.calls) - 1 : Number.NaN;
   if (status === 'unknown' && Number.isFinite(ofMean))
     return { text: `${signed(ofMean)} in the mean`, value: ofMean };

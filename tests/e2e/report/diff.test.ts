@@ -69,7 +69,7 @@ test('more calls fail the count gate alone', async () => {
   });
 });
 
-test('a function that left a loop is not slower, though its one call takes longer', async () => {
+test('a function that left a loop is not slower, nor is one that entered a loop faster', async () => {
   const withFrees = (calls: number, ns: number) => {
     const report = JSON.parse(baseline);
     const times = { median_ns: ns, min_ns: ns, max_ns: ns, p99_ns: ns, total_ns: calls * ns };
@@ -83,6 +83,7 @@ test('a function that left a loop is not slower, though its one call takes longe
   expect((await succeeding('diff', inLoop, withFrees(20, 1e6), ...gate)).stdout).toMatch(
     /hipFree .* fewer calls/,
   );
+  expect((await succeeding('diff', withFrees(20, 1e6), inLoop)).stdout).toMatch(/hipFree .* more calls/);
   expect(await diffOf(inLoop, withFrees(20, 1e8), ...gate)).toMatchObject({ exitCode: 1 });
 });
 
