@@ -108,22 +108,30 @@ export class RankMeeting {
 
   /** The notes of this job's ranks, unless one of them still runs, or took the notes while we read them. */
   private finished(): Note[] | undefined {
+    if (this.isAnyRunning()) return undefined;
+    const done = this.done();
+    return this.isAnyRunning() || !this.notes.get(this.own.rank, 'done') ? undefined : done;
+  }
+
+  /** Whether another rank turned up between the listing and our claim to merge it. That rank may be merging now. */
+  private isOutdated(listed: readonly Note[]): boolean {
+    const ranks = new Set(listed.map(({ rank }) => rank));
+    return (
+      this.isAnyRunning(ranks) ||
+      this.done().some(({ rank }) => !ranks.has(rank)) ||
+      this.isAnyRunning(ranks) ||
+      !this.notes.get(this.own.rank, 'running')
+    );
+  }
+
+  /** Callers ask before and after they list those that are done, since a rank can move either way meanwhile. */
+  private isAnyRunning(except?: ReadonlySet<number>): boolean {
     const { notes, own } = this;
     // A launcher on another host counts as alive, since we cannot see whether it was killed.
     const isAlive = ({ host, pid }: Note): boolean => host !== own.host || processStatus(pid).groupId > 0;
-    const isAnyRunning = (): boolean => {
-      for (const note of notes.all('running')) if (arePeers(own, note) && isAlive(note)) return true;
-      return false;
-    };
-    if (isAnyRunning()) return undefined;
-    const done = this.done();
-    return isAnyRunning() || !notes.get(own.rank, 'done') ? undefined : done;
-  }
-
-  /** Whether another rank finished between the listing and our claim to merge it. That rank may be merging now. */
-  private isOutdated(listed: readonly Note[]): boolean {
-    const ranks = new Set(listed.map(({ rank }) => rank));
-    return this.done().some(({ rank }) => !ranks.has(rank)) || !this.notes.get(this.own.rank, 'running');
+    for (const note of notes.all('running'))
+      if (!except?.has(note.rank) && arePeers(own, note) && isAlive(note)) return true;
+    return false;
   }
 
   private done(): Note[] {

@@ -1,6 +1,7 @@
 // The notes by which the launchers of a job's ranks find each other, in a hidden folder beside the merged file.
 import { opendirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { makeFolders } from '../../base/files/folders';
 import { writeWholeFile } from '../../base/files/whole-file';
 import type { IdleRank } from '../../model/job/judge-jobs';
 import { wholeNumber } from '../../model/job/rank';
@@ -22,6 +23,8 @@ export class RankNotes {
 
   /** At any moment, the rank has a note in at least one state. */
   put(note: Note, state: State): void {
+    // `move` needs both folders, and the program may have cleared its output folder.
+    makeFolders(join(this.folder, otherThan(state)));
     writeWholeFile(this.pathOf(note.rank, state), JSON.stringify(note));
     this.remove(note.rank, otherThan(state));
   }

@@ -79,3 +79,41 @@ test('no rank merges a part of the job after another has merged the whole', asyn
     expect(fs.readdirSync(directory)).toEqual([]);
   }
 });
+
+/** Ranks 0 and 1 of a job of 4, which have waited long enough for the others. */
+function twoOfFour() {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const directory = tempFolder();
+  const meetings = meetingsOf(4, directory);
+  for (const meeting of meetings.slice(0, 2)) meeting.enter();
+  vi.advanceTimersByTime(60_000);
+  return {
+    directory,
+    meetings,
+    arrive: (rank: number) => meetings[rank].arrive(join(directory, 'capture'), []),
+  };
+}
+
+test('a rank merges though its program has cleared the folder of notes', async () => {
+  const { directory, arrive } = twoOfFour();
+  for (const name of fs.readdirSync(directory)) fs.rmSync(join(directory, name), { recursive: true });
+  expect((await arrive(0).next()).value).toHaveLength(1);
+});
+
+test('a rank does not merge its old list while one that came later merges more', async () => {
+  const { meetings, arrive } = twoOfFour();
+  await arrive(0).next();
+  let later: ReturnType<ReturnType<typeof arrive>['next']> | undefined;
+  const move = vi.spyOn(RankNotes.prototype, 'move').mockImplementationOnce(function (
+    this: RankNotes,
+    ...words
+  ) {
+    meetings[2].enter();
+    later = arrive(2).next();
+    this.move(...words);
+  });
+  onTestFinished(() => move.mockRestore());
+  expect((await arrive(1).next()).done).toBe(true);
+  expect((await later)?.value).toHaveLength(3);
+});
