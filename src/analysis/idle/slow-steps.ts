@@ -26,6 +26,8 @@ export interface HoldUp {
   readonly rangeNs: number;
   readonly call?: HostCall;
   readonly callNs: number;
+  /** The idle time in frees that only waited for the GPU. */
+  readonly waitedNs: number;
   readonly gaps: readonly Gap[];
   /** The idle time by the line of the launch that ended each gap. */
   readonly endedBy: Stakes;
@@ -62,21 +64,24 @@ export function holdUpOf(
 ): HoldUp {
   const [from, to] = [starts[step] + subject.shiftNs, ends[step] + subject.shiftNs];
   let longest = new HostTime();
+  let longestWaitedNs = 0;
   const inStep: Gap[] = [];
   for (const { gaps } of idleness) {
     const time = new HostTime();
+    let allWaitedNs = 0;
     for (let at = firstAfter(gaps, from); at < gaps.length && gaps[at].start < to; at++) {
       const gap = gaps[at];
       const share = (gap.weight * overlapOf(gap.start, gap.end, from, to)) / gap.ns;
       let ownNs = gap.ns;
-      for (const [call, { ns }] of gap.calls ?? []) {
+      for (const [call, { ns, waitedNs }] of gap.calls ?? []) {
         time.add(gap, share * ns, call);
+        allWaitedNs += share * waitedNs;
         ownNs -= ns;
       }
       time.add(gap, share * ownNs);
       inStep.push(gap);
     }
-    if (time.ns > longest.ns) longest = time;
+    if (time.ns > longest.ns) [longest, longestWaitedNs] = [time, allWaitedNs];
   }
   const most = <Key>(times: ReadonlyMap<Key, number>): [Key | undefined, number] =>
     ranked(times).find(([, ns]) => ns >= longest.ns / 2) ?? [undefined, 0];
@@ -89,15 +94,16 @@ export function holdUpOf(
     rangeNs,
     call,
     callNs,
+    waitedNs: longestWaitedNs,
     gaps: inStep,
     endedBy: longest.endedBy,
   };
 }
 
 /** The call's time, less that in which it only waited for the GPU. */
-function workInCallNs({ call, callNs, gaps }: HoldUp): number {
-  if (!call || call.role === Role.Wait) return 0;
-  return gaps.reduce((ns, gap) => ns - (gap.calls?.get(call)?.waitedNs ?? 0), callNs);
+function workInCallNs({ call, callNs, waitedNs }: HoldUp): number {
+  if (call?.role === Role.Wait) return 0;
+  return call?.role === Role.Free ? callNs - waitedNs : callNs;
 }
 
 /** The slowest first. `allSteps` counts those of all processes, as the counts of ranges and calls do. */
